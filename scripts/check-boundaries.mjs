@@ -1,0 +1,27 @@
+// Each folder of src/ imports only from the layers above it, and the core imports nothing from outside.
+import { cruise } from 'dependency-cruiser';
+
+const CORE = ['model', 'scheduler', 'simulate', 'placement', 'platforms', 'rules', 'engine', 'fix'];
+const LAYERS = [...CORE, 'input', 'report', 'operator', 'cli'];
+
+const forbidden = [
+  ...LAYERS.map((layer, at) => ({
+    name: `${layer}-imports-only-from-above`,
+    from: { path: `^src/${layer}/` },
+    to: { path: `^src/(${[...LAYERS.slice(at + 1), 'index'].join('|')})[/.]` },
+  })),
+  { name: 'placement-does-not-simulate', from: { path: '^src/placement/' }, to: { path: '^src/simulate/' } },
+  { name: 'core-is-pure', from: { path: `^src/(${CORE.join('|')})/` }, to: { pathNot: '^src/' } },
+].map((rule) => ({ ...rule, severity: 'error' }));
+
+const { output } = await cruise(['src'], {
+  validate: true,
+  ruleSet: { forbidden },
+  tsPreCompilationDeps: true,
+  doNotFollow: { path: 'node_modules' },
+});
+const { violations, totalCruised } = output.summary;
+for (const { rule, from, to } of violations) console.error(`${rule.name}: ${from} imports ${to}`);
+console.log(`${totalCruised} modules, ${violations.length} boundary violations`);
+// An unsupported TypeScript version makes the scan find nothing and pass.
+process.exitCode = violations.length > 0 || totalCruised < LAYERS.length ? 1 : 0;

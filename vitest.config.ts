@@ -1,0 +1,31 @@
+import { defineConfig } from 'vitest/config';
+
+const globalSetup = ['test/support/build.ts'];
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/cluster/**'],
+          testTimeout: 120_000,
+          hookTimeout: 120_000,
+          globalSetup,
+        },
+      },
+      {
+        test: {
+          name: 'cluster',
+          include: ['test/cluster/**/*.test.ts'],
+          testTimeout: 900_000,
+          hookTimeout: 600_000,
+          // Each file starts its own control plane.
+          fileParallelism: false,
+          globalSetup,
+        },
+      },
+    ],
+  },
+});
