@@ -1,0 +1,60 @@
+import { tally } from './collections.ts';
+import { refOf } from './document.ts';
+import type { Document, ObjectRef } from './document.ts';
+import type { BudgetSpec, KubeObject } from './objects.ts';
+import type { Pod, Workload } from './pod.ts';
+import { scaled } from './quantity.ts';
+
+export interface BudgetStatus {
+  expected: number;
+  desired: number;
+  healthy: number;
+  allowed: number;
+  /** A selected workload without a scale, which makes the disruption controller give up on the budget. */
+  unscalable?: Workload;
+}
+
+/** A PodDisruptionBudget, with the counts of the disruption controller kept up to date. */
+export class Budget {
+  readonly document: Document<KubeObject<BudgetSpec>>;
+  readonly ref: ObjectRef;
+  readonly spec: BudgetSpec;
+  /** How many pods of each workload it selects. */
+  readonly workloads = new Map<Workload, number>();
+  #selected = 0;
+  #healthy = 0;
+
+  constructor(document: Document<KubeObject<BudgetSpec>>) {
+    this.document = document;
+    this.ref = refOf(document.object);
+    this.spec = document.object.spec ?? {};
+  }
+
+  count(pod: Pod, by: 1 | -1): void {
+    this.#selected += by;
+    if (pod.ready && !pod.terminating) this.#healthy += by;
+    tally(this.workloads, pod.template.workload, by);
+  }
+
+  status(): BudgetStatus {
+    const { minAvailable, maxUnavailable } = this.spec;
+    const healthy = this.#healthy;
+    let [expected, desired] = [0, 0];
+    if (typeof minAvailable === 'number') {
+      [expected, desired] = [this.#selected, minAvailable];
+    } else if (minAvailable !== undefined || maxUnavailable !== undefined) {
+      for (const workload of this.workloads.keys()) {
+        const { controller } = workload;
+        if (controller === 'DaemonSet' || controller === 'Job' || controller === 'Static') {
+          return { expected: 0, desired: 0, healthy, allowed: 0, unscalable: workload };
+        }
+        if (controller !== 'None') expected += workload.replicas;
+      }
+      desired =
+        minAvailable === undefined
+          ? Math.max(0, expected - scaled(maxUnavailable ?? 0, expected, 'up'))
+          : scaled(minAvailable, expected, 'up');
+    }
+    return { expected, desired, healthy, allowed: expected > 0 ? Math.max(0, healthy - desired) : 0 };
+  }
+}

@@ -1,0 +1,234 @@
+import { Budget } from './budget.ts';
+import { memo, tally } from './collections.ts';
+import type { Documents } from './document.ts';
+import { InputError } from './errors.ts';
+import { GroupIndex } from './groups.ts';
+import { Journal } from './journal.ts';
+import { MAX_NODES, MAX_PODS } from './limits.ts';
+import { initialState, makeNode, NodeState, Topology } from './node.ts';
+import type { Node } from './node.ts';
+import type { BudgetSpec, KubeObject, Labels, NodeObject, Taint } from './objects.ts';
+import { claimKey } from './pod.ts';
+import type { Pod, PodState, Workload } from './pod.ts';
+import { amountOf } from './quantity.ts';
+import { isEmptySelector } from './selector.ts';
+import { Storage } from './storage.ts';
+import { CORDON_TAINT, LOST_NODE_TAINTS } from './taints.ts';
+import { Templates } from './template.ts';
+
+export const CPU = 0;
+export const MEMORY = 1;
+export const PODS = 2;
+
+/** What a node of unknown size has of everything. A hundred times it is still an exact number. */
+const BOUNDLESS = 2 ** 46;
+
+/** One resource across all nodes, by node index. */
+export interface Resource {
+  readonly name: string;
+  readonly allocatable: Float64Array;
+  readonly requested: Float64Array;
+}
+
+export type PodInit = Pick<Pod, 'name' | 'template'> & Partial<Omit<Pod, 'id' | 'exists'>>;
+
+/** Nodes and pods, with every count that scheduling needs kept up to date as pods come and go. */
+export class Cluster {
+  readonly journal = new Journal();
+  readonly nodes: readonly Node[];
+  /** `NodeState` bits, by node index. */
+  readonly state: Uint8Array;
+  /** The nodes whose state is not 0. */
+  readonly altered = new Set<Node>();
+  readonly resources: Resource[] = [];
+  /** Cpu and memory as the NodeResourcesFit score counts them. */
+  readonly scored: readonly [Float64Array, Float64Array];
+  readonly workloads: Workload[] = [];
+  /** Pods that wait for a node. */
+  readonly pending = new Set<Pod>();
+  readonly budgets: readonly Budget[];
+  readonly groups = new GroupIndex((namespace) => this.namespaceLabels(namespace));
+  readonly templates = new Templates(this);
+  readonly storage: Storage;
+  /** Service selectors by namespace. */
+  readonly services = new Map<string, Labels[]>();
+  podCount = 0;
+  /** Ids rise, so a pod made after some moment has an id of at least this value then. */
+  nextPodId = 0;
+  /** Told of each node whose pods or state change, undo included. */
+  onChange: ((node: Node) => void) | undefined;
+
+  readonly #byName: Map<string, Node>;
+  readonly #namespaces = new Map<string, Labels>();
+  readonly #topologies = new Map<string, Topology>();
+  readonly #holders = new Map<string, Set<Pod>>();
+
+  constructor(documents: Documents) {
+    const nodes = documents.of<NodeObject>('Node');
+    if (nodes.length > MAX_NODES) throw new InputError(`${nodes.length} nodes are more than the limit of ${MAX_NODES}`);
+    this.nodes = nodes.map(makeNode);
+    this.#byName = new Map(this.nodes.map((node) => [node.name, node]));
+    this.state = new Uint8Array(nodes.length);
+    for (const node of this.nodes) this.#putState(node, initialState(node.document.object));
+    this.scored = [new Float64Array(nodes.length), new Float64Array(nodes.length)];
+    for (const name of ['cpu', 'memory', 'pods']) this.resourceIndex(name);
+    for (const { object } of documents.of('Namespace')) {
+      const { name, labels } = object.metadata;
+      this.#namespaces.set(name, { ...labels, 'kubernetes.io/metadata.name': name });
+    }
+    for (const { object } of documents.of<KubeObject<{ selector?: Labels }>>('Service')) {
+      const selector = object.spec?.selector;
+      if (selector) memo(this.services, object.metadata.namespace ?? '', () => []).push(selector);
+    }
+    this.storage = new Storage(documents);
+    this.budgets = documents.of<KubeObject<BudgetSpec>>('PodDisruptionBudget', 'policy').map((document) => {
+      const budget = new Budget(document);
+      const { selector } = budget.spec;
+      // An empty selector selected nothing until policy/v1.
+      const selectsNothing = document.object.apiVersion === 'policy/v1beta1' && selector && isEmptySelector(selector);
+      if (!selectsNothing) this.groups.group({ selector, namespaces: [budget.ref.namespace] }).budgets.push(budget);
+      return budget;
+    });
+  }
+
+  node(name: string | undefined): Node | undefined {
+    return name === undefined ? undefined : this.#byName.get(name);
+  }
+
+  namespaceLabels(namespace: string): Labels {
+    return memo(this.#namespaces, namespace, () => ({ 'kubernetes.io/metadata.name': namespace }));
+  }
+
+  topology(key: string): Topology {
+    return memo(this.#topologies, key, () => new Topology(key, this.nodes));
+  }
+
+  resourceIndex(name: string): number {
+    const known = this.resources.findIndex((resource) => resource.name === name);
+    if (known >= 0) return known;
+    const allocatable = Float64Array.from(this.nodes, ({ sized, document: { object } }) =>
+      sized ? amountOf(name, (object.status?.allocatable ?? object.status?.capacity)?.[name]) : BOUNDLESS,
+    );
+    return this.resources.push({ name, allocatable, requested: new Float64Array(this.nodes.length) }) - 1;
+  }
+
+  is(node: Node, state: number): boolean {
+    return (this.state[node.index]! & state) !== 0;
+  }
+
+  /** Whether the node's kubelet answers. */
+  isUp(node: Node): boolean {
+    return node.ready && !this.is(node, NodeState.Unreachable);
+  }
+
+  taintsOf(node: Node): Taint[] {
+    const cordon = this.is(node, NodeState.CordonTaint) ? [CORDON_TAINT] : [];
+    return [...node.taints, ...cordon, ...(this.is(node, NodeState.Unreachable) ? LOST_NODE_TAINTS : [])];
+  }
+
+  /** The placed pods that hold a host port, an inline disk or a claim, by its key. */
+  holdersOf(key: string): ReadonlySet<Pod> {
+    return memo(this.#holders, key, () => new Set());
+  }
+
+  *pods(): Generator<Pod> {
+    for (const workload of this.workloads) yield* workload.pods;
+  }
+
+  setState(node: Node, state: number, on: boolean): void {
+    const before = this.state[node.index]!;
+    this.#putState(node, on ? before | state : before & ~state);
+    this.journal.record(() => this.#putState(node, before));
+  }
+
+  scale(workload: Workload, replicas: number): void {
+    this.journal.assign(workload, 'replicas', replicas);
+  }
+
+  add(init: PodInit): Pod {
+    if (this.podCount >= MAX_PODS) {
+      throw new InputError(`the input makes more than the limit of ${MAX_PODS} pods`, init.template.workload.source);
+    }
+    const pod = makePod(init, this.nextPodId++);
+    this.#count(pod, 1);
+    this.journal.record(() => {
+      this.#count(pod, -1);
+      this.nextPodId--;
+    });
+    return pod;
+  }
+
+  remove(pod: Pod): void {
+    this.#count(pod, -1);
+    this.journal.record(() => this.#count(pod, 1));
+  }
+
+  update(pod: Pod, change: Partial<PodState>): void {
+    const before: PodState = { node: pod.node, ready: pod.ready, terminating: pod.terminating };
+    this.#put(pod, change);
+    this.journal.record(() => this.#put(pod, before));
+  }
+
+  #put(pod: Pod, state: Partial<PodState>): void {
+    this.#count(pod, -1);
+    Object.assign(pod, state);
+    this.#count(pod, 1);
+  }
+
+  #putState(node: Node, state: number): void {
+    this.state[node.index] = state;
+    keep(this.altered, node, state !== 0);
+    this.onChange?.(node);
+  }
+
+  #count(pod: Pod, by: 1 | -1): void {
+    const { template, node } = pod;
+    const present = by > 0;
+    (pod as { exists: boolean }).exists = present;
+    this.podCount += by;
+    keep(template.workload.pods, pod, present);
+    for (const budget of template.budgets) budget.count(pod, by);
+    if (!node) return keep(this.pending, pod, present);
+
+    if (present) node.pods.splice(node.pods.findLastIndex((other) => other.id < pod.id) + 1, 0, pod);
+    else node.pods.splice(node.pods.lastIndexOf(pod), 1);
+    keep(template.placed, pod, present);
+    for (const { resource, amount } of template.requests)
+      this.resources[resource]!.requested[node.index]! += by * amount;
+    this.scored[CPU][node.index]! += by * template.scored[CPU];
+    this.scored[MEMORY][node.index]! += by * template.scored[MEMORY];
+    for (const group of template.groups) group.count(pod, node, by);
+    for (const term of template.terms) tally(term.holders, node, by);
+    for (const { key } of template.ports) keep(this.holdersOf(key) as Set<Pod>, pod, present);
+    for (const { key } of template.disks) keep(this.holdersOf(key) as Set<Pod>, pod, present);
+    for (const use of template.claims) keep(this.holdersOf(claimKey(pod, use)) as Set<Pod>, pod, present);
+    this.onChange?.(node);
+  }
+}
+
+function keep<T>(set: Set<T>, value: T, present: boolean): void {
+  if (present) set.add(value);
+  else set.delete(value);
+}
+
+/** A pod that is in no cluster yet. It can be shown to the scheduler to ask where such a pod would go. */
+export function makePod(init: PodInit, id = -1): Pod {
+  return {
+    id,
+    name: init.name,
+    template: init.template,
+    exists: false,
+    node: init.node,
+    ready: init.ready ?? false,
+    terminating: init.terminating ?? false,
+    pinnedTo: init.pinnedTo,
+    nodeName: init.nodeName,
+    sick: init.sick ?? false,
+    starting: init.starting ?? false,
+    ordinal: init.ordinal ?? -1,
+    startTime: init.startTime ?? Infinity,
+    deletionCost: init.deletionCost ?? 0,
+    nominatedNode: init.nominatedNode,
+    source: init.source,
+  };
+}

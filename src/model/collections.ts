@@ -1,0 +1,39 @@
+/** Bytewise for ASCII, as Go sorts, and the same in every locale. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : a > b ? 1 : 0;
+}
+
+interface Store<K, V> {
+  get(key: K): V | undefined;
+  set(key: K, value: V): unknown;
+}
+
+/** The value under `key`, made and kept on first use. */
+export function memo<K, V>(store: Store<K, V>, key: K, make: () => NoInfer<V>): V {
+  let value = store.get(key);
+  if (value === undefined) store.set(key, (value = make()));
+  return value;
+}
+
+export function groupBy<K, V>(values: Iterable<V>, keyOf: (value: V) => K): Map<K, V[]> {
+  const groups = new Map<K, V[]>();
+  for (const value of values) memo(groups, keyOf(value), () => []).push(value);
+  return groups;
+}
+
+/** Adds to a count. A count of zero is removed, so the keys are exactly what is present. */
+export function tally<K>(counts: Map<K, number>, key: K, by = 1): void {
+  const count = (counts.get(key) ?? 0) + by;
+  if (count === 0) counts.delete(key);
+  else counts.set(key, count);
+}
+
+export function unique<T>(values: Iterable<T>): T[] {
+  return [...new Set(values)];
+}
+
+export function sum<T>(values: Iterable<T>, amount: (value: T) => number): number {
+  let total = 0;
+  for (const value of values) total += amount(value);
+  return total;
+}

@@ -1,0 +1,89 @@
+import type { KubeObject, OwnerReference } from './objects.ts';
+
+export interface Source {
+  file: string;
+  line: number;
+}
+
+/** The way to a field inside an object, such as `['spec', 'tolerations', 0]`. */
+export type FieldPath = readonly (string | number)[];
+
+/** An object and where it came from. Documents are never changed in place. */
+export interface Document<T = KubeObject> {
+  object: T;
+  source: Source;
+  /** The object as it runs, when a later path or a Placement has changed it. */
+  previous?: T;
+  /** Made by Stowage to stand for something else, such as a preset's components: there is no text to edit. */
+  generated?: boolean;
+}
+
+export interface ObjectRef {
+  kind: string;
+  /** Empty for an object that has no namespace. */
+  namespace: string;
+  name: string;
+}
+
+export const CLUSTER_REF: ObjectRef = { kind: 'Cluster', namespace: '', name: 'cluster' };
+
+/** An assumption that was made, or something that the model cannot judge. */
+export interface NotModelled {
+  object: ObjectRef;
+  reason: string;
+}
+
+/** Everything that was read. */
+export interface Input {
+  documents: Document[];
+  /** What the input is known to lack, as sentences that say how to collect it. */
+  gaps: string[];
+  /** Remarks on the reading itself, such as a damaged file that was passed over. */
+  notices: string[];
+}
+
+export function refOf({ kind, metadata }: KubeObject): ObjectRef {
+  return { kind, namespace: metadata.namespace ?? '', name: metadata.name };
+}
+
+export function qualifiedName({ namespace, name }: { namespace?: string; name: string }): string {
+  return namespace ? `${namespace}/${name}` : name;
+}
+
+export function refKey(ref: ObjectRef): string {
+  return `${ref.kind} ${qualifiedName(ref)}`;
+}
+
+/** The API group, empty for the core group. */
+export function groupOf({ apiVersion = '' }: { apiVersion?: string }): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+}
+
+export function controllerOf({ metadata }: KubeObject): OwnerReference | undefined {
+  return metadata.ownerReferences?.find((owner) => owner.controller);
+}
+
+/** Whether the object was read back from a cluster, and so has been through defaulting and admission. */
+export function isExported({ metadata }: KubeObject): boolean {
+  return metadata.uid !== undefined || metadata.creationTimestamp !== undefined;
+}
+
+/** Documents by kind and API group. The group matters: Longhorn and OpenShift each have a `Node` of their own. */
+export class Documents {
+  readonly all: readonly Document[];
+  readonly #byKind = new Map<string, Document[]>();
+
+  constructor(all: readonly Document[]) {
+    this.all = all;
+    for (const document of all) {
+      const key = `${document.object.kind}.${groupOf(document.object)}`;
+      const list = this.#byKind.get(key);
+      if (list) list.push(document);
+      else this.#byKind.set(key, [document]);
+    }
+  }
+
+  of<T = KubeObject>(kind: string, group = ''): readonly Document<T>[] {
+    return (this.#byKind.get(`${kind}.${group}`) ?? []) as unknown as Document<T>[];
+  }
+}

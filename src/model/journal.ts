@@ -1,0 +1,34 @@
+/** Lets a scenario run as changes plus undo, never a copy. */
+export class Journal {
+  readonly #undos: (() => void)[] = [];
+  #depth = 0;
+
+  /** Outside `trial` nothing will be undone, so nothing is kept. */
+  record(undo: () => void): void {
+    if (this.#depth > 0) this.#undos.push(undo);
+  }
+
+  /** Runs `work`, then takes back every change that it made. */
+  trial<T>(work: () => T): T {
+    const mark = this.#undos.length;
+    this.#depth++;
+    try {
+      return work();
+    } finally {
+      this.#depth--;
+      while (this.#undos.length > mark) this.#undos.pop()!();
+    }
+  }
+
+  assign<T, K extends keyof T>(target: T, field: K, value: T[K]): void {
+    const before = target[field];
+    target[field] = value;
+    this.record(() => (target[field] = before));
+  }
+
+  set<K, V>(map: Map<K, V>, key: K, value: V): void {
+    const before = map.get(key);
+    map.set(key, value);
+    this.record(() => (before === undefined ? map.delete(key) : map.set(key, before)));
+  }
+}

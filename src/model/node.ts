@@ -1,0 +1,96 @@
+import type { Document } from './document.ts';
+import { BETA_ZONE, ROLE_PREFIX, ZONE } from './objects.ts';
+import type { Labels, NodeObject, Taint } from './objects.ts';
+import type { Pod } from './pod.ts';
+import { labelOf } from './selector.ts';
+import { UNSCHEDULABLE } from './taints.ts';
+
+/**
+ * All that a scenario can change about a node. Labels and other taints stay fixed, so what depends on them is
+ * worked out once and never invalidated.
+ */
+export const NodeState = {
+  /** `spec.unschedulable`. */
+  Unschedulable: 1,
+  /** The taint that the node controller adds for it. */
+  CordonTaint: 2,
+  Cordoned: 3,
+  /** Lost in a scenario, with both `unreachable` taints. */
+  Unreachable: 4,
+} as const;
+
+export interface Node {
+  /** Its place in the cluster's typed arrays. */
+  readonly index: number;
+  readonly name: string;
+  readonly labels: Labels;
+  /** Without the cordon taint, which is part of the node's state. */
+  readonly taints: readonly Taint[];
+  readonly roles: readonly string[];
+  readonly zone: string | undefined;
+  /** False when the input says that the node is not Ready. */
+  readonly ready: boolean;
+  /** False when the input gives no capacity. Such a node is taken to have room for anything. */
+  readonly sized: boolean;
+  readonly document: Document<NodeObject>;
+  /** In order of id, terminating pods included. */
+  readonly pods: Pod[];
+}
+
+export function rolesOf(labels: Labels): string[] {
+  const roles = Object.keys(labels).flatMap((key) =>
+    key.startsWith(ROLE_PREFIX) ? key.slice(ROLE_PREFIX.length) : [],
+  );
+  const legacy = labelOf(labels, 'kubernetes.io/role');
+  return [...new Set(legacy ? [...roles, legacy] : roles)].sort();
+}
+
+export function isCordonTaint({ key, effect }: Taint): boolean {
+  return key === UNSCHEDULABLE && effect === 'NoSchedule';
+}
+
+export function makeNode(document: Document<NodeObject>, index: number): Node {
+  const { metadata, spec, status } = document.object;
+  const labels = metadata.labels ?? {};
+  return {
+    index,
+    name: metadata.name,
+    labels,
+    taints: spec?.taints?.filter((taint) => !isCordonTaint(taint)) ?? [],
+    roles: rolesOf(labels),
+    zone: labelOf(labels, ZONE) ?? labelOf(labels, BETA_ZONE),
+    ready: status?.conditions?.every(({ type, status: value }) => type !== 'Ready' || value === 'True') ?? true,
+    sized: Object.keys(status?.allocatable ?? status?.capacity ?? {}).length > 0,
+    document,
+    pods: [],
+  };
+}
+
+export function initialState({ spec }: NodeObject): number {
+  const taint = spec?.taints?.some(isCordonTaint) ? NodeState.CordonTaint : 0;
+  return (spec?.unschedulable ? NodeState.Unschedulable : 0) | taint;
+}
+
+/** The domains into which one label divides the nodes. */
+export class Topology {
+  readonly key: string;
+  /** By node index; -1 where the node lacks the label. */
+  readonly domainOf: Int32Array;
+  readonly values: string[] = [];
+  /** Whether no two nodes share a domain, as with hostnames. */
+  readonly perNode: boolean;
+
+  constructor(key: string, nodes: readonly Node[]) {
+    const domains = new Map<string, number>();
+    let labelled = 0;
+    this.key = key;
+    this.domainOf = Int32Array.from(nodes, (node) => {
+      const value = labelOf(node.labels, key);
+      if (value === undefined) return -1;
+      labelled++;
+      if (!domains.has(value)) domains.set(value, this.values.push(value) - 1);
+      return domains.get(value)!;
+    });
+    this.perNode = labelled === this.values.length;
+  }
+}

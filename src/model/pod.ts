@@ -1,0 +1,138 @@
+import type { Budget } from './budget.ts';
+import type { Document, ObjectRef, Source } from './document.ts';
+import type { AffinityTerm, PodGroup } from './groups.ts';
+import type { Node, Topology } from './node.ts';
+import type { ClaimSpec, Labels, LabelSelector, PodSpec, TopologySpreadConstraint } from './objects.ts';
+import type { Controller, WorkloadSpec } from './workload-spec.ts';
+
+/** The top object that a person edits. A pod without an owner is its own workload. */
+export interface Workload {
+  readonly id: number;
+  readonly ref: ObjectRef;
+  readonly source: Source;
+  /** `Static` pods belong to their node, `None` is a bare pod, and `Unknown` an owner that is not modelled. */
+  readonly controller: Controller | 'Static' | 'None' | 'Unknown';
+  /** Absent when only its pods are in the input. */
+  readonly document: Document | undefined;
+  /** What the controller works from: for a Prometheus in a dump, its StatefulSet. */
+  readonly spec: WorkloadSpec | undefined;
+  /** Changed through `Cluster.scale`. */
+  replicas: number;
+  /** Terminating pods included. */
+  readonly pods: Set<Pod>;
+  /** Guard, installer and other pods that their operator ties to one node on purpose. */
+  nodeBound: boolean;
+}
+
+export interface Request {
+  /** An index into `Cluster.resources`. */
+  readonly resource: number;
+  readonly amount: number;
+}
+
+export interface HostPort {
+  /** Such as `TCP/443`. */
+  readonly key: string;
+  readonly ip: string;
+}
+
+export interface Spread {
+  readonly constraint: TopologySpreadConstraint;
+  readonly topology: Topology;
+  /** Absent for an empty or missing selector, which counts no pod. */
+  readonly group: PodGroup | undefined;
+  /** 1 if the pod matches the selector itself. */
+  readonly self: 0 | 1;
+}
+
+export interface ClaimUse {
+  /** The claim's name or, for an ephemeral volume, the volume's. */
+  readonly name: string;
+  readonly ephemeral?: ClaimSpec;
+}
+
+/** An inline disk that two pods on one node cannot both mount, unless both only read. */
+export interface Disk {
+  readonly key: string;
+  readonly readOnly: boolean;
+}
+
+/** What equal pods share: an admitted spec, and all that is worked out from it once. */
+export interface Template {
+  readonly id: number;
+  readonly workload: Workload;
+  readonly namespace: string;
+  readonly labels: Labels;
+  readonly spec: PodSpec;
+  /** The selector of the pod's ReplicaSet or StatefulSet, for default spreading. */
+  readonly ownerSelector: LabelSelector | undefined;
+  readonly priority: number;
+  /** Includes one unit of `pods`. */
+  readonly requests: readonly Request[];
+  /** What a placed pod adds to the NodeResourcesFit score's cpu and memory. */
+  readonly scored: readonly [number, number];
+  readonly ports: readonly HostPort[];
+  readonly claims: readonly ClaimUse[];
+  readonly disks: readonly Disk[];
+  /** Its pod affinity and anti-affinity. */
+  readonly terms: AffinityTerm[];
+  readonly spread: Spread[];
+  /** The groups and budgets that select it. */
+  readonly groups: PodGroup[];
+  readonly budgets: Budget[];
+  /** Its pods that have a node. */
+  readonly placed: Set<Pod>;
+}
+
+export interface PodState {
+  node: Node | undefined;
+  ready: boolean;
+  terminating: boolean;
+}
+
+/** State changes go through `Cluster`, which keeps the counts in step and can undo them. */
+export interface Pod extends Readonly<PodState> {
+  readonly id: number;
+  readonly name: string;
+  readonly template: Template;
+  /** False once it is gone. */
+  readonly exists: boolean;
+  /** The only node that a DaemonSet pod may take. Kept out of the template, so that its pods can share one. */
+  readonly pinnedTo: string | undefined;
+  /** Set by `spec.nodeName`, which skips the scheduler. */
+  readonly nodeName: string | undefined;
+  /** It never turns Ready, and nor does its replacement. */
+  readonly sick: boolean;
+  /** On a node, yet still in phase Pending. */
+  readonly starting: boolean;
+  /** A StatefulSet pod's ordinal, otherwise -1. */
+  readonly ordinal: number;
+  /** Milliseconds; Infinity stands for "now". */
+  readonly startTime: number;
+  readonly deletionCost: number;
+  readonly nominatedNode: string | undefined;
+  /** Absent for a pod that Stowage made. */
+  readonly source: Source | undefined;
+}
+
+export function podName(pod: Pod): string {
+  return `${pod.template.namespace}/${pod.name}`;
+}
+
+export function byId(a: { id: number }, b: { id: number }): number {
+  return a.id - b.id;
+}
+
+/** A workload's pods that are not on their way out, oldest first. */
+export function activePods(workload: Workload): Pod[] {
+  return [...workload.pods].filter((pod) => !pod.terminating).sort(byId);
+}
+
+/** Whether the workload's pods stay with their node, so that drains and losses do not move them. */
+export function staysOnNode({ controller, nodeBound }: Workload): boolean {
+  return controller === 'DaemonSet' || controller === 'Static' || nodeBound;
+}
+
+export function claimKey(pod: Pod, { name, ephemeral }: ClaimUse): string {
+  return `${pod.template.namespace}/${ephemeral ? `${pod.name}-${name}` : name}`;
+}

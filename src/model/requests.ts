@@ -1,0 +1,62 @@
+import type { Container, PodSpec, ResourceList } from './objects.ts';
+import { milli, toAmount } from './quantity.ts';
+
+/** What the NodeResourcesFit score assumes for a container that requests nothing. Filters never use these. */
+const SCORING_DEFAULTS: ResourceList = { cpu: '100m', memory: '200Mi' };
+
+export function isSidecar(container: Container): boolean {
+  return container.restartPolicy === 'Always';
+}
+
+export function allContainers(spec: PodSpec): Container[] {
+  return [...(spec.containers ?? []), ...(spec.initContainers ?? [])];
+}
+
+/** The containers' need of one resource, in thousandths: the greater of steady running and any init step. */
+export function containersTotal(spec: PodSpec, of: (container: Container) => bigint): bigint {
+  let sidecars = 0n;
+  let peak = 0n;
+  for (const container of spec.initContainers ?? []) {
+    const own = of(container);
+    if (isSidecar(container)) sidecars += own;
+    else if (own + sidecars > peak) peak = own + sidecars;
+  }
+  const running = (spec.containers ?? []).reduce((total, container) => total + of(container), sidecars);
+  return running > peak ? running : peak;
+}
+
+function total(spec: PodSpec, resource: string, podLevel: boolean, defaults?: ResourceList): number {
+  const allowed = resource === 'cpu' || resource === 'memory' || resource.startsWith('hugepages-');
+  const own = podLevel && allowed ? spec.resources?.requests?.[resource] : undefined;
+  const base =
+    own === undefined
+      ? containersTotal(spec, (container) => milli(container.resources?.requests?.[resource] ?? defaults?.[resource]))
+      : milli(own);
+  return toAmount(resource, base + milli(spec.overhead?.[resource]));
+}
+
+function isTracked(resource: string): boolean {
+  return /^(cpu|memory|ephemeral-storage|hugepages-.*|attachable-volumes-.*|(?!requests\.).*\/.*)$/.test(resource);
+}
+
+/** What a pod takes from a node, in the scheduler's units. Resources of which it takes none are left out. */
+export function podRequests(spec: PodSpec): Map<string, number> {
+  const lists = [
+    ...allContainers(spec).map((each) => each.resources?.requests),
+    spec.resources?.requests,
+    spec.overhead,
+  ];
+  const requests = new Map<string, number>();
+  for (const resource of new Set(lists.flatMap((list) => Object.keys(list ?? {})))) {
+    const amount = isTracked(resource) ? total(spec, resource, true) : 0;
+    if (amount > 0) requests.set(resource, amount);
+  }
+  return requests;
+}
+
+/** The request that the NodeResourcesFit score sees. It ignores pod-level requests until the pod is placed. */
+export function scoredRequest(spec: PodSpec, resource: 'cpu' | 'memory', placed: boolean): number {
+  const podLevel = placed && Object.keys(spec.resources?.requests ?? {}).length > 0;
+  const requested = podLevel && allContainers(spec).some((each) => each.resources?.requests?.[resource] !== undefined);
+  return total(spec, resource, placed, requested ? undefined : SCORING_DEFAULTS);
+}

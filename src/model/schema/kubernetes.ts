@@ -1,0 +1,119 @@
+import { anyText, FieldError, fields, flag, integer, intOrPercent, list, oneOf, quantity, text } from '../decode.ts';
+import type { BudgetSpec } from '../objects.ts';
+import { defineKind } from './kind.ts';
+import type { Kind } from './kind.ts';
+import { conditions, labels, labelSelector, resourceList, texts } from './metadata.ts';
+import { claimSpec, nodeSelectorTerms, taints, tolerations } from './pod.ts';
+import { WORKLOAD_KINDS } from './workloads.ts';
+
+const phase = fields({ phase: text });
+
+const budgetSpec = fields<BudgetSpec>(
+  {
+    selector: labelSelector,
+    minAvailable: intOrPercent,
+    maxUnavailable: intOrPercent,
+    unhealthyPodEvictionPolicy: oneOf('IfHealthyBudget', 'AlwaysAllow'),
+  },
+  {
+    check: ({ minAvailable, maxUnavailable }) => {
+      if (minAvailable !== undefined && maxUnavailable !== undefined) {
+        throw new FieldError('minAvailable and maxUnavailable cannot both be set');
+      }
+    },
+  },
+);
+
+const limitRangeItem = fields({
+  type: text,
+  min: resourceList,
+  max: resourceList,
+  default: resourceList,
+  defaultRequest: resourceList,
+  maxLimitRequestRatio: resourceList,
+});
+
+const webhooks = list(
+  fields({
+    name: text,
+    failurePolicy: oneOf('Fail', 'Ignore'),
+    clientConfig: fields({ service: fields({ namespace: text, name: text }) }),
+    rules: list(fields({ apiGroups: texts, operations: texts, resources: texts, scope: text })),
+    namespaceSelector: labelSelector,
+    objectSelector: labelSelector,
+    matchConditions: list(fields({ name: text })),
+  }),
+);
+
+const STORAGE_KINDS: Kind[] = [
+  defineKind('PersistentVolumeClaim', 'Namespaced', { spec: claimSpec, status: phase }),
+  defineKind('PersistentVolume', 'Cluster', {
+    spec: fields({
+      capacity: resourceList,
+      accessModes: texts,
+      storageClassName: text,
+      volumeMode: text,
+      volumeAttributesClassName: text,
+      claimRef: fields({ namespace: text, name: text }),
+      nodeAffinity: fields({ required: nodeSelectorTerms }),
+      csi: fields({ driver: text }),
+    }),
+    status: phase,
+  }),
+  defineKind('StorageClass.storage.k8s.io', 'Cluster', {
+    provisioner: text,
+    volumeBindingMode: oneOf('Immediate', 'WaitForFirstConsumer'),
+    allowedTopologies: list(fields({ matchLabelExpressions: list(fields({ key: text, values: texts })) })),
+  }),
+  defineKind('CSIDriver.storage.k8s.io', 'Cluster', { spec: fields({ storageCapacity: flag }) }),
+  defineKind('CSINode.storage.k8s.io', 'Cluster', {
+    spec: fields({
+      drivers: list(fields({ name: text, topologyKeys: texts, allocatable: fields({ count: integer(0) }) })),
+    }),
+  }),
+  defineKind('CSIStorageCapacity.storage.k8s.io', 'Namespaced', {
+    storageClassName: text,
+    nodeTopology: labelSelector,
+    capacity: quantity,
+    maximumVolumeSize: quantity,
+  }),
+  defineKind('VolumeAttachment.storage.k8s.io', 'Cluster', {
+    spec: fields({ attacher: text, nodeName: text, source: fields({ persistentVolumeName: text }) }),
+  }),
+];
+
+export const KUBERNETES_KINDS: Kind[] = [
+  ...WORKLOAD_KINDS,
+  ...STORAGE_KINDS,
+  defineKind('Node', 'Cluster', {
+    spec: fields({ unschedulable: flag, taints }),
+    status: fields({
+      allocatable: resourceList,
+      capacity: resourceList,
+      conditions: conditions('Ready', 'DiskPressure', 'NetworkUnavailable'),
+      images: list(fields({ names: list(anyText), sizeBytes: integer() })),
+    }),
+  }),
+  defineKind('Namespace', 'Cluster', {}),
+  defineKind('Service', 'Namespaced', { spec: fields({ selector: labels }) }),
+  defineKind('PodDisruptionBudget.policy', 'Namespaced', { spec: budgetSpec }),
+  defineKind('PriorityClass.scheduling.k8s.io', 'Cluster', {
+    value: integer(),
+    globalDefault: flag,
+    preemptionPolicy: oneOf('Never', 'PreemptLowerPriority'),
+  }),
+  defineKind('RuntimeClass.node.k8s.io', 'Cluster', {
+    overhead: fields({ podFixed: resourceList }),
+    scheduling: fields({ nodeSelector: labels, tolerations }),
+  }),
+  defineKind('LimitRange', 'Namespaced', { spec: fields({ limits: list(limitRangeItem) }) }),
+  defineKind('ResourceQuota', 'Namespaced', {}),
+  defineKind('HorizontalPodAutoscaler.autoscaling', 'Namespaced', {
+    spec: fields(
+      { scaleTargetRef: fields({ kind: text, name: text }), minReplicas: integer(0), maxReplicas: integer(1) },
+      { required: ['scaleTargetRef', 'maxReplicas'] },
+    ),
+  }),
+  defineKind('MutatingWebhookConfiguration.admissionregistration.k8s.io', 'Cluster', { webhooks }),
+  defineKind('ValidatingWebhookConfiguration.admissionregistration.k8s.io', 'Cluster', { webhooks }),
+];

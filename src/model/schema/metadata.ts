@@ -1,0 +1,76 @@
+import { anyText, FieldError, fields, flag, list, mapOf, oneOf, quantity, text } from '../decode.ts';
+import type { Decoder } from '../decode.ts';
+import type { Condition, LabelSelector, ObjectMeta, Requirement, Resources } from '../objects.ts';
+
+/** Other annotations are dropped: `last-applied-configuration`, for one, can hold secrets. */
+const READ_ANNOTATIONS = new RegExp(
+  '^(' +
+    [
+      'stowage\\.dev/',
+      'helm\\.sh/hook$',
+      'kubernetes\\.io/config\\.mirror$',
+      'controller\\.kubernetes\\.io/pod-deletion-cost$',
+      'scheduler\\.alpha\\.kubernetes\\.io/(node-selector|defaultTolerations|tolerationsWhitelist)$',
+      'openshift\\.io/node-selector$',
+      'pv\\.kubernetes\\.io/bind-completed$',
+      'volume\\.(beta\\.)?kubernetes\\.io/(storage-class|selected-node)$',
+      'storageclass\\.(beta\\.)?kubernetes\\.io/is-default-class$',
+      'include\\.release\\.openshift\\.io/',
+      'machineconfiguration\\.openshift\\.io/(currentConfig|desiredConfig|state)$',
+    ].join('|') +
+    ')',
+);
+
+export const labels = mapOf(text, '');
+export const annotations = mapOf(text, '', (key) => READ_ANNOTATIONS.test(key));
+export const resourceList = mapOf(quantity, 0);
+export const texts = list(text);
+export const resources = fields<Resources>({ requests: resourceList, limits: resourceList });
+
+export const metadata = fields<ObjectMeta>({
+  name: text,
+  generateName: anyText,
+  namespace: (value) => text(value) || undefined,
+  uid: anyText,
+  labels,
+  annotations,
+  ownerReferences: list(
+    fields(
+      { apiVersion: text, kind: text, name: text, uid: anyText, controller: flag },
+      { required: ['kind', 'name'] },
+    ),
+  ),
+  creationTimestamp: anyText,
+  deletionTimestamp: anyText,
+});
+
+function checkValues({ operator, values = [] }: Requirement): void {
+  const fault =
+    operator === 'In' || operator === 'NotIn'
+      ? values.length === 0 && 'at least one value'
+      : operator === 'Gt' || operator === 'Lt'
+        ? values.length !== 1 && 'exactly one value'
+        : values.length > 0 && 'no values';
+  if (fault) throw new FieldError(`the operator ${operator} takes ${fault}`, 'values');
+}
+
+export function requirements(...more: Requirement['operator'][]): Decoder<Requirement[]> {
+  const operator = oneOf('In', 'NotIn', 'Exists', 'DoesNotExist', ...more);
+  return list(fields({ key: text, operator, values: texts }, { required: ['key', 'operator'], check: checkValues }));
+}
+
+// Labels written straight under a selector would otherwise leave it empty, and so select everything.
+export const labelSelector = fields<LabelSelector>(
+  { matchLabels: labels, matchExpressions: requirements() },
+  { unknown: 'refuse' },
+);
+
+/** Only the conditions of the given types are kept. */
+export function conditions(...types: string[]): Decoder<Condition[]> {
+  const status: Decoder<string> = (value) => (typeof value === 'boolean' ? (value ? 'True' : 'False') : text(value));
+  const condition = fields<Condition>({ type: text, status, reason: anyText });
+  return list((value) => {
+    const decoded = condition(value);
+    return types.includes(decoded.type) ? decoded : undefined;
+  });
+}

@@ -1,0 +1,200 @@
+import { anyText, FieldError, fields, flag, integer, list, oneOf, text } from '../decode.ts';
+import type { Decoder } from '../decode.ts';
+import type { Container, ContainerStatus, PodSpec, Resources, Toleration, Volume } from '../objects.ts';
+import { milli } from '../quantity.ts';
+import {
+  annotations,
+  conditions,
+  labels,
+  labelSelector,
+  requirements,
+  resourceList,
+  resources,
+  texts,
+} from './metadata.ts';
+
+export const SCHEDULING_FIELDS = [
+  'tolerations',
+  'nodeSelector',
+  'affinity',
+  'topologySpreadConstraints',
+  'priorityClassName',
+];
+const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'] as const;
+
+function checkToleration({ key, operator, value, effect, tolerationSeconds }: Toleration): void {
+  if (!key && operator !== 'Exists') throw new FieldError('a toleration without a key needs operator Exists');
+  if (operator === 'Exists' && value) throw new FieldError('must be empty when the operator is Exists', 'value');
+  if (tolerationSeconds !== undefined && effect !== 'NoExecute') {
+    throw new FieldError('is allowed only with effect NoExecute', 'tolerationSeconds');
+  }
+}
+
+export const tolerations = list(
+  fields(
+    {
+      key: text,
+      operator: oneOf('Exists', 'Equal', ''),
+      value: text,
+      effect: oneOf(...EFFECTS, ''),
+      tolerationSeconds: integer(),
+    },
+    { check: checkToleration },
+  ),
+);
+
+export const taints = list(
+  fields({ key: text, value: text, effect: oneOf(...EFFECTS) }, { required: ['key', 'effect'] }),
+);
+
+const nodeTerm = fields(
+  { matchExpressions: requirements('Gt', 'Lt'), matchFields: requirements() },
+  { unknown: 'refuse' },
+);
+export const nodeSelectorTerms = fields({ nodeSelectorTerms: list(nodeTerm) }, { required: ['nodeSelectorTerms'] });
+
+const podTerm = fields(
+  {
+    labelSelector,
+    namespaces: texts,
+    namespaceSelector: labelSelector,
+    topologyKey: text,
+    matchLabelKeys: texts,
+    mismatchLabelKeys: texts,
+  },
+  { required: ['topologyKey'] },
+);
+
+function affinityOf(required: Decoder, name: string, term: Decoder): Decoder {
+  const weighted = fields({ weight: integer(1, 100), [name]: term }, { required: ['weight', name] });
+  return fields(
+    {
+      requiredDuringSchedulingIgnoredDuringExecution: required,
+      preferredDuringSchedulingIgnoredDuringExecution: list(weighted),
+    },
+    { unknown: 'refuse' },
+  );
+}
+
+const podAffinity = affinityOf(list(podTerm), 'podAffinityTerm', podTerm);
+export const affinity = fields(
+  { nodeAffinity: affinityOf(nodeSelectorTerms, 'preference', nodeTerm), podAffinity, podAntiAffinity: podAffinity },
+  { unknown: 'refuse' },
+);
+
+export const topologySpreadConstraints = list(
+  fields(
+    {
+      maxSkew: integer(1),
+      topologyKey: text,
+      whenUnsatisfiable: oneOf('DoNotSchedule', 'ScheduleAnyway'),
+      labelSelector,
+      minDomains: integer(1),
+      nodeAffinityPolicy: oneOf('Honor', 'Ignore'),
+      nodeTaintsPolicy: oneOf('Honor', 'Ignore'),
+      matchLabelKeys: texts,
+    },
+    { required: ['maxSkew', 'topologyKey', 'whenUnsatisfiable'] },
+  ),
+);
+
+/** The first resource whose request is above its limit, which the API server rejects. */
+export function requestAboveLimit({ requests, limits }: Resources = {}): string | undefined {
+  for (const name in limits) if (milli(requests?.[name]) > milli(limits[name])) return name;
+  return undefined;
+}
+
+const port = integer(0, 65535);
+export const containers = list(
+  fields<Container>(
+    {
+      name: anyText,
+      image: anyText,
+      resources,
+      ports: list(fields({ containerPort: port, hostPort: port, hostIP: text, protocol: text })),
+      restartPolicy: text,
+    },
+    {
+      misplaced: { names: SCHEDULING_FIELDS, home: ["the pod's spec"] },
+      check: (container) => {
+        const name = requestAboveLimit(container.resources);
+        if (name) throw new FieldError('must not be above its limit', 'resources', 'requests', name);
+      },
+    },
+  ),
+);
+
+export const claimSpec = fields({
+  accessModes: texts,
+  storageClassName: text,
+  volumeName: text,
+  volumeMode: text,
+  volumeAttributesClassName: text,
+  selector: labelSelector,
+  resources,
+});
+
+const volume = fields<Volume>({
+  name: anyText,
+  persistentVolumeClaim: fields({ claimName: text }, { required: ['claimName'] }),
+  ephemeral: fields({ volumeClaimTemplate: fields({ spec: claimSpec }) }),
+  hostPath: fields({ path: anyText }),
+  csi: fields({ driver: text }),
+  awsElasticBlockStore: fields({ volumeID: text }),
+  gcePersistentDisk: fields({ pdName: text, readOnly: flag }),
+  iscsi: fields({ iqn: text, readOnly: flag }),
+  rbd: fields({ monitors: texts, pool: text, image: text, readOnly: flag }),
+});
+
+/** Secrets, ConfigMaps and tokens do not bear on placement, and their names differ from pod to pod. */
+export const volumes = list((value) => {
+  const decoded = volume(value);
+  return Object.keys(decoded).some((key) => key !== 'name') ? decoded : undefined;
+});
+
+const named = list(fields({ name: text }));
+export const podSpec = fields<PodSpec>(
+  {
+    containers,
+    initContainers: containers,
+    nodeName: (value) => text(value) || undefined,
+    nodeSelector: labels,
+    affinity,
+    tolerations,
+    topologySpreadConstraints,
+    priority: integer(),
+    priorityClassName: text,
+    preemptionPolicy: text,
+    schedulerName: text,
+    schedulingGates: named,
+    resourceClaims: named,
+    runtimeClassName: text,
+    overhead: resourceList,
+    resources,
+    hostNetwork: flag,
+    volumes,
+    terminationGracePeriodSeconds: integer(),
+  },
+  { misplaced: { names: ['nodeAffinity', 'podAffinity', 'podAntiAffinity'], home: ['affinity'] } },
+);
+
+export const podMetadata = fields({ labels, annotations });
+export const podTemplate = fields(
+  { metadata: podMetadata, spec: podSpec },
+  { misplaced: { names: SCHEDULING_FIELDS, home: ['template', 'spec'] } },
+);
+
+const containerStatus = fields<ContainerStatus>({ name: anyText, resources, allocatedResources: resourceList });
+const containerStatuses = list((value) => {
+  const status = containerStatus(value);
+  return status.resources ? status : undefined;
+});
+
+export const podStatus = fields({
+  phase: text,
+  conditions: conditions('Ready', 'PodResizePending'),
+  startTime: anyText,
+  nominatedNodeName: anyText,
+  containerStatuses,
+  initContainerStatuses: containerStatuses,
+});

@@ -1,0 +1,102 @@
+import type { Labels, LabelSelector, NodeSelectorTerm, PodSpec, Requirement } from './objects.ts';
+
+export const NO_LABELS: Labels = Object.freeze({});
+
+/** Safe for keys such as `constructor`, which every plain object inherits. */
+export function labelOf(labels: Labels | undefined, key: string): string | undefined {
+  const value = labels?.[key];
+  return typeof value === 'string' ? value : undefined;
+}
+
+function integer(text: string | undefined): bigint | undefined {
+  return text !== undefined && /^[+-]?\d+$/.test(text) ? BigInt(text.replace('+', '')) : undefined;
+}
+
+function meets({ operator, values = [] }: Requirement, value: string | undefined): boolean {
+  switch (operator) {
+    case 'In':
+      return value !== undefined && values.includes(value);
+    case 'NotIn':
+      return value === undefined || !values.includes(value);
+    case 'Exists':
+      return value !== undefined;
+    case 'DoesNotExist':
+      return value === undefined;
+    default: {
+      const [has, bound] = [integer(value), integer(values[0])];
+      return has !== undefined && bound !== undefined && (operator === 'Gt' ? has > bound : has < bound);
+    }
+  }
+}
+
+export function hasLabels(wanted: Labels | undefined, labels: Labels): boolean {
+  for (const key in wanted) if (labels[key] !== wanted[key]) return false;
+  return true;
+}
+
+function meetsAll(requirements: Requirement[] | undefined, labels: Labels): boolean {
+  return !requirements || requirements.every((requirement) => meets(requirement, labelOf(labels, requirement.key)));
+}
+
+/** An absent selector matches nothing, and an empty one everything. */
+export function selects(selector: LabelSelector | undefined, labels: Labels = NO_LABELS): boolean {
+  return (
+    selector !== undefined && hasLabels(selector.matchLabels, labels) && meetsAll(selector.matchExpressions, labels)
+  );
+}
+
+export function requirementsOf({ matchLabels = {}, matchExpressions = [] }: LabelSelector): Requirement[] {
+  const equalities = Object.entries(matchLabels).map(([key, value]): Requirement => {
+    return { key, operator: 'In', values: [value] };
+  });
+  return [...equalities, ...matchExpressions];
+}
+
+export function isEmptySelector(selector: LabelSelector): boolean {
+  return requirementsOf(selector).length === 0;
+}
+
+interface Labelled {
+  name: string;
+  labels: Labels;
+}
+
+/** An empty term matches nothing. */
+export function termMatches({ matchExpressions, matchFields }: NodeSelectorTerm, node: Labelled): boolean {
+  if (!matchExpressions?.length && !matchFields?.length) return false;
+  return meetsAll(matchExpressions, node.labels) && (matchFields?.every((field) => meets(field, node.name)) ?? true);
+}
+
+export function requiredNodeTerms(spec: PodSpec): NodeSelectorTerm[] | undefined {
+  return spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
+}
+
+/** The pod's node selector and required node affinity together. */
+export function selectsNode(spec: PodSpec, node: Labelled): boolean {
+  return (
+    hasLabels(spec.nodeSelector, node.labels) &&
+    (requiredNodeTerms(spec)?.some((term) => termMatches(term, node)) ?? true)
+  );
+}
+
+/** Reads `k=v,k2=v2`. */
+export function parseLabels(text: string): Labels {
+  const pairs = text.split(',').filter((pair) => pair.trim() !== '');
+  return Object.fromEntries(
+    pairs.map((pair) => {
+      const [key = '', ...value] = pair.split('=');
+      return [key.trim(), value.join('=').trim()];
+    }),
+  );
+}
+
+export function formatRequirement({ key, operator, values = [] }: Requirement): string {
+  if (operator === 'Exists') return key;
+  if (operator === 'DoesNotExist') return `!${key}`;
+  if (operator === 'In' && values.length === 1) return `${key}=${values[0]}`;
+  return `${key} ${operator.toLowerCase()} (${values.join(',')})`;
+}
+
+export function formatSelector(selector: LabelSelector | undefined): string {
+  return selector ? requirementsOf(selector).map(formatRequirement).join(',') || '{}' : '(none)';
+}

@@ -1,0 +1,121 @@
+import { compareText, groupBy } from './collections.ts';
+import { isExported, qualifiedName } from './document.ts';
+import type { Documents } from './document.ts';
+import type { ClaimSpec, KubeObject, LabelSelector, NodeSelectorTerm, Quantity, ResourceList } from './objects.ts';
+import { claimKey } from './pod.ts';
+import type { ClaimUse, Pod } from './pod.ts';
+
+export type ClaimObject = KubeObject<ClaimSpec, { phase?: string }>;
+
+export type VolumeObject = KubeObject<
+  Omit<ClaimSpec, 'resources' | 'selector' | 'volumeName'> & {
+    capacity?: ResourceList;
+    claimRef?: { namespace?: string; name: string };
+    nodeAffinity?: { required?: { nodeSelectorTerms: NodeSelectorTerm[] } };
+    csi?: { driver?: string };
+  },
+  { phase?: string }
+>;
+
+export interface StorageClassObject extends KubeObject {
+  provisioner?: string;
+  volumeBindingMode?: string;
+  allowedTopologies?: { matchLabelExpressions?: { key: string; values?: string[] }[] }[];
+}
+
+interface CapacityObject extends KubeObject {
+  storageClassName?: string;
+  nodeTopology?: LabelSelector;
+  capacity?: Quantity;
+  maximumVolumeSize?: Quantity;
+}
+
+export interface NodeDriver {
+  name: string;
+  topologyKeys?: string[];
+  allocatable?: { count?: number };
+}
+
+interface AttachmentSpec {
+  attacher?: string;
+  nodeName?: string;
+  source?: { persistentVolumeName?: string };
+}
+
+const STORAGE = 'storage.k8s.io';
+
+/** Claims, volumes and classes. Placing a pod binds its waiting claims, through the cluster's journal. */
+export class Storage {
+  readonly claims: Map<string, ClaimObject>;
+  readonly volumes: Map<string, VolumeObject>;
+  readonly classes: Map<string, StorageClassObject>;
+  readonly volumesOfClass: Map<string, VolumeObject[]>;
+  readonly capacities: CapacityObject[];
+  /** The drivers that publish their capacity. */
+  readonly capacityDrivers: Set<string>;
+  readonly driversOfNode: Map<string, NodeDriver[]>;
+  readonly attachmentsOfNode: Map<string | undefined, AttachmentSpec[]>;
+  /** Bindings made in the model, by claim. A provisioned volume is made up to match the node that got the pod. */
+  readonly bindings = new Map<string, VolumeObject>();
+  readonly reserved = new Map<VolumeObject, string>();
+  /** Whether claims were read from a cluster, so that a missing one is really missing. */
+  readonly listsClaims: boolean;
+  readonly #defaultClass: string | undefined;
+
+  constructor(documents: Documents) {
+    const all = <T>(kind: string, group = ''): T[] => documents.of<T>(kind, group).map(({ object }) => object);
+    const named = <T extends KubeObject>(kind: string, group = ''): Map<string, T> =>
+      new Map(all<T>(kind, group).map((object) => [qualifiedName(object.metadata), object]));
+
+    this.claims = named('PersistentVolumeClaim');
+    this.volumes = named('PersistentVolume');
+    this.classes = named('StorageClass', STORAGE);
+    this.volumesOfClass = groupBy(this.volumes.values(), (volume) => volume.spec?.storageClassName ?? '');
+    this.capacities = all('CSIStorageCapacity', STORAGE);
+    const drivers = all<KubeObject<{ storageCapacity?: boolean }>>('CSIDriver', STORAGE);
+    this.capacityDrivers = new Set(
+      drivers.filter(({ spec }) => spec?.storageCapacity).map(({ metadata }) => metadata.name),
+    );
+    const csiNodes = all<KubeObject<{ drivers?: NodeDriver[] }>>('CSINode', STORAGE);
+    this.driversOfNode = new Map(csiNodes.map(({ metadata, spec }) => [metadata.name, spec?.drivers ?? []]));
+    const attachments = all<KubeObject<AttachmentSpec>>('VolumeAttachment', STORAGE).map(({ spec }) => spec ?? {});
+    this.attachmentsOfNode = groupBy(attachments, (attachment) => attachment.nodeName);
+    this.listsClaims = [...this.claims.values()].some(isExported);
+    this.#defaultClass = [...this.classes.values()]
+      .map(({ metadata }) => metadata)
+      .filter(({ annotations = {} }) =>
+        Object.entries(annotations).some(([key, on]) => key.endsWith('/is-default-class') && on === 'true'),
+      )
+      .sort(
+        (a, b) => compareText(b.creationTimestamp ?? '', a.creationTimestamp ?? '') || compareText(a.name, b.name),
+      )[0]?.name;
+  }
+
+  /** An ephemeral volume's claim is made with its pod. */
+  claimOf(pod: Pod, use: ClaimUse): ClaimObject | undefined {
+    const claim = this.claims.get(claimKey(pod, use));
+    if (claim || !use.ephemeral) return claim;
+    const metadata = { namespace: pod.template.namespace, name: `${pod.name}-${use.name}` };
+    return { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata, spec: use.ephemeral };
+  }
+
+  /** Undefined if the claim names no class and no default is known. */
+  classNameOf(claim: ClaimObject): string | undefined {
+    const written =
+      claim.metadata.annotations?.['volume.beta.kubernetes.io/storage-class'] ?? claim.spec?.storageClassName;
+    return written ?? (isExported(claim) ? '' : this.#defaultClass);
+  }
+
+  classOf(claim: ClaimObject): StorageClassObject | undefined {
+    return this.classes.get(this.classNameOf(claim) ?? '');
+  }
+
+  volumeOf(claim: ClaimObject): VolumeObject | undefined {
+    return this.bindings.get(qualifiedName(claim.metadata)) ?? this.volumes.get(claim.spec?.volumeName ?? '');
+  }
+
+  driverOf(claim: ClaimObject): string | undefined {
+    const volume = this.volumeOf(claim);
+    return volume ? volume.spec?.csi?.driver : this.classOf(claim)?.provisioner;
+  }
+}

@@ -1,0 +1,46 @@
+import type { Taint, Toleration } from './objects.ts';
+
+export const UNSCHEDULABLE = 'node.kubernetes.io/unschedulable';
+export const NOT_READY = 'node.kubernetes.io/not-ready';
+export const UNREACHABLE = 'node.kubernetes.io/unreachable';
+export const NETWORK_UNAVAILABLE = 'node.kubernetes.io/network-unavailable';
+export const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
+export const PRESSURES = ['disk', 'memory', 'pid'].map((kind) => `node.kubernetes.io/${kind}-pressure`);
+
+export const CORDON_TAINT: Taint = { key: UNSCHEDULABLE, effect: 'NoSchedule' };
+export const LOST_NODE_TAINTS: readonly Taint[] = [
+  { key: UNREACHABLE, effect: 'NoSchedule' },
+  { key: UNREACHABLE, effect: 'NoExecute' },
+];
+
+export function matchesTaint(toleration: Toleration, taint: Taint): boolean {
+  return (
+    (!toleration.effect || toleration.effect === taint.effect) &&
+    (!toleration.key || toleration.key === taint.key) &&
+    (toleration.operator === 'Exists' || (toleration.value ?? '') === (taint.value ?? ''))
+  );
+}
+
+export function tolerates(tolerations: readonly Toleration[] | undefined, taint: Taint): boolean {
+  return tolerations?.some((toleration) => matchesTaint(toleration, taint)) ?? false;
+}
+
+/** The taints that keep a pod off a node. PreferNoSchedule only scores. */
+export function barringTaints(tolerations: readonly Toleration[] | undefined, taints: readonly Taint[]): Taint[] {
+  return taints.filter((taint) => taint.effect !== 'PreferNoSchedule' && !tolerates(tolerations, taint));
+}
+
+/** How long a pod stays under a NoExecute taint. Only the first matching toleration counts. */
+export function secondsTolerated(tolerations: readonly Toleration[] | undefined, taint: Taint): number {
+  const first = tolerations?.find((toleration) => matchesTaint(toleration, taint));
+  return first ? Math.max(0, first.tolerationSeconds ?? Infinity) : 0;
+}
+
+/** Whether Kubernetes itself sets and clears the taint as the node's condition changes. */
+export function isConditionTaint({ key }: Taint): boolean {
+  return key.startsWith('node.kubernetes.io/');
+}
+
+export function formatTaint({ key, value, effect }: Taint): string {
+  return `${key}${value ? `=${value}` : ''}:${effect}`;
+}

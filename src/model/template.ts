@@ -1,0 +1,132 @@
+import { memo } from './collections.ts';
+import type { Cluster } from './cluster.ts';
+import type { AffinityTerm, Clause } from './groups.ts';
+import type { Labels, LabelSelector, PodAffinityTerm, PodSpec, Volume } from './objects.ts';
+import type { ClaimUse, Disk, HostPort, Spread, Template, Workload } from './pod.ts';
+import { isSidecar, podRequests, scoredRequest } from './requests.ts';
+import { isEmptySelector, selects } from './selector.ts';
+
+export interface TemplateInit {
+  workload: Workload;
+  labels: Labels;
+  /** After admission, and without `nodeName`. */
+  spec: PodSpec;
+  ownerSelector?: LabelSelector;
+}
+
+const NONE: readonly never[] = Object.freeze([]);
+
+function compact<T>(items: T[]): readonly T[] {
+  return items.length > 0 ? items : NONE;
+}
+
+function hostPorts({ containers = [], initContainers = [] }: PodSpec): HostPort[] {
+  return [...containers, ...initContainers.filter(isSidecar)]
+    .flatMap((container) => container.ports ?? [])
+    .filter((port) => port.hostPort)
+    .map((port) => ({ key: `${port.protocol || 'TCP'}/${port.hostPort}`, ip: port.hostIP || '0.0.0.0' }));
+}
+
+function claimsOf({ name = '', persistentVolumeClaim, ephemeral }: Volume): ClaimUse[] {
+  if (persistentVolumeClaim) return [{ name: persistentVolumeClaim.claimName }];
+  return ephemeral ? [{ name, ephemeral: ephemeral.volumeClaimTemplate?.spec ?? {} }] : [];
+}
+
+function disksOf({ awsElasticBlockStore: ebs, gcePersistentDisk: gce, iscsi, rbd }: Volume): Disk[] {
+  if (ebs) return [{ key: `EBS volume ${ebs.volumeID}`, readOnly: false }];
+  if (gce) return [{ key: `GCE disk ${gce.pdName}`, readOnly: gce.readOnly ?? false }];
+  if (iscsi) return [{ key: `iSCSI target ${iscsi.iqn}`, readOnly: iscsi.readOnly ?? false }];
+  return (rbd?.monitors ?? []).map((monitor) => ({
+    key: `RBD image ${rbd?.pool ?? 'rbd'}/${rbd?.image} at ${monitor}`,
+    readOnly: rbd?.readOnly ?? false,
+  }));
+}
+
+/** A term that names no namespace means that of the pod which has it. */
+export function clauseOf({ labelSelector, namespaces = [], namespaceSelector }: PodAffinityTerm, own: string): Clause {
+  const implied = namespaces.length === 0 && !namespaceSelector;
+  return { selector: labelSelector, namespaces: implied ? [own] : namespaces, namespaceSelector };
+}
+
+/** Works out a pod spec once, and gives equal pods the same Template. */
+export class Templates {
+  readonly all: Template[] = [];
+  lowestPriority = Infinity;
+  highestPriority = -Infinity;
+  readonly #cluster: Cluster;
+  readonly #known = new Map<Workload, Map<string, Template>>();
+
+  constructor(cluster: Cluster) {
+    this.#cluster = cluster;
+  }
+
+  intern(init: TemplateInit): Template {
+    const known = memo(this.#known, init.workload, () => new Map());
+    return memo(known, JSON.stringify([init.labels, init.spec]), () => this.#compile(init));
+  }
+
+  #compile({ workload, labels, spec, ownerSelector }: TemplateInit): Template {
+    const cluster = this.#cluster;
+    const template: Template = {
+      id: this.all.length,
+      workload,
+      namespace: workload.ref.namespace,
+      labels,
+      spec,
+      ownerSelector,
+      priority: spec.priority ?? 0,
+      requests: [['pods', 1] as const, ...podRequests(spec)].map(([name, amount]) => {
+        return { resource: cluster.resourceIndex(name), amount };
+      }),
+      scored: [scoredRequest(spec, 'cpu', true), scoredRequest(spec, 'memory', true)],
+      ports: compact(hostPorts(spec)),
+      claims: compact(spec.volumes?.flatMap(claimsOf) ?? []),
+      disks: compact(spec.volumes?.flatMap(disksOf) ?? []),
+      terms: [],
+      spread: [],
+      groups: [],
+      budgets: [],
+      placed: new Set(),
+    };
+    this.all.push(template);
+    this.lowestPriority = Math.min(this.lowestPriority, template.priority);
+    this.highestPriority = Math.max(this.highestPriority, template.priority);
+    cluster.groups.add(template);
+    template.terms.push(...this.#terms(template));
+    template.spread.push(...this.#spread(template));
+    return template;
+  }
+
+  #terms({ spec, namespace }: Template): AffinityTerm[] {
+    return [spec.affinity?.podAffinity, spec.affinity?.podAntiAffinity].flatMap((affinity, at) => [
+      ...(affinity?.requiredDuringSchedulingIgnoredDuringExecution ?? []).map((term) =>
+        this.#term(term, namespace, at === 1, 0),
+      ),
+      ...(affinity?.preferredDuringSchedulingIgnoredDuringExecution ?? []).map(({ weight, podAffinityTerm }) =>
+        this.#term(podAffinityTerm, namespace, at === 1, weight),
+      ),
+    ]);
+  }
+
+  #term(written: PodAffinityTerm, namespace: string, anti: boolean, weight: number): AffinityTerm {
+    const group = this.#cluster.groups.group(clauseOf(written, namespace));
+    const topology = this.#cluster.topology(written.topologyKey);
+    let term = group.terms.find((each) => each.topology === topology && each.anti === anti && each.weight === weight);
+    if (!term)
+      group.terms.push((term = { written, group, topology, anti, required: weight === 0, weight, holders: new Map() }));
+    return term;
+  }
+
+  #spread({ spec, namespace, labels }: Template): Spread[] {
+    return (spec.topologySpreadConstraints ?? []).map((constraint) => {
+      const selector = constraint.labelSelector;
+      const counts = selector && !isEmptySelector(selector);
+      return {
+        constraint,
+        topology: this.#cluster.topology(constraint.topologyKey),
+        group: counts ? this.#cluster.groups.group({ selector, namespaces: [namespace] }) : undefined,
+        self: selects(selector, labels) ? 1 : 0,
+      };
+    });
+  }
+}
