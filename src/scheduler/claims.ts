@@ -1,0 +1,201 @@
+import { isExported, qualifiedName } from '../model/document.ts';
+import type { Cluster } from '../model/cluster.ts';
+import type { Node } from '../model/node.ts';
+import { HOSTNAME, ZONE } from '../model/objects.ts';
+import type { Requirement } from '../model/objects.ts';
+import type { Pod } from '../model/pod.ts';
+import { milli } from '../model/quantity.ts';
+import { labelOf, selects, termMatches } from '../model/selector.ts';
+import type { ClaimObject, Storage, StorageClassObject, VolumeObject } from '../model/storage.ts';
+import type { Refusal } from './framework.ts';
+
+const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
+const NO_VOLUME = "node(s) didn't find available persistent volumes to bind";
+const NODE_LOCAL_PROVISIONER = /local|lvm|hostpath/i;
+
+export interface PodClaims {
+  bound: VolumeObject[];
+  /** Claims that are bound once the pod has a node, smallest first. */
+  waiting: ClaimObject[];
+  /** What had to be assumed, because the input lacks a claim, volume or class. */
+  assumed: string[];
+}
+
+const sizeOf = (claim: ClaimObject): bigint => milli(claim.spec?.resources?.requests?.['storage']);
+const capacityOf = (volume: VolumeObject): bigint => milli(volume.spec?.capacity?.['storage']);
+
+/** Only labels are compared: a term's `matchFields` always passes. */
+export function reaches(volume: VolumeObject, node: Node): boolean {
+  const terms = volume.spec?.nodeAffinity?.required?.nodeSelectorTerms;
+  return (
+    terms?.some(({ matchExpressions, matchFields }) =>
+      matchExpressions?.length ? termMatches({ matchExpressions }, node) : Boolean(matchFields?.length),
+    ) ?? true
+  );
+}
+
+function isReservedFor(volume: VolumeObject, claim: ClaimObject): boolean {
+  const ref = volume.spec?.claimRef;
+  return ref !== undefined && qualifiedName(ref) === qualifiedName(claim.metadata);
+}
+
+function isFreeFor(storage: Storage, volume: VolumeObject, claim: ClaimObject): boolean {
+  const { spec = {}, status, metadata } = volume;
+  const { accessModes = [], selector, volumeAttributesClassName } = claim.spec ?? {};
+  return (
+    !spec.claimRef &&
+    !storage.reserved.has(volume) &&
+    (status?.phase ?? 'Available') === 'Available' &&
+    spec.volumeAttributesClassName === volumeAttributesClassName &&
+    accessModes.every((mode) => spec.accessModes?.includes(mode)) &&
+    (!selector || selects(selector, metadata.labels))
+  );
+}
+
+/** The existing volumes that could serve a claim, best first. */
+function volumesFor(storage: Storage, claim: ClaimObject): VolumeObject[] {
+  const fitting = (storage.volumesOfClass.get(storage.classNameOf(claim) ?? '') ?? []).filter(
+    (volume) =>
+      capacityOf(volume) >= sizeOf(claim) &&
+      !volume.metadata.deletionTimestamp &&
+      (volume.spec?.volumeMode ?? 'Filesystem') === (claim.spec?.volumeMode ?? 'Filesystem'),
+  );
+  const reserved = fitting.find((volume) => isReservedFor(volume, claim));
+  if (reserved) return [reserved];
+  return fitting
+    .filter((volume) => isFreeFor(storage, volume, claim))
+    .sort((a, b) => Number(capacityOf(a) - capacityOf(b)));
+}
+
+function sortClaim(storage: Storage, claim: ClaimObject, claims: PodClaims): string | undefined {
+  const { name, deletionTimestamp } = claim.metadata;
+  const volumeName = claim.spec?.volumeName;
+  if (claim.status?.phase === 'Lost')
+    return `persistentvolumeclaim "${name}" bound to non-existent persistentvolume "${volumeName}"`;
+  if (deletionTimestamp) return `persistentvolumeclaim "${name}" is being deleted`;
+  const volume = storage.volumeOf(claim);
+  const storageClass = storage.classOf(claim);
+  if (volume) {
+    claims.bound.push(volume);
+  } else if (volumeName) {
+    claims.assumed.push(`the volume of claim ${name} is not in the input, and is taken to reach every node`);
+  } else if (storageClass?.volumeBindingMode === 'WaitForFirstConsumer') {
+    claims.waiting.push(claim);
+  } else {
+    // An immediate claim is bound without regard to the pod. It is stuck only if it is seen so, or nothing can serve it.
+    const staticOnly = storageClass?.provisioner === NO_PROVISIONER;
+    const seenStuck =
+      isExported(claim) && claim.status?.phase === 'Pending' && (storageClass || storage.classes.size > 0);
+    const served = volumesFor(storage, claim).length > 0;
+    if (seenStuck || (staticOnly && !served && storage.volumes.size > 0))
+      return 'pod has unbound immediate PersistentVolumeClaims';
+    if (served) claims.waiting.push(claim);
+    else if (storageClass) claims.assumed.push(`the claim ${name} binds at once, in a zone that is not known yet`);
+    else claims.assumed.push(`the StorageClass of claim ${name} is not in the input, and is taken to bind`);
+  }
+  return undefined;
+}
+
+/** Sorts a pod's claims by what they ask of a node. */
+export function claimsOf(storage: Storage, pod: Pod): PodClaims | Refusal {
+  const claims: PodClaims = { bound: [], waiting: [], assumed: [] };
+  for (const use of pod.template.claims) {
+    const claim = storage.claimOf(pod, use);
+    if (claim) {
+      const refusal = sortClaim(storage, claim, claims);
+      if (refusal) return { refusal };
+    } else if (storage.listsClaims && pod.template.placed.size === 0 && pod.source && !pod.node) {
+      return { refusal: `persistentvolumeclaim "${use.name}" not found` };
+    } else {
+      claims.assumed.push(`the claim ${use.name} is not in the input, and is taken to bind on any node`);
+    }
+  }
+  claims.waiting.sort((a, b) => Number(sizeOf(a) - sizeOf(b)));
+  return claims;
+}
+
+function provisioningFault(storage: Storage, claim: ClaimObject, node: Node): string | undefined {
+  const {
+    provisioner = NO_PROVISIONER,
+    allowedTopologies = [],
+    metadata,
+  } = storage.classOf(claim) ?? ({} as StorageClassObject);
+  const allowed = allowedTopologies.some(({ matchLabelExpressions = [] }) => {
+    const matchExpressions = matchLabelExpressions.map((each): Requirement => ({ ...each, operator: 'In' }));
+    return termMatches({ matchExpressions }, node);
+  });
+  if (provisioner === NO_PROVISIONER || (allowedTopologies.length > 0 && !allowed)) return NO_VOLUME;
+  const hasRoom =
+    !storage.capacityDrivers.has(provisioner) ||
+    storage.capacities.some(
+      ({ storageClassName, nodeTopology, capacity, maximumVolumeSize }) =>
+        storageClassName === metadata.name &&
+        selects(nodeTopology, node.labels) &&
+        milli(maximumVolumeSize ?? capacity) >= sizeOf(claim),
+    );
+  return hasRoom ? undefined : 'node(s) did not have enough free storage';
+}
+
+/** For each waiting claim, the volume that it would get on this node, or undefined if one would be provisioned. */
+export function matchClaims(
+  storage: Storage,
+  waiting: readonly ClaimObject[],
+  node: Node,
+): { volumes: (VolumeObject | undefined)[] } | { reason: string; claim: ClaimObject } {
+  const volumes: (VolumeObject | undefined)[] = [];
+  for (const claim of waiting) {
+    const selected = claim.metadata.annotations?.['volume.kubernetes.io/selected-node'];
+    if (selected !== undefined && selected !== node.name) return { reason: NO_VOLUME, claim };
+    const free = selected === undefined ? volumesFor(storage, claim) : [];
+    const volume = free.find((each) => !volumes.includes(each) && reaches(each, node));
+    const reason = volume ? undefined : provisioningFault(storage, claim, node);
+    if (reason) return { reason, claim };
+    volumes.push(volume);
+  }
+  return { volumes };
+}
+
+/** A new volume is taken to lie where its driver says, or else on the node or in the zone, unless it is shared. */
+function provisioned(storage: Storage, claim: ClaimObject, node: Node): VolumeObject {
+  const driver = storage.classOf(claim)?.provisioner ?? '';
+  const declared = storage.driversOfNode.get(node.name)?.find(({ name }) => name === driver);
+  const shared = claim.spec?.accessModes?.includes('ReadWriteMany');
+  const keys = declared
+    ? (declared.topologyKeys ?? [])
+    : shared
+      ? []
+      : [NODE_LOCAL_PROVISIONER.test(driver) ? HOSTNAME : ZONE];
+  const matchExpressions = keys.flatMap((key): Requirement[] => {
+    const value = labelOf(node.labels, key);
+    return value === undefined ? [] : [{ key, operator: 'In', values: [value] }];
+  });
+  const nodeAffinity =
+    matchExpressions.length > 0 ? { required: { nodeSelectorTerms: [{ matchExpressions }] } } : undefined;
+  const metadata = { name: `pvc-${claim.metadata.name}` };
+  return { apiVersion: 'v1', kind: 'PersistentVolume', metadata, spec: { csi: { driver }, nodeAffinity } };
+}
+
+/** Binds the waiting claims of a pod that has been given this node. */
+export function bindClaims({ storage, journal }: Cluster, pod: Pod, node: Node): void {
+  const claims = claimsOf(storage, pod);
+  if ('refusal' in claims) return;
+  const match = matchClaims(storage, claims.waiting, node);
+  if ('reason' in match) return;
+  for (const [at, claim] of claims.waiting.entries()) {
+    const volume = match.volumes[at] ?? provisioned(storage, claim, node);
+    journal.set(storage.bindings, qualifiedName(claim.metadata), volume);
+    journal.set(storage.reserved, volume, qualifiedName(claim.metadata));
+  }
+}
+
+/** Whether binding a claim could tie its pod to one node by name. */
+export function mayPinToNode({ classes, driversOfNode, capacities, claims }: Storage): boolean {
+  return (
+    capacities.length > 0 ||
+    [...classes.values()].some(({ provisioner = '' }) => NODE_LOCAL_PROVISIONER.test(provisioner)) ||
+    [...driversOfNode.values()].flat().some(({ topologyKeys }) => topologyKeys?.includes(HOSTNAME)) ||
+    [...claims.values()].some(
+      ({ metadata, spec }) => !spec?.volumeName && metadata.annotations?.['volume.kubernetes.io/selected-node'],
+    )
+  );
+}

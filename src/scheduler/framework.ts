@@ -1,0 +1,61 @@
+import type { Cluster } from '../model/cluster.ts';
+import type { Node } from '../model/node.ts';
+import type { Pod } from '../model/pod.ts';
+import type { NodeSets } from './node-sets.ts';
+
+/** How NodeResourcesFit scores. `None` turns all scoring off. */
+export type Scoring = 'LeastAllocated' | 'MostAllocated' | 'None';
+
+export interface Context {
+  cluster: Cluster;
+  nodeSets: NodeSets;
+  scoring: Scoring;
+}
+
+export interface Rejection {
+  plugin: string;
+  /** Upstream's exact texts. */
+  reasons: string[];
+  /** Whether removing pods from the node could help. */
+  resolvable: boolean;
+  /** The taint, shortfall or pod that the reasons leave out. Worked out only for people. */
+  details: () => string[];
+}
+
+/** A plugin's test for one pod. It holds counts, so it is good only until the cluster next changes. */
+export interface Filter {
+  plugin: string;
+  /** By node index. */
+  passes: (node: number) => boolean;
+  /** Only for a node that does not pass. */
+  reject: (node: Node) => Omit<Rejection, 'plugin'>;
+}
+
+/** A PreFilter's refusal of the pod on every node. */
+export interface Refusal {
+  refusal: string;
+}
+
+/** Gives undefined when the plugin has nothing to test for this pod. */
+export type FilterPlugin = (pod: Pod) => Filter | Refusal | undefined;
+
+export interface ScorePlugin {
+  name: string;
+  weight: number;
+  /**
+   * Writes a score from 0 to 100 for each of `nodes` into `out`, or returns the one score that they all get, which
+   * spares a pass over them. Undefined means that upstream skips the plugin.
+   */
+  score: (pod: Pod, nodes: Int32Array, out: Float64Array) => Float64Array | number | undefined;
+}
+
+/** Scales raw scores so that the highest is 100. */
+export function normalize(out: Float64Array, length: number, reverse = false): Float64Array {
+  let highest = 0;
+  for (let at = 0; at < length; at++) if (out[at]! > highest) highest = out[at]!;
+  for (let at = 0; at < length; at++) {
+    const score = highest === 0 ? 0 : Math.floor((100 * out[at]!) / highest);
+    out[at] = reverse ? 100 - score : score;
+  }
+  return out;
+}

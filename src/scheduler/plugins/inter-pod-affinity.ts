@@ -1,0 +1,169 @@
+import type { Cluster } from '../../model/cluster.ts';
+import { memo } from '../../model/collections.ts';
+import type { AffinityTerm, Clause, PodGroup } from '../../model/groups.ts';
+import type { Node, Topology } from '../../model/node.ts';
+import { podName } from '../../model/pod.ts';
+import type { Pod, Template } from '../../model/pod.ts';
+import { formatSelector, selects } from '../../model/selector.ts';
+import type { Context, FilterPlugin, ScorePlugin } from '../framework.ts';
+
+/** In 1.34 an incoming pod's namespace selector that matches no labels at all matches every namespace. */
+function asIncoming(clause: Clause): Clause {
+  return selects(clause.namespaceSelector) ? { ...clause, namespaceSelector: {} } : clause;
+}
+
+export function incomingGroup(cluster: Cluster, { group }: AffinityTerm): PodGroup {
+  const clause = group.clauses[0]!;
+  return clause.namespaceSelector ? cluster.groups.group(asIncoming(clause)) : group;
+}
+
+/** A topology whose domains are closed by the pods in `occupied`. */
+export interface Bar {
+  term: AffinityTerm;
+  occupied: ReadonlyMap<Node, number>;
+  /** The group that the pod's own term counts; absent where the term is an existing pod's. */
+  own?: PodGroup;
+}
+
+/** The required anti-affinity that bears on a pod: its own terms first, then those of other pods that match it. */
+export function barsOf(cluster: Cluster, template: Template): Bar[] {
+  const bars: Bar[] = [];
+  for (const term of template.terms) {
+    if (!term.anti || !term.required) continue;
+    const own = incomingGroup(cluster, term);
+    bars.push({ term, occupied: own.placed, own });
+  }
+  for (const group of template.groups) {
+    for (const term of group.terms) if (term.anti && term.required) bars.push({ term, occupied: term.holders });
+  }
+  return bars;
+}
+
+/** A pod's required affinity. An existing pod counts only if it matches every term. */
+export function attractionOf(
+  cluster: Cluster,
+  template: Template,
+): { terms: AffinityTerm[]; group: PodGroup } | undefined {
+  const terms = template.terms.filter((term) => term.required && !term.anti);
+  if (terms.length === 0) return undefined;
+  return { terms, group: cluster.groups.group(...terms.map((term) => asIncoming(term.group.clauses[0]!))) };
+}
+
+/** By domain plus one, so that a node without the label reads a 0. */
+function markDomains({ domainOf, values }: Topology, occupied: ReadonlyMap<Node, number>): Uint8Array {
+  const marked = new Uint8Array(values.length + 1);
+  for (const { index } of occupied.keys()) marked[domainOf[index]! + 1] = 1;
+  marked[0] = 0;
+  return marked;
+}
+
+/** Finds the first affinity term that a node fails. */
+export function unmetAffinity(
+  cluster: Cluster,
+  template: Template,
+): ((node: number) => AffinityTerm | undefined) | undefined {
+  const attraction = attractionOf(cluster, template);
+  if (!attraction) return undefined;
+  const { terms, group } = attraction;
+  const marks = terms.map(({ topology }) => markDomains(topology, group.placed));
+  // The first pod of a group that is drawn to itself may go anywhere.
+  const first = template.groups.includes(group) && marks.every((marked) => !marked.includes(1));
+  return (node) =>
+    terms.find(({ topology }, at) => {
+      const domain = topology.domainOf[node]!;
+      return first ? domain < 0 : marks[at]![domain + 1] === 0;
+    });
+}
+
+function inTheWay({ term, occupied, own }: Bar, node: Node): string[] {
+  const { domainOf, key, values } = term.topology;
+  const matches = (pod: Pod): boolean => (own ? pod.template.groups.includes(own) : pod.template.terms.includes(term));
+  const [pod] = [...occupied.keys()]
+    .filter(({ index }) => domainOf[index] === domainOf[node.index])
+    .sort((a, b) => a.index - b.index)
+    .flatMap(({ pods }) => pods.filter(matches));
+  const place = `${key}=${values[domainOf[node.index]!]}`;
+  return pod
+    ? [own ? `${podName(pod)} is already in ${place}` : `the anti-affinity of ${podName(pod)} bars ${place}`]
+    : [];
+}
+
+export function interPodAffinityFilter({ cluster }: Context): FilterPlugin {
+  return ({ template }) => {
+    const unmet = unmetAffinity(cluster, template);
+    const bars = barsOf(cluster, template)
+      .filter(({ occupied }) => occupied.size > 0)
+      .map((bar) => ({
+        bar,
+        domainOf: bar.term.topology.domainOf,
+        closed: markDomains(bar.term.topology, bar.occupied),
+      }));
+    if (!unmet && bars.length === 0) return undefined;
+    const barring = (node: number): Bar | undefined => {
+      for (const each of bars) if (each.closed[each.domainOf[node]! + 1] === 1) return each.bar;
+      return undefined;
+    };
+    return {
+      plugin: 'InterPodAffinity',
+      passes: (node) => unmet?.(node) === undefined && barring(node) === undefined,
+      reject: (node) => {
+        const term = unmet?.(node.index);
+        if (term) {
+          const { labelSelector, topologyKey } = term.written;
+          const details = (): string[] => [
+            `no pod matching ${formatSelector(labelSelector)} shares the node's ${topologyKey}`,
+          ];
+          return { reasons: ["node(s) didn't match pod affinity rules"], resolvable: false, details };
+        }
+        const bar = barring(node.index)!;
+        const reason = bar.own
+          ? "node(s) didn't match pod anti-affinity rules"
+          : "node(s) didn't satisfy existing pods anti-affinity rules";
+        return { reasons: [reason], resolvable: true, details: () => inTheWay(bar, node) };
+      },
+    };
+  };
+}
+
+const HARD_POD_AFFINITY_WEIGHT = 1;
+
+function pullsOn(cluster: Cluster, template: Template): Map<Topology, Float64Array> {
+  const pulls = new Map<Topology, Float64Array>();
+  const add = ({ topology, anti, required, weight }: AffinityTerm, pods: ReadonlyMap<Node, number>): void => {
+    const each = required ? HARD_POD_AFFINITY_WEIGHT : anti ? -weight : weight;
+    for (const [{ index }, count] of pods) {
+      const domain = topology.domainOf[index]!;
+      if (domain >= 0)
+        memo(pulls, topology, () => new Float64Array(topology.values.length + 1))[domain + 1]! += each * count;
+    }
+  };
+  for (const term of template.terms) if (!term.required) add(term, incomingGroup(cluster, term).placed);
+  for (const group of template.groups) {
+    for (const term of group.terms) if (!(term.required && term.anti)) add(term, term.holders);
+  }
+  return pulls;
+}
+
+export function interPodAffinityScore({ cluster }: Context): ScorePlugin {
+  return {
+    name: 'InterPodAffinity',
+    weight: 2,
+    score: ({ template }, nodes, out) => {
+      const pulls = pullsOn(cluster, template);
+      if (pulls.size === 0) return undefined;
+      out.fill(0, 0, nodes.length);
+      for (const [{ domainOf }, byDomain] of pulls) {
+        for (let at = 0; at < nodes.length; at++) out[at]! += byDomain[domainOf[nodes[at]!]! + 1]!;
+      }
+      let [lowest, highest] = [Infinity, -Infinity];
+      for (let at = 0; at < nodes.length; at++) {
+        if (out[at]! < lowest) lowest = out[at]!;
+        if (out[at]! > highest) highest = out[at]!;
+      }
+      if (lowest === highest) return 0;
+      // Upstream divides first, so 29 of 100 gives 28.
+      for (let at = 0; at < nodes.length; at++) out[at] = Math.trunc(100 * ((out[at]! - lowest) / (highest - lowest)));
+      return out;
+    },
+  };
+}

@@ -1,0 +1,76 @@
+import { memo, sum } from '../../model/collections.ts';
+import type { Node } from '../../model/node.ts';
+import type { PodSpec } from '../../model/objects.ts';
+import type { Pod, Template } from '../../model/pod.ts';
+import { formatRequirement, labelOf, requiredNodeTerms, termMatches } from '../../model/selector.ts';
+import { normalize } from '../framework.ts';
+import type { Context, FilterPlugin, ScorePlugin } from '../framework.ts';
+
+/** The only nodes that are tried, when every required term names its nodes. */
+export function namedNodes({ pinnedTo, template }: Pod): string[] | undefined {
+  if (pinnedTo !== undefined) return [pinnedTo];
+  const terms = requiredNodeTerms(template.spec);
+  if (!terms?.length) return undefined;
+  const names: string[] = [];
+  for (const { matchFields = [] } of terms) {
+    const lists = matchFields.filter(({ operator }) => operator === 'In').map(({ values = [] }) => values);
+    if (lists.length === 0) return undefined;
+    names.push(...lists.reduce((common, list) => common.filter((name) => list.includes(name))));
+  }
+  return names;
+}
+
+function mismatches(spec: PodSpec, node: Node): string[] {
+  const has = (key: string): string => {
+    const value = labelOf(node.labels, key);
+    return value === undefined ? 'the node has no such label' : `the node has ${key}=${value}`;
+  };
+  const selector = Object.entries(spec.nodeSelector ?? {})
+    .filter(([key, value]) => node.labels[key] !== value)
+    .map(([key, value]) => `nodeSelector needs ${key}=${value}, and ${has(key)}`);
+  const terms = requiredNodeTerms(spec) ?? [];
+  if (terms.some((term) => termMatches(term, node))) return selector;
+  const unmet = terms.map(({ matchExpressions = [] }) => {
+    const failing = matchExpressions.find((each) => !termMatches({ matchExpressions: [each] }, node));
+    return failing
+      ? `node affinity needs ${formatRequirement(failing)}, and ${has(failing.key)}`
+      : 'node affinity does not name the node';
+  });
+  return [...selector, ...unmet];
+}
+
+export function nodeAffinityFilter({ nodeSets }: Context): FilterPlugin {
+  return (pod) => {
+    if (namedNodes(pod)?.length === 0) return { refusal: 'pod affinity terms conflict' };
+    const { selected } = nodeSets.of(pod.template);
+    return {
+      plugin: 'NodeAffinity',
+      passes: (node) => selected[node] === 1,
+      reject: (node) => ({
+        reasons: ["node(s) didn't match Pod's node affinity/selector"],
+        resolvable: false,
+        details: () => mismatches(pod.template.spec, node),
+      }),
+    };
+  };
+}
+
+export function nodeAffinityScore({ cluster }: Context): ScorePlugin {
+  const byTerms = new Map<string, Uint16Array>();
+  const byTemplate = new Map<Template, Uint16Array>();
+  return {
+    name: 'NodeAffinity',
+    weight: 2,
+    score: ({ template }, nodes, out) => {
+      const terms = template.spec.affinity?.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution;
+      if (!terms?.length) return undefined;
+      const weightOf = (node: Node): number =>
+        sum(terms, ({ weight, preference }) => (termMatches(preference, node) ? weight : 0));
+      const weights = memo(byTemplate, template, () =>
+        memo(byTerms, JSON.stringify(terms), () => Uint16Array.from(cluster.nodes, weightOf)),
+      );
+      for (let at = 0; at < nodes.length; at++) out[at] = weights[nodes[at]!]!;
+      return normalize(out, nodes.length);
+    },
+  };
+}

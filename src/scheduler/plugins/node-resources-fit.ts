@@ -1,0 +1,81 @@
+import { CPU, MEMORY, PODS } from '../../model/cluster.ts';
+import { formatAmount } from '../../model/quantity.ts';
+import { scoredRequest } from '../../model/requests.ts';
+import type { Context, FilterPlugin, ScorePlugin } from '../framework.ts';
+
+export const NODE_RESOURCES_FIT = 'NodeResourcesFit';
+
+/** Upstream lists a node's shortfalls in this order, and extended resources after them. */
+const ORDER = ['pods', 'cpu', 'memory', 'ephemeral-storage'];
+const rank = (name: string): number => (ORDER.includes(name) ? ORDER.indexOf(name) : ORDER.length);
+
+export function nodeResourcesFitFilter({ cluster }: Context): FilterPlugin {
+  return ({ template }) => {
+    const needs = template.requests.map(({ resource, amount }) => {
+      const { name, allocatable, requested } = cluster.resources[resource]!;
+      return { resource, amount, name, allocatable, requested };
+    });
+    return {
+      plugin: NODE_RESOURCES_FIT,
+      passes: (node) => {
+        for (let at = 0; at < needs.length; at++) {
+          const need = needs[at]!;
+          if (need.amount > need.allocatable[node]! - need.requested[node]!) return false;
+        }
+        return true;
+      },
+      reject: ({ index }) => {
+        const short = needs
+          .map((need) => ({
+            ...need,
+            all: need.allocatable[index]!,
+            free: need.allocatable[index]! - need.requested[index]!,
+          }))
+          .filter(({ amount, free }) => amount > free)
+          .sort((a, b) => rank(a.name) - rank(b.name));
+        return {
+          reasons: short.map(({ resource, name }) => (resource === PODS ? 'Too many pods' : `Insufficient ${name}`)),
+          resolvable: short.every(({ resource, amount, all }) => resource === PODS || amount <= all),
+          details: () =>
+            short.map(({ resource, name, amount, free, all }) => {
+              const show = (value: number): string => formatAmount(name, value);
+              if (resource === PODS) return `all ${all} pod slots are taken`;
+              return `${name} is ${show(amount - free)} short: needs ${show(amount)}, with ${show(Math.max(0, free))} free of ${show(all)}`;
+            }),
+        };
+      },
+    };
+  };
+}
+
+const EXACT_UP_TO = Number.MAX_SAFE_INTEGER / 100;
+
+function percent(part: number, whole: number): number {
+  return whole <= EXACT_UP_TO ? Math.floor((part * 100) / whole) : Number((BigInt(part) * 100n) / BigInt(whole));
+}
+
+export function nodeResourcesFitScore({ cluster, scoring }: Context): ScorePlugin {
+  const [usedCpu, usedMemory] = cluster.scored;
+  const allCpu = cluster.resources[CPU]!.allocatable;
+  const allMemory = cluster.resources[MEMORY]!.allocatable;
+  const packs = scoring === 'MostAllocated';
+  const share = (used: number, all: number): number => {
+    if (all === 0) return 0;
+    return percent(packs ? Math.min(used, all) : Math.max(0, all - used), all);
+  };
+  return {
+    name: NODE_RESOURCES_FIT,
+    weight: 1,
+    score: ({ template: { spec, scored } }, nodes, out) => {
+      const cpu = spec.resources ? scoredRequest(spec, 'cpu', false) : scored[CPU];
+      const memory = spec.resources ? scoredRequest(spec, 'memory', false) : scored[MEMORY];
+      for (let at = 0; at < nodes.length; at++) {
+        const node = nodes[at]!;
+        const total = share(usedCpu[node]! + cpu, allCpu[node]!) + share(usedMemory[node]! + memory, allMemory[node]!);
+        // A resource that the node lacks is left out of the average.
+        out[at] = allCpu[node] === 0 || allMemory[node] === 0 ? total : total >> 1;
+      }
+      return out;
+    },
+  };
+}

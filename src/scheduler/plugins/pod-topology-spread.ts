@@ -1,0 +1,149 @@
+import type { Cluster } from '../../model/cluster.ts';
+import { memo } from '../../model/collections.ts';
+import { HOSTNAME, ZONE } from '../../model/objects.ts';
+import type { Spread, Template } from '../../model/pod.ts';
+import { hasLabels, isEmptySelector } from '../../model/selector.ts';
+import type { Context, FilterPlugin, ScorePlugin } from '../framework.ts';
+import { countByDomain, isHard, leastCount } from '../spread-domains.ts';
+import type { SpreadDomains } from '../spread-domains.ts';
+
+const SKEWED = "node(s) didn't match pod topology spread constraints";
+
+export function podTopologySpreadFilter(spreadDomains: SpreadDomains): FilterPlugin {
+  return ({ template }) => {
+    const hard = template.spread.filter(isHard);
+    if (hard.length === 0) return undefined;
+    const rules = hard.map((spread) => {
+      const domains = spreadDomains.of(template, spread, hard);
+      const counts = countByDomain(spread, domains);
+      const least = leastCount(spread, domains, counts);
+      const closed = new Uint8Array(spread.topology.values.length);
+      for (const [domain, count] of counts)
+        closed[domain] = Number(count + spread.self - least > spread.constraint.maxSkew);
+      return { spread, domains, counts, least, closed, domainOf: spread.topology.domainOf };
+    });
+    const broken = (node: number): (typeof rules)[number] | undefined => {
+      for (const rule of rules) if (rule.domainOf[node]! < 0 || rule.closed[rule.domainOf[node]!] === 1) return rule;
+      return undefined;
+    };
+    return {
+      plugin: 'PodTopologySpread',
+      passes: (node) => broken(node) === undefined,
+      reject: ({ index }) => {
+        const { spread, domains, counts, least, domainOf } = broken(index)!;
+        const { key, values } = spread.topology;
+        const domain = domainOf[index]!;
+        if (domain < 0) {
+          const details = (): string[] => [`the node has no ${key} label`];
+          return { reasons: [`${SKEWED} (missing required label)`], resolvable: false, details };
+        }
+        const details = (): string[] => {
+          const emptiest = values.find((_, other) => domains.has(other) && (counts.get(other) ?? 0) === least);
+          const floor = emptiest === undefined ? 'there are fewer domains than minDomains' : `${emptiest} has ${least}`;
+          return [
+            `${key}=${values[domain]} has ${counts.get(domain)} matching and ${floor}; maxSkew is ${spread.constraint.maxSkew}`,
+          ];
+        };
+        return { reasons: [SKEWED], resolvable: true, details };
+      },
+    };
+  };
+}
+
+/** A pod with no constraints of its own is spread from the others of its controller and Services. */
+function systemDefaults(cluster: Cluster, { namespace, labels, ownerSelector }: Template): Spread[] {
+  const services = (cluster.services.get(namespace) ?? []).filter((selector) => hasLabels(selector, labels));
+  const matchLabels = Object.fromEntries(
+    [...services, ownerSelector?.matchLabels ?? {}].flatMap((each) => Object.entries(each)),
+  );
+  const selector = { matchLabels, matchExpressions: ownerSelector?.matchExpressions };
+  if (isEmptySelector(selector)) return [];
+  const group = cluster.groups.group({ selector, namespaces: [namespace] });
+  return Object.entries({ [HOSTNAME]: 3, [ZONE]: 5 }).map(([topologyKey, maxSkew]) => ({
+    constraint: { topologyKey, maxSkew, whenUnsatisfiable: 'ScheduleAnyway' },
+    topology: cluster.topology(topologyKey),
+    group,
+    self: 1,
+  }));
+}
+
+const IGNORED = -1;
+
+export function podTopologySpreadScore({ cluster }: Context, spreadDomains: SpreadDomains): ScorePlugin {
+  const soft = new Map<Template, Spread[]>();
+  // Scratch space, by node or by domain; the last slot stands for "no such label".
+  const counts = new Float64Array(cluster.nodes.length + 1);
+  const seen = new Uint8Array(cluster.nodes.length + 1);
+
+  const domainsAmong = (nodes: Int32Array, out: Float64Array, { topology }: Spread): number => {
+    const { domainOf, values } = topology;
+    let size = 0;
+    seen.fill(0, 0, values.length + 1);
+    for (let at = 0; at < nodes.length; at++) {
+      const slot = domainOf[nodes[at]!]! + 1;
+      if (out[at] === IGNORED || seen[slot] === 1) continue;
+      seen[slot] = 1;
+      size++;
+    }
+    return size;
+  };
+
+  const addTerm = (nodes: Int32Array, out: Float64Array, spread: Spread, byNode: boolean, size: number): void => {
+    const { domainOf } = spread.topology;
+    const weight = Math.log(size + 2);
+    const offset = spread.constraint.maxSkew - 1;
+    for (let at = 0; at < nodes.length; at++) {
+      const node = nodes[at]!;
+      const domain = domainOf[node]!;
+      if (domain >= 0 && out[at] !== IGNORED) out[at]! += counts[byNode ? node : domain]! * weight + offset;
+    }
+  };
+
+  return {
+    name: 'PodTopologySpread',
+    weight: 2,
+    score: ({ template }, nodes, out) => {
+      const explicit = template.spread.length > 0;
+      const spreads = memo(soft, template, () =>
+        explicit ? template.spread.filter((spread) => !isHard(spread)) : systemDefaults(cluster, template),
+      );
+      if (spreads.length === 0) return undefined;
+      const together = explicit ? spreads : [];
+      let scored = nodes.length;
+      out.fill(0, 0, nodes.length);
+      for (const { topology } of together) {
+        for (let at = 0; at < nodes.length; at++) {
+          if (topology.domainOf[nodes[at]!]! >= 0 || out[at] === IGNORED) continue;
+          out[at] = IGNORED;
+          scored--;
+        }
+      }
+      for (const spread of spreads) {
+        const byNode = spread.topology.key === HOSTNAME;
+        counts.fill(0, 0, byNode ? counts.length : spread.topology.values.length);
+        if (byNode) for (const [node, pods] of spread.group?.active ?? []) counts[node.index] = pods;
+        else
+          for (const [domain, pods] of countByDomain(spread, spreadDomains.of(template, spread, together)))
+            counts[domain] = pods;
+        addTerm(nodes, out, spread, byNode, byNode ? scored : domainsAmong(nodes, out, spread));
+      }
+      return invert(out, nodes.length);
+    },
+  };
+}
+
+/** Rounds the raw scores, and gives the lowest 100. */
+function invert(out: Float64Array, length: number): Float64Array {
+  let [lowest, highest] = [Infinity, 0];
+  for (let at = 0; at < length; at++) {
+    if (out[at] === IGNORED) continue;
+    const raw = (out[at] = Math.round(out[at]!));
+    if (raw < lowest) lowest = raw;
+    if (raw > highest) highest = raw;
+  }
+  for (let at = 0; at < length; at++) {
+    const raw = out[at]!;
+    out[at] = raw === IGNORED ? 0 : highest === 0 ? 100 : Math.floor((100 * (highest + lowest - raw)) / highest);
+  }
+  return out;
+}

@@ -1,0 +1,40 @@
+import { NodeState } from '../../model/node.ts';
+import { barringTaints, formatTaint, tolerates } from '../../model/taints.ts';
+import { normalize } from '../framework.ts';
+import type { Context, FilterPlugin, ScorePlugin } from '../framework.ts';
+
+export function taintTolerationFilter({ cluster, nodeSets }: Context): FilterPlugin {
+  return ({ template }) => {
+    const { tolerated, barredBy } = nodeSets.of(template);
+    const taintedBy = barredBy & ~NodeState.Unschedulable;
+    return {
+      plugin: 'TaintToleration',
+      passes: (node) => tolerated[node] === 1 && (cluster.state[node]! & taintedBy) === 0,
+      reject: (node) => ({
+        reasons: ['node(s) had untolerated taint(s)'],
+        resolvable: false,
+        details: () =>
+          barringTaints(template.spec.tolerations, cluster.taintsOf(node)).map(
+            (taint) => `the taint ${formatTaint(taint)} is not tolerated`,
+          ),
+      }),
+    };
+  };
+}
+
+export function taintTolerationScore({ nodeSets }: Context): ScorePlugin {
+  const soft = nodeSets.taintLists.map((taints) => taints.filter(({ effect }) => effect === 'PreferNoSchedule'));
+  const none = soft.every((taints) => taints.length === 0);
+  return {
+    name: 'TaintToleration',
+    weight: 3,
+    score: ({ template }, nodes, out) => {
+      if (none) return 100;
+      const counts = soft.map(
+        (taints) => taints.filter((taint) => !tolerates(template.spec.tolerations, taint)).length,
+      );
+      for (let at = 0; at < nodes.length; at++) out[at] = counts[nodeSets.taintListOf[nodes[at]!]!]!;
+      return normalize(out, nodes.length, true);
+    },
+  };
+}

@@ -1,0 +1,222 @@
+import type { Cluster } from '../model/cluster.ts';
+import type { Node } from '../model/node.ts';
+import type { Pod } from '../model/pod.ts';
+import { bindClaims } from './claims.ts';
+import type { Context, Filter, FilterPlugin, Refusal, Rejection, ScorePlugin, Scoring } from './framework.ts';
+import { BEFORE_PREEMPTION, GATED, histogram, NO_NODES, unavailable } from './message.ts';
+import { NodeSets } from './node-sets.ts';
+import { preempt } from './plugins/default-preemption.ts';
+import type { Preemption, PreemptionResult } from './plugins/default-preemption.ts';
+import { imageLocality } from './plugins/image-locality.ts';
+import { interPodAffinityFilter, interPodAffinityScore } from './plugins/inter-pod-affinity.ts';
+import { namedNodes, nodeAffinityFilter, nodeAffinityScore } from './plugins/node-affinity.ts';
+import { nodePorts } from './plugins/node-ports.ts';
+import { nodeResourcesBalancedAllocation } from './plugins/node-resources-balanced-allocation.ts';
+import { nodeResourcesFitFilter, nodeResourcesFitScore } from './plugins/node-resources-fit.ts';
+import { nodeUnschedulable } from './plugins/node-unschedulable.ts';
+import { nodeVolumeLimits } from './plugins/node-volume-limits.ts';
+import { podTopologySpreadFilter, podTopologySpreadScore } from './plugins/pod-topology-spread.ts';
+import { taintTolerationFilter, taintTolerationScore } from './plugins/taint-toleration.ts';
+import { volumeBinding } from './plugins/volume-binding.ts';
+import { volumeRestrictions } from './plugins/volume-restrictions.ts';
+import { volumeZone } from './plugins/volume-zone.ts';
+import { SpreadDomains } from './spread-domains.ts';
+
+/** Why a pod has no node. */
+export interface Failure {
+  /** The first sentence of `message`. */
+  summary: string;
+  /** As in the pod's PodScheduled condition. */
+  message: string;
+  /** By node index; empty when the pod was refused outright. */
+  rejections: Rejection[];
+  preemptions: Preemption[];
+}
+
+const NOT_NAMED: Rejection = {
+  plugin: 'NodeAffinity',
+  reasons: ["node(s) didn't satisfy plugin(s) [NodeAffinity]"],
+  resolvable: false,
+  details: () => ['the pod is meant for another node'],
+};
+
+function prepare(plugins: readonly FilterPlugin[], pod: Pod): Filter[] | Refusal {
+  const filters: Filter[] = [];
+  for (const plugin of plugins) {
+    const filter = plugin(pod);
+    if (filter && 'refusal' in filter) return filter;
+    if (filter) filters.push(filter);
+  }
+  return filters;
+}
+
+function firstRejection(filters: readonly Filter[], node: Node): Rejection | undefined {
+  const failed = filters.find((filter) => !filter.passes(node.index));
+  return failed && { plugin: failed.plugin, ...failed.reject(node) };
+}
+
+/** kube-scheduler 1.34.3 with its default profile. It scores every feasible node, and leaves ties to the caller. */
+export class Scheduler {
+  readonly nodeSets: NodeSets;
+  readonly spreadDomains: SpreadDomains;
+  readonly #cluster: Cluster;
+  /** The filters that look at one node's own pods and volumes. */
+  readonly #local: FilterPlugin[];
+  /** All that `NodeSets` does not already decide. */
+  readonly #changing: FilterPlugin[];
+  readonly #all: FilterPlugin[];
+  readonly #scores: ScorePlugin[];
+  readonly #found: Int32Array;
+  readonly #out: Float64Array;
+  readonly #totals: Float64Array;
+
+  constructor(cluster: Cluster, scoring: Scoring = 'LeastAllocated') {
+    const context: Context = { cluster, nodeSets: new NodeSets(cluster), scoring };
+    this.#cluster = cluster;
+    this.nodeSets = context.nodeSets;
+    this.spreadDomains = new SpreadDomains(context);
+    const local = [nodePorts, nodeResourcesFitFilter, volumeRestrictions, nodeVolumeLimits, volumeBinding, volumeZone];
+    this.#local = local.map((plugin) => plugin(context));
+    this.#changing = [...this.#local, podTopologySpreadFilter(this.spreadDomains), interPodAffinityFilter(context)];
+    const fixed = [nodeUnschedulable, taintTolerationFilter, nodeAffinityFilter].map((plugin) => plugin(context));
+    this.#all = [...fixed, ...this.#changing];
+    const scores = [
+      taintTolerationScore(context),
+      nodeAffinityScore(context),
+      nodeResourcesFitScore(context),
+      podTopologySpreadScore(context, this.spreadDomains),
+      interPodAffinityScore(context),
+      ...(scoring === 'MostAllocated' ? [] : [nodeResourcesBalancedAllocation(context)]),
+      imageLocality(context),
+    ];
+    this.#scores = scoring === 'None' ? [] : scores;
+    this.#found = new Int32Array(cluster.nodes.length);
+    this.#out = new Float64Array(cluster.nodes.length);
+    this.#totals = new Float64Array(cluster.nodes.length);
+  }
+
+  /** The indexes of the nodes that selectors and fixed taints allow. */
+  candidates(pod: Pod): Int32Array {
+    const { candidates, selected, tolerated } = this.nodeSets.of(pod.template);
+    if (pod.pinnedTo === undefined) return candidates;
+    const index = this.#cluster.node(pod.pinnedTo)?.index ?? -1;
+    return Int32Array.from(selected[index] && tolerated[index] ? [index] : []);
+  }
+
+  localFilters(pod: Pod): Filter[] | Refusal {
+    return prepare(this.#local, pod);
+  }
+
+  /** The indexes of the nodes that pass every filter. The next call overwrites them. */
+  feasible(pod: Pod): Int32Array {
+    const found = this.#found;
+    const filters = prepare(this.#changing, pod);
+    if ('refusal' in filters || pod.template.spec.schedulingGates?.length) return found.subarray(0, 0);
+    const { state } = this.#cluster;
+    const { barredBy } = this.nodeSets.of(pod.template);
+    const candidates = this.candidates(pod);
+    let length = 0;
+    for (let at = 0; at < candidates.length; at++) {
+      if ((state[candidates[at]!]! & barredBy) === 0) found[length++] = candidates[at]!;
+    }
+    for (const { passes } of filters) {
+      let kept = 0;
+      for (let at = 0; at < length; at++) if (passes(found[at]!)) found[kept++] = found[at]!;
+      length = kept;
+    }
+    return found.subarray(0, length);
+  }
+
+  /** Those of `feasible` that tie for the top score. */
+  best(pod: Pod, feasible: Int32Array): number[] {
+    if (feasible.length < 2) return [...feasible];
+    const totals = this.#totals.fill(0, 0, feasible.length);
+    for (const { score, weight } of this.#scores) {
+      const scores = score(pod, feasible, this.#out);
+      if (typeof scores !== 'object') continue;
+      for (let at = 0; at < feasible.length; at++) totals[at]! += scores[at]! * weight;
+    }
+    const best: number[] = [];
+    let top = -1;
+    for (let at = 0; at < feasible.length; at++) {
+      if (totals[at]! < top) continue;
+      if (totals[at]! > top) best.length = 0;
+      top = totals[at]!;
+      best.push(feasible[at]!);
+    }
+    return best;
+  }
+
+  /** Each plugin's weighted score for each of `feasible`. A lone node is not scored. */
+  scores(pod: Pod, feasible: Int32Array): Record<string, number>[] {
+    const byNode = Array.from(feasible, (): Record<string, number> => ({}));
+    for (const { name, score, weight } of feasible.length > 1 ? this.#scores : []) {
+      const scores = score(pod, feasible, this.#out);
+      if (scores === undefined) continue;
+      for (const [at, own] of byNode.entries())
+        own[name] = weight * (typeof scores === 'number' ? scores : scores[at]!);
+    }
+    return byNode;
+  }
+
+  /** By node index, the first filter that fails, other than the plugin named in `except`. */
+  rejections(pod: Pod, except?: string): (Rejection | undefined)[] | Refusal {
+    const prepared = prepare(this.#all, pod);
+    if ('refusal' in prepared) return prepared;
+    const filters = prepared.filter(({ plugin }) => plugin !== except);
+    const named = namedNodes(pod);
+    return this.#cluster.nodes.map((node) =>
+      named && !named.includes(node.name) ? NOT_NAMED : firstRejection(filters, node),
+    );
+  }
+
+  /** The first filter that this node fails. */
+  test(pod: Pod, node: Node): Rejection | undefined {
+    const filters = prepare(this.#all, pod);
+    if (!('refusal' in filters)) return firstRejection(filters, node);
+    return { plugin: 'PreFilter', reasons: [filters.refusal], resolvable: false, details: () => [] };
+  }
+
+  /** For a pod with no feasible node. */
+  preemptions(pod: Pod): Preemption[] {
+    const { priority, spec } = pod.template;
+    if (priority <= this.#cluster.templates.lowestPriority || spec.preemptionPolicy === 'Never') return [];
+    return this.failure(pod).preemptions;
+  }
+
+  /** For a pod with no feasible node. */
+  failure(pod: Pod): Failure {
+    const total = this.#cluster.nodes.length;
+    const outright = (summary: string, message = summary): Failure => ({
+      summary,
+      message,
+      rejections: [],
+      preemptions: [],
+    });
+    if (pod.template.spec.schedulingGates?.length) return outright(GATED);
+    if (total === 0) return outright(NO_NODES);
+    const verdicts = this.rejections(pod);
+    if ('refusal' in verdicts) {
+      const summary = unavailable(total, verdicts.refusal);
+      return outright(summary, `${summary} not found`);
+    }
+    const rejections = verdicts.map((rejection) => rejection ?? NOT_NAMED);
+    const summary = unavailable(total, histogram(rejections.flatMap(({ reasons }) => reasons)));
+    if (pod.template.spec.preemptionPolicy === 'Never') {
+      const message = `${summary} ${BEFORE_PREEMPTION} not eligible due to preemptionPolicy=Never.`;
+      return { summary, message, rejections, preemptions: [] };
+    }
+    const { choices, reasons }: PreemptionResult = preempt(this.#cluster, pod, rejections, (node) =>
+      this.test(pod, node),
+    );
+    const message =
+      choices.length > 0 ? summary : `${summary} ${BEFORE_PREEMPTION} ${unavailable(total, histogram(reasons))}`;
+    return { summary, message, rejections, preemptions: choices };
+  }
+
+  /** Gives the pod its node, where it turns Ready unless it is sick or the node is down. */
+  bind(pod: Pod, node: Node): void {
+    if (pod.template.claims.length > 0) bindClaims(this.#cluster, pod, node);
+    this.#cluster.update(pod, { node, ready: !pod.sick && this.#cluster.isUp(node) });
+  }
+}

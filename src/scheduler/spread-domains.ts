@@ -1,0 +1,96 @@
+import { memo } from '../model/collections.ts';
+import { NodeState } from '../model/node.ts';
+import type { Node } from '../model/node.ts';
+import type { Spread, Template } from '../model/pod.ts';
+import type { Context } from './framework.ts';
+
+interface FixedDomains {
+  eligible: Uint8Array;
+  /** Eligible nodes, by domain. */
+  sizes: Int32Array;
+  count: number;
+}
+
+/** The nodes and domains over which one spread constraint is measured. */
+export interface Domains {
+  isEligible: (node: number) => boolean;
+  /** How many domains have an eligible node. */
+  count: number;
+  has: (domain: number) => boolean;
+}
+
+export function isHard({ constraint }: Spread): boolean {
+  return constraint.whenUnsatisfiable === 'DoNotSchedule';
+}
+
+export class SpreadDomains {
+  readonly #context: Context;
+  readonly #byKey = new Map<string, FixedDomains>();
+  readonly #bySpread = new Map<Spread, FixedDomains>();
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  /** A node counts only if it has the key of every constraint in `together`. */
+  of(template: Template, spread: Spread, together: readonly Spread[]): Domains {
+    const { cluster, nodeSets } = this.#context;
+    const { eligible, sizes, count } = memo(this.#bySpread, spread, () => this.#fixed(template, spread, together));
+    const honorsTaints = spread.constraint.nodeTaintsPolicy === 'Honor';
+    const barredBy = honorsTaints ? nodeSets.of(template).barredBy & ~NodeState.Unschedulable : 0;
+    const left = new Map<number, number>();
+    let emptied = 0;
+    for (const { index } of barredBy === 0 ? [] : cluster.altered) {
+      if (!eligible[index] || (cluster.state[index]! & barredBy) === 0) continue;
+      const domain = spread.topology.domainOf[index]!;
+      const remaining = (left.get(domain) ?? sizes[domain]!) - 1;
+      left.set(domain, remaining);
+      if (remaining === 0) emptied++;
+    }
+    return {
+      isEligible: (node) => eligible[node] === 1 && (cluster.state[node]! & barredBy) === 0,
+      count: count - emptied,
+      has: (domain) => (left.get(domain) ?? sizes[domain]!) > 0,
+    };
+  }
+
+  #fixed(template: Template, { constraint, topology }: Spread, together: readonly Spread[]): FixedDomains {
+    const { id, selected, tolerated } = this.#context.nodeSets.of(template);
+    const honorsAffinity = constraint.nodeAffinityPolicy !== 'Ignore';
+    const honorsTaints = constraint.nodeTaintsPolicy === 'Honor';
+    const key = [id, honorsAffinity, honorsTaints, topology.key, ...together.map((each) => each.topology.key)].join(
+      ' ',
+    );
+    return memo(this.#byKey, key, () => {
+      const sizes = new Int32Array(topology.values.length);
+      const eligible = topology.domainOf.map((domain, node) => {
+        const passes =
+          domain >= 0 &&
+          together.every((each) => each.topology.domainOf[node]! >= 0) &&
+          (!honorsAffinity || selected[node] === 1) &&
+          (!honorsTaints || tolerated[node] === 1);
+        if (passes) sizes[domain]!++;
+        return Number(passes);
+      });
+      return { eligible: Uint8Array.from(eligible), sizes, count: sizes.filter((size) => size > 0).length };
+    });
+  }
+}
+
+/** The matching pods of each domain that has any. */
+export function countByDomain({ group, topology }: Spread, { isEligible }: Domains): Map<number, number> {
+  const counts = new Map<number, number>();
+  for (const [{ index }, pods] of group?.active ?? new Map<Node, number>()) {
+    const domain = topology.domainOf[index]!;
+    if (isEligible(index)) counts.set(domain, (counts.get(domain) ?? 0) + pods);
+  }
+  return counts;
+}
+
+/** The count from which skew is measured. */
+export function leastCount({ constraint }: Spread, domains: Domains, counts: ReadonlyMap<number, number>): number {
+  if (domains.count < (constraint.minDomains ?? 1) || counts.size < domains.count) return 0;
+  let least = Infinity;
+  for (const count of counts.values()) least = Math.min(least, count);
+  return least;
+}
