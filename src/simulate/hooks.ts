@@ -1,0 +1,43 @@
+import type { Cluster } from '../model/cluster.ts';
+import type { Node } from '../model/node.ts';
+import type { Labels, PodSpec } from '../model/objects.ts';
+import type { Workload } from '../model/pod.ts';
+import type { Scoring } from '../scheduler/framework.ts';
+
+/** A pod on its way through admission. */
+export interface PodDraft {
+  namespace: string;
+  labels: Labels;
+  spec: PodSpec;
+}
+
+/** The API server's refusal to create a pod. */
+export interface Rejected {
+  rejected: string;
+}
+
+/** How a platform differs from plain Kubernetes. Every hook is optional. */
+export interface Hooks {
+  scoring?: Scoring;
+  /**
+   * The platform's own admission plugins, in place of PodNodeSelector. It must be idempotent, as it also runs on a
+   * running pod's spec to make its replacement, and must return the same object when it changes nothing.
+   */
+  admit?: (pod: PodDraft) => PodSpec | Rejected;
+  /** The values of the PriorityClasses that the platform brings. */
+  priorityClasses?: Record<string, number>;
+  /** Whether its pods are tied to one node by design, as guards and installers are. */
+  isNodeBound?: (workload: Workload) => boolean;
+  /** Whether it is running before the user's workloads arrive. Such workloads are placed first, once. */
+  isPreinstalled?: (workload: Workload) => boolean;
+  /** Whether it needs a majority of its replicas. */
+  isQuorum?: (workload: Workload) => boolean;
+  /** The nodes that hold the members of the cluster's etcd; empty if they lie elsewhere. */
+  etcdNodes?: (cluster: Cluster) => Node[];
+  /** Two nodes with fencing: the survivor powers its peer off, and carries on alone. */
+  fenced?: boolean;
+  /** The platform never drains its nodes, as on a single node. */
+  neverDrains?: boolean;
+  nodeMonitorGraceSeconds?: number;
+  defaultTolerationSeconds?: number;
+}

@@ -1,0 +1,47 @@
+import type { Node } from '../model/node.ts';
+import type { Workload } from '../model/pod.ts';
+import { labelOf } from '../model/selector.ts';
+import type { World } from './world.ts';
+
+export const QUORUM_ANNOTATION = 'stowage.dev/quorum';
+
+export function majority(members: number): number {
+  return Math.floor(members / 2) + 1;
+}
+
+function findEtcdNodes({ cluster, hooks }: World): Node[] {
+  if (hooks.etcdNodes) return hooks.etcdNodes(cluster);
+  const withRole = (...roles: string[]): Node[] =>
+    cluster.nodes.filter((node) => node.roles.some((role) => roles.includes(role)));
+  const dedicated = withRole('etcd');
+  return dedicated.length > 0 ? dedicated : withRole('control-plane', 'controlplane', 'master', 'arbiter');
+}
+
+/** The nodes that hold the cluster's etcd. Without a word from the platform, it is taken to be stacked. */
+export function etcdNodes(world: World): Node[] {
+  return world.derived(findEtcdNodes);
+}
+
+export interface QuorumState {
+  members: number;
+  left: number;
+  needed: number;
+  holds: boolean;
+}
+
+/** Etcd's quorum if the given nodes go, on top of any that are down already. */
+export function etcdQuorum(world: World, isLost: (node: Node) => boolean = () => false): QuorumState {
+  const members = etcdNodes(world);
+  const left = members.filter((node) => world.cluster.isUp(node) && !isLost(node)).length;
+  const needed = world.hooks.fenced ? 1 : majority(members.length);
+  return { members: members.length, left, needed, holds: members.length === 0 || left >= needed };
+}
+
+/** How many ready replicas a workload needs, if it is marked as a quorum: `"true"` is a majority. */
+export function quorumSize({ hooks }: World, workload: Workload): number | undefined {
+  const mark =
+    labelOf(workload.document?.object.metadata.annotations, QUORUM_ANNOTATION) ??
+    labelOf(workload.spec?.template.metadata?.annotations, QUORUM_ANNOTATION);
+  if (mark === undefined ? !hooks.isQuorum?.(workload) : mark === 'false') return undefined;
+  return Number(mark) >= 1 ? Number(mark) : majority(workload.replicas);
+}

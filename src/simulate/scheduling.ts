@@ -1,0 +1,112 @@
+import type { Node } from '../model/node.ts';
+import { byId } from '../model/pod.ts';
+import type { Pod, Template } from '../model/pod.ts';
+import { selectsNode } from '../model/selector.ts';
+import { barringTaints, formatTaint } from '../model/taints.ts';
+import type { Preemption } from '../scheduler/plugins/default-preemption.ts';
+import { single } from './stage.ts';
+import type { Breadth, Fact, Options, Task } from './stage.ts';
+import { whyStuck } from './stuck.ts';
+import type { Stuck } from './stuck.ts';
+import type { World } from './world.ts';
+
+/** Past this many feasible nodes the real scheduler scores only a sample, so any of them may win. */
+const SAMPLED_ABOVE = 100;
+
+/** A pod with `nodeName` skips the scheduler, and meets only the kubelet's check. */
+export function kubeletRefusal({ cluster, scheduler }: World, pod: Pod): string | undefined {
+  const node = cluster.node(pod.nodeName);
+  if (!node) return `its nodeName is ${pod.nodeName}, and there is no such node`;
+  const { spec } = pod.template;
+  const refuses = `the kubelet of ${node.name} refuses it`;
+  const taint = barringTaints(spec.tolerations, cluster.taintsOf(node)).find(({ effect }) => effect === 'NoExecute');
+  if (taint) return `${refuses}: the taint ${formatTaint(taint)} is not tolerated`;
+  if (!selectsNode(spec, node)) return `${refuses}: its node selector or affinity does not match`;
+  const filters = scheduler.localFilters(pod);
+  const failed =
+    'refusal' in filters
+      ? undefined
+      : filters.find(({ plugin, passes }) => /^Node(Ports|Res)/.test(plugin) && !passes(node.index));
+  return failed && `${refuses}: ${failed.reject(node).details().join(' and ')}`;
+}
+
+function land(world: World, pod: Pod, node: Node): void {
+  world.controllers.bind(pod, node);
+  world.log({ action: 'schedule', pod, node });
+}
+
+/** The nomination holds the room until the victims are gone, so the whole of a preemption is one step. */
+function preemptAndLand(world: World, pod: Pod, { node, victims }: Preemption): void {
+  for (const victim of victims) {
+    world.log({ action: 'preempt', pod: victim, node });
+    world.controllers.delete(victim);
+  }
+  land(world, pod, node);
+}
+
+export function schedulingOptions(world: World, pod: Pod, breadth: Breadth): Options | undefined {
+  if (!pod.exists || pod.node) return undefined;
+  const { cluster, scheduler } = world;
+  if (pod.nodeName !== undefined) {
+    return kubeletRefusal(world, pod) ? undefined : single(() => land(world, pod, cluster.node(pod.nodeName)!));
+  }
+  const feasible = scheduler.feasible(pod);
+  if (feasible.length === 0) {
+    const choices = scheduler.preemptions(pod);
+    const take = (choice: number): void => preemptAndLand(world, pod, choices[choice]!);
+    return choices.length === 0
+      ? undefined
+      : { count: choices.length, take, subject: (choice) => choices[choice]!.node, preempts: true };
+  }
+  const nominated = cluster.node(pod.nominatedNode);
+  if (nominated && feasible.includes(nominated.index)) return single(() => land(world, pod, nominated));
+  const any = breadth === 'feasible' || (breadth === 'possible' && feasible.length > SAMPLED_ABOVE);
+  const indexes = any ? feasible.slice() : scheduler.best(pod, feasible);
+  const subject = (choice: number): Node => cluster.nodes[indexes[choice]!]!;
+  return { count: indexes.length, take: (choice) => land(world, pod, subject(choice)), subject };
+}
+
+export function scheduleTask(world: World, pod: Pod, tier = 0): Task {
+  return { name: 'schedule', pod, tier, options: (breadth) => schedulingOptions(world, pod, breadth) };
+}
+
+/** A terminating pod goes, unless its kubelet is not there to say so. */
+export function goneTask(world: World, pod: Pod, replace = true, then?: () => void): Task {
+  const take = (): void => {
+    world.log({ action: 'gone', pod, node: pod.node });
+    world.controllers.remove(pod, replace);
+    then?.();
+  };
+  return { name: 'gone', pod, options: () => (pod.exists && world.cluster.isUp(pod.node!) ? single(take) : undefined) };
+}
+
+/** The Pending pods that a stage schedules: those made since it began, and the older ones that it may have helped. */
+export function waitingPods({ cluster }: World, since: number, woken: ReadonlySet<Pod>): Pod[] {
+  const pods: Pod[] = [];
+  for (const pod of cluster.pending) if (pod.id >= since || woken.has(pod)) pods.push(pod);
+  return pods.sort(byId);
+}
+
+/** A fact for each pod made since `since` that is still Pending. `fitsOnReturn` is asked once per template. */
+export function pendingFacts(
+  world: World,
+  since: number,
+  fitsOnReturn: (pod: Pod) => boolean,
+): (Fact & { kind: 'pending' })[] {
+  const known = new Map<Template, { stuck: Stuck; serving: number; fitsOnReturn: boolean }>();
+  return waitingPods(world, since, new Set()).map((pod) => {
+    const { template } = pod;
+    const { workload } = template;
+    let about = pod.pinnedTo === undefined ? known.get(template) : undefined;
+    if (!about) {
+      const serving = [...workload.pods].filter((each) => each.ready).length;
+      known.set(template, (about = { stuck: whyStuck(world, pod), serving, fitsOnReturn: fitsOnReturn(pod) }));
+    }
+    world.log({
+      action: 'pending',
+      pod,
+      message: `${template.namespace}/${pod.name} stays Pending: ${about.stuck.reason}`,
+    });
+    return { kind: 'pending', workload, pod, ...about };
+  });
+}
