@@ -1,0 +1,22 @@
+import { Option } from 'commander';
+import type { Command } from 'commander';
+import { inputCommand, withOutput, withStrict } from '../flags.ts';
+import type { CheckFlags } from '../run-check.ts';
+
+export function defineCheck(program: Command): void {
+  const command = inputCommand(program, 'check', 'place, drain, lose and roll out everything, and apply every rule', [
+    'stowage check must-gather/',
+    'stowage check dump.yaml change.yaml',
+    'stowage check manifests/ --topology single --topology arbiter --topology ha',
+    'helm template chart/ | stowage check - --topology ha -o sarif',
+  ]);
+  withStrict(withOutput(command, 'sarif', 'html'))
+    .addOption(
+      new Option('--fail-on <severity>', 'exit 1 on findings this bad or worse')
+        .choices(['error', 'warning', 'note', 'never'])
+        .default('error'),
+    )
+    .option('--waivers <file>', 'waive rules for objects that cannot be annotated')
+    .option('--baseline <report>', 'report only what is not in this earlier JSON report')
+    .action(async (paths: string[], flags: CheckFlags) => (await import('../run-check.ts')).runCheck(paths, flags));
+}

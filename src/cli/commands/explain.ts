@@ -1,0 +1,22 @@
+import type { Command } from 'commander';
+import { inputCommand, withOutput } from '../flags.ts';
+import type { InputFlags, OutputFlags } from '../flags.ts';
+
+async function run(paths: string[], flags: InputFlags & OutputFlags & { pod?: string }): Promise<void> {
+  const [{ emit, engineOptions, readInput }, { explain }] = await Promise.all([
+    import('../io.ts'),
+    import('../../engine/explain.ts'),
+  ]);
+  const pod = flags.pod && flags.namespace && !flags.pod.includes('/') ? `${flags.namespace}/${flags.pod}` : flags.pod;
+  const result = explain(await readInput(paths, flags), { ...engineOptions(flags), pod });
+  await emit(result, flags, async (style) =>
+    (await import('../../report/explanation-text.ts')).explanationText(result, style),
+  );
+}
+
+export function defineExplain(program: Command): void {
+  const examples = ['stowage explain dump.yaml', 'stowage explain dump.yaml --pod shop/web'];
+  withOutput(inputCommand(program, 'explain', 'show, node by node, why a pod can or cannot run there', examples))
+    .option('--pod <namespace/name>', 'a pod or its workload; by default every unplaced pod, each alone')
+    .action(run);
+}

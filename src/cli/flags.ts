@@ -1,0 +1,86 @@
+import { InvalidArgumentError, Option } from 'commander';
+import type { Command } from 'commander';
+
+export const PRESETS = ['single', 'two-node', 'arbiter', 'compact', 'ha', 'hosted'];
+
+/** The flags that `inputCommand` adds. */
+export interface InputFlags {
+  namespace?: string;
+  topology?: string[];
+  platform?: 'openshift' | 'kubernetes';
+  openshiftVersion?: string;
+  live?: boolean;
+  kubeconfig?: string;
+  context?: string;
+  seed: number;
+}
+
+/** The flags that `withOutput` adds. */
+export interface OutputFlags {
+  output: string;
+  verbose?: boolean;
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+function presets(text: string, earlier: string[] = []): string[] {
+  const names = text.split(',');
+  if (!names.every((name) => PRESETS.includes(name)))
+    throw new InvalidArgumentError(`The shapes are ${PRESETS.join(', ')}.`);
+  return [...new Set([...earlier, ...names])];
+}
+
+export function withKubeconfig(command: Command): Command {
+  return command
+    .option('--kubeconfig <file>', 'the kubeconfig, as in kubectl')
+    .option('--context <name>', 'the kubeconfig context, as in kubectl');
+}
+
+/** A command that reads paths, a preset or a live cluster. */
+export function inputCommand(
+  program: Command,
+  name: string,
+  description: string,
+  examples: readonly string[],
+): Command {
+  const command = program
+    .command(name)
+    .description(description)
+    .argument('[path...]', 'files, folders, archives or -; with none, the current cluster')
+    .option('-n, --namespace <name>', 'the namespace of objects that name none')
+    .option('--topology <shape>', `supply nodes: ${PRESETS.join(', ')}`, presets)
+    .addOption(
+      new Option('--platform <name>', "whether a shape brings OpenShift's components").choices([
+        'openshift',
+        'kubernetes',
+      ]),
+    )
+    .option('--openshift-version <version>', 'the release, where the input does not say')
+    .option('--live', 'put the current cluster beneath the paths')
+    .option('--seed <number>', 'breaks ties', wholeNumber, 0);
+  return withExamples(withKubeconfig(command), examples);
+}
+
+export function withExamples(command: Command, examples: readonly string[]): Command {
+  return command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);
+}
+
+export function withOutput(command: Command, ...more: string[]): Command {
+  return command
+    .addOption(
+      new Option('-o, --output <format>', 'the format of the result')
+        .choices(['text', 'json', 'yaml', ...more])
+        .default('text'),
+    )
+    .option('-v, --verbose', 'list what the text folds into counts');
+}
+
+export function withStrict(command: Command): Command {
+  return command.option(
+    '--strict',
+    'let the scheduler choose any feasible node, to see what the hard rules alone guarantee',
+  );
+}

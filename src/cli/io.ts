@@ -1,0 +1,56 @@
+import type { Options } from '../engine/prepare.ts';
+import { load } from '../input/load.ts';
+import type { Input } from '../model/document.ts';
+import { InputError } from '../model/errors.ts';
+import { toJson, toYaml } from '../report/data.ts';
+import { safe, textStyle } from '../report/terminal.ts';
+import type { TextStyle } from '../report/terminal.ts';
+import type { InputFlags, OutputFlags } from './flags.ts';
+import { clearProgress } from './progress.ts';
+
+export function notify(notices: readonly string[]): void {
+  clearProgress();
+  for (const notice of notices) process.stderr.write(`stowage: ${safe(notice)}\n`);
+}
+
+/** The paths, over the live cluster if that is asked for or nothing else is given. */
+export async function readInput(paths: readonly string[], flags: InputFlags): Promise<Input> {
+  const live = flags.live || (paths.length === 0 && !flags.topology);
+  const beneath = live ? await (await import('../input/live/read.ts')).readCluster(flags) : undefined;
+  const input = await load(paths, { namespace: flags.namespace, beneath });
+  notify(input.notices);
+  return input;
+}
+
+export function engineOptions(flags: InputFlags & { strict?: boolean }): Options {
+  const { topology = [], platform, openshiftVersion, seed, strict } = flags;
+  if (topology.length > 1) throw new InputError('only check takes more than one --topology');
+  return { topology: topology[0], platform, openshiftVersion, seed, strict };
+}
+
+export function styleOf({ verbose }: Pick<OutputFlags, 'verbose'>): TextStyle {
+  const { isTTY, columns } = process.stdout;
+  const color = isTTY && !process.env['NO_COLOR'] && process.env['TERM'] !== 'dumb';
+  // Piped output is not wrapped, so that each message stays on one line for grep.
+  return textStyle({ color, width: isTTY && columns > 40 ? Math.min(columns, 140) : Infinity, verbose });
+}
+
+export function write(text: string): void {
+  clearProgress();
+  process.stdout.write(text);
+}
+
+/** Writes a result as JSON, YAML or text. */
+export async function emit(
+  document: unknown,
+  flags: OutputFlags,
+  asText: (style: TextStyle) => string | Promise<string>,
+): Promise<void> {
+  write(
+    flags.output === 'json'
+      ? toJson(document)
+      : flags.output === 'yaml'
+        ? toYaml(document)
+        : await asText(styleOf(flags)),
+  );
+}

@@ -1,0 +1,110 @@
+import { qualifiedName, refKey } from '../model/document.ts';
+import type { Input } from '../model/document.ts';
+import { InputError } from '../model/errors.ts';
+import type { Node } from '../model/node.ts';
+import { BETA_ZONE, ZONE } from '../model/objects.ts';
+import type { Workload } from '../model/pod.ts';
+import { hasLabels, parseLabels } from '../model/selector.ts';
+import { listOf } from '../model/words.ts';
+import { lossSightings } from '../rules/loss-sightings.ts';
+import { Drain } from '../simulate/drain.ts';
+import type { Disruption } from '../simulate/judge.ts';
+import { Loss } from '../simulate/loss.ts';
+import { Rollout, rollingStrategy, surelyRollsOut } from '../simulate/rollout.ts';
+import type { World } from '../simulate/world.ts';
+import { gather } from './findings.ts';
+import { requireNodes } from './plan.ts';
+import { effortOf, prepare } from './prepare.ts';
+import type { Options } from './prepare.ts';
+import { partsAgree, simulateScenario, SIMULATION_STEPS } from './simulation.ts';
+import type { Scenario, Simulation } from './simulation.ts';
+
+/** `lose` is a node's name or `LABEL=VALUE`. */
+export type DisruptionStep = { drain: string } | { lose: string };
+
+/** Give either `disruptions` or `rollout`. */
+export interface SimulateOptions extends Options {
+  /** In order. Each starts once the cluster is at rest, and nodes stay cordoned or lost. */
+  disruptions?: readonly DisruptionStep[];
+  /** `namespace/name`, or `Kind/namespace/name` where two kinds share the name. */
+  rollout?: string;
+}
+
+function nodeNamed({ cluster }: World, name: string): Node {
+  const node = cluster.node(name);
+  if (!node)
+    throw new InputError(
+      `there is no node ${name}; the nodes are ${listOf(
+        cluster.nodes.map((each) => each.name),
+        6,
+      )}`,
+    );
+  return node;
+}
+
+function nodesMatching(world: World, target: string): Node[] {
+  if (!target.includes('=')) return [nodeNamed(world, target)];
+  const wanted = parseLabels(target);
+  const zone = Object.keys(wanted).length === 1 ? (wanted['zone'] ?? wanted[ZONE] ?? wanted[BETA_ZONE]) : undefined;
+  const labelled = world.cluster.nodes.filter(({ labels }) => hasLabels(wanted, labels));
+  const nodes =
+    labelled.length > 0 || zone === undefined ? labelled : world.cluster.nodes.filter((node) => node.zone === zone);
+  if (nodes.length === 0) throw new InputError(`no node has the label ${target}`);
+  return nodes;
+}
+
+function disruptionScenario(world: World, steps: readonly DisruptionStep[]): Scenario {
+  const drained = steps.flatMap((step) => ('drain' in step ? nodeNamed(world, step.drain) : []));
+  const lost = steps.flatMap((step) => ('lose' in step ? nodesMatching(world, step.lose) : []));
+  const disruptions = steps.map((step): Disruption => {
+    if ('drain' in step) return (only) => new Drain(world, nodeNamed(world, step.drain), only);
+    return (only) => new Loss(world, nodesMatching(world, step.lose), only);
+  });
+  return {
+    stages: disruptions.map((disruption) => disruption()),
+    isDetermined: (effort) => disruptions.length === 1 && partsAgree(world, disruptions[0]!, effort),
+    drained: lost.length === 0 ? drained.at(-1) : undefined,
+    foreseen: () =>
+      lost.length === 0
+        ? []
+        : lossSightings(world, lost).flatMap(([rule, sightings]) => [...gather(rule, sightings).values()]),
+  };
+}
+
+function workloadNamed({ cluster }: World, wanted: string): Workload {
+  const names = ({ ref }: Workload): string[] => {
+    const name = qualifiedName(ref);
+    return [name, `${ref.kind.toLowerCase()}/${name}`, ...(ref.namespace === 'default' ? [ref.name] : [])];
+  };
+  const named = cluster.workloads.filter((workload) => names(workload).includes(wanted.toLowerCase()));
+  const rolling = named.filter(rollingStrategy);
+  if (rolling.length === 1) return rolling[0]!;
+  if (rolling.length > 1)
+    throw new InputError(
+      `${wanted} is both ${listOf(rolling.map(({ ref }) => `a ${ref.kind}`))}; give it as KIND/NAMESPACE/NAME`,
+    );
+  if (!named[0]) throw new InputError(`there is no workload ${wanted}; give it as NAMESPACE/NAME`);
+  const why = named[0].spec ? 'a change of its template replaces no pod' : 'only its pods are in the input';
+  throw new InputError(`${refKey(named[0].ref)} has no rollout: ${why}`);
+}
+
+/** One scenario, step by step. */
+export function simulate(input: Input, options: SimulateOptions): Simulation {
+  const { disruptions = [], rollout } = options;
+  if (disruptions.length > 0 === (rollout !== undefined))
+    throw new InputError('give one scenario: --drain or --lose, --rollout, or --upgrade');
+  const prepared = prepare(input, options);
+  const { world } = prepared;
+  requireNodes(world);
+  const effort = effortOf(options, SIMULATION_STEPS);
+  if (rollout === undefined) return simulateScenario(prepared, disruptionScenario(world, disruptions), effort);
+
+  const workload = workloadNamed(world, rollout);
+  const changed = world.revisions.of(workload).since > 0;
+  const isDetermined = (): boolean => !changed && world.cluster.pending.size === 0 && surelyRollsOut(world, workload);
+  return simulateScenario(
+    prepared,
+    { stages: [new Rollout(world, workload, !changed)], isDetermined, rolls: workload },
+    effort,
+  );
+}

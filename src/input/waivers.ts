@@ -1,0 +1,33 @@
+import { readFile } from 'node:fs/promises';
+import yaml from 'js-yaml';
+import { isRule } from '../engine/waivers.ts';
+import type { Waiver } from '../engine/waivers.ts';
+import { FieldError, fields, isRecord, list, text } from '../model/decode.ts';
+import { InputError } from '../model/errors.ts';
+
+const waivers = list(
+  fields<Waiver>(
+    { rule: text, object: fields({ kind: text, namespace: text, name: text }, { unknown: 'refuse' }), reason: text },
+    {
+      required: ['rule', 'object', 'reason'],
+      unknown: 'refuse',
+      check: ({ rule, reason }) => {
+        if (!isRule(rule)) throw new FieldError('there is no such rule', 'rule');
+        if (!reason.trim()) throw new FieldError('must say why', 'reason');
+      },
+    },
+  ),
+);
+
+/** Reads a list of waivers, bare or under `waivers`. */
+export async function loadWaivers(file: string): Promise<Waiver[]> {
+  try {
+    const value = yaml.load(await readFile(file, 'utf8'));
+    return waivers((isRecord(value) && 'waivers' in value ? value['waivers'] : value) ?? []);
+  } catch (error) {
+    const source = { file, line: 0 };
+    throw error instanceof FieldError
+      ? new InputError(error.message, source, error.path)
+      : new InputError((error as Error).message, source);
+  }
+}

@@ -1,0 +1,3 @@
+import type { Kind } from '../../model/schema/kind.ts';
+
+export const OPENSHIFT_KINDS: Kind[] = [];

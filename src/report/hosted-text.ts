@@ -1,0 +1,6 @@
+import type { Plan } from '../engine/plan.ts';
+import type { TextStyle } from './terminal.ts';
+
+export function hostedLines(_plan: Plan, _style: TextStyle): string[] {
+  return [];
+}

@@ -1,0 +1,43 @@
+import picocolors from 'picocolors';
+
+export type Colors = ReturnType<typeof picocolors.createColors>;
+
+export interface TextStyle {
+  colors: Colors;
+  /** The column at which prose wraps. */
+  width: number;
+  /** Shows what is otherwise folded into a count. */
+  verbose: boolean;
+}
+
+export function textStyle({ color = false, width = 120, verbose = false } = {}): TextStyle {
+  return { colors: picocolors.createColors(color), width, verbose };
+}
+
+/** Control and direction characters in the user's text are shown, so that they cannot act on the terminal. */
+export function safe(text: string): string {
+  return text.replace(
+    /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** Makes the text safe and wraps it. Lines after the first are indented by `hang`. */
+export function wrap(text: string, { width }: TextStyle, lead = '', hang = ' '.repeat(lead.length)): string[] {
+  const lines: string[] = [];
+  let line = lead;
+  let empty = true;
+  for (const word of safe(text).split(' ')) {
+    if (!empty && line.length + 1 + word.length > width) {
+      lines.push(line);
+      [line, empty] = [hang, true];
+    }
+    line += empty ? word : ` ${word}`;
+    empty = false;
+  }
+  return [...lines, line];
+}
+
+export function joinLines(lines: readonly string[]): string {
+  return `${lines.join('\n').trimEnd()}\n`;
+}

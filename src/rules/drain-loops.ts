@@ -1,0 +1,71 @@
+import { groupBy } from '../model/collections.ts';
+import { NodeState } from '../model/node.ts';
+import { activePods, staysOnNode } from '../model/pod.ts';
+import type { Pod } from '../model/pod.ts';
+import { canEnterCordoned } from '../simulate/drain.ts';
+import { schedulingOptions } from '../simulate/scheduling.ts';
+import type { World } from '../simulate/world.ts';
+import type { Rule } from './rule.ts';
+
+/** Where an evicted pod's replacement may go while its node is cordoned, with nothing else moved. */
+function wayBack(world: World, pod: Pod): 'none' | 'possible' | 'only' {
+  const node = pod.node!;
+  return world.trial(() => {
+    const since = world.cluster.nextPodId;
+    world.cluster.setState(node, NodeState.Cordoned, true);
+    world.controllers.delete(pod);
+    const replacement = [...pod.template.workload.pods].find(({ id }) => id >= since);
+    const options = replacement && schedulingOptions(world, replacement, 'feasible');
+    if (!options) return 'none';
+    const nodes = Array.from(
+      { length: options.count },
+      (_, choice) => options.subject?.(choice) ?? world.cluster.node(replacement.nodeName),
+    );
+    return !nodes.includes(node) ? 'none' : nodes.length === 1 ? 'only' : 'possible';
+  });
+}
+
+const CONSEQUENCE = "kubectl's drain still ends, with the pod left there; an upgrade's drain tries again";
+
+export const drainLoops: Rule = {
+  name: 'drain-loops',
+  severity: 'error',
+  summary: "An evicted pod's replacement can land on the cordoned node",
+  needs: 'pods',
+  *check({ world, workloads, scenarios }) {
+    if (world.hooks.neverDrains) return;
+    const returns = groupBy(scenarios.drains('returned'), ({ facts }) => facts[0]!.workload);
+    for (const workload of workloads) {
+      if (staysOnNode(workload) || workload.controller === 'None') continue;
+      const byName = workload.spec?.template.spec?.nodeName !== undefined;
+      const remedy = byName
+        ? 'Replace nodeName with a node selector, so that the scheduler respects a cordon.'
+        : 'List the taints that it needs by key, leaving out node.kubernetes.io/unschedulable.';
+      const suspects = activePods(workload).filter(
+        (pod) => pod.node?.ready && (byName || canEnterCordoned(world, pod)),
+      );
+      for (const [node, [pod]] of groupBy(suspects, (each) => each.node!)) {
+        const seen = returns.get(workload)?.find((each) => each.node === node);
+        const way = wayBack(world, pod!);
+        if (way === 'none' && !seen) continue;
+        const must = way === 'only' || seen?.certainty === 'always';
+        const how =
+          way === 'only'
+            ? 'has nowhere else to go'
+            : must
+              ? 'always does, as the emptied node scores best'
+              : 'may do so';
+        yield {
+          about: workload,
+          nodes: [node.name],
+          severity: must ? 'error' : 'warning',
+          certainty: must ? 'always' : (seen?.certainty ?? 'unknown'),
+          message: `Evicted from ${node.name}, its replacement can land there again, and ${how}. ${CONSEQUENCE}${must ? ', for ever' : ''}.`,
+          remedy,
+          anyLanding: byName,
+          events: seen?.events,
+        };
+      }
+    }
+  },
+};

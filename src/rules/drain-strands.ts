@@ -1,0 +1,52 @@
+import type { Node } from '../model/node.ts';
+import { count } from '../model/words.ts';
+import { quorumSize } from '../simulate/quorum.ts';
+import type { Fact } from '../simulate/stage.ts';
+import type { World } from '../simulate/world.ts';
+import { adviceFor, usesDefaultScheduler } from './advice.ts';
+import type { Rule, Sighting } from './rule.ts';
+
+export function strandedSighting(
+  world: World,
+  fact: Extract<Fact, { kind: 'pending' }>,
+  node: Node,
+  pods: number,
+): Sighting {
+  const { workload, stuck, serving, fitsOnReturn } = fact;
+  const holds = serving >= (quorumSize(world, workload) ?? 1);
+  const waits = fitsOnReturn ? 'until the node returns' : 'even after the node returns';
+  const service = holds
+    ? `${serving} more keep${serving === 1 ? 's' : ''} serving`
+    : serving > 0
+      ? 'its quorum is lost'
+      : 'it is down meanwhile';
+  return {
+    about: workload,
+    nodes: [node.name],
+    severity: holds && fitsOnReturn ? 'note' : 'warning',
+    message: `Draining ${node.name} leaves ${count(pods, 'pod')} Pending ${waits}, and ${service}: ${stuck.reason}.`,
+    remedy: adviceFor(stuck),
+  };
+}
+
+export const drainStrands: Rule = {
+  name: 'drain-strands',
+  severity: 'warning',
+  summary: 'A drain ends with pods Pending',
+  needs: 'pods',
+  *check({ world, cluster, scenarios }) {
+    // Draining the only node strands everything, and nobody needs telling.
+    if (cluster.nodes.length === 1) return;
+    const blocked = new Set(
+      scenarios
+        .drains('blocked')
+        .filter(({ certainty }) => certainty !== 'sometimes')
+        .map(({ facts, node }) => `${facts[0]!.workload.id} ${node.index}`),
+    );
+    for (const { facts, node, certainty, events } of scenarios.drains('pending')) {
+      const { workload } = facts[0]!;
+      if (blocked.has(`${workload.id} ${node.index}`) || !usesDefaultScheduler(workload)) continue;
+      yield { ...strandedSighting(world, facts[0]!, node, facts.length), certainty, events };
+    }
+  },
+};

@@ -1,0 +1,17 @@
+import { NOT_READY, secondsTolerated, UNREACHABLE } from '../model/taints.ts';
+import { listOf } from '../model/words.ts';
+import { tolerationRule } from './toleration-rule.ts';
+
+export const neverEvicted = tolerationRule({
+  name: 'never-evicted',
+  severity: 'warning',
+  summary: 'A workload stays on a dead node for ever',
+  remedy: 'Remove the toleration, or give it effect NoExecute and a tolerationSeconds.',
+  fault: (tolerations) => {
+    const keys = [NOT_READY, UNREACHABLE].filter(
+      (key) => secondsTolerated(tolerations, { key, effect: 'NoExecute' }) === Infinity,
+    );
+    if (keys.length === 0) return undefined;
+    return `It tolerates ${listOf(keys)} without a time limit, so its pod on a dead node is never replaced.`;
+  },
+});

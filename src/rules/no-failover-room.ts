@@ -1,0 +1,27 @@
+import { count } from '../model/words.ts';
+import { usesDefaultScheduler } from './advice.ts';
+import type { Rule } from './rule.ts';
+import { survivorLoadSightings } from './survivor-load.ts';
+
+export const noFailoverRoom: Rule = {
+  name: 'no-failover-room',
+  severity: 'warning',
+  summary: 'The survivors of a loss cannot hold what must move to them',
+  needs: 'pods',
+  *check(context) {
+    yield* survivorLoadSightings(context);
+    for (const { facts, domain, certainty, events } of context.scenarios.shortfalls()) {
+      const { workload, stuck } = facts[0]!;
+      if (!usesDefaultScheduler(workload)) continue;
+      yield {
+        about: workload,
+        nodes: domain.nodes.map(({ name }) => name),
+        message: `Losing ${domain.label} leaves ${count(facts.length, 'pod')} with no room to move to: ${stuck.reason}.`,
+        remedy:
+          'Add capacity, lower requests, or give it a priority above that of pods which can wait. `stowage size` says how many nodes are enough.',
+        certainty,
+        events,
+      };
+    }
+  },
+};

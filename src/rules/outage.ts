@@ -1,0 +1,78 @@
+import { unique } from '../model/collections.ts';
+import { NodeState } from '../model/node.ts';
+import type { Node } from '../model/node.ts';
+import { staysOnNode } from '../model/pod.ts';
+import type { Pod } from '../model/pod.ts';
+import { duration } from '../model/words.ts';
+import { whyNotReplaced } from '../simulate/loss.ts';
+import { graceSeconds, staysSeconds } from '../simulate/node-lifecycle.ts';
+import { etcdQuorum } from '../simulate/quorum.ts';
+import type { World } from '../simulate/world.ts';
+import type { Rule } from './rule.ts';
+import { zonesOf } from './scenarios.ts';
+
+/** Whether selectors, taints or a volume keep the pod's replacement off every surviving node. */
+function hasNowhereElse(
+  { cluster, scheduler, controllers }: World,
+  pod: Pod,
+  isLost: (node: Node) => boolean,
+): boolean {
+  const successor = controllers.successor(pod);
+  if (!successor || 'rejected' in successor || successor.nodeName !== undefined) return true;
+  const filters = successor.template.claims.length > 0 ? scheduler.localFilters(successor) : [];
+  const volumes = 'refusal' in filters ? [] : filters.filter(({ plugin }) => /^Volume(Binding|Zone)$/.test(plugin));
+  return !scheduler.candidates(successor).some((index) => {
+    const node = cluster.nodes[index]!;
+    return !isLost(node) && !cluster.is(node, NodeState.Unschedulable) && volumes.every(({ passes }) => passes(index));
+  });
+}
+
+export function howLong(world: World, pod: Pod, isLost: (node: Node) => boolean): string {
+  if (!etcdQuorum(world, isLost).holds) return 'until etcd has a quorum again';
+  const reason = whyNotReplaced(world, pod);
+  if (reason) return `indefinitely, as ${reason}`;
+  if (hasNowhereElse(world, pod, isLost)) return 'indefinitely, as no other node can take it';
+  return `for at least ${duration(graceSeconds(world) + (world.hooks.fenced ? 0 : staysSeconds(pod)))}`;
+}
+
+export const outage: Rule = {
+  name: 'outage',
+  severity: 'warning',
+  summary: 'Losing one node or zone takes every replica',
+  needs: 'pods',
+  *check({ world, cluster, workloads }) {
+    const zoned = world.derived(zonesOf).length > 0;
+    for (const workload of workloads) {
+      const pods =
+        staysOnNode(workload) || workload.controller === 'Job' ? [] : [...workload.pods].filter((pod) => pod.ready);
+      const nodes = unique(pods.map((pod) => pod.node!));
+      const [first] = nodes;
+      if (!first) continue;
+      const oneNode = nodes.length === 1;
+      if (!oneNode && !(zoned && first.zone !== undefined && nodes.every(({ zone }) => zone === first.zone))) continue;
+      const isLost = (node: Node): boolean => (oneNode ? node === first : node.zone === first.zone);
+      const place = oneNode ? first.name : `zone ${first.zone}`;
+      const lasts = howLong(world, pods[0]!, isLost);
+      const shared = { about: workload, nodes: nodes.map(({ name }) => name) };
+      if (workload.replicas <= 1) {
+        const message = `Its only replica is on ${place}. Losing that stops it ${lasts}.`;
+        yield {
+          ...shared,
+          severity: 'note',
+          message,
+          remedy: 'Run 2 replicas apart, if that gap matters.',
+          anyLanding: true,
+        };
+        continue;
+      }
+      const key = oneNode ? 'kubernetes.io/hostname' : 'topology.kubernetes.io/zone';
+      const running = pods.some((pod) => pod.source) ? ', then evict one replica: nothing moves running pods' : '';
+      yield {
+        ...shared,
+        severity: cluster.nodes.length === 1 ? 'note' : 'warning',
+        message: `Every ready replica is ${oneNode ? 'on' : 'in'} ${place}. Losing that stops it ${lasts}.`,
+        remedy: `Keep replicas apart with a required spread or anti-affinity on ${key}${running}.`,
+      };
+    }
+  },
+};

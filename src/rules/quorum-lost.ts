@@ -1,0 +1,104 @@
+import { groupBy, unique } from '../model/collections.ts';
+import { CLUSTER_REF } from '../model/document.ts';
+import type { Node } from '../model/node.ts';
+import { count, listOf } from '../model/words.ts';
+import { etcdNodes, majority, quorumSize } from '../simulate/quorum.ts';
+import type { World } from '../simulate/world.ts';
+import { machineQuorumSightings } from './machine-quorum.ts';
+import type { Rule, RuleContext, Sighting } from './rule.ts';
+import { zonesOf } from './scenarios.ts';
+
+interface Weakness {
+  /** The nodes or zones, any one of which is too much to lose. */
+  places: string[];
+  isZone: boolean;
+  nodes: string[];
+  left: number;
+}
+
+/** `members` has a node once for each healthy member on it. */
+function weakness(world: World, members: readonly Node[], needed: number): Weakness | undefined {
+  const fatal = (keyOf: (node: Node) => string | undefined): [string | undefined, Node[]][] =>
+    [...groupBy(members, keyOf)].filter(([key, lost]) => key !== undefined && members.length - lost.length < needed);
+  const byNode = fatal(({ name }) => name);
+  const byZone = world.derived(zonesOf).length > 0 ? fatal(({ zone }) => zone) : [];
+  const [first, ...others] = byNode.length > 0 ? byNode : byZone;
+  if (!first) return undefined;
+  const isZone = byNode.length === 0;
+  return {
+    places: [first, ...others].map(([key]) => (isZone ? `zone ${key}` : key!)),
+    isZone,
+    nodes: unique([...byNode, ...byZone].flatMap(([, lost]) => lost.map(({ name }) => name))),
+    left: members.length - first[1].length,
+  };
+}
+
+function losing({ places }: Weakness): string {
+  return `Losing ${places.length > 1 ? 'any one of ' : ''}${listOf(places)}`;
+}
+
+function* etcd({ world, cluster }: RuleContext): Generator<Sighting> {
+  const members = etcdNodes(world);
+  const up = members.filter((node) => cluster.isUp(node));
+  const needed = majority(members.length);
+  const weak = weakness(world, up, needed);
+  if (!weak) return;
+  const shared = {
+    about: { ref: CLUSTER_REF, source: members[0]!.document.source },
+    nodes: weak.nodes,
+    anyLanding: true,
+  };
+  if (members.length === 1 || world.hooks.fenced) {
+    const message = world.hooks.fenced
+      ? 'Two etcd members have no majority after a loss, so the survivor carries on only once it has fenced its peer.'
+      : `${losing(weak)} stops the control plane, as it holds the only etcd member.`;
+    return yield {
+      ...shared,
+      severity: 'note',
+      message,
+      remedy: 'None: this shape chooses that. Three members survive a loss.',
+    };
+  }
+  const down = members.length - up.length;
+  const state = `${weak.left} of ${count(members.length, 'member')} left, ${needed} needed${down > 0 ? `, as ${down} is down already` : ''}`;
+  yield {
+    ...shared,
+    message: `${losing(weak)} loses etcd's quorum: ${state}. The API stops, and no pod is rescheduled meanwhile.`,
+    remedy:
+      down > 0
+        ? 'Bring back the control-plane node that is down.'
+        : weak.isZone
+          ? 'Put the members in three zones. No layout over two zones survives the loss of either.'
+          : 'Add a third control-plane node, or an arbiter.',
+  };
+}
+
+function* markedWorkloads({ world, cluster, workloads }: RuleContext): Generator<Sighting> {
+  for (const workload of workloads) {
+    const needed = quorumSize(world, workload);
+    const members = needed === undefined ? [] : [...workload.pods].filter((pod) => pod.ready).map((pod) => pod.node!);
+    const weak = needed !== undefined && weakness(world, members, needed);
+    if (!weak) continue;
+    yield {
+      about: workload,
+      nodes: weak.nodes,
+      severity: workload.replicas === 1 || cluster.nodes.length === 1 ? 'note' : 'error',
+      message: `${losing(weak)} loses its quorum: ${weak.left} of ${count(workload.replicas, 'member')} left, ${needed} needed.`,
+      remedy: `Run an odd number of members, kept apart by a required spread over at least three ${weak.isZone ? 'zones' : 'nodes'}.`,
+    };
+  }
+}
+
+export const quorumLost: Rule = {
+  name: 'quorum-lost',
+  severity: 'error',
+  summary: 'Losing one node or zone takes a majority of etcd, or of another quorum',
+  needs: 'pods',
+  withoutNodes: true,
+  *check(context) {
+    yield* machineQuorumSightings(context);
+    if (context.cluster.nodes.length === 0) return;
+    yield* etcd(context);
+    yield* markedWorkloads(context);
+  },
+};

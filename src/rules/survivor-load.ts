@@ -1,0 +1,5 @@
+import type { RuleContext, Sighting } from './rule.ts';
+
+export function survivorLoadSightings(_context: RuleContext): Sighting[] {
+  return [];
+}

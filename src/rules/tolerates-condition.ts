@@ -1,0 +1,28 @@
+import type { Toleration } from '../model/objects.ts';
+import { matchesTaint, NETWORK_UNAVAILABLE, NOT_READY, PRESSURES, UNREACHABLE } from '../model/taints.ts';
+import { listOf } from '../model/words.ts';
+import { tolerationRule } from './toleration-rule.ts';
+
+const CONDITIONS = [...PRESSURES, NETWORK_UNAVAILABLE, NOT_READY, UNREACHABLE];
+
+/** A keyless toleration is `tolerates-everything`, and one that also covers eviction is `never-evicted`. */
+function isReportedElsewhere({ key, effect }: Toleration): boolean {
+  return !key || (!effect && (key === NOT_READY || key === UNREACHABLE));
+}
+
+export const toleratesCondition = tolerationRule({
+  name: 'tolerates-condition',
+  severity: 'warning',
+  summary: 'A workload tolerates a node condition, with no stated reason',
+  remedy:
+    'Remove the toleration or, if it is needed to bring a node up, say so: stowage.dev/allow: "tolerates-condition: REASON".',
+  fault: (tolerations) => {
+    const own = tolerations.filter((toleration) => !isReportedElsewhere(toleration));
+    const keys = CONDITIONS.filter((key) =>
+      own.some((toleration) => matchesTaint(toleration, { key, effect: 'NoSchedule' })),
+    );
+    return keys.length === 0
+      ? undefined
+      : `It tolerates ${listOf(keys, 6)}, so it can be placed on a node that is known to be unhealthy.`;
+  },
+});

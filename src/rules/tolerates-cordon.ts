@@ -1,0 +1,15 @@
+import { CORDON_TAINT, matchesTaint, UNSCHEDULABLE } from '../model/taints.ts';
+import { tolerationRule } from './toleration-rule.ts';
+
+export const toleratesCordon = tolerationRule({
+  name: 'tolerates-cordon',
+  severity: 'error',
+  summary: 'A workload tolerates the cordon',
+  remedy: `List the taints that it needs by key, leaving out ${UNSCHEDULABLE}.`,
+  fault: (tolerations) => {
+    const toleration = tolerations.find((each) => matchesTaint(each, CORDON_TAINT));
+    if (!toleration) return undefined;
+    const how = toleration.key ? 'It tolerates' : 'Its toleration without a key covers';
+    return `${how} ${UNSCHEDULABLE}, so an evicted pod can return to the node being drained, and an upgrade may never finish.`;
+  },
+});

@@ -1,0 +1,112 @@
+import { unique } from '../model/collections.ts';
+import { qualifiedName } from '../model/document.ts';
+import type { Documents } from '../model/document.ts';
+import type { KubeObject, Labels, LabelSelector } from '../model/objects.ts';
+import type { Template, Workload } from '../model/pod.ts';
+import { hasLabels, selects } from '../model/selector.ts';
+import { listOf } from '../model/words.ts';
+import type { Rule, RuleContext } from './rule.ts';
+
+interface Webhook {
+  name?: string;
+  failurePolicy?: string;
+  clientConfig?: { service?: { namespace?: string; name: string } };
+  rules?: { apiGroups?: string[]; operations?: string[]; resources?: string[]; scope?: string }[];
+  namespaceSelector?: LabelSelector;
+  objectSelector?: LabelSelector;
+  matchConditions?: unknown[];
+}
+
+/** A fail-closed webhook on pod creation, and the pods that serve it. */
+interface Gate {
+  webhook: Webhook;
+  backends: Template[];
+}
+
+function guardsPodCreation({ rules = [] }: Webhook): boolean {
+  const has = (values: string[] = [], ...wanted: string[]): boolean =>
+    values.some((value) => value === '*' || wanted.includes(value));
+  return rules.some(
+    ({ apiGroups, operations, resources, scope }) =>
+      has(apiGroups, '') && has(operations, 'CREATE') && has(resources, 'pods', '*/*') && scope !== 'Cluster',
+  );
+}
+
+function failClosedWebhooks(documents: Documents): Webhook[] {
+  return ['Mutating', 'Validating']
+    .flatMap((kind) =>
+      documents.of<KubeObject & { webhooks?: Webhook[] }>(
+        `${kind}WebhookConfiguration`,
+        'admissionregistration.k8s.io',
+      ),
+    )
+    .flatMap(({ object: { apiVersion, webhooks = [] } }) =>
+      webhooks.filter(
+        ({ failurePolicy = apiVersion.endsWith('v1beta1') ? 'Ignore' : 'Fail' }) => failurePolicy === 'Fail',
+      ),
+    )
+    .filter(guardsPodCreation);
+}
+
+function gatesOf({ documents, cluster, world }: RuleContext): Gate[] {
+  const services = documents.of<KubeObject<{ selector?: Labels }>>('Service');
+  return failClosedWebhooks(documents).flatMap((webhook) => {
+    const ref = webhook.clientConfig?.service;
+    if (!ref) return [];
+    const unjudged = (reason: string): never[] => {
+      world.assume(
+        { kind: 'Service', namespace: ref.namespace ?? '', name: ref.name },
+        `the webhook ${webhook.name} is not judged: ${reason}`,
+      );
+      return [];
+    };
+    const selector = services.find(({ object }) => qualifiedName(object.metadata) === qualifiedName(ref))?.object.spec
+      ?.selector;
+    if (!selector) return unjudged('its Service is not in the input');
+    if (webhook.matchConditions?.length) return unjudged('its matchConditions are not evaluated');
+    const backends = cluster.templates.all.filter(
+      ({ namespace, labels, workload }) =>
+        namespace === ref.namespace && hasLabels(selector, labels) && workload.pods.size > 0,
+    );
+    return [{ webhook, backends }];
+  });
+}
+
+export const webhookDeadlock: Rule = {
+  name: 'webhook-deadlock',
+  severity: 'error',
+  summary: 'A fail-closed webhook must admit its own replacement',
+  needs: 'objects',
+  *check(context) {
+    const gates = gatesOf(context);
+    const gatesOn = (templates: Template[]): Gate[] =>
+      gates.filter(({ webhook: { namespaceSelector = {}, objectSelector = {} } }) =>
+        templates.some(
+          ({ namespace, labels, workload }) =>
+            // A static pod runs even when its mirror is refused.
+            workload.controller !== 'Static' &&
+            selects(namespaceSelector, context.cluster.namespaceLabels(namespace)) &&
+            selects(objectSelector, labels),
+        ),
+      );
+    for (const gate of gates) {
+      const needed = new Set(gatesOn(gate.backends));
+      for (const other of needed) for (const next of gatesOn(other.backends)) needed.add(next);
+      if (!needed.has(gate)) continue;
+      const own = gatesOn(gate.backends);
+      const through = own.includes(gate)
+        ? 'must admit its own pods'
+        : `must admit the pods of ${listOf(own.map(({ webhook }) => webhook.name ?? ''))}, which must admit its own`;
+      for (const workload of unique(gate.backends.map((template): Workload => template.workload))) {
+        const nodes = unique([...workload.pods].flatMap(({ node }) => node?.name ?? []));
+        const when = nodes.length === 1 ? `Draining or losing ${nodes[0]}` : 'Losing all its replicas at once';
+        yield {
+          about: workload,
+          nodes,
+          message: `It serves the fail-closed webhook ${gate.webhook.name}, which ${through}. ${when} stops the creation of every pod that it covers, its own replacement included.`,
+          remedy: `Exempt the namespace ${workload.ref.namespace} in the webhook's namespaceSelector; then run 2 replicas apart, with a budget.`,
+        };
+      }
+    }
+  },
+};
