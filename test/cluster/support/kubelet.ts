@@ -1,0 +1,77 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Api, ApiError, type KubeObject, ref } from './api.ts';
+
+export interface KubeletOptions {
+  /** Whether a pod passes its readiness probe once it runs. All do by default. */
+  readonly becomesReady?: (pod: KubeObject) => boolean;
+}
+
+/** A Ready Node. It stays so without heartbeats. */
+export function readyNode(
+  name: string,
+  { labels = {}, taints = [], allocatable = {} }: { labels?: object; taints?: object[]; allocatable?: object } = {},
+): KubeObject {
+  const resources = { cpu: '8', memory: '32Gi', pods: '110', ...allocatable };
+  return {
+    apiVersion: 'v1',
+    kind: 'Node',
+    metadata: { name, labels: { 'kubernetes.io/hostname': name, 'kubernetes.io/os': 'linux', ...labels } },
+    spec: { taints },
+    status: { capacity: resources, allocatable: resources, conditions: [{ type: 'Ready', status: 'True' }] },
+  };
+}
+
+/** Stands in for the kubelet of every node: bound pods become Running and Ready, and terminating ones go at once. */
+export class Kubelet {
+  readonly stop: () => void;
+  private readonly api: Api;
+  private readonly becomesReady: (pod: KubeObject) => boolean;
+  private readonly dead = new Set<string>();
+  private stopped = false;
+
+  constructor(api: Api, { becomesReady = () => true }: KubeletOptions = {}) {
+    this.api = api;
+    this.becomesReady = becomesReady;
+    const unwatch = api.watch('v1', 'Pod', (type, pod) => {
+      if (type !== 'DELETED') void this.tend(pod);
+    });
+    this.stop = () => {
+      this.stopped = true;
+      unwatch();
+    };
+  }
+
+  /**
+   * Stops serving a node, and marks it Unknown as the node lifecycle controller does when heartbeats cease.
+   * That controller then taints it and marks its pods unready.
+   */
+  async powerOff(node: string): Promise<void> {
+    this.dead.add(node);
+    const now = new Date().toISOString();
+    const conditions = [{ type: 'Ready', status: 'Unknown', lastHeartbeatTime: now, lastTransitionTime: now }];
+    await this.api.patch(ref('v1', 'Node', node), { status: { conditions } }, 'status');
+  }
+
+  private async tend(pod: KubeObject): Promise<void> {
+    if (this.stopped || !pod.spec.nodeName || this.dead.has(pod.spec.nodeName)) return;
+    // The uid keeps a late call from touching a StatefulSet's next pod of the same name.
+    const { uid, deletionTimestamp } = pod.metadata;
+    try {
+      if (deletionTimestamp) await this.api.delete(pod, { gracePeriodSeconds: 0, preconditions: { uid } });
+      else if (pod.status.phase === 'Pending') await this.start(pod);
+    } catch (error) {
+      if (error instanceof ApiError && error.status < 500) return;
+      await sleep(200, undefined, { ref: false });
+      await this.tend(pod);
+    }
+  }
+
+  private async start(pod: KubeObject): Promise<void> {
+    const now = new Date().toISOString();
+    const status = this.becomesReady(pod) ? 'True' : 'False';
+    const conditions = ['Ready', 'ContainersReady'].map((type) => ({ type, status, lastTransitionTime: now }));
+    const patch = { metadata: { uid: pod.metadata.uid }, status: { phase: 'Running', startTime: now, conditions } };
+    const path = `${await this.api.pathOf(pod)}/status`;
+    await this.api.call('PATCH', path, patch, 'application/strategic-merge-patch+json');
+  }
+}
