@@ -7,7 +7,7 @@ import { byId, podName } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { play } from '../simulate/run.ts';
-import { kubeletRefusal } from '../simulate/scheduling.ts';
+import { kubeletRefusal } from '../simulate/kubelet.ts';
 import { settling } from '../simulate/settle.ts';
 import type { World } from '../simulate/world.ts';
 import { requireNodes } from './plan.ts';

@@ -170,9 +170,17 @@ export class Cluster {
   }
 
   #put(pod: Pod, state: Partial<PodState>): void {
-    this.#count(pod, -1);
+    const moves = 'node' in state && state.node !== pod.node;
+    const ends = state.terminating !== undefined && state.terminating !== pod.terminating;
+    const recount = (by: 1 | -1): void => {
+      for (const budget of pod.template.budgets) budget.count(pod, by);
+      if (moves) this.#seat(pod, by);
+      else if (ends && pod.node) for (const group of pod.template.groups) group.count(pod, pod.node, by);
+    };
+    recount(-1);
     Object.assign(pod, state);
-    this.#count(pod, 1);
+    recount(1);
+    if (pod.node) this.onChange?.(pod.node);
   }
 
   #putState(node: Node, state: number): void {
@@ -182,12 +190,17 @@ export class Cluster {
   }
 
   #count(pod: Pod, by: 1 | -1): void {
+    (pod as { exists: boolean }).exists = by > 0;
+    this.podCount += by;
+    keep(pod.template.workload.pods, pod, by > 0);
+    for (const budget of pod.template.budgets) budget.count(pod, by);
+    this.#seat(pod, by);
+  }
+
+  /** Counts the pod on its node, or among the Pending. */
+  #seat(pod: Pod, by: 1 | -1): void {
     const { template, node } = pod;
     const present = by > 0;
-    (pod as { exists: boolean }).exists = present;
-    this.podCount += by;
-    keep(template.workload.pods, pod, present);
-    for (const budget of template.budgets) budget.count(pod, by);
     if (!node) return keep(this.pending, pod, present);
 
     if (present) node.pods.splice(node.pods.findLastIndex((other) => other.id < pod.id) + 1, 0, pod);

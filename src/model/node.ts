@@ -79,6 +79,8 @@ export class Topology {
   readonly values: string[] = [];
   /** Whether no two nodes share a domain, as with hostnames. */
   readonly perNode: boolean;
+  /** Whether every node has the label. */
+  readonly complete: boolean;
 
   constructor(key: string, nodes: readonly Node[]) {
     const domains = new Map<string, number>();
@@ -92,5 +94,6 @@ export class Topology {
       return domains.get(value)!;
     });
     this.perNode = labelled === this.values.length;
+    this.complete = labelled === nodes.length;
   }
 }

@@ -27,6 +27,8 @@ export interface Filter {
   plugin: string;
   /** By node index. */
   passes: (node: number) => boolean;
+  /** Does the work of `narrow` faster, for a filter that every pod meets. */
+  narrow?: (nodes: Int32Array) => Int32Array;
   /** Only for a node that does not pass. */
   reject: (node: Node) => Omit<Rejection, 'plugin'>;
 }
@@ -47,6 +49,13 @@ export interface ScorePlugin {
    * spares a pass over them. Undefined means that upstream skips the plugin.
    */
   score: (pod: Pod, nodes: Int32Array, out: Float64Array) => Float64Array | number | undefined;
+}
+
+/** Keeps the nodes that pass, in place. If none does, `nodes` is left as it was. */
+export function narrow(nodes: Int32Array, { passes }: Filter): Int32Array {
+  let kept = 0;
+  for (let at = 0; at < nodes.length; at++) if (passes(nodes[at]!)) nodes[kept++] = nodes[at]!;
+  return nodes.subarray(0, kept);
 }
 
 /** Scales raw scores so that the highest is 100. */

@@ -2,6 +2,7 @@ import type { Cluster } from '../model/cluster.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import { bindClaims } from './claims.ts';
+import { narrow } from './framework.ts';
 import type { Context, Filter, FilterPlugin, Refusal, Rejection, ScorePlugin, Scoring } from './framework.ts';
 import { BEFORE_PREEMPTION, GATED, histogram, NO_NODES, unavailable } from './message.ts';
 import { NodeSets } from './node-sets.ts';
@@ -12,7 +13,7 @@ import { interPodAffinityFilter, interPodAffinityScore } from './plugins/inter-p
 import { namedNodes, nodeAffinityFilter, nodeAffinityScore } from './plugins/node-affinity.ts';
 import { nodePorts } from './plugins/node-ports.ts';
 import { nodeResourcesBalancedAllocation } from './plugins/node-resources-balanced-allocation.ts';
-import { nodeResourcesFitFilter, nodeResourcesFitScore } from './plugins/node-resources-fit.ts';
+import { NODE_RESOURCES_FIT, nodeResourcesFitFilter, nodeResourcesFitScore } from './plugins/node-resources-fit.ts';
 import { nodeUnschedulable } from './plugins/node-unschedulable.ts';
 import { nodeVolumeLimits } from './plugins/node-volume-limits.ts';
 import { podTopologySpreadFilter, podTopologySpreadScore } from './plugins/pod-topology-spread.ts';
@@ -40,6 +41,8 @@ const NOT_NAMED: Rejection = {
   details: () => ['the pod is meant for another node'],
 };
 
+const FIXED_FILTERS = ['NodeUnschedulable', 'TaintToleration', 'NodeAffinity'];
+
 function prepare(plugins: readonly FilterPlugin[], pod: Pod): Filter[] | Refusal {
   const filters: Filter[] = [];
   for (const plugin of plugins) {
@@ -66,6 +69,7 @@ export class Scheduler {
   readonly #changing: FilterPlugin[];
   readonly #all: FilterPlugin[];
   readonly #scores: ScorePlugin[];
+  readonly #everyNode: Int32Array;
   readonly #found: Int32Array;
   readonly #out: Float64Array;
   readonly #totals: Float64Array;
@@ -90,6 +94,7 @@ export class Scheduler {
       imageLocality(context),
     ];
     this.#scores = scoring === 'None' ? [] : scores;
+    this.#everyNode = Int32Array.from(cluster.nodes.keys());
     this.#found = new Int32Array(cluster.nodes.length);
     this.#out = new Float64Array(cluster.nodes.length);
     this.#totals = new Float64Array(cluster.nodes.length);
@@ -119,12 +124,29 @@ export class Scheduler {
     for (let at = 0; at < candidates.length; at++) {
       if ((state[candidates[at]!]! & barredBy) === 0) found[length++] = candidates[at]!;
     }
-    for (const { passes } of filters) {
-      let kept = 0;
-      for (let at = 0; at < length; at++) if (passes(found[at]!)) found[kept++] = found[at]!;
-      length = kept;
+    let nodes: Int32Array = found.subarray(0, length);
+    for (const filter of filters) nodes = filter.narrow?.(nodes) ?? narrow(nodes, filter);
+    return nodes;
+  }
+
+  /**
+   * For a pod with no feasible node: the nodes that came closest, and the filter that stopped them. Room is tested
+   * last, as a full node that also breaks another rule would be no use if it were empty.
+   */
+  nearestMiss(pod: Pod): { filter: Filter; nodes: Int32Array } | Refusal {
+    if (pod.template.spec.schedulingGates?.length) return { refusal: GATED };
+    const filters = prepare(this.#all, pod);
+    if ('refusal' in filters) return filters;
+    const rank = ({ plugin }: Filter): number =>
+      plugin === NODE_RESOURCES_FIT ? 1 : -1 - FIXED_FILTERS.indexOf(plugin);
+    const pinned = this.#cluster.node(pod.pinnedTo);
+    let nodes: Int32Array = pinned ? Int32Array.of(pinned.index) : this.#everyNode.slice();
+    for (const filter of nodes.length > 0 ? filters.sort((a, b) => rank(a) - rank(b)) : []) {
+      const passing = narrow(nodes, filter);
+      if (passing.length === 0) return { filter, nodes };
+      nodes = passing;
     }
-    return found.subarray(0, length);
+    return { refusal: NO_NODES };
   }
 
   /** Those of `feasible` that tie for the top score. */
@@ -159,11 +181,10 @@ export class Scheduler {
     return byNode;
   }
 
-  /** By node index, the first filter that fails, other than the plugin named in `except`. */
-  rejections(pod: Pod, except?: string): (Rejection | undefined)[] | Refusal {
-    const prepared = prepare(this.#all, pod);
-    if ('refusal' in prepared) return prepared;
-    const filters = prepared.filter(({ plugin }) => plugin !== except);
+  /** By node index, the first filter that fails. */
+  rejections(pod: Pod): (Rejection | undefined)[] | Refusal {
+    const filters = prepare(this.#all, pod);
+    if ('refusal' in filters) return filters;
     const named = namedNodes(pod);
     return this.#cluster.nodes.map((node) =>
       named && !named.includes(node.name) ? NOT_NAMED : firstRejection(filters, node),

@@ -39,9 +39,10 @@ export class Bounds {
   constructor(world: World, arrivals: readonly Pod[], leaving: readonly Pod[]) {
     const { cluster } = world;
     this.#world = world;
-    this.#room = new Room(world, arrivals);
+
     const counts = new Map<Template, number>();
     for (const { template } of arrivals) tally(counts, template);
+    this.#room = new Room(world, counts);
     // Some groups are made on first use, and must exist before their members are counted.
     for (const template of counts.keys()) {
       for (const term of template.terms) incomingGroup(cluster, term);

@@ -1,68 +1,91 @@
-import { memo } from '../model/collections.ts';
-import type { Pod } from '../model/pod.ts';
+import { memo, tally } from '../model/collections.ts';
+import type { Pod, Template } from '../model/pod.ts';
 import type { NodeSet } from '../scheduler/node-sets.ts';
 import type { World } from './world.ts';
 
-/** What some pods ask for, by resource index. */
+/** What some pods ask for. The lists are by resource index. */
 interface Demand {
   pods: number;
   total: number[];
   largest: number[];
+  /** The sum of the pods' weights. A pod weighs as many average pods as its most outsized request is worth. */
+  weight: number;
 }
 
-const noDemand = (): Demand => ({ pods: 0, total: [], largest: [] });
 const newOverlaps = (): Map<string, boolean> => new Map();
 /** Past this much work, every pod is taken to compete with every other. */
 const MOST_OVERLAP_WORK = 2_000_000;
+/** Keeps rounding from tipping a sum of weights the unsafe way. */
+const MARGIN = 1 + 1e-9;
 
-function include(demand: Demand, resource: number, total: number, largest: number): void {
-  demand.total[resource] = (demand.total[resource] ?? 0) + total;
-  demand.largest[resource] = Math.max(demand.largest[resource] ?? 0, largest);
+function demandOf(templates: readonly [Template, number][], resources: number): Demand {
+  const zeros = (): number[] => Array.from({ length: resources }, () => 0);
+  const demand: Demand = { pods: 0, total: zeros(), largest: zeros(), weight: 0 };
+  for (const [{ requests }, pods] of templates) {
+    demand.pods += pods;
+    for (const { resource, amount } of requests) {
+      demand.total[resource]! += amount * pods;
+      demand.largest[resource] = Math.max(demand.largest[resource]!, amount);
+    }
+  }
+  for (const [{ requests }, pods] of templates) {
+    let share = 0;
+    for (const { resource, amount } of requests) share = Math.max(share, amount / demand.total[resource]!);
+    demand.weight += share * demand.pods * pods * MARGIN;
+  }
+  return demand;
 }
 
 /** Bounds on how far some arriving pods can fill the nodes, wherever they land. */
 export class Room {
   readonly #world: World;
-  readonly #bySet = new Map<NodeSet, Demand>();
+  readonly #bySet = new Map<NodeSet, Map<Template, number>>();
   readonly #competing = new Map<NodeSet | undefined, Demand>();
 
-  constructor(world: World, arrivals: readonly Pod[]) {
+  /** `arrivals` counts the pods of each template. */
+  constructor(world: World, arrivals: ReadonlyMap<Template, number>) {
     this.#world = world;
-    for (const { template } of arrivals) {
-      const demand = memo(this.#bySet, world.scheduler.nodeSets.of(template), noDemand);
-      demand.pods++;
-      for (const { resource, amount } of template.requests) include(demand, resource, amount, amount);
+    for (const [template, pods] of arrivals) {
+      tally(
+        memo(this.#bySet, world.scheduler.nodeSets.of(template), () => new Map()),
+        template,
+        pods,
+      );
     }
   }
 
   /**
    * Whether one of the usable `nodes` must still have room for the pod, even if `rivals` other arrivals each shut it
-   * out of one node. To fill a node takes so many pods, or such a share of all the demand; when the nodes together
-   * would take more than there is, one stays open.
+   * out of one node. To fill a node takes at least so many pods, and so much weight; when the nodes together would
+   * take more of either than is arriving, one stays open.
    */
   remains(pod: Pod, nodes: Int32Array, usable: (node: number) => boolean, rivals: number): boolean {
     const { resources } = this.#world.cluster;
     const { requests } = pod.template;
-    const { pods: arrivals, total, largest } = this.#demandOn(pod);
-    let [allPods, mostPods, allShares, mostShare] = [0, 0, 0, 0];
+    const demand = this.#demandOn(pod);
+    let allPods = 0;
+    let mostPods = 0;
+    let allWeight = 0;
+    let mostWeight = 0;
     for (let at = 0; at < nodes.length; at++) {
       const node = nodes[at]!;
       if (!usable(node)) continue;
-      let pods = arrivals;
-      let share = requests.length + 1;
-      for (const { resource, amount } of requests) {
+      let pods = demand.pods;
+      let weight = demand.weight * 2;
+      for (let each = 0; each < requests.length; each++) {
+        const { resource, amount } = requests[each]!;
         const { allocatable, requested } = resources[resource]!;
         const slack = allocatable[node]! - requested[node]! - amount;
-        const others = total[resource]! - amount;
-        if (slack >= others) continue;
-        pods = Math.min(pods, Math.floor(slack / largest[resource]!) + 1);
-        share = Math.min(share, slack / others);
+        const total = demand.total[resource]!;
+        if (slack >= total - amount) continue;
+        pods = Math.min(pods, Math.floor(slack / demand.largest[resource]!) + 1);
+        weight = Math.min(weight, (slack * demand.pods) / total);
       }
       allPods += pods;
-      allShares += share;
+      allWeight += weight;
       if (pods > mostPods) mostPods = pods;
-      if (share > mostShare) mostShare = share;
-      if (allPods - rivals * mostPods >= arrivals || allShares - rivals * mostShare > requests.length) return true;
+      if (weight > mostWeight) mostWeight = weight;
+      if (allPods - rivals * mostPods >= demand.pods || allWeight - rivals * mostWeight > demand.weight) return true;
     }
     return false;
   }
@@ -71,27 +94,28 @@ export class Room {
   isAmple(pod: Pod, nodes: Int32Array, usable: (node: number) => boolean): boolean {
     const { resources } = this.#world.cluster;
     const { total } = this.#demandOn(pod);
-    const holdsAll = (node: number): boolean =>
-      pod.template.requests.every(({ resource }) => {
+    for (let at = 0; at < nodes.length; at++) {
+      const node = nodes[at]!;
+      if (!usable(node)) continue;
+      for (const { resource } of pod.template.requests) {
         const { allocatable, requested } = resources[resource]!;
-        return allocatable[node]! - requested[node]! >= total[resource]!;
-      });
-    return nodes.every((node) => holdsAll(node) || !usable(node));
+        if (allocatable[node]! - requested[node]! < total[resource]!) return false;
+      }
+    }
+    return true;
   }
 
   /** The demand of the arrivals that can land where this pod can, itself included. */
   #demandOn({ template }: Pod): Demand {
-    const world = this.#world;
-    const affordable = this.#bySet.size ** 2 * world.cluster.nodes.length <= MOST_OVERLAP_WORK;
-    const own = affordable ? world.scheduler.nodeSets.of(template) : undefined;
+    const { cluster, scheduler } = this.#world;
+    const affordable = this.#bySet.size ** 2 * cluster.nodes.length <= MOST_OVERLAP_WORK;
+    const own = affordable ? scheduler.nodeSets.of(template) : undefined;
     return memo(this.#competing, own, () => {
-      const demand = noDemand();
-      for (const [set, { pods, total, largest }] of this.#bySet) {
-        if (own && set !== own && !this.#overlap(own, set)) continue;
-        demand.pods += pods;
-        total.forEach((amount, resource) => include(demand, resource, amount, largest[resource]!));
-      }
-      return demand;
+      const sets = [...this.#bySet].filter(([set]) => !own || set === own || this.#overlap(own, set));
+      return demandOf(
+        sets.flatMap(([, templates]) => [...templates]),
+        cluster.resources.length,
+      );
     });
   }
 

@@ -1,9 +1,8 @@
 import type { Node } from '../model/node.ts';
 import { byId } from '../model/pod.ts';
 import type { Pod, Template } from '../model/pod.ts';
-import { selectsNode } from '../model/selector.ts';
-import { barringTaints, formatTaint } from '../model/taints.ts';
 import type { Preemption } from '../scheduler/plugins/default-preemption.ts';
+import { kubeletRefusal } from './kubelet.ts';
 import { single } from './stage.ts';
 import type { Breadth, Fact, Options, Task } from './stage.ts';
 import { whyStuck } from './stuck.ts';
@@ -12,23 +11,6 @@ import type { World } from './world.ts';
 
 /** Past this many feasible nodes the real scheduler scores only a sample, so any of them may win. */
 const SAMPLED_ABOVE = 100;
-
-/** A pod with `nodeName` skips the scheduler, and meets only the kubelet's check. */
-export function kubeletRefusal({ cluster, scheduler }: World, pod: Pod): string | undefined {
-  const node = cluster.node(pod.nodeName);
-  if (!node) return `its nodeName is ${pod.nodeName}, and there is no such node`;
-  const { spec } = pod.template;
-  const refuses = `the kubelet of ${node.name} refuses it`;
-  const taint = barringTaints(spec.tolerations, cluster.taintsOf(node)).find(({ effect }) => effect === 'NoExecute');
-  if (taint) return `${refuses}: the taint ${formatTaint(taint)} is not tolerated`;
-  if (!selectsNode(spec, node)) return `${refuses}: its node selector or affinity does not match`;
-  const filters = scheduler.localFilters(pod);
-  const failed =
-    'refusal' in filters
-      ? undefined
-      : filters.find(({ plugin, passes }) => /^Node(Ports|Res)/.test(plugin) && !passes(node.index));
-  return failed && `${refuses}: ${failed.reject(node).details().join(' and ')}`;
-}
 
 function land(world: World, pod: Pod, node: Node): void {
   world.controllers.bind(pod, node);

@@ -155,7 +155,8 @@ export function interPodAffinityScore({ cluster }: Context): ScorePlugin {
       for (const [{ domainOf }, byDomain] of pulls) {
         for (let at = 0; at < nodes.length; at++) out[at]! += byDomain[domainOf[nodes[at]!]! + 1]!;
       }
-      let [lowest, highest] = [Infinity, -Infinity];
+      let lowest = Infinity;
+      let highest = -Infinity;
       for (let at = 0; at < nodes.length; at++) {
         if (out[at]! < lowest) lowest = out[at]!;
         if (out[at]! > highest) highest = out[at]!;

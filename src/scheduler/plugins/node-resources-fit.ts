@@ -24,6 +24,18 @@ export function nodeResourcesFitFilter({ cluster }: Context): FilterPlugin {
         }
         return true;
       },
+      narrow: (nodes) => {
+        let length = nodes.length;
+        for (const { amount, allocatable, requested } of needs) {
+          let kept = 0;
+          for (let at = 0; at < length; at++) {
+            const node = nodes[at]!;
+            if (amount <= allocatable[node]! - requested[node]!) nodes[kept++] = node;
+          }
+          length = kept;
+        }
+        return nodes.subarray(0, length);
+      },
       reject: ({ index }) => {
         const short = needs
           .map((need) => ({

@@ -76,10 +76,11 @@ export function podTopologySpreadScore({ cluster }: Context, spreadDomains: Spre
   const seen = new Uint8Array(cluster.nodes.length + 1);
 
   const domainsAmong = (nodes: Int32Array, out: Float64Array, { topology }: Spread): number => {
-    const { domainOf, values } = topology;
+    const { domainOf, values, complete } = topology;
+    const most = values.length + Number(!complete);
     let size = 0;
     seen.fill(0, 0, values.length + 1);
-    for (let at = 0; at < nodes.length; at++) {
+    for (let at = 0; at < nodes.length && size < most; at++) {
       const slot = domainOf[nodes[at]!]! + 1;
       if (out[at] === IGNORED || seen[slot] === 1) continue;
       seen[slot] = 1;
@@ -112,6 +113,7 @@ export function podTopologySpreadScore({ cluster }: Context, spreadDomains: Spre
       let scored = nodes.length;
       out.fill(0, 0, nodes.length);
       for (const { topology } of together) {
+        if (topology.complete) continue;
         for (let at = 0; at < nodes.length; at++) {
           if (topology.domainOf[nodes[at]!]! >= 0 || out[at] === IGNORED) continue;
           out[at] = IGNORED;
@@ -134,10 +136,11 @@ export function podTopologySpreadScore({ cluster }: Context, spreadDomains: Spre
 
 /** Rounds the raw scores, and gives the lowest 100. */
 function invert(out: Float64Array, length: number): Float64Array {
-  let [lowest, highest] = [Infinity, 0];
+  let lowest = Infinity;
+  let highest = 0;
   for (let at = 0; at < length; at++) {
     if (out[at] === IGNORED) continue;
-    const raw = (out[at] = Math.round(out[at]!));
+    const raw = (out[at] = Math.floor(out[at]! + 0.5));
     if (raw < lowest) lowest = raw;
     if (raw > highest) highest = raw;
   }
