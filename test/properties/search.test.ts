@@ -1,0 +1,99 @@
+import { expect, test } from 'vitest';
+import { Drain } from '../../src/simulate/drain.ts';
+import { factKey, searchRuns } from '../../src/simulate/explore.ts';
+import { judge, judgeRuns } from '../../src/simulate/judge.ts';
+import type { Disruption, Judged } from '../../src/simulate/judge.ts';
+import { Loss } from '../../src/simulate/loss.ts';
+import { Rollout, surelyRollsOut } from '../../src/simulate/rollout.ts';
+import type { Breadth, Outcome, Stage } from '../../src/simulate/stage.ts';
+import type { World } from '../../src/simulate/world.ts';
+import { forSeeds, randomWorld } from './random-cluster.ts';
+
+const summary = ({ completes, pendingAfter, facts }: Outcome) =>
+  `${completes} ${pendingAfter} ${facts.map(factKey).sort().join()}`;
+
+/** Every run, with nothing folded or remembered. Undefined if there are too many. */
+function enumerate(world: World, stage: Stage, breadth: Breadth) {
+  const outcomes = new Set<string>();
+  let left = 3000;
+  const walk = () => {
+    const enabled = stage.tasks().flatMap((task) => {
+      const options = task.options(breadth);
+      return options ? [{ tier: task.tier ?? 0, options }] : [];
+    });
+    if (enabled.length === 0) outcomes.add(summary(stage.end()));
+    const first = Math.min(...enabled.map(({ tier }) => tier));
+    for (const { options } of enabled.filter(({ tier }) => tier === first)) {
+      for (let choice = 0; choice < options.count && --left > 0; choice++)
+        world.trial(() => (options.take(choice), walk()));
+    }
+  };
+  world.trial(() => (stage.begin(), walk()));
+  return left > 0 ? [...outcomes].sort() : undefined;
+}
+
+test('on tiny clusters the search finds the outcomes of plain enumeration', () => {
+  let [compared, racy] = [0, 0];
+  forSeeds(200, (seed) => {
+    const world = randomWorld(seed, { nodes: [2, 4], workloads: 3, replicas: 3 });
+    const [node, workload] = [world.cluster.nodes[0]!, world.cluster.workloads[0]!];
+    const breadth = seed % 2 === 0 ? 'feasible' : 'possible';
+    for (const stage of [new Drain(world, node), new Loss(world, [node]), new Rollout(world, workload)]) {
+      const plain = enumerate(world, stage, breadth);
+      if (!plain) continue;
+      const { runs, exhaustive } = searchRuns(world, [stage], { breadth, steps: 1e6 });
+      expect({ exhaustive, outcomes: runs.map(({ outcome }) => summary(outcome)).sort() }).toEqual({
+        exhaustive: true,
+        outcomes: plain,
+      });
+      compared++;
+      racy += Number(plain.length > 1);
+    }
+  });
+  expect(compared).toBeGreaterThan(400);
+  expect(racy).toBeGreaterThan(5);
+});
+
+const verdicts = (judged: Judged[]) =>
+  judged.map(({ facts, certainty }) => `${factKey(facts[0]!)} ${certainty}`).sort();
+const MEDIUM = { nodes: [3, 7] as [number, number], workloads: 5, replicas: 4 };
+
+test('bounds and narrowed searches give the verdicts of a search of the whole', () => {
+  let found = 0;
+  forSeeds(250, (seed) => {
+    const world = randomWorld(seed, MEDIUM);
+    const { nodes } = world.cluster;
+    const effort = { seed, strict: seed % 2 === 0, steps: 20_000 };
+    const compare = (disruption: Disruption, goal: 'placed' | 'room') => {
+      const whole = searchRuns(world, [disruption()], {
+        breadth: effort.strict ? 'feasible' : 'possible',
+        steps: 5000,
+      });
+      if (!whole.exhaustive) return;
+      const wanted = (all: string[]) => all.filter((verdict) => goal === 'placed' || verdict.includes('room'));
+      const expected = wanted(verdicts(judgeRuns(whole)));
+      expect(wanted(verdicts(judge(world, disruption, goal, effort)))).toEqual(expected);
+      found += expected.length;
+    };
+    for (const node of nodes.slice(0, 2)) {
+      compare((only) => new Drain(world, node, only), 'placed');
+      compare((only) => new Loss(world, [node], only), 'placed');
+    }
+    const zone = nodes.filter((node) => node.zone === 'z1');
+    compare((only) => new Loss(world, zone.length > 0 ? zone : [nodes[0]!], only), 'room');
+  });
+  expect(found).toBeGreaterThan(100);
+});
+
+test('a rollout that the bounds prove completes in every run, on any feasible nodes', () => {
+  let proved = 0;
+  forSeeds(150, (seed) => {
+    const world = randomWorld(seed, MEDIUM);
+    for (const workload of world.cluster.workloads.filter((each) => surelyRollsOut(world, each))) {
+      const { runs } = searchRuns(world, [new Rollout(world, workload)], { breadth: 'feasible', steps: 1500 });
+      expect(runs.filter(({ outcome }) => !outcome.completes)).toEqual([]);
+      proved++;
+    }
+  });
+  expect(proved).toBeGreaterThan(100);
+});
