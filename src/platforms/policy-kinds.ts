@@ -1,3 +1,4 @@
 import type { Kind } from '../model/schema/kind.ts';
+import { PLACEMENT_KIND } from '../placement/placement.ts';
 
-export const POLICY_KINDS: Kind[] = [];
+export const POLICY_KINDS: Kind[] = [PLACEMENT_KIND];

@@ -1,0 +1,33 @@
+import { controllerOf } from '../model/document.ts';
+import type { Documents } from '../model/document.ts';
+import type { PodObject } from '../model/objects.ts';
+import type { Edit } from '../model/patch.ts';
+import { conflictsAmong } from './conflicts.ts';
+import { Draft } from './draft.ts';
+import { poolsIn } from './pool.ts';
+import { steer } from './steer.ts';
+import { targetsIn } from './target.ts';
+
+function ignore(): void {}
+
+/**
+ * Reads the Placements and Nodes once, and gives the edits for each pod being created. The pod must name its
+ * namespace. Placements that contradict each other over a pod leave it alone.
+ */
+export function podEditor(documents: Documents): (pod: PodObject) => Edit[] {
+  const pools = poolsIn(documents);
+  return (pod) => {
+    if (pod.metadata.annotations?.['kubernetes.io/config.mirror']) return [];
+    const object = { ...pod, apiVersion: 'v1', kind: 'Pod', metadata: { ...pod.metadata, ownerReferences: [] } };
+    const target = targetsIn({ object, source: { file: '', line: 0 } })[0]!;
+    const selecting = pools.filter(({ spec }) => target.isSelectedBy(spec));
+    if (conflictsAmong(new Map(selecting.map((pool) => [pool, new Set([target])]))).length > 0) return [];
+    // A pod already meant for one node would be stranded by a rule that points elsewhere.
+    const pinned = pod.spec?.nodeName !== undefined || controllerOf(pod)?.kind === 'DaemonSet';
+    const draft = new Draft(pod);
+    for (const pool of selecting) {
+      steer(draft, target, pinned ? { ...pool, mode: 'Allow' } : pool, { warn: ignore, refuse: ignore });
+    }
+    return draft.take();
+  };
+}

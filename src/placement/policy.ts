@@ -1,0 +1,211 @@
+import { groupBy, memo, unique } from '../model/collections.ts';
+import { controllerOf, refKey, refOf } from '../model/document.ts';
+import type { Document, Documents, ObjectRef } from '../model/document.ts';
+import type { NodeObject, PodSpec, Taint } from '../model/objects.ts';
+import type { Patch } from '../model/patch.ts';
+import { formatSelector, selectsNode } from '../model/selector.ts';
+import { barringTaints, tolerates } from '../model/taints.ts';
+import { listOf } from '../model/words.ts';
+import { workloadsIn } from '../model/workload-spec.ts';
+import { conflictsAmong } from './conflicts.ts';
+import { Draft } from './draft.ts';
+import type { Placement } from './placement.ts';
+import { exclusiveTaint, isExclusiveTaint, isLasting, poolsIn, tolerationFor } from './pool.ts';
+import type { Pool } from './pool.ts';
+import { Scaler } from './replicas.ts';
+import { spread, steer } from './steer.ts';
+import type { Remarks } from './steer.ts';
+import { isImmutable, targetsIn } from './target.ts';
+import type { Owner, Target } from './target.ts';
+
+export interface PolicyOptions {
+  /** `PerNode` also counts cordoned nodes, so that a drain does not change the count. */
+  countCordoned?: boolean;
+}
+
+/** What one Placement comes to. */
+export interface PlacementResult {
+  placement: Document<Placement>;
+  name: string;
+  /** The names of the nodes that it selects. */
+  nodes: string[];
+  /** What it selects. An owner, such as an IngressController, stands in for its workloads. */
+  workloads: ObjectRef[];
+  /** One for each object that must change, Nodes last so that tolerations go on before taints. */
+  patches: Patch[];
+  /** Why it cannot be applied, such as a contradiction. With any, there are no patches. */
+  errors: string[];
+  /** What it leaves undone. */
+  warnings: string[];
+}
+
+const TAINTS = ['spec', 'taints'];
+
+function selectTargets(documents: Documents, pools: Pool[], owners: readonly Owner[]): Map<Pool, Set<Target>> {
+  const namespaces = new Set(pools.flatMap(({ spec }) => spec.workloads.namespaces));
+  const ownersIn = groupBy(owners, ({ namespace }) => namespace);
+  const own = documents.all.flatMap((document) => {
+    const { namespace = '' } = document.object.metadata;
+    if (!namespaces.has(namespace) || ownersIn.get(namespace)?.some(({ owns }) => owns(document))) return [];
+    return targetsIn(document);
+  });
+  const targetsOf = groupBy(own, ({ namespace }) => namespace);
+  return new Map(
+    pools.map((pool) => {
+      const near = [...owners, ...pool.spec.workloads.namespaces.flatMap((name) => targetsOf.get(name) ?? [])];
+      return [pool, new Set(near.filter(({ isSelectedBy }) => isSelectedBy(pool.spec)))];
+    }),
+  );
+}
+
+/** Whether only the pool's own taint keeps the pod off some node of the pool. */
+function isShutOut(spec: PodSpec, { name, nodes }: Pool): boolean {
+  if (tolerates(spec.tolerations, exclusiveTaint(name))) return false;
+  return (
+    nodes.length === 0 ||
+    nodes.some(({ object: { metadata, spec: node } }) => {
+      const others = node?.taints?.filter((taint) => isLasting(taint) && !isExclusiveTaint(taint)) ?? [];
+      const labelled = { name: metadata.name, labels: metadata.labels ?? {} };
+      return selectsNode(spec, labelled) && barringTaints(spec.tolerations, others).length === 0;
+    })
+  );
+}
+
+/** One pass over the Placements that can be applied. Each sees the edits of those before it. */
+class Pass {
+  readonly #documents: Documents;
+  readonly #results: Map<Pool, PlacementResult>;
+  readonly #drafts = new Map<Document, Draft>();
+  readonly #patches = new Map<Pool, Map<Document, Patch>>();
+
+  constructor(documents: Documents, results: Map<Pool, PlacementResult>) {
+    this.#documents = documents;
+    this.#results = results;
+  }
+
+  run(selected: [Pool, Target[]][], options: PolicyOptions): void {
+    const pools = selected.map(([pool]) => pool);
+    const current = (node: Document): NodeObject => (this.#drafts.get(node) ?? node).object as NodeObject;
+    const scaler = new Scaler(this.#documents, current, options.countCordoned ?? false);
+    const forEachTarget = (step: typeof steer): void => {
+      for (const [pool, targets] of selected) {
+        for (const target of targets) {
+          this.#edit(pool, target.document, (draft) => step(draft, target, pool, this.#remarks(pool)));
+        }
+      }
+    };
+    forEachTarget(steer);
+    forEachTarget(spread);
+    for (const pool of pools) if (pool.spec.exclusive) this.#keepAgents(pool);
+    for (const pool of pools) this.#release(pool);
+    for (const pool of pools) if (pool.spec.exclusive) this.#taint(pool);
+    forEachTarget(scaler.scale.bind(scaler));
+  }
+
+  patchesOf(pool: Pool): Patch[] {
+    const isNode = ({ document }: Patch): number => Number(document.object.kind === 'Node');
+    return [...(this.#patches.get(pool)?.values() ?? [])].sort((a, b) => isNode(a) - isNode(b));
+  }
+
+  #remarks(pool: Pool): Remarks {
+    const { warnings, errors } = this.#results.get(pool)!;
+    return {
+      warn: (message) => warnings.push(message),
+      refuse: (message) => errors.push(`Placement ${pool.name} ${message}`),
+    };
+  }
+
+  #edit(pool: Pool, document: Document, change: (draft: Draft) => void): void {
+    const draft = memo(this.#drafts, document, () => new Draft(document.object));
+    change(draft);
+    const edits = draft.take();
+    if (edits.length === 0) return;
+    const patches = memo(this.#patches, pool, () => new Map());
+    memo(patches, document, () => ({ document, edits: [] })).edits.push(...edits);
+  }
+
+  /** A DaemonSet that serves the nodes today goes on serving them. */
+  #keepAgents(pool: Pool): void {
+    const lost: string[] = [];
+    for (const document of this.#documents.of('DaemonSet', 'apps')) {
+      this.#edit(pool, document, (draft) => {
+        const { template, paths, ref } = workloadsIn(draft.object)[0]!;
+        if (!isShutOut(template.spec ?? {}, pool)) return;
+        if (controllerOf(draft.object) || ref.namespace.startsWith('openshift-')) {
+          if (pool.nodes.length > 0) lost.push(refKey(ref));
+        } else draft.tolerate([...paths.podSpec, 'tolerations'], [tolerationFor(exclusiveTaint(pool.name))]);
+      });
+    }
+    if (lost.length === 0) return;
+    this.#remarks(pool).warn(
+      `its taint keeps ${listOf(lost, 10)} off the pool, and an operator would undo an edit there; ` +
+        `add a toleration for ${exclusiveTaint(pool.name).key} through that operator`,
+    );
+  }
+
+  /** Takes the taint off nodes that have left the pool. */
+  #release(pool: Pool): void {
+    const members = new Set(pool.spec.exclusive ? pool.nodes : []);
+    for (const node of this.#documents.of<NodeObject>('Node')) {
+      const at =
+        node.object.spec?.taints?.findIndex((taint) => isExclusiveTaint(taint) && taint.value === pool.name) ?? -1;
+      if (at >= 0 && !members.has(node)) this.#edit(pool, node, (draft) => draft.set([...TAINTS, at], undefined));
+    }
+  }
+
+  #taint(pool: Pool): void {
+    for (const node of pool.nodes) {
+      this.#edit(pool, node, (draft) => {
+        const holder = draft.list<Taint>(TAINTS).find(isExclusiveTaint)?.value ?? pool.name;
+        if (holder === pool.name) return draft.add(TAINTS, exclusiveTaint(pool.name));
+        this.#remarks(pool).refuse(
+          `wants ${refKey(refOf(node.object))}, which still has the taint of Placement ${holder}`,
+        );
+      });
+    }
+  }
+}
+
+function firstResult(documents: Documents, pool: Pool, targets: Target[]): PlacementResult {
+  const { placement, name, spec } = pool;
+  const warnings: string[] = [];
+  if (targets.length === 0) warnings.push(`it selects no workload in ${listOf(spec.workloads.namespaces)}`);
+  if (pool.selector && pool.nodes.length === 0 && documents.of('Node').length > 0) {
+    warnings.push(`no node has ${formatSelector(pool.selector)}`);
+  }
+  const fixed = targets.filter(({ document }) => isImmutable(document)).map(({ ref }) => refKey(ref));
+  if (fixed.length > 0) warnings.push(`an existing Pod or Job cannot be changed, which leaves out ${listOf(fixed)}`);
+  const nodes = pool.nodes.map(({ object }) => object.metadata.name);
+  return { placement, name, nodes, workloads: targets.map(({ ref }) => ref), patches: [], errors: [], warnings };
+}
+
+/** What each Placement changes, in order of name. Applying the patches and asking again gives none. */
+export function resolvePlacements(
+  documents: Documents,
+  owners: readonly Owner[],
+  options: PolicyOptions = {},
+): PlacementResult[] {
+  const pools = poolsIn(documents);
+  if (pools.length === 0) return [];
+  const selected = selectTargets(documents, pools, owners);
+  const results = new Map(pools.map((pool) => [pool, firstResult(documents, pool, [...selected.get(pool)!])]));
+  for (const { pools: pair, message } of conflictsAmong(selected)) {
+    for (const pool of pair) results.get(pool)!.errors.push(message);
+  }
+  const isSound = (pool: Pool): boolean => results.get(pool)!.errors.length === 0;
+  // A refusal shows only while editing. The pass is then made again, so that no edit builds on a refused one.
+  for (;;) {
+    const sound = pools.filter(isSound);
+    const pass = new Pass(documents, results);
+    const editable = (pool: Pool): Target[] =>
+      [...selected.get(pool)!].filter(({ document }) => !isImmutable(document));
+    pass.run(
+      sound.map((pool) => [pool, editable(pool)]),
+      options,
+    );
+    if (!sound.every(isSound)) continue;
+    return [...results].map(([pool, result]) => {
+      return { ...result, patches: pass.patchesOf(pool), warnings: unique(result.warnings) };
+    });
+  }
+}

@@ -1,0 +1,89 @@
+import { controllerOf, isExported } from '../model/document.ts';
+import type { Document, FieldPath, ObjectRef } from '../model/document.ts';
+import type { KubeObject, Labels, PodSpec } from '../model/objects.ts';
+import { requirementsOf, selects } from '../model/selector.ts';
+import { workloadsIn } from '../model/workload-spec.ts';
+import type { WorkloadSpec } from '../model/workload-spec.ts';
+import type { PlacementSpec } from './placement.ts';
+
+/** Where an object keeps each setting. One that is absent cannot be set on that kind. */
+export interface TargetPaths {
+  tolerations: FieldPath;
+  /** Given for an owner whose own way to confine its pods is a map of labels. */
+  nodeSelector?: FieldPath;
+  affinity?: FieldPath;
+  spread?: FieldPath;
+  podLabels?: FieldPath;
+  replicas?: FieldPath;
+  maxUnavailable?: FieldPath;
+}
+
+/** What a Placement edits: a workload, or the object from which an operator makes it. */
+export interface Target {
+  document: Document;
+  ref: ObjectRef;
+  /** Where its pods run. */
+  namespace: string;
+  paths: TargetPaths;
+  isSelectedBy: (spec: PlacementSpec) => boolean;
+  /** The workload that the object gives, as edited so far. Absent where it gives many. */
+  workloadOf?: (object: KubeObject) => WorkloadSpec;
+}
+
+/** A target that makes workloads, and would undo an edit to them. */
+export interface Owner extends Target {
+  owns: (document: Document) => boolean;
+}
+
+/** A label may be on the workload or on its pods; one that is ruled out must be on neither. */
+export function selectsWorkload({ workloads }: PlacementSpec, namespace: string, ...labels: Labels[]): boolean {
+  return (
+    workloads.namespaces.includes(namespace) &&
+    requirementsOf(workloads.selector ?? {}).every((requirement) => {
+      const holds = (each: Labels): boolean => selects({ matchExpressions: [requirement] }, each);
+      return ['In', 'Exists'].includes(requirement.operator) ? labels.some(holds) : labels.every(holds);
+    })
+  );
+}
+
+export function labelsOf({ labels, template }: WorkloadSpec): Labels[] {
+  return [labels, template.metadata?.labels ?? {}];
+}
+
+const MAKERS = /^(Deployment|DeploymentConfig|CronJob|Prometheus|PrometheusAgent|Alertmanager|ThanosRuler)$/;
+
+/** Whether the object only follows another workload, as a ReplicaSet or the copy of a ClusterServiceVersion does. */
+function isDerived(object: KubeObject): boolean {
+  const controller = controllerOf(object);
+  if (object.kind === 'ClusterServiceVersion') return isExported(object);
+  return controller !== undefined && (object.kind === 'Pod' || MAKERS.test(controller.kind));
+}
+
+/** The API server refuses to change where an existing Pod or Job may run. */
+export function isImmutable({ object }: Document): boolean {
+  if (object.kind === 'Pod' && (object.spec as PodSpec).nodeName) return true;
+  return (object.kind === 'Pod' || object.kind === 'Job') && isExported(object);
+}
+
+export function targetsIn(document: Document): Target[] {
+  if (isDerived(document.object)) return [];
+  return workloadsIn(document.object).map((workload, at) => {
+    const { podSpec, podMetadata, replicas, strategy } = workload.paths;
+    const rolling = document.object.kind === 'DeploymentConfig' ? 'rollingParams' : 'rollingUpdate';
+    return {
+      document,
+      ref: workload.ref,
+      namespace: workload.ref.namespace,
+      paths: {
+        tolerations: [...podSpec, 'tolerations'],
+        affinity: [...podSpec, 'affinity'],
+        spread: replicas && [...podSpec, 'topologySpreadConstraints'],
+        podLabels: [...podMetadata, 'labels'],
+        replicas,
+        maxUnavailable: workload.controller === 'Deployment' ? [...strategy!, rolling, 'maxUnavailable'] : undefined,
+      },
+      isSelectedBy: (spec) => selectsWorkload(spec, workload.ref.namespace, ...labelsOf(workload)),
+      workloadOf: (object) => workloadsIn(object)[at]!,
+    };
+  });
+}
