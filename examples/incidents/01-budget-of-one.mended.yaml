@@ -1,0 +1,31 @@
+# 01-budget-of-one.yaml, mended: a second replica, and a budget that lets one go.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: gateway}
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: gateway}}
+  template:
+    metadata: {labels: {app: gateway}}
+    spec:
+      containers:
+        - name: gateway
+          image: example.com/gateway:1
+          resources: {requests: {cpu: 100m}}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: gateway}
+spec:
+  maxUnavailable: 1
+  selector: {matchLabels: {app: gateway}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: w1, labels: {kubernetes.io/hostname: w1}}
+status: {allocatable: {cpu: 4, memory: 16Gi, pods: 110}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: w2, labels: {kubernetes.io/hostname: w2}}
+status: {allocatable: {cpu: 4, memory: 16Gi, pods: 110}}

@@ -1,0 +1,43 @@
+# A toleration without a key covers the cordon too. The cache fills most of w2, so the evicted operator scores best
+# on w1, the node that is being drained.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: operator}
+spec:
+  replicas: 1
+  selector: {matchLabels: {app: operator}}
+  template:
+    metadata: {labels: {app: operator}}
+    spec:
+      tolerations:
+        - {operator: Exists}
+      containers:
+        - name: operator
+          image: example.com/operator:1
+          resources: {requests: {cpu: 100m}}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: cache}
+spec:
+  selector: {matchLabels: {app: cache}}
+  template:
+    metadata: {labels: {app: cache}}
+    spec:
+      nodeSelector: {disk: ssd}
+      containers:
+        - name: cache
+          image: example.com/cache:1
+          resources: {requests: {cpu: 3}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: w1, labels: {kubernetes.io/hostname: w1}}
+status: {allocatable: {cpu: 4, memory: 16Gi, pods: 110}}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: w2
+  labels: {kubernetes.io/hostname: w2, disk: ssd}
+status: {allocatable: {cpu: 4, memory: 16Gi, pods: 110}}

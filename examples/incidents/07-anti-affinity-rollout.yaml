@@ -1,0 +1,35 @@
+# The default strategy gives three replicas one extra pod and none unavailable. The extra pod needs a node without
+# a replica, and there is none. It installs well, and its first update never ends.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: proxy}
+spec:
+  replicas: 3
+  selector: {matchLabels: {app: proxy}}
+  template:
+    metadata: {labels: {app: proxy}}
+    spec:
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - topologyKey: kubernetes.io/hostname
+              labelSelector: {matchLabels: {app: proxy}}
+      containers:
+        - name: proxy
+          image: example.com/proxy:1
+          resources: {requests: {cpu: 100m}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: w1, labels: {kubernetes.io/hostname: w1}}
+status: {allocatable: {cpu: 4, memory: 16Gi, pods: 110}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: w2, labels: {kubernetes.io/hostname: w2}}
+status: {allocatable: {cpu: 4, memory: 16Gi, pods: 110}}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: w3, labels: {kubernetes.io/hostname: w3}}
+status: {allocatable: {cpu: 4, memory: 16Gi, pods: 110}}
