@@ -1,11 +1,14 @@
+import { sinceBaseline } from '../engine/baseline.ts';
 import { check } from '../engine/check.ts';
 import { SEVERITIES } from '../engine/findings.ts';
+import { loadBaseline } from '../input/baseline.ts';
 import { loadWaivers } from '../input/waivers.ts';
 import { reportText } from '../report/report-text.ts';
 import type { Severity } from '../rules/rule.ts';
 import type { InputFlags, OutputFlags } from './flags.ts';
-import { emit, engineOptions, notify, readInput } from './io.ts';
+import { emit, engineOptions, notify, readInput, write } from './io.ts';
 import { showProgress } from './progress.ts';
+import { VERSION } from './version.ts';
 
 export interface CheckFlags extends InputFlags, OutputFlags {
   failOn: Severity | 'never';
@@ -16,10 +19,13 @@ export interface CheckFlags extends InputFlags, OutputFlags {
 
 export async function runCheck(paths: string[], flags: CheckFlags): Promise<void> {
   const waivers = flags.waivers === undefined ? [] : await loadWaivers(flags.waivers);
+  const baseline = flags.baseline === undefined ? undefined : await loadBaseline(flags.baseline);
   const input = await readInput(paths, flags);
-  const report = check(input, { ...engineOptions(flags), waivers, onProgress: showProgress });
+  const whole = check(input, { ...engineOptions(flags), waivers, onProgress: showProgress });
+  const report = baseline ? sinceBaseline(whole, baseline) : whole;
   notify(report.notices);
-  await emit(report, flags, (style) => reportText(report, style));
+  if (flags.output === 'sarif') write((await import('../report/sarif.ts')).toSarif(report, { version: VERSION }));
+  else await emit(report, flags, (style) => reportText(report, style));
   const failing = flags.failOn === 'never' ? [] : SEVERITIES.slice(0, SEVERITIES.indexOf(flags.failOn) + 1);
   process.exitCode = report.findings.some(({ severity }) => failing.includes(severity)) ? 1 : 0;
 }

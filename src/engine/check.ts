@@ -32,6 +32,8 @@ export interface Report {
   waived: Waived[];
   /** Remarks that do not change the verdict, such as a waiver without a reason. */
   notices: string[];
+  /** How many findings a baseline held back, if there was one. */
+  baselined?: number;
 }
 
 /** The steps that all the searches of one check share, and the least and most that one of them gets. */

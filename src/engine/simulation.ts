@@ -48,6 +48,8 @@ export interface Scenario {
   drained?: Node;
   /** The workload whose rollout this is, so that it is not rolled out beforehand. */
   rolls?: Workload;
+  /** Puts a fact into the scenario's own words. A certainty that it gives stands. */
+  sightingOf?: (judged: Judged) => [string, Sighting];
   /** Findings that follow from the cluster as the scenario finds it. */
   foreseen?: () => Candidate[];
 }
@@ -105,8 +107,8 @@ function sightingOf(world: World, { drained }: Scenario, judged: Judged): [strin
 
 function findingsOf(world: World, scenario: Scenario, exploration: Exploration): Candidate[] {
   const sightings = judgeRuns(exploration).map((judged) => {
-    const [rule, sighting] = sightingOf(world, scenario, judged);
-    return { rule, sighting: { ...sighting, certainty: judged.certainty } };
+    const [rule, sighting] = scenario.sightingOf?.(judged) ?? sightingOf(world, scenario, judged);
+    return { rule, sighting: { certainty: judged.certainty, ...sighting } };
   });
   return RULES.flatMap((rule) => [
     ...gather(

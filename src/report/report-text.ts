@@ -6,10 +6,13 @@ import { joinLines, safe, textStyle, wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
 
 /** One line. A partial input never gets a plain all-clear. */
-export function verdict({ summary, coverage }: Report): string {
+export function verdict({ summary, coverage, baselined }: Report): string {
   const { errors, warnings, nodes, workloads, pods } = summary;
+  const age = baselined === undefined ? '' : 'new ';
   const found =
-    errors + warnings === 0 ? 'No errors or warnings' : `${count(errors, 'error')} and ${count(warnings, 'warning')}`;
+    errors + warnings === 0
+      ? `No ${age}errors or warnings`
+      : `${count(errors, `${age}error`)} and ${count(warnings, `${age}warning`)}`;
   const judged = `${found} in ${count(nodes, 'node')}, ${count(workloads, 'workload')} and ${count(pods, 'pod')}.`;
   const [gap] = coverage.gaps;
   if (gap === undefined) return judged;

@@ -13,6 +13,7 @@ export type Action =
   | 'preempt'
   | 'pending'
   | 'lose'
+  | 'reboot'
   | 'rollout'
   | 'note'
   | 'done'
@@ -55,6 +56,8 @@ function usualWords({ action, pod, node }: Event): string {
       return `${who} lands on ${where}${pod?.sick ? ' and stays unready' : ''}`;
     case 'preempt':
       return `${who} is preempted on ${where}`;
+    case 'reboot':
+      return `${where} reboots`;
     case 'lose':
       return `${where} stops answering`;
     default:
