@@ -2,9 +2,12 @@
 export class Journal {
   readonly #undos: (() => void)[] = [];
   #depth = 0;
+  /** Differs after every change and every undo. */
+  version = 0;
 
   /** Outside `trial` nothing will be undone, so nothing is kept. */
   record(undo: () => void): void {
+    this.version++;
     if (this.#depth > 0) this.#undos.push(undo);
   }
 
@@ -16,6 +19,7 @@ export class Journal {
       return work();
     } finally {
       this.#depth--;
+      this.version++;
       while (this.#undos.length > mark) this.#undos.pop()!();
     }
   }

@@ -67,7 +67,7 @@ export interface Template {
   /** The selector of the pod's ReplicaSet or StatefulSet, for default spreading. */
   readonly ownerSelector: LabelSelector | undefined;
   readonly priority: number;
-  /** Includes one unit of `pods`. */
+  /** Ends with one unit of `pods`, which is the least likely to run out. */
   readonly requests: readonly Request[];
   /** What a placed pod adds to the NodeResourcesFit score's cpu and memory. */
   readonly scored: readonly [number, number];

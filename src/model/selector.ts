@@ -12,7 +12,7 @@ function integer(text: string | undefined): bigint | undefined {
   return text !== undefined && /^[+-]?\d+$/.test(text) ? BigInt(text.replace('+', '')) : undefined;
 }
 
-function meets({ operator, values = [] }: Requirement, value: string | undefined): boolean {
+export function meets({ operator, values = [] }: Requirement, value: string | undefined): boolean {
   switch (operator) {
     case 'In':
       return value !== undefined && values.includes(value);

@@ -75,7 +75,7 @@ export class Templates {
       spec,
       ownerSelector,
       priority: spec.priority ?? 0,
-      requests: [['pods', 1] as const, ...podRequests(spec)].map(([name, amount]) => {
+      requests: [...podRequests(spec), ['pods', 1] as const].map(([name, amount]) => {
         return { resource: cluster.resourceIndex(name), amount };
       }),
       scored: [scoredRequest(spec, 'cpu', true), scoredRequest(spec, 'memory', true)],

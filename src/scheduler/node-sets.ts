@@ -3,8 +3,9 @@ import { memo } from '../model/collections.ts';
 import { NodeState } from '../model/node.ts';
 import type { Taint } from '../model/objects.ts';
 import type { Template } from '../model/pod.ts';
-import { requiredNodeTerms, selectsNode } from '../model/selector.ts';
+
 import { barringTaints, CORDON_TAINT, LOST_NODE_TAINTS, tolerates } from '../model/taints.ts';
+import { Selections } from './selections.ts';
 
 /** The nodes that a template's selectors and tolerations allow. Templates that come out alike share one. */
 export interface NodeSet {
@@ -24,15 +25,14 @@ export class NodeSets {
   /** The distinct lists of taints, which are few, and the list of each node. */
   readonly taintLists: (readonly Taint[])[] = [];
   readonly taintListOf: Int32Array;
-  readonly #cluster: Cluster;
+  readonly selections: Selections;
   readonly #byTemplate = new Map<Template, NodeSet>();
-  readonly #bySelector = new Map<string, { id: number; selected: Uint8Array }>();
-  readonly #byMembers = new Map<string, { id: number; selected: Uint8Array }>();
+
   readonly #sets = new Map<string, NodeSet>();
 
   constructor(cluster: Cluster) {
     const lists = new Map<string, number>();
-    this.#cluster = cluster;
+    this.selections = new Selections(cluster);
     this.taintListOf = Int32Array.from(cluster.nodes, ({ taints }) =>
       memo(lists, JSON.stringify(taints), () => this.taintLists.push(taints) - 1),
     );
@@ -43,17 +43,7 @@ export class NodeSets {
   }
 
   #make({ spec }: Template): NodeSet {
-    const { id, selected } = memo(
-      this.#bySelector,
-      JSON.stringify([spec.nodeSelector, requiredNodeTerms(spec)]),
-      () => {
-        const members = Uint8Array.from(this.#cluster.nodes, (node) => Number(selectsNode(spec, node)));
-        return memo(this.#byMembers, String.fromCharCode(...members), () => ({
-          id: this.#byMembers.size,
-          selected: members,
-        }));
-      },
-    );
+    const { id, members: selected } = this.selections.ofSpec(spec);
     const lists = this.taintLists.map((taints) => Number(barringTaints(spec.tolerations, taints).length === 0));
     const barredBy =
       (tolerates(spec.tolerations, CORDON_TAINT) ? 0 : NodeState.Cordoned) |

@@ -1,5 +1,5 @@
 import { memo, tally } from '../model/collections.ts';
-import type { Pod, Template } from '../model/pod.ts';
+import type { Pod, Request, Template } from '../model/pod.ts';
 import type { NodeSet } from '../scheduler/node-sets.ts';
 import type { World } from './world.ts';
 
@@ -15,6 +15,7 @@ interface Demand {
 const newOverlaps = (): Map<string, boolean> => new Map();
 /** Past this much work, every pod is taken to compete with every other. */
 const MOST_OVERLAP_WORK = 2_000_000;
+const MANY_PODS = 500;
 /** Keeps rounding from tipping a sum of weights the unsafe way. */
 const MARGIN = 1 + 1e-9;
 
@@ -40,6 +41,7 @@ function demandOf(templates: readonly [Template, number][], resources: number): 
 export class Room {
   readonly #world: World;
   readonly #bySet = new Map<NodeSet, Map<Template, number>>();
+  readonly #free = new Map<Int32Array, number[]>();
   readonly #competing = new Map<NodeSet | undefined, Demand>();
 
   /** `arrivals` counts the pods of each template. */
@@ -63,13 +65,18 @@ export class Room {
     const { resources } = this.#world.cluster;
     const { requests } = pod.template;
     const demand = this.#demandOn(pod);
+    if (demand.pods > MANY_PODS && this.#isSwamped(requests, nodes, demand)) return false;
+    const [first] = requests;
+    const { allocatable: firstAll, requested: firstUsed } = resources[first!.resource]!;
     let allPods = 0;
     let mostPods = 0;
     let allWeight = 0;
     let mostWeight = 0;
+
     for (let at = 0; at < nodes.length; at++) {
       const node = nodes[at]!;
-      if (!usable(node)) continue;
+      // In a full cluster most nodes fail this, which is far cheaper than `usable`.
+      if (firstAll[node]! - firstUsed[node]! < first!.amount || !usable(node)) continue;
       let pods = demand.pods;
       let weight = demand.weight * 2;
       for (let each = 0; each < requests.length; each++) {
@@ -103,6 +110,16 @@ export class Room {
       }
     }
     return true;
+  }
+
+  /** Whether the nodes together have less free than is asked for. It saves trying the bound for each pod in vain. */
+  #isSwamped(requests: readonly Request[], nodes: Int32Array, { total }: Demand): boolean {
+    const free = memo(this.#free, nodes, () =>
+      this.#world.cluster.resources.map(({ allocatable, requested }) =>
+        nodes.reduce((all, node) => all + Math.max(0, allocatable[node]! - requested[node]!), 0),
+      ),
+    );
+    return requests.some(({ resource }) => free[resource]! < total[resource]!);
   }
 
   /** The demand of the arrivals that can land where this pod can, itself included. */

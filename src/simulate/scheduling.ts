@@ -12,6 +12,8 @@ import type { World } from './world.ts';
 /** Past this many feasible nodes the real scheduler scores only a sample, so any of them may win. */
 const SAMPLED_ABOVE = 100;
 
+const newFailures = (): Map<Template, number> => new Map();
+
 function land(world: World, pod: Pod, node: Node): void {
   world.controllers.bind(pod, node);
   world.log({ action: 'schedule', pod, node });
@@ -32,9 +34,14 @@ export function schedulingOptions(world: World, pod: Pod, breadth: Breadth): Opt
   if (pod.nodeName !== undefined) {
     return kubeletRefusal(world, pod) ? undefined : single(() => land(world, pod, cluster.node(pod.nodeName)!));
   }
+  // Replicas fail alike, until something changes.
+  const failedAt = world.derived(newFailures);
+  const alike = pod.pinnedTo === undefined && pod.template.claims.length === 0;
+  if (alike && failedAt.get(pod.template) === cluster.journal.version) return undefined;
   const feasible = scheduler.feasible(pod);
   if (feasible.length === 0) {
     const choices = scheduler.preemptions(pod);
+    if (alike && choices.length === 0) failedAt.set(pod.template, cluster.journal.version);
     const take = (choice: number): void => preemptAndLand(world, pod, choices[choice]!);
     return choices.length === 0
       ? undefined

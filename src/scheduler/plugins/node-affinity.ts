@@ -1,4 +1,4 @@
-import { memo, sum } from '../../model/collections.ts';
+import { memo } from '../../model/collections.ts';
 import type { Node } from '../../model/node.ts';
 import type { PodSpec } from '../../model/objects.ts';
 import type { Pod, Template } from '../../model/pod.ts';
@@ -55,21 +55,21 @@ export function nodeAffinityFilter({ nodeSets }: Context): FilterPlugin {
   };
 }
 
-export function nodeAffinityScore({ cluster }: Context): ScorePlugin {
-  const byTerms = new Map<string, Uint16Array>();
-  const byTemplate = new Map<Template, Uint16Array>();
+export function nodeAffinityScore({ nodeSets }: Context): ScorePlugin {
+  const byTemplate = new Map<Template, { weight: number; members: Uint8Array }[]>();
   return {
     name: 'NodeAffinity',
     weight: 2,
     score: ({ template }, nodes, out) => {
       const terms = template.spec.affinity?.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution;
       if (!terms?.length) return undefined;
-      const weightOf = (node: Node): number =>
-        sum(terms, ({ weight, preference }) => (termMatches(preference, node) ? weight : 0));
-      const weights = memo(byTemplate, template, () =>
-        memo(byTerms, JSON.stringify(terms), () => Uint16Array.from(cluster.nodes, weightOf)),
+      const preferences = memo(byTemplate, template, () =>
+        terms.map(({ weight, preference }) => ({ weight, members: nodeSets.selections.ofTerm(preference).members })),
       );
-      for (let at = 0; at < nodes.length; at++) out[at] = weights[nodes[at]!]!;
+      out.fill(0, 0, nodes.length);
+      for (const { weight, members } of preferences) {
+        for (let at = 0; at < nodes.length; at++) out[at]! += weight * members[nodes[at]!]!;
+      }
       return normalize(out, nodes.length);
     },
   };
