@@ -1,0 +1,45 @@
+import { expect, test } from 'vitest';
+import { check } from '../../src/index.ts';
+import { apart, deployment, findings, inputOf, running, workers, workload } from '../support/objects.ts';
+
+const PORT = { hostNetwork: true, ports: [{ containerPort: 9104 }] };
+const strategy = (maxSurge: unknown, maxUnavailable: unknown) => ({
+  strategy: { rollingUpdate: { maxSurge, maxUnavailable } },
+});
+
+test.each([
+  ['anti-affinity on as many nodes as replicas', 3, deployment('web', 3, apart('web')), '3 old, 0 new, 1 Pending'],
+  ['a host port on one node', 1, deployment('web', 1, PORT), 'host port TCP/9104'],
+  ['no room to surge', 1, deployment('web', 1, { cpu: '5' }), 'cpu is 2 short'],
+  [
+    'a DaemonSet that surges on a host port',
+    2,
+    workload('DaemonSet', 'web', undefined, PORT, { updateStrategy: strategy(1, 0).strategy }),
+    '0 of 2 nodes',
+  ],
+])('rollout-stalls finds %s', (_, nodes, web, words) => {
+  expect(findings('rollout-stalls', [workers(nodes), web])).toMatchObject([
+    { severity: 'error', certainty: 'always', message: expect.stringContaining(words) },
+  ]);
+});
+
+test.each([
+  ['a spare node', 4, deployment('web', 3, apart('web'))],
+  ['four replicas, of which a quarter may go', 4, deployment('web', 4, apart('web'))],
+  ['maxUnavailable 1', 3, deployment('web', 3, apart('web'), strategy(0, 1))],
+  ['Recreate', 1, deployment('web', 1, PORT, { strategy: { type: 'Recreate' } })],
+  ['a StatefulSet, which never surges', 3, workload('StatefulSet', 'web', 3, apart('web'))],
+  ['a DaemonSet that does not surge', 3, workload('DaemonSet', 'web', undefined, PORT)],
+])('rollout-stalls is quiet with %s', (_, nodes, web) => {
+  expect(findings('rollout-stalls', [workers(nodes), web])).toEqual([]);
+});
+
+test('a later path is judged as a rollout from the pods that are there', () => {
+  const dump = [workers(2), running(deployment('web', 2, { cpu: '4' }), ['w1', 'w2'])];
+  const rules = (cpu: string) =>
+    check(inputOf(dump, [deployment('web', 2, { cpu })])).findings.filter(({ severity }) => severity === 'error');
+  expect(rules('3')).toEqual([]);
+  expect(rules('5')).toContainEqual(
+    expect.objectContaining({ rule: 'rollout-stalls', message: expect.stringContaining('this change') }),
+  );
+});
