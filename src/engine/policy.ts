@@ -1,14 +1,74 @@
-import type { Document, Documents } from '../model/document.ts';
+import { Documents, refOf } from '../model/document.ts';
+import type { Document } from '../model/document.ts';
+import { InputError } from '../model/errors.ts';
+import { applyPatches } from '../model/patch.ts';
+import { placementsIn } from '../placement/placement.ts';
 import { resolvePlacements } from '../placement/policy.ts';
 import type { PlacementResult, PolicyOptions } from '../placement/policy.ts';
-import type { Expansion, PlatformOptions } from '../platforms/platform.ts';
+import { hostedOwners, reconcileHostedClusters } from '../platforms/hypershift/reconcile.ts';
+import {
+  impliedIngressController,
+  ingressOwners,
+  reconcileRouters,
+  ROUTER_NAMESPACE,
+} from '../platforms/openshift/ingress.ts';
+import {
+  impliedRegistryConfig,
+  reconcileRegistry,
+  REGISTRY_NAMESPACE,
+  registryOwners,
+} from '../platforms/openshift/registry.ts';
+import type { Expansion } from '../platforms/platform.ts';
+import { POLICY_KINDS } from '../platforms/policy-kinds.ts';
+
+const KIND_NAMES = new Set(POLICY_KINDS.map(({ kind }) => kind));
 
 /** What each Placement changes. Where an operator owns a workload, the patch is aimed at that operator's object. */
 export function evaluatePlacements(documents: Documents, options: PolicyOptions = {}): PlacementResult[] {
-  return resolvePlacements(documents, [], options);
+  const owners = [hostedOwners, ingressOwners, registryOwners].flatMap((ownersIn) => ownersIn(documents));
+  return resolvePlacements(documents, owners, options);
 }
 
-/** Adds what HostedClusters, IngressControllers and the registry's Config stand for, and applies each Placement. */
-export function withPolicy(documents: Document[], _options: PlatformOptions): Expansion {
-  return { documents, gaps: [], notModelled: [] };
+/** The same, where a Placement that cannot be applied is bad input. */
+export function soundPlacements(documents: Documents): PlacementResult[] {
+  const results = evaluatePlacements(documents);
+  const failed = results.find(({ errors }) => errors.length > 0);
+  if (failed) throw new InputError(failed.errors[0]!, failed.placement.source);
+  return results;
+}
+
+function withImpliedOwners(documents: Documents): Documents {
+  const named = new Set(placementsIn(documents).flatMap(({ object }) => object.spec.workloads.namespaces));
+  const implied = [
+    ...(named.has(ROUTER_NAMESPACE) ? impliedIngressController(documents) : []),
+    ...(named.has(REGISTRY_NAMESPACE) ? impliedRegistryConfig(documents) : []),
+  ];
+  return implied.length > 0 ? new Documents([...documents.all, ...implied]) : documents;
+}
+
+/** Applies each Placement, then does what HyperShift and the ingress and registry operators would do next. */
+export function withPolicy(documents: Document[], _options?: unknown): Expansion {
+  if (!documents.some(({ object }) => KIND_NAMES.has(object.kind))) return { documents, gaps: [], notModelled: [] };
+  const before = withImpliedOwners(new Documents(documents));
+  const results = soundPlacements(before);
+  const patches = results.flatMap((result) => result.patches);
+  const placed = patches.length > 0 ? new Documents(applyPatches(before.all, patches)) : before;
+  const steps = [reconcileHostedClusters, reconcileRouters, reconcileRegistry].flatMap((reconcile) =>
+    reconcile(placed),
+  );
+  const removed = new Set(steps.flatMap((step) => step.removed ?? []));
+  const kept = applyPatches(
+    placed.all.filter((document) => !removed.has(document)),
+    steps.flatMap((step) => step.patches ?? []),
+  );
+  return {
+    documents: [...kept, ...steps.flatMap((step) => step.added ?? [])],
+    gaps: [],
+    notModelled: [
+      ...results.flatMap(({ placement, warnings }) =>
+        warnings.map((reason) => ({ object: refOf(placement.object), reason })),
+      ),
+      ...steps.flatMap((step) => step.notModelled ?? []),
+    ],
+  };
 }

@@ -1,0 +1,112 @@
+import { HOSTNAME, ZONE } from '../../model/objects.ts';
+import type { Container, KubeObject, Labels, PodAffinity, PodSpec, Taint } from '../../model/objects.ts';
+import { parseLabels, requirementsOf } from '../../model/selector.ts';
+import { CONTROL_PLANE_LABEL, hostedAffinity, hostedTolerations, OWN_POOL } from '../../placement/hosted-profile.ts';
+import { tolerationFor } from '../../placement/pool.ts';
+import { budgetFor } from '../operated.ts';
+import type { Deployment } from '../operated.ts';
+import { componentsOf } from './components.ts';
+import type { Component } from './components.ts';
+import {
+  annotationOf,
+  COMPONENT_LABEL,
+  controlPlaneNamespace,
+  isolatesRequestServing,
+  REQUEST_OVERRIDE,
+  REQUEST_SERVING,
+  requestServingSelector,
+} from './hosted-cluster.ts';
+import type { HostedCluster } from './hosted-cluster.ts';
+
+const SERVING_TAINT: Taint = { key: REQUEST_SERVING, value: 'true', effect: 'NoSchedule' };
+const ETCD_CLAIM = {
+  metadata: { name: 'data' },
+  spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '8Gi' } } },
+};
+
+function containersOf(cluster: HostedCluster, { name, requests, sidecars }: Component): Container[] {
+  const [cpu, memory] = sidecars ?? [0, 0];
+  const byName = new Map<string, Labels>([
+    [name, { cpu: `${requests[0] - cpu}m`, memory: `${requests[1] - memory}Mi` }],
+  ]);
+  if (sidecars) byName.set('sidecars', { cpu: `${cpu}m`, memory: `${memory}Mi` });
+  const prefix = `${REQUEST_OVERRIDE}${name}.`;
+  for (const [key, value] of Object.entries(cluster.metadata.annotations ?? {})) {
+    const container = key.slice(prefix.length);
+    if (key.startsWith(prefix)) byName.set(container, { ...byName.get(container), ...parseLabels(value) });
+  }
+  return [...byName].map(([container, own]) => ({ name: container, resources: { requests: own } }));
+}
+
+function antiAffinity({ spec }: HostedCluster, matchLabels: Labels): PodAffinity {
+  const [zone, host] = [ZONE, HOSTNAME].map((topologyKey) => ({ labelSelector: { matchLabels }, topologyKey }));
+  if (spec?.platform?.type !== 'KubeVirt' && spec?.platform?.type !== 'OpenStack') {
+    return { requiredDuringSchedulingIgnoredDuringExecution: [zone!, host!] };
+  }
+  return {
+    requiredDuringSchedulingIgnoredDuringExecution: [host!],
+    preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 100, podAffinityTerm: zone! }],
+  };
+}
+
+function objectsOf(cluster: HostedCluster, component: Component): KubeObject[] {
+  const { name, priority, requestServing } = component;
+  const namespace = controlPlaneNamespace(cluster);
+  const single = cluster.spec?.controllerAvailabilityPolicy === 'SingleReplica';
+  const isolated = requestServing && isolatesRequestServing(cluster);
+  const replicas = single ? 1 : isolated ? 2 : component.replicas;
+  const labels = {
+    ...cluster.spec?.labels,
+    app: name,
+    [CONTROL_PLANE_LABEL]: namespace,
+    [COMPONENT_LABEL]: name,
+    ...(requestServing && { [REQUEST_SERVING]: 'true' }),
+  };
+  const affinity = hostedAffinity(namespace);
+  if (replicas > 1) affinity.podAntiAffinity = antiAffinity(cluster, labels);
+  if (isolated) {
+    const matchLabels = { [REQUEST_SERVING]: 'true', [OWN_POOL]: namespace, ...requestServingSelector(cluster) };
+    const nodeSelectorTerms = [{ matchExpressions: requirementsOf({ matchLabels }) }];
+    affinity.nodeAffinity = {
+      ...affinity.nodeAffinity,
+      requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms },
+    };
+  }
+  const pod: PodSpec = {
+    containers: containersOf(cluster, component),
+    nodeSelector: cluster.spec?.nodeSelector,
+    tolerations: [
+      ...hostedTolerations(namespace),
+      ...(isolated ? [tolerationFor(SERVING_TAINT)] : []),
+      ...(cluster.spec?.tolerations ?? []),
+    ],
+    affinity,
+    priorityClassName: annotationOf(cluster, `${priority}-priority-class`) || `hypershift-${priority}`,
+  };
+  const rollingUpdate =
+    replicas === 3
+      ? { maxSurge: 0, maxUnavailable: 1 }
+      : { maxSurge: 1, maxUnavailable: replicas === 2 && requestServing ? 1 : 0 };
+  const stateful = name === 'etcd';
+  const workload: Deployment = {
+    apiVersion: 'apps/v1',
+    kind: stateful ? 'StatefulSet' : 'Deployment',
+    metadata: { name, namespace },
+    spec: {
+      replicas,
+      selector: { matchLabels: { app: name } },
+      template: { metadata: { labels }, spec: pod },
+      ...(stateful
+        ? { podManagementPolicy: 'Parallel', volumeClaimTemplates: [ETCD_CLAIM] }
+        : { strategy: { type: 'RollingUpdate', rollingUpdate } }),
+    },
+  };
+  if (priority === 'control-plane') return [workload];
+  const limit = single ? { minAvailable: 1 } : { maxUnavailable: 1 };
+  return [workload, budgetFor(workload, { ...limit, unhealthyPodEvictionPolicy: 'AlwaysAllow' })];
+}
+
+/** The workloads and budgets that HyperShift makes for a HostedCluster. */
+export function controlPlaneOf(cluster: HostedCluster): KubeObject[] {
+  return componentsOf(cluster).flatMap((component) => objectsOf(cluster, component));
+}

@@ -1,0 +1,24 @@
+import type { Cluster } from '../../model/cluster.ts';
+import { compareText, groupBy, unique } from '../../model/collections.ts';
+import { CONTROL_PLANE_LABEL } from '../../placement/hosted-profile.ts';
+
+export interface HostedControlPlane {
+  namespace: string;
+  /** Its pods, those without a node included. */
+  pods: number;
+  pending: number;
+  nodes: string[];
+}
+
+/** Where each hosted control plane's pods are. */
+export function hostedControlPlanes(cluster: Cluster): HostedControlPlane[] {
+  const hosted = [...cluster.pods()].filter(({ template }) => template.labels[CONTROL_PLANE_LABEL] !== undefined);
+  return [...groupBy(hosted, ({ template }) => template.namespace)]
+    .sort(([a], [b]) => compareText(a, b))
+    .map(([namespace, pods]) => ({
+      namespace,
+      pods: pods.length,
+      pending: pods.filter(({ node }) => !node).length,
+      nodes: unique(pods.flatMap(({ node }) => node?.name ?? [])).sort(compareText),
+    }));
+}

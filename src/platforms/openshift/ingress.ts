@@ -1,0 +1,171 @@
+import { fields, integer, text } from '../../model/decode.ts';
+import { refOf } from '../../model/document.ts';
+import type { Document, Documents } from '../../model/document.ts';
+import { HOSTNAME, ROLE_PREFIX, ZONE } from '../../model/objects.ts';
+import type { KubeObject, LabelSelector, PodSpec, Toleration } from '../../model/objects.ts';
+import { defineKind } from '../../model/schema/kind.ts';
+import type { Kind } from '../../model/schema/kind.ts';
+import { labelSelector } from '../../model/schema/metadata.ts';
+import { tolerations } from '../../model/schema/pod.ts';
+import { workloadsIn } from '../../model/workload-spec.ts';
+import { labelsOf, selectsWorkload } from '../../placement/target.ts';
+import type { Owner } from '../../placement/target.ts';
+import { budgetFor, namesake, reconcileOperand } from '../operated.ts';
+import type { Deployment, Operand, Reconciled } from '../operated.ts';
+
+interface Publishing {
+  type?: string;
+  hostNetwork?: { httpPort?: number; httpsPort?: number; statsPort?: number };
+}
+
+type IngressController = KubeObject<
+  {
+    replicas?: number;
+    nodePlacement?: { nodeSelector?: LabelSelector; tolerations?: Toleration[] };
+    endpointPublishingStrategy?: Publishing;
+  },
+  { endpointPublishingStrategy?: Publishing }
+>;
+
+type Infrastructure = KubeObject<
+  unknown,
+  { platform?: string; platformStatus?: { type?: string }; infrastructureTopology?: string }
+>;
+
+export const ROUTER_NAMESPACE = 'openshift-ingress';
+const OPERATOR_NAMESPACE = 'openshift-ingress-operator';
+const PREFIX = 'ingresscontroller.operator.openshift.io';
+const LOAD_BALANCED = ['AWS', 'Azure', 'GCP', 'IBMCloud', 'PowerVS'];
+
+const port = integer(0, 65535);
+const lenient = { unknown: 'drop' } as const;
+const endpointPublishingStrategy = fields(
+  { type: text, hostNetwork: fields({ httpPort: port, httpsPort: port, statsPort: port }, lenient) },
+  lenient,
+);
+
+export const INGRESS_CONTROLLER_KIND: Kind = defineKind('IngressController.operator.openshift.io', 'Namespaced', {
+  spec: fields(
+    {
+      replicas: integer(0),
+      nodePlacement: fields({ nodeSelector: labelSelector, tolerations }),
+      endpointPublishingStrategy,
+    },
+    { misplaced: { names: ['nodeSelector', 'tolerations'], home: ['spec', 'nodePlacement'] } },
+  ),
+  status: fields({ endpointPublishingStrategy }, lenient),
+});
+
+function controllersIn(documents: Documents): readonly Document<IngressController>[] {
+  return documents.of(INGRESS_CONTROLLER_KIND.kind, INGRESS_CONTROLLER_KIND.group);
+}
+
+function routerOf(documents: Documents, { metadata: { name }, spec = {}, status }: IngressController): Operand {
+  const cluster = documents.of<Infrastructure>('Infrastructure', 'config.openshift.io')[0]?.object.status;
+  const single = cluster?.infrastructureTopology === 'SingleReplica';
+  const replicas = spec.replicas ?? (single ? 1 : 2);
+  const labels = { [`${PREFIX}/deployment-ingresscontroller`]: name };
+  const metadata = {
+    name: `router-${name}`,
+    namespace: ROUTER_NAMESPACE,
+    labels: { [`${PREFIX}/owning-ingresscontroller`]: name },
+  };
+  const present = namesake(documents.of<Deployment>('Deployment', 'apps'), { apiVersion: '', kind: '', metadata });
+  const presentPod = present?.object.spec.template.spec;
+  const publishing = { ...status?.endpointPublishingStrategy, ...spec.endpointPublishingStrategy };
+  const byDefault = presentPod
+    ? presentPod.containers?.some(({ ports }) => ports?.some(({ hostPort }) => hostPort)) || presentPod.hostNetwork
+    : !LOAD_BALANCED.includes(cluster?.platformStatus?.type ?? cluster?.platform ?? '');
+  const onHost = publishing.type ? publishing.type === 'HostNetwork' : byDefault;
+  const { httpPort, httpsPort, statsPort } = publishing.hostNetwork ?? {};
+  const ports = [httpPort || 80, httpsPort || 443, statsPort || 1936].map((each) => ({
+    containerPort: each,
+    hostPort: each,
+  }));
+  const { nodeSelector, tolerations: tolerated } = spec.nodePlacement ?? {};
+  // The operator tells revisions apart by a hash label of its own, to the same effect.
+  const peers = { labelSelector: { matchLabels: labels }, matchLabelKeys: ['pod-template-hash'] };
+  const pod: PodSpec = {
+    containers: [
+      { name: 'router', resources: { requests: { cpu: '100m', memory: '256Mi' } }, ...(onHost && { ports }) },
+    ],
+    hostNetwork: Boolean(onHost),
+    nodeSelector: nodeSelector?.matchLabels ?? { 'kubernetes.io/os': 'linux', [`${ROLE_PREFIX}worker`]: '' },
+    tolerations: tolerated,
+    topologySpreadConstraints: [{ maxSkew: 1, topologyKey: ZONE, whenUnsatisfiable: 'ScheduleAnyway', ...peers }],
+    priorityClassName: 'system-cluster-critical',
+    terminationGracePeriodSeconds: 3600,
+  };
+  const apart = !onHost && !single;
+  if (apart) {
+    pod.affinity = {
+      podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: HOSTNAME, ...peers }] },
+    };
+  }
+  const rollingUpdate = { maxSurge: onHost ? 0 : '25%', maxUnavailable: apart && replicas < 4 ? '50%' : '25%' };
+  const deployment: Deployment = {
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata,
+    spec: {
+      replicas,
+      selector: { matchLabels: labels },
+      strategy: { type: 'RollingUpdate', rollingUpdate },
+      template: { metadata: { labels }, spec: pod },
+    },
+  };
+  const maxUnavailable = spec.replicas === undefined ? '50%' : replicas === 2 ? 1 : '25%';
+  const given = { replicas: spec.replicas, nodeSelector: nodeSelector?.matchLabels, tolerations: tolerated };
+  return {
+    deployment,
+    budget: replicas > 1 ? budgetFor(deployment, { maxUnavailable }) : undefined,
+    stated: (['replicas', 'nodeSelector', 'tolerations'] as const).filter((field) => given[field] !== undefined),
+  };
+}
+
+/** A Placement selects a router by its Deployment or its pods, or by the IngressController's own labels. */
+export function ingressOwners(documents: Documents): Owner[] {
+  return controllersIn(documents).map((document) => {
+    const workloadOf: NonNullable<Owner['workloadOf']> = (object) =>
+      workloadsIn(routerOf(documents, object as IngressController).deployment)[0]!;
+    const router = workloadOf(document.object);
+    const labels = [...labelsOf(router), document.object.metadata.labels ?? {}];
+    return {
+      document,
+      ref: refOf(document.object),
+      namespace: ROUTER_NAMESPACE,
+      paths: {
+        nodeSelector: ['spec', 'nodePlacement', 'nodeSelector', 'matchLabels'],
+        tolerations: ['spec', 'nodePlacement', 'tolerations'],
+        replicas: ['spec', 'replicas'],
+      },
+      isSelectedBy: (spec) => selectsWorkload(spec, ROUTER_NAMESPACE, ...labels),
+      workloadOf,
+      owns: ({ object }) => object.kind === 'Deployment' && object.metadata.name === router.ref.name,
+    };
+  });
+}
+
+/** The IngressController that a described cluster would have, so that a Placement acts as it would on a real one. */
+export function impliedIngressController(documents: Documents): Document[] {
+  const router = documents
+    .of<Deployment>('Deployment', 'apps')
+    .find(({ generated, object: { metadata } }) => generated && metadata.namespace === ROUTER_NAMESPACE);
+  if (!router || controllersIn(documents).some(({ object }) => object.metadata.name === 'default')) return [];
+  const object: IngressController = {
+    apiVersion: 'operator.openshift.io/v1',
+    kind: 'IngressController',
+    metadata: { name: 'default', namespace: OPERATOR_NAMESPACE },
+    spec: { replicas: router.object.spec.replicas },
+  };
+  return [{ ...router, object }];
+}
+
+export function reconcileRouters(documents: Documents): Reconciled[] {
+  return controllersIn(documents).map((document) => {
+    const reconciled = reconcileOperand(documents, document, (object) => routerOf(documents, object));
+    if (!document.object.spec?.nodePlacement?.nodeSelector?.matchExpressions?.length) return reconciled;
+    const reason = 'the ingress operator does not support matchExpressions in its node selector, so they are left out';
+    return { ...reconciled, notModelled: [{ object: refOf(document.object), reason }] };
+  });
+}

@@ -1,0 +1,128 @@
+import { fields, integer, text } from '../../model/decode.ts';
+import { refOf } from '../../model/document.ts';
+import type { Document, Documents } from '../../model/document.ts';
+import { HOSTNAME, ROLE_PREFIX, ZONE } from '../../model/objects.ts';
+import type { KubeObject, PodSpec, TopologySpreadConstraint } from '../../model/objects.ts';
+import { defineKind } from '../../model/schema/kind.ts';
+import type { Kind } from '../../model/schema/kind.ts';
+import { labels, resources } from '../../model/schema/metadata.ts';
+import { affinity, tolerations, topologySpreadConstraints } from '../../model/schema/pod.ts';
+import { workloadsIn } from '../../model/workload-spec.ts';
+import { selectsWorkload } from '../../placement/target.ts';
+import type { Owner } from '../../placement/target.ts';
+import { budgetFor, reconcileOperand } from '../operated.ts';
+import type { Deployment, Operand, Reconciled } from '../operated.ts';
+
+type Config = KubeObject<PodSpec & { managementState?: string; replicas?: number; rolloutStrategy?: string }>;
+
+export const REGISTRY_NAMESPACE = 'openshift-image-registry';
+const NAME = 'image-registry';
+const LABELS = { 'docker-registry': 'default' };
+const SETTINGS = ['nodeSelector', 'tolerations', 'affinity', 'topologySpreadConstraints'] as const;
+
+export const REGISTRY_CONFIG_KIND: Kind = defineKind('Config.imageregistry.operator.openshift.io', 'Cluster', {
+  spec: fields({
+    managementState: text,
+    replicas: integer(0),
+    rolloutStrategy: text,
+    nodeSelector: labels,
+    tolerations,
+    affinity,
+    topologySpreadConstraints,
+    resources,
+  }),
+});
+
+function configsIn(documents: Documents): readonly Document<Config>[] {
+  return documents.of(REGISTRY_CONFIG_KIND.kind, REGISTRY_CONFIG_KIND.group);
+}
+
+/** The operator leaves the Deployment of an Unmanaged registry alone. */
+function managedIn(documents: Documents): Document<Config>[] {
+  return configsIn(documents).filter(({ object }) => object.spec?.managementState !== 'Unmanaged');
+}
+
+function defaultSpread(documents: Documents): TopologySpreadConstraint[] {
+  const zoned = documents.of('Node').some(({ object }) => object.metadata.labels?.[ZONE] !== undefined);
+  return [HOSTNAME, `${ROLE_PREFIX}worker`, ...(zoned ? [ZONE] : [])].map((topologyKey) => ({
+    maxSkew: 1,
+    topologyKey,
+    whenUnsatisfiable: 'DoNotSchedule',
+    labelSelector: { matchLabels: LABELS },
+    matchLabelKeys: ['pod-template-hash'],
+  }));
+}
+
+function registryOf(documents: Documents, { spec = {} }: Config): Operand {
+  const removed = spec.managementState === 'Removed';
+  const replicas = removed ? 0 : (spec.replicas ?? 1);
+  const apart = { labelSelector: { matchLabels: LABELS }, topologyKey: HOSTNAME };
+  const pod: PodSpec = {
+    containers: [{ name: 'registry', resources: spec.resources ?? { requests: { cpu: '100m', memory: '256Mi' } } }],
+    nodeSelector: { 'kubernetes.io/os': 'linux', ...spec.nodeSelector },
+    tolerations: spec.tolerations,
+    affinity:
+      spec.affinity ??
+      (replicas === 2 ? { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [apart] } } : undefined),
+    topologySpreadConstraints:
+      spec.topologySpreadConstraints ?? (spec.nodeSelector ? undefined : defaultSpread(documents)),
+    priorityClassName: 'system-cluster-critical',
+  };
+  const rollingUpdate =
+    replicas === 2
+      ? { maxSurge: 1, maxUnavailable: 1 }
+      : { maxSurge: '25%', maxUnavailable: Math.max(0, replicas - 1) };
+  const deployment: Deployment = {
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata: { name: NAME, namespace: REGISTRY_NAMESPACE, labels: LABELS },
+    spec: {
+      replicas,
+      selector: { matchLabels: LABELS },
+      strategy: spec.rolloutStrategy === 'Recreate' ? { type: 'Recreate' } : { type: 'RollingUpdate', rollingUpdate },
+      template: { metadata: { labels: LABELS }, spec: pod },
+    },
+  };
+  const stated: Operand['stated'] = SETTINGS.filter((field) => spec[field] !== undefined);
+  if (removed || spec.replicas !== undefined) stated.push('replicas');
+  return { deployment, budget: budgetFor(deployment, { minAvailable: replicas > 1 ? 1 : 0 }), stated };
+}
+
+export function registryOwners(documents: Documents): Owner[] {
+  return managedIn(documents).map((document) => ({
+    document,
+    ref: refOf(document.object),
+    namespace: REGISTRY_NAMESPACE,
+    paths: {
+      nodeSelector: ['spec', 'nodeSelector'],
+      tolerations: ['spec', 'tolerations'],
+      affinity: ['spec', 'affinity'],
+      spread: ['spec', 'topologySpreadConstraints'],
+      replicas: ['spec', 'replicas'],
+    },
+    isSelectedBy: (spec) => selectsWorkload(spec, REGISTRY_NAMESPACE, LABELS, document.object.metadata.labels ?? {}),
+    workloadOf: (object) => workloadsIn(registryOf(documents, object as Config).deployment)[0]!,
+    owns: ({ object }) => object.kind === 'Deployment' && object.metadata.name === NAME,
+  }));
+}
+
+/** The Config that a described cluster would have, so that a Placement acts as it would on a real one. */
+export function impliedRegistryConfig(documents: Documents): Document[] {
+  const registry = documents.of<Deployment>('Deployment', 'apps').find(({ generated, object: { metadata } }) => {
+    return generated && metadata.namespace === REGISTRY_NAMESPACE && metadata.name === NAME;
+  });
+  if (!registry || configsIn(documents).length > 0) return [];
+  const object: Config = {
+    apiVersion: `${REGISTRY_CONFIG_KIND.group}/v1`,
+    kind: 'Config',
+    metadata: { name: 'cluster' },
+    spec: { replicas: registry.object.spec.replicas },
+  };
+  return [{ ...registry, object }];
+}
+
+export function reconcileRegistry(documents: Documents): Reconciled[] {
+  return managedIn(documents).map((config) =>
+    reconcileOperand(documents, config, (object) => registryOf(documents, object)),
+  );
+}

@@ -1,0 +1,85 @@
+import { isExported, refOf } from '../model/document.ts';
+import type { Document, Documents, NotModelled } from '../model/document.ts';
+import type { KubeObject, LabelSelector, PodSpec, PodTemplateSpec } from '../model/objects.ts';
+import { sameValue } from '../model/patch.ts';
+import type { Patch } from '../model/patch.ts';
+import { Draft } from '../placement/draft.ts';
+
+/** What an operator would do about one of its objects. */
+export interface Reconciled {
+  added?: Document[];
+  removed?: Document[];
+  patches?: Patch[];
+  notModelled?: NotModelled[];
+}
+
+export type Deployment = KubeObject & {
+  spec: { replicas?: number; selector?: LabelSelector; strategy?: unknown; template: PodTemplateSpec };
+};
+
+/** The one Deployment that an operator makes, with its budget. */
+export interface Operand {
+  deployment: Deployment;
+  budget?: KubeObject;
+  /** The fields that the owner spells out. The rest are defaults, which differ between releases. */
+  stated: (keyof PodSpec | 'replicas')[];
+}
+
+const POD_FIELDS = ['nodeSelector', 'tolerations', 'affinity', 'topologySpreadConstraints'] as const;
+
+export function generatedFrom({ source }: Document, objects: (KubeObject | undefined)[]): Document[] {
+  return objects.flatMap((object) => (object ? { object, source, generated: true } : []));
+}
+
+export function namesake<T extends KubeObject>(
+  documents: readonly Document<T>[],
+  { metadata }: KubeObject,
+): Document<T> | undefined {
+  return documents.find(
+    ({ object }) => object.metadata.name === metadata.name && object.metadata.namespace === metadata.namespace,
+  );
+}
+
+export function budgetFor({ metadata, spec }: Deployment, limits: object): KubeObject {
+  return {
+    apiVersion: 'policy/v1',
+    kind: 'PodDisruptionBudget',
+    metadata,
+    spec: { selector: spec.selector, ...limits },
+  };
+}
+
+/** Brings the Deployment in line with its owner, or adds it. One that already agrees is left exactly as it is. */
+export function reconcileOperand<T extends KubeObject>(
+  documents: Documents,
+  owner: Document<T>,
+  operandOf: (object: T) => Operand,
+): Reconciled {
+  const { deployment, budget, stated } = operandOf(owner.object);
+  const present = namesake(documents.of<Deployment>('Deployment', 'apps'), deployment);
+  const oldBudget = namesake(documents.of('PodDisruptionBudget', 'policy'), deployment);
+  if (!present && isExported(owner.object) && documents.of('Pod').length > 0) {
+    const reason = `its Deployment ${deployment.metadata.name} is not in the input, so it is not judged`;
+    return { notModelled: deployment.spec.replicas ? [{ object: refOf(owner.object), reason }] : [] };
+  }
+  if (!present || present.generated) {
+    const added = deployment.spec.replicas ? generatedFrom(owner, [deployment, budget]) : [];
+    return { added, removed: [present, oldBudget].filter((document) => document !== undefined) };
+  }
+  const [has, wants] = [present.object.spec, deployment.spec];
+  const differs = (field: Operand['stated'][number]): boolean =>
+    field === 'replicas'
+      ? has.replicas !== wants.replicas
+      : !sameValue(has.template.spec?.[field], wants.template.spec?.[field]);
+  const earlier = owner.previous && operandOf(owner.previous).deployment.spec.template;
+  const rolls =
+    stated.some((field) => field !== 'replicas' && differs(field)) || (earlier && !sameValue(earlier, wants.template));
+  const scales = stated.includes('replicas') && differs('replicas');
+  const draft = new Draft(present.object);
+  if (scales) draft.set(['spec', 'replicas'], wants.replicas);
+  if (scales || rolls) draft.set(['spec', 'strategy'], wants.strategy);
+  if (rolls)
+    for (const field of POD_FIELDS) draft.set(['spec', 'template', 'spec', field], wants.template.spec?.[field]);
+  const budgets = scales && { added: generatedFrom(owner, [budget]), removed: oldBudget ? [oldBudget] : [] };
+  return { patches: [{ document: present, edits: draft.take() }], ...budgets };
+}
