@@ -6,13 +6,16 @@ import { BETA_ZONE, ZONE } from '../model/objects.ts';
 import type { Workload } from '../model/pod.ts';
 import { hasLabels, parseLabels } from '../model/selector.ts';
 import { listOf } from '../model/words.ts';
+import { ineffectiveSpread } from '../rules/ineffective-spread.ts';
 import { lossSightings } from '../rules/loss-sightings.ts';
+import { rolloutSkewSightings } from '../rules/rollout-skew.ts';
 import { Drain } from '../simulate/drain.ts';
 import type { Disruption } from '../simulate/judge.ts';
 import { Loss } from '../simulate/loss.ts';
 import { Rollout, rollingStrategy, surelyRollsOut } from '../simulate/rollout.ts';
 import type { World } from '../simulate/world.ts';
 import { gather } from './findings.ts';
+import type { Candidate } from './findings.ts';
 import { requireNodes } from './plan.ts';
 import { effortOf, prepare } from './prepare.ts';
 import type { Options } from './prepare.ts';
@@ -102,9 +105,11 @@ export function simulate(input: Input, options: SimulateOptions): Simulation {
   const workload = workloadNamed(world, rollout);
   const changed = world.revisions.of(workload).since > 0;
   const isDetermined = (): boolean => !changed && world.cluster.pending.size === 0 && surelyRollsOut(world, workload);
+  const foreseen = (): Candidate[] =>
+    changed ? [] : [...gather(ineffectiveSpread, rolloutSkewSightings(world, workload, effort)).values()];
   return simulateScenario(
     prepared,
-    { stages: [new Rollout(world, workload, !changed)], isDetermined, rolls: workload },
+    { stages: [new Rollout(world, workload, !changed)], isDetermined, foreseen, rolls: workload },
     effort,
   );
 }

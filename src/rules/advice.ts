@@ -3,7 +3,7 @@ import type { Stuck } from '../simulate/stuck.ts';
 
 const BY_PLUGIN: Record<string, string> = {
   NodeName: 'Remove nodeName, or point it at a node that can run the pod.',
-  NodeUnschedulable: 'Give it another node that it may run on, or uncordon one.',
+  NodeUnschedulable: 'Give it another node that it may run on.',
   TaintToleration: 'Tolerate that taint if the pod belongs there, or give it another node that it may run on.',
   NodeAffinity: 'Correct the node selector or affinity, or label a node to match.',
   NodePorts: 'Run no more replicas than there are nodes to hold the port, or add a node.',
@@ -19,7 +19,9 @@ const BY_PLUGIN: Record<string, string> = {
 };
 
 /** What to change so that a stuck pod has a node. */
-export function adviceFor({ plugin }: Stuck): string {
+export function adviceFor({ plugin, shortOfRoom }: Stuck, workload?: Workload): string {
+  if (shortOfRoom && workload?.controller === 'DaemonSet')
+    return 'Give it a higher priority, so that it displaces a pod that can move.';
   return BY_PLUGIN[plugin] ?? BY_PLUGIN['PreFilter']!;
 }
 

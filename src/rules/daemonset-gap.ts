@@ -46,9 +46,7 @@ function* gapsOf(world: World, workload: Workload): Generator<Sighting> {
     if (pod && !pod.node) {
       if (!explained) {
         const stuck = whyStuck(world, pod);
-        const remedy = stuck.shortOfRoom
-          ? 'Give it a higher priority, so that it displaces a pod that can move.'
-          : adviceFor(stuck);
+        const remedy = adviceFor(stuck, workload);
         explained = {
           message: `Its pod for ${node.name} cannot be placed, and has no other node: ${stuck.reason}.`,
           remedy,

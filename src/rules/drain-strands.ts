@@ -5,6 +5,7 @@ import type { Fact } from '../simulate/stage.ts';
 import type { World } from '../simulate/world.ts';
 import { adviceFor, usesDefaultScheduler } from './advice.ts';
 import type { Rule, Sighting } from './rule.ts';
+import { cannotReturn } from './would-not-return.ts';
 
 export function strandedSighting(
   world: World,
@@ -20,11 +21,14 @@ export function strandedSighting(
     : serving > 0
       ? 'its quorum is lost'
       : 'it is down meanwhile';
+  const spent = fact.spends
+    ? ` That spends the budget ${fact.spends.ref.name}, so a second drain would hang meanwhile.`
+    : '';
   return {
     about: workload,
     nodes: [node.name],
     severity: holds && fitsOnReturn ? 'note' : 'warning',
-    message: `Draining ${node.name} leaves ${count(pods, 'pod')} Pending ${waits}, and ${service}: ${stuck.reason}.`,
+    message: `Draining ${node.name} leaves ${count(pods, 'pod')} Pending ${waits}, and ${service}: ${stuck.reason}.${spent}`,
     remedy: adviceFor(stuck),
   };
 }
@@ -44,8 +48,9 @@ export const drainStrands: Rule = {
         .map(({ facts, node }) => `${facts[0]!.workload.id} ${node.index}`),
     );
     for (const { facts, node, certainty, events } of scenarios.drains('pending')) {
-      const { workload } = facts[0]!;
+      const { workload, fitsOnReturn } = facts[0]!;
       if (blocked.has(`${workload.id} ${node.index}`) || !usesDefaultScheduler(workload)) continue;
+      if (!fitsOnReturn && cannotReturn(world, workload)) continue;
       yield { ...strandedSighting(world, facts[0]!, node, facts.length), certainty, events };
     }
   },

@@ -8,6 +8,7 @@ import type { Template } from '../model/pod.ts';
 import { formatSelector } from '../model/selector.ts';
 import { isHard } from '../scheduler/spread-domains.ts';
 import type { World } from '../simulate/world.ts';
+import { rolloutSkewSightings } from './rollout-skew.ts';
 import type { Rule, RuleContext, Severity } from './rule.ts';
 
 /** A spread constraint or an anti-affinity term. */
@@ -61,16 +62,21 @@ function domainCount(world: World, template: Template, { key, domainOf }: Topolo
   );
 }
 
-function selectorFault(template: Template, { name, selector, group }: Separation): Fault | undefined {
+function selectorFault(world: World, template: Template, separation: Separation): Fault | undefined {
+  const { name, selector, group, topology, refusesOneDomain } = separation;
   if (group && template.groups.includes(group)) return undefined;
   // Keeping away from another workload is a fair use of anti-affinity, as is a rule for pods of other tenants.
   const others = group?.templates.some(({ workload }) => workload.pods.size > 0);
   const excludes = selector?.matchExpressions?.some(({ operator }) => operator === 'NotIn');
   const hasOwn = separationsOf(template).some((each) => each.group && template.groups.includes(each.group));
   if (name === 'anti-affinity' && (others || excludes || hasOwn)) return undefined;
+  const { replicas } = template.workload;
+  const domains = domainCount(world, template, topology);
+  const short = name === 'anti-affinity' && refusesOneDomain && domains > 0 && domains < replicas;
+  const needs = short ? ` It will then need ${replicas} domains of ${topology.key}, and has ${domains}.` : '';
   return {
     message: `Its ${name} selects ${formatSelector(selector)}, which does not count its own pods, so nothing keeps them apart.`,
-    remedy: "Set the labelSelector to the pods' own labels.",
+    remedy: `Set the labelSelector to the pods' own labels.${needs}`,
   };
 }
 
@@ -83,7 +89,8 @@ function domainFault({ world, cluster }: RuleContext, template: Template, separa
   const covered =
     topology.values.length < 2 &&
     separationsOf(template).some((each) => domainCount(world, template, each.topology) > 1);
-  const severity = covered || cluster.nodes.length === 1 ? 'note' : 'warning';
+  const inevitable = cluster.nodes.length === 1 && !(refusesMissingKey && topology.key !== HOSTNAME);
+  const severity = covered || inevitable ? 'note' : 'warning';
   if (domains === 0) {
     const remedy = `Correct the topologyKey (${HOSTNAME} is on every node), or label the nodes.`;
     return {
@@ -107,9 +114,12 @@ export const ineffectiveSpread: Rule = {
   needs: 'objects',
   *check(context) {
     for (const workload of context.workloads) {
+      if (context.cluster.nodes.length > 0 && !context.platform.owns(workload))
+        yield* rolloutSkewSightings(context.world, workload, context.effort);
       const template = workload.replicas > 1 ? activePods(workload).at(-1)?.template : undefined;
       for (const separation of template ? separationsOf(template) : []) {
-        const fault = selectorFault(template!, separation) ?? domainFault(context, template!, separation);
+        const fault =
+          selectorFault(context.world, template!, separation) ?? domainFault(context, template!, separation);
         if (!fault) continue;
         // The owner of a cluster cannot edit its platform's rules.
         yield { about: workload, ...fault, ...(context.platform.owns(workload) && { severity: 'note' }) };

@@ -56,11 +56,12 @@ export const outage: Rule = {
       const shared = { about: workload, nodes: nodes.map(({ name }) => name) };
       if (workload.replicas <= 1) {
         const message = `Its only replica is on ${place}. Losing that stops it ${lasts}.`;
+        const limit = staysSeconds(pods[0]!) === Infinity ? ' Give its NoExecute toleration a tolerationSeconds.' : '';
         yield {
           ...shared,
           severity: 'note',
           message,
-          remedy: 'Run 2 replicas apart, if that gap matters.',
+          remedy: `Run 2 replicas apart, if that gap matters.${limit}`,
           anyLanding: true,
         };
         continue;

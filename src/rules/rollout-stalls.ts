@@ -5,6 +5,7 @@ import { Rollout, rollingStrategy, surelyRollsOut } from '../simulate/rollout.ts
 import type { Fact } from '../simulate/stage.ts';
 import { adviceFor, usesDefaultScheduler } from './advice.ts';
 import type { Rule, Sighting } from './rule.ts';
+import { cannotReturn } from './would-not-return.ts';
 
 type Stall = Extract<Fact, { kind: 'stalled' }>;
 
@@ -43,12 +44,16 @@ export const rolloutStalls: Rule = {
       // What cannot be placed in the first place is `unschedulable`.
       if (!rollingStrategy(workload) || hasPendingPods(workload) || world.controllers.rejected.has(workload)) continue;
       if (!usesDefaultScheduler(workload) || surelyRollsOut(world, workload)) continue;
+      if (cannotReturn(world, workload)) continue;
       for (const {
         facts: [fact],
         certainty,
         events,
       } of judgeRuns(explore(world, [new Rollout(world, workload)], effort))) {
-        if (fact?.kind === 'stalled') yield { ...stalledSighting(fact, 'Its next rollout'), certainty, events };
+        if (fact?.kind !== 'stalled') continue;
+        // The next rollout is how broken pods get mended, so that alone is no alarm.
+        const severity = !fact.waiting && [...workload.pods].some(({ sick }) => sick) ? 'note' : 'error';
+        yield { ...stalledSighting(fact, 'Its next rollout'), severity, certainty, events };
       }
     }
   },

@@ -56,7 +56,7 @@ export const unschedulable: Rule = {
         about: workload,
         nodes: pods.flatMap(({ pinnedTo }) => pinnedTo ?? []),
         message: `${share} cannot be placed${behind}: ${stuck.reason}.`,
-        remedy: adviceFor(stuck),
+        remedy: adviceFor(stuck, workload),
         anyLanding: fitsNowhere(world, pods[0]),
       };
     }

@@ -1,12 +1,15 @@
+import { NodeState } from '../model/node.ts';
 import type { Node } from '../model/node.ts';
 import { activePods, staysOnNode } from '../model/pod.ts';
-import type { Pod } from '../model/pod.ts';
+import type { Pod, Workload } from '../model/pod.ts';
+import { barringTaints, formatTaint } from '../model/taints.ts';
+import { listOf } from '../model/words.ts';
 import { whyStuck } from '../simulate/stuck.ts';
 import type { Stuck } from '../simulate/stuck.ts';
 import type { World } from '../simulate/world.ts';
-import { NodeState } from '../model/node.ts';
+
 import { adviceFor, usesDefaultScheduler } from './advice.ts';
-import type { Rule } from './rule.ts';
+import type { Rule, Sighting } from './rule.ts';
 
 /** Whether its own node would still admit the pod, as far as labels and lasting taints go. */
 function stillWelcome({ scheduler }: World, successor: Pod, node: Node): boolean {
@@ -25,29 +28,36 @@ function afterDeletion(world: World, pod: Pod, successor: Pod): Stuck | undefine
   });
 }
 
+function sightingOf(world: World, pod: Pod): Sighting | undefined {
+  const { node, template } = pod;
+  const successor = node && pod.source && !pod.nodeName && world.controllers.successor(pod);
+  if (!successor) return undefined;
+  const shared = { about: template.workload, nodes: [node.name] };
+  if ('rejected' in successor) {
+    const message = `It runs, but the API server would refuse its replacement: ${successor.rejected}.`;
+    return { ...shared, message, remedy: 'Make the pod agree with what its namespace demands.' };
+  }
+  if (successor.nodeName !== undefined || stillWelcome(world, successor, node)) return undefined;
+  const stuck = afterDeletion(world, pod, successor);
+  if (!stuck) return undefined;
+  const taints = stuck.plugin === 'NodeAffinity' ? barringTaints(successor.template.spec.tolerations, node.taints) : [];
+  const also = taints.length > 0 ? ` To stay on ${node.name}, also tolerate ${listOf(taints.map(formatTaint))}.` : '';
+  const message = `It runs, but once deleted it would stay Pending: ${stuck.reason}.`;
+  return { ...shared, message, remedy: adviceFor(stuck) + also };
+}
+
+/** Other rules leave such a workload alone, as its drains and rollouts fail for this one cause. */
+export function cannotReturn(world: World, workload: Workload): boolean {
+  return activePods(workload).some((pod) => sightingOf(world, pod));
+}
+
 export const wouldNotReturn: Rule = {
   name: 'would-not-return',
   severity: 'error',
   summary: 'A running pod could not be placed again',
   needs: 'nodes',
-  *check({ world, workloads }) {
-    for (const workload of workloads) {
-      if (staysOnNode(workload) || !usesDefaultScheduler(workload)) continue;
-      for (const pod of activePods(workload)) {
-        const successor = pod.node && pod.source && !pod.nodeName && world.controllers.successor(pod);
-        if (!successor) continue;
-        const nodes = [pod.node!.name];
-        if ('rejected' in successor) {
-          const message = `It runs, but the API server would refuse its replacement: ${successor.rejected}.`;
-          yield { about: workload, nodes, message, remedy: 'Make the pod agree with what its namespace demands.' };
-          continue;
-        }
-        if (successor.nodeName !== undefined || stillWelcome(world, successor, pod.node!)) continue;
-        const stuck = afterDeletion(world, pod, successor);
-        if (!stuck) continue;
-        const message = `It runs, but once deleted it would stay Pending: ${stuck.reason}.`;
-        yield { about: workload, nodes, message, remedy: adviceFor(stuck) };
-      }
-    }
-  },
+  check: ({ world, workloads }) =>
+    workloads
+      .filter((workload) => !staysOnNode(workload) && usesDefaultScheduler(workload))
+      .flatMap((workload) => activePods(workload).flatMap((pod) => sightingOf(world, pod) ?? [])),
 };

@@ -96,6 +96,7 @@ export function pendingFacts(
       pod,
       message: `${template.namespace}/${pod.name} stays Pending: ${about.stuck.reason}`,
     });
-    return { kind: 'pending', workload, pod, ...about };
+    const spends = about.serving > 0 ? template.budgets.find((budget) => budget.status().allowed === 0) : undefined;
+    return { kind: 'pending', workload, pod, spends, ...about };
   });
 }

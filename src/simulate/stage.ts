@@ -1,3 +1,4 @@
+import type { Budget } from '../model/budget.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import type { EvictionRefusal } from './eviction.ts';
@@ -29,7 +30,7 @@ export interface Task {
 /** Something wrong that a run ended with. */
 export type Fact = { workload: Workload } & (
   | { kind: 'blocked'; pod: Pod; node: Node; refusal: EvictionRefusal; waiting: Stuck | undefined }
-  | { kind: 'pending'; pod: Pod; stuck: Stuck; serving: number; fitsOnReturn: boolean }
+  | { kind: 'pending'; pod: Pod; stuck: Stuck; serving: number; fitsOnReturn: boolean; spends: Budget | undefined }
   | { kind: 'returned'; pod: Pod; node: Node }
   | { kind: 'stalled'; reason: string; waiting: Stuck | undefined }
 );

@@ -1,4 +1,6 @@
+import { NodeState } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
+import { barringTaints, isConditionTaint } from '../model/taints.ts';
 import { count, listOf } from '../model/words.ts';
 import { NODE_RESOURCES_FIT } from '../scheduler/plugins/node-resources-fit.ts';
 import { kubeletRefusal } from './kubelet.ts';
@@ -20,11 +22,30 @@ function nearestMiss(world: World, pod: Pod): Pick<Stuck, 'reason' | 'plugin'> {
   if (pod.nodeName !== undefined) return { reason: kubeletRefusal(world, pod) ?? '', plugin: 'NodeName' };
   const miss = world.scheduler.nearestMiss(pod);
   if ('refusal' in miss) return { reason: miss.refusal, plugin: 'PreFilter' };
-  const [first, ...others] = Array.from(miss.nodes.subarray(0, 3), (index) => world.cluster.nodes[index]!);
-  const more = miss.nodes.length - 1;
+  const { filter, nodes } = miss;
+  const { cluster } = world;
+  // A cordon or an outage passes, so such a node came closer than one that is tainted for good.
+  const closed = filter.plugin === 'TaintToleration' || filter.plugin === 'NodeUnschedulable';
+  const tolerations = pod.template.spec.tolerations;
+  const away = closed
+    ? nodes.filter((node) => barringTaints(tolerations, cluster.nodes[node]!.taints).every(isConditionTaint))
+    : nodes.subarray(0, 0);
+  const nearest = away.length > 0 ? away : nodes;
+  const [first, ...others] = Array.from(nearest.subarray(0, 3), (index) => cluster.nodes[index]!);
+  const more = nearest.length - 1;
   const rest = more > others.length ? count(more, 'other node') : listOf(others.map(({ name }) => name));
-  const details = miss.filter.reject(first!).details().join(' and ');
-  return { reason: `on ${first!.name}, ${details}${rest && ` (likewise ${rest})`}`, plugin: miss.filter.plugin };
+  const likewise = rest && ` (likewise ${rest})`;
+  if (away.length > 0) {
+    const state = !cluster.isUp(first!) ? 'down' : cluster.is(first!, NodeState.Cordoned) ? 'cordoned' : 'unhealthy';
+    return {
+      reason: `${first!.name} is ${state}${likewise}, and it may run nowhere else`,
+      plugin: 'NodeUnschedulable',
+    };
+  }
+  return {
+    reason: `on ${first!.name}, ${filter.reject(first!).details().join(' and ')}${likewise}`,
+    plugin: filter.plugin,
+  };
 }
 
 export function whyStuck(world: World, pod: Pod): Stuck {
