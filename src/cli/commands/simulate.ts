@@ -1,23 +1,29 @@
 import type { Command } from 'commander';
 import type { DisruptionStep } from '../../engine/simulate.ts';
+import { InputError } from '../../model/errors.ts';
 import { inputCommand, withOutput, withStrict } from '../flags.ts';
 import type { InputFlags, OutputFlags } from '../flags.ts';
 
 interface SimulateFlags extends InputFlags, OutputFlags {
   rollout?: string;
+  upgrade?: boolean;
+  maxUnavailable?: number | string;
   strict?: boolean;
 }
 
 async function run(paths: string[], flags: SimulateFlags, disruptions: DisruptionStep[]): Promise<void> {
-  const [{ emit, engineOptions, readInput }, { simulate }] = await Promise.all([
-    import('../io.ts'),
-    import('../../engine/simulate.ts'),
-  ]);
+  const { upgrade, maxUnavailable, namespace } = flags;
+  if ([disruptions.length > 0, flags.rollout !== undefined, upgrade].filter(Boolean).length !== 1)
+    throw new InputError('give one scenario: --drain or --lose, --rollout, or --upgrade');
+  if (maxUnavailable !== undefined && !upgrade) throw new InputError('--max-unavailable goes with --upgrade');
+  const { emit, engineOptions, readInput } = await import('../io.ts');
+  const options = engineOptions(flags);
+  const input = await readInput(paths, flags);
   const rollout =
-    flags.rollout && flags.namespace && !flags.rollout.includes('/')
-      ? `${flags.namespace}/${flags.rollout}`
-      : flags.rollout;
-  const result = simulate(await readInput(paths, flags), { ...engineOptions(flags), disruptions, rollout });
+    flags.rollout && namespace && !flags.rollout.includes('/') ? `${namespace}/${flags.rollout}` : flags.rollout;
+  const result = upgrade
+    ? (await import('../../engine/upgrade.ts')).simulateUpgrade(input, { ...options, maxUnavailable })
+    : (await import('../../engine/simulate.ts')).simulate(input, { ...options, disruptions, rollout });
   await emit(result, flags, async (style) =>
     (await import('../../report/simulation-text.ts')).simulationText(result, style),
   );
@@ -31,6 +37,7 @@ export function defineSimulate(program: Command): void {
     'stowage simulate dump.yaml --drain worker-1 --drain worker-2',
     'stowage simulate dump.yaml --lose topology.kubernetes.io/zone=us-east-1b',
     'stowage simulate dump.yaml --rollout shop/web',
+    'stowage simulate must-gather/ apps.yaml --upgrade --max-unavailable 2',
   ]);
   withStrict(withOutput(command))
     .option('--drain <node>', 'drain a node; repeats, in order', (drain) => disruptions.push({ drain }))
@@ -38,5 +45,11 @@ export function defineSimulate(program: Command): void {
       disruptions.push({ lose }),
     )
     .option('--rollout <namespace/name>', "roll out a workload: a later path's change, or else a restart")
+    .option('--upgrade', 'drain, reboot and return every node, pool by pool')
+    .option(
+      '--max-unavailable <count|percent>',
+      'in an upgrade, the nodes that go at once in each pool outside the control plane',
+      (text) => (/^\d+$/.test(text) ? Number(text) : text),
+    )
     .action((paths: string[], flags: SimulateFlags) => run(paths, flags, disruptions));
 }

@@ -1,0 +1,121 @@
+import { compareText, groupBy } from '../../model/collections.ts';
+import { refOf } from '../../model/document.ts';
+import type { Document, Documents, NotModelled } from '../../model/document.ts';
+import type { Node } from '../../model/node.ts';
+import { ZONE } from '../../model/objects.ts';
+import type { IntOrPercent } from '../../model/objects.ts';
+import type { Pod } from '../../model/pod.ts';
+import { scaled } from '../../model/quantity.ts';
+import { labelOf, selects } from '../../model/selector.ts';
+import { listOf } from '../../model/words.ts';
+import type { Pool, Unavailable, UpgradePlan } from '../../simulate/upgrade-plan.ts';
+import { MACHINE_CONFIG } from './upgrade-kinds.ts';
+import type { MachineConfigPool } from './upgrade-kinds.ts';
+
+export interface PoolOptions {
+  /** Replaces the setting of every pool outside the control plane. */
+  maxUnavailable?: IntOrPercent;
+  /** Whether the arbiter waits for the masters. */
+  coupled: boolean;
+}
+
+const BUILT_IN = ['arbiter', 'master', 'worker'];
+
+/** Percentages round down, and at least one node goes. */
+export function widthOf(maxUnavailable: IntOrPercent | undefined, nodes: readonly Node[]): number {
+  return Math.max(1, scaled(maxUnavailable ?? 1, nodes.length, 'down'));
+}
+
+function builtInPool({ roles }: Node): string {
+  if (roles.includes('arbiter')) return 'arbiter';
+  return roles.includes('master') || roles.includes('control-plane') ? 'master' : 'worker';
+}
+
+/** The node's pool, or why it has none. A built-in pool that the input lacks is implied. */
+function poolOf(node: Node, given: ReadonlyMap<string, Document<MachineConfigPool>>): string | { none: string } {
+  if (labelOf(node.labels, 'kubernetes.io/os') === 'windows') return { none: 'no pool manages a Windows node' };
+  const own = builtInPool(node);
+  const matching = [...given].flatMap(([name, { object }]) => {
+    const selector = object.spec?.nodeSelector;
+    const byRole = BUILT_IN.includes(name) ? name === own : node.roles.includes(name);
+    return (selector ? selects(selector, node.labels) : byRole) ? [name] : [];
+  });
+  if (!given.has(own)) matching.push(own);
+  const custom = matching.filter((name) => !BUILT_IN.includes(name));
+  if (custom.length > 1) return { none: `it matches the custom pools ${listOf(custom)}, and may be in only one` };
+  const name = ['arbiter', 'master', ...custom, 'worker'].find((each) => matching.includes(each));
+  return name ?? { none: 'no MachineConfigPool selects it' };
+}
+
+/** By zone, with unlabelled nodes last, and then oldest first. */
+function inUpdateOrder(a: Node, b: Node): number {
+  const [first, second] = [labelOf(a.labels, ZONE), labelOf(b.labels, ZONE)];
+  const born = ({ document }: Node): string => document.object.metadata.creationTimestamp ?? '';
+  return (
+    Number(first === undefined) - Number(second === undefined) ||
+    compareText(first ?? '', second ?? '') ||
+    compareText(born(a), born(b))
+  );
+}
+
+function whyUnavailable({ ready, document: { object } }: Node): Unavailable | undefined {
+  const said = (key: string): string | undefined => labelOf(object.metadata.annotations, `${MACHINE_CONFIG}/${key}`);
+  const state = said('state');
+  const condition = object.status?.conditions?.find(({ type, status }) => type !== 'Ready' && status === 'True');
+  if (!ready) return { reason: 'is not Ready', fate: 'stays' };
+  if (state === 'Degraded' || state === 'Unreconcilable') return { reason: `is ${state}`, fate: 'stays' };
+  if (condition) return { reason: `has ${condition.type}`, fate: 'stays' };
+  if (state === 'Working' || said('currentConfig') !== said('desiredConfig'))
+    return { reason: 'is being updated', fate: 'resumes' };
+  return object.spec?.unschedulable ? { reason: 'is cordoned', fate: 'waits' } : undefined;
+}
+
+function isOperator({ template: { workload } }: Pod): boolean {
+  return (
+    workload.ref.name === 'machine-config-operator' && workload.ref.namespace === 'openshift-machine-config-operator'
+  );
+}
+
+export function machineConfigPools(documents: Documents): readonly Document<MachineConfigPool>[] {
+  return documents.of<MachineConfigPool>('MachineConfigPool', MACHINE_CONFIG);
+}
+
+/** The upgrade as the machine-config operator runs it, and the nodes that it leaves out. */
+export function openShiftPlan(
+  documents: Documents,
+  nodes: readonly Node[],
+  { maxUnavailable, coupled }: PoolOptions,
+): { plan: UpgradePlan; notModelled: NotModelled[] } {
+  const given = new Map(machineConfigPools(documents).map((document) => [document.object.metadata.name, document]));
+  const pools: Pool[] = [];
+  const notModelled: NotModelled[] = [];
+  for (const [name, members] of groupBy(nodes, (node) => poolOf(node, given))) {
+    const { object, source } = members[0]!.document;
+    if (typeof name !== 'string') {
+      notModelled.push({ object: refOf(object), reason: `left out of the upgrade, as ${name.none}` });
+      continue;
+    }
+    const document = given.get(name);
+    const spec = document?.object.spec;
+    const controlPlane = name === 'master' || name === 'arbiter';
+    const width = controlPlane ? spec?.maxUnavailable : (maxUnavailable ?? spec?.maxUnavailable);
+    pools.push({
+      about: { ref: { kind: 'MachineConfigPool', namespace: '', name }, source: document?.source ?? source },
+      name,
+      nodes: members.sort(inUpdateOrder),
+      maxUnavailable: name === 'arbiter' ? 1 : widthOf(width, members),
+      paused: spec?.paused ?? false,
+      controlPlane,
+      ...(name === 'master' && { holdsBack: isOperator }),
+    });
+  }
+  const rank = ({ name, controlPlane }: Pool): number => (name === 'master' ? 0 : controlPlane ? 1 : 2);
+  pools.sort((a, b) => rank(a) - rank(b) || compareText(a.name, b.name));
+  const lanes = [...groupBy(pools, (pool) => (coupled && pool.controlPlane ? '' : pool.name)).values()];
+  const unavailable = new Map<Node, Unavailable>();
+  for (const node of pools.flatMap((pool) => pool.nodes)) {
+    const why = whyUnavailable(node);
+    if (why) unavailable.set(node, why);
+  }
+  return { plan: { lanes, unavailable, byOperator: true }, notModelled };
+}
