@@ -1,7 +1,63 @@
-import type { Document } from '../model/document.ts';
+import { CLUSTER_REF, Documents } from '../model/document.ts';
+import type { Document, NotModelled } from '../model/document.ts';
+import { makeNode } from '../model/node.ts';
+import { listOf } from '../model/words.ts';
+import { componentsOf } from './openshift/components.ts';
+import { clusterConfig } from './openshift/config.ts';
+import { agentConfigIn, installConfigsIn } from './openshift/install-config.ts';
+import { inProfile } from './openshift/profiles.ts';
+import { withSchedulableMasters } from './openshift/schedulable-masters.ts';
 import type { Expansion, PlatformOptions } from './platform.ts';
+import { countsOf } from './topology/derive.ts';
+import { designIn, resolveDesign, topologiesIn } from './topology/design.ts';
+import { topologyNodes } from './topology/nodes.ts';
+import { withOwnNeeds } from './topology/own-labels.ts';
+import { minimumSize } from './topology/sizes.ts';
+import { countOf, roleOf } from './topology/topology.ts';
+import type { Design } from './topology/topology.ts';
+
+function assumedSizes({ object: { spec } }: Design): string[] {
+  const counts = countsOf(spec.pools);
+  const sizes = spec.pools.flatMap((pool) => {
+    const { cpu, memory } = minimumSize(roleOf(pool), counts);
+    const missing = [pool.cpu === undefined && `${cpu} CPUs`, pool.memory === undefined && `${memory}Gi`];
+    const size = missing.filter(Boolean).join(', ');
+    return size && countOf(pool) > 0 ? `${pool.name} (${size})` : [];
+  });
+  if (sizes.length === 0) return [];
+  return [`no size is given, so the documented minimum is used for ${listOf(sizes)}; a Topology can give sizes`];
+}
+
+/** The design's nodes and, on OpenShift, its components. */
+function built(design: Design, given: Document[], assumed: NotModelled[]): Document[] {
+  const { spec, status } = design.object;
+  const reasons = assumedSizes(design);
+  if (status.fenced && spec.fencing === undefined) reasons.push('its two masters are taken to have fencing');
+  const openshift = spec.platform === 'OpenShift';
+  if (openshift) reasons.push("OpenShift's main components are counted; a real cluster runs more small operators");
+  assumed.unshift(...reasons.map((reason) => ({ object: CLUSTER_REF, reason })));
+  const nodes = status.preset ? withOwnNeeds(topologyNodes(design), given, assumed) : topologyNodes(design);
+  return [...nodes, ...(openshift ? componentsOf(design, nodes.map(makeNode), new Documents(given)) : [])];
+}
 
 /** Adds the nodes and components that a preset, Topology or install-config describes. */
-export function withShape(documents: Document[], _options: PlatformOptions): Expansion {
-  return { documents, gaps: [], notModelled: [] };
+export function withShape(all: Document[], options: PlatformOptions): Expansion {
+  const documents = new Documents(all);
+  if (designIn(documents)) return { documents: all, gaps: [], notModelled: [] };
+  const notModelled: NotModelled[] = [];
+  const design = resolveDesign(documents, options, notModelled);
+  const controlPlane = design?.object.status.controlPlaneTopology ?? clusterConfig(documents).controlPlaneTopology;
+  const joined = new Set<Document>(topologiesIn(documents));
+  const given = inProfile(withSchedulableMasters(documents), controlPlane, notModelled).filter(
+    (document) => !joined.has(document),
+  );
+  const gaps =
+    agentConfigIn(documents) && installConfigsIn(documents).length === 0
+      ? ['The agent-config has no install-config beside it, so its hosts are not used. Add install-config.yaml.']
+      : [];
+  if (!design) return { documents: given, gaps, notModelled };
+  if (documents.of('Node').length === 0)
+    return { documents: [design, ...built(design, given, notModelled), ...given], gaps, notModelled };
+  const reason = `the input has nodes of its own, so ${design.source.file} adds none`;
+  return { documents: [design, ...given], gaps, notModelled: [{ object: CLUSTER_REF, reason }] };
 }

@@ -1,0 +1,70 @@
+import type { Document, Documents } from '../../model/document.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import type { EtcdProfile } from '../topology/topology.ts';
+
+export const CONFIG_GROUP = 'config.openshift.io';
+
+export type Infrastructure = KubeObject<
+  undefined,
+  {
+    controlPlaneTopology?: string;
+    infrastructureTopology?: string;
+    platform?: string;
+    platformStatus?: { type?: string };
+  }
+>;
+export type SchedulerConfig = KubeObject<{
+  mastersSchedulable?: boolean;
+  defaultNodeSelector?: string;
+  profile?: string;
+}>;
+export type IngressConfig = KubeObject<undefined, { defaultPlacement?: string }>;
+type NodeConfig = KubeObject<{ workerLatencyProfile?: string }>;
+type Etcd = KubeObject<{ controlPlaneHardwareSpeed?: EtcdProfile | '' }>;
+type ClusterVersion = KubeObject<undefined, { desired?: { version?: string } }>;
+
+/** What a cluster's own configuration objects say. A field is absent where they do not. */
+export interface ClusterConfig {
+  controlPlaneTopology?: string;
+  infrastructureTopology?: string;
+  provider?: string;
+  mastersSchedulable?: boolean;
+  defaultNodeSelector?: string;
+  schedulerProfile?: string;
+  ingressPlacement?: string;
+  workerLatencyProfile?: string;
+  etcdProfile?: EtcdProfile;
+  version?: string;
+}
+
+/** Operators read only the object named `cluster`. */
+export function configObject<T extends KubeObject>(
+  documents: Documents,
+  kind: string,
+  group = CONFIG_GROUP,
+): Document<T> | undefined {
+  return documents.of<T>(kind, group).find(({ object }) => object.metadata.name === 'cluster');
+}
+
+export function clusterConfig(documents: Documents): ClusterConfig {
+  const infrastructure = configObject<Infrastructure>(documents, 'Infrastructure')?.object.status;
+  const scheduler = configObject<SchedulerConfig>(documents, 'Scheduler')?.object.spec;
+  const etcd = configObject<Etcd>(documents, 'Etcd', 'operator.openshift.io')?.object.spec;
+  return {
+    controlPlaneTopology: infrastructure?.controlPlaneTopology || undefined,
+    infrastructureTopology: infrastructure?.infrastructureTopology || undefined,
+    provider: infrastructure?.platformStatus?.type || infrastructure?.platform || undefined,
+    mastersSchedulable: scheduler?.mastersSchedulable,
+    defaultNodeSelector: scheduler?.defaultNodeSelector,
+    schedulerProfile: scheduler?.profile,
+    ingressPlacement: configObject<IngressConfig>(documents, 'Ingress')?.object.status?.defaultPlacement,
+    workerLatencyProfile: configObject<NodeConfig>(documents, 'Node')?.object.spec?.workerLatencyProfile,
+    etcdProfile: etcd?.controlPlaneHardwareSpeed || undefined,
+    version: documents.of<ClusterVersion>('ClusterVersion', CONFIG_GROUP)[0]?.object.status?.desired?.version,
+  };
+}
+
+/** Whether a release, such as `4.19.3`, is known to be older than 4.`minor`. */
+export function isBefore(version: string | undefined, minor: number): boolean {
+  return Number(/^v?4\.(\d+)/.exec(version ?? '')?.[1]) < minor;
+}

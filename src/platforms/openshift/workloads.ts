@@ -1,0 +1,59 @@
+import { isExported } from '../../model/document.ts';
+import type { PodObject } from '../../model/objects.ts';
+import type { Workload } from '../../model/pod.ts';
+import { labelOf } from '../../model/selector.ts';
+
+const STATIC_POD_NAMESPACE = /^openshift-(etcd|kube-(apiserver|controller-manager|scheduler))$/;
+
+/** OpenShift's node agents, and the usual network plugins and proxy of other clusters, as `namespace/name`. */
+const NODE_AGENT = new RegExp(
+  [
+    'openshift-(ovn-kubernetes|sdn|kube-proxy|multus|network-(diagnostics|operator)|cluster-csi-drivers)/.*',
+    'openshift-dns/node-resolver',
+    'openshift-machine-config-operator/machine-config-daemon',
+    'openshift-monitoring/node-exporter',
+    'openshift-cluster-node-tuning-operator/tuned',
+    'openshift-image-registry/node-ca',
+    '.*/(kube-proxy|kindnet|calico-node|canal|cilium(-envoy)?|kube-flannel(-ds)?|kube-router|antrea-agent|weave-net)',
+  ]
+    .map((pattern) => `^${pattern}$`)
+    .join('|'),
+);
+
+export function isPlatformNamespace(namespace: string): boolean {
+  return /^(openshift|kube)-/.test(namespace);
+}
+
+/** One of the components that a shape brings. */
+export function isComponent({ ref, document }: Workload): boolean {
+  return document?.generated === true && isPlatformNamespace(ref.namespace);
+}
+
+/** In a platform's namespace and seen running, unlike a manifest that merely names such a namespace. */
+export function isRunningComponent({ ref, document, controller, pods }: Workload): boolean {
+  if (!isPlatformNamespace(ref.namespace)) return false;
+  if (!document || isExported(document.object)) return true;
+  if (controller === 'None') return (document.object as PodObject).status?.phase !== undefined;
+  for (const pod of pods) if (pod.source) return true;
+  return false;
+}
+
+/** Guards, installers and pruners, and the pods of `oc debug`, `kubectl debug` and must-gather. */
+export function isNodeBound({ ref: { kind, namespace, name }, controller, spec }: Workload): boolean {
+  if (controller !== 'None' && controller !== 'Unknown') return false;
+  if (/^openshift-(must-gather|debug)-/.test(namespace)) return true;
+  if (STATIC_POD_NAMESPACE.test(namespace))
+    return kind === 'ConfigMap' || /(^|-)(guard|installer|revision-pruner)-/.test(name);
+  return spec?.template.spec?.nodeName !== undefined && /^node-debugger-|-debug(-[a-z0-9]{5})?$/.test(name);
+}
+
+/** What any node needs, and so an arbiter too: static pods, their guards, and the platform's node agents. */
+export function isEssential({ ref, controller, nodeBound }: Workload): boolean {
+  if (controller === 'Static' || nodeBound) return true;
+  return controller === 'DaemonSet' && NODE_AGENT.test(`${ref.namespace}/${ref.name}`);
+}
+
+export function isHostedEtcd({ controller, spec, pods }: Workload): boolean {
+  const labels = spec?.template.metadata?.labels ?? pods.values().next().value?.template.labels;
+  return controller === 'StatefulSet' && labelOf(labels, 'hypershift.openshift.io/control-plane-component') === 'etcd';
+}

@@ -1,0 +1,89 @@
+import { unique } from '../../model/collections.ts';
+import type { Document, NotModelled } from '../../model/document.ts';
+import type { Labels, NodeObject, NodeSelectorTerm, PodSpec, Requirement, ResourceList } from '../../model/objects.ts';
+import { sameValue } from '../../model/patch.ts';
+import { allContainers } from '../../model/requests.ts';
+import { formatRequirement, requiredNodeTerms, requirementsOf, selects } from '../../model/selector.ts';
+import { listOf } from '../../model/words.ts';
+import { workloadsIn } from '../../model/workload-spec.ts';
+import { namespaceSelectorsIn } from '../openshift/admission.ts';
+import { ARBITER, CONTROL_PLANE, MASTER, WORKER } from './roles.ts';
+
+type Nodes = readonly Document<NodeObject>[];
+
+const ROLE_LABELS = new Set([MASTER, CONTROL_PLANE, ARBITER, WORKER]);
+
+/** Whether a requirement is on a label that a preset cannot know of, and that none of its nodes meets. */
+function isOpen(nodes: Nodes, requirement: Requirement): boolean {
+  if (ROLE_LABELS.has(requirement.key) || /^(beta\.)?kubernetes\.io\/(os|arch)$/.test(requirement.key)) return false;
+  return !nodes.some(
+    ({ object: { metadata } }) =>
+      metadata.labels?.[ARBITER] === undefined && selects({ matchExpressions: [requirement] }, metadata.labels),
+  );
+}
+
+function nodeRequirements(spec: PodSpec): Requirement[] {
+  const matchExpressions = requiredNodeTerms(spec)?.flatMap((term) => term.matchExpressions ?? []);
+  return requirementsOf({ matchLabels: spec.nodeSelector, matchExpressions });
+}
+
+function extendedResources(spec: PodSpec): string[] {
+  const names = allContainers(spec).flatMap(({ resources }) =>
+    Object.keys({ ...resources?.requests, ...resources?.limits }),
+  );
+  return unique(names.filter((name) => name.includes('/') || name.startsWith('hugepages-')));
+}
+
+/**
+ * A preset's nodes, with what the manifests need of them and a preset cannot know: their extended resources, and the
+ * labels that DaemonSets select. Other pods have their selectors eased at admission, which copes with two values.
+ */
+export function withOwnNeeds(nodes: Nodes, documents: readonly Document[], assumed: NotModelled[]): Nodes {
+  const labels: Labels = {};
+  const resources: ResourceList = {};
+  const assumeMet = (object: NotModelled['object'], requirements: Requirement[]): Requirement[] => {
+    const open = requirements.filter((requirement) => isOpen(nodes, requirement));
+    const selector = listOf(unique(open.map(formatRequirement)));
+    if (selector) assumed.push({ object, reason: `its node selector on ${selector} is taken as met on a preset` });
+    return open;
+  };
+  for (const [object, matchLabels] of namespaceSelectorsIn(documents))
+    assumeMet(object, requirementsOf({ matchLabels }));
+  for (const { ref, controller, template } of documents.flatMap(({ object }) => workloadsIn(object))) {
+    const open = assumeMet(ref, nodeRequirements(template.spec ?? {}));
+    for (const { key, values } of controller === 'DaemonSet' ? open : []) labels[key] ??= values?.[0] ?? '';
+    for (const name of extendedResources(template.spec ?? {})) {
+      resources[name] = '1Ti';
+      assumed.push({ object: ref, reason: `a preset's nodes are taken to have enough ${name}` });
+    }
+  }
+  return nodes.map((node) => {
+    const { metadata, status } = node.object;
+    if (metadata.labels?.[ARBITER] !== undefined) return node;
+    const object = {
+      ...node.object,
+      metadata: { ...metadata, labels: { ...labels, ...metadata.labels } },
+      status: { ...status, allocatable: { ...status?.allocatable, ...resources } },
+    };
+    return { ...node, object };
+  });
+}
+
+/** The spec without the requirements that are taken as met on a preset's nodes. */
+export function easedSelectors(spec: PodSpec, nodes: Nodes): PodSpec {
+  const stands = (requirement: Requirement): boolean => !isOpen(nodes, requirement);
+  if (nodeRequirements(spec).every(stands)) return spec;
+  const kept = requirementsOf({ matchLabels: spec.nodeSelector }).filter(stands);
+  const eased = { ...spec, nodeSelector: Object.fromEntries(kept.map(({ key, values }) => [key, values![0]!])) };
+  const terms = requiredNodeTerms(spec);
+  // An empty term would match nothing. The user's own nodes are surely not the arbiter.
+  const anyButArbiter: Requirement = { key: ARBITER, operator: 'DoesNotExist' };
+  const nodeSelectorTerms = terms?.map((term): NodeSelectorTerm => ({
+    ...term,
+    matchExpressions: term.matchExpressions?.map((each) => (stands(each) ? each : anyButArbiter)),
+  }));
+  if (!nodeSelectorTerms || sameValue(nodeSelectorTerms, terms)) return eased;
+  const requiredDuringSchedulingIgnoredDuringExecution = { nodeSelectorTerms };
+  const nodeAffinity = { ...spec.affinity?.nodeAffinity, requiredDuringSchedulingIgnoredDuringExecution };
+  return { ...eased, affinity: { ...spec.affinity, nodeAffinity } };
+}
