@@ -1,16 +1,36 @@
-import { readdir, readFile, stat } from 'node:fs/promises';
-import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
-import yaml from 'js-yaml';
 import type { Document, Input } from '../model/document.ts';
+import { InputError } from '../model/errors.ts';
 import { overlay } from '../model/overlay.ts';
-import { toDocuments } from './objects.ts';
+import { KUBERNETES_KINDS } from '../model/schema/kubernetes.ts';
+import { WORKLOAD_KINDS } from '../model/schema/workloads.ts';
+import { count, listOf } from '../model/words.ts';
+import type { Collection } from './collection.ts';
+import { dumpGaps } from './dump-gaps.ts';
+import type { PathContents } from './dump-gaps.ts';
+import { readPath } from './paths.ts';
+import type { OnProgress } from './paths.ts';
+import { Reading } from './reading.ts';
+import type { Original } from './reading.ts';
+
+export type { Original } from './reading.ts';
 
 export interface LoadOptions {
   /** The namespace of objects that name none. The default is `default`. */
   namespace?: string;
   /** Documents that lie beneath the paths, such as those of a live cluster. */
   beneath?: Input;
+  /** Also gives `originals` and `texts`. */
+  keepOriginals?: boolean;
+  /** Refuses an input with no node, workload or cluster shape in it. */
+  refuseEmpty?: boolean;
+  onProgress?: OnProgress;
+}
+
+export interface Loaded extends Input {
+  /** Every object as it was parsed, in the order of the input, and with Lists flattened. */
+  originals?: Original[];
+  /** The text of each plain file and of standard input, a UTF-8 byte-order mark included. */
+  texts?: Map<string, string>;
 }
 
 /** One file's text, under the name that findings will give. */
@@ -19,49 +39,90 @@ export interface SourceText {
   text: string;
 }
 
-function documentsIn({ file, text: content }: SourceText, namespace = 'default'): Document[] {
-  const values = content.startsWith('{')
-    ? [JSON.parse(content)]
-    : yaml.loadAll(content, undefined, { schema: yaml.CORE_SCHEMA, json: true });
-  return values.flatMap((value) => toDocuments(value, { file, line: 1 }, namespace));
-}
+const MOST_NOTICES = 20;
+/** Kinds that only bear on others, and so give nothing to check by themselves. */
+const SUPPORTING = new Set([
+  'ConfigMap',
+  ...KUBERNETES_KINDS.filter((kind) => kind.kind !== 'Node' && !WORKLOAD_KINDS.includes(kind)).map(({ kind }) => kind),
+]);
 
-function joined(paths: Document[][], { beneath }: LoadOptions): Input {
+/** Closes the path that has been read, and readies `reading` for the next. */
+function contentsOf(reading: Reading, collection?: Collection): PathContents {
+  collection?.finish();
+  const { documents, lists } = reading;
+  [reading.documents, reading.lists] = [[], new Set()];
+  const streamed = !collection && lists.has('EventList') && lists.has('ReplicationControllerList');
   return {
-    documents: overlay([beneath?.documents ?? [], ...paths]),
-    gaps: beneath?.gaps ?? [],
-    notices: beneath?.notices ?? [],
+    documents,
+    lists,
+    dump: streamed ? 'cluster-info dump' : collection?.dump,
+    damage: collection?.damage ?? [],
   };
 }
 
+function nothingToCheck(names: readonly string[], { objects, unreadWorkloads }: Reading): InputError {
+  const found = objects === 0 ? 'no Kubernetes objects' : `${count(objects, 'object')}, but no node, pod or workload`;
+  const unread = unreadWorkloads.size > 0 ? `; Stowage does not read ${listOf([...unreadWorkloads.keys()])}` : '';
+  return new InputError(
+    `nothing to check: ${listOf(names)} ${names.length === 1 ? 'holds' : 'hold'} ${found}${unread}`,
+  );
+}
+
+function joined(names: readonly string[], paths: PathContents[], reading: Reading, options: LoadOptions): Loaded {
+  const { beneath = { documents: [], gaps: [], notices: [] }, refuseEmpty } = options;
+  const documents = overlay([beneath.documents, ...paths.map((path) => path.documents)]);
+  const isSubject = ({ object }: Document): boolean => !SUPPORTING.has(object.kind);
+  if (refuseEmpty && names.length > 0 && !documents.some(isSubject)) throw nothingToCheck(names, reading);
+  const damaged = paths.flatMap(({ damage }) => damage.map(({ fault }) => `passed over ${fault.message}`));
+  if (damaged.length > MOST_NOTICES) {
+    damaged.splice(MOST_NOTICES, Infinity, `passed over ${damaged.length - MOST_NOTICES} more`);
+  }
+  const unread = [...reading.unreadWorkloads].map(
+    ([kind, { file, line }]) =>
+      `The pods of each ${kind} are missing. Stowage does not read that kind (${file}:${line}); a dump of the running pods shows them.`,
+  );
+  const live = { documents: beneath.documents, lists: new Set<string>(), damage: [] };
+  const { originals, texts } = reading;
+  return {
+    documents,
+    gaps: [...beneath.gaps, ...reading.gaps, ...dumpGaps([live, ...paths]), ...unread],
+    notices: [...beneath.notices, ...damaged],
+    ...(originals && { originals, texts }),
+  };
+}
+
+function readingFor({ namespace = 'default', keepOriginals = false }: LoadOptions): Reading {
+  return new Reading(namespace, keepOriginals);
+}
+
 /** Reads text that is already in memory. Each text counts as one path. */
-export function parse(texts: string | readonly SourceText[], options: LoadOptions = {}): Input {
+export function parse(texts: string | readonly SourceText[], options: LoadOptions = {}): Loaded {
   const sources = typeof texts === 'string' ? [{ file: '<text>', text: texts }] : texts;
+  const reading = readingFor(options);
+  const paths = sources.map(({ file, text }) => {
+    const stream = reading.open(file, { named: true });
+    stream.write(text);
+    stream.end();
+    reading.texts?.set(file, text);
+    return contentsOf(reading);
+  });
   return joined(
-    sources.map((source) => documentsIn(source, options.namespace)),
+    sources.map(({ file }) => file),
+    paths,
+    reading,
     options,
   );
 }
 
-async function filesOf(path: string): Promise<string[]> {
-  if (path === '-' || !(await stat(path)).isDirectory()) return [path];
-  const names = await readdir(path, { recursive: true });
-  return names
-    .filter((name) => /\.(ya?ml|json)$/.test(name) && !name.includes('etcd_info'))
-    .sort()
-    .map((name) => join(path, name));
-}
-
-/** Reads files, folders and `-`. An object in a later path is applied over the earlier one. */
-export async function load(paths: readonly string[], options: LoadOptions = {}): Promise<Input> {
-  const all: Document[][] = [];
+/** Reads files, folders, archives and `-`. An object in a later path is applied over the earlier one. */
+export async function load(paths: readonly string[], options: LoadOptions = {}): Promise<Loaded> {
+  const reading = readingFor(options);
+  const contents: PathContents[] = [];
   for (const path of paths) {
-    const documents: Document[] = [];
-    for (const file of await filesOf(path)) {
-      const content = file === '-' ? await text(process.stdin) : await readFile(file, 'utf8');
-      for (const document of documentsIn({ file, text: content }, options.namespace)) documents.push(document);
-    }
-    all.push(documents);
+    contents.push(contentsOf(reading, await readPath(reading, path, options.onProgress ?? (() => {}))));
   }
-  return joined(all, options);
+  const names = paths.map((path) => (path === '-' ? 'standard input' : path));
+  // A renderer that fails leaves an empty pipe, which must not pass for a clean chart on top of a cluster or a shape.
+  if (paths.length > 0 && reading.objects === 0) throw nothingToCheck(names, reading);
+  return joined(names, contents, reading, options);
 }

@@ -115,7 +115,7 @@ function withinOneEdit(a: string, b: string): boolean {
 }
 
 /** The field that `key` was probably meant to be. A merely unknown key may belong to a newer Kubernetes. */
-function nearMiss(key: string, names: string[]): string | undefined {
+export function nearMiss(key: string, names: string[]): string | undefined {
   const plain = key.toLowerCase().replace(/[-_]/g, '');
   return names.find(
     (name) => plain === name.toLowerCase() || (name.length > 4 && withinOneEdit(plain, name.toLowerCase())),

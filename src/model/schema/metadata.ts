@@ -16,6 +16,7 @@ const READ_ANNOTATIONS = new RegExp(
       'volume\\.(beta\\.)?kubernetes\\.io/(storage-class|selected-node)$',
       'storageclass\\.(beta\\.)?kubernetes\\.io/is-default-class$',
       'include\\.release\\.openshift\\.io/',
+      'cluster\\.x-k8s\\.io/(delete-machine|machine)$',
       'machineconfiguration\\.openshift\\.io/(currentConfig|desiredConfig|state)$',
     ].join('|') +
     ')',

@@ -1,0 +1,55 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import { getSystemErrorMap } from 'node:util';
+import { InputError } from '../model/errors.ts';
+
+export type Chunks = Iterable<Buffer> | AsyncIterable<Buffer>;
+
+const CHUNK = 2 ** 16;
+
+/** An error of the system, such as a missing file, as bad input. Any other is given back as it is. */
+export function unreadable(error: unknown, file: string): unknown {
+  const { errno, syscall } = error as NodeJS.ErrnoException;
+  if (errno === undefined || !syscall) return error;
+  return new InputError(`cannot be read: ${getSystemErrorMap().get(errno)?.[1] ?? syscall}`, { file, line: 0 });
+}
+
+/** Reads synchronously, which for a dump's thousands of small files is several times faster. */
+export function* chunksOf(file: string, onRead: (bytes: number) => void): Generator<Buffer> {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(file, 'r');
+    for (;;) {
+      const chunk = Buffer.allocUnsafe(CHUNK);
+      const length = readSync(descriptor, chunk);
+      if (length === 0) return;
+      onRead(length);
+      yield chunk.subarray(0, length);
+    }
+  } catch (error) {
+    throw unreadable(error, file);
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
+/** The same bytes, with enough of them in the first chunk to tell what they are. */
+export async function peek(chunks: Chunks): Promise<{ head: Buffer; all: AsyncIterable<Buffer> }> {
+  const rest = (async function* (): AsyncGenerator<Buffer> {
+    yield* chunks;
+  })();
+  let head: Buffer = Buffer.alloc(0);
+  while (head.length < 512) {
+    const { done, value } = await rest.next();
+    if (done) break;
+    head = Buffer.concat([head, value]);
+  }
+  async function* all(): AsyncGenerator<Buffer> {
+    try {
+      yield head;
+      yield* rest;
+    } finally {
+      await rest.return(undefined);
+    }
+  }
+  return { head, all: all() };
+}

@@ -1,0 +1,140 @@
+import { FieldError, fields, isRecord } from '../model/decode.ts';
+import { isExported } from '../model/document.ts';
+import type { Document, Source } from '../model/document.ts';
+import { InputError } from '../model/errors.ts';
+import type { KubeObject } from '../model/objects.ts';
+import type { Kind } from '../model/schema/kind.ts';
+import { texts } from '../model/schema/metadata.ts';
+import { MAX_OBJECTS } from './limits.ts';
+import { locate } from './locate.ts';
+import { apiVersionOf, isFromCluster, isObject, toObject } from './objects.ts';
+import type { Piece } from './pieces.ts';
+import { share } from './share.ts';
+import { TextStream } from './text-stream.ts';
+import { isKustomization, unrenderedObject, unrenderedValue, valueAt } from './unrendered.ts';
+
+/** An object as it was parsed, whatever its kind. */
+export interface Original {
+  value: Record<string, unknown>;
+  source: Source;
+  /** What it became, before any later path was applied over it. Absent for a kind that Stowage does not read. */
+  document?: Document;
+}
+
+export interface FileOptions {
+  /** The user named this very file, so all that it holds must be Kubernetes objects. */
+  named: boolean;
+  /** The kind of objects that name none, where a dump's layout gives it. */
+  kind?: Kind;
+  /** Takes the fault of one object from a cluster, so that the rest of the file is still read. */
+  onFault?: (fault: InputError) => void;
+}
+
+/** The first item of what `stowage snapshot` writes. */
+const snapshot = fields<{ gaps?: string[] }>({ gaps: texts });
+
+function whyNotAnObject(value: unknown): FieldError {
+  if (!isRecord(value)) {
+    return new FieldError(unrenderedValue(value) ?? 'expected a Kubernetes object, with apiVersion and kind');
+  }
+  const missing = ['apiVersion', 'kind'].filter((field) => !value[field] || typeof value[field] !== 'string');
+  return new FieldError(`this is not a Kubernetes object: it has no ${missing.join(' and no ')}`);
+}
+
+/** Turns the files of a run into documents. */
+export class Reading {
+  /** Those of the path being read. */
+  documents: Document[] = [];
+  readonly originals: Original[] | undefined;
+  /** The text of each file, kept along with the originals. */
+  readonly texts: Map<string, string> | undefined;
+  /** The kinds of the typed lists in the path being read. Even an empty one shows that its kind was collected. */
+  lists = new Set<string>();
+  /** Kinds that make pods but are not read, with the first object of each. */
+  readonly unreadWorkloads = new Map<string, Source>();
+  /** What snapshots say that they lack. */
+  readonly gaps: string[] = [];
+  /** Objects of any kind. */
+  objects = 0;
+  readonly #namespace: string;
+  readonly #latest = new Map<string, KubeObject>();
+  #kept = 0;
+  #generated = 0;
+
+  constructor(namespace: string, keepOriginals: boolean) {
+    this.#namespace = namespace;
+    this.originals = keepOriginals ? [] : undefined;
+    this.texts = keepOriginals ? new Map() : undefined;
+  }
+
+  open(file: string, options: FileOptions): TextStream {
+    return new TextStream(file, (piece) => {
+      try {
+        this.#add(piece.value, { file, line: piece.line }, options);
+      } catch (error) {
+        if (!(error instanceof FieldError)) throw error;
+        const fault = located(error, piece);
+        if (!options.onFault || !isRecord(piece.value) || !isFromCluster(piece.value)) throw fault;
+        options.onFault(fault);
+      }
+    });
+  }
+
+  #add(parsed: unknown, source: Source, { named, kind }: FileOptions): void {
+    if (!isRecord(parsed)) {
+      if (parsed !== null && (named || kind || unrenderedValue(parsed))) throw whyNotAnObject(parsed);
+      return;
+    }
+    if ('items' in parsed && this.#isList(parsed)) return;
+    const fromCluster = isFromCluster(parsed);
+    const value =
+      kind && fromCluster && !parsed['kind'] ? { ...parsed, apiVersion: apiVersionOf(kind), kind: kind.kind } : parsed;
+    const unrendered = fromCluster ? undefined : unrenderedObject(value, source.file);
+    if (unrendered) throw new FieldError(unrendered);
+    if (!isObject(value)) {
+      // Helm prints what it pulled from a registry above the manifests.
+      if (isKustomization(value, source.file) || 'Pulled' in value) return;
+      const meant = 'metadata' in value && ('apiVersion' in value || 'kind' in value);
+      if (named || meant) throw whyNotAnObject(value);
+      return;
+    }
+    this.objects++;
+    if (value['kind'] === 'Snapshot' && value['apiVersion'] === 'stowage.dev/v1') {
+      return void this.gaps.push(...(snapshot(value).gaps ?? []));
+    }
+    const object = toObject(value, this.#namespace, () => String(++this.#generated).padStart(5, '0'));
+    const document = object && this.#keep(object, source);
+    this.originals?.push({ value, source, document });
+    if (!object && !fromCluster && valueAt(value, ['spec', 'template', 'spec', 'containers'])) {
+      const name = String(value['kind']);
+      if (!this.unreadWorkloads.has(name)) this.unreadWorkloads.set(name, source);
+    }
+  }
+
+  #isList({ kind = 'List', items }: Record<string, unknown>): boolean {
+    if (items === null || Array.isArray(items)) this.lists.add(String(kind));
+    else if (String(kind).endsWith('List')) throw new FieldError('expected a list', 'items');
+    else return false;
+    return true;
+  }
+
+  #keep(decoded: KubeObject, source: Source): Document {
+    if (++this.#kept > MAX_OBJECTS) {
+      throw new InputError(`the input holds more than the limit of ${MAX_OBJECTS} objects`, source);
+    }
+    // Only what comes from a cluster comes in bulk.
+    const object = isExported(decoded) ? share(decoded, this.#latest.get(decoded.kind)) : decoded;
+    this.#latest.set(object.kind, object);
+    const document = { object, source };
+    this.documents.push(document);
+    return document;
+  }
+}
+
+/** The fault, on the line of its own field. */
+function located({ message, path }: FieldError, { value, line, excerpt }: Piece): InputError {
+  const name = valueAt(value, ['metadata', 'name']) as string | undefined;
+  const small = path.length > 0 && excerpt.text.length < 2 ** 21;
+  const found = small ? locate(excerpt.text, line - excerpt.line + 1, path, name) : undefined;
+  return new InputError(message, { file: excerpt.file, line: found ? excerpt.line + found.line - 1 : line }, path);
+}

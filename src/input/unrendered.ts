@@ -1,0 +1,101 @@
+import { FieldError, isRecord } from '../model/decode.ts';
+import type { FieldPath } from '../model/document.ts';
+import { InputError } from '../model/errors.ts';
+import { countLines, offsetOfLine } from './window.ts';
+import type { Excerpt } from './window.ts';
+
+const HELM = 'Render it first, as in: helm template CHART | stowage check -';
+const KUSTOMIZE = 'Render it first: kubectl kustomize FOLDER | stowage check -';
+const JINJA = 'this is an unrendered Jinja template. Render it first, with the playbook that uses it or with jinja2';
+const ELISION = '"..." stands for lines that were left out of an excerpt. Remove it, or fill them in';
+const PLACEHOLDER = /\{\{|\$\{|^\$\(?[A-Z_]+\)?$/;
+
+function templateProblem(text: string): string {
+  if (text.includes('{%') || /\{\{\s*[a-z_][\w.]*\s*(\}\}|[|[])/.test(text.replace(/\{\{\s*(end|else)\b/g, ''))) {
+    return JINJA;
+  }
+  return text.includes('{{')
+    ? `this is an unrendered Helm or Go template. ${HELM}`
+    : 'this is an unrendered template, with a variable that is not filled in. Render it first, with envsubst, clusterctl generate or oc process';
+}
+
+/** Why text that does not parse is not meant to, if a template's marks or an elision come by the line of the fault. */
+export function unrenderedText({ text, file, line }: Excerpt, faultLine: number): InputError | undefined {
+  const marks = [...text.matchAll(/^[ \t]*(?:- )?(?:\.\.\.|…)[ \t]*\r?$|\{\{|\{%|\$\{/gm)];
+  const [from, to] = [faultLine - 2, faultLine + 1].map((wanted) => offsetOfLine(text, wanted - line));
+  const isElision = ([mark]: RegExpExecArray): boolean => !mark.includes('{');
+  // A second document is reported with no line of its own.
+  const mark = marks.find((each) => each.index < to! && each.index >= from!) ?? marks.find(isElision);
+  if (!mark) return undefined;
+  const problem = isElision(mark) ? ELISION : templateProblem(mark[0] === '${' ? '' : text);
+  return new InputError(problem, { file, line: line + countLines(text, mark.index) });
+}
+
+/** Why a value is not what its field takes, if it only stands in for one. */
+export function unrenderedValue(value: unknown): string | undefined {
+  if (typeof value !== 'string') return undefined;
+  if (value === '...' || value === '…') return ELISION;
+  return PLACEHOLDER.test(value) ? templateProblem(value) : undefined;
+}
+
+/** Fields that are kept, but on which no placement depends. */
+const DETAILS = new Set<unknown>(['image', 'path', 'annotations', 'data']);
+
+/** Throws at the first placeholder in a field that placement reads. */
+export function refusePlaceholders(value: unknown, path: FieldPath = []): void {
+  const problem = unrenderedValue(value) ?? unrenderedValue(path.at(-1));
+  if (problem) throw new FieldError(problem, ...path);
+  if (typeof value !== 'object' || value === null) return;
+  for (const [key, inner] of Object.entries(value)) {
+    if (!DETAILS.has(key)) refusePlaceholders(inner, [...path, Array.isArray(value) ? Number(key) : key]);
+  }
+}
+
+export function valueAt(value: unknown, path: FieldPath): unknown {
+  return path.reduce((inner, step) => (inner as Record<string, unknown> | null | undefined)?.[step], value);
+}
+
+/** A strategic merge patch has the shape of a workload, but nothing that says which pods it makes. */
+function isMergePatch(object: Record<string, unknown>): boolean {
+  const at = (...path: string[]): unknown => valueAt(object, path);
+  if (object['$patch']) return true;
+  if (object['apiVersion'] !== 'apps/v1' || !/^(Deployment|StatefulSet|DaemonSet)$/.test(String(object['kind']))) {
+    return false;
+  }
+  if (!at('metadata', 'name') || !isRecord(object['spec']) || at('spec', 'selector')) return false;
+  const containers = at('spec', 'template', 'spec', 'containers');
+  return (
+    !Array.isArray(containers) ||
+    (!at('spec', 'template', 'metadata', 'labels') && !containers.some((each) => valueAt(each, ['image'])))
+  );
+}
+
+/** A kustomization that only lists files beside it changes nothing, so those files can be read as they are. */
+function changesNothing(kustomization: Record<string, unknown>): boolean {
+  const { apiVersion: _version, kind: _kind, metadata: _metadata, resources, ...changes } = kustomization;
+  const isLocal = (resource: unknown): boolean => !/^\.\.|^\/|:|github\.com/.test(String(resource));
+  return Object.keys(changes).length === 0 && [resources ?? []].flat().every(isLocal);
+}
+
+export function isKustomization({ apiVersion }: Record<string, unknown>, file: string): boolean {
+  return String(apiVersion).startsWith('kustomize.config.k8s.io/') || /(^|[\\/])kustomization\.ya?ml$/.test(file);
+}
+
+/** Why an object is an input of some other tool, and not yet a manifest. */
+export function unrenderedObject(object: Record<string, unknown>, file: string): string | undefined {
+  if (isKustomization(object, file)) {
+    return changesNothing(object)
+      ? undefined
+      : `this is a kustomization, which changes the files that it lists. ${KUSTOMIZE}`;
+  }
+  if (typeof object['op'] === 'string' && typeof object['path'] === 'string') {
+    return `this is a JSON patch for Kustomize, not an object. ${KUSTOMIZE}`;
+  }
+  if (object['kind'] === 'Template' && Array.isArray(object['objects'])) {
+    return 'this is an unrendered OpenShift Template. Render it first: oc process --local -f FILE | stowage check -';
+  }
+  if (/(^|[\\/])Chart\.yaml$/.test(file) && !object['kind']) return `this is an unrendered Helm chart. ${HELM}`;
+  return isMergePatch(object)
+    ? `this ${String(object['kind'])} has no selector and no whole pod template, so it looks like a Kustomize patch. ${KUSTOMIZE}`
+    : undefined;
+}

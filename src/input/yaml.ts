@@ -1,0 +1,92 @@
+import yaml from 'js-yaml';
+import { isRecord } from '../model/decode.ts';
+import { InputError } from '../model/errors.ts';
+import { MAX_ALIASED_VALUES, MAX_DEPTH } from './limits.ts';
+import { unrenderedText } from './unrendered.ts';
+import type { Excerpt } from './window.ts';
+import { plainScalar } from './yaml-scalars.ts';
+
+function scalarType(tag: string, accepts: (value: unknown) => boolean): yaml.Type {
+  return new yaml.Type(`tag:yaml.org,2002:${tag}`, {
+    kind: 'scalar',
+    resolve: (text: string | null) => accepts(plainScalar(text ?? '')),
+    construct: (text: string | null) => plainScalar(text ?? ''),
+  });
+}
+
+const SCHEMA = yaml.FAILSAFE_SCHEMA.extend({
+  implicit: [scalarType('null', (value) => typeof value !== 'string')],
+  explicit: [
+    scalarType('bool', (value) => typeof value === 'boolean'),
+    scalarType('int', Number.isInteger),
+    scalarType('float', (value) => typeof value === 'number'),
+    ...['binary', 'timestamp'].map((tag) => new yaml.Type(`tag:yaml.org,2002:${tag}`, { kind: 'scalar' })),
+  ],
+});
+
+/** What js-yaml makes of the inner braces of an unquoted `{{ .Name }}`: a map used as a key. */
+const MAP_AS_KEY = '[object Object]';
+
+/** Notes the line of each map, and gives an unquoted placeholder back its text. */
+function listener(excerpt: Excerpt, lines?: Map<unknown, number>): yaml.LoadOptions['listener'] {
+  const open: { line: number; position: number }[] = [];
+  return (event, state) => {
+    if (event === 'open') return void open.push({ line: state.line, position: state.position });
+    const { line, position } = open.pop()!;
+    if (!isRecord(state.result)) return;
+    if (MAP_AS_KEY in state.result) state.result = state.input.slice(position, state.position).trim();
+    else if (!lines?.has(state.result)) lines?.set(state.result, excerpt.line + line);
+  };
+}
+
+/** kubectl applies `<<` where it stands, so it overwrites the keys above it; of several maps, the first wins. */
+function merge(map: Record<string, unknown>): void {
+  const entries = Object.entries(map).flatMap(([key, value]) =>
+    key === '<<' ? [value].flat().filter(isRecord).reverse().flatMap(Object.entries) : [[key, value]],
+  );
+  delete map['<<'];
+  Object.defineProperties(map, Object.getOwnPropertyDescriptors(Object.fromEntries(entries)));
+}
+
+/** Aliases cost nothing until something walks them, so they are walked here first, on a budget. */
+function expandAliases(root: unknown, excerpt: Excerpt): void {
+  let budget = excerpt.text.length + MAX_ALIASED_VALUES;
+  const walk = (value: unknown, depth: number): void => {
+    if (--budget < 0 || depth > MAX_DEPTH) {
+      throw new InputError(`its aliases expand past the limit of ${MAX_ALIASED_VALUES} values or ${MAX_DEPTH} levels`, {
+        file: excerpt.file,
+        line: excerpt.line,
+      });
+    }
+    if (typeof value === 'string') budget -= value.length >> 6;
+    if (typeof value !== 'object' || value === null) return;
+    for (const inner of Object.values(value)) walk(inner, depth + 1);
+    if (isRecord(value) && '<<' in value) merge(value);
+  };
+  walk(root, 0);
+}
+
+function syntaxError({ reason, mark }: yaml.YAMLException, excerpt: Excerpt): InputError {
+  // The message shows the source, and some reasons end with a word of it. Either may be a secret.
+  const problem = /^nesting/.test(reason)
+    ? `nested deeper than the limit of ${MAX_DEPTH} levels`
+    : `this is not valid YAML: ${reason.replace(/(:| "| !).*/s, '')}`;
+  const line = excerpt.line + ((mark as yaml.Mark | undefined)?.line ?? 0);
+  return unrenderedText(excerpt, line) ?? new InputError(problem, { file: excerpt.file, line });
+}
+
+/** One YAML document, as kubectl reads it. `lines` is filled with the line of each map. */
+export function parseYaml(excerpt: Excerpt, lines?: Map<unknown, number>): unknown {
+  const { text } = excerpt;
+  const options = { schema: SCHEMA, json: true, maxDepth: MAX_DEPTH };
+  try {
+    const value = yaml.load(
+      text,
+      lines || text.includes('{{') ? { ...options, listener: listener(excerpt, lines) } : options,
+    );
+    if (text.includes('*') || text.includes('<<')) expandAliases(value, excerpt);
+    return value;
+  } catch (error) {
+    throw error instanceof yaml.YAMLException ? syntaxError(error, excerpt) : error;
+  }
+}
