@@ -6,7 +6,7 @@ import { toJson, toYaml } from '../report/data.ts';
 import { safe, textStyle } from '../report/terminal.ts';
 import type { TextStyle } from '../report/terminal.ts';
 import type { InputFlags, OutputFlags } from './flags.ts';
-import { clearProgress } from './progress.ts';
+import { clearProgress, showProgress } from './progress.ts';
 
 export function notify(notices: readonly string[]): void {
   clearProgress();
@@ -17,7 +17,12 @@ export function notify(notices: readonly string[]): void {
 export async function readInput(paths: readonly string[], flags: InputFlags): Promise<Input> {
   const live = flags.live || (paths.length === 0 && !flags.topology);
   const beneath = live ? await (await import('../input/live/read.ts')).readCluster(flags) : undefined;
-  const input = await load(paths, { namespace: flags.namespace, beneath });
+  const input = await load(paths, {
+    namespace: flags.namespace,
+    beneath,
+    refuseEmpty: !flags.topology && !live,
+    onProgress: showProgress,
+  });
   notify(input.notices);
   return input;
 }

@@ -1,6 +1,7 @@
 import { refOf } from '../model/document.ts';
 import type { Documents, NotModelled } from '../model/document.ts';
 import type { Workload } from '../model/pod.ts';
+import { unreadControlPlanes } from '../platforms/machines/control-planes.ts';
 import { claimsOf } from '../scheduler/claims.ts';
 import type { World } from '../simulate/world.ts';
 
@@ -38,6 +39,7 @@ export function unmodelled(documents: Documents, world: World): NotModelled[] {
     ),
     ...workloads.flatMap((workload) => reasonsFor(world, workload).map((reason) => ({ object: workload.ref, reason }))),
     ...about(documents.of('ResourceQuota'), 'quotas are not counted, and could refuse a new or surging pod'),
+    ...unreadControlPlanes(documents),
     ...world.assumptions,
   ];
 }

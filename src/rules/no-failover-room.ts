@@ -15,7 +15,7 @@ export const noFailoverRoom: Rule = {
       if (!usesDefaultScheduler(workload)) continue;
       yield {
         about: workload,
-        nodes: domain.nodes.map(({ name }) => name),
+        nodes: [...workload.pods].flatMap(({ node }) => (node && domain.has(node) ? node.name : [])),
         message: `Losing ${domain.label} leaves ${count(facts.length, 'pod')} with no room to move to: ${stuck.reason}.`,
         remedy:
           'Add capacity, lower requests, or give it a priority above that of pods which can wait. `stowage size` says how many nodes are enough.',

@@ -13,8 +13,8 @@ import type { World } from '../simulate/world.ts';
 export interface FailureDomain {
   /** `node-1` or `zone a`. */
   label: string;
-  isZone: boolean;
   nodes: Node[];
+  has: (node: Node) => boolean;
 }
 
 type Of<K extends Fact['kind']> = Judged<Extract<Fact, { kind: K }>>;
@@ -27,11 +27,17 @@ export function zonesOf({ cluster }: World): FailureDomain[] {
     cluster.nodes.filter(({ zone }) => zone !== undefined),
     ({ zone }) => zone,
   );
-  return zones.size < 2 ? [] : [...zones].map(([zone, nodes]) => ({ label: `zone ${zone}`, isZone: true, nodes }));
+  return zones.size < 2
+    ? []
+    : [...zones].map(([zone, nodes]) => ({ label: `zone ${zone}`, nodes, has: (node) => node.zone === zone }));
 }
 
 export function failureDomains(world: World): FailureDomain[] {
-  const nodes = world.cluster.nodes.map((node) => ({ label: node.name, isZone: false, nodes: [node] }));
+  const nodes = world.cluster.nodes.map((node) => ({
+    label: node.name,
+    nodes: [node],
+    has: (other: Node) => other === node,
+  }));
   return [...nodes, ...world.derived(zonesOf)];
 }
 

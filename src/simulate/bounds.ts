@@ -9,13 +9,11 @@ import type { Bar } from '../scheduler/plugins/inter-pod-affinity.ts';
 import { countByDomain, isHard, leastCount } from '../scheduler/spread-domains.ts';
 import type { Domains } from '../scheduler/spread-domains.ts';
 import { Room } from './room.ts';
+import type { Access } from './room.ts';
 import type { World } from './world.ts';
 
 /** A pod's hard rules, split by how far another arrival's landing reaches. */
-interface Rules {
-  /** Passes now, and goes on passing unless a rival lands on that very node. */
-  usable: (node: number) => boolean;
-  rivals: number;
+interface Rules extends Access {
   /** The rules over domains of several nodes. */
   wideBars: Bar[];
   wideSpreads: Spread[];
@@ -64,13 +62,13 @@ export class Bounds {
       const rules = this.#rules(pod);
       if (!rules || rules.wideSpreads.length > 1) return false;
       const {
-        rivals,
         wideBars,
         wideSpreads: [spread],
       } = rules;
       if (wideBars.some((bar) => this.#others(pod, bar) > 0)) return false;
-      const usable = wideBars.length === 0 ? rules.usable : outside(wideBars, rules.usable);
-      const hasRoom = (nodes: Int32Array): boolean => this.#room.remains(pod, nodes, usable, rivals);
+      const access =
+        wideBars.length === 0 ? rules : { ...rules, usable: outside(wideBars, rules.usable), unusable: Infinity };
+      const hasRoom = (nodes: Int32Array): boolean => this.#room.remains(pod, nodes, access);
       return spread ? this.#spreadStaysOpen(pod, spread, hasRoom) : hasRoom(this.#world.scheduler.candidates(pod));
     });
   }
@@ -91,7 +89,7 @@ export class Bounds {
       if (!rules || wide.size > 1) return isAmple(candidates);
       const [topology] = wide;
       const domains = topology ? this.#partition(pod, topology) : [candidates];
-      return domains.every((nodes) => isAmple(nodes) || this.#room.remains(pod, nodes, rules.usable, rules.rivals));
+      return domains.every((nodes) => this.#room.remains(pod, nodes, rules) || isAmple(nodes));
     };
     return pod.pinnedTo === undefined ? memo(this.#roomy, pod.template, prove) : prove();
   }
@@ -125,10 +123,14 @@ export class Bounds {
     if ('refusal' in filters || template.spec.schedulingGates?.length) return undefined;
     const { barredBy } = scheduler.nodeSets.of(template);
     const tests = filters.map(({ passes }) => passes);
-    const rules: Rules = { usable: () => false, rivals: 0, wideBars: [], wideSpreads: [] };
-    for (const { key } of template.ports) rules.rivals += this.#arriving.get(key)! - 1;
+    const rules: Rules = { usable: () => false, rivals: 0, unusable: 0, wideBars: [], wideSpreads: [] };
+    for (const { key } of template.ports) {
+      rules.rivals += this.#arriving.get(key)! - 1;
+      rules.unusable += cluster.holdersOf(key).size;
+    }
 
     if (template.claims.length + template.disks.length > 0) {
+      rules.unusable = Infinity;
       const claims = claimsOf(cluster.storage, pod);
       if ('refusal' in claims || claims.waiting.length > 0) return undefined;
       if (template.disks.length > 0 || cluster.storage.driversOfNode.size > 0)
@@ -138,6 +140,7 @@ export class Bounds {
     const attraction = attractionOf(cluster, template);
     if (attraction) {
       if (this.#arriving.has(attraction.group) || this.#leaving.has(attraction.group)) return undefined;
+      rules.unusable = Infinity;
       const unmet = unmetAffinity(cluster, template)!;
       tests.push((node) => unmet(node) === undefined);
     }
@@ -146,6 +149,7 @@ export class Bounds {
       if (bar.term.topology.perNode) {
         tests.push((node) => !bar.occupied.has(cluster.nodes[node]!));
         rules.rivals += this.#others(pod, bar);
+        rules.unusable += bar.occupied.size;
       } else {
         rules.wideBars.push(bar);
       }
@@ -158,6 +162,7 @@ export class Bounds {
         const most = leastCount(spread, domains, fewest) + spread.constraint.maxSkew - spread.self;
         tests.push((node) => domainOf[node]! >= 0 && (now.get(domainOf[node]!) ?? 0) <= most);
         rules.rivals += this.#othersIn(spread);
+        rules.unusable += spread.topology.complete && most >= 0 ? now.size : Infinity;
       } else {
         rules.wideSpreads.push(spread);
       }

@@ -1,4 +1,4 @@
-import { memo, tally } from '../model/collections.ts';
+import { memo, sum, tally } from '../model/collections.ts';
 import type { Pod, Request, Template } from '../model/pod.ts';
 import type { NodeSet } from '../scheduler/node-sets.ts';
 import type { World } from './world.ts';
@@ -12,10 +12,35 @@ interface Demand {
   weight: number;
 }
 
+/** Which nodes a pod's other rules leave it. */
+export interface Access {
+  /** Passes now, and goes on passing unless a rival lands on that very node. */
+  usable: (node: number) => boolean;
+  /** How many other arrivals can each shut it out of one node. */
+  rivals: number;
+  /** At most this many open nodes with room fail `usable`; Infinity if that is not known. */
+  unusable: number;
+}
+
+/** What it takes to fill some nodes, in all and for the hardest one. */
+interface Cost {
+  pods: number;
+  mostPods: number;
+  weight: number;
+  mostWeight: number;
+}
+
+interface Survey {
+  /** The nodes have less free than is asked for, so no bound is worth trying. */
+  swamped: boolean;
+  /** The cost for a pod that has the largest of each request. */
+  worst: Cost;
+}
+
 const newOverlaps = (): Map<string, boolean> => new Map();
 /** Past this much work, every pod is taken to compete with every other. */
 const MOST_OVERLAP_WORK = 2_000_000;
-const MANY_PODS = 500;
+
 /** Keeps rounding from tipping a sum of weights the unsafe way. */
 const MARGIN = 1 + 1e-9;
 
@@ -37,11 +62,16 @@ function demandOf(templates: readonly [Template, number][], resources: number): 
   return demand;
 }
 
+/** Whether the demand cannot meet the cost, even with the `lost` hardest nodes taken out of it. */
+function outlasts({ pods, mostPods, weight, mostWeight }: Cost, demand: Demand, lost: number): boolean {
+  return pods - lost * mostPods >= demand.pods || weight - lost * mostWeight > demand.weight;
+}
+
 /** Bounds on how far some arriving pods can fill the nodes, wherever they land. */
 export class Room {
   readonly #world: World;
   readonly #bySet = new Map<NodeSet, Map<Template, number>>();
-  readonly #free = new Map<Int32Array, number[]>();
+  readonly #surveys = new Map<Int32Array, Map<string, Survey>>();
   readonly #competing = new Map<NodeSet | undefined, Demand>();
 
   /** `arrivals` counts the pods of each template. */
@@ -57,22 +87,33 @@ export class Room {
   }
 
   /**
-   * Whether one of the usable `nodes` must still have room for the pod, even if `rivals` other arrivals each shut it
-   * out of one node. To fill a node takes at least so many pods, and so much weight; when the nodes together would
-   * take more of either than is arriving, one stays open.
+   * Whether one of the usable `nodes` must still have room for the pod. To fill a node takes at least so many pods,
+   * and so much weight; when the nodes together would take more of either than is arriving, one stays open.
    */
-  remains(pod: Pod, nodes: Int32Array, usable: (node: number) => boolean, rivals: number): boolean {
-    const { resources } = this.#world.cluster;
+  remains(pod: Pod, nodes: Int32Array, { usable, rivals, unusable }: Access): boolean {
     const { requests } = pod.template;
     const demand = this.#demandOn(pod);
-    if (demand.pods > MANY_PODS && this.#isSwamped(requests, nodes, demand)) return false;
+    // With this many arrivals a scan for each would be long, and one survey answers for most of them.
+    if (demand.pods * 4 >= nodes.length) {
+      const { worst, swamped } = this.#survey(pod, nodes, demand);
+      if (swamped) return false;
+      if (outlasts(worst, demand, rivals + unusable)) return true;
+    }
+    return outlasts(this.#cost(requests, nodes, usable, demand, rivals), demand, rivals);
+  }
+
+  /** What it takes to fill the nodes against a pod with these requests. It stops once that is out of reach. */
+  #cost(
+    requests: readonly Request[],
+    nodes: Int32Array,
+    usable: Access['usable'],
+    demand: Demand,
+    rivals: number,
+  ): Cost {
+    const { resources } = this.#world.cluster;
     const [first] = requests;
     const { allocatable: firstAll, requested: firstUsed } = resources[first!.resource]!;
-    let allPods = 0;
-    let mostPods = 0;
-    let allWeight = 0;
-    let mostWeight = 0;
-
+    const cost: Cost = { pods: 0, mostPods: 0, weight: 0, mostWeight: 0 };
     for (let at = 0; at < nodes.length; at++) {
       const node = nodes[at]!;
       // In a full cluster most nodes fail this, which is far cheaper than `usable`.
@@ -88,13 +129,34 @@ export class Room {
         pods = Math.min(pods, Math.floor(slack / demand.largest[resource]!) + 1);
         weight = Math.min(weight, (slack * demand.pods) / total);
       }
-      allPods += pods;
-      allWeight += weight;
-      if (pods > mostPods) mostPods = pods;
-      if (weight > mostWeight) mostWeight = weight;
-      if (allPods - rivals * mostPods >= demand.pods || allWeight - rivals * mostWeight > demand.weight) return true;
+      if (pods <= 0) continue;
+      cost.pods += pods;
+      cost.weight += weight;
+      cost.mostPods = Math.max(cost.mostPods, pods);
+      cost.mostWeight = Math.max(cost.mostWeight, weight);
+      if (outlasts(cost, demand, rivals)) break;
     }
-    return false;
+    return cost;
+  }
+
+  #survey({ template }: Pod, nodes: Int32Array, demand: Demand): Survey {
+    const { cluster, scheduler } = this.#world;
+    const { id, barredBy } = scheduler.nodeSets.of(template);
+    const key = `${id} ${template.requests.map(({ resource }) => resource).join()}`;
+    return memo(
+      memo(this.#surveys, nodes, () => new Map()),
+      key,
+      () => {
+        const open = nodes.filter((node) => (cluster.state[node]! & barredBy) === 0);
+        const largest = template.requests.map(({ resource }) => ({ resource, amount: demand.largest[resource]! }));
+        const swamped = largest.some(({ resource }) => {
+          const { allocatable, requested } = cluster.resources[resource]!;
+          const free = sum(open, (node) => Math.max(0, allocatable[node]! - requested[node]!));
+          return free < demand.total[resource]!;
+        });
+        return { swamped, worst: this.#cost(largest, open, () => true, demand, Infinity) };
+      },
+    );
   }
 
   /** Whether each of the usable `nodes` could hold every arrival that competes with the pod. */
@@ -110,16 +172,6 @@ export class Room {
       }
     }
     return true;
-  }
-
-  /** Whether the nodes together have less free than is asked for. It saves trying the bound for each pod in vain. */
-  #isSwamped(requests: readonly Request[], nodes: Int32Array, { total }: Demand): boolean {
-    const free = memo(this.#free, nodes, () =>
-      this.#world.cluster.resources.map(({ allocatable, requested }) =>
-        nodes.reduce((all, node) => all + Math.max(0, allocatable[node]! - requested[node]!), 0),
-      ),
-    );
-    return requests.some(({ resource }) => free[resource]! < total[resource]!);
   }
 
   /** The demand of the arrivals that can land where this pod can, itself included. */

@@ -1,6 +1,6 @@
 import { isExported } from '../model/document.ts';
 import type { Document } from '../model/document.ts';
-import type { Container, PodObject, PodSpec, PodStatus, ResourceList } from '../model/objects.ts';
+import type { Container, Labels, PodObject, PodSpec, PodStatus, ResourceList } from '../model/objects.ts';
 import type { Template, Workload } from '../model/pod.ts';
 import { milli } from '../model/quantity.ts';
 import { labelOf, NO_LABELS, requiredNodeTerms } from '../model/selector.ts';
@@ -38,6 +38,12 @@ function resized(
   });
 }
 
+/** The reader shares equal values between one pod and the next, so this spots most repeats. */
+function sameFields(a: PodSpec, b: PodSpec): boolean {
+  const fields = Object.keys(a) as (keyof PodSpec)[];
+  return fields.length === Object.keys(b).length && fields.every((field) => a[field] === b[field]);
+}
+
 function isReady({ phase, conditions }: PodStatus): boolean {
   const condition = conditions?.find(({ type }) => type === 'Ready');
   return condition ? condition.status === 'True' : phase === undefined || phase === 'Running';
@@ -48,6 +54,7 @@ export function addPods(world: World, owners: Owners, documents: readonly Docume
   const { cluster, admission } = world;
   // Completing a spec costs more than looking it up, and most pods repeat an earlier one's.
   const known = new Map<string, Template>();
+  let last: { template: Template; labels: Labels; spec: PodSpec } | undefined;
   const described = cluster.nodes.every((node) => node.document.generated);
   const elsewhere = new Map<Workload, number>();
 
@@ -65,8 +72,9 @@ export function addPods(world: World, owners: Owners, documents: readonly Docume
 
     const labels = metadata.labels ?? NO_LABELS;
     const { spec, pinnedTo } = unpinned(resized(written, status), workload);
-    const key = `${workload.id} ${JSON.stringify(labels)}${JSON.stringify(spec)}`;
-    let template = known.get(key);
+    const repeats = last?.template.workload === workload && last.labels === labels && sameFields(last.spec, spec);
+    const key = repeats ? '' : `${workload.id} ${JSON.stringify(labels)}${JSON.stringify(spec)}`;
+    let template = repeats ? last?.template : known.get(key);
     if (!template) {
       const draft = { namespace: workload.ref.namespace, labels, spec };
       const assume = (reason: string): void => world.assume(workload.ref, reason);
@@ -77,6 +85,8 @@ export function addPods(world: World, owners: Owners, documents: readonly Docume
       }
       known.set(key, (template = cluster.templates.intern({ workload, labels, spec: admitted, ownerSelector })));
     }
+
+    last = { template, labels, spec };
 
     const ready = nodeName !== undefined && isReady(status);
     const tied = workload.controller === 'None' || workload.controller === 'Static';
