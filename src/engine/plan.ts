@@ -7,7 +7,11 @@ import type { Node } from '../model/node.ts';
 import type { Pod, Template } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { formatTaint } from '../model/taints.ts';
+import { hostedControlPlanes } from '../platforms/hypershift/tenancy.ts';
+import type { HostedControlPlane } from '../platforms/hypershift/tenancy.ts';
 import type { Platform } from '../platforms/platform.ts';
+import { arbiterPlan } from '../platforms/topology/arbiter.ts';
+import type { ArbiterPlan } from '../platforms/topology/arbiter.ts';
 import { play } from '../simulate/run.ts';
 import { settling } from '../simulate/settle.ts';
 import { whyStuck } from '../simulate/stuck.ts';
@@ -50,6 +54,10 @@ export interface Plan {
   topology: Platform['topology'];
   nodes: PlannedNode[];
   pods: PlannedPod[];
+  /** Absent when there is no arbiter. */
+  arbiter?: ArbiterPlan;
+  /** Which hosted control planes are on which nodes. */
+  hostedControlPlanes: HostedControlPlane[];
   coverage: Coverage;
   notModelled: NotModelled[];
 }
@@ -105,6 +113,8 @@ export function planOf({ world, platform, coverage, notModelled }: Prepared): Pl
     topology: platform.topology,
     nodes: world.cluster.nodes.map((node) => plannedNode(world.cluster, node)),
     pods: plannedPods(world),
+    arbiter: arbiterPlan(world.cluster),
+    hostedControlPlanes: hostedControlPlanes(world.cluster),
     coverage,
     notModelled: notModelled(),
   };

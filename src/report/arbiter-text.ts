@@ -1,6 +1,35 @@
 import type { Plan } from '../engine/plan.ts';
+import { groupBy } from '../model/collections.ts';
+import type { ObjectRef } from '../model/document.ts';
+import { listOf } from '../model/words.ts';
+import { safe, wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
 
-export function arbiterLines(_plan: Plan, _style: TextStyle): string[] {
-  return [];
+const HEADINGS = {
+  essential: 'Runs, as any etcd node must',
+  'opted-in': 'Runs, having opted in',
+  uninvited: 'Runs, without having opted in',
+};
+
+function section(heading: string, objects: readonly ObjectRef[], style: TextStyle): string[] {
+  if (objects.length === 0) return [];
+  const namespaces = [...groupBy(objects, ({ namespace }) => namespace)].flatMap(([namespace, own]) =>
+    wrap(`${namespace}: ${own.map(({ name }) => name).join(', ')}`, style, '    ', '      '),
+  );
+  return [`  ${heading} (${objects.length})`, ...namespaces];
+}
+
+/** What runs on the arbiter and what does not, against a full control-plane node. */
+export function arbiterLines({ arbiter }: Plan, style: TextStyle): string[] {
+  if (!arbiter) return [];
+  const runs = Object.entries(HEADINGS).flatMap(([standing, heading]) => {
+    const objects = arbiter.runs.filter((each) => each.standing === standing).map(({ object }) => object);
+    return section(heading, objects, style);
+  });
+  return [
+    '',
+    style.colors.bold(safe(`The arbiter: ${listOf(arbiter.nodes)}`)),
+    ...runs,
+    ...section('Does not run, though a master does', arbiter.leavesOut, style),
+  ];
 }

@@ -1,0 +1,49 @@
+import { compareText, unique } from '../../model/collections.ts';
+import type { Cluster } from '../../model/cluster.ts';
+import { refKey } from '../../model/document.ts';
+import type { ObjectRef } from '../../model/document.ts';
+import type { Node } from '../../model/node.ts';
+import type { Workload } from '../../model/pod.ts';
+import { isEssential } from '../openshift/workloads.ts';
+import { ARBITER, isArbiter, isMaster } from './roles.ts';
+
+export type Standing = 'essential' | 'opted-in' | 'uninvited';
+
+/** What an arbiter runs, against a full control-plane node. A pod that each node has is named without its node. */
+export interface ArbiterPlan {
+  nodes: string[];
+  runs: { object: ObjectRef; standing: Standing }[];
+  /** On a master, and not on the arbiter. */
+  leavesOut: ObjectRef[];
+}
+
+/** Opting in is a toleration of the arbiter's taint by its key, which is also what a Placement adds. */
+export function standingOf(workload: Workload): Standing {
+  if (isEssential(workload)) return 'essential';
+  const specs = [workload.spec?.template.spec, workload.pods.values().next().value?.template.spec];
+  return specs.some((spec) => spec?.tolerations?.some(({ key }) => key === ARBITER)) ? 'opted-in' : 'uninvited';
+}
+
+function residents(nodes: readonly Node[]): Map<string, { object: ObjectRef; workload: Workload }> {
+  const entries = nodes.flatMap((node) =>
+    unique(node.pods.map(({ template }) => template.workload)).map((workload) => {
+      const { ref } = workload;
+      const perNode = ref.kind === 'Pod' && ref.name.endsWith(`-${node.name}`);
+      const object = perNode ? { ...ref, name: ref.name.slice(0, -node.name.length - 1) } : ref;
+      return [refKey(object), { object, workload }] as const;
+    }),
+  );
+  const order = ([, { object }]: (typeof entries)[number]): string => `${object.namespace} ${object.name}`;
+  return new Map(entries.sort((a, b) => compareText(order(a), order(b))));
+}
+
+export function arbiterPlan({ nodes }: Cluster): ArbiterPlan | undefined {
+  const arbiters = nodes.filter(isArbiter);
+  if (arbiters.length === 0) return undefined;
+  const here = residents(arbiters);
+  return {
+    nodes: arbiters.map(({ name }) => name),
+    runs: [...here.values()].map(({ object, workload }) => ({ object, standing: standingOf(workload) })),
+    leavesOut: [...residents(nodes.filter(isMaster))].flatMap(([key, { object }]) => (here.has(key) ? [] : object)),
+  };
+}
