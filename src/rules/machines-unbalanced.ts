@@ -1,9 +1,41 @@
-import type { Rule } from './rule.ts';
+import { count, listOf } from '../model/words.ts';
+import { replacements } from '../placement/failure-domain-sequence.ts';
+import { describeSpread, spreadOf } from '../placement/failure-domain-spread.ts';
+import type { ControlPlane } from '../platforms/machines/control-plane.ts';
+import { controlPlanes, machinesAtRest } from '../platforms/machines/control-planes.ts';
+import type { Rule, Sighting } from './rule.ts';
+
+function whoMends({ manager }: ControlPlane): string {
+  if (manager.kind === 'KubeadmControlPlane') return 'Cluster API never rebalances by itself';
+  if (manager.kind === 'None') return 'No controller does so';
+  return manager.active ? 'The set makes each new machine where it belongs' : 'The set does so once it is Active';
+}
+
+function sighting(plane: ControlPlane): Sighting | undefined {
+  const { domains } = plane;
+  const machines = machinesAtRest(plane);
+  const moves = replacements(domains, machines);
+  if (plane.unreadable || domains.length < 2 || moves.length === 0) return undefined;
+  const spread = spreadOf(plane, machines);
+  // A machine outside the listed domains is still apart from the others, and may fill in for an empty one.
+  const counts = [...Object.values(spread.domains), spread.unlocated].sort((a, b) => b - a);
+  const uneven = counts[0]! - counts[domains.length - 1]! > 1;
+  const lie = `The control-plane machines lie ${describeSpread(spread)}`;
+  return {
+    about: plane,
+    nodes: plane.machines.flatMap(({ node }) => node?.name ?? []),
+    severity: uneven ? 'warning' : 'note',
+    message: uneven
+      ? `${lie}, though ${count(domains.length, 'failure domain')} could hold at most ${Math.ceil(machines.length / domains.length)} each.`
+      : `${lie}, so not all are in the failure domains ${listOf(domains)}.`,
+    remedy: `Replace ${listOf(moves.map(({ machine }) => machine.name))}. ${whoMends(plane)}; \`stowage machines --rebalance\` gives the steps.`,
+  };
+}
 
 export const machinesUnbalanced: Rule = {
   name: 'machines-unbalanced',
   severity: 'warning',
   summary: 'Control-plane machines are spread worse than their failure domains allow',
-  needs: 'nodes',
-  check: () => [],
+  needs: 'objects',
+  check: ({ documents }) => controlPlanes(documents).flatMap((plane) => sighting(plane) ?? []),
 };

@@ -1,0 +1,177 @@
+import { compareText, groupBy, unique } from '../../model/collections.ts';
+import { controllerOf, qualifiedName, refOf } from '../../model/document.ts';
+import type { Document, Documents } from '../../model/document.ts';
+import type { Node } from '../../model/node.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import { sameValue } from '../../model/patch.ts';
+import { scaled } from '../../model/quantity.ts';
+import { labelOf } from '../../model/selector.ts';
+import { domainOfZone, lifeOf, missingMachines } from './control-plane.ts';
+import type { ControlPlane, Machine } from './control-plane.ts';
+import { CLUSTER_API, ETCD_CONDITIONS, KUBEADM, POD_CONDITIONS } from './kinds.ts';
+import type { ClusterObject, KubeadmObject, MachineObject } from './kinds.ts';
+
+const KCP = 'KubeadmControlPlane';
+const DAY = 86_400_000;
+
+/** The objects of one cluster. At least one is there. */
+interface Parts {
+  name: string;
+  cluster?: Document<ClusterObject>;
+  kubeadm?: Document<KubeadmObject>;
+  machines: Document<MachineObject>[];
+}
+
+function label({ metadata }: KubeObject, key: string): string | undefined {
+  return labelOf(metadata.labels, `${CLUSTER_API}/${key}`);
+}
+
+function gather(documents: Documents): Parts[] {
+  const all = new Map<string, Parts>();
+  const partsOf = ({ metadata: { namespace } }: KubeObject, name: string): Parts => {
+    const key = qualifiedName({ namespace, name });
+    return all.get(key) ?? all.set(key, { name, machines: [] }).get(key)!;
+  };
+  const clusters = documents.of<ClusterObject>('Cluster', CLUSTER_API);
+  for (const cluster of clusters) partsOf(cluster.object, cluster.object.metadata.name).cluster = cluster;
+  const byNamespace = groupBy(clusters, ({ object }) => object.metadata.namespace);
+  const clusterOf = new Map<string, string>();
+  for (const kubeadm of documents.of<KubeadmObject>(KCP, KUBEADM)) {
+    const { object } = kubeadm;
+    const { name, namespace, ownerReferences } = object.metadata;
+    const referrer = byNamespace.get(namespace)?.find((each) => each.object.spec?.controlPlaneRef?.name === name);
+    const owner = ownerReferences?.find(({ kind }) => kind === 'Cluster');
+    const parts = partsOf(
+      object,
+      referrer?.object.metadata.name ?? owner?.name ?? label(object, 'cluster-name') ?? name,
+    );
+    parts.kubeadm = kubeadm;
+    clusterOf.set(qualifiedName(object.metadata), parts.name);
+  }
+  for (const machine of documents.of<MachineObject>('Machine', CLUSTER_API)) {
+    const { object } = machine;
+    const owner = controllerOf(object);
+    if (label(object, 'control-plane') === undefined && owner?.kind !== KCP) continue;
+    const plane = owner?.name ?? label(object, 'control-plane-name') ?? '';
+    const viaPlane = clusterOf.get(qualifiedName({ namespace: object.metadata.namespace, name: plane }));
+    partsOf(object, viaPlane ?? object.spec?.clusterName ?? label(object, 'cluster-name') ?? '').machines.push(machine);
+  }
+  return [...all.values()];
+}
+
+function isOutdated(
+  { metadata, spec, status }: MachineObject,
+  kubeadm: Document<KubeadmObject> | undefined,
+  now: number | undefined,
+): boolean {
+  const wanted = kubeadm?.object.spec ?? {};
+  const version = (written: string | undefined): string | undefined => written?.replace(/^v/, '');
+  const template = ({ spec: own }: KubeadmObject): unknown =>
+    (own?.machineTemplate?.spec ?? own?.machineTemplate)?.infrastructureRef;
+  const after = Date.parse(wanted.rollout?.after ?? wanted.rolloutAfter ?? '');
+  const days = (wanted.rollout?.before ?? wanted.rolloutBefore)?.certificatesExpiryDays ?? NaN;
+  return (
+    (!!wanted.version && !!spec?.version && version(wanted.version) !== version(spec.version)) ||
+    (kubeadm?.previous !== undefined && !sameValue(template(kubeadm.previous), template(kubeadm.object))) ||
+    (Date.parse(metadata.creationTimestamp ?? '') < after && after <= (now ?? Infinity)) ||
+    Date.parse(status?.certificatesExpiryDate ?? '') - days * DAY < (now ?? NaN)
+  );
+}
+
+function machineOf(
+  object: MachineObject,
+  node: Node | undefined,
+  plane: Pick<ControlPlane, 'domains' | 'stacked'>,
+): Machine {
+  const { metadata, spec, status } = object;
+  const conditions = [...(status?.conditions ?? []), ...(status?.v1beta2?.conditions ?? [])];
+  const fails = (...types: string[]): boolean =>
+    conditions.some((each) => each.status === 'False' && types.includes(each.type));
+  const domain = spec?.failureDomain;
+  const etcdDown = plane.stacked && fails(...ETCD_CONDITIONS);
+  return {
+    ...lifeOf(metadata, status?.phase),
+    node,
+    domain,
+    // A provider may name its domains otherwise than its zones, so a strange zone does not overrule the spec.
+    zone: status?.failureDomain ?? domainOfZone(node?.zone, plane.domains) ?? domain ?? node?.zone,
+    outdated: fails('UpToDate'),
+    marked: labelOf(metadata.annotations, `${CLUSTER_API}/delete-machine`) !== undefined,
+    unhealthy: etcdDown || fails(...POD_CONDITIONS),
+    etcdDown,
+  };
+}
+
+function whyUnreadable({ name, cluster, kubeadm, machines }: Parts): string | undefined {
+  if (!cluster) {
+    return `its Cluster ${name}, which lists the failure domains, is not in the input; add the output of \`kubectl get clusters.${CLUSTER_API} -A -o yaml\``;
+  }
+  const { controlPlane, controlPlaneReady, initialization } = cluster.object.status ?? {};
+  const counted = kubeadm?.object.status?.replicas ?? controlPlane?.replicas;
+  if (
+    counted === undefined &&
+    machines.length === 0 &&
+    (controlPlaneReady || initialization?.controlPlaneInitialized)
+  ) {
+    return `it is running, but the input has none of its machines; add the output of \`kubectl get machines.${CLUSTER_API} -A -o yaml\``;
+  }
+  return missingMachines(counted, machines.length, `machines.${CLUSTER_API}`);
+}
+
+function notesOn({ cluster, kubeadm }: Parts): string[] {
+  const { spec, status } = cluster?.object ?? {};
+  const kind = spec?.controlPlaneRef?.kind ?? KCP;
+  return [
+    cluster &&
+      !status &&
+      'The Cluster has no status yet; its provider lists the failure domains once it is provisioned.',
+    status?.failureDomains?.length &&
+      status.failureDomains.every(({ controlPlane }) => !controlPlane) &&
+      "None of the Cluster's failure domains is marked controlPlane.",
+    spec?.paused && 'The Cluster is paused, so no machine comes or goes until it is resumed.',
+    !kubeadm && kind !== KCP && `Its ${kind} is taken to choose as a ${KCP} does.`,
+  ].filter((note) => typeof note === 'string');
+}
+
+/** A managed or hosted control plane has no machines to place. */
+function hasMachines({ cluster, kubeadm, machines }: Parts): boolean {
+  const { controlPlaneRef, topology } = cluster?.object.spec ?? {};
+  const planned = controlPlaneRef ? controlPlaneRef.kind === KCP : topology?.controlPlane?.replicas !== undefined;
+  return kubeadm !== undefined || machines.length > 0 || planned;
+}
+
+/** `now` tells whether a timed rollout is due. Without it `rollout.after` has passed, and certificates are left aside. */
+export function clusterApiPlanes(documents: Documents, nodes: readonly Node[], now?: number): ControlPlane[] {
+  const byName = new Map(nodes.map((node) => [node.name, node]));
+  const byMachine = new Map(
+    nodes.map((node) => [labelOf(node.document.object.metadata.annotations, `${CLUSTER_API}/machine`), node]),
+  );
+  const planeOf = (parts: Parts): ControlPlane => {
+    const { cluster, kubeadm } = parts;
+    const spec = kubeadm?.object.spec ?? {};
+    const listed = cluster?.object.status?.failureDomains ?? [];
+    const domains = unique(listed.filter(({ controlPlane }) => controlPlane).map(({ name }) => name)).sort(compareText);
+    const stacked = spec.kubeadmConfigSpec?.clusterConfiguration?.etcd?.external === undefined;
+    const machines = parts.machines.map(({ object }) => {
+      const node = byMachine.get(object.metadata.name) ?? byName.get(object.status?.nodeRef?.name ?? '');
+      const machine = machineOf(object, node, { domains, stacked });
+      return { ...machine, outdated: machine.outdated || isOutdated(object, kubeadm, now) };
+    });
+    const { object, source } = kubeadm ?? cluster ?? parts.machines[0]!;
+    const written = spec.replicas ?? cluster?.object.spec?.topology?.controlPlane?.replicas;
+    const replicas = Math.max(1, written ?? machines.filter(({ deleting }) => !deleting).length);
+    const surge = (spec.rollout?.strategy ?? spec.rolloutStrategy)?.rollingUpdate?.maxSurge ?? 1;
+    return {
+      ref: kubeadm ? refOf(object) : { ...refOf(object), kind: 'Cluster', name: parts.name },
+      source,
+      manager: { kind: KCP, maxSurge: Math.min(1, scaled(surge, replicas, 'up')) },
+      replicas,
+      stacked,
+      domains,
+      machines,
+      unreadable: whyUnreadable(parts),
+      notes: notesOn(parts),
+    };
+  };
+  return gather(documents).filter(hasMachines).map(planeOf);
+}

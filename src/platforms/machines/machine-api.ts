@@ -1,0 +1,84 @@
+import { compareText, unique } from '../../model/collections.ts';
+import { CLUSTER_REF, refOf } from '../../model/document.ts';
+import type { Documents } from '../../model/document.ts';
+import type { Node } from '../../model/node.ts';
+import { labelOf } from '../../model/selector.ts';
+import { count } from '../../model/words.ts';
+import { domainOfZone, lifeOf, missingMachines } from './control-plane.ts';
+import type { ControlPlane, Machine } from './control-plane.ts';
+import { MACHINE_API, ZONED_PLATFORMS } from './kinds.ts';
+import type { MachineSetObject, OpenShiftMachineObject, Zoned } from './kinds.ts';
+
+const ROLES = ['master', 'control-plane', 'arbiter'];
+
+function zoneIn({ placement, zone, availabilityZone, failureDomain, name }: Zoned = {}): string | undefined {
+  return placement?.availabilityZone ?? (zone || undefined) ?? availabilityZone ?? failureDomain?.name ?? name;
+}
+
+function label({ metadata }: OpenShiftMachineObject, key: string): string | undefined {
+  return labelOf(metadata.labels, `${MACHINE_API}/${key}`) || undefined;
+}
+
+function domainOf(machine: OpenShiftMachineObject): string | undefined {
+  return zoneIn(machine.spec?.providerSpec?.value) ?? label(machine, 'zone');
+}
+
+function isControlPlane(machine: OpenShiftMachineObject): boolean {
+  return ROLES.includes(label(machine, 'cluster-api-machine-role') ?? label(machine, 'cluster-api-machine-type') ?? '');
+}
+
+/** The set's failure domains, unless they cannot be matched to its machines: vSphere names them only in the set. */
+function listedDomains({ spec }: MachineSetObject, inUse: readonly string[]): string[] | undefined {
+  const listed = spec?.template?.machines_v1beta1_machine_openshift_io?.failureDomains ?? {};
+  const domains = ZONED_PLATFORMS.flatMap((platform) => listed[platform] ?? []).flatMap((each) => zoneIn(each) ?? []);
+  return listed.vsphere && !domains.some((domain) => inUse.includes(domain)) ? undefined : domains;
+}
+
+function missingNodes(machines: readonly Machine[], nodes: readonly Node[]): string | undefined {
+  const running = nodes.filter(({ roles }) => roles.includes('master') || roles.includes('control-plane'));
+  if (running.length <= machines.length || machines.every(({ node }) => !node)) return undefined;
+  return `it has ${count(running.length, 'control-plane node')}, but the input has ${count(machines.length, 'such machine')}; add the output of \`kubectl get machines.${MACHINE_API} -A -o yaml\``;
+}
+
+/** An OpenShift cluster's own control plane, if its Machines or its ControlPlaneMachineSet are in the input. */
+export function machineApiPlanes(documents: Documents, nodes: readonly Node[]): ControlPlane[] {
+  const all = documents.of<OpenShiftMachineObject>('Machine', MACHINE_API);
+  const masters = all.filter(({ object }) => isControlPlane(object));
+  const [set] = documents.of<MachineSetObject>('ControlPlaneMachineSet', MACHINE_API);
+  const first = set ?? masters[0];
+  if (!first) return [];
+  const inUse = all.flatMap(({ object }) => domainOf(object) ?? []);
+  const listed = set && listedDomains(set.object, inUse);
+  const domains = unique(listed ?? inUse).sort(compareText);
+  const machines = masters.map(({ object }): Machine => {
+    const { metadata, status } = object;
+    const node = nodes.find(({ name }) => name === status?.nodeRef?.name);
+    const domain = domainOf(object);
+    const etcdDown = status?.phase === 'Failed' || node?.ready === false;
+    const zone = domain ?? domainOfZone(node?.zone, domains) ?? node?.zone;
+    return { ...lifeOf(metadata, status?.phase), node, domain, zone, unhealthy: etcdDown, etcdDown };
+  });
+  const { replicas = 3, state, strategy } = set?.object.spec ?? {};
+  const [active, onDelete] = [state === 'Active', strategy?.type === 'OnDelete'];
+  const notes = [
+    !set && 'There is no ControlPlaneMachineSet, so these machines come and go only by hand.',
+    set && !active && 'The set is Inactive, so it adds and replaces nothing until its state is Active.',
+    set && active && onDelete && 'The strategy is OnDelete, so a machine is replaced only once you delete it.',
+    !listed && domains.length > 0 && 'The failure domains are taken to be the zones that hold any Machine.',
+  ];
+  return [
+    {
+      ref: set ? refOf(set.object) : CLUSTER_REF,
+      source: first.source,
+      manager: set ? { kind: 'ControlPlaneMachineSet', active, onDelete } : { kind: 'None' },
+      replicas: set ? replicas : Math.max(1, machines.filter(({ deleting }) => !deleting).length),
+      stacked: true,
+      domains,
+      machines,
+      unreadable: set
+        ? missingMachines(set.object.status?.replicas, machines.length, `machines.${MACHINE_API}`)
+        : missingNodes(machines, nodes),
+      notes: notes.filter((note) => typeof note === 'string'),
+    },
+  ];
+}
