@@ -1,0 +1,19 @@
+import { unique } from '../../model/collections.ts';
+import type { Input } from '../../model/document.ts';
+import { Hosted } from './hosted.ts';
+import { installOf } from './install.ts';
+import type { Inventory } from './inventory.ts';
+import { nodesOf } from './nodes.ts';
+
+/** The Nodes, routers and registry that openshift-ansible would create. No other variable leaves the inventory. */
+export function clusterOf(inventory: Inventory): Input {
+  inventory.close();
+  const install = installOf(inventory);
+  const { installed, added } = nodesOf(install);
+  const hosted = new Hosted(
+    install,
+    installed.map(({ object }) => object),
+  );
+  const documents = [...installed, ...added, ...hosted.routers(), ...hosted.registry()];
+  return { documents, gaps: unique(install.gaps), notices: unique(install.notices) };
+}

@@ -1,0 +1,99 @@
+import { compareText, memo } from '../../model/collections.ts';
+import type { Source } from '../../model/document.ts';
+import { InputError } from '../../model/errors.ts';
+import { MAX_NODES } from '../../model/limits.ts';
+
+export interface Variable {
+  value: unknown;
+  source: Source;
+}
+
+export type Variables = Map<string, Variable>;
+
+/** A host or a group. */
+export interface Entry {
+  name: string;
+  source: Source;
+  /** Those written in the inventory itself. */
+  variables: Variables;
+  /** Those from `group_vars` or `host_vars`, which are stronger. */
+  beside: Variables;
+  parents: Set<Entry>;
+}
+
+const DEEPEST = 100;
+
+function newEntry(name: string, source: Source): Entry {
+  return { name, source, variables: new Map(), beside: new Map(), parents: new Set() };
+}
+
+/** Ansible's hosts, groups and variables, whichever format they were written in. */
+export class Inventory {
+  readonly source: Source;
+  readonly hosts = new Map<string, Entry>();
+  readonly groups = new Map<string, Entry>();
+  readonly #members = new Map<Entry, Set<Entry>>();
+  readonly #depths = new Map<Entry, number>();
+
+  constructor(source: Source) {
+    this.source = source;
+    this.#depths.set(this.group('all', source), 0);
+    this.group('ungrouped', source);
+  }
+
+  group(name: string, source: Source): Entry {
+    return memo(this.groups, name, () => newEntry(name, source));
+  }
+
+  addHost(name: string, group: Entry, source: Source): Entry {
+    const host = memo(this.hosts, name, () => newEntry(name, source));
+    if (this.hosts.size > MAX_NODES) throw new InputError(`more than the limit of ${MAX_NODES} hosts`, source);
+    host.parents.add(group);
+    memo(this.#members, group, () => new Set()).add(host);
+    return host;
+  }
+
+  /** Call it once all is read. It refuses groups that are their own ancestors. */
+  close(): void {
+    for (const group of this.groups.values()) this.#depthOf(group, 0);
+  }
+
+  /** The hosts of a group and of its children, in the order written. */
+  hostsOf(name: string): Entry[] {
+    const groups = [...this.groups.values()].filter((group) => [...ancestry(group)].some((each) => each.name === name));
+    return [...new Set(groups.flatMap((group) => [...(this.#members.get(group) ?? [])]))];
+  }
+
+  /** The strongest definition of a variable for one host. */
+  lookup(host: Entry, name: string): Variable | undefined {
+    const priority = ({ variables }: Entry): number => Number(variables.get('ansible_group_priority')?.value ?? 1);
+    const groups = [...new Set([...ancestry(host), this.groups.get('all')!])]
+      .filter((entry) => entry !== host && (entry.beside.has(name) || entry.variables.has(name)))
+      .sort(
+        (a, b) => this.#depthOf(b, 0) - this.#depthOf(a, 0) || priority(b) - priority(a) || compareText(b.name, a.name),
+      );
+    const layers = [
+      host.beside,
+      host.variables,
+      ...groups.map(({ beside }) => beside),
+      ...groups.map(({ variables }) => variables),
+    ];
+    return layers.find((layer) => layer.has(name))?.get(name);
+  }
+
+  #depthOf(group: Entry, climbed: number): number {
+    if (climbed > DEEPEST) throw new InputError(`the group ${group.name} is among its own children`, group.source);
+    return memo(
+      this.#depths,
+      group,
+      () => 1 + Math.max(0, ...[...group.parents].map((parent) => this.#depthOf(parent, climbed + 1))),
+    );
+  }
+}
+
+/** The entry, and every group above it. */
+function ancestry(entry: Entry): Set<Entry> {
+  const found = new Set([entry]);
+  for (const { parents } of found) for (const parent of parents) found.add(parent);
+  return found;
+}
