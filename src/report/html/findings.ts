@@ -1,0 +1,68 @@
+import type { Report } from '../../engine/check.ts';
+import { findingKey } from '../../engine/findings.ts';
+import type { Finding } from '../../engine/findings.ts';
+import { groupBy } from '../../model/collections.ts';
+import { refKey } from '../../model/document.ts';
+import { count, listOf } from '../../model/words.ts';
+import { RULES } from '../../rules/index.ts';
+import type { Severity } from '../../rules/rule.ts';
+import { markup } from './markup.ts';
+import type { Content, Markup } from './markup.ts';
+import { sign } from './words.ts';
+import type { Tone } from './words.ts';
+
+/** An edit that a second check has shown to mend a finding. */
+export interface ProvedFix {
+  summary: string;
+  tradeOff?: string;
+}
+
+/** By `findingKey`. */
+export type Fixes = ReadonlyMap<string, ProvedFix>;
+
+export const SEVERITY_TONES: Record<Severity, Tone> = { error: 'bad', warning: 'warn', note: 'info' };
+const HEDGES = { always: undefined, sometimes: 'in some runs', unknown: 'seen, not proved' };
+const MOST = { perRule: 200, open: 8 };
+
+function findingItem(finding: Finding, fix: ProvedFix | undefined): Markup {
+  const { object, certainty, message, remedy, nodes, source } = finding;
+  const hedge = HEDGES[certainty];
+  const mend = fix
+    ? markup`<p class="fix"><b>Proved fix</b> ${fix.summary}${fix.tradeOff && markup` <b>Trade-off</b> ${fix.tradeOff}`}</p>`
+    : markup`<p class="fix"><b>Fix</b> ${remedy}</p>`;
+  return markup`<li><h4>${object.kind === 'Cluster' && !object.namespace ? 'The cluster' : refKey(object)}
+    ${hedge && markup` <small>${hedge}</small>`}</h4><p>${message}</p>${mend}
+    <p class="key">${nodes.length > 1 && `Nodes: ${listOf(nodes, 5)} · `}${source.file}${source.line > 0 && `:${source.line}`}</p></li>`;
+}
+
+export function findingsSection({ findings, waived }: Report, fixes: Fixes): Markup {
+  const groups = [...groupBy(findings, ({ severity, rule }) => `${severity} ${rule}`).values()].map((group) => {
+    const { severity, rule } = group[0]!;
+    const items = group.slice(0, MOST.perRule).map((finding) => findingItem(finding, fixes.get(findingKey(finding))));
+    const more =
+      group.length > items.length && markup`<li>and ${group.length - items.length} more; -o json lists them</li>`;
+    return markup`<details class="rule"${severity !== 'note' && group.length <= MOST.open && markup` open`}>
+      <summary>${sign(SEVERITY_TONES[severity])}<b>${RULES.find(({ name }) => name === rule)?.summary}</b>
+      <small><code>${rule}</code> · ${count(group.length, severity)}</small></summary><ul>${items}${more}</ul></details>`;
+  });
+  return markup`<section id="findings"><h2>Findings</h2>${groups.length > 0 ? groups : markup`<p>None.</p>`}
+    ${caveats(
+      'Waived',
+      waived.map(({ rule, object, reason }) => `${rule} on ${refKey(object)}: ${reason}`),
+    )}</section>`;
+}
+
+function caveats(title: string, lines: readonly string[], open = false): Content {
+  if (lines.length === 0) return undefined;
+  return markup`<details class="rule"${open && markup` open`}><summary><b>${title}</b><small>${lines.length}</small></summary>
+    <ul>${lines.map((line) => markup`<li>${line}</li>`)}</ul></details>`;
+}
+
+export function limitsSection({ coverage, notModelled }: Report): Content {
+  if (coverage.gaps.length + notModelled.length === 0) return undefined;
+  const assumed = [...groupBy(notModelled, ({ reason }) => reason)].map(
+    ([reason, all]) => `${listOf(all.map(({ object }) => refKey(object)))}: ${reason}`,
+  );
+  return markup`<section id="limits"><h2>What this report cannot see</h2>
+    ${caveats('Missing from the input', coverage.gaps, true)}${caveats('Assumed or not modelled', assumed)}</section>`;
+}

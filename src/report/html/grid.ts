@@ -1,0 +1,97 @@
+import { IMPACTS } from '../../engine/picture-failure.ts';
+import type { Failure, Impact } from '../../engine/picture-failure.ts';
+import type { Picture } from '../../engine/picture.ts';
+import { compareText, groupBy, memo } from '../../model/collections.ts';
+import { refKey } from '../../model/document.ts';
+import type { Workload } from '../../model/pod.ts';
+import { count } from '../../model/words.ts';
+import { markup } from './markup.ts';
+import type { Content, Markup } from './markup.ts';
+import { idOf, IMPACT_MARKS, shortName, sign, titleOf } from './words.ts';
+
+/** One failure, or the worst of a pool's. */
+interface Column {
+  group: string;
+  label: string;
+  failures: Failure[];
+}
+
+type Row = Map<Column, { impact: Impact; failure: Failure }>;
+
+const MOST_NODE_COLUMNS = 9;
+const ROWS = { shown: 12, most: 400 };
+
+function columnsOf({ zones, summarised }: Picture): Column[] {
+  const boxes = zones.flatMap((zone) => zone.boxes);
+  const singly = !summarised && boxes.length <= MOST_NODE_COLUMNS;
+  const sets = [...groupBy(boxes, ({ node, pool }) => (singly ? node.name : pool))];
+  const byNode = (group: string, action: 'drain' | 'loss'): Column[] =>
+    sets.map(([name, members]) => ({
+      group,
+      label: singly ? shortName(name) : `any ${name}`,
+      failures: members.flatMap((box) => box[action] ?? []),
+    }));
+  const byZone = zones.flatMap(({ loss }) =>
+    loss ? { group: 'Lose a zone', label: loss.name, failures: [loss] } : [],
+  );
+  return [...byNode('Drain a node', 'drain'), ...byNode('Lose a node', 'loss'), ...byZone].filter(
+    ({ failures }) => failures.length > 0,
+  );
+}
+
+function rowsOf(columns: readonly Column[]): [Workload, Row][] {
+  const rows = new Map<Workload, Row>();
+  const rank = (impact: Impact | undefined): number => (impact ? IMPACTS.indexOf(impact) : IMPACTS.length);
+  for (const column of columns) {
+    for (const failure of column.failures) {
+      for (const { workload, impact } of failure.effects) {
+        const row = memo(rows, workload, () => new Map());
+        if (rank(impact) < rank(row.get(column)?.impact)) row.set(column, { impact, failure });
+      }
+    }
+  }
+  // Where etcd stops, all that is touched stays down, which sets no workload apart.
+  const harm = ([{ replicas }, row]: [Workload, Row]): number => {
+    const own = [...row.values()].filter(({ failure }) => failure.quorum.holds);
+    return Math.min(
+      IMPACTS.length,
+      ...own.map(({ impact }) => rank(impact === 'gap' && replicas <= 1 ? undefined : impact)),
+    );
+  };
+  return [...rows].sort((a, b) => harm(a) - harm(b) || compareText(refKey(a[0].ref), refKey(b[0].ref)));
+}
+
+function cell(workload: Workload, entry: ReturnType<Row['get']>, opensGroup: boolean): Markup {
+  const edge = opensGroup && markup` class="edge"`;
+  if (!entry) return markup`<td${edge}></td>`;
+  const { sign: glyph, words, tone } = IMPACT_MARKS[entry.impact];
+  const label = `${titleOf(entry.failure)}: ${workload.ref.name}. ${words}`;
+  return markup`<td${edge}><button class="${tone}" data-show="${idOf(entry.failure)}" title="${label}" aria-label="${label}">${glyph}</button></td>`;
+}
+
+/** Workloads against failures, worst first. */
+export function grid(picture: Picture): Content {
+  const columns = columnsOf(picture);
+  const rows = rowsOf(columns);
+  if (rows.length === 0) return undefined;
+  const groups = [...groupBy(columns, ({ group }) => group)];
+  const firsts = new Set(groups.map(([, [first]]) => first));
+  const body = rows.slice(0, ROWS.most).map(([workload, row], at) => {
+    const { kind, namespace, name } = workload.ref;
+    return markup`<tr${at >= ROWS.shown && markup` class="more"`}>
+      <th scope="row" title="${kind}"><b>${name}</b> <small>${namespace} · ${count(workload.replicas, 'pod')}</small></th>
+      ${columns.map((column) => cell(workload, row.get(column), firsts.has(column)))}</tr>`;
+  });
+  const key = IMPACTS.map((impact) => {
+    const { sign: glyph, words, tone } = IMPACT_MARKS[impact];
+    return markup`<span>${sign(tone, glyph)}${words}</span>`;
+  });
+  const all = rows.length > ROWS.most ? `the ${ROWS.most} worst of ${rows.length}` : `all ${rows.length}`;
+  return markup`<section id="workloads"><h2>Workloads against failures</h2>
+    <p class="legend">${key}<span>Blank: not touched</span></p><div class="scroll"><table data-arrows>
+    <thead><tr><th rowspan="2" scope="col">Workload, worst first</th>
+    ${groups.map(([group, { length }]) => markup`<th class="edge" scope="colgroup" colspan="${length}">${group}</th>`)}</tr>
+    <tr>${columns.map((column) => markup`<th scope="col" class="${firsts.has(column) ? 'label edge' : 'label'}"><span>${column.label}</span></th>`)}</tr>
+    </thead><tbody>${body}</tbody></table></div>
+    ${rows.length > ROWS.shown && markup`<label class="all"><input type="checkbox"> Show ${all} workloads</label>`}</section>`;
+}

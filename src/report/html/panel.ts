@@ -1,0 +1,138 @@
+import type { Effect, Failure } from '../../engine/picture-failure.ts';
+import type { Picture } from '../../engine/picture.ts';
+import { groupBy, sum } from '../../model/collections.ts';
+import type { Node } from '../../model/node.ts';
+import { count, duration, listOf } from '../../model/words.ts';
+import { chipName, scaleOf } from './map.ts';
+import type { Scale } from './map.ts';
+import { markup } from './markup.ts';
+import type { Content, Markup } from './markup.ts';
+import { failuresOf, idOf, IMPACT_MARKS, shortName, sign, titleOf, verdictOf } from './words.ts';
+
+const MOST_EFFECTS = 40;
+const MOST_HARMFUL = 6;
+
+function fateOf({ kept, moved, stranded, blocked, landed, reason, afterSeconds }: Effect): string {
+  const targets = [...landed].map(([{ name }, pods]) => `${shortName(name)}${pods > 1 ? ` ×${pods}` : ''}`);
+  const when = afterSeconds === undefined ? '' : ` after ${duration(afterSeconds)}`;
+  const parts = [
+    kept > 0 && `${kept} untouched`,
+    moved.length > 0 && (targets.length > 0 ? `${moved.length} → ${listOf(targets)}${when}` : `${moved.length} lost`),
+    stranded.length > 0 && `${stranded.length} stranded`,
+    blocked.length > 0 && `${blocked.length} cannot leave`,
+  ];
+  return `${parts.filter(Boolean).join(', ')}${reason ? `: ${reason}` : ''}`;
+}
+
+function effectList({ effects }: Failure): Content {
+  return [...groupBy(effects, ({ impact }) => impact)].map(([impact, alike], at) => {
+    const { sign: glyph, words, tone } = IMPACT_MARKS[impact];
+    const items = alike.slice(0, MOST_EFFECTS).map((effect) => {
+      const { namespace, name } = effect.workload.ref;
+      return markup`<li><b>${name}</b> <small>${namespace}</small><p>${fateOf(effect)}</p></li>`;
+    });
+    const more = alike.length > items.length && markup`<li>and ${alike.length - items.length} more</li>`;
+    const open = (at === 0 || tone === 'bad') && markup` open`;
+    return markup`<details${open}><summary>${sign(tone, glyph)}${words} <small>${alike.length}</small></summary>
+      <ul>${items}${more}</ul></details>`;
+  });
+}
+
+function quorumLine({ action, quorum: { members, left, needed, holds } }: Failure): Content {
+  if (members === 0 || (action === 'drain' && !holds)) return undefined;
+  const state = `${left} of ${count(members, 'member')} up, ${needed} needed`;
+  return markup`<p class="quorum">${sign(holds ? 'good' : 'bad')}<b>etcd ${holds ? 'keeps' : 'loses'} its quorum:</b> ${state}</p>`;
+}
+
+/** What the script adds to the map: a badge on each node that is out or takes pods, and the pods that arrive. */
+function overlay(failure: Failure, scale: Scale): Content {
+  const { action, nodes, effects, isZone } = failure;
+  const arrivals = new Map<Node, string[]>();
+  for (const { landed, moved } of scale === 'pools' ? [] : effects) {
+    for (const [node, pods] of landed) {
+      const names = Array.from({ length: pods }, () => (scale === 'named' && moved[0] ? chipName(moved[0]) : ''));
+      arrivals.set(node, [...(arrivals.get(node) ?? []), ...names]);
+    }
+  }
+  const marks = [
+    ...(isZone ? [] : [[`node-${nodes[0]!.index}`, action === 'drain' ? 'drained' : 'lost']]),
+    ...[...arrivals].map(([{ index }, names]) => [`node-${index}`, `+${names.length}`]),
+  ];
+  if (scale === 'named' || scale === 'squares') {
+    for (const fate of ['moved', 'stranded', 'blocked'] as const)
+      marks.push(...effects.flatMap((effect) => effect[fate].map(({ id }) => [`pod-${id}`, fate])));
+  }
+  const chips = (scale === 'tiles' ? [] : [...arrivals]).map(
+    ([{ index }, names]) => markup`<span data-to="node-${index}">${names.map((name) => markup`<i>${name}</i>`)}</span>`,
+  );
+  return markup`<div hidden data-marks="${marks.map((mark) => mark.join(':')).join(' ')}">${chips}</div>`;
+}
+
+function failureTemplate(failure: Failure, scale: Scale, twins: readonly Failure[]): Markup {
+  const { tone, words } = verdictOf(failure);
+  const total = (fate: 'moved' | 'stranded' | 'blocked'): number =>
+    sum(failure.effects, (effect) => effect[fate].length);
+  const figures = failure.played
+    ? [
+        [total('moved'), 'move'],
+        [total('stranded'), 'stranded'],
+        ...(failure.action === 'drain' ? [[total('blocked'), 'cannot leave']] : []),
+      ]
+    : [[total('moved'), 'lost; too many to place here']];
+  const tabs = twins.map(
+    (twin) =>
+      markup`<button data-show="${idOf(twin)}" aria-pressed="${String(twin === failure)}">${twin.action === 'drain' ? 'Drain' : 'Lose'}</button>`,
+  );
+  return markup`<template id="${idOf(failure)}"><div class="tabs">${tabs}<button data-show="overview">Overview</button></div>
+    <h3>${titleOf(failure)}</h3><p class="verdict ${tone}">${sign(tone)}${words}</p>${quorumLine(failure)}
+    <div class="figures">${figures.map(([pods, label]) => markup`<p><b>${pods}</b> ${label}</p>`)}</div>
+    ${effectList(failure)}${overlay(failure, scale)}</template>`;
+}
+
+function scoreLine(label: string, failures: readonly Failure[]): Content {
+  if (failures.length === 0) return undefined;
+  const tones = failures.map((failure) => verdictOf(failure).tone);
+  const tone = (['bad', 'warn'] as const).find((each) => tones.includes(each)) ?? 'good';
+  const good = tones.filter((each) => each === 'good').length;
+  return markup`<p class="score">${sign(tone)}<span>${label}</span><b>${good} of ${failures.length}</b></p>`;
+}
+
+function overview(failures: readonly Failure[]): Markup {
+  const harmful = (['bad', 'warn'] as const).flatMap((tone) =>
+    failures.filter((failure) => verdictOf(failure).tone === tone).sort((a, b) => +b.isZone - +a.isZone),
+  );
+  const buttons = harmful.slice(0, MOST_HARMFUL).map((failure) => {
+    const { tone, words } = verdictOf(failure);
+    return markup`<button class="harm" data-show="${idOf(failure)}">${sign(tone)}<span><b>${titleOf(failure)}</b>${words}</span></button>`;
+  });
+  return markup`<h3>What the cluster survives</h3>
+    ${scoreLine(
+      'Node drains',
+      failures.filter(({ action }) => action === 'drain'),
+    )}
+    ${scoreLine(
+      'Node losses',
+      failures.filter(({ action, isZone }) => action === 'lose' && !isZone),
+    )}
+    ${scoreLine(
+      'Zone losses',
+      failures.filter(({ isZone }) => isZone),
+    )}
+    ${buttons.length > 0 && markup`<h4>Look first at</h4>${buttons}`}
+    <p class="key">Choose a node or a zone to see what its drain or loss does. Each is one run; the findings cover the others.</p>`;
+}
+
+/** The side panel, and a template of it for each failure. */
+export function panel(picture: Picture): Markup {
+  const scale = scaleOf(picture);
+  const summary = overview(failuresOf(picture));
+  const templates = picture.zones.map(({ loss, boxes }) => [
+    loss && failureTemplate(loss, scale, []),
+    boxes.map((box) => {
+      const twins = box.drain ? [box.drain, box.loss] : [box.loss];
+      return twins.map((failure) => failureTemplate(failure, scale, twins));
+    }),
+  ]);
+  return markup`<aside id="panel" tabindex="-1" aria-live="polite" aria-label="What happens">${summary}</aside>
+    <template id="overview">${summary}</template>${templates}`;
+}

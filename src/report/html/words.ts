@@ -1,0 +1,61 @@
+import type { Effect, Failure, Impact } from '../../engine/picture-failure.ts';
+import type { Picture } from '../../engine/picture.ts';
+import { sum } from '../../model/collections.ts';
+import { count } from '../../model/words.ts';
+import { markup } from './markup.ts';
+import type { Markup } from './markup.ts';
+
+export type Tone = 'bad' | 'warn' | 'info' | 'good';
+
+/** Each has a sign and words of its own, so that nothing is told by colour alone. */
+export const IMPACT_MARKS: Record<Impact, { sign: string; words: string; tone: Tone }> = {
+  blocks: { sign: '■', words: 'Blocks the drain', tone: 'bad' },
+  down: { sign: '✕', words: 'Stays down', tone: 'bad' },
+  degraded: { sign: '▲', words: 'Serves with fewer pods', tone: 'warn' },
+  gap: { sign: '◐', words: 'Down until replaced', tone: 'info' },
+  holds: { sign: '✓', words: 'Keeps serving', tone: 'good' },
+};
+
+export const TONE_SIGNS: Record<Tone, string> = { bad: '✕', warn: '▲', info: '●', good: '✓' };
+
+export function sign(tone: Tone, glyph = TONE_SIGNS[tone]): Markup {
+  return markup`<span class="sign ${tone}" aria-hidden="true">${glyph}</span>`;
+}
+
+export function idOf({ action, isZone, nodes }: Failure): string {
+  return `${isZone ? 'zone' : action}-${nodes[0]!.index}`;
+}
+
+export function titleOf({ action, isZone, name }: Failure): string {
+  return `${action === 'drain' ? 'Drain' : 'Lose'} ${isZone ? `zone ${name}` : name}`;
+}
+
+export function failuresOf({ zones }: Picture): Failure[] {
+  const all = zones.flatMap(({ loss, boxes }) => [loss, ...boxes.flatMap((box) => [box.drain, box.loss])]);
+  return all.filter((failure) => failure !== undefined);
+}
+
+/** A single replica is expected to pause when its node goes. */
+function isOutage({ impact, workload }: Effect): boolean {
+  return impact === 'gap' && workload.replicas > 1;
+}
+
+export function verdictOf({ action, quorum, effects, played }: Failure): { tone: Tone; words: string } {
+  const having = (wanted: Impact): number => effects.filter(({ impact }) => impact === wanted).length;
+  const stranded = sum(effects, (effect) => effect.stranded.length);
+  const outages = effects.filter(isOutage).length;
+  if (action === 'lose' && !quorum.holds) return { tone: 'bad', words: 'The control plane stops' };
+  if (having('blocks') > 0) return { tone: 'bad', words: 'The drain never ends' };
+  if (having('down') > 0)
+    return { tone: 'bad', words: `${count(having('down'), 'workload stays', 'workloads stay')} down` };
+  if (outages > 0)
+    return { tone: 'warn', words: `${count(outages, 'workload loses', 'workloads lose')} every replica` };
+  if (stranded > 0) return { tone: 'good', words: `Service holds; ${count(stranded, 'pod waits', 'pods wait')}` };
+  if (!played) return { tone: 'good', words: 'Every replicated workload keeps a pod' };
+  return { tone: 'good', words: effects.length > 0 ? 'Every pod finds a node' : 'Nothing has to move' };
+}
+
+/** Drops the domain that a cloud puts on every node's name. */
+export function shortName(name: string): string {
+  return /^[\d.]+$/.test(name) ? name : name.split('.')[0]!;
+}

@@ -1,0 +1,61 @@
+import { expect, test } from 'vitest';
+import { settled } from '../../src/engine/plan.ts';
+import { planUpgrade } from '../../src/engine/upgrade-pools.ts';
+import { seeded } from '../../src/model/random.ts';
+import { searchRuns } from '../../src/simulate/explore.ts';
+import { tryRun } from '../../src/simulate/run.ts';
+import type { Outcome } from '../../src/simulate/stage.ts';
+import { proveUpgrade } from '../../src/simulate/upgrade-proof.ts';
+import { AnyLayout } from '../../src/simulate/upgrade-room.ts';
+import { Upgrade } from '../../src/simulate/upgrade.ts';
+import { forSeeds, randomObjects } from '../properties/random-cluster.ts';
+import type { Size } from '../properties/random-cluster.ts';
+import { inputOf } from '../support/objects.ts';
+
+/** Odd seeds have two pools that roll side by side. */
+function randomUpgrade(seed: number, size: Size) {
+  const pool = {
+    apiVersion: 'machineconfiguration.openshift.io/v1',
+    kind: 'MachineConfigPool',
+    metadata: { name: 'east' },
+    spec: { nodeSelector: { matchLabels: { 'topology.kubernetes.io/zone': 'z1' } } },
+  };
+  const prepared = settled(inputOf([randomObjects(seed, size), seed % 2 ? [pool] : []]), { seed });
+  return { world: prepared.world, plan: planUpgrade(prepared, seed % 3 === 0 ? 2 : 1).plan };
+}
+
+const verdict = ({ completes, pendingAfter }: Outcome) => `${completes} ${pendingAfter}`;
+
+test('no run on any feasible nodes contradicts what the bounds prove', () => {
+  const proved = { true: 0, false: 0, undefined: 0 };
+  forSeeds(300, (seed) => {
+    const { world, plan } = randomUpgrade(seed, { nodes: [2, 7], workloads: 4, replicas: 4 });
+    const { completes, keepsPlaced, neverWaits } = proveUpgrade(world, plan, new AnyLayout(world));
+    proved[`${completes}`]++;
+    const random = seeded(seed);
+    for (let run = 0; run < 12; run++) {
+      const { outcome } = tryRun(world, [new Upgrade(world, plan)], { random, breadth: 'feasible', shuffle: true });
+      if (completes !== undefined) expect(outcome.completes).toBe(completes);
+      if (keepsPlaced) expect(outcome.pendingAfter).toBe(world.cluster.pending.size);
+      if (neverWaits) expect(outcome.facts.filter(({ kind }) => kind === 'pending')).toEqual([]);
+    }
+  });
+  expect(Math.min(proved.true, proved.false)).toBeGreaterThan(40);
+});
+
+test('a search that calls itself exhaustive has every verdict that shuffled runs find', () => {
+  let compared = 0;
+  forSeeds(80, (seed) => {
+    const { world, plan } = randomUpgrade(seed, { nodes: [2, 3], workloads: 2, replicas: 3 });
+    const stages = [new Upgrade(world, plan)];
+    const { runs, exhaustive } = searchRuns(world, stages, { breadth: 'feasible', steps: 20_000 });
+    if (!exhaustive) return;
+    compared++;
+    const random = seeded(seed);
+    for (let run = 0; run < 20; run++) {
+      const { outcome } = tryRun(world, stages, { random, breadth: 'feasible', shuffle: true });
+      expect(runs.map((each) => verdict(each.outcome))).toContain(verdict(outcome));
+    }
+  });
+  expect(compared).toBeGreaterThan(40);
+});
