@@ -26,3 +26,7 @@ export { toSarif } from './report/sarif.ts';
 export { simulateUpgrade } from './engine/upgrade.ts';
 export type { UpgradedPool, UpgradeOptions, UpgradeSimulation } from './engine/upgrade.ts';
 export type { MostAtOnce } from './engine/upgrade-width.ts';
+export { checkShapes } from './engine/matrix.ts';
+export type { Matrix, MatrixCell, ShapesReport } from './engine/matrix.ts';
+export type { ArbiterPlan } from './platforms/topology/arbiter.ts';
+export type { Pool, Topology } from './platforms/topology/topology.ts';

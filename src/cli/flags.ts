@@ -1,7 +1,8 @@
 import { InvalidArgumentError, Option } from 'commander';
 import type { Command } from 'commander';
+import { PRESET_NAMES } from '../platforms/topology/presets.ts';
 
-export const PRESETS = ['single', 'two-node', 'arbiter', 'compact', 'ha', 'hosted'];
+const PRESETS: readonly string[] = PRESET_NAMES;
 
 /** The flags that `inputCommand` adds. */
 export interface InputFlags {
@@ -51,7 +52,9 @@ export function inputCommand(
     .description(description)
     .argument('[path...]', 'files, folders, archives or -; with none, the current cluster')
     .option('-n, --namespace <name>', 'the namespace of objects that name none')
-    .option('--topology <shape>', `supply nodes: ${PRESETS.join(', ')}`, presets)
+    .addOption(
+      new Option('--topology <shape>', 'supply nodes where the input has none').choices(PRESETS).argParser(presets),
+    )
     .addOption(
       new Option('--platform <name>', "whether a shape brings OpenShift's components").choices([
         'openshift',

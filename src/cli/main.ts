@@ -8,7 +8,9 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 });
 
 try {
-  await createProgram().parseAsync();
+  const program = createProgram();
+  if (process.argv[2] === 'complete') (await import('./completions.ts')).addCompletions(program);
+  await program.parseAsync();
 } catch (error) {
   if (!(error instanceof CommanderError)) (await import('./failure.ts')).explainFailure(error);
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;

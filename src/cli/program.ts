@@ -26,6 +26,7 @@ Examples:
   stowage check dump.yaml change.yaml
   stowage check manifests/ --topology arbiter
 
+Shell completions: source <(stowage complete bash), or zsh, fish or powershell.
 Exit status: 0 fine, 1 something was found, 2 bad input or usage.`,
     )
     .exitOverride();

@@ -1,6 +1,7 @@
 import { sinceBaseline } from '../engine/baseline.ts';
 import { check } from '../engine/check.ts';
 import { SEVERITIES } from '../engine/findings.ts';
+import { checkShapes } from '../engine/matrix.ts';
 import { loadBaseline } from '../input/baseline.ts';
 import { loadWaivers } from '../input/waivers.ts';
 import { reportText } from '../report/report-text.ts';
@@ -21,7 +22,9 @@ export async function runCheck(paths: string[], flags: CheckFlags): Promise<void
   const waivers = flags.waivers === undefined ? [] : await loadWaivers(flags.waivers);
   const baseline = flags.baseline === undefined ? undefined : await loadBaseline(flags.baseline);
   const input = await readInput(paths, flags);
-  const whole = check(input, { ...engineOptions(flags), waivers, onProgress: showProgress });
+  const shapes = flags.topology ?? [];
+  const options = { ...engineOptions({ ...flags, topology: shapes.slice(0, 1) }), waivers, onProgress: showProgress };
+  const whole = shapes.length > 1 ? checkShapes(input, options, shapes) : check(input, options);
   const report = baseline ? sinceBaseline(whole, baseline) : whole;
   notify(report.notices);
   if (flags.output === 'sarif') write((await import('../report/sarif.ts')).toSarif(report, { version: VERSION }));

@@ -1,3 +1,4 @@
+import type { Cluster } from '../model/cluster.ts';
 import type { Input, NotModelled } from '../model/document.ts';
 import type { Workload } from '../model/pod.ts';
 import { RULES } from '../rules/index.ts';
@@ -37,7 +38,20 @@ export interface Report {
 }
 
 /** The steps that all the searches of one check share, and the least and most that one of them gets. */
-const STEPS = { all: 400_000, least: 200, most: 20_000 };
+const STEPS = { all: 120_000, least: 200, most: 20_000 };
+
+/** Each search gets a share of what is left, so a cluster full of hard cases is still answered in seconds. */
+function sharedEffort(options: Options, { nodes, workloads }: Cluster): Effort {
+  const searches = Math.max(STEPS.all / STEPS.most, (2 * nodes.length + workloads.length) / 4);
+  let left = STEPS.all;
+  return {
+    ...effortOf(options, 0),
+    get steps() {
+      return Math.max(STEPS.least, Math.floor(left / searches));
+    },
+    onSpent: (steps) => (left -= steps),
+  };
+}
 
 export class Checker {
   readonly #prepared: Prepared;
@@ -45,10 +59,8 @@ export class Checker {
   readonly #progress: Progress;
 
   constructor(prepared: Prepared, options: CheckOptions) {
-    const { nodes, workloads } = prepared.world.cluster;
-    const share = Math.floor(STEPS.all / (2 * nodes.length + workloads.length + 1));
     this.#prepared = prepared;
-    this.#effort = effortOf(options, Math.max(STEPS.least, Math.min(STEPS.most, share)));
+    this.#effort = sharedEffort(options, prepared.world.cluster);
     this.#progress = options.onProgress ?? (() => {});
   }
 

@@ -60,8 +60,8 @@ export const SIMULATION_STEPS = 300_000;
 const verdictOf = ({ completes, pendingAfter }: Outcome): string => `${completes} ${pendingAfter}`;
 
 /** Whether each part of a drain or loss ends alike on any feasible nodes. */
-export function partsAgree(world: World, disruption: Disruption, { steps }: Effort): boolean {
-  return decompose(world, disruption, 'placed', steps / 10).every(
+export function partsAgree(world: World, disruption: Disruption, effort: Effort): boolean {
+  return decompose(world, disruption, 'placed', { ...effort, steps: effort.steps / 10 }).every(
     ({ exploration: { exhaustive, runs } }) =>
       exhaustive && new Set(runs.map(({ outcome }) => verdictOf(outcome))).size === 1,
   );

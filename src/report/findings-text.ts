@@ -2,7 +2,7 @@ import type { Finding } from '../engine/findings.ts';
 import type { Coverage } from '../engine/prepare.ts';
 import { groupBy } from '../model/collections.ts';
 import { refKey } from '../model/document.ts';
-import type { NotModelled } from '../model/document.ts';
+import type { NotModelled, ObjectRef } from '../model/document.ts';
 import { count, listOf } from '../model/words.ts';
 import { RULES } from '../rules/index.ts';
 import { safe, wrap } from './terminal.ts';
@@ -12,15 +12,19 @@ const MOST_PER_RULE = 20;
 const MOST_STEPS = 12;
 const HEDGES = { always: '', sometimes: ' (in some runs)', unknown: ' (seen, not proved)' };
 
+function nameOf(object: ObjectRef): string {
+  return object.kind === 'Cluster' && !object.namespace ? 'The cluster' : refKey(object);
+}
+
 function findingLines(finding: Finding, ownRemedy: boolean, style: TextStyle): string[] {
   const { bold, dim } = style.colors;
   const { object, certainty, source, nodes, message, remedy, steps = [] } = finding;
-  const name = object.kind === 'Cluster' && !object.namespace ? 'The cluster' : refKey(object);
+
   const place = source.line > 0 ? `${source.file}:${source.line}` : source.file;
-  const lines = [`  ${bold(safe(name))}${HEDGES[certainty]}`, ...wrap(message, style, '    ')];
+  const lines = [`  ${bold(safe(nameOf(object)))}${HEDGES[certainty]}`, ...wrap(message, style, '    ')];
   if (nodes.length > 1) lines.push(...wrap(listOf(nodes, style.verbose ? Infinity : 5), style, '    Nodes: '));
   const own = steps.filter(({ pod }) => style.verbose || !pod || pod.startsWith(`${object.namespace}/${object.name}`));
-  const shown = style.verbose ? own : own.slice(-MOST_STEPS);
+  const shown = style.verbose ? own : own.filter(({ action }) => action !== 'gone').slice(-MOST_STEPS);
   lines.push(
     ...shown.flatMap((step, at) => wrap(step.message, style, at === 0 ? '    Run:   ' : '           ').map(dim)),
   );
@@ -71,7 +75,7 @@ export function caveatLines({ gaps }: Coverage, notModelled: readonly NotModelle
     ...shown.flatMap(([reason, all]) =>
       wrap(
         `${listOf(
-          all.map(({ object }) => refKey(object)),
+          all.map(({ object }) => nameOf(object)),
           style.verbose ? Infinity : 1,
         )}: ${reason}`,
         style,

@@ -2,6 +2,7 @@ import type { Report } from '../engine/check.ts';
 import { refKey } from '../model/document.ts';
 import { count } from '../model/words.ts';
 import { caveatLines, findingsLines } from './findings-text.ts';
+import { matrixLines } from './matrix-text.ts';
 import { joinLines, safe, textStyle, wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
 
@@ -29,6 +30,7 @@ export function reportText(report: Report, style: TextStyle = textStyle()): stri
     : [];
   return joinLines([
     bold(paint(safe(verdict(report)))),
+    ...matrixLines(report, style),
     ...findingsLines(report.findings, style),
     ...(waived.length > 0 ? ['', `${count(waived.length, 'finding')} waived.`, ...waivers] : []),
     ...caveatLines(coverage, report.notModelled, style),

@@ -17,6 +17,8 @@ function remedyFor(workload: Workload, refusal: EvictionRefusal, waiting: Stuck 
   if (refusal.cause === 'budgets') return 'Narrow the selectors so that each pod matches one budget.';
   if (refusal.cause === 'node-down') return 'Bring the node back, or delete it.';
   const { status, ready } = refusal;
+  const { minAvailable, maxUnavailable } = refusal.budget.spec;
+  if (minAvailable === undefined && maxUnavailable === undefined) return 'Set maxUnavailable: 1 on the budget.';
   if (status.expected === 0)
     return 'Give the budget a whole number for minAvailable, or a selector that matches only scalable workloads.';
   if (!ready) return 'Set unhealthyPodEvictionPolicy: AlwaysAllow on the budget, and mend the pods.';

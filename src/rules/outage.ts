@@ -10,6 +10,7 @@ import { etcdQuorum } from '../simulate/quorum.ts';
 import type { World } from '../simulate/world.ts';
 import type { Rule } from './rule.ts';
 import { zonesOf } from './scenarios.ts';
+import { degradedSightings } from './survivor-load.ts';
 
 /** Whether selectors, taints or a volume keep the pod's replacement off every surviving node. */
 function hasNowhereElse(
@@ -40,7 +41,9 @@ export const outage: Rule = {
   severity: 'warning',
   summary: 'Losing one node or zone takes every replica',
   needs: 'pods',
-  *check({ world, cluster, workloads }) {
+  *check(context) {
+    const { world, cluster, workloads } = context;
+    yield* degradedSightings(context);
     const zoned = world.derived(zonesOf).length > 0;
     for (const workload of workloads) {
       const pods =

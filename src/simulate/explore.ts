@@ -2,7 +2,7 @@ import { compareText } from '../model/collections.ts';
 import { seeded } from '../model/random.ts';
 import { recording, tryRun } from './run.ts';
 import type { Run } from './run.ts';
-import { search } from './search.ts';
+import { CHANGES_PER_STEP, search } from './search.ts';
 import type { SearchOptions } from './search.ts';
 import type { Fact, Outcome, Stage } from './stage.ts';
 import type { World } from './world.ts';
@@ -16,6 +16,8 @@ export interface Effort {
   strict: boolean;
   /** The budget of one search. */
   steps: number;
+  /** Told of the steps that each search has used. */
+  onSpent?: (steps: number) => void;
 }
 
 export interface Exploration {
@@ -57,19 +59,22 @@ export function searchRuns(
 const MOST_SAMPLES = 24;
 
 /** One seeded run, then a search. If that runs out of steps, some shuffled runs look further afield. */
-export function explore(world: World, stages: readonly Stage[], { seed, strict, steps }: Effort): Exploration {
+export function explore(world: World, stages: readonly Stage[], { seed, strict, steps, onSpent }: Effort): Exploration {
   const runs = new Map<string, Run>();
+  const before = world.cluster.journal.version;
   const first = tryRun(world, stages, { random: seeded(seed) });
   keep(runs, first);
-  const cost = first.events.length * (1 + world.cluster.nodes.length / 100);
+  const changes = world.cluster.journal.version - before;
+  const cost = first.events.length * (1 + world.cluster.nodes.length / 100) + changes / CHANGES_PER_STEP;
   const breadth = strict ? 'feasible' : 'possible';
   // A search takes at least about the square of one run's steps.
   const hopeful = cost * first.events.length < steps * 4;
-  if (hopeful && searchRuns(world, stages, { breadth, steps }, runs).exhaustive)
+  if (hopeful && searchRuns(world, stages, { breadth, steps, onSpent }, runs).exhaustive)
     return { runs: [...runs.values()], exhaustive: true };
   const random = seeded(seed + 1);
   for (let left = Math.min(MOST_SAMPLES, Math.floor(steps / 4 / cost)); left > 0; left--) {
     keep(runs, tryRun(world, stages, { random, breadth, shuffle: true }));
+    onSpent?.(cost);
   }
   return { runs: [...runs.values()], exhaustive: false };
 }

@@ -36,7 +36,7 @@ const MOST_PARTS = 40;
  * Settles most pods by bounds, and searches each set of the rest alone. That is sound while room cannot decide a
  * pod's fate: the pods left out could only have taken choices away. No part means that nothing can go wrong.
  */
-export function decompose(world: World, disruption: Disruption, goal: Goal, steps: number): Part[] {
+export function decompose(world: World, disruption: Disruption, goal: Goal, { steps, onSpent }: Effort): Part[] {
   const { sets, cramped } = world.trial(() => {
     const stage = disruption();
     stage.begin();
@@ -66,6 +66,7 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, step
     part.exploration = searchRuns(world, [disruption(new Set(pods))], {
       breadth: 'feasible',
       steps,
+      onSpent,
       allows: ({ name, pod }, { preempts = false }) => {
         part.preempts ||= preempts;
         return !preempts && !(name === 'schedule' && cramped.has(pod!.template.workload));
@@ -96,7 +97,7 @@ export function preempts({ runs }: Exploration): boolean {
 
 /** What goes wrong in a drain or loss. It is simulated in full only where the bounds and the parts leave doubt. */
 export function judge(world: World, disruption: Disruption, goal: Goal, effort: Effort): Judged[] {
-  const parts = decompose(world, disruption, goal, effort.steps);
+  const parts = decompose(world, disruption, goal, effort);
   const settled = parts.filter(
     ({ exploration }) =>
       exploration.exhaustive &&

@@ -6,7 +6,7 @@ import { podName, staysOnNode } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { count, duration } from '../model/words.ts';
 import { graceSeconds, staysSeconds, taintTimes } from './node-lifecycle.ts';
-import { etcdQuorum } from './quorum.ts';
+import { etcdNodes, etcdQuorum } from './quorum.ts';
 import { retried, wokenBy } from './relations.ts';
 import { pendingFacts, scheduleTask, waitingPods } from './scheduling.ts';
 import { single } from './stage.ts';
@@ -24,7 +24,21 @@ export function whyNotReplaced(world: World, pod: Pod): string | undefined {
   return undefined;
 }
 
-/** Nodes stop without warning, and their Node objects stay. It completes if etcd holds and every replacement lands. */
+function logQuorum(world: World): void {
+  const { members, left, needed, holds } = etcdQuorum(world);
+  const note = (message: string): void => world.log({ action: 'note', at: 0, message });
+  if (left === members) return;
+  const verdict = holds ? 'keeps its quorum' : 'loses its quorum, so nothing is evicted or rescheduled';
+  note(`etcd ${verdict}: ${left} of ${count(members, 'member')} left, ${needed} needed`);
+  if (left !== needed) return;
+  const servers = etcdNodes(world).filter(({ roles }) => !roles.includes('arbiter'));
+  const up = servers.filter((node) => world.cluster.isUp(node)).length;
+  note(
+    `the control plane is degraded, with ${up} of ${count(servers.length, 'API server')} and no etcd member to spare: no other etcd node may be drained until the lost one is back`,
+  );
+}
+
+/** Nodes stop without warning, and their Node objects stay. It completes if etcd keeps its quorum. */
 export class Loss implements Stage {
   readonly named: readonly Node[];
   readonly #world: World;
@@ -57,16 +71,9 @@ export class Loss implements Stage {
     this.#stranded = this.named
       .flatMap((node) => node.pods)
       .filter((pod) => !pod.terminating && !staysOnNode(pod.template.workload) && (this.#only?.has(pod) ?? true));
-    const { members, left, needed, holds } = etcdQuorum(world);
+    const { holds } = etcdQuorum(world);
     this.#quorumHolds = holds;
-    if (left < members) {
-      const verdict = holds ? 'keeps its quorum' : 'loses its quorum, so nothing is evicted or rescheduled';
-      world.log({
-        action: 'note',
-        at: 0,
-        message: `etcd ${verdict}: ${left} of ${count(members, 'member')} left, ${needed} needed`,
-      });
-    }
+    logQuorum(world);
     // Fencing taints the node out-of-service, which default tolerations do not cover.
     const timeOf = (pod: Pod): number =>
       hooks.fenced ? graceSeconds(world) : tainted.get(pod.node!)! + staysSeconds(pod);
@@ -108,8 +115,8 @@ export class Loss implements Stage {
     const world = this.#world;
     const facts = pendingFacts(world, this.#since, () => true);
     if (world.events && !this.#only) this.#tell();
-    const completes = this.#quorumHolds && facts.length === 0;
-    return { completes, pendingAfter: world.cluster.pending.size, facts };
+
+    return { completes: this.#quorumHolds, pendingAfter: world.cluster.pending.size, facts };
   }
 
   /** Says what keeps serving, and what never comes back. */

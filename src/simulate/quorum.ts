@@ -5,11 +5,16 @@ import type { World } from './world.ts';
 
 export const QUORUM_ANNOTATION = 'stowage.dev/quorum';
 
+/** On Nodes, `"true"` or `"false"`: says which hold etcd, where their roles do not. */
+export const ETCD_ANNOTATION = 'stowage.dev/etcd';
+
 export function majority(members: number): number {
   return Math.floor(members / 2) + 1;
 }
 
 function findEtcdNodes({ cluster, hooks }: World): Node[] {
+  const said = (node: Node): string | undefined => labelOf(node.document.object.metadata.annotations, ETCD_ANNOTATION);
+  if (cluster.nodes.some(said)) return cluster.nodes.filter((node) => said(node) === 'true');
   if (hooks.etcdNodes) return hooks.etcdNodes(cluster);
   const withRole = (...roles: string[]): Node[] =>
     cluster.nodes.filter((node) => node.roles.some((role) => roles.includes(role)));

@@ -8,6 +8,7 @@ export interface SearchOptions {
   breadth: Breadth;
   /** The most steps to spend. Work is counted, not timed, so that the same input gives the same answer. */
   steps: number;
+  onSpent?: (steps: number) => void;
   /** More nodes that must not be folded with others, because something after these stages names them. */
   named?: readonly Node[];
   /** Returning false gives the search up. */
@@ -16,6 +17,7 @@ export interface SearchOptions {
 
 /** Longer runs than this cannot be searched in any budget, and would only deepen the stack. */
 const MOST_DEPTH = 400;
+export const CHANGES_PER_STEP = 8;
 
 /** Depth-first, as changes plus undo. A state that was reached before, or its mirror image, is not entered again. */
 class Search {
@@ -80,7 +82,11 @@ class Search {
       if (key && tried.has(key)) continue;
       if (key) tried.add(key);
       if ((this.left -= this.#cost) < 0) return false;
+      const { journal } = this.#world.cluster;
+      const before = journal.version;
       const options = task.options(this.#options.breadth);
+      // Preemption tries pods off and on each node.
+      this.left -= (journal.version - before) / CHANGES_PER_STEP;
       if (!options) continue;
       if (this.#options.allows?.(task, options) === false) return false;
       tier = task.tier ?? 0;
@@ -112,5 +118,8 @@ export function search(
   options: SearchOptions,
   visit: (outcome: Outcome) => boolean,
 ): boolean {
-  return new Search(world, stages, options, visit).enter(0, NOTHING);
+  const walk = new Search(world, stages, options, visit);
+  const covered = walk.enter(0, NOTHING);
+  options.onSpent?.(options.steps - walk.left);
+  return covered;
 }

@@ -72,7 +72,7 @@ export class Settle implements Stage {
     const { cluster, controllers } = world;
     for (const workload of this.#workloads) {
       for (const pod of [...workload.pods]) {
-        if (pod.terminating && (!pod.node || cluster.isUp(pod.node))) controllers.remove(pod);
+        if (pod.terminating && (!pod.node || cluster.isUp(pod.node))) controllers.remove(pod, false);
         else if (isExpelled(world, pod)) controllers.delete(pod);
       }
       if (isScaledDown(workload)) trim(world, workload);
