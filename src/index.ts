@@ -30,3 +30,4 @@ export { checkShapes } from './engine/matrix.ts';
 export type { Matrix, MatrixCell, ShapesReport } from './engine/matrix.ts';
 export type { ArbiterPlan } from './platforms/topology/arbiter.ts';
 export type { Pool, Topology } from './platforms/topology/topology.ts';
+export { reportHtml } from './report/html/page.ts';

@@ -28,6 +28,7 @@ export async function runCheck(paths: string[], flags: CheckFlags): Promise<void
   const report = baseline ? sinceBaseline(whole, baseline) : whole;
   notify(report.notices);
   if (flags.output === 'sarif') write((await import('../report/sarif.ts')).toSarif(report, { version: VERSION }));
+  else if (flags.output === 'html') write((await import('../report/html/page.ts')).reportHtml(input, options, report));
   else await emit(report, flags, (style) => reportText(report, style));
   const failing = flags.failOn === 'never' ? [] : SEVERITIES.slice(0, SEVERITIES.indexOf(flags.failOn) + 1);
   process.exitCode = report.findings.some(({ severity }) => failing.includes(severity)) ? 1 : 0;

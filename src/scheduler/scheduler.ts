@@ -6,8 +6,8 @@ import { narrow } from './framework.ts';
 import type { Context, Filter, FilterPlugin, Refusal, Rejection, ScorePlugin, Scoring } from './framework.ts';
 import { BEFORE_PREEMPTION, GATED, histogram, NO_NODES, unavailable } from './message.ts';
 import { NodeSets } from './node-sets.ts';
-import { preempt } from './plugins/default-preemption.ts';
-import type { Preemption, PreemptionResult } from './plugins/default-preemption.ts';
+import { preempt, whyNoPreemption } from './plugins/default-preemption.ts';
+import type { Preemption, Preemptor } from './plugins/default-preemption.ts';
 import { imageLocality } from './plugins/image-locality.ts';
 import { interPodAffinityFilter, interPodAffinityScore } from './plugins/inter-pod-affinity.ts';
 import { namedNodes, nodeAffinityFilter, nodeAffinityScore } from './plugins/node-affinity.ts';
@@ -202,7 +202,16 @@ export class Scheduler {
   preemptions(pod: Pod): Preemption[] {
     const { priority, spec } = pod.template;
     if (priority <= this.#cluster.templates.lowestPriority || spec.preemptionPolicy === 'Never') return [];
-    return this.failure(pod).preemptions;
+    const filters = prepare(this.#changing, pod);
+    if ('refusal' in filters || spec.schedulingGates?.length) return [];
+    const { barredBy } = this.nodeSets.of(pod.template);
+    const open = this.candidates(pod).filter((node) => (this.#cluster.state[node]! & barredBy) === 0);
+    const others = filters.filter(({ plugin }) => plugin !== NODE_RESOURCES_FIT);
+    return preempt(this.#preemptor(pod), open, (node) => others.every(({ passes }) => passes(node)));
+  }
+
+  #preemptor(pod: Pod): Preemptor {
+    return { cluster: this.#cluster, pod, test: (node) => this.test(pod, node) };
   }
 
   /** For a pod with no feasible node. */
@@ -227,12 +236,12 @@ export class Scheduler {
       const message = `${summary} ${BEFORE_PREEMPTION} not eligible due to preemptionPolicy=Never.`;
       return { summary, message, rejections, preemptions: [] };
     }
-    const { choices, reasons }: PreemptionResult = preempt(this.#cluster, pod, rejections, (node) =>
-      this.test(pod, node),
-    );
-    const message =
-      choices.length > 0 ? summary : `${summary} ${BEFORE_PREEMPTION} ${unavailable(total, histogram(reasons))}`;
-    return { summary, message, rejections, preemptions: choices };
+    const preemptions = this.preemptions(pod);
+    if (preemptions.length > 0) return { summary, message: summary, rejections, preemptions };
+    const preemptor = this.#preemptor(pod);
+    const reasons = this.#cluster.nodes.flatMap((node) => whyNoPreemption(preemptor, node, rejections[node.index]!));
+    const message = `${summary} ${BEFORE_PREEMPTION} ${unavailable(total, histogram(reasons))}`;
+    return { summary, message, rejections, preemptions };
   }
 
   /** Gives the pod its node, where it turns Ready unless it is sick or the node is down. */

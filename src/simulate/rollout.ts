@@ -108,9 +108,11 @@ function fitsEveryNode(world: World, workload: Workload, old: readonly Pod[], fr
   if (terms.some((term) => term.required) || spread.length > 0) return false;
   const nodes = daemonNodes(world, workload);
   const surges = scaled(rollingStrategy(workload)!.maxSurge, nodes.length, 'up') > 0;
-  // A waiting pod could slip into the gap, but one of lower priority would be preempted again.
-  for (const { template } of world.cluster.pending) if (template.priority >= fresh.template.priority) return false;
   if (!surges) for (const pod of old) world.cluster.remove(pod);
+  // A waiting pod could slip into the gap, though one of lower priority would be preempted again.
+  for (const pod of world.cluster.pending) {
+    if (pod.template.priority >= fresh.template.priority && world.scheduler.feasible(pod).length > 0) return false;
+  }
   const feasible = new Set(world.scheduler.feasible(fresh));
   return nodes.every((node) => feasible.has(node.index));
 }

@@ -86,7 +86,7 @@ class Search {
       const before = journal.version;
       const options = task.options(this.#options.breadth);
       // Preemption tries pods off and on each node.
-      this.left -= (journal.version - before) / CHANGES_PER_STEP;
+      this.left -= (journal.version - before) / CHANGES_PER_STEP + (options?.preempts ? this.#cost * 2 : 0);
       if (!options) continue;
       if (this.#options.allows?.(task, options) === false) return false;
       tier = task.tier ?? 0;

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { NodeState } from '../../src/model/node.ts';
+import type { Node } from '../../src/model/node.ts';
 import type { Pod } from '../../src/model/pod.ts';
 import { seeded } from '../../src/model/random.ts';
 import type { Random } from '../../src/model/random.ts';
@@ -102,4 +103,27 @@ test('undo restores the state exactly', () => {
     });
     expect(snapshot(world, templates)).toEqual(before);
   });
+});
+
+test('preemption takes only pods whose removal is needed, and enough of them', () => {
+  let preempted = 0;
+  forSeeds(300, (seed) => {
+    const world = randomWorld(seed, { nodes: [2, 3], workloads: 8, replicas: 5 });
+    const { cluster, scheduler, controllers } = world;
+    for (const workload of cluster.workloads) {
+      const pod = controllers.specimen(workload) as Pod;
+      if (scheduler.feasible(pod).length > 0) continue;
+      const fitsWithout = (node: Node, pods: Pod[]) =>
+        world.trial(() => (pods.forEach((each) => cluster.remove(each)), scheduler.test(pod, node) === undefined));
+      const choices = scheduler.preemptions(pod);
+      const lower = ({ pods }: Node) => pods.filter(({ template }) => template.priority < pod.template.priority);
+      expect(choices.length > 0).toBe(cluster.nodes.some((node) => fitsWithout(node, lower(node))));
+      for (const { node, victims } of choices) {
+        expect(fitsWithout(node, victims)).toBe(true);
+        expect(fitsWithout(node, victims.slice(0, -1))).toBe(false);
+        preempted++;
+      }
+    }
+  });
+  expect(preempted).toBeGreaterThan(20);
 });

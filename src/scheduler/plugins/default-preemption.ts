@@ -1,8 +1,9 @@
 import type { Budget } from '../../model/budget.ts';
 import type { Cluster } from '../../model/cluster.ts';
-import { sum } from '../../model/collections.ts';
+import { memo, sum, tally } from '../../model/collections.ts';
+import type { AffinityTerm } from '../../model/groups.ts';
 import type { Node } from '../../model/node.ts';
-import type { Pod } from '../../model/pod.ts';
+import type { Pod, Spread, Template } from '../../model/pod.ts';
 import { isEmptySelector } from '../../model/selector.ts';
 import type { Rejection } from '../framework.ts';
 
@@ -14,11 +15,12 @@ export interface Preemption {
   violations: number;
 }
 
-export interface PreemptionResult {
-  /** Every node tied for best; empty if preemption cannot help. */
-  choices: Preemption[];
-  /** Why not, for each node that was tried in vain. */
-  reasons: string[];
+/** What preemption needs of the scheduler, for one pod. */
+export interface Preemptor {
+  cluster: Cluster;
+  pod: Pod;
+  /** Runs every filter afresh on one node. */
+  test: (node: Node) => Rejection | undefined;
 }
 
 const NOT_HELPFUL = 'Preemption is not helpful for scheduling';
@@ -30,35 +32,87 @@ function byImportance(a: Pod, b: Pod): number {
   );
 }
 
-function violating(pods: readonly Pod[]): Set<Pod> {
-  const left = new Map<Budget, number>();
+/** The disruptions that a budget allows. Preemption takes no notice of one with an empty selector. */
+function allowedBy(budget: Budget): number {
+  return isEmptySelector(budget.spec.selector ?? {}) ? Infinity : budget.status().allowed;
+}
+
+function violating(pods: readonly Pod[], allowed: Map<Budget, number>): Set<Pod> {
+  const used = new Map<Budget, number>();
   const found = new Set<Pod>();
   for (const pod of pods) {
-    if (Object.keys(pod.template.labels).length === 0) continue;
     for (const budget of pod.template.budgets) {
-      if (isEmptySelector(budget.spec.selector ?? {})) continue;
-      left.set(budget, (left.get(budget) ?? budget.status().allowed) - 1);
-      if (left.get(budget)! < 0) found.add(pod);
+      tally(used, budget);
+      const over = used.get(budget)! > memo(allowed, budget, () => allowedBy(budget));
+      if (over && Object.keys(pod.template.labels).length > 0) found.add(pod);
     }
   }
   return found;
 }
 
-type Test = (node: Node) => Rejection | undefined;
+function lowerPods({ pod }: Preemptor, node: Node): Pod[] {
+  return node.pods.filter((other) => other.template.priority < pod.template.priority).sort(byImportance);
+}
 
-function tryNode(cluster: Cluster, priority: number, node: Node, test: Test): Preemption | string[] {
-  const lower = node.pods.filter((other) => other.template.priority < priority).sort(byImportance);
-  if (lower.length === 0) return [NO_VICTIMS];
-  const breaking = violating(lower);
-  return cluster.journal.trial(() => {
-    for (const other of lower) cluster.update(other, { node: undefined });
-    const rejection = test(node);
-    if (rejection) return rejection.reasons;
+/** A node with all its lower pods taken off. */
+interface Emptied {
+  fits: () => boolean;
+  putBack: (pod: Pod) => void;
+  takeOff: (pod: Pod) => void;
+}
+
+/** Where only room matters, sums stand in for moving pods. */
+function bySums({ cluster, pod }: Preemptor, node: Node, lower: readonly Pod[]): Emptied {
+  const free = cluster.resources.map(({ allocatable, requested }) => allocatable[node.index]! - requested[node.index]!);
+  const release = ({ template }: Pod, by: 1 | -1): void => {
+    for (const { resource, amount } of template.requests) free[resource]! += by * amount;
+  };
+  for (const other of lower) release(other, 1);
+  return {
+    fits: () => pod.template.requests.every(({ resource, amount }) => amount <= free[resource]!),
+    putBack: (other) => release(other, -1),
+    takeOff: (other) => release(other, 1),
+  };
+}
+
+function byMoving({ cluster, test }: Preemptor, node: Node, lower: readonly Pod[]): Emptied {
+  const takeOff = (other: Pod): void => cluster.update(other, { node: undefined });
+  lower.forEach(takeOff);
+  return { fits: () => !test(node), putBack: (other) => cluster.update(other, { node }), takeOff };
+}
+
+/** Whether removing the other pod could do more for this one than free room. */
+function interacts(own: Template, other: Template): boolean {
+  const counts = ({ group }: Spread): boolean => group !== undefined && other.groups.includes(group);
+  // An incoming pod's namespace selector can match more than its group holds.
+  const matches = ({ required, group, written }: AffinityTerm, target: Template): boolean =>
+    required && (written.namespaceSelector !== undefined || target.groups.includes(group));
+  return (
+    (own.ports.length > 0 && other.ports.length > 0) ||
+    (own.claims.length + own.disks.length > 0 && other.claims.length + other.disks.length > 0) ||
+    own.spread.some(counts) ||
+    own.terms.some((term) => matches(term, other)) ||
+    other.terms.some((term) => matches(term, own))
+  );
+}
+
+function tryNode(
+  preemptor: Preemptor,
+  node: Node,
+  passesButForRoom: (node: number) => boolean,
+  allowed: Map<Budget, number>,
+): Preemption | undefined {
+  const { cluster, pod } = preemptor;
+  const lower = lowerPods(preemptor, node);
+  const plain = !lower.some((other) => interacts(pod.template, other.template));
+  if (lower.length === 0 || (plain && !passesButForRoom(node.index))) return undefined;
+  const reprieve = ({ fits, putBack, takeOff }: Emptied, breaking: Set<Pod>): Preemption | undefined => {
+    if (!fits()) return undefined;
     const victims: Pod[] = [];
     for (const other of [...breaking, ...lower.filter((each) => !breaking.has(each))]) {
-      cluster.update(other, { node });
-      if (!test(node)) continue;
-      cluster.update(other, { node: undefined });
+      putBack(other);
+      if (fits()) continue;
+      takeOff(other);
       victims.push(other);
     }
     return {
@@ -66,7 +120,10 @@ function tryNode(cluster: Cluster, priority: number, node: Node, test: Test): Pr
       victims: victims.sort(byImportance),
       violations: victims.filter((each) => breaking.has(each)).length,
     };
-  });
+  };
+  const breaking = violating(lower, allowed);
+  if (plain) return reprieve(bySums(preemptor, node, lower), breaking);
+  return cluster.journal.trial(() => reprieve(byMoving(preemptor, node, lower), breaking));
 }
 
 /** Lower is better, and each measure only breaks the ties of the one before. */
@@ -78,27 +135,39 @@ const MEASURES: ((choice: Preemption) => number)[] = [
   ({ victims }) => -(victims[0]?.startTime ?? Infinity),
 ];
 
-/** `rejections` holds each node's verdict as things stand; `test` runs the filters afresh on one node. */
-export function preempt(cluster: Cluster, pod: Pod, rejections: readonly Rejection[], test: Test): PreemptionResult {
-  const hopeful = rejections.filter((rejection) => rejection.resolvable).length;
-  const enough = Math.max(100, Math.floor(hopeful / 10));
-  const reasons: string[] = [];
+/**
+ * Every way tied for best to make room on one of `nodes`; empty if there is none. As upstream does, it stops looking
+ * once it has enough candidates.
+ */
+export function preempt(
+  preemptor: Preemptor,
+  nodes: Int32Array,
+  passesButForRoom: (node: number) => boolean,
+): Preemption[] {
+  const enough = Math.max(100, Math.floor(nodes.length / 10));
   let choices: Preemption[] = [];
   let harmless = false;
-  for (const node of cluster.nodes) {
-    const tried = rejections[node.index]!.resolvable
-      ? tryNode(cluster, pod.template.priority, node, test)
-      : [NOT_HELPFUL];
-    if (Array.isArray(tried)) {
-      reasons.push(...tried);
-      continue;
-    }
-    harmless ||= tried.violations === 0;
-    if (choices.push(tried) >= enough && harmless) break;
+  const allowed = new Map<Budget, number>();
+  for (const index of nodes) {
+    const choice = tryNode(preemptor, preemptor.cluster.nodes[index]!, passesButForRoom, allowed);
+    if (!choice) continue;
+    harmless ||= choice.violations === 0;
+    if (choices.push(choice) >= enough && harmless) break;
   }
   for (const measure of MEASURES) {
     const best = choices.reduce((least, choice) => Math.min(least, measure(choice)), Infinity);
     choices = choices.filter((choice) => measure(choice) === best);
   }
-  return { choices, reasons };
+  return choices;
+}
+
+/** Why preemption cannot help on a node that was rejected so. */
+export function whyNoPreemption(preemptor: Preemptor, node: Node, { resolvable }: Rejection): string[] {
+  if (!resolvable) return [NOT_HELPFUL];
+  const lower = lowerPods(preemptor, node);
+  if (lower.length === 0) return [NO_VICTIMS];
+  return preemptor.cluster.journal.trial(() => {
+    byMoving(preemptor, node, lower);
+    return preemptor.test(node)?.reasons ?? [];
+  });
 }
