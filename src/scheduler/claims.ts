@@ -15,7 +15,7 @@ const NODE_LOCAL_PROVISIONER = /local|lvm|hostpath/i;
 
 export interface PodClaims {
   bound: VolumeObject[];
-  /** Claims that are bound once the pod has a node, smallest first. */
+  /** Claims that are bound once the pod has a node: those that have selected one, then the rest, smallest first. */
   waiting: ClaimObject[];
   /** What had to be assumed, because the input lacks a claim, volume or class. */
   assumed: string[];
@@ -23,6 +23,8 @@ export interface PodClaims {
 
 const sizeOf = (claim: ClaimObject): bigint => milli(claim.spec?.resources?.requests?.['storage']);
 const capacityOf = (volume: VolumeObject): bigint => milli(volume.spec?.capacity?.['storage']);
+const selectedNodeOf = ({ metadata }: ClaimObject): string | undefined =>
+  metadata.annotations?.['volume.kubernetes.io/selected-node'];
 
 /** Only labels are compared: a term's `matchFields` always passes. */
 export function reaches(volume: VolumeObject, node: Node): boolean {
@@ -110,7 +112,8 @@ export function claimsOf(storage: Storage, pod: Pod): PodClaims | Refusal {
       claims.assumed.push(`the claim ${use.name} is not in the input, and is taken to bind on any node`);
     }
   }
-  claims.waiting.sort((a, b) => Number(sizeOf(a) - sizeOf(b)));
+  const isOpen = (claim: ClaimObject): number => Number(selectedNodeOf(claim) === undefined);
+  claims.waiting.sort((a, b) => isOpen(a) - isOpen(b) || (isOpen(a) && Number(sizeOf(a) - sizeOf(b))));
   return claims;
 }
 
@@ -142,11 +145,11 @@ export function matchClaims(
   waiting: readonly ClaimObject[],
   node: Node,
 ): { volumes: (VolumeObject | undefined)[] } | { reason: string; claim: ClaimObject } {
+  const elsewhere = waiting.find((claim) => (selectedNodeOf(claim) ?? node.name) !== node.name);
+  if (elsewhere) return { reason: NO_VOLUME, claim: elsewhere };
   const volumes: (VolumeObject | undefined)[] = [];
   for (const claim of waiting) {
-    const selected = claim.metadata.annotations?.['volume.kubernetes.io/selected-node'];
-    if (selected !== undefined && selected !== node.name) return { reason: NO_VOLUME, claim };
-    const free = selected === undefined ? volumesFor(storage, claim) : [];
+    const free = selectedNodeOf(claim) === undefined ? volumesFor(storage, claim) : [];
     const volume = free.find((each) => !volumes.includes(each) && reaches(each, node));
     const reason = volume ? undefined : provisioningFault(storage, claim, node);
     if (reason) return { reason, claim };
@@ -194,8 +197,6 @@ export function mayPinToNode({ classes, driversOfNode, capacities, claims }: Sto
     capacities.length > 0 ||
     [...classes.values()].some(({ provisioner = '' }) => NODE_LOCAL_PROVISIONER.test(provisioner)) ||
     [...driversOfNode.values()].flat().some(({ topologyKeys }) => topologyKeys?.includes(HOSTNAME)) ||
-    [...claims.values()].some(
-      ({ metadata, spec }) => !spec?.volumeName && metadata.annotations?.['volume.kubernetes.io/selected-node'],
-    )
+    [...claims.values()].some((claim) => !claim.spec?.volumeName && selectedNodeOf(claim))
   );
 }
