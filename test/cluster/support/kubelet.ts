@@ -28,6 +28,7 @@ export class Kubelet {
   private readonly becomesReady: (pod: KubeObject) => boolean;
   private readonly dead = new Set<string>();
   private stopped = false;
+  private hold?: Promise<unknown>;
 
   constructor(api: Api, { becomesReady = () => true }: KubeletOptions = {}) {
     this.api = api;
@@ -42,17 +43,27 @@ export class Kubelet {
   }
 
   /**
-   * Stops serving a node, and marks it Unknown as the node lifecycle controller does when heartbeats cease.
-   * That controller then taints it and marks its pods unready.
+   * Stops serving a node, and marks it Unknown and its pods unready, as the node lifecycle controller does when
+   * heartbeats cease. That controller then taints it.
    */
   async powerOff(node: string): Promise<void> {
     this.dead.add(node);
+    const pods = await this.api.list('v1', 'Pod', { fieldSelector: `spec.nodeName=${node}` });
+    await Promise.all(pods.map((pod) => this.report(pod, {}, false)));
     const now = new Date().toISOString();
     const conditions = [{ type: 'Ready', status: 'Unknown', lastHeartbeatTime: now, lastTransitionTime: now }];
     await this.api.patch(ref('v1', 'Node', node), { status: { conditions } }, 'status');
   }
 
+  /** Starts and ends no pod until `work` is done, as real containers take a while over both. */
+  async holding<T>(work: () => Promise<T>): Promise<T> {
+    const result = work();
+    this.hold = result.catch(() => undefined);
+    return result;
+  }
+
   private async tend(pod: KubeObject): Promise<void> {
+    await this.hold;
     if (this.stopped || !pod.spec.nodeName || this.dead.has(pod.spec.nodeName)) return;
     // The uid keeps a late call from touching a StatefulSet's next pod of the same name.
     const { uid, deletionTimestamp } = pod.metadata;
@@ -66,11 +77,14 @@ export class Kubelet {
     }
   }
 
-  private async start(pod: KubeObject): Promise<void> {
-    const now = new Date().toISOString();
-    const status = this.becomesReady(pod) ? 'True' : 'False';
-    const conditions = ['Ready', 'ContainersReady'].map((type) => ({ type, status, lastTransitionTime: now }));
-    const patch = { metadata: { uid: pod.metadata.uid }, status: { phase: 'Running', startTime: now, conditions } };
+  private start(pod: KubeObject): Promise<void> {
+    return this.report(pod, { phase: 'Running', startTime: new Date().toISOString() }, this.becomesReady(pod));
+  }
+
+  private async report(pod: KubeObject, fields: object, ready: boolean): Promise<void> {
+    const state = { status: ready ? 'True' : 'False', lastTransitionTime: new Date().toISOString() };
+    const conditions = ['Ready', 'ContainersReady'].map((type) => ({ type, ...state }));
+    const patch = { metadata: { uid: pod.metadata.uid }, status: { ...fields, conditions } };
     const path = `${await this.api.pathOf(pod)}/status`;
     await this.api.call('PATCH', path, patch, 'application/strategic-merge-patch+json');
   }

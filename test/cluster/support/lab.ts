@@ -1,0 +1,172 @@
+import type { DisruptionStep } from '../../../src/index.ts';
+import { type Action, drain, lose, restart } from './actions.ts';
+import { type ControlPlane, type KubeObject, startControlPlane, until } from './control-plane.ts';
+import { CRASHES, isolate, isolatedName, SCENARIO, TOLERATION_SECONDS } from './isolate.ts';
+import { Rest } from './rest.ts';
+
+/** A small cluster, and what is done to it: the same as `simulate` takes. */
+export interface Experiment {
+  id: string;
+  /** A Pod with an owner is not created: it says on which node one of that owner's pods runs, and whether it is Ready. */
+  objects: KubeObject[];
+  disruptions?: DisruptionStep[];
+  /** The name of a workload. */
+  rollout?: string;
+}
+
+export interface Result {
+  completes: boolean;
+  pendingAfter: number;
+}
+
+const WORKLOADS = ['Deployment', 'StatefulSet', 'DaemonSet'];
+const NAMESPACED = [
+  ...[...WORKLOADS, 'ReplicaSet', 'ControllerRevision'].map((kind) => ['apps/v1', kind]),
+  ['v1', 'Pod'],
+  ['v1', 'PersistentVolumeClaim'],
+  ['policy/v1', 'PodDisruptionBudget'],
+] as [string, string][];
+const CLUSTER_WIDE = [
+  ['v1', 'Node'],
+  ['v1', 'PersistentVolume'],
+  ['scheduling.k8s.io/v1', 'PriorityClass'],
+] as const;
+const SCHEDULER = { percentageOfNodesToScore: 100, config: { podMaxBackoffSeconds: 1 } };
+
+const isLayout = ({ kind, metadata }: KubeObject) => kind === 'Pod' && metadata.ownerReferences;
+
+/** Runs many experiments side by side on the real scheduler and controllers, each on nodes and namespaces of its own. */
+export class Lab {
+  readonly plane: ControlPlane;
+  private readonly rest: Rest;
+  private readonly installed = new Map<string, KubeObject[]>();
+
+  private constructor(plane: ControlPlane) {
+    this.plane = plane;
+    this.rest = new Rest(plane.api);
+  }
+
+  static async start(): Promise<Lab> {
+    const plane = await startControlPlane({
+      apiServerFlags: [`--default-unreachable-toleration-seconds=${TOLERATION_SECONDS}`],
+      controllers: {},
+      kubelet: { becomesReady: ({ metadata }) => !metadata.annotations?.[CRASHES] },
+    });
+    return new Lab(plane);
+  }
+
+  async install(experiments: Experiment[]): Promise<void> {
+    await Promise.all(experiments.map(({ id, objects }) => this.create(id, isolate(id, objects))));
+    await this.plane.startScheduler(SCHEDULER);
+    await this.settle([]);
+  }
+
+  /** One experiment's cluster, as `kubectl get` would give it. */
+  async dump(id: string): Promise<KubeObject[]> {
+    const lists = await Promise.all([
+      ...CLUSTER_WIDE.map(([version, kind]) =>
+        this.plane.api.list(version, kind, { labelSelector: `${SCENARIO}=${id}` }),
+      ),
+      ...NAMESPACED.map(([version, kind]) => this.list(id, version, kind)),
+    ]);
+    return lists.flat();
+  }
+
+  pods(id: string): Promise<KubeObject[]> {
+    return this.list(id, 'v1', 'Pod');
+  }
+
+  /** Takes each experiment's steps in order. A drain that never ends holds up those after it. */
+  async run(experiments: Experiment[]): Promise<Map<string, Result>> {
+    const failed = new Set<string>();
+    let going = experiments;
+    for (let step = 0; going.length > 0; step++) {
+      // The scheduler places a rollout's first pods before any of them is Ready, as it does with real containers.
+      const actions = await this.plane.kubelet!.holding(async () => {
+        const begun = await Promise.all(going.map((experiment) => this.begin(experiment, step)));
+        await this.rest.reached();
+        return begun;
+      });
+      await this.settle(actions);
+      const completed = await Promise.all(actions.map((action) => action.completes()));
+      for (const [at, { id }] of going.entries()) if (!completed[at]) failed.add(id);
+      going = going.filter(
+        ({ disruptions = [] }, at) => disruptions[step + 1] && (completed[at] || 'lose' in disruptions[step]!),
+      );
+    }
+    const results = experiments.map(async ({ id }): Promise<[string, Result]> => {
+      const pendingAfter = (await this.pods(id)).filter(({ spec }) => !spec.nodeName).length;
+      return [id, { completes: !failed.has(id), pendingAfter }];
+    });
+    return new Map(await Promise.all(results));
+  }
+
+  async stop(): Promise<void> {
+    this.rest.stop();
+    await this.plane.stop();
+  }
+
+  private async list(id: string, apiVersion: string, kind: string): Promise<KubeObject[]> {
+    const namespaces = this.installed.get(id)!.filter((object) => object.kind === 'Namespace');
+    const lists = namespaces.map(({ metadata }) => this.plane.api.list(apiVersion, kind, { namespace: metadata.name }));
+    return (await Promise.all(lists)).flat();
+  }
+
+  private begin({ id, disruptions, rollout }: Experiment, step: number): Promise<Action> {
+    const objects = this.installed.get(id)!;
+    const disruption = disruptions?.[step];
+    if (!disruption) {
+      return restart(
+        this.plane,
+        objects.find(({ kind, metadata }) => WORKLOADS.includes(kind) && metadata.name === rollout)!,
+      );
+    }
+    if ('drain' in disruption) return drain(this.plane, isolatedName(id, disruption.drain));
+    const [key, value] = disruption.lose.split('=') as [string, string?];
+    const labelled = objects.filter(({ kind, metadata }) => kind === 'Node' && metadata.labels[key] === value);
+    const nodes = value === undefined ? [isolatedName(id, key)] : labelled.map(({ metadata }) => metadata.name);
+    return lose(this.plane, nodes, () => this.pods(id));
+  }
+
+  private async settle(actions: Action[]): Promise<void> {
+    const { api, kubelet } = this.plane;
+    // An evicted pod must last until its budget has seen it go, or a successor of the same name counts as disrupted.
+    const retry = () =>
+      kubelet!.holding(async () => {
+        await Promise.all(actions.map(async (action) => action.retry?.()));
+        const budgets = () => api.list('policy/v1', 'PodDisruptionBudget');
+        await until(async () => (await budgets()).every(({ status }) => !status.disruptedPods));
+      });
+    await this.rest.reached(retry);
+    // The scheduler tries each waiting pod again within five minutes. A new one does so now.
+    await this.plane.startScheduler(SCHEDULER);
+    await this.rest.reached(retry);
+  }
+
+  private async create(id: string, objects: KubeObject[]): Promise<void> {
+    const { api } = this.plane;
+    this.installed.set(id, objects);
+    const layout = objects.filter(isLayout);
+    const isOccupied = ({ metadata }: KubeObject) => layout.some(({ spec }) => spec.nodeName === metadata.name);
+    const isUnready = ({ metadata }: KubeObject) =>
+      layout.some((pod) => pod.metadata.labels.app === metadata.name && pod.status.conditions?.[0].status === 'False');
+    const last = ({ kind }: KubeObject) => Number(kind === 'Pod' || WORKLOADS.includes(kind));
+    for (const object of objects.filter((each) => !isLayout(each)).sort((a, b) => last(a) - last(b))) {
+      if (last(object) && isUnready(object)) object.spec.template.metadata.annotations = { [CRASHES]: 'true' };
+      // Pods that already run came before their node's taints.
+      await api.create(isOccupied(object) ? { ...object, spec: {} } : object);
+    }
+    for (const pod of layout) await this.bindOneLike(pod);
+    for (const node of objects.filter(isOccupied)) await api.patch(node, { spec: node.spec ?? {} });
+  }
+
+  private async bindOneLike({ metadata: { namespace, labels }, spec: { nodeName } }: KubeObject): Promise<void> {
+    const { api } = this.plane;
+    const mayGoThere = ({ metadata, spec }: KubeObject) =>
+      metadata.ownerReferences[0].kind !== 'DaemonSet' || JSON.stringify(spec.affinity).includes(nodeName);
+    const query = { namespace, labelSelector: `app=${labels.app}`, fieldSelector: 'spec.nodeName=' };
+    const pod = await until(async () => (await api.list('v1', 'Pod', query)).find(mayGoThere));
+    const binding = { metadata: { name: pod.metadata.name }, target: { kind: 'Node', name: nodeName } };
+    await api.call('POST', `${await api.pathOf(pod)}/binding`, binding);
+  }
+}

@@ -1,0 +1,135 @@
+import { ApiError, type ControlPlane, type KubeObject, until } from './control-plane.ts';
+import type { SchedulingCase } from './random/scheduling-case.ts';
+
+/** What kube-scheduler did with one pod. */
+export interface Answer {
+  node?: string;
+  /** By node and plugin. Empty if only one node was feasible. */
+  scores: Record<string, Record<string, number>>;
+  message?: string;
+  nominated?: string;
+  victims: string[];
+}
+
+const disabled = { disabled: [{ name: 'VolumeBinding' }] };
+const SCHEDULER = {
+  // Filters and scores are the default ones. A probe only does not bind its claims, so that it leaves no trace.
+  config: { profiles: [{ plugins: { reserve: disabled, preBind: disabled } }] },
+  // With preemption in step, the victims are gone by the time that the pod is nominated.
+  flags: ['--vmodule=schedule_one=10,eventhandlers=4', '--feature-gates=SchedulerAsyncPreemption=false'],
+};
+const QUICKLY = { intervalMs: 2 };
+
+export const nameOf = ({ metadata }: KubeObject) => `${metadata.namespace}/${metadata.name}`;
+
+const isRefusal = (error: unknown) => error instanceof ApiError && [403, 422].includes(error.status);
+
+/** Asks the real scheduler about pods, each alone against one cluster. */
+export class SchedulerOracle {
+  readonly stop: () => void;
+  private readonly plane: ControlPlane;
+  /** Each pod as it was when the scheduler first had its say, by uid. */
+  private readonly verdicts = new Map<string, KubeObject>();
+  private objects: KubeObject[] = [];
+  private placed: KubeObject[] = [];
+
+  constructor(plane: ControlPlane) {
+    this.plane = plane;
+    this.stop = plane.api.watch('v1', 'Pod', (_type, pod) => {
+      const decided = pod.spec.nodeName || pod.status.conditions?.length;
+      if (decided && !this.verdicts.has(pod.metadata.uid)) this.verdicts.set(pod.metadata.uid, pod);
+    });
+  }
+
+  /** Replaces the cluster, and gives its objects as a dump would have them. */
+  async load({ objects, placed }: SchedulingCase): Promise<KubeObject[]> {
+    const { api } = this.plane;
+    await this.plane.scheduler?.stop();
+    const old = [...this.placed, ...this.objects].filter(({ kind }) => kind !== 'Namespace');
+    await Promise.all(old.map((object) => api.delete(object)));
+
+    const create = async (object: KubeObject) => {
+      await api.create(object);
+      if (object.kind === 'PersistentVolume') await api.patch(object, { status: object.status }, 'status');
+    };
+    await Promise.all(objects.filter(({ kind }) => kind === 'Namespace').map(create));
+    await Promise.all(objects.filter(({ kind }) => kind !== 'Namespace').map(create));
+    this.objects = objects;
+    this.placed = (await Promise.all(placed.map(async (pod) => ((await this.place(pod)) ? [pod] : [])))).flat();
+    await Promise.all(objects.filter(({ kind }) => kind === 'PodDisruptionBudget').map((each) => this.count(each)));
+    // A scheduler that starts now knows all of it before it takes a pod.
+    await this.plane.startScheduler(SCHEDULER);
+    return Promise.all([...objects, ...this.placed].map(async (object) => (await api.get(object))!));
+  }
+
+  /** Undefined if the API server refuses the pod. The cluster is left as it was. */
+  async ask(probe: KubeObject): Promise<Answer | undefined> {
+    const { api } = this.plane;
+    const created = await this.admit(probe);
+    if (!created) return undefined;
+    const { spec, status } = await until(() => this.verdicts.get(created.metadata.uid), QUICKLY);
+    const pods = status.nominatedNodeName ? await api.list('v1', 'Pod') : [];
+    const leaving = new Set(pods.filter(({ metadata }) => metadata.deletionTimestamp).map(nameOf));
+    const victims = this.placed.filter((pod) => leaving.has(nameOf(pod)) && !pod.metadata.deletionGracePeriodSeconds);
+    const answer = {
+      node: spec.nodeName,
+      scores: this.scoresOf(probe),
+      message: spec.nodeName ? undefined : status.conditions[0].message,
+      nominated: spec.nodeName ? undefined : status.nominatedNodeName,
+      victims: victims.map(nameOf).sort(),
+    };
+    await this.noticed(`Delete event for ${spec.nodeName ? '' : 'un'}scheduled pod`, probe, () => api.delete(probe));
+    for (const victim of victims) {
+      await this.noticed('Delete event for scheduled pod', victim, () => api.delete(victim));
+      await this.noticed('Update event for scheduled pod', victim, () => this.place(victim));
+    }
+    return answer;
+  }
+
+  private admit(pod: KubeObject): Promise<KubeObject | undefined> {
+    return this.plane.api.create(pod).catch((error) => (isRefusal(error) ? undefined : Promise.reject(error)));
+  }
+
+  private async place(pod: KubeObject): Promise<boolean> {
+    const { api } = this.plane;
+    if (!(await this.admit(pod))) return false;
+    await api.patch(pod, { status: pod.status }, 'status');
+    const gracePeriodSeconds = pod.metadata.deletionGracePeriodSeconds;
+    if (gracePeriodSeconds && pod.status.phase === 'Running') await api.delete(pod, { gracePeriodSeconds });
+    return true;
+  }
+
+  /** Stands in for the disruption controller, which would change the count while victims are put back. */
+  private async count(budget: KubeObject): Promise<void> {
+    const healthy = this.placed.filter(
+      ({ metadata, status }) =>
+        metadata.namespace === budget.metadata.namespace &&
+        metadata.labels.app === budget.spec.selector.matchLabels.app &&
+        status.phase === 'Running' &&
+        !metadata.deletionGracePeriodSeconds,
+    );
+    const disruptionsAllowed = Math.max(0, healthy.length - budget.spec.minAvailable);
+    await this.plane.api.patch(budget, { status: { disruptionsAllowed } }, 'status');
+  }
+
+  /** Makes a change, and waits until the scheduler's log shows that it knows. */
+  private async noticed(event: string, pod: KubeObject, change: () => Promise<unknown>): Promise<void> {
+    const log = () => this.plane.scheduler!.log();
+    const from = log().length;
+    await change();
+    const line = `"${event}" pod="${nameOf(pod)}"`;
+    await until(() => log().includes(line, from), { ...QUICKLY, what: line });
+  }
+
+  private scoresOf(pod: KubeObject): Answer['scores'] {
+    const line = new RegExp(
+      `scored node for pod" pod="${nameOf(pod)}" plugin="(\\w+)" node="(\\w+)" score=(\\d+)`,
+      'g',
+    );
+    const scores: Answer['scores'] = {};
+    for (const [, plugin, node, score] of this.plane.scheduler!.log().matchAll(line)) {
+      (scores[node!] ??= {})[plugin!] = Number(score);
+    }
+    return scores;
+  }
+}
