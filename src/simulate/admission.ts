@@ -6,7 +6,7 @@ import { NOT_READY, UNREACHABLE } from '../model/taints.ts';
 import type { Hooks, PodDraft, Rejected } from './hooks.ts';
 import { applyLimitRanges } from './limit-ranger.ts';
 import type { LimitRangeItem } from './limit-ranger.ts';
-import { withDefaults, withLabelKeys } from './pod-defaults.ts';
+import { withDefaults, withLabelKeys, withValidPodResources } from './pod-defaults.ts';
 
 interface PriorityClass {
   value?: number;
@@ -70,6 +70,7 @@ export class Admission {
     const steps: ((spec: PodSpec) => PodSpec | Rejected)[] = [
       withDefaults,
       (spec) => (ranges ? applyLimitRanges(spec, ranges) : spec),
+      withValidPodResources,
       (spec) => this.#withPriority(spec, assume),
       (spec) => this.#withDefaultTolerations(spec),
       (spec) => this.#withRuntimeClass(spec, assume),

@@ -10,7 +10,9 @@ import type {
 import { sameValue } from '../model/patch.ts';
 import { milli } from '../model/quantity.ts';
 import { allContainers, containersTotal } from '../model/requests.ts';
+import { requestAboveLimit } from '../model/schema/pod.ts';
 import { labelOf } from '../model/selector.ts';
+import type { Rejected } from './hooks.ts';
 
 export function mapContainers(spec: PodSpec, change: (container: Container) => Container): PodSpec {
   return { ...spec, containers: spec.containers?.map(change), initContainers: spec.initContainers?.map(change) };
@@ -92,4 +94,23 @@ export function withLabelKeys(spec: PodSpec, labels: Labels): PodSpec {
     },
     topologySpreadConstraints: topologySpreadConstraints?.map((constraint) => mergeKeys(constraint, labels)),
   };
+}
+
+/** The API server refuses a pod whose containers ask for more than the pod as a whole does. */
+export function withValidPodResources(spec: PodSpec): PodSpec | Rejected {
+  if (!spec.resources) return spec;
+  const { requests = {}, limits = {} } = spec.resources;
+  const above = requestAboveLimit(spec.resources);
+  if (above) return { rejected: `its pod-level ${above} request is above its pod-level limit of ${limits[above]}` };
+  for (const [name, request] of Object.entries(requests)) {
+    if (containersTotal(spec, ({ resources }) => milli(resources?.requests?.[name])) > milli(request)) {
+      return { rejected: `its containers request more ${name} than its pod-level request of ${request}` };
+    }
+  }
+  for (const [name, limit] of Object.entries(limits)) {
+    if (spec.containers?.some(({ resources }) => milli(resources?.limits?.[name]) > milli(limit))) {
+      return { rejected: `a container's ${name} limit is above its pod-level limit of ${limit}` };
+    }
+  }
+  return spec;
 }
