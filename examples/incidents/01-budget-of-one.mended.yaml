@@ -13,6 +13,20 @@ spec:
           image: example.com/gateway:1
           resources: {requests: {cpu: 100m}}
 ---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: gateway-5d8f7-b
+  labels: {app: gateway, pod-template-hash: 5d8f7}
+  ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: gateway-5d8f7, controller: true}]
+spec:
+  nodeName: w1
+  containers:
+    - name: gateway
+      image: example.com/gateway:1
+      resources: {requests: {cpu: 100m}}
+status: {phase: Running}
+---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata: {name: gateway}

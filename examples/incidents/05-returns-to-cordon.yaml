@@ -16,6 +16,22 @@ spec:
           image: example.com/operator:1
           resources: {requests: {cpu: 100m}}
 ---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: operator-5d8f7-b
+  labels: {app: operator, pod-template-hash: 5d8f7}
+  ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: operator-5d8f7, controller: true}]
+spec:
+  nodeName: w1
+  tolerations:
+    - {operator: Exists}
+  containers:
+    - name: operator
+      image: example.com/operator:1
+      resources: {requests: {cpu: 100m}}
+status: {phase: Running}
+---
 apiVersion: apps/v1
 kind: DaemonSet
 metadata: {name: cache}

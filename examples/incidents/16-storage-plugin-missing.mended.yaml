@@ -52,6 +52,24 @@ spec:
       resources: {requests: {cpu: 100m}}
 status: {phase: Running}
 ---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: disk-plugin-d
+  labels: {app: disk-plugin}
+  ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet, name: disk-plugin, controller: true}]
+spec:
+  nodeName: w3
+  tolerations: [{key: gpu, operator: Exists, effect: NoSchedule}]
+  volumes:
+    - {name: registration, hostPath: {path: /var/lib/kubelet/plugins_registry}}
+    - {name: socket, hostPath: {path: /var/lib/kubelet/plugins/disk.example.com}}
+  containers:
+    - name: disk-plugin
+      image: example.com/disk-plugin:1
+      resources: {requests: {cpu: 100m}}
+status: {phase: Running}
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: trainer}
@@ -61,6 +79,7 @@ spec:
   template:
     metadata: {labels: {app: trainer}}
     spec:
+      nodeSelector: {pool: gpu}
       tolerations: [{key: gpu, operator: Exists, effect: NoSchedule}]
       volumes: [{name: data, persistentVolumeClaim: {claimName: models}}]
       containers:
@@ -76,6 +95,7 @@ metadata:
   ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: trainer-5d8f7, controller: true}]
 spec:
   nodeName: w2
+  nodeSelector: {pool: gpu}
   tolerations: [{key: gpu, operator: Exists, effect: NoSchedule}]
   volumes: [{name: data, persistentVolumeClaim: {claimName: models}}]
   containers:
@@ -106,7 +126,18 @@ status: {allocatable: {cpu: 4, memory: 16Gi, pods: 110}}
 ---
 apiVersion: v1
 kind: Node
-metadata: {name: w2, labels: {kubernetes.io/hostname: w2}}
+metadata:
+  name: w2
+  labels: {kubernetes.io/hostname: w2, pool: gpu}
+spec:
+  taints: [{key: gpu, effect: NoSchedule}]
+status: {allocatable: {cpu: 4, memory: 16Gi, pods: 110}}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: w3
+  labels: {kubernetes.io/hostname: w3, pool: gpu}
 spec:
   taints: [{key: gpu, effect: NoSchedule}]
 status: {allocatable: {cpu: 4, memory: 16Gi, pods: 110}}

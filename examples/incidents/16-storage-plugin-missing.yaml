@@ -1,5 +1,5 @@
-# w2 was tainted after the storage plugin started there. The plugin's pod runs on and hides the fault: once it is
-# deleted none replaces it, and the trainer cannot mount its volume.
+# The GPU nodes were tainted after the storage plugin started there. Its pods run on and hide the fault: once the
+# one on w2 is deleted none replaces it, and the trainer cannot mount its volume.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata: {name: disk-plugin}
@@ -50,6 +50,23 @@ spec:
       resources: {requests: {cpu: 100m}}
 status: {phase: Running}
 ---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: disk-plugin-d
+  labels: {app: disk-plugin}
+  ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet, name: disk-plugin, controller: true}]
+spec:
+  nodeName: w3
+  volumes:
+    - {name: registration, hostPath: {path: /var/lib/kubelet/plugins_registry}}
+    - {name: socket, hostPath: {path: /var/lib/kubelet/plugins/disk.example.com}}
+  containers:
+    - name: disk-plugin
+      image: example.com/disk-plugin:1
+      resources: {requests: {cpu: 100m}}
+status: {phase: Running}
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: trainer}
@@ -59,6 +76,7 @@ spec:
   template:
     metadata: {labels: {app: trainer}}
     spec:
+      nodeSelector: {pool: gpu}
       tolerations: [{key: gpu, operator: Exists, effect: NoSchedule}]
       volumes: [{name: data, persistentVolumeClaim: {claimName: models}}]
       containers:
@@ -74,6 +92,7 @@ metadata:
   ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: trainer-5d8f7, controller: true}]
 spec:
   nodeName: w2
+  nodeSelector: {pool: gpu}
   tolerations: [{key: gpu, operator: Exists, effect: NoSchedule}]
   volumes: [{name: data, persistentVolumeClaim: {claimName: models}}]
   containers:
@@ -104,7 +123,18 @@ status: {allocatable: {cpu: 4, memory: 16Gi, pods: 110}}
 ---
 apiVersion: v1
 kind: Node
-metadata: {name: w2, labels: {kubernetes.io/hostname: w2}}
+metadata:
+  name: w2
+  labels: {kubernetes.io/hostname: w2, pool: gpu}
+spec:
+  taints: [{key: gpu, effect: NoSchedule}]
+status: {allocatable: {cpu: 4, memory: 16Gi, pods: 110}}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: w3
+  labels: {kubernetes.io/hostname: w3, pool: gpu}
 spec:
   taints: [{key: gpu, effect: NoSchedule}]
 status: {allocatable: {cpu: 4, memory: 16Gi, pods: 110}}

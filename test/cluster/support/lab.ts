@@ -56,9 +56,10 @@ export class Lab {
   }
 
   async install(experiments: Experiment[]): Promise<void> {
+    await this.plane.scheduler?.stop();
     await Promise.all(experiments.map(({ id, objects }) => this.create(id, isolate(id, objects))));
     await this.plane.startScheduler(SCHEDULER);
-    await this.settle([]);
+    await this.settle();
   }
 
   /** One experiment's cluster, as `kubectl get` would give it. */
@@ -128,7 +129,8 @@ export class Lab {
     return lose(this.plane, nodes, () => this.pods(id));
   }
 
-  private async settle(actions: Action[]): Promise<void> {
+  /** Waits for rest, with `actions` trying again meanwhile. */
+  async settle(actions: Action[] = []): Promise<void> {
     const { api, kubelet } = this.plane;
     // An evicted pod must last until its budget has seen it go, or a successor of the same name counts as disrupted.
     const retry = () =>
