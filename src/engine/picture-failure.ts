@@ -55,6 +55,11 @@ export function isMovable({ template: { workload }, terminating }: Pod): boolean
   return !terminating && !staysOnNode(workload);
 }
 
+/** The kind that owns a pod without being its controller, as a CatalogSource does. */
+function looseOwner({ controller, document }: Workload): string | undefined {
+  return controller === 'None' ? document?.object.metadata.ownerReferences?.[0]?.kind : undefined;
+}
+
 function impactOf(world: World, effect: Omit<Effect, 'impact'>, isProtected: boolean): Impact {
   const { workload, kept, moved, stranded, blocked } = effect;
   const needed = quorumSize(world, workload) ?? 1;
@@ -72,7 +77,7 @@ function reasonOf(world: World, { action }: Target, pod: Pod, facts: readonly Fa
   return (action === 'lose' && whyNotReplaced(world, pod)) || 'nothing replaces it';
 }
 
-export function worstFirst(a: Effect, b: Effect): number {
+function worstFirst(a: Effect, b: Effect): number {
   return IMPACTS.indexOf(a.impact) - IMPACTS.indexOf(b.impact) || b.workload.replicas - a.workload.replicas;
 }
 
@@ -99,7 +104,9 @@ export function playFailure(world: World, target: Target, seed: number): Failure
         for (const { node } of arrivals) tally(landed, node!);
         const blocked = own.flatMap((fact) => (fact.kind === 'blocked' ? fact.pod : []));
         const gone = pods.filter((pod) => !blocked.includes(pod));
-        const replaced = played ? arrivals.length : gone.length;
+        const owner = quorum.holds ? looseOwner(workload) : undefined;
+        const replaced = played && !owner ? arrivals.length : gone.length;
+        const isShort = blocked.length > 0 || gone.length > replaced;
         const effect = {
           workload,
           kept: [...workload.pods].filter(({ id, ready, node }) => id < since && ready && !out.has(node!)).length,
@@ -107,7 +114,7 @@ export function playFailure(world: World, target: Target, seed: number): Failure
           stranded: gone.slice(replaced),
           blocked,
           landed,
-          reason: blocked.length > 0 || gone.length > replaced ? reasonOf(world, target, pods[0]!, own) : undefined,
+          reason: isShort ? reasonOf(world, target, pods[0]!, own) : owner && `its ${owner} is taken to replace it`,
           afterSeconds: times.get(pods[0]),
         };
         const isProtected = action === 'drain' && (pods[0]!.template.budgets[0]?.status().desired ?? 0) > 0;

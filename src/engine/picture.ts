@@ -105,7 +105,10 @@ export function picture(input: Input, options: PictureOptions = {}): Picture {
     const canBeLost = name !== undefined && world.derived(zonesOf).length > 0;
     return {
       name,
-      boxes: boxes.sort((a, b) => b.members - a.members || compareText(a.pool, b.pool)),
+      boxes: boxes.sort(
+        (a, b) =>
+          b.members - a.members || +(a.pool === 'arbiter') - +(b.pool === 'arbiter') || compareText(a.pool, b.pool),
+      ),
       loss: canBeLost ? fail({ action: 'lose', name, isZone: true, nodes: members }) : undefined,
     };
   });

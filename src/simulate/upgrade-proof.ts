@@ -64,7 +64,7 @@ class Prover {
     const arrivals = [...this.#layout.movers].flatMap(([pod, successor]) =>
       (successor || !pod.node) && !this.#fitsNowhere(pod) ? [pod] : [],
     );
-    const preemptors = arrivals.filter((pod) => this.#layout.prospectOf(pod).mayPreempt && this.#spareOf(pod) < 0);
+    const preemptors = arrivals.filter((pod) => this.#layout.prospectOf(pod).mayPreempt && this.#mayWait(pod));
     const highest = this.#highestPriorities(preemptors);
     const isSafe = ({ node, template }: Pod): boolean => !node || template.priority >= highest[node.index]!;
     const evicted = hooks.neverDrains ? [] : updated.flatMap(drainable);
@@ -92,7 +92,7 @@ class Prover {
     const stuck = this.#lanesOf(doubtful);
     const left = new Map<Prospect, number>();
     const others = new Set(activePools(plan).flatMap(({ controlPlane, nodes }) => (controlPlane ? [] : nodes)));
-    const waiting = this.#candidatesOf(arrivals.filter((pod) => this.#spareOf(pod) < 0));
+    const waiting = this.#candidatesOf(arrivals.filter((pod) => this.#mayWait(pod)));
     return {
       ...proof,
       completes: completes ?? (stuck.length === 0 || undefined),
@@ -123,6 +123,12 @@ class Prover {
   #spareOf(pod: Pod, lanes: readonly Pool[][] = this.#plan.lanes, known = this.#spare): number {
     const prospect = this.#layout.prospectOf(pod);
     return memo(known, prospect, () => prospect.spare(mostOut(lanes, (node) => prospect.nodes.has(node))));
+  }
+
+  /** Between states of rest, a rival that is still terminating on a cordoned node closes that node's domain too. */
+  #mayWait(pod: Pod): boolean {
+    const lingering = this.#layout.prospectOf(pod).isWide ? mostOut(this.#plan.lanes, () => true) : 0;
+    return this.#spareOf(pod) < lingering;
   }
 
   #candidatesOf(pods: readonly Pod[]): Map<Int32Array, Pod[]> {

@@ -16,9 +16,11 @@ export interface Prospect {
   rivals: ReadonlySet<Pod>;
   /** Whether a rival shuts it out of no more than one node. */
   perNode: boolean;
+  /** Whether it is kept from rivals by domains of several nodes. */
+  isWide: boolean;
   /** Whether evicting pods of a lower priority could ever help it. */
   mayPreempt: boolean;
-  /** How many places are to spare with so many of `nodes` cordoned. At 0 or more, it always has a node. */
+  /** How many places are to spare with so many of `nodes` cordoned. At 0 or more, it has a node in every state of rest. */
   spare: (cordoned: number) => number;
 }
 
@@ -33,6 +35,7 @@ const NO_PROSPECT: Prospect = {
   nodes: new Set(),
   rivals: new Set(),
   perNode: false,
+  isWide: false,
   mayPreempt: true,
   spare: () => -Infinity,
 };
@@ -120,6 +123,7 @@ export class AnyLayout {
       nodes: new Set(nodes),
       rivals,
       perNode: !spread && sizes.every((size) => size === 1),
+      isWide: wide.length > 0,
       mayPreempt: outranks || spread !== undefined || full > 0 || nodes.length < reachable.length,
       spare,
     };

@@ -37,7 +37,7 @@ test('no run on any feasible nodes contradicts what the bounds prove', () => {
       const { outcome } = tryRun(world, [new Upgrade(world, plan)], { random, breadth: 'feasible', shuffle: true });
       if (completes !== undefined) expect(outcome.completes).toBe(completes);
       if (keepsPlaced) expect(outcome.pendingAfter).toBe(world.cluster.pending.size);
-      if (neverWaits) expect(outcome.facts.filter(({ kind }) => kind === 'pending')).toEqual([]);
+      if (neverWaits) expect(outcome.facts.map(({ kind }) => kind)).not.toContain('pending');
     }
   });
   expect(Math.min(proved.true, proved.false)).toBeGreaterThan(40);

@@ -22,7 +22,7 @@ export type Fixes = ReadonlyMap<string, ProvedFix>;
 
 export const SEVERITY_TONES: Record<Severity, Tone> = { error: 'bad', warning: 'warn', note: 'info' };
 const HEDGES = { always: undefined, sometimes: 'in some runs', unknown: 'seen, not proved' };
-const MOST = { perRule: 200, open: 8 };
+const MOST = { perRule: 200, open: 20 };
 
 function findingItem(finding: Finding, fix: ProvedFix | undefined): Markup {
   const { object, certainty, message, remedy, nodes, source } = finding;

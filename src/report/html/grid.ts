@@ -7,7 +7,7 @@ import type { Workload } from '../../model/pod.ts';
 import { count } from '../../model/words.ts';
 import { markup } from './markup.ts';
 import type { Content, Markup } from './markup.ts';
-import { idOf, IMPACT_MARKS, shortName, sign, titleOf } from './words.ts';
+import { idOf, IMPACT_MARKS, nameOf, shortName, sign, titleOf } from './words.ts';
 
 /** One failure, or the worst of a pool's. */
 interface Column {
@@ -65,7 +65,7 @@ function cell(workload: Workload, entry: ReturnType<Row['get']>, opensGroup: boo
   const edge = opensGroup && markup` class="edge"`;
   if (!entry) return markup`<td${edge}></td>`;
   const { sign: glyph, words, tone } = IMPACT_MARKS[entry.impact];
-  const label = `${titleOf(entry.failure)}: ${workload.ref.name}. ${words}`;
+  const label = `${titleOf(entry.failure)}: ${nameOf(workload)}. ${words}`;
   return markup`<td${edge}><button class="${tone}" data-show="${idOf(entry.failure)}" title="${label}" aria-label="${label}">${glyph}</button></td>`;
 }
 
@@ -77,9 +77,9 @@ export function grid(picture: Picture): Content {
   const groups = [...groupBy(columns, ({ group }) => group)];
   const firsts = new Set(groups.map(([, [first]]) => first));
   const body = rows.slice(0, ROWS.most).map(([workload, row], at) => {
-    const { kind, namespace, name } = workload.ref;
+    const { kind, namespace } = workload.ref;
     return markup`<tr${at >= ROWS.shown && markup` class="more"`}>
-      <th scope="row" title="${kind}"><b>${name}</b> <small>${namespace} · ${count(workload.replicas, 'pod')}</small></th>
+      <th scope="row" title="${kind}"><b>${nameOf(workload)}</b> <small>${namespace} · ${count(workload.replicas, 'pod')}</small></th>
       ${columns.map((column) => cell(workload, row.get(column), firsts.has(column)))}</tr>`;
   });
   const key = IMPACTS.map((impact) => {

@@ -3,12 +3,13 @@ import type { Failure } from '../../engine/picture-failure.ts';
 import type { Box, Picture, Zone } from '../../engine/picture.ts';
 import { compareText, groupBy, sum, unique } from '../../model/collections.ts';
 import { podName } from '../../model/pod.ts';
-import type { Pod } from '../../model/pod.ts';
+import type { Pod, Workload } from '../../model/pod.ts';
 import { formatTaint } from '../../model/taints.ts';
 import { count, listOf } from '../../model/words.ts';
+import type { Platform } from '../../platforms/platform.ts';
 import { markup } from './markup.ts';
 import type { Content, Markup } from './markup.ts';
-import { idOf, shortName, sign, verdictOf } from './words.ts';
+import { idOf, nameOf, shortName, sign, verdictOf, zoneName } from './words.ts';
 
 /** How a node is drawn: with its pods by name, with a square for each pod, as a tile, or as part of its pool. */
 export type Scale = 'named' | 'squares' | 'tiles' | 'pools';
@@ -16,9 +17,11 @@ export type Scale = 'named' | 'squares' | 'tiles' | 'pools';
 export function scaleOf({ zones, summarised }: Picture): Scale {
   const boxes = zones.flatMap((zone) => zone.boxes);
   if (summarised) return 'pools';
-  if (boxes.length <= 9 && boxes.every(({ pods }) => pods <= 70)) return 'named';
+  if (boxes.length <= 9) return 'named';
   return boxes.length <= 36 ? 'squares' : 'tiles';
 }
+
+const MOST_LABELS = 20;
 
 const percent = (share: number): string => `${Math.round(share * 100)}%`;
 
@@ -38,19 +41,27 @@ function statesOf({ nodes, members, cordoned, down }: Box): string[] {
   return states.map(([state, some]) => (nodes.length > 1 ? `${some} ${state}` : state));
 }
 
-export function chipName({ template: { workload } }: Pod): string {
-  return workload.ref.name;
+/** A pod without a label is drawn as a square. */
+export function chip(label: string | undefined, attributes?: Markup): Markup {
+  return markup`<i${label === undefined && markup` class="dot"`}${attributes}>${label}</i>`;
 }
 
-function podsOf({ node }: Box, scale: Scale): Content {
-  const movable = node.pods.filter(isMovable).sort((a, b) => compareText(chipName(a), chipName(b)));
-  const fixed = node.pods.filter((pod) => !isMovable(pod));
-  const chips = movable.map(
-    (pod) => markup`<i id="pod-${pod.id}" title="${podName(pod)}">${scale === 'named' && chipName(pod)}</i>`,
-  );
-  const squares = fixed.map((pod) => markup`<i title="${podName(pod)}"></i>`);
-  return markup`<span class="pods">${chips}<span class="arrivals"></span></span>
-    ${fixed.length > 0 && markup`<span class="fixed">${squares}<span>${fixed.length} tied to the node</span></span>`}`;
+function podsOf({ node }: Box, scale: Scale, { owns }: Platform): Content {
+  const workloadOf = (pod: Pod): Workload => pod.template.workload;
+  // The user's own come first, and then the replicated, as those are what a reader looks for.
+  const rank = (pod: Pod): number => 2 * Number(owns(workloadOf(pod))) + Number(workloadOf(pod).replicas <= 1);
+  const pods = node.pods.toSorted((a, b) => rank(a) - rank(b) || compareText(a.name, b.name));
+  const labels = scale === 'named' ? MOST_LABELS : 0;
+  const draw = (pod: Pod, isNamed: boolean): Markup =>
+    chip(
+      isNamed ? nameOf(workloadOf(pod)).replace(`-${node.name}`, '') : undefined,
+      markup` id="pod-${pod.id}" title="${podName(pod)}"`,
+    );
+  const hasRoom = pods.length <= (pods.some(isMovable) ? labels / 2 : labels);
+  const fixed = pods.filter((pod) => !isMovable(pod)).map((pod) => draw(pod, hasRoom));
+  const movable = pods.filter(isMovable).map((pod, at) => draw(pod, at < labels));
+  return markup`<span class="pods">${movable}<span class="arrivals"></span></span>
+    ${fixed.length > 0 && markup`<span class="fixed"><span>${fixed.length} tied to the node</span>${fixed}</span>`}`;
 }
 
 function outlook(label: string, failure: Failure | undefined): Content {
@@ -74,7 +85,7 @@ function boxButton(box: Box, scale: Scale, content: Content): Markup {
     ${drain && markup` data-drain="${idOf(drain)}"`} data-show="${idOf(loss)}">${content}<span class="badge"></span></button>`;
 }
 
-function card(box: Box, scale: Scale): Markup {
+function card(box: Box, scale: Scale, platform: Platform): Markup {
   const { node, nodes, pool, pods } = box;
   const pooled = scale === 'pools';
   const tags = [...(pooled ? [count(pods, 'pod')] : [pool]), ...statesOf(box)];
@@ -84,7 +95,7 @@ function card(box: Box, scale: Scale): Markup {
     markup`<span class="name" title="${node.name}">${pooled ? `${nodes.length} × ${pool}` : shortName(node.name)}</span>
       <span class="tags">${tags.map((tag, at) => markup`<span class="${at === 0 ? 'role' : 'state'}">${tag}</span>`)}
       ${taintsOf([box]).map((taint) => markup`<span class="taint" title="Taint">⊘ ${taint}</span>`)}</span>
-      ${gauge('CPU', box.cpu)}${gauge('Memory', box.memory)}${!pooled && podsOf(box, scale)}
+      ${gauge('CPU', box.cpu)}${gauge('Memory', box.memory)}${!pooled && podsOf(box, scale, platform)}
       <span class="outlook">${outlook('drain', box.drain)}${outlook('loss', box.loss)}</span>`,
   );
 }
@@ -106,7 +117,7 @@ function poolOfTiles(pool: string, boxes: readonly Box[]): Markup {
     <div class="nodes">${boxes.map(tile)}</div></div>`;
 }
 
-function zoneSection({ name, boxes, loss }: Zone, scale: Scale, alone: boolean): Markup {
+function zoneSection({ name, boxes, loss }: Zone, scale: Scale, { platform, zones }: Picture): Markup {
   const size = `${count(
     sum(boxes, ({ nodes }) => nodes.length),
     'node',
@@ -114,19 +125,19 @@ function zoneSection({ name, boxes, loss }: Zone, scale: Scale, alone: boolean):
     sum(boxes, ({ pods }) => pods),
     'pod',
   )}`;
-  const title = markup`<b>${name === undefined ? (alone ? 'Nodes' : 'No zone') : `Zone ${name}`}</b><span>${size}</span>`;
+  const title = markup`<b>${name === undefined ? (zones.length === 1 ? 'Nodes' : 'No zone') : zoneName(name)}</b><span>${size}</span>`;
   const head = loss
     ? markup`<button class="head" aria-pressed="false" data-show="${idOf(loss)}">${title}${outlook('loss', loss)}</button>`
     : markup`<div class="head">${title}</div>`;
   const body =
     scale === 'tiles'
       ? [...groupBy(boxes, ({ pool }) => pool)].map(([pool, members]) => poolOfTiles(pool, members))
-      : markup`<div class="nodes">${boxes.map((box) => card(box, scale))}</div>`;
+      : markup`<div class="nodes">${boxes.map((box) => card(box, scale, platform))}</div>`;
   return markup`<div class="zone">${head}${body}</div>`;
 }
 
 const KEYS: Record<Scale, string> = {
-  named: 'Bars show requests against what is allocatable.',
+  named: 'Each label or square is a pod. Bars show requests against what is allocatable.',
   squares: 'Each square is a pod. Bars show requests against what is allocatable.',
   tiles:
     'Each tile is a node, filled as far as its CPU or memory is requested. A sign marks one whose drain or loss does harm, and ⊘ one that is cordoned or down.',
@@ -136,9 +147,9 @@ const KEYS: Record<Scale, string> = {
 export function clusterMap(picture: Picture): Markup {
   const { zones, pending } = picture;
   const scale = scaleOf(picture);
-  const waiting = [...pending].map(([{ ref }, pods]) => `${ref.name} (${pods})`);
+  const waiting = [...pending].map(([workload, pods]) => `${nameOf(workload)} (${pods})`);
   return markup`<div class="map ${scale}"><div class="zones" role="group" aria-label="Zones and nodes" data-arrows>
-    ${zones.map((zone) => zoneSection(zone, scale, zones.length === 1))}</div>
+    ${zones.map((zone) => zoneSection(zone, scale, picture))}</div>
     ${waiting.length > 0 && markup`<p class="unplaced">${sign('bad')}<b>Without a node:</b> ${listOf(waiting, 8)}</p>`}
     <p class="key">${KEYS[scale]} Arrow keys move between nodes, and Escape clears the choice.</p></div>`;
 }

@@ -25,7 +25,8 @@ function policy(): string {
 
 function heading({ platform, zones }: Picture, { summary }: Report): string {
   const named = zones.filter(({ name }) => name !== undefined).length;
-  const name = platform.version ? `${platform.name} ${platform.version}` : platform.name;
+  const release = platform.version?.split('.').slice(0, 2).join('.');
+  const name = release ? `${platform.name} ${release}` : platform.name;
   if (summary.nodes === 0) return `${name} manifests`;
   return `${name} on ${count(summary.nodes, 'node')}${named > 1 ? ` in ${named} zones` : ''}`;
 }

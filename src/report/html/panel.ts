@@ -1,16 +1,18 @@
 import type { Effect, Failure } from '../../engine/picture-failure.ts';
 import type { Picture } from '../../engine/picture.ts';
-import { groupBy, sum } from '../../model/collections.ts';
+import { groupBy, memo, sum } from '../../model/collections.ts';
 import type { Node } from '../../model/node.ts';
 import { count, duration, listOf } from '../../model/words.ts';
-import { chipName, scaleOf } from './map.ts';
+import { chip, scaleOf } from './map.ts';
 import type { Scale } from './map.ts';
 import { markup } from './markup.ts';
 import type { Content, Markup } from './markup.ts';
-import { failuresOf, idOf, IMPACT_MARKS, shortName, sign, titleOf, verdictOf } from './words.ts';
+import { failuresOf, idOf, IMPACT_MARKS, nameOf, shortName, sign, titleOf, verdictOf } from './words.ts';
 
 const MOST_EFFECTS = 40;
 const MOST_HARMFUL = 6;
+const MOST_OPEN = 6;
+const MOST_ARRIVALS_NAMED = 8;
 
 function fateOf({ kept, moved, stranded, blocked, landed, reason, afterSeconds }: Effect): string {
   const targets = [...landed].map(([{ name }, pods]) => `${shortName(name)}${pods > 1 ? ` ×${pods}` : ''}`);
@@ -25,14 +27,14 @@ function fateOf({ kept, moved, stranded, blocked, landed, reason, afterSeconds }
 }
 
 function effectList({ effects }: Failure): Content {
-  return [...groupBy(effects, ({ impact }) => impact)].map(([impact, alike], at) => {
+  return [...groupBy(effects, ({ impact }) => impact)].map(([impact, alike]) => {
     const { sign: glyph, words, tone } = IMPACT_MARKS[impact];
     const items = alike.slice(0, MOST_EFFECTS).map((effect) => {
-      const { namespace, name } = effect.workload.ref;
-      return markup`<li><b>${name}</b> <small>${namespace}</small><p>${fateOf(effect)}</p></li>`;
+      const { workload } = effect;
+      return markup`<li><b>${nameOf(workload)}</b> <small>${workload.ref.namespace}</small><p>${fateOf(effect)}</p></li>`;
     });
     const more = alike.length > items.length && markup`<li>and ${alike.length - items.length} more</li>`;
-    const open = (at === 0 || tone === 'bad') && markup` open`;
+    const open = (alike.length <= MOST_OPEN || tone === 'bad') && markup` open`;
     return markup`<details${open}><summary>${sign(tone, glyph)}${words} <small>${alike.length}</small></summary>
       <ul>${items}${more}</ul></details>`;
   });
@@ -44,28 +46,25 @@ function quorumLine({ action, quorum: { members, left, needed, holds } }: Failur
   return markup`<p class="quorum">${sign(holds ? 'good' : 'bad')}<b>etcd ${holds ? 'keeps' : 'loses'} its quorum:</b> ${state}</p>`;
 }
 
-/** What the script adds to the map: a badge on each node that is out or takes pods, and the pods that arrive. */
-function overlay(failure: Failure, scale: Scale): Content {
-  const { action, nodes, effects, isZone } = failure;
+/** What the script adds to the map: a mark on each node and pod that is touched, and the pods that arrive. */
+function overlay({ action, nodes, effects, isZone }: Failure, scale: Scale): Content {
   const arrivals = new Map<Node, string[]>();
-  for (const { landed, moved } of scale === 'pools' ? [] : effects) {
-    for (const [node, pods] of landed) {
-      const names = Array.from({ length: pods }, () => (scale === 'named' && moved[0] ? chipName(moved[0]) : ''));
-      arrivals.set(node, [...(arrivals.get(node) ?? []), ...names]);
-    }
+  for (const { landed, workload } of scale === 'pools' ? [] : effects)
+    for (const [node, pods] of landed)
+      memo(arrivals, node, () => []).push(...Array<string>(pods).fill(nameOf(workload)));
+  const marks = [...arrivals].map(([{ index }, names]) => `node-${index}:+${names.length}`);
+  if (!isZone) marks.push(`node-${nodes[0]!.index}:${action === 'drain' ? 'drained' : 'lost'}`);
+  const drawsPods = scale === 'named' || scale === 'squares';
+  for (const { impact, moved, stranded, blocked } of drawsPods ? effects : []) {
+    for (const [mark, pods] of Object.entries({ moved, blocked, [impact === 'down' ? 'down' : 'waits']: stranded }))
+      marks.push(...pods.map(({ id }) => `pod-${id}:${mark}`));
   }
-  const marks = [
-    ...(isZone ? [] : [[`node-${nodes[0]!.index}`, action === 'drain' ? 'drained' : 'lost']]),
-    ...[...arrivals].map(([{ index }, names]) => [`node-${index}`, `+${names.length}`]),
-  ];
-  if (scale === 'named' || scale === 'squares') {
-    for (const fate of ['moved', 'stranded', 'blocked'] as const)
-      marks.push(...effects.flatMap((effect) => effect[fate].map(({ id }) => [`pod-${id}`, fate])));
-  }
-  const chips = (scale === 'tiles' ? [] : [...arrivals]).map(
-    ([{ index }, names]) => markup`<span data-to="node-${index}">${names.map((name) => markup`<i>${name}</i>`)}</span>`,
+  const labels = scale === 'named' ? MOST_ARRIVALS_NAMED : 0;
+  const chips = (drawsPods ? [...arrivals] : []).map(
+    ([{ index }, names]) =>
+      markup`<span data-to="node-${index}">${names.map((name, at) => chip(at < labels ? name : undefined))}</span>`,
   );
-  return markup`<div hidden data-marks="${marks.map((mark) => mark.join(':')).join(' ')}">${chips}</div>`;
+  return markup`<div hidden data-marks="${marks.join(' ')}">${chips}</div>`;
 }
 
 function failureTemplate(failure: Failure, scale: Scale, twins: readonly Failure[]): Markup {

@@ -30,9 +30,9 @@ const MAP = `
 .zones { display: flex; flex-wrap: wrap; gap: 12px } .map > .key, .unplaced { margin-top: 10px }
 .zone { flex: 1 1 230px; min-width: 0; padding: 10px; border: 1px solid var(--line); border-radius: 14px; background: var(--well) }
 .head { display: flex; flex-wrap: wrap; gap: 0 10px; align-items: baseline; width: 100%; padding: 0 4px 8px; border-radius: 6px }
-.head > span { font-size: 12px; color: var(--soft) } .head > span:nth-of-type(2) { margin-left: auto }
+.head b::first-letter { text-transform: uppercase } .head > span { font-size: 12px; color: var(--soft) } .head > span:nth-of-type(2) { margin-left: auto }
 button.head:hover b { text-decoration: underline }
-.nodes { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(210px, 100%), 1fr)); gap: 10px }
+.nodes { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(190px, 100%), 1fr)); gap: 10px }
 .node { position: relative; display: flex; flex-direction: column; align-items: stretch; gap: 5px; padding: 10px 12px;
   border: 1px solid var(--line); border-radius: 10px; background: var(--card) }
 .node:hover { border-color: var(--accent) } .name { font-weight: 700; font-size: 15px }
@@ -46,15 +46,14 @@ button.head:hover b { text-decoration: underline }
 .pods, .fixed { display: flex; flex-wrap: wrap; gap: 3px; align-items: center; margin-top: 4px }
 .arrivals, .arrivals > span { display: contents }
 .map i { font-style: normal; font-size: 11px; padding: 0 5px; border: 1px solid transparent; border-radius: 4px; background: var(--chip) }
-.squares .pods i { width: 13px; height: 13px; padding: 0; font-size: 9px; line-height: 11px; text-align: center; background: var(--level) }
-.fixed i { width: 7px; height: 7px; padding: 0; border-radius: 2px; background: var(--soft); opacity: .5 }
-.fixed span { font-size: 11px; color: var(--soft); margin-left: 3px }
-.map .pods .arrivals i { border: 1px dashed var(--good); color: var(--good); background: none; font-weight: 600 }
-.arrivals i::before { content: "+" }
-.map .pods i[data-mark] { background: var(--card); border-color: currentColor; color: var(--bad) }
-.map .pods i[data-mark=moved] { color: var(--soft); border-color: var(--line) }
-i[data-mark=moved]::before { content: "→" } i[data-mark=stranded]::before { content: "✕" } i[data-mark=blocked]::before { content: "■" }
-.named i::before { margin-right: 3px }
+.map .dot { width: 14px; height: 14px; padding: 0; font-size: 9px; line-height: 12px; text-align: center; background: var(--level) }
+.fixed i { color: var(--soft); background: var(--well) } .fixed .dot { width: 7px; height: 7px; border-radius: 2px; background: var(--line) }
+.fixed span { flex-basis: 100%; font-size: 11px; color: var(--soft) }
+.map .arrivals i { border: 1px dashed var(--good); color: var(--good); background: none; font-weight: 600 }
+.map i[data-mark] { background: var(--card); border-color: currentColor; color: var(--bad) }
+.map i[data-mark=moved] { color: var(--soft); border-color: var(--line) } .map i[data-mark=waits] { color: var(--warn) }
+.arrivals i::before { content: "+" } i[data-mark=moved]::before { content: "→" } i[data-mark=waits]::before { content: "▲" }
+i[data-mark=down]::before { content: "✕" } i[data-mark=blocked]::before { content: "■" } i:not(.dot)::before { margin-right: 3px }
 .outlook { display: flex; gap: 14px; margin-top: auto; padding-top: 5px; font-size: 12px; color: var(--soft) }
 .badge { position: absolute; top: -9px; right: 10px; padding: 0 8px; border-radius: 99px; background: var(--good); color: var(--card);
   font-size: 11px; font-weight: 700; letter-spacing: .04em; text-transform: uppercase; white-space: nowrap }
@@ -64,12 +63,14 @@ i[data-mark=moved]::before { content: "→" } i[data-mark=stranded]::before { co
   background-image: repeating-linear-gradient(135deg, color-mix(in srgb, var(--tone) 12%, transparent) 0 2px, transparent 2px 9px) }
 [data-mark=lost] > .badge, [data-mark=drained] > .badge { background: var(--tone) }
 .zone[data-mark=lost] .head b::after { content: " is lost"; color: var(--bad) }
+.zone[data-mark=lost] .head > span:nth-of-type(2) { display: none }
 .pool + .pool { margin-top: 10px } .pool .tags { margin-bottom: 6px }
 .tiles .nodes { grid-template-columns: repeat(auto-fill, 24px); gap: 3px }
 .tiles .node { display: grid; place-items: center; height: 24px; padding: 0; border-radius: 4px; overflow: hidden }
 .tiles .node svg { position: absolute; inset: 0; width: 100%; height: 100%; fill: var(--level); opacity: .7 }
 .tiles .node .sign { position: relative; margin: 0; font-size: 12px; line-height: 1 }
 .tiles .badge { inset: 0; padding: 0; border-radius: 0; font-size: 10px; line-height: 22px; text-align: center; letter-spacing: 0 }
+.tiles [data-mark^="+"] > .badge { color: var(--good); background: color-mix(in srgb, var(--good) 14%, var(--card)); font-size: 9px }
 .tiles [data-mark=lost] > .badge, .tiles [data-mark=drained] > .badge { font-size: 0 }
 .tiles [data-mark=lost] > .badge::after { content: "✕"; font-size: 13px; vertical-align: top }
 .tiles [data-mark=drained] > .badge::after { content: "↓"; font-size: 13px; vertical-align: top }
@@ -77,7 +78,7 @@ i[data-mark=moved]::before { content: "→" } i[data-mark=stranded]::before { co
 `;
 
 const PANEL = `
-aside { position: sticky; top: 12px; max-height: calc(100vh - 24px); overflow: auto; padding: 16px; border: 1px solid var(--line);
+aside { position: sticky; top: 12px; max-height: max(420px, 100vh - 140px); overflow: auto; padding: 16px; border: 1px solid var(--line);
   border-radius: 14px; background: var(--card) }
 aside h3 { font-size: 17px; margin-bottom: 8px } aside h4 { margin: 14px 0 4px } aside > .key { margin-top: 14px }
 .tabs { display: flex; gap: 6px; margin-bottom: 12px } .tabs :last-child { margin-left: auto; color: var(--soft) }
@@ -100,7 +101,7 @@ const LISTS = `
 table { width: 100%; border-collapse: collapse; overflow-wrap: normal }
 th { font-weight: 600; font-size: 12px; padding: 6px } thead th { color: var(--soft) }
 tbody th, th[rowspan] { text-align: left; padding: 5px 14px; font-size: 13px; vertical-align: bottom }
-th.label { font-weight: 400; font-size: 11px } .edge { border-left: 1px solid var(--line) }
+th[rowspan] { width: 34% } th.label { font-weight: 400; font-size: 11px } .edge { border-left: 1px solid var(--line) }
 tbody tr { border-top: 1px solid var(--line) } tbody tr:hover { background: var(--well) } td { text-align: center; padding: 2px }
 td button { width: 26px; height: 24px; border-radius: 6px; text-align: center; font-weight: 700; color: var(--tone) }
 td button:not(.good) { background: color-mix(in srgb, var(--tone) 14%, transparent) }

@@ -1,6 +1,7 @@
 import type { Effect, Failure, Impact } from '../../engine/picture-failure.ts';
 import type { Picture } from '../../engine/picture.ts';
 import { sum } from '../../model/collections.ts';
+import type { Workload } from '../../model/pod.ts';
 import { count } from '../../model/words.ts';
 import { markup } from './markup.ts';
 import type { Markup } from './markup.ts';
@@ -26,8 +27,17 @@ export function idOf({ action, isZone, nodes }: Failure): string {
   return `${isZone ? 'zone' : action}-${nodes[0]!.index}`;
 }
 
+export function zoneName(name: string): string {
+  return /^zone/i.test(name) ? name : `zone ${name}`;
+}
+
+/** A Prometheus called `k8s` is known by its pods' name. */
+export function nameOf({ ref: { kind, name } }: Workload): string {
+  return kind === 'Prometheus' || kind === 'Alertmanager' ? `${kind.toLowerCase()}-${name}` : name;
+}
+
 export function titleOf({ action, isZone, name }: Failure): string {
-  return `${action === 'drain' ? 'Drain' : 'Lose'} ${isZone ? `zone ${name}` : name}`;
+  return `${action === 'drain' ? 'Drain' : 'Lose'} ${isZone ? zoneName(name) : name}`;
 }
 
 export function failuresOf({ zones }: Picture): Failure[] {
@@ -50,7 +60,8 @@ export function verdictOf({ action, quorum, effects, played }: Failure): { tone:
     return { tone: 'bad', words: `${count(having('down'), 'workload stays', 'workloads stay')} down` };
   if (outages > 0)
     return { tone: 'warn', words: `${count(outages, 'workload loses', 'workloads lose')} every replica` };
-  if (stranded > 0) return { tone: 'good', words: `Service holds; ${count(stranded, 'pod waits', 'pods wait')}` };
+  if (stranded > 0)
+    return { tone: 'good', words: `Replicas keep serving; ${count(stranded, 'pod waits', 'pods wait')}` };
   if (!played) return { tone: 'good', words: 'Every replicated workload keeps a pod' };
   return { tone: 'good', words: effects.length > 0 ? 'Every pod finds a node' : 'Nothing has to move' };
 }
