@@ -46,6 +46,11 @@ export function withShape(all: Document[], options: PlatformOptions): Expansion 
   if (designIn(documents)) return { documents: all, gaps: [], notModelled: [] };
   const notModelled: NotModelled[] = [];
   const design = resolveDesign(documents, options, notModelled);
+  const hasNodes = documents.of('Node').length > 0;
+  if (design && hasNodes) {
+    const reason = `the input has nodes of its own, so ${design.source.file} adds none`;
+    notModelled.splice(0, Infinity, { object: CLUSTER_REF, reason });
+  }
   const controlPlane = design?.object.status.controlPlaneTopology ?? clusterConfig(documents).controlPlaneTopology;
   const joined = new Set<Document>(topologiesIn(documents));
   const given = inProfile(withSchedulableMasters(documents), controlPlane, notModelled).filter(
@@ -56,8 +61,5 @@ export function withShape(all: Document[], options: PlatformOptions): Expansion 
       ? ['The agent-config has no install-config beside it, so its hosts are not used. Add install-config.yaml.']
       : [];
   if (!design) return { documents: given, gaps, notModelled };
-  if (documents.of('Node').length === 0)
-    return { documents: [design, ...built(design, given, notModelled), ...given], gaps, notModelled };
-  const reason = `the input has nodes of its own, so ${design.source.file} adds none`;
-  return { documents: [design, ...given], gaps, notModelled: [{ object: CLUSTER_REF, reason }] };
+  return { documents: [design, ...(hasNodes ? [] : built(design, given, notModelled)), ...given], gaps, notModelled };
 }

@@ -11,10 +11,15 @@ const HEADINGS = {
   uninvited: 'Runs, without having opted in',
 };
 
+/** The Prometheus operator's objects have names, such as `main`, that say nothing alone. */
+function nameOf({ kind, name }: ObjectRef): string {
+  return kind === 'Prometheus' || kind === 'Alertmanager' ? `${kind} ${name}` : name;
+}
+
 function section(heading: string, objects: readonly ObjectRef[], style: TextStyle): string[] {
   if (objects.length === 0) return [];
   const namespaces = [...groupBy(objects, ({ namespace }) => namespace)].flatMap(([namespace, own]) =>
-    wrap(`${namespace}: ${own.map(({ name }) => name).join(', ')}`, style, '    ', '      '),
+    wrap(`${namespace}: ${own.map(nameOf).join(', ')}`, style, '    ', '      '),
   );
   return [`  ${heading} (${objects.length})`, ...namespaces];
 }

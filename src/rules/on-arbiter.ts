@@ -28,9 +28,7 @@ function mayBeScheduled({ cluster, controllers }: World, workload: Workload, nod
   const fits = (template?.requests ?? []).every(
     ({ resource, amount }) => amount <= cluster.resources[resource]!.allocatable[node.index]!,
   );
-  // A preset takes some selectors as met, so the written ones are asked too.
-  const selected = selectsNode(spec, node) && selectsNode(written ?? {}, node);
-  return fits && selected && barringTaints(spec.tolerations, node.taints).length === 0;
+  return fits && selectsNode(spec, node) && barringTaints(spec.tolerations, node.taints).length === 0;
 }
 
 function wayIn(world: World, workload: Workload, node: Node): Pick<Sighting, 'message' | 'remedy'> | undefined {

@@ -23,7 +23,7 @@ function sizeOf({ document }: Node, resource: string): number {
 }
 
 /** Masters that are too small to serve every worker once another is down. */
-export function survivorLoadSightings({ cluster, platform }: RuleContext): Sighting[] {
+export function survivorLoadSightings({ cluster, platform }: Pick<RuleContext, 'cluster' | 'platform'>): Sighting[] {
   const { masters, arbiters, workers } = countNodes(cluster.nodes);
   const needs = SIZING.find((row) => workers <= row.workers)!;
   // The first row is the minimum for any master, which matters here only if one is left to carry workers alone.

@@ -13,9 +13,8 @@ function* membershipFaults({ world, platform }: RuleContext): Generator<Fault> {
   const { length } = members;
   // Two members in a dump are `quorum-lost`, and may be what is left of three.
   if (length === 0 || length % 2 === 1 || world.hooks.fenced || (length === 2 && !platform.design)) return;
-  const spare = length - majority(length);
   yield fault(
-    `etcd has an even number of members: ${length} survive the loss of ${spare || 'none'}, as ${length - 1} would, with one more to fail.`,
+    `etcd has an even number of members: a majority of ${length} is ${majority(length)}, so they survive no more losses than ${length - 1} would.`,
     length === 2 ? 'Add a third member, which can be an arbiter.' : `Run ${length - 1} or ${length + 1} members.`,
     // A running cluster has one extra while a member is being replaced.
     members.some(({ document }) => isExported(document.object)) ? 'warning' : 'error',

@@ -1,7 +1,7 @@
 import { unique } from '../../model/collections.ts';
 import type { Document, NotModelled } from '../../model/document.ts';
 import type { Labels, NodeObject, NodeSelectorTerm, PodSpec, Requirement, ResourceList } from '../../model/objects.ts';
-import { sameValue } from '../../model/patch.ts';
+import { valueAt } from '../../model/patch.ts';
 import { allContainers } from '../../model/requests.ts';
 import { formatRequirement, requiredNodeTerms, requirementsOf, selects } from '../../model/selector.ts';
 import { listOf } from '../../model/words.ts';
@@ -12,6 +12,7 @@ import { ARBITER, CONTROL_PLANE, MASTER, WORKER } from './roles.ts';
 type Nodes = readonly Document<NodeObject>[];
 
 const ROLE_LABELS = new Set([MASTER, CONTROL_PLANE, ARBITER, WORKER]);
+const NOT_THE_ARBITER: Requirement = { key: ARBITER, operator: 'DoesNotExist' };
 
 /** Whether a requirement is on a label that a preset cannot know of, and that none of its nodes meets. */
 function isOpen(nodes: Nodes, requirement: Requirement): boolean {
@@ -27,6 +28,12 @@ function nodeRequirements(spec: PodSpec): Requirement[] {
   return requirementsOf({ matchLabels: spec.nodeSelector, matchExpressions });
 }
 
+/** Were every node given such a label, the Placement would taint them all. */
+function exclusiveKeys({ object }: Document): string[] {
+  if (object.kind !== 'Placement' || valueAt(object, ['spec', 'exclusive']) !== true) return [];
+  return requirementsOf(valueAt(object, ['spec', 'nodes']) ?? {}).map(({ key }) => key);
+}
+
 function extendedResources(spec: PodSpec): string[] {
   const names = allContainers(spec).flatMap(({ resources }) =>
     Object.keys({ ...resources?.requests, ...resources?.limits }),
@@ -39,6 +46,7 @@ function extendedResources(spec: PodSpec): string[] {
  * labels that DaemonSets select. Other pods have their selectors eased at admission, which copes with two values.
  */
 export function withOwnNeeds(nodes: Nodes, documents: readonly Document[], assumed: NotModelled[]): Nodes {
+  const reserved = new Set(documents.flatMap(exclusiveKeys));
   const labels: Labels = {};
   const resources: ResourceList = {};
   const assumeMet = (object: NotModelled['object'], requirements: Requirement[]): Requirement[] => {
@@ -51,7 +59,8 @@ export function withOwnNeeds(nodes: Nodes, documents: readonly Document[], assum
     assumeMet(object, requirementsOf({ matchLabels }));
   for (const { ref, controller, template } of documents.flatMap(({ object }) => workloadsIn(object))) {
     const open = assumeMet(ref, nodeRequirements(template.spec ?? {}));
-    for (const { key, values } of controller === 'DaemonSet' ? open : []) labels[key] ??= values?.[0] ?? '';
+    for (const { key, values } of controller === 'DaemonSet' ? open : [])
+      if (!reserved.has(key)) labels[key] ??= values?.[0] ?? '';
     for (const name of extendedResources(template.spec ?? {})) {
       resources[name] = '1Ti';
       assumed.push({ object: ref, reason: `a preset's nodes are taken to have enough ${name}` });
@@ -69,21 +78,18 @@ export function withOwnNeeds(nodes: Nodes, documents: readonly Document[], assum
   });
 }
 
-/** The spec without the requirements that are taken as met on a preset's nodes. */
+/** The spec with the requirements that are taken as met on a preset replaced by one that any usual node meets. */
 export function easedSelectors(spec: PodSpec, nodes: Nodes): PodSpec {
   const stands = (requirement: Requirement): boolean => !isOpen(nodes, requirement);
   if (nodeRequirements(spec).every(stands)) return spec;
   const kept = requirementsOf({ matchLabels: spec.nodeSelector }).filter(stands);
-  const eased = { ...spec, nodeSelector: Object.fromEntries(kept.map(({ key, values }) => [key, values![0]!])) };
-  const terms = requiredNodeTerms(spec);
-  // An empty term would match nothing. The user's own nodes are surely not the arbiter.
-  const anyButArbiter: Requirement = { key: ARBITER, operator: 'DoesNotExist' };
-  const nodeSelectorTerms = terms?.map((term): NodeSelectorTerm => ({
-    ...term,
-    matchExpressions: term.matchExpressions?.map((each) => (stands(each) ? each : anyButArbiter)),
-  }));
-  if (!nodeSelectorTerms || sameValue(nodeSelectorTerms, terms)) return eased;
+  const nodeSelector = Object.fromEntries(kept.map(({ key, values }) => [key, values![0]!]));
+  const nodeSelectorTerms = (requiredNodeTerms(spec) ?? [{}]).map((term): NodeSelectorTerm => {
+    const own = term.matchExpressions?.filter(stands) ?? [];
+    const stated = [...kept, ...own].find(({ key }) => key === ARBITER);
+    return { ...term, matchExpressions: unique([...own, stated ?? NOT_THE_ARBITER]) };
+  });
   const requiredDuringSchedulingIgnoredDuringExecution = { nodeSelectorTerms };
   const nodeAffinity = { ...spec.affinity?.nodeAffinity, requiredDuringSchedulingIgnoredDuringExecution };
-  return { ...eased, affinity: { ...spec.affinity, nodeAffinity } };
+  return { ...spec, nodeSelector, affinity: { ...spec.affinity, nodeAffinity } };
 }
