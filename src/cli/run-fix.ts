@@ -1,0 +1,74 @@
+import { realpathSync } from 'node:fs';
+import { dirname, isAbsolute, relative, sep } from 'node:path';
+import { fix } from '../fix/fix.ts';
+import { loadWaivers } from '../input/waivers.ts';
+import { InputError } from '../model/errors.ts';
+import { unifiedDiff } from '../report/diff.ts';
+import { Manifests, replaceFiles } from '../report/fix-files.ts';
+import type { Rewrite } from '../report/fix-files.ts';
+import { fixPlan } from '../report/fix-plan.ts';
+import { fixText } from '../report/fix-text.ts';
+import type { InputFlags, OutputFlags } from './flags.ts';
+import { emit, engineOptions, notify, readInput } from './io.ts';
+import { showProgress } from './progress.ts';
+
+export interface FixFlags extends InputFlags, OutputFlags {
+  write?: boolean;
+  strict?: boolean;
+  waivers?: string;
+  checks?: number;
+}
+
+/** `git apply` refuses a path that leads upwards, so files outside the working directory are named from their own. */
+function rootOf(paths: readonly string[], rewrites: readonly Rewrite[]): string {
+  const files = rewrites.flatMap(({ path }) => path ?? []);
+  const holdsAll = (folder: string): boolean =>
+    files
+      .map((file) => relative(folder, file))
+      .every((way) => way !== '' && way.split(sep)[0] !== '..' && !isAbsolute(way));
+  if (holdsAll(process.cwd())) return process.cwd();
+  let root = realpathSync(paths.findLast((path) => rewrites.some(({ file }) => file.startsWith(path))) ?? files[0]!);
+  while (!holdsAll(root) && root !== dirname(root)) root = dirname(root);
+  return root;
+}
+
+export async function runFix(paths: string[], flags: FixFlags): Promise<void> {
+  const piped = paths.includes('-');
+  const waivers = flags.waivers === undefined ? [] : await loadWaivers(flags.waivers);
+  const input = await readInput(paths, flags, { keepOriginals: piped });
+  const manifests = new Manifests(input.texts?.get('<stdin>'));
+  const { destinationOf, refusal } = manifests;
+  const { checks, kubeconfig, context, write = false } = flags;
+  const result = fix(input, {
+    ...engineOptions(flags),
+    waivers,
+    checks,
+    destinationOf,
+    refusal,
+    onProgress: showProgress,
+  });
+  notify(result.after.notices);
+
+  const changes = result.fixes.flatMap((each) => each.changes);
+  const rewrites = manifests.rewrites(changes.filter(({ destination }) => destination === 'file'));
+  if (write) {
+    if (rewrites.some(({ path }) => !path))
+      throw new InputError('--write cannot edit standard input; leave it out to get a diff');
+    replaceFiles(rewrites);
+    if (changes.some(({ destination }) => destination === 'cluster')) {
+      notify(['--write leaves dumps and clusters alone: run the kubectl commands to change those objects']);
+    }
+  }
+  const root = rootOf(paths, rewrites);
+  if (!write && root !== process.cwd()) notify([`the diff applies in ${root}`]);
+  const files = rewrites.map(({ path: real, encoding, before, after }) => {
+    const path = real ? relative(root, real).split(sep).join('/') : 'stdin';
+    return { path, diff: encoding === 'utf-8' ? unifiedDiff(path, before, after) : null, written: write };
+  });
+  const kubectlFlags = Object.entries({ kubeconfig, context }).flatMap(([name, value]) =>
+    value ? `--${name}=${value}` : [],
+  );
+  const plan = fixPlan(result, files, kubectlFlags);
+  await emit(plan, flags, (style) => fixText(plan, style, process.stdout.isTTY));
+  process.exitCode = plan.summary.errors > 0 ? 1 : 0;
+}

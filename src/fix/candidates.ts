@@ -1,0 +1,70 @@
+import { onWorkload } from './move.ts';
+import type { Context, Move, Proposer } from './move.ts';
+import { addSpare, hasSickPods, loosenBudget, releaseUnready, separateBudgets } from './moves/budgets.ts';
+import { avoidArbiter, confine, raisePriority, renameLabels, taintArbiter, useScheduler } from './moves/nodes.ts';
+import { addMember } from './moves/replicas.ts';
+import { makeWay } from './moves/rollout.ts';
+import {
+  correctKeys,
+  correctSelectors,
+  countOwnRevision,
+  countUsableNodes,
+  keepApart,
+  soften,
+} from './moves/spread.ts';
+import {
+  leaveNodes,
+  limitStay,
+  nameTaints,
+  respectConditions,
+  respectCordon,
+  tolerateNamedNodes,
+  tolerateOwnNodes,
+} from './moves/tolerations.ts';
+import { exemptNamespace } from './moves/webhooks.ts';
+
+/** What may give a Pending pod a node. */
+const findNode = onWorkload(
+  countUsableNodes,
+  renameLabels,
+  correctKeys,
+  tolerateOwnNodes,
+  raisePriority,
+  soften,
+  useScheduler,
+);
+
+/** The model takes a new template's pods to be healthy, so any edit to it would seem to cure a crash loop. */
+function ifHealthy(propose: Proposer): Proposer {
+  return (context) => (hasSickPods(context.scene.workload(context.finding.object)) ? [] : propose(context));
+}
+
+/** The rules that are not here are about nodes or the cluster's shape, which no edit to a manifest changes. */
+const PROPOSERS: Record<string, Proposer[]> = {
+  unschedulable: [findNode],
+  'would-not-return': [findNode],
+  'drain-blocked': [separateBudgets, releaseUnready, addSpare, loosenBudget, ifHealthy(findNode)],
+  'drain-loops': [onWorkload(respectCordon, nameTaints, useScheduler)],
+  'drain-strands': [findNode],
+  'rollout-stalls': [ifHealthy(onWorkload(countOwnRevision, makeWay)), ifHealthy(findNode)],
+  outage: [onWorkload(countOwnRevision, correctSelectors, correctKeys, keepApart, useScheduler)],
+  'quorum-lost': [onWorkload(correctSelectors, correctKeys, keepApart), addMember],
+  'webhook-deadlock': [exemptNamespace],
+  'ineffective-spread': [onWorkload(correctSelectors, correctKeys)],
+  'tolerates-cordon': [onWorkload(respectCordon, nameTaints)],
+  'tolerates-everything': [onWorkload(nameTaints)],
+  'never-evicted': [onWorkload(limitStay, nameTaints)],
+  'tolerates-condition': [onWorkload(respectConditions)],
+  'not-confined': [onWorkload(confine, nameTaints, leaveNodes)],
+  'not-exclusive': [onWorkload(nameTaints, leaveNodes)],
+  'daemonset-gap': [onWorkload(tolerateNamedNodes, raisePriority)],
+  'on-arbiter': [taintArbiter, onWorkload(nameTaints, leaveNodes, avoidArbiter)],
+};
+
+/** The edits that might mend a finding. A note is not worth giving anything up for. */
+export function candidatesFor(context: Context): Move[] {
+  const { rule, severity } = context.finding;
+  return (PROPOSERS[rule] ?? [])
+    .flatMap((propose) => propose(context))
+    .filter((move): move is Move => move !== undefined && (severity !== 'note' || !move.tradeOff));
+}

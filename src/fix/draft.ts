@@ -1,0 +1,40 @@
+import type { Document, Input } from '../model/document.ts';
+import type { KubeObject } from '../model/objects.ts';
+import { applyEdits } from '../model/patch.ts';
+import type { Patch } from '../model/patch.ts';
+
+/** The input with some patches made. Patches always aim at the input's own documents, however many came before. */
+export class Draft {
+  readonly #input: Input;
+  readonly #changed: ReadonlyMap<Document, Document>;
+
+  constructor(input: Input, changed: ReadonlyMap<Document, Document> = new Map()) {
+    this.#input = input;
+    this.#changed = changed;
+  }
+
+  get input(): Input {
+    return { ...this.#input, documents: this.#input.documents.map((each) => this.#changed.get(each) ?? each) };
+  }
+
+  objectOf<T = KubeObject>(document: Document): T {
+    return (this.#changed.get(document) ?? document).object as T;
+  }
+
+  /** As if the patches were applied to the cluster: running pods roll to a changed template. */
+  with(patches: readonly Patch[]): Draft {
+    const changed = new Map(this.#changed);
+    for (const { document, edits } of patches) {
+      const object = applyEdits((changed.get(document) ?? document).object, edits);
+      changed.set(document, { ...document, object, previous: document.previous ?? document.object });
+    }
+    return new Draft(this.#input, changed);
+  }
+
+  /** As if these documents were read again from their files, which do not tell what they were before. */
+  reread(documents: readonly Document[]): Draft {
+    const changed = new Map(this.#changed);
+    for (const document of documents) changed.set(document, { ...document, object: this.objectOf(document) });
+    return new Draft(this.#input, changed);
+  }
+}

@@ -1,0 +1,101 @@
+import type { CheckOptions, Report } from '../engine/check.ts';
+import { findingKey } from '../engine/findings.ts';
+import type { Finding } from '../engine/findings.ts';
+import { groupBy, unique } from '../model/collections.ts';
+import { isExported } from '../model/document.ts';
+import type { Document, Input } from '../model/document.ts';
+import type { Patch } from '../model/patch.ts';
+import { Draft } from './draft.ts';
+import { describeHardware, Outfitter } from './hardware.ts';
+import type { Hardware } from './hardware.ts';
+import { Judge } from './judge.ts';
+import { Mender } from './mender.ts';
+import type { Proved, Refusal } from './mender.ts';
+import { Scene } from './scene.ts';
+import type { Destination } from './scene.ts';
+import { patchesOf } from './search.ts';
+
+export interface FixOptions extends CheckOptions {
+  /** The report of this input with these options, if it is at hand. */
+  report?: Report;
+  /** How many checks may be spent on proofs. The default shrinks as the input grows. */
+  checks?: number;
+  /** By default, an object that was read back from a cluster is changed there. */
+  destinationOf?: (document: Document) => Destination;
+  refusal?: Refusal;
+}
+
+export interface Change extends Patch {
+  destination: Destination;
+  /** Who would undo it, for a change made straight to a cluster. */
+  revertedBy?: string;
+}
+
+export interface Fix {
+  /** The findings that it clears. */
+  mends: Finding[];
+  steps: string[];
+  /** What it gives up. */
+  tradeOffs: string[];
+  changes: Change[];
+}
+
+export interface Unfixed extends Finding {
+  reason: string;
+  /** False if the allowance of checks ran out first. */
+  tried: boolean;
+  hardware?: Hardware;
+}
+
+export interface Fixes {
+  /** Each was proved on top of those before it. `applyPatches` takes their changes in this order. */
+  fixes: Fix[];
+  /** The errors and warnings that are left. */
+  unfixed: Unfixed[];
+  /** The report with every fix made. */
+  after: Report;
+}
+
+function toFix(proved: Proved, scene: Scene): Fix {
+  const { moves, mends } = proved;
+  const changes = [...groupBy(patchesOf(proved), ({ document }) => document)].map(([document, patches]): Change => {
+    const destination = scene.destinationOf(document);
+    const revertedBy = destination === 'cluster' ? scene.managerOf(document) : undefined;
+    return { document, edits: patches.flatMap(({ edits }) => edits), destination, ...(revertedBy && { revertedBy }) };
+  });
+  const tradeOffs = unique(moves.flatMap(({ tradeOff }) => tradeOff ?? []));
+  return { mends, steps: moves.map(({ summary }) => summary), tradeOffs, changes };
+}
+
+function whyNoEdit({ object }: Finding, scene: Scene): string {
+  const workload = scene.workload(object);
+  if (!workload || scene.written(workload.document)) return 'No edit was found that mends it.';
+  return workload.document
+    ? 'Stowage stands this object in for one that the input does not hold, so there is nothing to edit.'
+    : 'Only its pods are in the input, so there is no manifest to edit.';
+}
+
+/** The smallest edit for each finding that checking again proves: the finding is gone, and nothing new has come. */
+export function fix(input: Input, options: FixOptions = {}): Fixes {
+  const { destinationOf = ({ object }) => (isExported(object) ? 'cluster' : 'file'), refusal = () => undefined } =
+    options;
+  const judge = new Judge(input, options, options.report, options.checks);
+  const scene = new Scene(input, options, destinationOf);
+  const mender = new Mender(scene, new Draft(input), judge, refusal);
+  mender.run();
+
+  const after = mender.verdict.report;
+  const outfitter = new Outfitter(scene, judge, mender.draft.input, options);
+  const unfixed = after.findings
+    .filter(({ severity }) => severity !== 'note')
+    .map((finding): Unfixed => {
+      const search = mender.exhausted.get(findingKey(finding));
+      const untried = `Not tried: all ${judge.allowance} checks were spent. Run it again after these fixes, or raise --checks.`;
+      if (!search) return { ...finding, tried: false, reason: untried };
+      const hardware = outfitter.hardwareFor(finding);
+      const why = search.miss ?? whyNoEdit(finding, scene);
+      if (!hardware) return { ...finding, tried: true, reason: why };
+      return { ...finding, tried: true, reason: `${why} Hardware would: ${describeHardware(hardware)}.`, hardware };
+    });
+  return { fixes: mender.proved.map((proved) => toFix(proved, scene)), unfixed, after };
+}

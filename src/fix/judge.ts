@@ -1,0 +1,58 @@
+import { check } from '../engine/check.ts';
+import type { CheckOptions, Report } from '../engine/check.ts';
+import { findingKey, SEVERITIES } from '../engine/findings.ts';
+import type { Finding } from '../engine/findings.ts';
+import type { Input } from '../model/document.ts';
+
+/** A report, by finding. */
+export class Verdict {
+  readonly report: Report;
+  readonly #findings: Map<string, Finding>;
+
+  constructor(report: Report) {
+    this.report = report;
+    this.#findings = new Map(report.findings.map((finding) => [findingKey(finding), finding]));
+  }
+
+  /** The finding as it is now, or undefined if it is gone. An error or warning that is now a note counts as gone. */
+  remains(finding: Finding): Finding | undefined {
+    const now = this.#findings.get(findingKey(finding));
+    return now?.severity === 'note' && finding.severity !== 'note' ? undefined : now;
+  }
+
+  /** The errors and warnings that are new, or worse than they were. */
+  regressionsFrom(before: Verdict): Finding[] {
+    return this.report.findings.filter((finding) => {
+      const was = before.#findings.get(findingKey(finding))?.severity ?? 'note';
+      return SEVERITIES.indexOf(finding.severity) < SEVERITIES.indexOf(was);
+    });
+  }
+}
+
+/** How many nodes and pods may be checked in all, and the fewest and most checks that this comes to. */
+const WORK = { all: 20_000, least: 8, most: 400 };
+
+/** Runs checks, and counts them against an allowance that shrinks as the input grows. */
+export class Judge {
+  readonly first: Verdict;
+  readonly allowance: number;
+  readonly #options: CheckOptions;
+  #used = 0;
+
+  constructor(input: Input, options: CheckOptions, report = check(input, options), allowance?: number) {
+    this.#options = options;
+    this.first = new Verdict(report);
+    const { nodes, pods } = report.summary;
+    this.allowance = allowance ?? Math.max(WORK.least, Math.min(WORK.most, Math.floor(WORK.all / (nodes + pods + 1))));
+  }
+
+  get left(): number {
+    return this.allowance - this.#used;
+  }
+
+  check(input: Input): Verdict {
+    const doing = `Proving fixes (check ${++this.#used})`;
+    const onProgress = (): void => this.#options.onProgress?.(doing, 0, 1);
+    return new Verdict(check(input, { ...this.#options, onProgress }));
+  }
+}

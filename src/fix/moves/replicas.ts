@@ -1,0 +1,73 @@
+import type { Document } from '../../model/document.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import type { Patch } from '../../model/patch.ts';
+import type { Workload } from '../../model/pod.ts';
+import { workloadsIn } from '../../model/workload-spec.ts';
+import { editsBetween } from '../edits.ts';
+import { Cost, subjectOf } from '../move.ts';
+import type { Context, Move } from '../move.ts';
+
+interface AutoscalerSpec {
+  scaleTargetRef: { kind: string; name: string };
+  minReplicas?: number;
+  maxReplicas: number;
+}
+
+function autoscalerOf(
+  { scene, draft }: Context,
+  { ref }: Workload,
+): { document: Document; spec: AutoscalerSpec } | undefined {
+  for (const document of scene.editable.of('HorizontalPodAutoscaler', 'autoscaling')) {
+    const { metadata, spec } = draft.objectOf<KubeObject<AutoscalerSpec>>(document);
+    const target = metadata.namespace === ref.namespace ? spec?.scaleTargetRef : undefined;
+    if (spec && target?.kind === ref.kind && target.name === ref.name) return { document, spec };
+  }
+  return undefined;
+}
+
+/** The fewest pods that the workload runs, with the draft's edits made. */
+export function replicasOf(context: Context, workload: Workload): number {
+  const autoscaler = autoscalerOf(context, workload);
+  if (autoscaler) return Math.max(1, autoscaler.spec.minReplicas ?? 1);
+  if (workload.controller === 'DaemonSet') return workload.pods.size;
+  const document = context.scene.written(workload.document);
+  const specs = document ? workloadsIn(context.draft.objectOf(document)) : [];
+  return specs.find(({ ref }) => ref.name === workload.ref.name)?.replicas ?? workload.replicas;
+}
+
+/** Raises the replica count, and the autoscaler's range with it. */
+export function scaleTo(context: Context, replicas: number, surcharge = 0): Move | undefined {
+  const subject = subjectOf(context);
+  const path = subject?.spec.paths.replicas;
+  if (!subject || !path) return undefined;
+  const { document, spec, pod, workload } = subject;
+  const autoscaler = autoscalerOf(context, workload);
+  const patches: Patch[] = [];
+  if (autoscaler) {
+    const range = { minReplicas: replicas, maxReplicas: Math.max(replicas, autoscaler.spec.maxReplicas) };
+    patches.push({
+      document: autoscaler.document,
+      edits: editsBetween(['spec'], autoscaler.spec, { ...autoscaler.spec, ...range }),
+    });
+  }
+  if ((spec.replicas ?? (autoscaler ? replicas : 1)) < replicas)
+    patches.push({ document, edits: [{ op: 'set', path, value: replicas }] });
+  // A second copy of something that keeps state, or that never runs beside its successor, may not be safe.
+  const solitary =
+    spec.stateful !== undefined ||
+    spec.strategy?.type === 'Recreate' ||
+    (pod.volumes ?? []).some(({ persistentVolumeClaim }) => persistentVolumeClaim);
+  return {
+    summary: autoscaler ? `Raise the autoscaler's minimum to ${replicas} replicas` : `Run ${replicas} replicas`,
+    cost: Cost.Expense + surcharge + (solitary ? Cost.Concession : 0),
+    tradeOff: 'More replicas take more room, and the application must be able to run that many.',
+    patches,
+  };
+}
+
+/** An even number of members survives no more losses than one fewer. */
+export function addMember(context: Context): (Move | undefined)[] {
+  const workload = context.scene.workload(context.finding.object);
+  const replicas = workload ? replicasOf(context, workload) : 1;
+  return replicas % 2 === 0 ? [scaleTo(context, replicas + 1)] : [];
+}

@@ -1,0 +1,39 @@
+import { valueAt } from '../../model/patch.ts';
+import { scaled } from '../../model/quantity.ts';
+import { editsBetween } from '../edits.ts';
+import { Cost, edit } from '../move.ts';
+import type { Move, Subject } from '../move.ts';
+
+/** Lets an old pod leave before its replacement needs what it holds. */
+export function makeWay({ document, draft, spec, workload }: Subject): (Move | undefined)[] {
+  const { strategy, paths, controller, ref } = spec;
+  if (!paths.strategy || strategy?.type !== 'RollingUpdate' || controller === 'StatefulSet') return [];
+  const path = paths.strategy;
+  const written = valueAt(draft.objectOf(document), path) as Record<string, object | undefined> | undefined;
+  const field = ref.kind === 'DeploymentConfig' ? 'rollingParams' : 'rollingUpdate';
+  const replicas = spec.replicas ?? workload.replicas;
+  const daemon = controller === 'DaemonSet';
+  const spares = scaled(strategy.maxUnavailable, daemon ? 1 : replicas, daemon ? 'up' : 'down') > 0;
+  const tradeOff =
+    replicas === 1 && !daemon
+      ? 'Its only pod is down for a moment in each rollout.'
+      : 'One pod fewer serves during a rollout.';
+  const set = (values: object, cost: number): Move | undefined =>
+    edit(document, editsBetween(path, written, { ...written, [field]: { ...written?.[field], ...values } }), {
+      summary: `Set ${Object.entries(values)
+        .map((entry) => entry.join(': '))
+        .join(' and ')}, so that an old pod makes way first`,
+      cost,
+      tradeOff,
+    });
+  const oneDown = spares ? {} : { maxUnavailable: 1 };
+  const inPlace = set({ maxSurge: 0, ...oneDown }, Cost.Adjustment + 1);
+  // The API server refuses a DaemonSet that has both a surge and unavailable pods.
+  if (daemon) return [inPlace];
+  const recreate = edit(document, editsBetween(path, written, { ...written, type: 'Recreate', [field]: undefined }), {
+    summary: 'Use the Recreate strategy',
+    cost: Cost.Concession + Cost.Expense,
+    tradeOff: 'Every pod is down for a moment in each rollout.',
+  });
+  return [spares ? undefined : set(oneDown, Cost.Adjustment), inPlace, recreate];
+}

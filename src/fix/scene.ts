@@ -1,0 +1,77 @@
+import { prepare } from '../engine/prepare.ts';
+import type { Options, Prepared } from '../engine/prepare.ts';
+import { groupBy } from '../model/collections.ts';
+import { controllerOf, Documents, refKey } from '../model/document.ts';
+import type { Document, Input, ObjectRef } from '../model/document.ts';
+import type { Node } from '../model/node.ts';
+import { identityOf } from '../model/overlay.ts';
+import type { Workload } from '../model/pod.ts';
+
+/** Where an edit to a document goes: into the file that holds it, or to the cluster that it was read from. */
+export type Destination = 'file' | 'cluster';
+
+/** The input as it was read, indexed for proposing edits. */
+export class Scene {
+  readonly nodes: readonly Node[];
+  readonly destinationOf: (document: Document) => Destination;
+  /** The documents that someone can edit. */
+  readonly editable: Documents;
+  readonly prepared: Prepared;
+  readonly #byIdentity: Map<string, Document>;
+  readonly #workloads: Map<string, Workload>;
+  readonly #byNamespace: Map<string, Workload[]>;
+  readonly #byDocument: Map<Document | undefined, Workload[]>;
+
+  constructor(input: Input, options: Options, destinationOf: (document: Document) => Destination) {
+    this.prepared = prepare(input, options);
+    const { nodes, workloads } = this.prepared.world.cluster;
+    this.nodes = nodes;
+    this.destinationOf = destinationOf;
+    this.editable = new Documents(input.documents.filter(({ generated }) => !generated));
+    this.#byIdentity = new Map(this.editable.all.map((document) => [identityOf(document.object), document]));
+    this.#workloads = new Map(workloads.map((workload) => [refKey(workload.ref), workload]));
+    this.#byNamespace = groupBy(workloads, ({ ref }) => ref.namespace);
+    this.#byDocument = groupBy(workloads, ({ document }) => this.written(document));
+  }
+
+  workload(ref: ObjectRef): Workload | undefined {
+    return this.#workloads.get(refKey(ref));
+  }
+
+  workloadsIn(namespace: string): readonly Workload[] {
+    return this.#byNamespace.get(namespace) ?? [];
+  }
+
+  workloadsOf(document: Document): readonly Workload[] {
+    return this.#byDocument.get(document) ?? [];
+  }
+
+  /** The input's own document, before a Placement changed it. Undefined for one that Stowage made. */
+  written(document: Document | undefined): Document | undefined {
+    return document && this.#byIdentity.get(identityOf(document.object));
+  }
+
+  /** The Pod documents of a workload that has a controller. */
+  podsOf({ controller, pods, ref }: Workload): Document[] {
+    if (controller === 'None') return [];
+    return [...pods].flatMap(({ name }) => {
+      const metadata = { namespace: ref.namespace, name };
+      return this.#byIdentity.get(identityOf({ apiVersion: 'v1', kind: 'Pod', metadata })) ?? [];
+    });
+  }
+
+  /** Who would undo a change made straight to the cluster's copy of the object. */
+  managerOf(document: Document): string | undefined {
+    const { object } = document;
+    const { labels = {}, ownerReferences = [], namespace = '' } = object.metadata;
+    const owner = controllerOf(object) ?? ownerReferences[0];
+    if (owner) return `the operator of ${owner.kind} ${owner.name}`;
+    const { platform } = this.prepared;
+    const own = this.workloadsOf(document);
+    // A budget or an autoscaler belongs to whoever manages the workloads beside it.
+    if ((own.length > 0 ? own : this.workloadsIn(namespace)).some(platform.owns))
+      return `an operator of ${platform.name}`;
+    if (labels['addonmanager.kubernetes.io/mode'] === 'Reconcile') return "the cluster's add-on manager";
+    return labels['argocd.argoproj.io/instance'] ? 'Argo CD' : labels['app.kubernetes.io/managed-by'];
+  }
+}

@@ -1,0 +1,91 @@
+import { findingKey } from '../engine/findings.ts';
+import type { Finding } from '../engine/findings.ts';
+import { sum } from '../model/collections.ts';
+import { refKey } from '../model/document.ts';
+import type { Document } from '../model/document.ts';
+import type { Patch } from '../model/patch.ts';
+import { candidatesFor } from './candidates.ts';
+import type { Draft } from './draft.ts';
+import type { Move } from './move.ts';
+import type { Scene } from './scene.ts';
+
+const MOST_MOVES = 5;
+const MOST_TRIALS = 30;
+
+/** Some moves to try together. The last one aims at the finding itself, or at one that the others brought. */
+export interface Trial {
+  moves: Move[];
+  aim: Finding;
+}
+
+export function patchesOf({ moves }: { moves: readonly Move[] }): Patch[] {
+  return moves.flatMap(({ patches }) => patches);
+}
+
+function costOf({ moves }: Trial): number {
+  return sum(moves, ({ cost }) => cost);
+}
+
+/** Looks for the cheapest moves that mend one finding. A trial that gets part of the way is built on. */
+export class Search {
+  readonly finding: Finding;
+  /** Why the nearest miss was not good enough. */
+  miss: string | undefined;
+  readonly #scene: Scene;
+  readonly #draft: Draft;
+  readonly #queue: Trial[] = [];
+  readonly #seen = new Set<string>();
+  #tried = 0;
+
+  constructor(finding: Finding, scene: Scene, draft: Draft) {
+    this.finding = finding;
+    this.#scene = scene;
+    this.#draft = draft;
+    this.#extend([], finding);
+  }
+
+  /** The cheapest trial that is left. */
+  get next(): Trial | undefined {
+    return this.#tried < MOST_TRIALS ? this.#queue[0] : undefined;
+  }
+
+  touches(documents: ReadonlySet<Document>): boolean {
+    return this.#queue.some((trial) => patchesOf(trial).some(({ document }) => documents.has(document)));
+  }
+
+  /** The next trial left these findings: the one sought, if it remains, and then any that are new. */
+  failed(left: readonly Finding[]): void {
+    const { moves, aim } = this.#queue.shift()!;
+    this.#tried++;
+    const first = left[0]!;
+    if (findingKey(first) !== findingKey(this.finding)) {
+      this.miss ??= `${summaryOf(moves)} would mend it, but would bring ${first.rule} on ${refKey(first.object)}.`;
+    }
+    const idle = left.some((each) => findingKey(each) === findingKey(aim) && each.message === aim.message);
+    if (!idle && moves.length < MOST_MOVES) this.#extend(moves, first);
+  }
+
+  /** The next trial would do, but cannot be made. A costlier one would not be the smallest fix, so the search ends. */
+  refused(reason: string): void {
+    this.miss = `${summaryOf(this.#queue[0]!.moves)} would mend it, but ${reason}.`;
+    this.#queue.length = 0;
+  }
+
+  #extend(moves: readonly Move[], aim: Finding): void {
+    const draft = moves.length > 0 ? this.#draft.with(patchesOf({ moves })) : this.#draft;
+    for (const move of candidatesFor({ finding: aim, scene: this.#scene, draft })) {
+      const trial = { moves: [...moves, move], aim };
+      const edits = patchesOf(trial).map(
+        ({ document, edits: own }) => document.object.metadata.name + JSON.stringify(own),
+      );
+      const key = edits.sort().join();
+      if (!this.#seen.has(key)) this.#queue.push(trial);
+      this.#seen.add(key);
+    }
+    this.#queue.sort((a, b) => costOf(a) - costOf(b));
+  }
+}
+
+function summaryOf(moves: readonly Move[]): string {
+  return moves.map(({ summary }) => `"${summary}"`).join(' with ');
+}

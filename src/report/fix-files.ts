@@ -1,0 +1,132 @@
+import {
+  accessSync,
+  chmodSync,
+  chownSync,
+  constants,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import type { Destination } from '../fix/scene.ts';
+import { groupBy, memo } from '../model/collections.ts';
+import { isExported } from '../model/document.ts';
+import type { Document } from '../model/document.ts';
+import { InputError } from '../model/errors.ts';
+import type { Patch } from '../model/patch.ts';
+import { ManifestText } from './splice-file.ts';
+import { SpliceError } from './splice.ts';
+
+type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
+
+interface Manifest {
+  content: ManifestText;
+  encoding: Encoding;
+  /** With links followed. Absent for standard input. */
+  path?: string;
+}
+
+/** A file's text before and after its patches. */
+export interface Rewrite extends Omit<Manifest, 'content'> {
+  file: string;
+  before: string;
+  after: string;
+}
+
+function encode(text: string, encoding: Encoding): Buffer {
+  const bytes = Buffer.from(text, encoding === 'utf-8' ? 'utf8' : 'utf16le');
+  return encoding === 'utf-16be' ? bytes.swap16() : bytes;
+}
+
+/** Undefined for what is not a plain file of text: a pipe, an archive or a part of one. */
+function read(file: string): Manifest | undefined {
+  try {
+    if (!statSync(file).isFile()) return undefined;
+    const bytes = readFileSync(file);
+    const encoding = ({ fffe: 'utf-16le', feff: 'utf-16be' } as const)[bytes.toString('hex', 0, 2)] ?? 'utf-8';
+    const text = new TextDecoder(encoding, { fatal: true, ignoreBOM: true }).decode(bytes);
+    return { content: new ManifestText(text), encoding, path: realpathSync(file) };
+  } catch {
+    return undefined;
+  }
+}
+
+/** The files behind an input. Each is read only when an edit is proposed for it. */
+export class Manifests {
+  readonly #piped: string | undefined;
+  readonly #files = new Map<string, Manifest | null>();
+
+  /** `piped` is the text of standard input. */
+  constructor(piped?: string) {
+    this.#piped = piped;
+  }
+
+  /** A manifest laid over a dump takes on the dump's uid, so only its own text tells which it is. */
+  readonly destinationOf = (document: Document): Destination => {
+    if (!isExported(document.object)) return 'file';
+    const content = document.previous && this.#open(document.source.file)?.content;
+    return content && !content.isExported(document) ? 'file' : 'cluster';
+  };
+
+  readonly refusal = (patch: Patch): string | undefined => {
+    if (this.destinationOf(patch.document) === 'cluster') return undefined;
+    const { file } = patch.document.source;
+    const manifest = this.#open(file);
+    if (!manifest) return `${file} is not a plain file of text`;
+    try {
+      manifest.content.patched([patch]);
+      return undefined;
+    } catch (error) {
+      if (error instanceof SpliceError) return error.message;
+      throw error;
+    }
+  };
+
+  /** For patches that were not refused. A file that was read under two names is rewritten once. */
+  rewrites(patches: readonly Patch[]): Rewrite[] {
+    const byFile = groupBy(patches, ({ document: { source } }) => this.#open(source.file)!.path ?? source.file);
+    return [...byFile.values()].map((own) => {
+      const { file } = own[0]!.document.source;
+      const { content, ...rest } = this.#open(file)!;
+      return { ...rest, file, before: content.text, after: content.patched(own) };
+    });
+  }
+
+  #open(file: string): Manifest | null {
+    return memo(this.#files, file, () =>
+      file === '<stdin>' && this.#piped !== undefined
+        ? { content: new ManifestText(this.#piped), encoding: 'utf-8' }
+        : (read(file) ?? null),
+    );
+  }
+}
+
+/** Writes every file beside its old self first, so that a failure changes none, and then renames them into place. */
+export function replaceFiles(rewrites: readonly Rewrite[]): void {
+  const staged: [string, string][] = [];
+  try {
+    for (const { file, path = file, encoding, before, after } of rewrites) {
+      const refuse = (problem: string): InputError =>
+        new InputError(`${problem}, so no file was written`, { file, line: 0 });
+      if (!readFileSync(path).equals(encode(before, encoding))) throw refuse('it changed while Stowage was working');
+      const temporary = join(dirname(path), `.${basename(path)}.${process.pid}.stowage`);
+      const { mode, uid, gid } = statSync(path);
+      try {
+        accessSync(path, constants.W_OK);
+        writeFileSync(temporary, '', { flag: 'wx', mode: 0o600 });
+        staged.push([temporary, path]);
+        writeFileSync(temporary, encode(after, encoding), { flush: true });
+        if (process.getuid?.() === 0) chownSync(temporary, uid, gid);
+        chmodSync(temporary, mode);
+      } catch (error) {
+        throw refuse(`it cannot be replaced (${(error as NodeJS.ErrnoException).code})`);
+      }
+    }
+    for (const [temporary, path] of staged) renameSync(temporary, path);
+  } finally {
+    for (const [temporary] of staged) rmSync(temporary, { force: true });
+  }
+}
