@@ -1,3 +1,43 @@
+import { Option } from 'commander';
 import type { Command } from 'commander';
+import type { SizeOptions } from '../../engine/size/index.ts';
+import { inputCommand, withOutput } from '../flags.ts';
+import type { InputFlags, OutputFlags } from '../flags.ts';
 
-export function defineSize(_program: Command): void {}
+type SizeFlags = InputFlags & OutputFlags & Pick<SizeOptions, 'pool' | 'fit' | 'survive' | 'resources'>;
+
+async function run(paths: string[], flags: SizeFlags, command: Command): Promise<void> {
+  const { pool, survive, resources, namespace } = flags;
+  if (pool === undefined && flags.fit === undefined) command.error('error: give either --pool or --fit');
+  const [{ emit, engineOptions, readInput }, { size }] = await Promise.all([
+    import('../io.ts'),
+    import('../../engine/size/index.ts'),
+  ]);
+  const fit = flags.fit && namespace && !flags.fit.includes('/') ? `${namespace}/${flags.fit}` : flags.fit;
+  const result = size(await readInput(paths, flags), { ...engineOptions(flags), pool, fit, survive, resources });
+  await emit(result, flags, async (style) => (await import('../../report/sizing-text.ts')).sizingText(result, style));
+  process.exitCode = result.holds ? 0 : 1;
+}
+
+export function defineSize(program: Command): void {
+  const command = inputCommand(program, 'size', 'find how few nodes will do, or how many more replicas fit', [
+    'stowage size dump.yaml --pool worker --survive zone',
+    'stowage size topology.yaml apps/ --pool master --resources',
+    'stowage size dump.yaml --fit shop/web',
+  ]);
+  withOutput(command)
+    .option('--pool <name|label=value>', "the fewest nodes of a Topology's pool, a node role or a label")
+    .addOption(
+      new Option(
+        '--fit <namespace/name>',
+        'how many more replicas of a workload, or copies of a HostedCluster',
+      ).conflicts(['pool', 'resources']),
+    )
+    .addOption(
+      new Option('--survive <loss>', 'the loss after which all must still be placed')
+        .choices(['node', 'zone', 'none'])
+        .default('node'),
+    )
+    .option('--resources', "keep the pool's count, and find the CPU and memory of each node")
+    .action(run);
+}

@@ -5,12 +5,12 @@ import { InputError } from '../../model/errors.ts';
 import { HOSTNAME, ROLE_PREFIX } from '../../model/objects.ts';
 import type { Labels, NodeObject } from '../../model/objects.ts';
 import { listOf } from '../../model/words.ts';
+import { ETCD_ANNOTATION } from '../../simulate/quorum.ts';
 import { remark } from './install.ts';
 import type { Install } from './install.ts';
 import type { Entry } from './inventory.ts';
 import { bool, isTemplate, labelPairs, Settings, word } from './settings.ts';
 
-const ETCD_ANNOTATION = 'stowage.dev/etcd';
 const NODE_LABELS = 'openshift_node_labels';
 const GROUP_NAME = 'openshift_node_group_name';
 

@@ -1,0 +1,132 @@
+import { groupBy, unique } from '../../model/collections.ts';
+import { qualifiedName } from '../../model/document.ts';
+import type { Document, Input } from '../../model/document.ts';
+import type { Node } from '../../model/node.ts';
+import { HOSTNAME } from '../../model/objects.ts';
+import type { NodeObject, PodObject, ResourceList } from '../../model/objects.ts';
+import { podName, staysOnNode } from '../../model/pod.ts';
+import type { Pod } from '../../model/pod.ts';
+import { amountOf } from '../../model/quantity.ts';
+import { isConditionTaint, UNSCHEDULABLE } from '../../model/taints.ts';
+import { withShape } from '../../platforms/shape.ts';
+import type { World } from '../../simulate/world.ts';
+import { prepare } from '../prepare.ts';
+import type { Options } from '../prepare.ts';
+import type { Resizable } from './pool.ts';
+import type { NodeSize } from './sizing.ts';
+import { isTiedToNode } from './trial.ts';
+
+function inTurn<T>(lists: Iterable<T[]>): T[] {
+  const ranked = [...lists].flatMap((items) => items.map((item, rank) => ({ item, rank })));
+  return ranked.sort((a, b) => a.rank - b.rank).map(({ item }) => item);
+}
+
+/** Zones take turns, and so do the kinds of node within a zone, so that any first few are a fair sample. */
+function interleaved({ cluster, scheduler }: World, nodes: readonly Node[]): Node[] {
+  const templates = cluster.workloads.flatMap(({ pods }) => pods.values().next().value?.template ?? []);
+  const sets = unique(templates.map((template) => scheduler.nodeSets.of(template))).filter(
+    ({ candidates }) => candidates.length > 1,
+  );
+  const kindOf = ({ index }: Node): string =>
+    `${cluster.resources[0]!.allocatable[index]} ${sets.map(({ selected }) => selected[index]).join('')}`;
+  const zones = [...groupBy(nodes, ({ zone }) => zone).values()].map((own) => [...groupBy(own, kindOf).values()]);
+  return inTurn(zones.map(inTurn));
+}
+
+/** The system keeps as much of a resized node as it does now. */
+function resized({ capacity, allocatable = capacity }: NonNullable<NodeObject['status']>, size: NodeSize): object {
+  const left = (resource: keyof NodeSize): number => {
+    const reserved =
+      amountOf(resource, (capacity ?? allocatable)?.[resource]) - amountOf(resource, allocatable?.[resource]);
+    return Math.max(0, amountOf(resource, size[resource]) - reserved);
+  };
+  const usable: ResourceList = { ...allocatable, cpu: `${left('cpu')}m`, memory: left('memory') };
+  return { capacity: { ...capacity, ...size }, allocatable: usable };
+}
+
+/** The node under a name, healthy and not cordoned. */
+function nodeAs(document: Document<NodeObject>, name: string, size: NodeSize | undefined): Document<NodeObject> {
+  const { metadata, spec, status = {} } = document.object;
+  const labels = Object.entries(metadata.labels ?? {}).map(([key, value]) => [
+    key,
+    value === metadata.name ? name : value,
+  ]);
+  const renamed = { ...Object.fromEntries(labels), ...(name !== metadata.name && { [HOSTNAME]: name }) };
+  const taints = spec?.taints?.filter((taint) => !isConditionTaint(taint) && taint.key !== UNSCHEDULABLE);
+  const object = {
+    ...document.object,
+    metadata: { ...metadata, name, labels: renamed },
+    spec: { taints },
+    status: { ...status, conditions: undefined, ...(size && resized(status, size)) },
+  };
+  return { ...document, object, previous: undefined };
+}
+
+/** The pod as one that waits for a node; or, given a node, as its twin there. */
+function podAs(document: Document<PodObject>, node?: string): Document<PodObject> {
+  const { metadata, spec } = document.object;
+  const object: PodObject = node
+    ? {
+        ...document.object,
+        metadata: { ...metadata, name: `${metadata.name}-${node}` },
+        spec: { ...spec, nodeName: node, affinity: undefined },
+      }
+    : { ...document.object, spec: { ...spec, nodeName: undefined }, status: { phase: 'Pending' } };
+  return { ...document, object, previous: undefined };
+}
+
+/** Nodes that exist: fewer are some of them, and more are copies. The pods that can move are placed afresh. */
+export function clonedPool(input: Input, options: Options, world: World, members: readonly Node[]): Resizable {
+  const shaped = withShape(input.documents, options);
+  const isAgent = ({ template }: Pod): boolean => staysOnNode(template.workload);
+  const anchored = new Set(members.filter(({ pods }) => pods.some((pod) => !isAgent(pod) && isTiedToNode(world, pod))));
+  const mixed = interleaved(world, members);
+  const order = [...anchored, ...mixed.filter((node) => !anchored.has(node))];
+  const names = new Set(members.map(({ name }) => name));
+  const running = new Map(members.flatMap(({ pods }) => pods).map((pod) => [podName(pod), pod]));
+
+  const others: Document[] = [];
+  const nodes = new Map<string, Document<NodeObject>>();
+  const staying: [Document<PodObject>, Pod][] = [];
+  for (const document of shaped.documents) {
+    const { kind, apiVersion, metadata } = document.object;
+    const pod = kind === 'Pod' ? running.get(qualifiedName(metadata)) : undefined;
+    if (kind === 'Node' && apiVersion === 'v1' && names.has(metadata.name))
+      nodes.set(metadata.name, document as Document<NodeObject>);
+    else if (!pod?.source) others.push(document);
+    else if (isTiedToNode(world, pod)) staying.push([document as Document<PodObject>, pod]);
+    else if (!pod.terminating) others.push(podAs(document as Document<PodObject>));
+  }
+  const stayingOn = groupBy(staying, ([, pod]) => pod.node);
+
+  const documentsOf = (at: number, size: NodeSize | undefined): Document[] => {
+    const isCopy = at >= order.length;
+    const node = isCopy ? mixed[at % mixed.length]! : order[at]!;
+    const name = isCopy ? `${node.name}-copy-${Math.floor(at / mixed.length)}` : node.name;
+    names.add(name);
+    const pods = (stayingOn.get(node) ?? []).flatMap(([document, pod]) =>
+      isCopy ? (isAgent(pod) ? podAs(document, name) : []) : document,
+    );
+    return [nodeAs(nodes.get(node.name)!, name, size), ...pods];
+  };
+  const resize: Resizable['prepare'] = (count, size) => {
+    const own = Array.from({ length: count }, (_, at) => documentsOf(at, size)).flat();
+    const prepared = prepare(
+      { ...input, documents: [...others, ...own], gaps: [...input.gaps, ...shaped.gaps] },
+      options,
+    );
+    const reasons = new Set(shaped.notModelled.map(({ reason }) => reason));
+    const notModelled = (): typeof shaped.notModelled => [
+      ...shaped.notModelled,
+      ...prepared.notModelled().filter(({ reason }) => !reasons.has(reason)),
+    ];
+    return { ...prepared, notModelled };
+  };
+  return {
+    current: members.length,
+    least: Math.max(1, anchored.size),
+    survey: resize(members.length).world,
+    has: ({ name }) => names.has(name),
+    prepare: resize,
+  };
+}
