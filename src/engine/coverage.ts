@@ -1,4 +1,5 @@
 import { unique } from '../model/collections.ts';
+import { refKey } from '../model/document.ts';
 import type { Document, Documents } from '../model/document.ts';
 import type { NodeObject, PodObject } from '../model/objects.ts';
 import { count, listOf } from '../model/words.ts';
@@ -45,15 +46,17 @@ function missingCapacity(_documents: Documents, { cluster }: World): string | un
   return `The capacity of ${count(unsized, 'node')} is missing. With no status.allocatable, a node is taken to have room for anything. Collect it: kubectl get nodes -o json > nodes.json`;
 }
 
-function missingControllers(documents: Documents, { cluster }: World): string | undefined {
+function missingControllers(_documents: Documents, { cluster }: World): string | undefined {
   const orphaned = cluster.workloads.filter(
     ({ document, controller, pods }) =>
       !document && pods.size > 0 && ['Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet'].includes(controller),
   );
   if (orphaned.length === 0) return undefined;
-  const kinds = listOf(unique(orphaned.map(({ ref }) => `${ref.kind}s`)).sort());
-  const budgets = documents.of('PodDisruptionBudget', 'policy').length === 0 ? ' The input has no budgets either.' : '';
-  return `The controllers of ${count(orphaned.length, 'workload')} are missing. Their pods stand in for these ${kinds}, so their replica counts are guessed and their rollouts are not checked.${budgets} Collect them: ${COLLECT_ALL}`;
+  const names = listOf(
+    orphaned.map(({ ref }) => refKey(ref)),
+    2,
+  );
+  return `Controllers are missing for ${count(orphaned.length, 'workload')}. Only the pods of ${names} are in the input, so replica counts are guessed and rollouts are not checked. Collect them, with their budgets: kubectl get deploy,rs,sts,ds,pdb -A -o json > controllers.json`;
 }
 
 /** What the objects themselves show to be missing from the input. The first sentence of each goes in a verdict. */

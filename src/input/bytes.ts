@@ -5,6 +5,8 @@ import { InputError } from '../model/errors.ts';
 export type Chunks = Iterable<Buffer> | AsyncIterable<Buffer>;
 
 const CHUNK = 2 ** 16;
+/** A head that is shorter than this is the whole file. */
+export const HEAD = 2 ** 19;
 
 /** An error of the system, such as a missing file, as bad input. Any other is given back as it is. */
 export function unreadable(error: unknown, file: string): unknown {
@@ -14,7 +16,7 @@ export function unreadable(error: unknown, file: string): unknown {
 }
 
 /** Reads synchronously, which for a dump's thousands of small files is several times faster. */
-export function* chunksOf(file: string, onRead: (bytes: number) => void): Generator<Buffer> {
+export function* chunksOf(file: string, onRead?: (bytes: number) => void): Generator<Buffer> {
   let descriptor: number | undefined;
   try {
     descriptor = openSync(file, 'r');
@@ -22,7 +24,7 @@ export function* chunksOf(file: string, onRead: (bytes: number) => void): Genera
       const chunk = Buffer.allocUnsafe(CHUNK);
       const length = readSync(descriptor, chunk);
       if (length === 0) return;
-      onRead(length);
+      onRead?.(length);
       yield chunk.subarray(0, length);
     }
   } catch (error) {
@@ -37,12 +39,14 @@ export async function peek(chunks: Chunks): Promise<{ head: Buffer; all: AsyncIt
   const rest = (async function* (): AsyncGenerator<Buffer> {
     yield* chunks;
   })();
-  let head: Buffer = Buffer.alloc(0);
-  while (head.length < 512) {
+  const first: Buffer[] = [];
+  for (let length = 0; length < HEAD;) {
     const { done, value } = await rest.next();
     if (done) break;
-    head = Buffer.concat([head, value]);
+    first.push(value);
+    length += value.length;
   }
+  const head = Buffer.concat(first);
   async function* all(): AsyncGenerator<Buffer> {
     try {
       yield head;

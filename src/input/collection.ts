@@ -1,7 +1,7 @@
 import { isExported } from '../model/document.ts';
 import type { Document } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
-import type { PodObject } from '../model/objects.ts';
+import { isRunningPod } from '../model/overlay.ts';
 import { contentsOf, dumpMarkedBy } from './layouts.ts';
 import type { Dump } from './layouts.ts';
 import { MAX_FILES } from './limits.ts';
@@ -13,14 +13,12 @@ export interface Damage {
   matters: boolean;
 }
 
-export function isRunningPod({ object }: Document): boolean {
-  return object.kind === 'Pod' && (object as PodObject).status?.phase !== undefined;
-}
+const NAMESPACE_FILE = /\/namespaces\/([^/]+)\/\1\.yaml$/;
 
 /** The files of a folder or an archive: which of them to read, and what a faulty one means. */
 export class Collection {
   dump: Dump | undefined;
-  readonly damage: Damage[] = [];
+  readonly #faults: { path: string; fault: InputError }[] = [];
   readonly #reading: Reading;
   readonly #root: string;
   /** The first fault that is an error even in a dump: one in a field that a person wrote. */
@@ -44,33 +42,36 @@ export class Collection {
 
   /** How to read a file, or undefined to pass it over unparsed. */
   optionsFor(path: string): FileOptions | undefined {
-    if (!/\.(ya?ml|json)$/i.test(path) || /\/(\._[^/]*$|\.git\/|node_modules\/)/.test(path)) return undefined;
+    if (!/\.(ya?ml|json)$/i.test(path)) return undefined;
     const contents = contentsOf(path, this.dump);
     const { kind, namespace = '', name } = contents ?? {};
     if (this.dump && contents && !kind) return undefined;
     // A must-gather has most objects twice: in their list, and each in a file of its own.
     if (this.dump && kind && name && this.#hasRead(`${kind.kind} ${namespace}/${name}`)) return undefined;
-    return { named: false, kind, onFault: (fault) => this.damage.push({ fault, matters: true }) };
+    return { named: false, kind, onFault: (fault) => this.#faults.push({ path, fault }) };
   }
 
   fail(path: string, error: unknown): void {
     if (!(error instanceof InputError)) throw error;
-    if (error.path.length > 0) this.#mistake ??= error;
-    const contents = contentsOf(path, this.dump);
-    const namespaceFile = /\/namespaces\/([^/]+)\/\1\.yaml$/.test(path);
-    this.damage.push({ fault: error, matters: contents ? contents.kind !== undefined : !this.dump || namespaceFile });
+    // Where a dump's layout gives the kind, no person wrote the file.
+    if (error.path.length > 0 && !(this.dump && contentsOf(path, this.dump))) this.#mistake ??= error;
+    this.#faults.push({ path, fault: error });
   }
 
-  /** Throws the first fault, unless the files turned out to be a dump. */
-  finish(): void {
+  /** The faulty files of a dump. Among manifests, the first is an error. */
+  finish(): Damage[] {
     const { documents } = this.#reading;
-    const exported = documents.some(({ object }) => isExported(object));
-    if (!exported) this.dump = undefined;
-    if (this.dump) return;
+    if (!documents.some(({ object }) => isExported(object))) this.dump = undefined;
     const ofCluster = (document: Document): boolean =>
       isRunningPod(document) || (document.object.kind === 'Node' && isExported(document.object));
-    const fault = documents.some(ofCluster) ? this.#mistake : this.damage[0]?.fault;
-    if (fault) throw fault;
+    const error = this.dump || documents.some(ofCluster) ? this.#mistake : this.#faults[0]?.fault;
+    if (error) throw error;
+    return this.#faults.flatMap(({ path, fault }) => {
+      const contents = this.dump && contentsOf(path, this.dump);
+      // An archive's first files are parsed before its layout is known.
+      if (contents) return contents.kind ? { fault, matters: true } : [];
+      return { fault, matters: !this.dump || fault.path.length > 0 || NAMESPACE_FILE.test(path) };
+    });
   }
 
   #hasRead(key: string): boolean {

@@ -1,7 +1,7 @@
 import { COLLECT_ALL } from '../engine/coverage.ts';
 import type { Document } from '../model/document.ts';
+import { isRunningPod } from '../model/overlay.ts';
 import { count, listOf } from '../model/words.ts';
-import { isRunningPod } from './collection.ts';
 import type { Damage } from './collection.ts';
 import type { Dump } from './layouts.ts';
 
@@ -20,11 +20,13 @@ function isApplicationPod(document: Document): boolean {
   return isRunningPod(document) && !PLATFORM_NAMESPACE.test(document.object.metadata.namespace ?? '');
 }
 
-/** What the tools that made the dumps leave out, unless another path supplies it. */
+/** What the tools that made the dumps leave out, unless another path is a dump of the whole cluster. */
 export function dumpGaps(paths: readonly PathContents[]): string[] {
   const has = (dump: Dump): boolean => paths.some((path) => path.dump === dump);
   const others = paths.filter(({ dump }) => !dump);
-  const supplied = others.some(({ documents }) => documents.some(isApplicationPod));
+  const supplied = others.some(
+    ({ documents }) => documents.some(isApplicationPod) && documents.some(({ object }) => object.kind === 'Node'),
+  );
   const hasBudgets = paths.some(
     ({ documents, lists }) =>
       lists.has('PodDisruptionBudgetList') || documents.some(({ object }) => object.kind === 'PodDisruptionBudget'),

@@ -10,6 +10,8 @@ const [SPACE, QUOTE, BACKSLASH, OPEN, CLOSE] = [' ', '"', '\\', '{', '}'].map((e
 /** `[` and `]` differ from `{` and `}` in this bit alone. */
 const CURLY = 0x20;
 const ITEMS = /"items"\s*:\s*\[/y;
+/** With this much text at hand, few objects run past its end. */
+const USUAL_OBJECT = 2 ** 15;
 const CUT_SHORT = 'the JSON ends too early: the file is cut short, or a bracket or quote is missing';
 
 /** V8's message quotes the text, which may hold a secret, so only the place is taken from it. */
@@ -118,6 +120,7 @@ function* readValue(window: TextWindow, sink: Sink, indent: number, depth: numbe
     const excerpt = window.take(scalar[0].length);
     return sink({ value: parseJson(excerpt), line: excerpt.line, excerpt });
   }
+  if (window.text.length < USUAL_OBJECT) yield* window.fill(USUAL_OBJECT);
   if (depth > 0 && readIndented(window, indent, sink)) return;
   const head = yield* takeScanned(window, 0, true);
   if (!head.text.endsWith('[')) return sink({ value: parseJson(head), line: head.line, excerpt: head });

@@ -4,7 +4,7 @@ const MIB = 2 ** 20;
 export const MAX_OBJECT_SIZE = 32 * MIB;
 export const MAX_DEPTH = 100;
 /** How many values aliases may add to one YAML document. */
-export const MAX_ALIASED_VALUES = 1_000_000;
+export const MAX_ALIASED_VALUES = 200_000;
 /** Of the kinds that are read. */
 export const MAX_OBJECTS = 1_000_000;
 /** Of one file, or one archive once it is expanded. */

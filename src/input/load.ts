@@ -1,3 +1,4 @@
+import { refKey, refOf } from '../model/document.ts';
 import type { Document, Input } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import { overlay } from '../model/overlay.ts';
@@ -48,7 +49,7 @@ const SUPPORTING = new Set([
 
 /** Closes the path that has been read, and readies `reading` for the next. */
 function contentsOf(reading: Reading, collection?: Collection): PathContents {
-  collection?.finish();
+  const damage = collection?.finish() ?? [];
   const { documents, lists } = reading;
   [reading.documents, reading.lists] = [[], new Set()];
   const streamed = !collection && lists.has('EventList') && lists.has('ReplicationControllerList');
@@ -56,7 +57,7 @@ function contentsOf(reading: Reading, collection?: Collection): PathContents {
     documents,
     lists,
     dump: streamed ? 'cluster-info dump' : collection?.dump,
-    damage: collection?.damage ?? [],
+    damage,
   };
 }
 
@@ -70,12 +71,15 @@ function nothingToCheck(names: readonly string[], { objects, unreadWorkloads }: 
 
 function joined(names: readonly string[], paths: PathContents[], reading: Reading, options: LoadOptions): Loaded {
   const { beneath = { documents: [], gaps: [], notices: [] }, refuseEmpty } = options;
-  const documents = overlay([beneath.documents, ...paths.map((path) => path.documents)]);
+  const remarks = paths.flatMap(({ damage }) => damage.map(({ fault }) => `passed over ${fault.message}`));
+  const documents = overlay([beneath.documents, ...paths.map((path) => path.documents)], (dropped, kept) => {
+    const [here, there] = [dropped, kept].map(({ source }) => `${source.file}:${source.line}`);
+    remarks.push(`passed over ${here}: ${refKey(refOf(kept.object))} is also at ${there}, with other fields`);
+  });
   const isSubject = ({ object }: Document): boolean => !SUPPORTING.has(object.kind);
   if (refuseEmpty && names.length > 0 && !documents.some(isSubject)) throw nothingToCheck(names, reading);
-  const damaged = paths.flatMap(({ damage }) => damage.map(({ fault }) => `passed over ${fault.message}`));
-  if (damaged.length > MOST_NOTICES) {
-    damaged.splice(MOST_NOTICES, Infinity, `passed over ${damaged.length - MOST_NOTICES} more`);
+  if (remarks.length > MOST_NOTICES) {
+    remarks.splice(MOST_NOTICES, Infinity, `passed over ${remarks.length - MOST_NOTICES} more`);
   }
   const unread = [...reading.unreadWorkloads].map(
     ([kind, { file, line }]) =>
@@ -86,7 +90,7 @@ function joined(names: readonly string[], paths: PathContents[], reading: Readin
   return {
     documents,
     gaps: [...beneath.gaps, ...reading.gaps, ...dumpGaps([live, ...paths]), ...unread],
-    notices: [...beneath.notices, ...damaged],
+    notices: [...beneath.notices, ...reading.notices, ...remarks],
     ...(originals && { originals, texts }),
   };
 }

@@ -45,7 +45,7 @@ function regionAt(text: string, start: number): [number, number] {
 
 /** The object that starts on a line. `name` tells apart several that do, as in JSON on one line. */
 function parseObject(text: string, line: number, name?: string): [Yaml.YAMLMap, Yaml.Document] | undefined {
-  const { isNode, parseDocument, visit } = library();
+  const { isNode, isSeq, parseDocument, visit } = library();
   const [start, end] = [offsetOfLine(text, line - 1), offsetOfLine(text, line)];
   const [from, to] = regionAt(text, start);
   const document = parseDocument(text.slice(from, to), { uniqueKeys: false, prettyErrors: false });
@@ -56,7 +56,7 @@ function parseObject(text: string, line: number, name?: string): [Yaml.YAMLMap, 
   });
   visit(document, {
     Map: (_key, map) => {
-      if (map.range && map.range[0] >= start && map.range[0] < end && !map.has('items')) maps.push(map);
+      if (map.range && map.range[0] >= start && map.range[0] < end && !isSeq(map.get('items'))) maps.push(map);
     },
   });
   const root = maps.find((map) => map.getIn(['metadata', 'name']) === name) ?? maps[0];

@@ -4,17 +4,16 @@ import { groupOf } from '../model/document.ts';
 import type { Document, Source } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import type { KubeObject, ObjectMeta } from '../model/objects.ts';
+import { valueAt } from '../model/patch.ts';
 import type { Kind } from '../model/schema/kind.ts';
 import { listOf } from '../model/words.ts';
 import { typedBy } from './pieces.ts';
-import { refusePlaceholders, unrenderedValue, valueAt } from './unrendered.ts';
+import { refusePlaceholders, unrenderedValue } from './unrendered.ts';
 
 type Raw = Record<string, unknown>;
 
 const BY_NAME = new Map(KINDS.map((kind) => [`${kind.kind}.${kind.group}`, kind]));
 const OWN_GROUP = 'stowage.dev';
-/** No custom resource can be in these groups, so a kind that is nearly one of theirs is a slip. */
-const BUILT_IN_GROUPS = ['', 'apps', 'batch', 'policy', 'extensions', 'autoscaling'];
 /** Kinds that have moved to another group since. */
 const MOVED: Record<string, string> = {
   'Deployment.extensions': 'apps/v1',
@@ -53,7 +52,8 @@ function identified(object: Raw): Raw {
 function refuseSlip(apiVersion: string, kind: string): void {
   const group = groupOf({ apiVersion });
   const own = group === OWN_GROUP || apiVersion === OWN_GROUP;
-  if (!own && !BUILT_IN_GROUPS.includes(group)) return;
+  // A custom resource's group has a dot, so in any other a kind that is nearly one of Kubernetes' own is a slip.
+  if (!own && group.includes('.')) return;
   const candidates = KINDS.filter((each) => (own ? each.group === OWN_GROUP : /^[a-z]*(\.k8s\.io)?$/.test(each.group)));
   const names = candidates.map((each) => each.kind);
   const meant = candidates.find((each) => each.kind === nearMiss(kind, names));

@@ -2,9 +2,10 @@ import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { compareText } from '../model/collections.ts';
 import { InputError } from '../model/errors.ts';
-import { chunksOf, peek, unreadable } from './bytes.ts';
+import { chunksOf, HEAD, peek, unreadable } from './bytes.ts';
 import type { Chunks } from './bytes.ts';
 import { Collection } from './collection.ts';
+import { isInventory } from './inventory/detect.ts';
 import { contentsOf } from './layouts.ts';
 import { formatSize, MAX_BYTES } from './limits.ts';
 import type { FileOptions, Reading } from './reading.ts';
@@ -14,7 +15,13 @@ export type OnProgress = (doing: string, done: number, total: number) => void;
 
 /** Longer texts are not kept: nobody edits one, and V8 cannot hold much more. */
 const KEPT_TEXT = 2 ** 28;
+const TEMPLATE = /\.(j2|template|tmpl|tpl)$/;
 const OTHER_ARCHIVES = /^(504b0304|fd377a585a00|425a683.3141|28b52ffd)/;
+
+/** Never manifests. Ansible's variables are read with their inventory. */
+function isHidden(name: string): boolean {
+  return (name.startsWith('.') && name !== '..') || ['node_modules', 'group_vars', 'host_vars'].includes(name);
+}
 
 async function readText(reading: Reading, file: string, chunks: Chunks, options: FileOptions): Promise<string> {
   const stream = reading.open(file, options);
@@ -51,6 +58,7 @@ async function readArchive(reading: Reading, file: string, chunks: AsyncIterable
   const { ArchiveError, entriesOf } = await import('./archive.ts');
   const collection = new Collection(reading, file);
   for await (const { path, chunks: content } of entriesOf(chunks, file)) {
+    if (path.split('/').some(isHidden)) continue;
     collection.notice(path);
     const options = collection.optionsFor(path);
     if (!options) continue;
@@ -75,6 +83,13 @@ async function readNamed(reading: Reading, file: string, chunks: Chunks): Promis
   const gzipped = magic.startsWith('1f8b');
   const { head, all } = gzipped ? await peek((await import('./archive.ts')).gunzipped(raw.all, file)) : raw;
   if (head.toString('latin1', 257, 263).match(/^ustar[\0 ]/)) return readArchive(reading, file, limited(all, file));
+  const text = head.length < HEAD ? decoderFor(head)(head).replace(/^\uFEFF/, '') : '';
+  if (isInventory(text)) {
+    const { parseInventory, readInventory } = await import('./inventory/index.ts');
+    // Only a file has variables beside it; a pipe cannot be read again.
+    const isFile = statSync(file, { throwIfNoEntry: false })?.isFile();
+    return void reading.include((isFile && (await readInventory(file))) || parseInventory({ file, text }));
+  }
   const options = { named: true, kind: contentsOf(resolve(file).replaceAll('\\', '/'))?.kind };
   await (gzipped ? readText : readPlainFile)(reading, file, limited(all, file), options);
   return undefined;
@@ -89,7 +104,7 @@ function filesUnder(root: string, collection: Collection): { file: string; path:
     entered.add(real);
     for (const entry of readdirSync(folder, { withFileTypes: true }).sort((a, b) => compareText(a.name, b.name))) {
       const { name } = entry;
-      if (name.startsWith('.') || name === 'node_modules') continue;
+      if (isHidden(name)) continue;
       const [file, path] = [join(folder, name), `${place}/${name}`];
       try {
         const linked = entry.isSymbolicLink();
@@ -110,11 +125,18 @@ async function readFolder(reading: Reading, root: string, onProgress: OnProgress
   const collection = new Collection(reading, root);
   const files = filesUnder(root, collection);
   for (const { path } of files) collection.notice(path);
+  const before = reading.objects;
   for (const [done, { file, path }] of files.entries()) {
     const options = collection.optionsFor(path);
     if (!options) continue;
     const chunks = chunksOf(file, () => onProgress(`Reading ${root}`, done, files.length));
     await readPlainFile(reading, file, chunks, options).catch((error: unknown) => collection.fail(path, error));
+  }
+  const inventory = collection.dump ? undefined : await (await import('./inventory/index.ts')).readInventory(root);
+  if (inventory) reading.include(inventory);
+  // With nothing else in the folder, its templates must be what was meant: each is read, or says why it cannot be.
+  for (const { file } of reading.objects === before ? files.filter(({ path }) => TEMPLATE.test(path)) : []) {
+    await readPlainFile(reading, file, chunksOf(file), { named: false });
   }
   return collection;
 }

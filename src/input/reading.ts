@@ -1,8 +1,9 @@
 import { FieldError, fields, isRecord } from '../model/decode.ts';
 import { isExported } from '../model/document.ts';
-import type { Document, Source } from '../model/document.ts';
+import type { Document, Input, Source } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import type { KubeObject } from '../model/objects.ts';
+import { valueAt } from '../model/patch.ts';
 import type { Kind } from '../model/schema/kind.ts';
 import { texts } from '../model/schema/metadata.ts';
 import { MAX_OBJECTS } from './limits.ts';
@@ -11,7 +12,7 @@ import { apiVersionOf, isFromCluster, isObject, toObject } from './objects.ts';
 import type { Piece } from './pieces.ts';
 import { share } from './share.ts';
 import { TextStream } from './text-stream.ts';
-import { isKustomization, unrenderedObject, unrenderedValue, valueAt } from './unrendered.ts';
+import { isKustomization, unrenderedObject, unrenderedValue } from './unrendered.ts';
 
 /** An object as it was parsed, whatever its kind. */
 export interface Original {
@@ -52,8 +53,9 @@ export class Reading {
   lists = new Set<string>();
   /** Kinds that make pods but are not read, with the first object of each. */
   readonly unreadWorkloads = new Map<string, Source>();
-  /** What snapshots say that they lack. */
+  /** What snapshots and inventories say of themselves. */
   readonly gaps: string[] = [];
+  readonly notices: string[] = [];
   /** Objects of any kind. */
   objects = 0;
   readonly #namespace: string;
@@ -80,9 +82,20 @@ export class Reading {
     });
   }
 
+  /** Takes what another reader has made of a file. */
+  include({ documents, gaps, notices }: Input): void {
+    this.documents = this.documents.concat(documents);
+    this.objects += documents.length;
+    this.gaps.push(...gaps);
+    this.notices.push(...notices);
+  }
+
   #add(parsed: unknown, source: Source, { named, kind }: FileOptions): void {
     if (!isRecord(parsed)) {
-      if (parsed !== null && (named || kind || unrenderedValue(parsed))) throw whyNotAnObject(parsed);
+      const text = typeof parsed === 'string' ? parsed : '';
+      // An old kubectl ends a dump with this line.
+      if (parsed === null || text.startsWith('Cluster info dumped to')) return;
+      if (named || kind || text.startsWith('{{')) throw whyNotAnObject(parsed);
       return;
     }
     if ('items' in parsed && this.#isList(parsed)) return;

@@ -1,6 +1,6 @@
 import { FieldError, isRecord } from '../model/decode.ts';
-import type { FieldPath } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
+import { valueAt } from '../model/patch.ts';
 import { countLines, offsetOfLine } from './window.ts';
 import type { Excerpt } from './window.ts';
 
@@ -41,18 +41,22 @@ export function unrenderedValue(value: unknown): string | undefined {
 /** Fields that are kept, but on which no placement depends. */
 const DETAILS = new Set<unknown>(['image', 'path', 'annotations', 'data']);
 
-/** Throws at the first placeholder in a field that placement reads. */
-export function refusePlaceholders(value: unknown, path: FieldPath = []): void {
-  const problem = unrenderedValue(value) ?? unrenderedValue(path.at(-1));
-  if (problem) throw new FieldError(problem, ...path);
-  if (typeof value !== 'object' || value === null) return;
-  for (const [key, inner] of Object.entries(value)) {
-    if (!DETAILS.has(key)) refusePlaceholders(inner, [...path, Array.isArray(value) ? Number(key) : key]);
+function placeholderIn(value: unknown): FieldError | undefined {
+  const problem = unrenderedValue(value);
+  if (problem) return new FieldError(problem);
+  if (typeof value !== 'object') return undefined;
+  for (const key in value) {
+    const fault = DETAILS.has(key) ? undefined : (placeholderIn(key) ?? placeholderIn(valueAt(value, [key])));
+    fault?.path.unshift(Array.isArray(value) ? Number(key) : key);
+    if (fault) return fault;
   }
+  return undefined;
 }
 
-export function valueAt(value: unknown, path: FieldPath): unknown {
-  return path.reduce((inner, step) => (inner as Record<string, unknown> | null | undefined)?.[step], value);
+/** Throws at the first placeholder in a field that placement reads. */
+export function refusePlaceholders(object: unknown): void {
+  const fault = /\{\{|\$|"\.\.\."/.test(JSON.stringify(object)) && placeholderIn(object);
+  if (fault) throw fault;
 }
 
 /** A strategic merge patch has the shape of a workload, but nothing that says which pods it makes. */

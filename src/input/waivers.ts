@@ -1,9 +1,11 @@
 import { readFile } from 'node:fs/promises';
-import yaml from 'js-yaml';
 import { isRule } from '../engine/waivers.ts';
 import type { Waiver } from '../engine/waivers.ts';
 import { FieldError, fields, isRecord, list, text } from '../model/decode.ts';
 import { InputError } from '../model/errors.ts';
+import { unreadable } from './bytes.ts';
+import { decoderFor } from './text-stream.ts';
+import { parseYaml } from './yaml.ts';
 
 const waivers = list(
   fields<Waiver>(
@@ -22,12 +24,12 @@ const waivers = list(
 /** Reads a list of waivers, bare or under `waivers`. */
 export async function loadWaivers(file: string): Promise<Waiver[]> {
   try {
-    const value = yaml.load(await readFile(file, 'utf8'));
+    const bytes = await readFile(file);
+    const value = parseYaml({ file, line: 1, text: decoderFor(bytes)(bytes) });
     return waivers((isRecord(value) && 'waivers' in value ? value['waivers'] : value) ?? []);
   } catch (error) {
-    const source = { file, line: 0 };
     throw error instanceof FieldError
-      ? new InputError(error.message, source, error.path)
-      : new InputError((error as Error).message, source);
+      ? new InputError(error.message, { file, line: 0 }, error.path)
+      : unreadable(error, file);
   }
 }

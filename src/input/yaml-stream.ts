@@ -1,16 +1,16 @@
 import { isRecord } from '../model/decode.ts';
 import { InputError } from '../model/errors.ts';
+import { formatSize, MAX_OBJECT_SIZE } from './limits.ts';
 import { LOG_START, OpenList, skipLog } from './pieces.ts';
 import type { Sink } from './pieces.ts';
 import { countLines } from './window.ts';
 import type { Excerpt, Reads, TextWindow } from './window.ts';
-import { parseYaml } from './yaml.ts';
+import { hasAnchor, parseFully, parseYaml } from './yaml.ts';
 
 const END = `\\uFEFF?---(?!\\S)|${LOG_START}`;
 const DOCUMENT_END = new RegExp(`^(?:${END})`, 'm');
 /** `items:` at the margin, above the dash of its first item. */
 const END_OR_ITEMS = new RegExp(`^(?:${END}|(items:[ \\t]*\\r?\\n)( *)-\\s)`, 'm');
-const ANCHOR = /(?:^|[-:,[{])[ \t]*&[\w.-]+(?!\S)/m;
 
 /** The first line with more than a comment, a directive or a dash. 0 if there is none. */
 function firstLine({ text, line }: Excerpt): number {
@@ -46,7 +46,14 @@ function parseWhole(excerpt: Excerpt): { value: unknown; lines: Map<unknown, num
   const lines = new Map<unknown, number>();
   const value = parseYaml(excerpt);
   refuseRunOn(excerpt);
-  return { value: itemsOf(value)?.length ? parseYaml(excerpt, lines) : value, lines };
+  return { value: itemsOf(value)?.length ? parseFully(excerpt, lines) : value, lines };
+}
+
+function flattenWhole(excerpt: Excerpt, sink: Sink): void {
+  const line = firstLine(excerpt);
+  if (line === 0) return;
+  const { value, lines } = parseWhole(excerpt);
+  if (value !== null && value !== undefined) flatten(value, line, excerpt, lines, sink);
 }
 
 function* takeDocument(window: TextWindow): Reads<Excerpt> {
@@ -55,27 +62,30 @@ function* takeDocument(window: TextWindow): Reads<Excerpt> {
 }
 
 /**
- * Reads items for as long as each can be parsed alone, and gives the fault of the one that cannot. An anchor may
- * be used by later items, so it too ends the run.
+ * Reads items for as long as each stands alone. The rest of the List has to be parsed in one piece; if it proves too
+ * large for that, the fault that is given back says why.
  */
 function* readItems(window: TextWindow, indent: number, sink: Sink): Reads<InputError | undefined> {
   const start = new RegExp(`^ {${indent}}-\\s`);
   const next = new RegExp(`\\n {0,${indent}}[^ \\r\\n#]`);
   for (;;) {
     const end = yield* window.find(next);
-    const text = end ? window.text.slice(0, end.index + 1) : window.text;
-    if (!start.test(text) || (text.includes('&') && ANCHOR.test(text))) return undefined;
+    // An item that ends the file may be only half of one.
+    if (!end || !start.test(window.text)) return undefined;
+    const text = window.text.slice(0, end.index + 1);
     const excerpt = { file: window.file, line: window.line, text };
-    let value: unknown;
+    let item: unknown;
     try {
-      [value] = parseYaml(excerpt) as unknown[];
+      [item] = parseYaml(excerpt) as unknown[];
     } catch (error) {
       if (error instanceof InputError) return error;
       throw error;
     }
-    if (itemsOf(value)) return undefined;
+    if (hasAnchor(text))
+      return window.fault(`a List with anchors is read whole, up to the limit of ${formatSize(MAX_OBJECT_SIZE)}`);
     window.take(text.length);
-    sink({ value, line: firstLine(excerpt), excerpt });
+    if (itemsOf(item)) flattenWhole(excerpt, sink);
+    else sink({ value: item, line: firstLine(excerpt), excerpt });
   }
 }
 
@@ -93,11 +103,11 @@ function* readList(window: TextWindow, head: Excerpt, indent: number, sink: Sink
   const excerpt = { file: rest.file, line: rest.line - 1, text: `items:\n${rest.text}` };
   const { value, lines } = parseWhole(excerpt);
   const after = value as Record<string, unknown>;
-  for (const item of itemsOf(after) ?? []) flatten(item, lines.get(item) ?? rest.line, excerpt, lines, list.add);
   // kubectl prints a List's kind last, and YAML that is cut short is often still valid.
   if (before['apiVersion'] && !before['kind'] && !after['kind']) {
     throw window.fault('the List ends without its kind: the file is cut short');
   }
+  for (const item of itemsOf(after) ?? []) flatten(item, lines.get(item) ?? rest.line, excerpt, lines, list.add);
   list.close({ value: after, line: firstLine(head), excerpt: head });
 }
 
@@ -106,13 +116,10 @@ export function* readYaml(window: TextWindow, sink: Sink): Reads {
   do {
     const stop = yield* window.find(END_OR_ITEMS);
     const [, items, indent] = stop ?? [];
-    if (stop && items && !ANCHOR.test(window.text.slice(0, stop.index))) {
+    if (stop && items && !hasAnchor(window.text.slice(0, stop.index))) {
       yield* readList(window, window.take(stop.index + items.length), indent?.length ?? 0, sink);
     } else {
-      const excerpt = items ? yield* takeDocument(window) : window.take(stop?.index ?? window.text.length);
-      const line = firstLine(excerpt);
-      const { value, lines } = line > 0 ? parseWhole(excerpt) : {};
-      if (lines && value !== null && value !== undefined) flatten(value, line, excerpt, lines, sink);
+      flattenWhole(items ? yield* takeDocument(window) : window.take(stop?.index ?? window.text.length), sink);
     }
     if (window.text.startsWith(LOG_START)) yield* skipLog(window);
     else window.take(window.text.indexOf('---') + 3);

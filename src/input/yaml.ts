@@ -4,6 +4,7 @@ import { InputError } from '../model/errors.ts';
 import { MAX_ALIASED_VALUES, MAX_DEPTH } from './limits.ts';
 import { unrenderedText } from './unrendered.ts';
 import type { Excerpt } from './window.ts';
+import { readBlock } from './yaml-block.ts';
 import { plainScalar } from './yaml-scalars.ts';
 
 function scalarType(tag: string, accepts: (value: unknown) => boolean): yaml.Type {
@@ -20,15 +21,19 @@ const SCHEMA = yaml.FAILSAFE_SCHEMA.extend({
     scalarType('bool', (value) => typeof value === 'boolean'),
     scalarType('int', Number.isInteger),
     scalarType('float', (value) => typeof value === 'number'),
-    ...['binary', 'timestamp'].map((tag) => new yaml.Type(`tag:yaml.org,2002:${tag}`, { kind: 'scalar' })),
+    // kubectl takes a value with any other tag as it stands.
+    ...(['scalar', 'sequence', 'mapping'] as const).map((kind) => new yaml.Type('', { kind, multi: true })),
   ],
 });
+
+/** With `json`, the last of two equal keys wins, as it does for kubectl. */
+const OPTIONS = { schema: SCHEMA, json: true, maxDepth: MAX_DEPTH };
 
 /** What js-yaml makes of the inner braces of an unquoted `{{ .Name }}`: a map used as a key. */
 const MAP_AS_KEY = '[object Object]';
 
 /** Notes the line of each map, and gives an unquoted placeholder back its text. */
-function listener(excerpt: Excerpt, lines?: Map<unknown, number>): yaml.LoadOptions['listener'] {
+function watcher(excerpt: Excerpt, lines?: Map<unknown, number>): yaml.LoadOptions['listener'] {
   const open: { line: number; position: number }[] = [];
   return (event, state) => {
     if (event === 'open') return void open.push({ line: state.line, position: state.position });
@@ -75,18 +80,37 @@ function syntaxError({ reason, mark }: yaml.YAMLException, excerpt: Excerpt): In
   return unrenderedText(excerpt, line) ?? new InputError(problem, { file: excerpt.file, line });
 }
 
-/** One YAML document, as kubectl reads it. `lines` is filled with the line of each map. */
-export function parseYaml(excerpt: Excerpt, lines?: Map<unknown, number>): unknown {
+/** `lines` is filled with the line of each map. */
+export function parseFully(excerpt: Excerpt, lines?: Map<unknown, number>): unknown {
   const { text } = excerpt;
-  const options = { schema: SCHEMA, json: true, maxDepth: MAX_DEPTH };
   try {
     const value = yaml.load(
       text,
-      lines || text.includes('{{') ? { ...options, listener: listener(excerpt, lines) } : options,
+      lines || text.includes('{{') ? { ...OPTIONS, listener: watcher(excerpt, lines) } : OPTIONS,
     );
-    if (text.includes('*') || text.includes('<<')) expandAliases(value, excerpt);
+    if ((text.includes('&') && text.includes('*')) || text.includes('<<')) expandAliases(value, excerpt);
     return value;
   } catch (error) {
     throw error instanceof yaml.YAMLException ? syntaxError(error, excerpt) : error;
+  }
+}
+
+/** One YAML document, as kubectl reads it. */
+export function parseYaml(excerpt: Excerpt): unknown {
+  return readBlock(excerpt.text, (text) => parseFully({ ...excerpt, text })) ?? parseFully(excerpt);
+}
+
+/** Whether YAML defines an anchor, or cannot be parsed to tell. Scripts and embedded files often only look as if they did. */
+export function hasAnchor(text: string): boolean {
+  if (!text.includes('&') || !/(?:^|[\s,[{])&[^\s&]/.test(text)) return false;
+  let found = false;
+  const listener = (_event: string, state: object): void => {
+    found ||= Boolean((state as { anchor?: string | null }).anchor);
+  };
+  try {
+    yaml.load(text, { ...OPTIONS, listener });
+    return found;
+  } catch {
+    return true;
   }
 }

@@ -1,7 +1,8 @@
 import { isRecord } from './decode.ts';
 import { groupOf, isExported } from './document.ts';
 import type { Document } from './document.ts';
-import type { KubeObject } from './objects.ts';
+import type { KubeObject, PodObject } from './objects.ts';
+import { sameValue } from './patch.ts';
 
 export function identityOf(object: KubeObject): string {
   return `${object.kind}.${groupOf(object)} ${object.metadata.namespace ?? ''}/${object.metadata.name}`;
@@ -21,31 +22,78 @@ function applied(earlier: KubeObject, later: KubeObject): KubeObject {
   return object;
 }
 
+/** Whether a pod has been seen in a cluster, rather than only described. */
+export function isRunningPod({ object }: Document): boolean {
+  return object.kind === 'Pod' && (object as PodObject).status?.phase !== undefined;
+}
+
+/** A second dump of the same nodes says which pods run now, in each namespace that it has. */
+function dropStalePods(joined: Map<string, Document>, later: ReadonlyMap<string, Document>): void {
+  const documents = [...later.values()];
+  const isKnownNode = ({ object }: Document): boolean =>
+    object.kind === 'Node' && isExported(object) && joined.has(identityOf(object));
+  if (!documents.some(isKnownNode)) return;
+  const namespaces = new Set(documents.filter(isRunningPod).map(({ object }) => object.metadata.namespace));
+  for (const [identity, document] of joined) {
+    if (isRunningPod(document) && namespaces.has(document.object.metadata.namespace)) joined.delete(identity);
+  }
+}
+
+function over(earlier: Document, later: Document): Document {
+  const object = applied(earlier.object, later.object);
+  // A second copy from the cluster is no change to roll out.
+  const copy =
+    isExported(later.object) &&
+    sameValue([object.spec, object.metadata.labels], [earlier.object.spec, earlier.object.metadata.labels]);
+  const previous = earlier.previous ?? (copy ? undefined : earlier.object);
+  return { ...later, object, ...(previous && { previous }) };
+}
+
+function profilesOf(object: KubeObject): string {
+  const keys = isExported(object) ? [] : Object.keys(object.metadata.annotations ?? {});
+  return keys
+    .filter((key) => key.startsWith('include.release.openshift.io/'))
+    .sort()
+    .join();
+}
+
+/** An OpenShift release has several manifests of one object, each for other profiles. The shape chooses among them. */
+function placeOf(object: KubeObject, taken: ReadonlyMap<string, Document>): string {
+  const identity = identityOf(object);
+  const other = taken.get(identity)?.object;
+  const [theirs, ours] = other ? [profilesOf(other), profilesOf(object)] : [];
+  return theirs && ours && theirs !== ours ? `${identity} ${ours}` : identity;
+}
+
 /**
  * Joins the documents of several paths. An object in a later path is applied over the earlier one. Within one
- * path the same object counts once: the copy from a cluster, or else the last.
+ * path the same object counts once: the copy from a cluster, or else the last. `onConflict` hears of two
+ * manifests in one path that differ.
  */
-export function overlay(paths: readonly (readonly Document[])[]): Document[] {
-  const joined = new Map<string, Document>();
+export function overlay(
+  paths: readonly (readonly Document[])[],
+  onConflict?: (dropped: Document, kept: Document) => void,
+): Document[] {
+  let joined = new Map<string, Document>();
   for (const documents of paths) {
     const own = new Map<string, Document>();
     for (const document of documents) {
-      const identity = identityOf(document.object);
+      const identity = placeOf(document.object, own);
       const seen = own.get(identity);
       if (!seen || !isExported(seen.object)) own.set(identity, document);
+      if (!seen || (isExported(seen.object) && isExported(document.object))) continue;
+      if (sameValue(seen.object, document.object)) continue;
+      if (isExported(seen.object)) onConflict?.(document, seen);
+      else onConflict?.(seen, document);
     }
+    if (joined.size === 0) {
+      joined = own;
+      continue;
+    }
+    dropStalePods(joined, own);
     for (const [identity, document] of own) {
       const earlier = joined.get(identity);
-      joined.set(
-        identity,
-        earlier
-          ? {
-              ...document,
-              object: applied(earlier.object, document.object),
-              previous: earlier.previous ?? earlier.object,
-            }
-          : document,
-      );
+      joined.set(identity, earlier ? over(earlier, document) : document);
     }
   }
   return [...joined.values()];

@@ -1,6 +1,7 @@
 import { FieldError, fields, flag, integer, intOrPercent, list, oneOf, text } from '../decode.ts';
 import type { Decoder } from '../decode.ts';
-import type { IntOrPercent } from '../objects.ts';
+import type { IntOrPercent, LabelSelector, PodTemplateSpec } from '../objects.ts';
+import { selects } from '../selector.ts';
 import { defineKind } from './kind.ts';
 import type { Kind } from './kind.ts';
 import { conditions, labels, labelSelector, metadata, resources } from './metadata.ts';
@@ -9,9 +10,26 @@ import * as pod from './pod.ts';
 const replicas = integer(0);
 const template = pod.podTemplate;
 
+/** The API server refuses this, and every budget and spread that goes by the selector would miss the pods. */
+function checkSelector({
+  selector,
+  template: written,
+}: {
+  selector?: LabelSelector;
+  template?: PodTemplateSpec;
+}): void {
+  if (
+    written &&
+    (selector?.matchLabels ?? selector?.matchExpressions) &&
+    !selects(selector, written.metadata?.labels)
+  ) {
+    throw new FieldError('does not match the labels of the pod template', 'selector');
+  }
+}
+
 function specOf(shape: Record<string, Decoder>, required = ['template']): Decoder {
   const misplaced = { names: pod.SCHEDULING_FIELDS, home: ['spec', 'template', 'spec'] };
-  return fields({ template, minReadySeconds: integer(0), ...shape }, { required, misplaced });
+  return fields({ template, minReadySeconds: integer(0), ...shape }, { required, misplaced, check: checkSelector });
 }
 
 const rollingUpdate = fields<{ maxSurge?: IntOrPercent; maxUnavailable?: IntOrPercent }>(
