@@ -62,7 +62,11 @@ export function withPolicy(documents: Document[], _options?: unknown): Expansion
     steps.flatMap((step) => step.patches ?? []),
   );
   return {
-    documents: [...kept, ...steps.flatMap((step) => step.added ?? [])],
+    // What only stands for something has never run, so there is no rollout from it to judge.
+    documents: [
+      ...kept.map((document) => (document.generated ? { ...document, previous: undefined } : document)),
+      ...steps.flatMap((step) => step.added ?? []),
+    ],
     gaps: [],
     notModelled: [
       ...results.flatMap(({ placement, warnings }) =>

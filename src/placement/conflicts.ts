@@ -40,7 +40,7 @@ function overWorkload(a: Pool, b: Pool, { ref }: Target): string | undefined {
     return `they set the replicas of ${refKey(ref)} to ${first} and to ${second}`;
   }
   if (a.mode !== 'Require' || b.mode !== 'Require') return undefined;
-  const apart = a.nodes.length > 0 && b.nodes.length > 0 && sharedNodes(a, b).length === 0;
+  const apart = a.selector && b.selector && a.nodes.length > 0 && b.nodes.length > 0 && sharedNodes(a, b).length === 0;
   if (!apart && canOverlap(a, b)) return undefined;
   const [here, there] = [a, b].map(({ selector }) => formatSelector(selector));
   return `they require ${refKey(ref)} on ${here} and on ${there}, and no node has both`;

@@ -6,6 +6,8 @@ export const HYPERSHIFT = 'hypershift.openshift.io';
 export const SHARED_POOL = `${HYPERSHIFT}/control-plane`;
 /** Label and taint of the nodes that serve one. The value is its namespace. */
 export const OWN_POOL = `${HYPERSHIFT}/cluster`;
+/** Label and taint of the nodes kept for API servers and routers, and the label of those pods. */
+export const REQUEST_SERVING = `${HYPERSHIFT}/request-serving-component`;
 /** On pods. The value is their namespace. */
 export const CONTROL_PLANE_LABEL = `${HYPERSHIFT}/hosted-control-plane`;
 

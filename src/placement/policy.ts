@@ -1,7 +1,7 @@
 import { groupBy, memo, unique } from '../model/collections.ts';
 import { controllerOf, refKey, refOf } from '../model/document.ts';
 import type { Document, Documents, ObjectRef } from '../model/document.ts';
-import type { NodeObject, PodSpec, Taint } from '../model/objects.ts';
+import type { NodeObject, PodObject, PodSpec, Taint } from '../model/objects.ts';
 import type { Patch } from '../model/patch.ts';
 import { formatSelector, selectsNode } from '../model/selector.ts';
 import { barringTaints, tolerates } from '../model/taints.ts';
@@ -9,6 +9,7 @@ import { listOf } from '../model/words.ts';
 import { workloadsIn } from '../model/workload-spec.ts';
 import { conflictsAmong } from './conflicts.ts';
 import { Draft } from './draft.ts';
+import { SHARED_POOL } from './hosted-profile.ts';
 import type { Placement } from './placement.ts';
 import { exclusiveTaint, isExclusiveTaint, isLasting, poolsIn, tolerationFor } from './pool.ts';
 import type { Pool } from './pool.ts';
@@ -71,6 +72,18 @@ function isShutOut(spec: PodSpec, { name, nodes }: Pool): boolean {
   );
 }
 
+/** The DaemonSets that the taint would shut out, and of which the input has only pods. */
+function agentsSeenAsPods(documents: Documents, { name, nodes }: Pool): string[] {
+  const members = new Set<string | undefined>(nodes.map(({ object }) => object.metadata.name));
+  const known = new Set(documents.of('DaemonSet', 'apps').map(({ object }) => refKey(refOf(object))));
+  const agents = documents.of<PodObject>('Pod').flatMap(({ object }) => {
+    const owner = members.has(object.spec?.nodeName) ? controllerOf(object) : undefined;
+    if (owner?.kind !== 'DaemonSet' || tolerates(object.spec?.tolerations, exclusiveTaint(name))) return [];
+    return refKey({ ...refOf(object), kind: owner.kind, name: owner.name });
+  });
+  return unique(agents).filter((agent) => !known.has(agent));
+}
+
 /** One pass over the Placements that can be applied. Each sees the edits of those before it. */
 class Pass {
   readonly #documents: Documents;
@@ -99,6 +112,11 @@ class Pass {
     for (const pool of pools) if (pool.spec.exclusive) this.#keepAgents(pool);
     for (const pool of pools) this.#release(pool);
     for (const pool of pools) if (pool.spec.exclusive) this.#taint(pool);
+    for (const [pool, targets] of selected) {
+      if (!pool.joinsShared || targets.every(({ workloadOf }) => workloadOf)) continue;
+      for (const node of pool.nodes)
+        this.#edit(pool, node, (draft) => draft.set(['metadata', 'labels', SHARED_POOL], 'true'));
+    }
     forEachTarget(scaler.scale.bind(scaler));
   }
 
@@ -126,7 +144,7 @@ class Pass {
 
   /** A DaemonSet that serves the nodes today goes on serving them. */
   #keepAgents(pool: Pool): void {
-    const lost: string[] = [];
+    const lost = agentsSeenAsPods(this.#documents, pool);
     for (const document of this.#documents.of('DaemonSet', 'apps')) {
       this.#edit(pool, document, (draft) => {
         const { template, paths, ref } = workloadsIn(draft.object)[0]!;
@@ -138,8 +156,8 @@ class Pass {
     }
     if (lost.length === 0) return;
     this.#remarks(pool).warn(
-      `its taint keeps ${listOf(lost, 10)} off the pool, and an operator would undo an edit there; ` +
-        `add a toleration for ${exclusiveTaint(pool.name).key} through that operator`,
+      `its taint would keep ${listOf(lost, 10)} off the pool; what an operator owns, or the input lacks, ` +
+        `must be given a toleration for ${exclusiveTaint(pool.name).key} at its source`,
     );
   }
 

@@ -1,7 +1,7 @@
 import { compareText, memo } from '../model/collections.ts';
 import type { Document, Documents } from '../model/document.ts';
 import { ROLE_PREFIX } from '../model/objects.ts';
-import type { LabelSelector, NodeObject, Taint, Toleration } from '../model/objects.ts';
+import type { Labels, LabelSelector, NodeObject, Taint, Toleration } from '../model/objects.ts';
 import { requirementsOf, selects } from '../model/selector.ts';
 import { barringTaints, formatTaint, isConditionTaint } from '../model/taints.ts';
 import { OWN_POOL, SHARED_POOL } from './hosted-profile.ts';
@@ -19,9 +19,12 @@ export interface Pool {
   mode: NonNullable<PlacementSpec['mode']>;
   /** Absent where the Placement says nothing of nodes. */
   selector: LabelSelector | undefined;
+  /** For a profile without a selector, the nodes that carry HyperShift's labels. */
   nodes: Document<NodeObject>[];
   /** What its workloads need to get onto those nodes. */
   tolerations: Toleration[];
+  /** Its nodes may take HyperShift's shared label, the only way to draw a HostedCluster. The taint bars the others. */
+  joinsShared: boolean;
 }
 
 export function exclusiveTaint(name: string): Taint {
@@ -76,15 +79,25 @@ function poolTaints({ mode, selector, spec }: Pool, lists: Taint[][]): Taint[] {
   return (enough ? own : all).map(({ taint }) => taint);
 }
 
+function isMember({ nodes, profile, workloads }: PlacementSpec, labels: Labels = {}): boolean {
+  if (nodes || !profile) return selects(nodes, labels);
+  return labels[SHARED_POOL] === 'true' || workloads.namespaces.includes(labels[OWN_POOL] ?? '');
+}
+
 /** Every Placement's pool, by name. */
 export function poolsIn(documents: Documents): Pool[] {
+  const all = documents.of<NodeObject>('Node');
+  // A label that some Placement selects by cannot be handed out: that would change the pools.
+  const sharedIsFree = placementsIn(documents).every(({ object: { spec } }) =>
+    requirementsOf(spec.nodes ?? {}).every(({ key }) => key !== SHARED_POOL),
+  );
   const pools = placementsIn(documents)
     .map((placement): Pool => {
       const { spec, metadata } = placement.object;
-      const shared = spec.mode === 'Require' ? { matchLabels: { [SHARED_POOL]: 'true' } } : undefined;
-      const selector = spec.nodes ?? shared;
-      const nodes = documents.of<NodeObject>('Node').filter(({ object }) => selects(selector, object.metadata.labels));
-      return { placement, name: metadata.name, spec, mode: spec.mode ?? 'Prefer', selector, nodes, tolerations: [] };
+      const nodes = all.filter(({ object }) => isMember(spec, object.metadata.labels));
+      const mode = spec.mode ?? 'Prefer';
+      const joinsShared = Boolean(spec.profile && spec.exclusive) && mode === 'Prefer' && sharedIsFree;
+      return { placement, name: metadata.name, spec, mode, selector: spec.nodes, nodes, tolerations: [], joinsShared };
     })
     .sort((a, b) => compareText(a.name, b.name));
   const exclusive = pools.filter(({ spec }) => spec.exclusive);
@@ -98,7 +111,8 @@ export function poolsIn(documents: Documents): Pool[] {
     return holder === undefined ? kept : [...kept, exclusiveTaint(holder)];
   };
   for (const pool of pools) {
-    const taints = pool.nodes.length > 0 ? poolTaints(pool, pool.nodes.map(taintsOf)) : roleTaints(pool.selector);
+    const taints =
+      pool.selector && pool.nodes.length > 0 ? poolTaints(pool, pool.nodes.map(taintsOf)) : roleTaints(pool.selector);
     const alike = exclusive.filter(({ selector }) => JSON.stringify(selector) === JSON.stringify(pool.selector));
     taints.push(...alike.map(({ name }) => exclusiveTaint(name)));
     pool.tolerations = [...taints.map(tolerationFor), ...(pool.spec.tolerations ?? [])];

@@ -19,10 +19,10 @@ function isHeld(cluster: Cluster, { requests, spec }: Template, { open }: Reach)
   );
 }
 
-function judge(cluster: Cluster, template: Template, reach: Reach): Verdict | undefined {
+function judge(template: Template, reach: Reach): Verdict | undefined {
   const { tolerations, affinity } = template.spec;
   const pools = reach.pools.filter(({ taint }) => toleratesByName(tolerations, taint));
-  if (pools.length === 0 || isHeld(cluster, template, reach)) return undefined;
+  if (pools.length === 0) return undefined;
   const inside = [...new Set(pools.flatMap(({ nodes }) => nodes))];
   const preferred = affinity?.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution ?? [];
   const pull = (node: Node): number =>
@@ -66,17 +66,16 @@ export const notConfined: Rule = {
     const pools = new DedicatedPools(context);
     const verdicts = new Map<Reach, Map<string, Verdict | null>>();
     for (const template of pools.movable) {
-      const { workload, spec, requests } = template;
+      const { workload, spec } = template;
       const reach = pools.reachOf(template);
       if (reach.dedicated.length === 0 || reach.open.length === 0 || platform.owns(workload)) continue;
-      const { nodeAffinity, podAffinity } = spec.affinity ?? {};
-      const alike = JSON.stringify([spec.tolerations, nodeAffinity, podAffinity, requests]);
+      const alike = JSON.stringify([spec.tolerations, spec.affinity?.nodeAffinity]);
       const verdict = memo(
         memo(verdicts, reach, () => new Map()),
         alike,
-        () => judge(cluster, template, reach) ?? null,
+        () => judge(template, reach) ?? null,
       );
-      if (!verdict || selectsAbsentLabel(context, template)) continue;
+      if (!verdict || isHeld(cluster, template, reach) || selectsAbsentLabel(context, template)) continue;
       if (pools.placementsOf(template).some((placement) => placement.spec.mode === 'Allow')) continue;
       yield { ...verdict, about: pools.editable(workload) };
     }

@@ -79,7 +79,8 @@ function* entrants(
     if (reach.pools.length === 0 || platform.owns(workload)) continue;
     const isStranger = (taint: Taint): boolean =>
       isExclusiveTaint(taint) && declared.has(taint.value ?? '')
-        ? pools.placementsOf(template).every((placement) => !placement.spec.nodes && !placement.spec.tolerations)
+        ? !toleratesByName(spec.tolerations, taint) ||
+          pools.placementsOf(template).every((placement) => !placement.spec.nodes && !placement.spec.tolerations)
         : reach.open.length > 0 && claimed.has(formatTaint(taint)) && !toleratesByName(spec.tolerations, taint);
     const entered = reach.pools.filter(({ taint }) => isStranger(taint));
     if (entered.length === 0) continue;

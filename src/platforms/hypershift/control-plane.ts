@@ -1,7 +1,13 @@
 import { HOSTNAME, ZONE } from '../../model/objects.ts';
 import type { Container, KubeObject, Labels, PodAffinity, PodSpec, Taint } from '../../model/objects.ts';
 import { parseLabels, requirementsOf } from '../../model/selector.ts';
-import { CONTROL_PLANE_LABEL, hostedAffinity, hostedTolerations, OWN_POOL } from '../../placement/hosted-profile.ts';
+import {
+  CONTROL_PLANE_LABEL,
+  hostedAffinity,
+  hostedTolerations,
+  OWN_POOL,
+  REQUEST_SERVING,
+} from '../../placement/hosted-profile.ts';
 import { tolerationFor } from '../../placement/pool.ts';
 import { budgetFor } from '../operated.ts';
 import type { Deployment } from '../operated.ts';
@@ -13,7 +19,6 @@ import {
   controlPlaneNamespace,
   isolatesRequestServing,
   REQUEST_OVERRIDE,
-  REQUEST_SERVING,
   requestServingSelector,
 } from './hosted-cluster.ts';
 import type { HostedCluster } from './hosted-cluster.ts';

@@ -21,7 +21,6 @@ export type HostedCluster = KubeObject<{
 }>;
 
 export const REQUEST_OVERRIDE = `resource-request-override.${HYPERSHIFT}/`;
-export const REQUEST_SERVING = `${HYPERSHIFT}/request-serving-component`;
 export const COMPONENT_LABEL = `${HYPERSHIFT}/control-plane-component`;
 
 const READ_ANNOTATIONS =

@@ -9,7 +9,7 @@ import { hasLabels } from '../../model/selector.ts';
 import { listOf } from '../../model/words.ts';
 import { workloadsIn } from '../../model/workload-spec.ts';
 import { Draft } from '../../placement/draft.ts';
-import { OWN_POOL } from '../../placement/hosted-profile.ts';
+import { OWN_POOL, REQUEST_SERVING } from '../../placement/hosted-profile.ts';
 import type { PlacementSpec } from '../../placement/placement.ts';
 import { isImmutable, selectsWorkload, targetsIn } from '../../placement/target.ts';
 import type { Owner } from '../../placement/target.ts';
@@ -21,7 +21,6 @@ import {
   controlPlaneNamespace,
   hostedClustersIn,
   isolatesRequestServing,
-  REQUEST_SERVING,
   requestServingSelector,
 } from './hosted-cluster.ts';
 import type { HostedCluster } from './hosted-cluster.ts';

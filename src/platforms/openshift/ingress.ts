@@ -12,6 +12,7 @@ import { labelsOf, selectsWorkload } from '../../placement/target.ts';
 import type { Owner } from '../../placement/target.ts';
 import { budgetFor, namesake, reconcileOperand } from '../operated.ts';
 import type { Deployment, Operand, Reconciled } from '../operated.ts';
+import { clusterConfig } from './config.ts';
 
 interface Publishing {
   type?: string;
@@ -25,11 +26,6 @@ type IngressController = KubeObject<
     endpointPublishingStrategy?: Publishing;
   },
   { endpointPublishingStrategy?: Publishing }
->;
-
-type Infrastructure = KubeObject<
-  unknown,
-  { platform?: string; platformStatus?: { type?: string }; infrastructureTopology?: string }
 >;
 
 export const ROUTER_NAMESPACE = 'openshift-ingress';
@@ -61,8 +57,9 @@ function controllersIn(documents: Documents): readonly Document<IngressControlle
 }
 
 function routerOf(documents: Documents, { metadata: { name }, spec = {}, status }: IngressController): Operand {
-  const cluster = documents.of<Infrastructure>('Infrastructure', 'config.openshift.io')[0]?.object.status;
-  const single = cluster?.infrastructureTopology === 'SingleReplica';
+  const cluster = clusterConfig(documents);
+  const onMasters = cluster.ingressPlacement === 'ControlPlane';
+  const single = (onMasters ? cluster.controlPlaneTopology : cluster.infrastructureTopology) === 'SingleReplica';
   const replicas = spec.replicas ?? (single ? 1 : 2);
   const labels = { [`${PREFIX}/deployment-ingresscontroller`]: name };
   const metadata = {
@@ -75,7 +72,7 @@ function routerOf(documents: Documents, { metadata: { name }, spec = {}, status 
   const publishing = { ...status?.endpointPublishingStrategy, ...spec.endpointPublishingStrategy };
   const byDefault = presentPod
     ? presentPod.containers?.some(({ ports }) => ports?.some(({ hostPort }) => hostPort)) || presentPod.hostNetwork
-    : !LOAD_BALANCED.includes(cluster?.platformStatus?.type ?? cluster?.platform ?? '');
+    : !LOAD_BALANCED.includes(cluster.provider ?? '');
   const onHost = publishing.type ? publishing.type === 'HostNetwork' : byDefault;
   const { httpPort, httpsPort, statsPort } = publishing.hostNetwork ?? {};
   const ports = [httpPort || 80, httpsPort || 443, statsPort || 1936].map((each) => ({
@@ -87,10 +84,13 @@ function routerOf(documents: Documents, { metadata: { name }, spec = {}, status 
   const peers = { labelSelector: { matchLabels: labels }, matchLabelKeys: ['pod-template-hash'] };
   const pod: PodSpec = {
     containers: [
-      { name: 'router', resources: { requests: { cpu: '100m', memory: '256Mi' } }, ...(onHost && { ports }) },
+      { name: 'router', resources: { requests: { cpu: '125m', memory: '320Mi' } }, ...(onHost && { ports }) },
     ],
     hostNetwork: Boolean(onHost),
-    nodeSelector: nodeSelector?.matchLabels ?? { 'kubernetes.io/os': 'linux', [`${ROLE_PREFIX}worker`]: '' },
+    nodeSelector: nodeSelector?.matchLabels ?? {
+      'kubernetes.io/os': 'linux',
+      [ROLE_PREFIX + (onMasters ? 'master' : 'worker')]: '',
+    },
     tolerations: tolerated,
     topologySpreadConstraints: [{ maxSkew: 1, topologyKey: ZONE, whenUnsatisfiable: 'ScheduleAnyway', ...peers }],
     priorityClassName: 'system-cluster-critical',

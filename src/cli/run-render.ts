@@ -1,0 +1,51 @@
+import { KINDS } from '../engine/kinds.ts';
+import { render } from '../engine/render.ts';
+import { load } from '../input/load.ts';
+import { groupOf, refKey, refOf } from '../model/document.ts';
+import { applyEdits } from '../model/patch.ts';
+import type { Patch } from '../model/patch.ts';
+import { listOf } from '../model/words.ts';
+import { toJson } from '../report/data.ts';
+import { manifestsYaml } from '../report/render-yaml.ts';
+import type { InputFlags } from './flags.ts';
+import { engineOptions, notify, write } from './io.ts';
+
+export interface RenderFlags extends InputFlags {
+  using?: string[];
+  output: string;
+}
+
+/** A cluster is read pruned, so each object that changes is fetched again, whole. */
+async function patchedLive(patches: readonly Patch[], flags: InputFlags): Promise<unknown[]> {
+  if (patches.length === 0) return [];
+  const [{ Client }, { pathOf }] = await Promise.all([
+    import('../input/live/client.ts'),
+    import('../input/live/resources.ts'),
+  ]);
+  const client = new Client(flags);
+  const objects: unknown[] = [];
+  for (const { document, edits } of patches) {
+    const { apiVersion, kind, metadata } = document.object;
+    const { plural } = KINDS.find((each) => each.kind === kind && each.group === groupOf(document.object))!;
+    const whole = await client.get(pathOf({ apiVersion, plural }, metadata));
+    objects.push(applyEdits(whole, [...edits, { op: 'remove', path: ['metadata', 'managedFields'] }]));
+  }
+  return objects;
+}
+
+export async function runRender(paths: string[], flags: RenderFlags): Promise<void> {
+  const { namespace, using } = flags;
+  const live =
+    flags.live || paths.length === 0 ? await (await import('../input/live/read.ts')).readCluster(flags) : undefined;
+  const beneath = using ? await load(using, { namespace, beneath: live }) : live;
+  const input = await load(paths, { namespace, beneath, keepOriginals: true });
+  const { objects, elsewhere, notices } = render(input, engineOptions(flags));
+
+  const liveSources = new Set(live?.documents.map(({ source }) => source));
+  const isLive = ({ document }: Patch): boolean => liveSources.has(document.source);
+  const unprinted = elsewhere.filter((patch) => !isLive(patch)).map(({ document }) => refKey(refOf(document.object)));
+  if (unprinted.length > 0) notices.push(`${listOf(unprinted)} must change too, but what --using reads is not printed`);
+  const items = [...objects, ...(await patchedLive(elsewhere.filter(isLive), flags))];
+  notify([...input.notices, ...(live?.gaps ?? []), ...notices]);
+  write(flags.output === 'json' ? toJson({ apiVersion: 'v1', kind: 'List', items }) : manifestsYaml(items));
+}
