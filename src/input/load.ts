@@ -1,5 +1,5 @@
 import { refKey, refOf } from '../model/document.ts';
-import type { Document, Input } from '../model/document.ts';
+import type { Document } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import { overlay } from '../model/overlay.ts';
 import { KUBERNETES_KINDS } from '../model/schema/kubernetes.ts';
@@ -8,37 +8,11 @@ import { count, listOf } from '../model/words.ts';
 import type { Collection } from './collection.ts';
 import { dumpGaps } from './dump-gaps.ts';
 import type { PathContents } from './dump-gaps.ts';
+import type { Loaded, LoadOptions, SourceText } from './options.ts';
 import { readPath } from './paths.ts';
-import type { OnProgress } from './paths.ts';
 import { Reading } from './reading.ts';
-import type { Original } from './reading.ts';
 
-export type { Original } from './reading.ts';
-
-export interface LoadOptions {
-  /** The namespace of objects that name none. The default is `default`. */
-  namespace?: string;
-  /** Documents that lie beneath the paths, such as those of a live cluster. */
-  beneath?: Input;
-  /** Also gives `originals` and `texts`. */
-  keepOriginals?: boolean;
-  /** Refuses an input with no node, workload or cluster shape in it. */
-  refuseEmpty?: boolean;
-  onProgress?: OnProgress;
-}
-
-export interface Loaded extends Input {
-  /** Every object as it was parsed, in the order of the input, and with Lists flattened. */
-  originals?: Original[];
-  /** The text of each plain file and of standard input, a UTF-8 byte-order mark included. */
-  texts?: Map<string, string>;
-}
-
-/** One file's text, under the name that findings will give. */
-export interface SourceText {
-  file: string;
-  text: string;
-}
+export type { Loaded, LoadOptions, Original, SourceText } from './options.ts';
 
 const MOST_NOTICES = 20;
 /** Kinds that only bear on others, and so give nothing to check by themselves. */

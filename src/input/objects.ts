@@ -96,7 +96,10 @@ export function toObject(value: Raw, namespace: string, suffix: () => string): K
   if (typeof written !== 'string' || typeof kind !== 'string') return undefined;
   const apiVersion = MOVED[`${kind}.${groupOf({ apiVersion: written })}`] ?? written;
   const known = BY_NAME.get(`${kind}.${groupOf({ apiVersion })}`);
-  if (!known) return void refuseSlip(apiVersion, kind);
+  if (!known) {
+    refuseSlip(apiVersion, kind);
+    return undefined;
+  }
   if (known.group === OWN_GROUP && apiVersion !== apiVersionOf(known)) {
     throw new FieldError(`this version of Stowage reads only ${apiVersionOf(known)}`, 'apiVersion');
   }

@@ -8,10 +8,9 @@ import { Collection } from './collection.ts';
 import { isInventory } from './inventory/detect.ts';
 import { contentsOf } from './layouts.ts';
 import { formatSize, MAX_BYTES } from './limits.ts';
+import type { OnProgress } from './options.ts';
 import type { FileOptions, Reading } from './reading.ts';
 import { decoderFor } from './text-stream.ts';
-
-export type OnProgress = (doing: string, done: number, total: number) => void;
 
 /** Longer texts are not kept: nobody edits one, and V8 cannot hold much more. */
 const KEPT_TEXT = 2 ** 28;
@@ -88,7 +87,8 @@ async function readNamed(reading: Reading, file: string, chunks: Chunks): Promis
     const { parseInventory, readInventory } = await import('./inventory/index.ts');
     // Only a file has variables beside it; a pipe cannot be read again.
     const isFile = statSync(file, { throwIfNoEntry: false })?.isFile();
-    return void reading.include((isFile && (await readInventory(file))) || parseInventory({ file, text }));
+    reading.include((isFile && (await readInventory(file))) || parseInventory({ file, text }));
+    return undefined;
   }
   const options = { named: true, kind: contentsOf(resolve(file).replaceAll('\\', '/'))?.kind };
   await (gzipped ? readText : readPlainFile)(reading, file, limited(all, file), options);

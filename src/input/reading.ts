@@ -9,18 +9,11 @@ import { texts } from '../model/schema/metadata.ts';
 import { MAX_OBJECTS } from './limits.ts';
 import { locate } from './locate.ts';
 import { apiVersionOf, isFromCluster, isObject, toObject } from './objects.ts';
+import type { Original } from './options.ts';
 import type { Piece } from './pieces.ts';
 import { share } from './share.ts';
 import { TextStream } from './text-stream.ts';
 import { isKustomization, unrenderedObject, unrenderedValue } from './unrendered.ts';
-
-/** An object as it was parsed, whatever its kind. */
-export interface Original {
-  value: Record<string, unknown>;
-  source: Source;
-  /** What it became, before any later path was applied over it. Absent for a kind that Stowage does not read. */
-  document?: Document;
-}
 
 export interface FileOptions {
   /** The user named this very file, so all that it holds must be Kubernetes objects. */

@@ -194,7 +194,7 @@ test('a quantity is its exact value in thousandths, rounded up', () => {
 
 test('any text is a quantity in range, or none', () => {
   fc.assert(
-    fc.property(fc.string({ unit: fc.constantFrom(...'0199.+-eEmKi '), maxLength: 12 }), (text) => {
+    fc.property(fc.string({ unit: fc.constantFrom(...'0199.+-eEmKi '.split('')), maxLength: 12 }), (text) => {
       expect(Math.abs(Number(parseMilli(text) ?? 0))).toBeLessThanOrEqual(2 ** 63 * 1000);
     }),
     RUNS,

@@ -17,7 +17,7 @@ export const names = ({ documents }: Input) => documents.map(({ object }) => `${
 export const objectsOf = ({ documents }: Input) => documents.map(({ object }) => object);
 export const linesOf = ({ documents }: Input) => documents.map(({ source }) => source.line);
 
-export function tarOf(files: Record<string, string | Buffer>) {
+export function tarOf(files: Record<string, any>) {
   const pack = tar.pack();
   for (const [name, content] of Object.entries(files)) pack.entry({ name }, content);
   pack.finalize();

@@ -1,0 +1,37 @@
+// The reader's public types. They name none of Node's, so that a user of the library needs no @types/node.
+import type { Document, Input, Source } from '../model/document.ts';
+
+export type OnProgress = (doing: string, done: number, total: number) => void;
+
+/** An object as it was parsed, whatever its kind. */
+export interface Original {
+  value: Record<string, unknown>;
+  source: Source;
+  /** What it became, before any later path was applied over it. Absent for a kind that Stowage does not read. */
+  document?: Document;
+}
+
+export interface LoadOptions {
+  /** The namespace of objects that name none. The default is `default`. */
+  namespace?: string;
+  /** Documents that lie beneath the paths, such as those of a live cluster. */
+  beneath?: Input;
+  /** Also gives `originals` and `texts`. */
+  keepOriginals?: boolean;
+  /** Refuses an input with no node, workload or cluster shape in it. */
+  refuseEmpty?: boolean;
+  onProgress?: OnProgress;
+}
+
+export interface Loaded extends Input {
+  /** Every object as it was parsed, in the order of the input, and with Lists flattened. */
+  originals?: Original[];
+  /** The text of each plain file and of standard input, a UTF-8 byte-order mark included. */
+  texts?: Map<string, string>;
+}
+
+/** One file's text, under the name that findings will give. */
+export interface SourceText {
+  file: string;
+  text: string;
+}
