@@ -1,0 +1,34 @@
+import { writeFile } from 'node:fs/promises';
+import { readCluster } from '../input/live/read.ts';
+import type { ReadOptions } from '../input/live/read.ts';
+import { count } from '../model/words.ts';
+import { toJson, toYaml } from '../report/data.ts';
+import { notify, write } from './io.ts';
+
+export interface SnapshotFlags extends ReadOptions {
+  output?: 'json' | 'yaml';
+}
+
+/** A List, an item at a time: a large cluster does not fit in one string. */
+function* listText(items: readonly unknown[], format: 'json' | 'yaml'): Generator<string> {
+  yield format === 'json' ? '{"apiVersion":"v1","kind":"List","items":[\n' : 'apiVersion: v1\nkind: List\nitems:\n';
+  for (const [at, item] of items.entries()) {
+    const comma = at < items.length - 1 ? ',' : '';
+    yield format === 'json' ? `${toJson(item).replace(/\n */g, '')}${comma}\n` : toYaml([item]);
+  }
+  if (format === 'json') yield ']}\n';
+}
+
+export async function runSnapshot(file: string | undefined, flags: SnapshotFlags): Promise<void> {
+  const { documents, gaps, notices } = await readCluster(flags);
+  notify([...notices, ...gaps]);
+  const header = { apiVersion: 'stowage.dev/v1', kind: 'Snapshot', metadata: { name: 'cluster' }, gaps };
+  const format = flags.output ?? (file?.endsWith('.json') ? 'json' : 'yaml');
+  const pieces = listText([header, ...documents.map(({ object }) => object)], format);
+  if (file === undefined || file === '-') {
+    for (const piece of pieces) write(piece);
+    return;
+  }
+  await writeFile(file, pieces);
+  notify([`saved ${count(documents.length, 'object')} to ${file}`]);
+}
