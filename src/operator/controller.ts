@@ -1,0 +1,142 @@
+import { once } from 'node:events';
+import { backoffMs, Client, messageOf } from '../input/live/client.ts';
+import type { Resource } from '../input/live/resources.ts';
+import type { Document, Input } from '../model/document.ts';
+import { applyEdits } from '../model/patch.ts';
+import { Fence, now } from './fence.ts';
+import { createLogger } from './log.ts';
+import type { Logger } from './log.ts';
+import { startWorker } from './messages.ts';
+import type { CheckResult, ControllerSettings, FromController } from './messages.ts';
+import { Mirror, PLACEMENTS } from './mirror.ts';
+import { Reconciler } from './reconciler.ts';
+import type { PassResult } from './reconciler.ts';
+import { readyOf } from './status.ts';
+import type { StoredPlacement } from './status.ts';
+import { Writer } from './writer.ts';
+
+/** These change all the time and seldom alter a decision, so they wait for the next periodic pass. */
+const BUSY_KINDS =
+  /^(Pod|ReplicaSet|Job|Service|Lease|PersistentVolume|PersistentVolumeClaim|VolumeAttachment|CSI\w+)$/;
+
+/** Long enough for one `kubectl label` of several nodes to become one change. */
+const GATHER_MS = 100;
+const PERIOD_MS = { held: 5000, done: 30_000 };
+
+/** Runs a pass whenever the cluster may have changed. All changes share one pass, as Placements bear on each other. */
+export class Controller {
+  readonly #settings: ControllerSettings;
+  readonly #post: (message: FromController) => void;
+  readonly #log: Logger;
+  readonly #fence: Fence;
+  readonly #mirror: Mirror;
+  readonly #reconciler: Reconciler;
+  #timer: NodeJS.Timeout | undefined;
+  #due = Infinity;
+  #busy = false;
+  #stopping = false;
+  #synced = false;
+  #poolsChanged = true;
+  #failures = 0;
+  #nextCheck = 0;
+
+  constructor(settings: ControllerSettings, post: (message: FromController) => void) {
+    const client = new Client(settings.access);
+    const log = createLogger(settings.logLevel);
+    [this.#settings, this.#post, this.#log, this.#fence] = [settings, post, log, new Fence(settings.fence)];
+    this.#mirror = new Mirror({
+      client,
+      log,
+      onChange: (resource, what) => this.#changed(resource, what),
+      onList: ({ name }) => post({ type: 'listed', resource: name }),
+    });
+    const writer = settings.dryRun ? undefined : new Writer(client, this.#mirror, this.#fence, log);
+    this.#reconciler = new Reconciler(writer, log);
+  }
+
+  run(): Promise<never> {
+    return this.#mirror.run();
+  }
+
+  /** Asks for a pass within this time. */
+  wake(delayMs: number): void {
+    this.#due = Math.min(this.#due, now() + delayMs);
+    clearTimeout(this.#timer);
+    if (!this.#busy && !this.#stopping)
+      this.#timer = setTimeout(() => void this.#turn(), Math.max(0, this.#due - now()));
+  }
+
+  /** Answers once no write is under way. */
+  stop(): void {
+    this.#stopping = true;
+    clearTimeout(this.#timer);
+    if (!this.#busy) this.#post({ type: 'stopped' });
+  }
+
+  #changed({ kind, name }: Resource, what: 'objects' | 'state'): void {
+    if (name === PLACEMENTS || name === 'nodes') this.#poolsChanged = true;
+    if (what === 'state' || !BUSY_KINDS.test(kind)) this.wake(GATHER_MS);
+  }
+
+  async #turn(): Promise<void> {
+    this.#due = Infinity;
+    if (!this.#mirror.current) return this.wake(PERIOD_MS.held);
+    this.#share();
+    // A standby keeps its mirror warm, so that it can act the moment it leads.
+    if (!this.#settings.dryRun && this.#fence.remainingMs === 0) return this.wake(PERIOD_MS.held);
+    this.#busy = true;
+    const started = now();
+    const input = this.#mirror.input();
+    const result = await this.#reconciler
+      .pass(input.documents, this.#mirror.entries(PLACEMENTS))
+      .catch((error: unknown): PassResult => {
+        this.#log.error({ error: messageOf(error) }, 'a pass failed');
+        return { outcome: 'failed', written: [], reasons: [] };
+      });
+    const tookMs = now() - started;
+    this.#busy = false;
+    this.#log.debug({ outcome: result.outcome, ms: tookMs }, 'made a pass');
+    this.#post({ type: 'pass', seconds: tookMs / 1000, result });
+    if (this.#stopping) return this.stop();
+    const { outcome } = result;
+    const again = outcome === 'stale' || outcome === 'failed';
+    this.#failures = again ? this.#failures + 1 : 0;
+    // Periodic passes take at most a fifth of a core.
+    this.wake(again ? backoffMs(this.#failures, 30_000) : Math.max(PERIOD_MS[outcome], 4 * tookMs));
+    if (this.#settings.checkSeconds === 0) return;
+    if (now() >= this.#nextCheck) void this.#check(input);
+    else this.wake(this.#nextCheck - now());
+  }
+
+  /** Tells the main thread what the webhook needs. A Placement that is held back only grants its tolerations. */
+  #share(): void {
+    if (this.#settings.webhook && this.#poolsChanged) {
+      const placements = this.#mirror.entries(PLACEMENTS).flatMap(({ document, whole }): Document[] => {
+        if (!document || readyOf(whole as StoredPlacement)?.reason !== 'HeldBack') return document ? [document] : [];
+        return [
+          { ...document, object: applyEdits(document.object, [{ op: 'set', path: ['spec', 'mode'], value: 'Allow' }]) },
+        ];
+      });
+      const nodes = this.#mirror
+        .entries('nodes')
+        .flatMap(({ document }) =>
+          document ? { ...document, object: { ...document.object, status: undefined } } : [],
+        );
+      this.#post({ type: 'pools', documents: [...placements, ...nodes] });
+    }
+    if (!this.#synced) this.#post({ type: 'synced' });
+    [this.#poolsChanged, this.#synced] = [false, true];
+  }
+
+  async #check(input: Input): Promise<void> {
+    this.#nextCheck = Infinity;
+    try {
+      const [result] = (await once(startWorker({ role: 'check', input }), 'message')) as [CheckResult];
+      this.#post({ type: 'check', result });
+    } catch (error) {
+      this.#log.error({ error: messageOf(error) }, 'the periodic check failed');
+    }
+    this.#nextCheck = now() + this.#settings.checkSeconds * 1000;
+    this.wake(this.#settings.checkSeconds * 1000);
+  }
+}

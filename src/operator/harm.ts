@@ -1,0 +1,80 @@
+import { Checker } from '../engine/check.ts';
+import { prepare } from '../engine/prepare.ts';
+import { refKey } from '../model/document.ts';
+import type { Document, ObjectRef } from '../model/document.ts';
+import { activePods } from '../model/pod.ts';
+import type { Workload } from '../model/pod.ts';
+import { seeded } from '../model/random.ts';
+import { count } from '../model/words.ts';
+import { usesDefaultScheduler } from '../rules/advice.ts';
+import { wouldNotReturn } from '../rules/would-not-return.ts';
+import { play } from '../simulate/run.ts';
+import { settling } from '../simulate/settle.ts';
+import { whyStuck } from '../simulate/stuck.ts';
+import type { World } from '../simulate/world.ts';
+
+/** A running workload that is left with nowhere to go. */
+export interface Harm {
+  object: ObjectRef;
+  how: 'stopped' | 'refused' | 'stalled' | 'displaced' | 'stranded';
+  message: string;
+}
+
+function placed(workload: Workload): number {
+  return activePods(workload).filter(({ node }) => node).length;
+}
+
+/** Pods that a higher replica count leaves Pending are no loss: only those that had a node count. */
+function loss(world: World, workload: Workload, before: number): Omit<Harm, 'object'> | undefined {
+  const rejected = world.controllers.rejected.get(workload);
+  if (rejected) return { how: 'refused', message: `would have its pods refused: ${rejected}` };
+  const isDaemonSet = workload.controller === 'DaemonSet';
+  const now = placed(workload);
+  if (now === 0 && (isDaemonSet || workload.replicas === 0)) {
+    return { how: 'stopped', message: 'would be left with no pod, as no node can take one' };
+  }
+  const waiting = activePods(workload).find(({ node }) => !node);
+  const lost = Math.min(before, isDaemonSet ? before : workload.replicas) - now;
+  if (!waiting || lost <= 0) return undefined;
+  return { how: 'displaced', message: `would lose ${count(lost, 'pod')}: ${whyStuck(world, waiting).reason}` };
+}
+
+/** Plays out the changes that the documents carry, on the cluster as it stands. */
+function harmIn(documents: readonly Document[]): Harm[] {
+  // The Placements' effects are in the documents already, except for those being held back.
+  const objects = documents.filter(({ object }) => object.kind !== 'Placement');
+  const prepared = prepare({ documents: objects, gaps: [], notices: [] });
+  const { world } = prepared;
+  const running = new Map(
+    world.cluster.workloads
+      .map((workload) => [workload, placed(workload)] as const)
+      .filter(([workload, pods]) => pods > 0 && usesDefaultScheduler(workload)),
+  );
+  if (running.size === 0) return [];
+  const outcome = play(settling(world), { random: seeded(0) });
+  const harms: Harm[] = [];
+  const add = (object: ObjectRef, { how, message }: Omit<Harm, 'object'>): void => {
+    harms.push({ object, how, message: `${refKey(object)} ${message}` });
+  };
+  for (const fact of outcome.facts) {
+    if (fact.kind !== 'stalled' || !fact.waiting || !running.has(fact.workload)) continue;
+    add(fact.workload.ref, { how: 'stalled', message: `could not roll out: it ${fact.reason}` });
+  }
+  for (const [workload, before] of running) {
+    const found = loss(world, workload, before);
+    if (found) add(workload.ref, found);
+  }
+  for (const { about, message } of new Checker(prepared, {}).apply([wouldNotReturn], outcome).values()) {
+    add(about.ref, { how: 'stranded', message: `would have nowhere to go: ${message.replace(/^It/, 'it')}` });
+  }
+  return harms;
+}
+
+/** What `after` suffers and `before` does not. Most changes are harmless, and then one simulation is enough. */
+export function newHarm(before: readonly Document[], after: readonly Document[], mayStop: boolean): Harm[] {
+  const harms = harmIn(after).filter(({ how }) => !mayStop || how !== 'stopped');
+  if (harms.length === 0) return [];
+  const keyOf = ({ object, how }: Harm): string => `${how} ${refKey(object)}`;
+  const known = new Set(harmIn(before).map(keyOf));
+  return harms.filter((harm) => !known.has(keyOf(harm)));
+}

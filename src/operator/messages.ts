@@ -1,0 +1,39 @@
+import { Worker } from 'node:worker_threads';
+import type { ClusterAccess } from '../input/live/kubeconfig.ts';
+import type { Document, Input } from '../model/document.ts';
+import type { PassResult } from './reconciler.ts';
+
+/**
+ * The main thread keeps the Lease and answers HTTP. A simulation of a large cluster takes seconds and cannot yield,
+ * so the controller has a thread of its own, and each periodic check yet another.
+ */
+export type Job = ({ role: 'controller' } & ControllerSettings) | { role: 'check'; input: Input };
+
+export interface ControllerSettings {
+  access: ClusterAccess;
+  fence: SharedArrayBuffer;
+  dryRun: boolean;
+  checkSeconds: number;
+  logLevel: string;
+  /** Whether the main thread wants `pools` messages. */
+  webhook: boolean;
+}
+
+export interface CheckResult {
+  findings: { rule: string; severity: string; count: number }[];
+  complete: boolean;
+}
+
+export type ToController = 'leading' | 'stop';
+
+export type FromController =
+  | { type: 'synced' }
+  | { type: 'listed'; resource: string }
+  | { type: 'pools'; documents: Document[] }
+  | { type: 'pass'; seconds: number; result: PassResult }
+  | { type: 'check'; result: CheckResult }
+  | { type: 'stopped' };
+
+export function startWorker(job: Job): Worker {
+  return new Worker(new URL('./worker.js', import.meta.url), { workerData: job });
+}

@@ -1,0 +1,86 @@
+import type { ApiObject } from '../input/live/client.ts';
+import { compareText } from '../model/collections.ts';
+import { refKey } from '../model/document.ts';
+import type { ObjectRef } from '../model/document.ts';
+import { count } from '../model/words.ts';
+import type { Verdict } from './decide.ts';
+
+export type Reason = 'Applied' | 'Invalid' | 'HeldBack' | 'Contested' | 'WriteFailed';
+
+export interface Problem {
+  reason: Exclude<Reason, 'Applied'>;
+  message: string;
+}
+
+export interface ReadyCondition {
+  type: 'Ready';
+  status: 'True' | 'False';
+  reason: Reason;
+  message: string;
+  observedGeneration?: number;
+  lastTransitionTime: string;
+}
+
+export interface PlacementStatus {
+  observedGeneration?: number;
+  /** The last generation that was applied in full. */
+  appliedGeneration?: number;
+  matchedNodes: number;
+  matchedWorkloads: number;
+  nodes: string[];
+  workloads: ObjectRef[];
+  warnings: string[];
+  conditions: [ReadyCondition];
+}
+
+export type StoredPlacement = ApiObject<unknown, Partial<PlacementStatus>>;
+
+/** Keeps the status small on a large cluster. The counts are exact. */
+export const MOST_LISTED = 100;
+const MOST_SENTENCES = 5;
+
+export function readyOf({ status }: StoredPlacement): ReadyCondition | undefined {
+  return status?.conditions?.find(({ type }) => type === 'Ready');
+}
+
+export function isEstablished({ metadata, status }: StoredPlacement): boolean {
+  return status?.appliedGeneration !== undefined && status.appliedGeneration === metadata.generation;
+}
+
+function joined(problems: readonly Problem[]): string {
+  const sentences = problems.slice(0, MOST_SENTENCES).map(({ message }) => message.replace(/\.?$/, '.'));
+  const more = problems.length - sentences.length;
+  return [...sentences, ...(more > 0 ? [`And ${more} more.`] : [])].join(' ');
+}
+
+/** The same state gives the same status, time included, so that nothing is written when nothing changed. */
+export function statusOf(
+  placement: StoredPlacement,
+  verdict: Verdict | undefined,
+  problems: readonly Problem[],
+  time: Date,
+): PlacementStatus {
+  const { generation } = placement.metadata;
+  const { nodes = [], workloads = [], warnings = [] } = verdict ?? {};
+  const status = problems.length === 0 ? 'True' : 'False';
+  const before = readyOf(placement);
+  const applied = `True of ${count(workloads.length, 'workload')} and ${count(nodes.length, 'node')}.`;
+  const ready: ReadyCondition = {
+    type: 'Ready',
+    status,
+    reason: problems[0]?.reason ?? 'Applied',
+    message: problems.length === 0 ? applied : joined(problems),
+    observedGeneration: generation,
+    lastTransitionTime: before?.status === status ? before.lastTransitionTime : time.toISOString().replace(/\.\d+/, ''),
+  };
+  return {
+    observedGeneration: generation,
+    appliedGeneration: problems.length === 0 ? generation : placement.status?.appliedGeneration,
+    matchedNodes: nodes.length,
+    matchedWorkloads: workloads.length,
+    nodes: nodes.toSorted(compareText).slice(0, MOST_LISTED),
+    workloads: workloads.toSorted((a, b) => compareText(refKey(a), refKey(b))).slice(0, MOST_LISTED),
+    warnings: warnings.slice(0, MOST_LISTED),
+    conditions: [ready],
+  };
+}

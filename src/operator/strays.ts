@@ -1,0 +1,36 @@
+import { controllerOf } from '../model/document.ts';
+import type { Document } from '../model/document.ts';
+import type { KubeObject, PodObject } from '../model/objects.ts';
+import { valueAt } from '../model/patch.ts';
+import { labelOf, selects } from '../model/selector.ts';
+import { selectsWorkload } from '../placement/target.ts';
+import { workloadsIn } from '../model/workload-spec.ts';
+import type { Change, Verdict } from './decide.ts';
+
+export const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
+
+/**
+ * The pods that a scale-down should take: those on nodes that have left the pool. A ReplicaSet knows nothing of
+ * that, and would rather delete its newest pods, so these are given a low deletion cost first.
+ */
+export function straysOf(change: Change, verdicts: readonly Verdict[], documents: readonly Document[]): PodObject[] {
+  const replicas = (object: KubeObject): number => Number(valueAt(object, ['spec', 'replicas']));
+  const { object } = change.document;
+  const verdict = verdicts.find(
+    ({ name, placement }) => change.placements.includes(name) && placement.object.spec.replicas === 'PerNode',
+  );
+  if (!verdict?.placement.object.spec.nodes || !(replicas(change.after) < replicas(object))) return [];
+  const [workload] = workloadsIn(object);
+  const pool = new Set(verdict.nodes);
+  const belongs = ({ metadata: { namespace = '', labels = {} } }: PodObject): boolean =>
+    workload
+      ? namespace === workload.ref.namespace && selects(workload.selector, labels)
+      : selectsWorkload(verdict.placement.object.spec, namespace, labels);
+  return documents
+    .map((document) => document.object as PodObject)
+    .filter((pod) => pod.kind === 'Pod' && controllerOf(pod)?.kind === 'ReplicaSet' && belongs(pod))
+    .filter(({ spec }) => spec?.nodeName !== undefined && !pool.has(spec.nodeName))
+    .filter(
+      ({ metadata }) => !metadata.deletionTimestamp && labelOf(metadata.annotations, DELETION_COST) === undefined,
+    );
+}

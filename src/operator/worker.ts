@@ -1,0 +1,15 @@
+import { parentPort, workerData } from 'node:worker_threads';
+import type { Job, ToController } from './messages.ts';
+
+const job = workerData as Job;
+const port = parentPort!;
+
+if (job.role === 'check') {
+  const { countFindings } = await import('./findings.ts');
+  port.postMessage(countFindings(job.input));
+} else {
+  const { Controller } = await import('./controller.ts');
+  const controller = new Controller(job, (message) => port.postMessage(message));
+  port.on('message', (message: ToController) => (message === 'stop' ? controller.stop() : controller.wake(0)));
+  await controller.run();
+}
