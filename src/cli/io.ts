@@ -1,6 +1,6 @@
 import type { Options } from '../engine/prepare.ts';
 import { load } from '../input/load.ts';
-import type { Input } from '../model/document.ts';
+import type { Loaded, LoadOptions } from '../input/load.ts';
 import { InputError } from '../model/errors.ts';
 import { toJson, toYaml } from '../report/data.ts';
 import { safe, textStyle } from '../report/terminal.ts';
@@ -14,7 +14,11 @@ export function notify(notices: readonly string[]): void {
 }
 
 /** The paths, over the live cluster if that is asked for or nothing else is given. */
-export async function readInput(paths: readonly string[], flags: InputFlags): Promise<Input> {
+export async function readInput(
+  paths: readonly string[],
+  flags: InputFlags,
+  more: Pick<LoadOptions, 'keepOriginals'> = {},
+): Promise<Loaded> {
   const live = flags.live || (paths.length === 0 && !flags.topology);
   const beneath = live ? await (await import('../input/live/read.ts')).readCluster(flags) : undefined;
   const input = await load(paths, {
@@ -22,6 +26,7 @@ export async function readInput(paths: readonly string[], flags: InputFlags): Pr
     beneath,
     refuseEmpty: !flags.topology && !live,
     onProgress: showProgress,
+    ...more,
   });
   notify(input.notices);
   return input;

@@ -6,9 +6,12 @@ import { BETA_ZONE, ZONE } from '../model/objects.ts';
 import type { Workload } from '../model/pod.ts';
 import { hasLabels, parseLabels } from '../model/selector.ts';
 import { listOf } from '../model/words.ts';
+import { isMaster } from '../platforms/topology/roles.ts';
 import { ineffectiveSpread } from '../rules/ineffective-spread.ts';
 import { lossSightings } from '../rules/loss-sightings.ts';
+import { noFailoverRoom } from '../rules/no-failover-room.ts';
 import { rolloutSkewSightings } from '../rules/rollout-skew.ts';
+import { survivorLoadSightings } from '../rules/survivor-load.ts';
 import { Drain } from '../simulate/drain.ts';
 import type { Disruption } from '../simulate/judge.ts';
 import { Loss } from '../simulate/loss.ts';
@@ -18,7 +21,7 @@ import { gather } from './findings.ts';
 import type { Candidate } from './findings.ts';
 import { requireNodes } from './plan.ts';
 import { effortOf, prepare } from './prepare.ts';
-import type { Options } from './prepare.ts';
+import type { Options, Prepared } from './prepare.ts';
 import { partsAgree, simulateScenario, SIMULATION_STEPS } from './simulation.ts';
 import type { Scenario, Simulation } from './simulation.ts';
 
@@ -56,7 +59,7 @@ function nodesMatching(world: World, target: string): Node[] {
   return nodes;
 }
 
-function disruptionScenario(world: World, steps: readonly DisruptionStep[]): Scenario {
+function disruptionScenario({ world, platform }: Prepared, steps: readonly DisruptionStep[]): Scenario {
   const drained = steps.flatMap((step) => ('drain' in step ? nodeNamed(world, step.drain) : []));
   const lost = steps.flatMap((step) => ('lose' in step ? nodesMatching(world, step.lose) : []));
   const disruptions = steps.map((step): Disruption => {
@@ -67,10 +70,12 @@ function disruptionScenario(world: World, steps: readonly DisruptionStep[]): Sce
     stages: disruptions.map((disruption) => disruption()),
     isDetermined: (effort) => disruptions.length === 1 && partsAgree(world, disruptions[0]!, effort),
     drained: lost.length === 0 ? drained.at(-1) : undefined,
-    foreseen: () =>
-      lost.length === 0
-        ? []
-        : lossSightings(world, lost).flatMap(([rule, sightings]) => [...gather(rule, sightings).values()]),
+    foreseen: () => {
+      if (lost.length === 0) return [];
+      const overloaded = lost.some(isMaster) ? survivorLoadSightings({ cluster: world.cluster, platform }) : [];
+      const sightings = [...lossSightings(world, lost), [noFailoverRoom, overloaded] as const];
+      return sightings.flatMap(([rule, own]) => [...gather(rule, own).values()]);
+    },
   };
 }
 
@@ -100,7 +105,7 @@ export function simulate(input: Input, options: SimulateOptions): Simulation {
   const { world } = prepared;
   requireNodes(world);
   const effort = effortOf(options, SIMULATION_STEPS);
-  if (rollout === undefined) return simulateScenario(prepared, disruptionScenario(world, disruptions), effort);
+  if (rollout === undefined) return simulateScenario(prepared, disruptionScenario(prepared, disruptions), effort);
 
   const workload = workloadNamed(world, rollout);
   const changed = world.revisions.of(workload).since > 0;
