@@ -7,7 +7,7 @@ import type { World } from '../simulate/world.ts';
 
 const AUTOSCALER_IMAGE = /(^|\/)(cluster-autoscaler|karpenter\/controller)[:@]/;
 
-function reasonsFor({ cluster }: World, workload: Workload): string[] {
+function reasonsFor({ cluster, seenPending }: World, workload: Workload): string[] {
   const pod = workload.pods.values().next().value;
   const spec = pod?.template.spec ?? workload.spec?.template.spec ?? {};
   const reasons: string[] = [];
@@ -15,6 +15,9 @@ function reasonsFor({ cluster }: World, workload: Workload): string[] {
     reasons.push(
       `its scheduler is ${spec.schedulerName}; it is placed as the default scheduler would, and not reported if that fails`,
     );
+  }
+  if (seenPending.has(workload) && [...workload.pods].every(({ node }) => node)) {
+    reasons.push('a pod is Pending in the input, but a node fits it, so it is taken to land there');
   }
   if (spec.resourceClaims?.length) reasons.push('its device claims are taken to be met on any node');
   if (workload.controller === 'Unknown' && !workload.nodeBound) {

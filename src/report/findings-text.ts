@@ -24,7 +24,9 @@ function findingLines(finding: Finding, ownRemedy: boolean, style: TextStyle): s
   const lines = [`  ${bold(safe(nameOf(object)))}${HEDGES[certainty]}`, ...wrap(message, style, '    ')];
   if (nodes.length > 1) lines.push(...wrap(listOf(nodes, style.verbose ? Infinity : 5), style, '    Nodes: '));
   const own = steps.filter(({ pod }) => style.verbose || !pod || pod.startsWith(`${object.namespace}/${object.name}`));
-  const shown = style.verbose ? own : own.filter(({ action }) => action !== 'gone').slice(-MOST_STEPS);
+  const shown = style.verbose
+    ? own
+    : own.filter(({ action }) => action !== 'gone' && action !== 'note').slice(-MOST_STEPS);
   lines.push(
     ...shown.flatMap((step, at) => wrap(step.message, style, at === 0 ? '    Run:   ' : '           ').map(dim)),
   );

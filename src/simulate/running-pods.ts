@@ -88,6 +88,7 @@ export function addPods(world: World, owners: Owners, documents: readonly Docume
 
     last = { template, labels, spec };
 
+    if (!nodeName && isExported(document.object)) world.seenPending.add(workload);
     const ready = nodeName !== undefined && isReady(status);
     const tied = workload.controller === 'None' || workload.controller === 'Static';
     cluster.add({

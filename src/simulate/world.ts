@@ -5,6 +5,7 @@ import type { Documents, NotModelled, ObjectRef } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import { MAX_PODS } from '../model/limits.ts';
 import type { PodObject } from '../model/objects.ts';
+import type { Workload } from '../model/pod.ts';
 import { Scheduler } from '../scheduler/scheduler.ts';
 import { Admission } from './admission.ts';
 import { Controllers } from './controllers.ts';
@@ -22,6 +23,8 @@ export class World {
   readonly admission: Admission;
   readonly revisions = new Revisions(this);
   readonly controllers = new Controllers(this);
+  /** The workloads that had a Pending pod when the input was taken from its cluster. */
+  readonly seenPending = new Set<Workload>();
   /** What has happened in the run under way, if anyone is listening. */
   events: Event[] | undefined;
   readonly #assumptions = new Map<string, NotModelled>();
