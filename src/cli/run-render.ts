@@ -3,7 +3,7 @@ import { render } from '../engine/render.ts';
 import { load } from '../input/load.ts';
 import { groupOf, refKey, refOf } from '../model/document.ts';
 import { applyEdits } from '../model/patch.ts';
-import type { Patch } from '../model/patch.ts';
+import type { Edit, Patch } from '../model/patch.ts';
 import { listOf } from '../model/words.ts';
 import { toJson } from '../report/data.ts';
 import { manifestsYaml } from '../report/render-yaml.ts';
@@ -28,7 +28,13 @@ async function patchedLive(patches: readonly Patch[], flags: InputFlags): Promis
     const { apiVersion, kind, metadata } = document.object;
     const { plural } = KINDS.find((each) => each.kind === kind && each.group === groupOf(document.object))!;
     const whole = await client.get(pathOf({ apiVersion, plural }, metadata));
-    objects.push(applyEdits(whole, [...edits, { op: 'remove', path: ['metadata', 'managedFields'] }]));
+    // A workload's version moves with its status. A Node keeps its own, so that a taint added meanwhile is not lost.
+    const dropped = [
+      ['status'],
+      ['metadata', 'managedFields'],
+      ...(kind === 'Node' ? [] : [['metadata', 'resourceVersion']]),
+    ];
+    objects.push(applyEdits(whole, [...edits, ...dropped.map((path): Edit => ({ op: 'remove', path }))]));
   }
   return objects;
 }

@@ -5,7 +5,7 @@ import { table } from './table.ts';
 import type { TextStyle } from './terminal.ts';
 
 /** Which hosted control planes share which nodes. */
-export function hostedLines({ hostedControlPlanes = [] }: Plan, style: TextStyle): string[] {
+export function hostedLines({ hostedControlPlanes }: Plan, style: TextStyle): string[] {
   if (hostedControlPlanes.length === 0) return [];
   const most = style.verbose ? Infinity : 4;
   const stays = hostedControlPlanes.flatMap(({ namespace, nodes }) => nodes.map((node) => ({ namespace, node })));

@@ -10,7 +10,7 @@ import { H, hostedCluster, inNamespace, isIn, nodesOf, placement, rendered, REQU
 const [ANY, OWN, SERVING] = [`${H}control-plane`, `${H}cluster`, `${H}request-serving-component`];
 const BLUE = 'clusters-blue';
 const zones = (prefix: string, names: string, more = {}) =>
-  [...names].map((zone, at) => node(`${prefix}${at}`, { zone, cpu: '16', memory: '64Gi', ...more }));
+  names.split('').map((zone, at) => node(`${prefix}${at}`, { zone, cpu: '16', memory: '64Gi', ...more }));
 const kept = (labels: Record<string, string>) => ({
   labels,
   taints: Object.entries(labels).map(([key, value]) => taint(key, value)),

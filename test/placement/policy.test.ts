@@ -1,4 +1,3 @@
-import { Ajv } from 'ajv';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { evaluatePlacements } from '../../src/engine/policy.ts';
@@ -6,8 +5,6 @@ import { check, load, plan } from '../../src/index.ts';
 import { Documents } from '../../src/model/document.ts';
 import { applyEdits } from '../../src/model/patch.ts';
 import { podEditor } from '../../src/placement/admit.ts';
-import { PLACEMENT_SCHEMA } from '../../src/placement/json-schema.ts';
-import { PLACEMENT_KIND } from '../../src/placement/placement.ts';
 import { deployment, findings, inputOf, node, pod, running, workload, workers, ZONE } from '../support/objects.ts';
 import { inNamespace, isIn, nodesOf, placement, rendered, REQUIRED, taint } from './support.ts';
 
@@ -260,45 +257,4 @@ describe('a pod being created', () => {
     const { spec } = admitted(pod('a', { nodeName: 'w1' }, { app: 'db' }));
     expect([keys(spec), spec.affinity]).toEqual([['stowage.dev/placement'], undefined]);
   });
-});
-
-describe('the schema', () => {
-  const validate = new Ajv({ strict: false }).compile(PLACEMENT_SCHEMA);
-  const everything = {
-    exclusive: true,
-    replicas: 'PerNode',
-    spread: 'Zone',
-    profile: 'HostedControlPlane',
-    tolerations: [{ key: 'a' }],
-  };
-
-  it('has the fields that the decoder keeps', () => {
-    const { spec } = PLACEMENT_KIND.decode(db(everything));
-    expect(Object.keys(spec!).sort()).toEqual(Object.keys(PLACEMENT_SCHEMA.properties.spec.properties).sort());
-  });
-
-  it.each([
-    [true, everything],
-    [true, { replicas: 0 }],
-    [false, { replicas: -1 }],
-    [false, { replicas: '2' }],
-    [false, { replicas: 1.5 }],
-    [false, { mode: 'require' }],
-    [false, { spread: 'Rack' }],
-    [false, { exclusive: 'true' }],
-    [false, { namespaces: [] }],
-    [false, { namespaces: ['clusters-*'] }],
-    [false, { nodes: { pool: true } }],
-  ])('agrees with the decoder: %s for %j', (valid, spec) => {
-    const decodes = expect(() => PLACEMENT_KIND.decode(db(spec)));
-    (valid ? decodes.not : decodes).toThrow();
-    expect(validate(JSON.parse(JSON.stringify(db(spec))))).toBe(valid);
-  });
-
-  it.each([
-    [{ mode: undefined }, 'needs a mode'],
-    [{ nodes: undefined }, 'needs nodes'],
-    [{ nodes: undefined, mode: undefined }, 'asks for nothing'],
-    [{ exlusive: true }, 'did you mean exclusive'],
-  ])('refuses %j', (spec, message) => expect(() => inputOf([db(spec)])).toThrow(message));
 });

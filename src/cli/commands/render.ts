@@ -13,7 +13,7 @@ export function defineRender(program: Command): void {
     .option(
       '--using <path>',
       'also read this, such as Placements or nodes, but do not print it; repeats',
-      (path: string, earlier: string[] = []) => [...earlier, path],
+      (path: string, earlier?: string[]) => [...(earlier ?? []), path],
     )
     .addOption(
       new Option('-o, --output <format>', 'the format of the result').choices(['text', 'json', 'yaml']).default('yaml'),
