@@ -1,5 +1,5 @@
 import { onWorkload } from './move.ts';
-import type { Context, Move, Proposer } from './move.ts';
+import type { Context, Move, Proposer, Subject } from './move.ts';
 import { addSpare, hasSickPods, loosenBudget, releaseUnready, separateBudgets } from './moves/budgets.ts';
 import { avoidArbiter, confine, raisePriority, renameLabels, taintArbiter, useScheduler } from './moves/nodes.ts';
 import { addMember } from './moves/replicas.ts';
@@ -39,6 +39,10 @@ function ifHealthy(propose: Proposer): Proposer {
   return (context) => (hasSickPods(context.scene.workload(context.finding.object)) ? [] : propose(context));
 }
 
+/** A node agent is right to tolerate every other taint, so it keeps its tolerations. */
+const leaveArbiter: Proposer<Subject> = (subject) =>
+  subject.spec.controller === 'DaemonSet' ? [] : nameTaints(subject);
+
 /** The rules that are not here are about nodes or the cluster's shape, which no edit to a manifest changes. */
 const PROPOSERS: Record<string, Proposer[]> = {
   unschedulable: [findNode],
@@ -50,7 +54,7 @@ const PROPOSERS: Record<string, Proposer[]> = {
   outage: [onWorkload(countOwnRevision, correctSelectors, correctKeys, keepApart, useScheduler)],
   'quorum-lost': [onWorkload(correctSelectors, correctKeys, keepApart), addMember],
   'webhook-deadlock': [exemptNamespace],
-  'ineffective-spread': [onWorkload(correctSelectors, correctKeys)],
+  'ineffective-spread': [onWorkload(correctSelectors, correctKeys, countOwnRevision, keepApart)],
   'tolerates-cordon': [onWorkload(respectCordon, nameTaints)],
   'tolerates-everything': [onWorkload(nameTaints)],
   'never-evicted': [onWorkload(limitStay, nameTaints)],
@@ -58,7 +62,7 @@ const PROPOSERS: Record<string, Proposer[]> = {
   'not-confined': [onWorkload(confine, nameTaints, leaveNodes)],
   'not-exclusive': [onWorkload(nameTaints, leaveNodes)],
   'daemonset-gap': [onWorkload(tolerateNamedNodes, raisePriority)],
-  'on-arbiter': [taintArbiter, onWorkload(nameTaints, leaveNodes, avoidArbiter)],
+  'on-arbiter': [taintArbiter, onWorkload(leaveArbiter, avoidArbiter, useScheduler)],
 };
 
 /** The edits that might mend a finding. A note is not worth giving anything up for. */

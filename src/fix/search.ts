@@ -15,7 +15,8 @@ const MOST_TRIALS = 30;
 /** Some moves to try together. The last one aims at the finding itself, or at one that the others brought. */
 export interface Trial {
   moves: Move[];
-  aim: Finding;
+  /** What was left to mend before the last move. */
+  before: readonly Finding[];
 }
 
 export function patchesOf({ moves }: { moves: readonly Move[] }): Patch[] {
@@ -41,7 +42,7 @@ export class Search {
     this.finding = finding;
     this.#scene = scene;
     this.#draft = draft;
-    this.#extend([], finding);
+    this.#extend([], [finding]);
   }
 
   /** The cheapest trial that is left. */
@@ -55,14 +56,13 @@ export class Search {
 
   /** The next trial left these findings: the one sought, if it remains, and then any that are new. */
   failed(left: readonly Finding[]): void {
-    const { moves, aim } = this.#queue.shift()!;
+    const { moves, before } = this.#queue.shift()!;
     this.#tried++;
     const first = left[0]!;
     if (findingKey(first) !== findingKey(this.finding)) {
       this.miss ??= `${summaryOf(moves)} would mend it, but would bring ${first.rule} on ${refKey(first.object)}.`;
     }
-    const idle = left.some((each) => findingKey(each) === findingKey(aim) && each.message === aim.message);
-    if (!idle && moves.length < MOST_MOVES) this.#extend(moves, first);
+    if (gistOf(left) !== gistOf(before) && moves.length < MOST_MOVES) this.#extend(moves, left);
   }
 
   /** The next trial would do, but cannot be made. A costlier one would not be the smallest fix, so the search ends. */
@@ -71,10 +71,10 @@ export class Search {
     this.#queue.length = 0;
   }
 
-  #extend(moves: readonly Move[], aim: Finding): void {
+  #extend(moves: readonly Move[], before: readonly Finding[]): void {
     const draft = moves.length > 0 ? this.#draft.with(patchesOf({ moves })) : this.#draft;
-    for (const move of candidatesFor({ finding: aim, scene: this.#scene, draft })) {
-      const trial = { moves: [...moves, move], aim };
+    for (const move of candidatesFor({ finding: before[0]!, scene: this.#scene, draft })) {
+      const trial = { moves: [...moves, move], before };
       const edits = patchesOf(trial).map(
         ({ document, edits: own }) => document.object.metadata.name + JSON.stringify(own),
       );
@@ -88,4 +88,8 @@ export class Search {
 
 function summaryOf(moves: readonly Move[]): string {
   return moves.map(({ summary }) => `"${summary}"`).join(' with ');
+}
+
+function gistOf(findings: readonly Finding[]): string {
+  return findings.map((finding) => `${findingKey(finding)} ${finding.message}`).join('\n');
 }

@@ -39,6 +39,13 @@ describe('the picture', () => {
     expect(impacts('loss')).toEqual({ ...alike, guarded: 'gap', db: 'down' });
   });
 
+  test('lets a node that cannot drain stand for its pool in a large cluster', () => {
+    const web = running(deployment('web', 2), ['w1', 'w1']);
+    const db = [running(deployment('db', 1), ['w9']), budget('db', { minAvailable: 1 })];
+    const { boxes } = picture(inputOf([workers(601), web, db])).zones[0]!;
+    expect(boxes.map(({ node: { name }, nodes }) => [name, nodes.length])).toEqual([['w9', 601]]);
+  });
+
   test('has no drain where the platform never drains', () => {
     expect(picture(inputOf([]), { topology: 'single' }).zones[0]!.boxes[0]!.drain).toBeUndefined();
   });
@@ -66,6 +73,11 @@ describe('the page', () => {
     ]);
     expect(page).toContain('&#60;img&#62;&#34;&#39;&#38;\\u001b[2J');
     expect([page.includes('<img'), page.includes('\u001b')]).toEqual([false, false]);
+  });
+
+  test('gives a proved fix, and what it costs', () => {
+    const page = pageOf([workers(2), deployment('db', 1), budget('db', { minAvailable: 1 })]);
+    expect(page).toMatch(/Deployment default\/db.*Proved fix.*Trade-off/);
   });
 
   test('is the same for the same input', () => {

@@ -1,0 +1,66 @@
+import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { promisify } from 'node:util';
+import yaml from 'js-yaml';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { fix } from '../../src/fix/fix.ts';
+import { parse } from '../../src/index.ts';
+import { ManifestText } from '../../src/report/splice-file.ts';
+import { CLI } from '../support/cli.ts';
+import { binary, type KubeObject } from './support/control-plane.ts';
+import { incidentFile, STORIES } from './support/incidents.ts';
+import { type Experiment, Lab, type Result } from './support/lab.ts';
+
+/** The others need another node, or a node's loss. */
+const MENDABLE = STORIES.filter(({ name }) => !/^(04|06|12|13|15)-/.test(name));
+/** These are installed broken, and mended by the commands that `fix` gives for their dump. */
+const PATCHED = STORIES.filter(({ name }) => /^(01|02|03|07|10)-/.test(name));
+
+const textOf = (name: string) => readFileSync(incidentFile(name), 'utf8');
+const objectsIn = (text: string) => yaml.loadAll(text) as KubeObject[];
+
+function mended(name: string): KubeObject[] {
+  const text = textOf(name);
+  return objectsIn(new ManifestText(text).patched(fix(parse(text)).fixes.flatMap(({ changes }) => changes)));
+}
+
+let lab: Lab;
+let results: Map<string, Result>;
+
+/** Not synchronous, as this process also plays the kubelet. */
+async function run(file: string, args: string[], input: string): Promise<string> {
+  const env = {
+    PATH: `${dirname(binary('kubectl'))}:${process.env['PATH']}`,
+    KUBECONFIG: lab.plane.kubeconfig,
+    HOME: lab.plane.dir,
+  };
+  const running = promisify(execFile)(file, args, { env });
+  running.child.stdin!.end(input);
+  return (await running).stdout;
+}
+
+beforeAll(async () => {
+  const experiments: Experiment[] = [
+    ...MENDABLE.map((story) => ({ ...story, id: `written-${story.name}`, objects: mended(story.name) })),
+    ...PATCHED.map((story) => ({ ...story, id: `patched-${story.name}`, objects: objectsIn(textOf(story.name)) })),
+  ];
+  lab = await Lab.start();
+  await lab.install(experiments);
+  for (const { name } of PATCHED) {
+    const dump = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: await lab.dump(`patched-${name}`) });
+    await run('sh', ['-e'], await run(process.execPath, [CLI, 'fix', '-'], dump));
+  }
+  await lab.settle();
+  results = await lab.run(experiments);
+});
+
+afterAll(() => lab?.stop());
+
+test.each(MENDABLE)('$name succeeds once its file is mended', ({ name }) => {
+  expect(results.get(`written-${name}`)).toEqual({ completes: true, pendingAfter: 0 });
+});
+
+test.each(PATCHED)('$name succeeds once the cluster is patched', ({ name }) => {
+  expect(results.get(`patched-${name}`)).toEqual({ completes: true, pendingAfter: 0 });
+});
