@@ -1,9 +1,10 @@
 import { groupBy } from '../model/collections.ts';
-import { Documents } from '../model/document.ts';
+import { Documents, refKey, refOf } from '../model/document.ts';
 import type { Document, Input, Source } from '../model/document.ts';
 import { identityOf } from '../model/overlay.ts';
 import { applyEdits, valueAt } from '../model/patch.ts';
 import type { Edit, Patch } from '../model/patch.ts';
+import { listOf } from '../model/words.ts';
 import type { PlatformOptions } from '../platforms/platform.ts';
 import { withShape } from '../platforms/shape.ts';
 import { soundPlacements } from './policy.ts';
@@ -54,13 +55,14 @@ export function render(input: RenderInput, options: PlatformOptions = {}): Rende
   const results = soundPlacements(documents);
   const values = standing(input);
   const elsewhere: Patch[] = [];
+  const described: string[] = [];
   for (const [document, patches] of groupBy(
     results.flatMap((result) => result.patches),
     (patch) => patch.document,
   )) {
-    if (document.generated) continue;
     const [value, edits] = [values.get(document.source), patches.flatMap((patch) => patch.edits)];
-    if (value) values.set(document.source, applyEdits(value, edits));
+    if (document.generated) described.push(refKey(refOf(document.object)));
+    else if (value) values.set(document.source, applyEdits(value, edits));
     else elsewhere.push({ document, edits });
   }
   const nodeless = documents.of('Node').every(({ generated }) => generated);
@@ -69,6 +71,8 @@ export function render(input: RenderInput, options: PlatformOptions = {}): Rende
     const all = placement.object.spec.exclusive && nodeless ? [...warnings, untainted] : warnings;
     return all.map((warning) => `Placement ${name}: ${warning}`);
   });
+  if (described.length > 0)
+    notices.push(`${listOf(described)} must change too, but a described cluster has no manifests to print`);
   if (results.length === 0) notices.push('the input has no Placement, so nothing is changed');
   return { objects: [...values.values()], elsewhere, notices };
 }

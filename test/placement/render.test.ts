@@ -57,6 +57,12 @@ it('does not print what --using reads, and says when that must change too', () =
   expect(stderr).toContain('Node p1 must change too');
 });
 
+it("says when a described cluster's objects must change", () => {
+  const { stdout, stderr } = stowage(['render', 'examples/placement/hosted']);
+  expect(objectsOf(stdout).map(({ kind }) => kind)).not.toContain('Node');
+  expect(stderr).toContain('Node bank-0, Node bank-1 and Node bank-2 must change too');
+});
+
 it('prints an object once when a later path replaces it', () => {
   const cwd = folder({ 'old.json': JSON.stringify(deployment('db', 5)) });
   const objects = objectsOf(stowage(['render', 'old.json', '-'], { input: MANIFESTS, cwd }).stdout);
