@@ -1,4 +1,4 @@
-import { isExported } from '../model/document.ts';
+import { isExported, qualifiedName } from '../model/document.ts';
 import type { Document } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import { isRunningPod } from '../model/overlay.ts';
@@ -23,13 +23,17 @@ export class Collection {
   readonly #root: string;
   /** The first fault that is an error even in a dump: one in a field that a person wrote. */
   #mistake: InputError | undefined;
-  readonly #read = new Set<string>();
+  readonly #pods = new Set<string>();
   #indexed = 0;
   #files = 0;
 
   constructor(reading: Reading, root: string) {
     this.#reading = reading;
     this.#root = root;
+  }
+
+  get faulty(): boolean {
+    return this.#faults.length > 0;
   }
 
   /** `path` is the file's place in the collection, after a `/`. */
@@ -46,8 +50,8 @@ export class Collection {
     const contents = contentsOf(path, this.dump);
     const { kind, namespace = '', name } = contents ?? {};
     if (this.dump && contents && !kind) return undefined;
-    // A must-gather has most objects twice: in their list, and each in a file of its own.
-    if (this.dump && kind && name && this.#hasRead(`${kind.kind} ${namespace}/${name}`)) return undefined;
+    // A must-gather has each pod twice: in its namespace's list, and in a file of its own.
+    if (this.dump && name && this.#hasPod(`${namespace}/${name}`)) return undefined;
     return { named: false, kind, onFault: (fault) => this.#faults.push({ path, fault }) };
   }
 
@@ -74,12 +78,12 @@ export class Collection {
     });
   }
 
-  #hasRead(key: string): boolean {
+  #hasPod(key: string): boolean {
     const { documents } = this.#reading;
     for (; this.#indexed < documents.length; this.#indexed++) {
       const { kind, metadata } = documents[this.#indexed]!.object;
-      this.#read.add(`${kind} ${metadata.namespace ?? ''}/${metadata.name}`);
+      if (kind === 'Pod') this.#pods.add(qualifiedName(metadata));
     }
-    return this.#read.has(key);
+    return this.#pods.has(key);
   }
 }

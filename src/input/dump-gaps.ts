@@ -39,11 +39,11 @@ export function dumpGaps(paths: readonly PathContents[]): string[] {
   }
   if (has('Insights archive') && !supplied) {
     gaps.push(
-      `Most pods are missing. An Insights archive holds only a few of the platform's, and no applications. Collect the rest: ${COLLECT_ALL}`,
+      `Most pods are missing. An Insights archive holds only a few of the platform's, and no applications, so a budget is judged only where all its pods are here. Collect the rest: ${COLLECT_ALL}`,
     );
   }
   const dump = paths.find((path) => path.dump)?.dump;
-  if (dump && !hasBudgets && !supplied) {
+  if (dump && dump !== 'Insights archive' && !hasBudgets && !supplied) {
     gaps.push(
       `No PodDisruptionBudgets were collected. This ${dump} has no list of them, so a drain that passes here may still be blocked. Collect them: kubectl get pdb -A -o json > budgets.json`,
     );

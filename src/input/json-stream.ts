@@ -67,8 +67,8 @@ function* takeScanned(window: TextWindow, depth: number, toItems: boolean): Read
  */
 function readIndented(window: TextWindow, indent: number, sink: Sink): boolean {
   const { text } = window;
-  let end = text.indexOf('\n');
-  if (end < 0 || end > 2) return false;
+  let end = text.slice(0, 3).indexOf('\n');
+  if (end < 0) return false;
   let lines = 1;
   for (; text.charCodeAt(end + 1 + indent) === SPACE; lines++) {
     end = text.indexOf('\n', end + 1);
@@ -115,7 +115,7 @@ function* readValue(window: TextWindow, sink: Sink, indent: number, depth: numbe
     return yield* readItems(window, sink, depth);
   }
   if (!window.text.startsWith('{')) {
-    const scalar = yield* window.find(/^(?:"[^\n]*?(?<!\\)"|[^\s,\]]*)(?=[\s,\]])/);
+    const scalar = yield* window.find(/^(?:"[^"\\]*(?:\\.[^"\\]*)*"|(?!")[^\s,\]]*)(?=[\s,\]])/);
     if (!scalar) throw window.fault(CUT_SHORT);
     const excerpt = window.take(scalar[0].length);
     return sink({ value: parseJson(excerpt), line: excerpt.line, excerpt });

@@ -18,7 +18,7 @@ const LAYOUTS: Layout[] = [
     mark: /\/cluster-scoped-resources\/(core|[^/]+\.io)\/|\/namespaces\/[^/]+\/(core\/pods|pods\/([^/]+)\/\3)\.yaml$/,
     files: [
       /\/namespaces\/(?<namespace>[^/]+)\/(?<resource>pods)\/(?<name>[^/]+)\/\k<name>\.yaml$/,
-      /\/(?:cluster-scoped-resources|namespaces\/(?<namespace>[^/]+))\/(?<group>[^/]+)\/(?<resource>[a-z\d]+)(?:\/(?<name>[^/]+))?\.yaml$/,
+      /\/(?:cluster-scoped-resources|namespaces\/[^/]+)\/(?<group>[^/]+)\/(?<resource>[a-z\d]+)(?:\/[^/]+)?\.yaml$/,
     ],
   },
   {
@@ -67,8 +67,8 @@ export interface Contents {
   dump: Dump;
   /** Undefined for a kind that Stowage does not read. */
   kind: Kind | undefined;
+  /** Both are set where the file holds one pod. */
   namespace?: string;
-  /** Set where the file holds one object. */
   name?: string;
 }
 

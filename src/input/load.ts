@@ -8,6 +8,7 @@ import { count, listOf } from '../model/words.ts';
 import type { Collection } from './collection.ts';
 import { dumpGaps } from './dump-gaps.ts';
 import type { PathContents } from './dump-gaps.ts';
+import { withoutPartialBudgets } from './insights.ts';
 import type { Loaded, LoadOptions, SourceText } from './options.ts';
 import { readPath } from './paths.ts';
 import { Reading } from './reading.ts';
@@ -24,7 +25,9 @@ const SUPPORTING = new Set([
 /** Closes the path that has been read, and readies `reading` for the next. */
 function contentsOf(reading: Reading, collection?: Collection): PathContents {
   const damage = collection?.finish() ?? [];
-  const { documents, lists } = reading;
+  const { lists } = reading;
+  const documents =
+    collection?.dump === 'Insights archive' ? withoutPartialBudgets(reading.documents) : reading.documents;
   [reading.documents, reading.lists] = [[], new Set()];
   const streamed = !collection && lists.has('EventList') && lists.has('ReplicationControllerList');
   return {

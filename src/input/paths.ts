@@ -134,8 +134,9 @@ async function readFolder(reading: Reading, root: string, onProgress: OnProgress
   }
   const inventory = collection.dump ? undefined : await (await import('./inventory/index.ts')).readInventory(root);
   if (inventory) reading.include(inventory);
+  if (reading.objects > before || collection.faulty) return collection;
   // With nothing else in the folder, its templates must be what was meant: each is read, or says why it cannot be.
-  for (const { file } of reading.objects === before ? files.filter(({ path }) => TEMPLATE.test(path)) : []) {
+  for (const { file } of files.filter(({ path }) => TEMPLATE.test(path))) {
     await readPlainFile(reading, file, chunksOf(file), { named: false });
   }
   return collection;

@@ -1,4 +1,6 @@
 import { isRecord } from '../model/decode.ts';
+import { InputError } from '../model/errors.ts';
+import { MAX_OBJECTS } from './limits.ts';
 import type { Excerpt, Reads, TextWindow } from './window.ts';
 
 /** One parsed value of a file: a document, an item of a list, or a list without its items. */
@@ -33,7 +35,10 @@ export class OpenList {
   readonly add: Sink = (item) => {
     if (!isRecord(item.value) || item.value['kind']) this.#sink(item);
     else if (this.#head['kind'] && this.#head['apiVersion']) this.#pass(this.#head, item);
-    else this.#waiting.push(item);
+    else if (this.#waiting.push(item) > MAX_OBJECTS) {
+      const source = { file: item.excerpt.file, line: item.line };
+      throw new InputError(`the List holds more than the limit of ${MAX_OBJECTS} objects`, source);
+    }
   };
 
   close(list: Piece & { value: Record<string, unknown> }): void {

@@ -24,6 +24,9 @@ export interface FileOptions {
   onFault?: (fault: InputError) => void;
 }
 
+/** Finding a field's line is slow, and a dump can have one fault in every pod. */
+const LOCATED_FAULTS = 20;
+
 /** The first item of what `stowage snapshot` writes. */
 const snapshot = fields<{ gaps?: string[] }>({ gaps: texts });
 
@@ -54,6 +57,7 @@ export class Reading {
   readonly #namespace: string;
   readonly #latest = new Map<string, KubeObject>();
   #kept = 0;
+  #faults = 0;
   #generated = 0;
 
   constructor(namespace: string, keepOriginals: boolean) {
@@ -68,7 +72,10 @@ export class Reading {
         this.#add(piece.value, { file, line: piece.line }, options);
       } catch (error) {
         if (!(error instanceof FieldError)) throw error;
-        const fault = located(error, piece);
+        const fault =
+          ++this.#faults > LOCATED_FAULTS
+            ? new InputError(error.message, { file, line: piece.line }, error.path)
+            : located(error, piece);
         if (!options.onFault || !isRecord(piece.value) || !isFromCluster(piece.value)) throw fault;
         options.onFault(fault);
       }

@@ -1,4 +1,5 @@
 import { FieldError, isRecord } from '../model/decode.ts';
+import type { Source } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import { valueAt } from '../model/patch.ts';
 import { countLines, offsetOfLine } from './window.ts';
@@ -21,14 +22,13 @@ function templateProblem(text: string): string {
 
 /** Why text that does not parse is not meant to, if a template's marks or an elision come by the line of the fault. */
 export function unrenderedText({ text, file, line }: Excerpt, faultLine: number): InputError | undefined {
-  const marks = [...text.matchAll(/^[ \t]*(?:- )?(?:\.\.\.|…)[ \t]*\r?$|\{\{|\{%|\$\{/gm)];
-  const [from, to] = [faultLine - 2, faultLine + 1].map((wanted) => offsetOfLine(text, wanted - line));
-  const isElision = ([mark]: RegExpExecArray): boolean => !mark.includes('{');
-  // A second document is reported with no line of its own.
-  const mark = marks.find((each) => each.index < to! && each.index >= from!) ?? marks.find(isElision);
-  if (!mark) return undefined;
-  const problem = isElision(mark) ? ELISION : templateProblem(mark[0] === '${' ? '' : text);
-  return new InputError(problem, { file, line: line + countLines(text, mark.index) });
+  const [from, to] = [offsetOfLine(text, faultLine - 2 - line), offsetOfLine(text, faultLine + 1 - line)];
+  const at = (offset: number): Source => ({ file, line: line + countLines(text, offset) });
+  const mark = /\{\{|\{%|\$\{/.exec(text.slice(from, to));
+  if (mark) return new InputError(templateProblem(mark[0] === '${' ? '' : text), at(from + mark.index));
+  // At the margin, an elision ends the document, and the fault then has no line of its own.
+  const elision = text.search(/^[ \t]*(?:- )?(?:\.\.\.|…)[ \t]*\r?\n(?=\s*\S)/m);
+  return elision < 0 ? undefined : new InputError(ELISION, at(elision));
 }
 
 /** Why a value is not what its field takes, if it only stands in for one. */

@@ -3,7 +3,7 @@ const WORDS = new Map<string, boolean | null>([
   ...'n N no No NO off Off OFF false False FALSE'.split(' ').map((word) => [word, false] as const),
   ...['', '~', 'null', 'Null', 'NULL'].map((word) => [word, null] as const),
 ]);
-const NUMERIC = /^[-+.\d][-+.\w]*$/;
+const NUMERIC = /^(?:[-+\d]|\.\d)[-+.\w]*$/;
 const OCTAL = /^[-+]?0[0-7]+$/;
 const PREFIXED = /^[-+]?0(?:x[\da-f]+|o[0-7]+|b[01]+)$/i;
 const DECIMAL = /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:e[-+]?\d+)?$/i;

@@ -3,6 +3,7 @@ import { isRecord } from '../model/decode.ts';
 import { InputError } from '../model/errors.ts';
 import { MAX_ALIASED_VALUES, MAX_DEPTH } from './limits.ts';
 import { unrenderedText } from './unrendered.ts';
+import { countLines } from './window.ts';
 import type { Excerpt } from './window.ts';
 import { readBlock } from './yaml-block.ts';
 import { plainScalar } from './yaml-scalars.ts';
@@ -71,13 +72,32 @@ function expandAliases(root: unknown, excerpt: Excerpt): void {
   walk(root, 0);
 }
 
+/** What pasting from a page or an editor brings along, and what a parser's own words do not name. */
+const PASTED: [RegExp, string][] = [
+  [/^```/m, "Markdown's ``` is not YAML: remove this line and the one that closes it"],
+  [/^[ \t-]*(?:[\w./-]+:)?\u00A0/m, 'this line has a no-break space where YAML needs a plain one'],
+  [/^[ \t]*\/[/*]/m, 'neither JSON nor YAML has // comments: remove this line'],
+];
+
+function pastedText({ text, file, line }: Excerpt, faultLine: number): InputError | undefined {
+  for (const [pattern, problem] of PASTED) {
+    const at = text.search(pattern);
+    const found = line + countLines(text, at);
+    if (at >= 0 && found <= faultLine && found >= faultLine - 3) return new InputError(problem, { file, line: found });
+  }
+  return undefined;
+}
+
 function syntaxError({ reason, mark }: yaml.YAMLException, excerpt: Excerpt): InputError {
-  // The message shows the source, and some reasons end with a word of it. Either may be a secret.
-  const problem = /^nesting/.test(reason)
-    ? `nested deeper than the limit of ${MAX_DEPTH} levels`
-    : `this is not valid YAML: ${reason.replace(/(:| "| !).*/s, '')}`;
   const line = excerpt.line + ((mark as yaml.Mark | undefined)?.line ?? 0);
-  return unrenderedText(excerpt, line) ?? new InputError(problem, { file: excerpt.file, line });
+  if (reason.startsWith('nesting')) {
+    return new InputError(`nested deeper than the limit of ${MAX_DEPTH} levels`, { file: excerpt.file, line });
+  }
+  // The message shows the source, and some reasons end with a word of it. Either may be a secret.
+  const problem = `this is not valid YAML: ${reason.replace(/(:| "| !).*/s, '')}`;
+  return (
+    pastedText(excerpt, line) ?? unrenderedText(excerpt, line) ?? new InputError(problem, { file: excerpt.file, line })
+  );
 }
 
 /** `lines` is filled with the line of each map. */

@@ -116,7 +116,10 @@ function withinOneEdit(a: string, b: string): boolean {
 
 /** The field that `key` was probably meant to be. A merely unknown key may belong to a newer Kubernetes. */
 export function nearMiss(key: string, names: string[]): string | undefined {
-  const plain = key.toLowerCase().replace(/[-_]/g, '');
+  const plain = key
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[-_\s]/g, '');
   return names.find(
     (name) => plain === name.toLowerCase() || (name.length > 4 && withinOneEdit(plain, name.toLowerCase())),
   );
@@ -128,6 +131,8 @@ export interface FieldsOptions<T> {
   ignored?: string[];
   /** Fields that people put at the wrong level, and where they belong. */
   misplaced?: { names: string[]; home: (string | number)[] };
+  /** Words that people write for a field, though they are not near it in spelling. */
+  mistaken?: Record<string, string>;
   /** `refuse` is for Stowage's own kinds, and `drop` for those that other projects define. */
   unknown?: 'refuse' | 'drop';
   /** A rule that spans fields. It throws a FieldError. */
@@ -137,7 +142,7 @@ export interface FieldsOptions<T> {
 /** A map with known fields. Nulls and unknown fields are dropped; a misspelt field is an error, as it is to kubectl. */
 export function fields<T = Record<string, unknown>>(
   shape: Record<string, Decoder>,
-  { required = [], ignored = [], misplaced, unknown, check }: FieldsOptions<T> = {},
+  { required = [], ignored = [], misplaced, mistaken = {}, unknown, check }: FieldsOptions<T> = {},
 ): Decoder<T> {
   const names = Object.keys(shape);
   const known = new Map<string, Decoder | null>([
@@ -148,7 +153,7 @@ export function fields<T = Record<string, unknown>>(
     if (misplaced?.names.includes(key)) {
       throw new FieldError(`has no effect here; it belongs under ${formatPath(misplaced.home)}`, key);
     }
-    const meant = unknown === 'drop' ? undefined : nearMiss(key, names);
+    const meant = Object.hasOwn(mistaken, key) ? mistaken[key] : unknown !== 'drop' && nearMiss(key, names);
     if (meant) throw new FieldError(`unknown field; did you mean ${meant}?`, key);
     if (unknown === 'refuse') throw new FieldError(`unknown field; the fields here are ${names.join(', ')}`, key);
     if (known.size < 200) known.set(key, null);

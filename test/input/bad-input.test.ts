@@ -33,6 +33,10 @@ describe('a fault names its line, its field and its cause', () => {
   test.each([
     ['nodeSelector:', 'nodeselector:', /:13: spec\.template\.spec\.nodeselector: .*did you mean nodeSelector/],
     ['nodeSelector:', 'toleration:', /:13: .*did you mean tolerations/],
+    ['nodeSelector:', 'taints:', /:13: .*did you mean tolerations/],
+    ['requests:\n            cpu', 'cpu', /:19: .*belongs under requests/],
+    ['kind: ', 'kind:\u00A0', /:2: .*no-break space/],
+    [/^/, '```yaml\n', /:1: Markdown/],
     ['ssd', 'yes', /:14: .*nodeSelector\.disk: .*put it in quotes/],
     ['100m', '100mb', /:20: .*containers\[0\]\.resources\.requests\.cpu: .*not a quantity/],
     ['replicas: 2', 'replicas: -1', /:6: spec\.replicas: must be at least 0/],
@@ -131,6 +135,7 @@ describe('limits, under a memory cap', () => {
     ['nested deeper', () => '['.repeat(2e6)],
     ['nested deeper', () => `${'{"a":'.repeat(5e3)}1${'}'.repeat(5e3)}`],
     ['nested deeper', () => `a: ${'['.repeat(1e5)}`],
+    ['nested deeper', () => `a: ${'{'.repeat(2e7)}`],
     ['larger than', () => `a: ${'x'.repeat(40e6)}`],
     ['larger than', () => `{"a": "${'x'.repeat(40e6)}"}`],
     ['expands past', async () => gzipSync(await tarOf({ zeros: Buffer.alloc(150e6) }))],

@@ -99,6 +99,23 @@ describe('dumps, as folders and as archives', () => {
     expect(names(needed).sort()).toEqual(ALL);
   });
 
+  test.each([
+    [2, []],
+    [1, ['drain-blocked']],
+  ])('in an Insights archive, a budget that expects %i of which one is there finds %j', async (expectedPods, rules) => {
+    const root = folder({
+      'config/node/w1.json': json(kindless(w1)),
+      'config/node/w2.json': json(kindless(exported(node('w2')))),
+      'config/pdbs/default/web.json': json({
+        ...exported(budget('web', { minAvailable: 1 })),
+        status: { expectedPods },
+      }),
+      'config/pod/default/web.json': json(kindless(webPod)),
+    });
+    const errors = check(await load([root])).findings.filter(({ severity }) => severity === 'error');
+    expect(errors.map(({ rule }) => rule)).toEqual(rules);
+  });
+
   test('half an object at the end of a cut List is not read', async () => {
     const pods = toYaml(list([webPod], 'PodList'));
     const input = await load([

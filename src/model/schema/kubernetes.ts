@@ -96,7 +96,10 @@ export const KUBERNETES_KINDS: Kind[] = [
   }),
   defineKind('Namespace', 'Cluster', {}),
   defineKind('Service', 'Namespaced', { spec: fields({ selector: labels }) }),
-  defineKind('PodDisruptionBudget.policy', 'Namespaced', { spec: budgetSpec }),
+  defineKind('PodDisruptionBudget.policy', 'Namespaced', {
+    spec: budgetSpec,
+    status: fields({ expectedPods: integer() }),
+  }),
   defineKind('PriorityClass.scheduling.k8s.io', 'Cluster', {
     value: integer(),
     globalDefault: flag,

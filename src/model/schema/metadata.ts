@@ -26,7 +26,10 @@ export const labels = mapOf(text, '');
 export const annotations = mapOf(text, '', (key) => READ_ANNOTATIONS.test(key));
 export const resourceList = mapOf(quantity, 0);
 export const texts = list(text);
-export const resources = fields<Resources>({ requests: resourceList, limits: resourceList });
+export const resources = fields<Resources>(
+  { requests: resourceList, limits: resourceList },
+  { misplaced: { names: ['cpu', 'memory'], home: ['requests'] } },
+);
 
 export const metadata = fields<ObjectMeta>({
   name: text,

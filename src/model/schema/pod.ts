@@ -116,6 +116,7 @@ export const containers = list(
     },
     {
       misplaced: { names: SCHEDULING_FIELDS, home: ["the pod's spec"] },
+      mistaken: { requests: 'resources.requests', limits: 'resources.limits' },
       check: (container) => {
         const name = requestAboveLimit(container.resources);
         if (name) throw new FieldError('must not be above its limit', 'resources', 'requests', name);
@@ -175,10 +176,25 @@ export const podSpec = fields<PodSpec>(
     volumes,
     terminationGracePeriodSeconds: integer(),
   },
-  { misplaced: { names: ['nodeAffinity', 'podAffinity', 'podAntiAffinity'], home: ['affinity'] } },
+  {
+    misplaced: { names: ['nodeAffinity', 'podAffinity', 'podAntiAffinity'], home: ['affinity'] },
+    mistaken: {
+      antiAffinity: 'affinity.podAntiAffinity',
+      priorityClass: 'priorityClassName',
+      runtimeClass: 'runtimeClassName',
+      scheduler: 'schedulerName',
+      selector: 'nodeSelector',
+      taints: 'tolerations',
+      tolerances: 'tolerations',
+      topologySpread: 'topologySpreadConstraints',
+    },
+  },
 );
 
-export const podMetadata = fields({ labels, annotations });
+export const podMetadata = fields(
+  { labels, annotations },
+  { misplaced: { names: SCHEDULING_FIELDS, home: ["the pod's spec"] } },
+);
 export const podTemplate = fields(
   { metadata: podMetadata, spec: podSpec },
   { misplaced: { names: SCHEDULING_FIELDS, home: ['template', 'spec'] } },
