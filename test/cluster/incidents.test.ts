@@ -43,7 +43,7 @@ const isReady = ({ metadata, status }: KubeObject) =>
 function serving(id: string, app: string, pods: KubeObject[]): string {
   const own = pods.filter((each) => each.metadata.labels.app === app && isReady(each));
   return own
-    .map(({ spec }) => spec.nodeName.replace(isolatedName(id, ''), ''))
+    .map(({ spec }): string => spec.nodeName.replace(isolatedName(id, ''), ''))
     .sort()
     .join(' ');
 }

@@ -106,10 +106,20 @@ function admissible(pods: KubeObject[], storage: KubeObject[]): KubeObject[] {
   });
 }
 
+/** Makes a pod so large and so important that it is likely to preempt. */
+function overbearing(dice: Dice, pod: KubeObject): KubeObject {
+  const requests = { cpu: dice.pick(['1', '1800m', '2500m', '3']) };
+  const containers = [{ ...pod.spec.containers[0], resources: { requests } }];
+  const priorityClassName = dice.pick(['medium', 'high', 'high']);
+  return { ...pod, spec: { ...pod.spec, containers, priorityClassName, resources: undefined } };
+}
+
+/** Every fourth cluster is crowded, to try preemption. */
 export function randomSchedulingCase(index: number, probes: number): SchedulingCase {
   const dice = new Dice(index);
+  const crowded = index % 4 === 3;
   const around: Surroundings = {
-    nodes: dice.several(2, 12, (at) => `n${at}`),
+    nodes: dice.several(crowded ? 4 : 2, crowded ? 7 : 12, (at) => `n${at}`),
     // The API server caches a namespace's LimitRanges, so no case uses the namespaces of another.
     namespaces: ['main', 'other', 'limited'].map((name) => `${name}-${index}`),
   };
@@ -125,10 +135,11 @@ export function randomSchedulingCase(index: number, probes: number): SchedulingC
     made.spec.volumes = dice.maybe(35, () => randomVolumes(dice, usable));
     return made;
   };
-  const placed = dice.several(around.nodes.length, around.nodes.length * 4, (at) => {
+  const least = around.nodes.length * (crowded ? 6 : 1);
+  const placed = dice.several(least, least + around.nodes.length * 3, (at) => {
     const made = pod(`placed-${at}`, dice.pick(around.nodes));
     // No two start together, as the scheduler would then order victims by chance.
-    const startTime = new Date(Date.UTC(2025, 0, 1, dice.between(0, 23), at)).toISOString();
+    const startTime = new Date(Date.UTC(2025, 0, 1, dice.between(0, 23), 0, at)).toISOString();
     const finished = dice.chance(4);
     const conditions = [{ type: 'Ready', status: finished ? 'False' : 'True' }];
     made.status = { phase: finished ? 'Succeeded' : 'Running', startTime, conditions };
@@ -137,7 +148,7 @@ export function randomSchedulingCase(index: number, probes: number): SchedulingC
   });
   const budget = (app: string) =>
     namespaced('policy/v1', 'PodDisruptionBudget', main, app, {
-      minAvailable: dice.between(0, 4),
+      minAvailable: dice.between(0, crowded ? 10 : 4),
       selector: { matchLabels: { app } },
     });
   const objects = [
@@ -155,6 +166,8 @@ export function randomSchedulingCase(index: number, probes: number): SchedulingC
   return {
     objects,
     placed: admissible(placed, storage),
-    probes: Array.from({ length: probes }, (_, at) => pod(`probe-${at}`)),
+    probes: Array.from({ length: probes }, (_, at) =>
+      crowded ? overbearing(dice, pod(`probe-${at}`)) : pod(`probe-${at}`),
+    ),
   };
 }
