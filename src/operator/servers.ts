@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync, unwatchFile, watchFile } from 'node:fs';
+import { existsSync, readFileSync, unwatchFile, watchFile } from 'node:fs';
 import { createServer } from 'node:http';
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
@@ -79,7 +79,10 @@ function readKeyPair(files: KeyPairFiles): { cert: Buffer; key: Buffer } {
 }
 
 export function webhookServer(admission: Admission, files: KeyPairFiles, metrics: Metrics, log: Logger): Server {
-  const server = createTlsServer(readKeyPair(files), (request, response) => {
+  // A certificate may be issued after the pod has started.
+  const issued = existsSync(files.cert);
+  if (!issued) log.info({ file: files.cert }, 'the webhook waits for its certificate');
+  const server = createTlsServer(issued ? readKeyPair(files) : {}, (request, response) => {
     const started = performance.now();
     if (request.method !== 'POST') return reply(response, 405, 'POST an AdmissionReview\n');
     readJson(request, (body) => {
@@ -93,6 +96,7 @@ export function webhookServer(admission: Admission, files: KeyPairFiles, metrics
   // The API server keeps an idle connection for 90 s, and a request on one that is closing would fail open.
   server.keepAliveTimeout = 120_000;
   const reload = (): void => {
+    if (!existsSync(files.cert)) return;
     try {
       server.setSecureContext(readKeyPair(files));
       log.info('reloaded the certificate');

@@ -20,8 +20,8 @@ export interface Discovery {
   failures: Map<string, string>;
 }
 
-/** OLM copies each ClusterServiceVersion into every namespace, and in a cluster only what runs counts. */
-const NEVER_LISTED = new Set(['ClusterServiceVersion', 'Secret']);
+/** OLM copies each ClusterServiceVersion into every namespace, and the installer's kinds exist only as files. */
+const NEVER_LISTED = new Set(['ClusterServiceVersion', 'InstallConfig', 'AgentConfig']);
 
 export const LISTED_KINDS: readonly Kind[] = KINDS.filter(({ kind }) => !NEVER_LISTED.has(kind));
 

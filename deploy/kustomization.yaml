@@ -1,0 +1,7 @@
+# The CRDs and the operator. webhook/ and policy/ are optional: see docs/operator.md.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - crds/placements.yaml
+  - crds/topologies.yaml
+  - base
