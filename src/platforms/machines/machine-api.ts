@@ -20,7 +20,10 @@ function label({ metadata }: OpenShiftMachineObject, key: string): string | unde
 }
 
 function domainOf(machine: OpenShiftMachineObject): string | undefined {
-  return zoneIn(machine.spec?.providerSpec?.value) ?? label(machine, 'zone');
+  // An Insights archive masks some values with a run of x.
+  return [zoneIn(machine.spec?.providerSpec?.value), label(machine, 'zone')].find(
+    (zone) => zone && !/^x{4,}$/.test(zone),
+  );
 }
 
 function isControlPlane(machine: OpenShiftMachineObject): boolean {
