@@ -14,7 +14,7 @@ import { prepare } from '../prepare.ts';
 import type { Options } from '../prepare.ts';
 import type { Resizable } from './pool.ts';
 import type { NodeSize } from './sizing.ts';
-import { isTiedToNode } from './trial.ts';
+import { isTiedToNode, NAMES_A_NODE } from './trial.ts';
 
 function inTurn<T>(lists: Iterable<T[]>): T[] {
   const ranked = [...lists].flatMap((items) => items.map((item, rank) => ({ item, rank })));
@@ -49,7 +49,7 @@ function nodeAs(document: Document<NodeObject>, name: string, size: NodeSize | u
   const { metadata, spec, status = {} } = document.object;
   const labels = Object.entries(metadata.labels ?? {}).map(([key, value]) => [
     key,
-    value === metadata.name ? name : value,
+    value === metadata.name && NAMES_A_NODE.test(key) ? name : value,
   ]);
   const renamed = { ...Object.fromEntries(labels), ...(name !== metadata.name && { [HOSTNAME]: name }) };
   const taints = spec?.taints?.filter((taint) => !isConditionTaint(taint) && taint.key !== UNSCHEDULABLE);

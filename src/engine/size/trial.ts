@@ -64,6 +64,9 @@ const LIMITS: Record<string, string> = {
   PreFilter: 'scheduling preconditions',
 };
 
+/** The keys by which Kubernetes and storage drivers tell one node from all others. */
+export const NAMES_A_NODE = /(hostname|[/.]node|^metadata\.name)$/;
+
 /** Whether only one node will ever do for the pod, so that it goes down with that node. */
 export function isTiedToNode({ cluster: { storage } }: World, pod: Pod): boolean {
   const { spec, workload, claims } = pod.template;
@@ -75,16 +78,18 @@ export function isTiedToNode({ cluster: { storage } }: World, pod: Pod): boolean
   });
   const named = [...(requiredNodeTerms(spec) ?? []), ...volumeTerms]
     .flatMap(({ matchExpressions = [], matchFields = [] }) => [...matchExpressions, ...matchFields])
-    .some(
-      ({ key, operator, values }) =>
-        operator === 'In' && values?.length === 1 && /(hostname|[/.]node|\.name)$/.test(key),
-    );
+    .some(({ key, operator, values }) => operator === 'In' && values?.length === 1 && NAMES_A_NODE.test(key));
   return named || spec.nodeSelector?.[HOSTNAME] !== undefined;
 }
 
-/** Whether the pod needs another node once its own is lost. Nothing makes a bare pod again. */
+/**
+ * Whether the pod needs another node once its own is lost. Nothing makes a bare pod again, and the scheduler would
+ * put one that tolerates a lost node straight back there.
+ */
 export function movesOnLoss(world: World, pod: Pod): boolean {
-  return !pod.terminating && pod.template.workload.controller !== 'None' && !isTiedToNode(world, pod);
+  const { template } = pod;
+  const shunsLostNodes = (world.scheduler.nodeSets.of(template).barredBy & NodeState.Unreachable) !== 0;
+  return shunsLostNodes && !pod.terminating && template.workload.controller !== 'None' && !isTiedToNode(world, pod);
 }
 
 export function lossesOf({ cluster }: World, survive: Survive): Loss[] {
