@@ -4,6 +4,7 @@ import { Hosted } from './hosted.ts';
 import { installOf } from './install.ts';
 import type { Inventory } from './inventory.ts';
 import { nodesOf } from './nodes.ts';
+import { projectDefaults } from './projects.ts';
 
 /** The Nodes, routers and registry that openshift-ansible would create. No other variable leaves the inventory. */
 export function clusterOf(inventory: Inventory): Input {
@@ -14,6 +15,7 @@ export function clusterOf(inventory: Inventory): Input {
     install,
     installed.map(({ object }) => object),
   );
-  const documents = [...installed, ...added, ...hosted.routers(), ...hosted.registry()];
+  const workloads = [...hosted.routers(), ...hosted.registry()];
+  const documents = [...installed, ...added, ...workloads, ...projectDefaults(install, workloads)];
   return { documents, gaps: unique(install.gaps), notices: unique(install.notices) };
 }

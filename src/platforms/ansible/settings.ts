@@ -10,7 +10,8 @@ const REFERENCE = /\{\{\s*(\w+)\s*\}\}/g;
 const WHOLE_REFERENCE = /^\{\{\s*(\w+)\s*\}\}$/;
 const SECRET_NAME = /pass|secret|token|credential|vault|(access|account|private)_?key/i;
 /** Values visited for one variable. References, and YAML's aliases, can loop or multiply. */
-const MOST_WORK = 2000;
+const MOST_WORK = 5000;
+const DEEPEST = 40;
 const LONGEST = 100_000;
 
 export function isTemplate(value: unknown): boolean {
@@ -74,32 +75,34 @@ export class Settings {
     if (!variable) return undefined;
     try {
       this.#work = 0;
-      const value = this.#resolve(variable.value);
+      const value = this.#resolve(variable.value, 0);
       return value === null ? undefined : decode(value);
     } catch (error) {
       throw error instanceof FieldError ? new InputError(error.message, variable.source, [name, ...error.path]) : error;
     }
   }
 
-  #resolve(value: unknown): unknown {
-    if (++this.#work > MOST_WORK || (typeof value === 'string' && value.length > LONGEST))
+  #resolve(value: unknown, depth: number): unknown {
+    if (++this.#work > MOST_WORK || depth > DEEPEST || (typeof value === 'string' && value.length > LONGEST))
       throw new FieldError('refers to itself, or is too large');
-    if (Array.isArray(value)) return value.map((item) => this.#resolve(item));
+    if (Array.isArray(value)) return value.map((item) => this.#resolve(item, depth + 1));
     if (isRecord(value))
-      return Object.fromEntries(Object.entries(value).map(([key, own]) => [key, this.#resolve(own)]));
+      return Object.fromEntries(Object.entries(value).map(([key, own]) => [key, this.#resolve(own, depth + 1)]));
     if (typeof value !== 'string') return value;
     const whole = WHOLE_REFERENCE.exec(value);
-    if (whole) return this.#referent(whole[1]!) ?? value;
+    if (whole) return this.#referent(whole[1]!, depth) ?? value;
     const literal = /^[[{]/.test(value) ? pythonLiteral(value, { json: true }) : value;
-    if (literal !== value) return this.#resolve(literal);
+    if (literal !== value) return this.#resolve(literal, depth + 1);
     return value.replace(REFERENCE, (written, name: string) => {
-      const found = this.#referent(name);
+      const found = this.#referent(name, depth);
       return typeof found === 'string' || typeof found === 'number' ? String(found) : written;
     });
   }
 
-  #referent(name: string): unknown {
+  #referent(name: string, depth: number): unknown {
     if (name === 'inventory_hostname') return this.host.name;
-    return SECRET_NAME.test(name) ? undefined : this.#resolve(this.#inventory.lookup(this.host, name)?.value);
+    return SECRET_NAME.test(name)
+      ? undefined
+      : this.#resolve(this.#inventory.lookup(this.host, name)?.value, depth + 1);
   }
 }
