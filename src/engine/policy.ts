@@ -47,7 +47,7 @@ function withImpliedOwners(documents: Documents): Documents {
 }
 
 /** Applies each Placement, then does what HyperShift and the ingress and registry operators would do next. */
-export function withPolicy(documents: Document[], _options?: unknown): Expansion {
+export function withPolicy(documents: Document[]): Expansion {
   if (!documents.some(({ object }) => KIND_NAMES.has(object.kind))) return { documents, gaps: [], notModelled: [] };
   const before = withImpliedOwners(new Documents(documents));
   const results = soundPlacements(before);

@@ -40,7 +40,7 @@ export interface Prepared {
 
 export function prepare(input: Input, options: Options = {}): Prepared {
   const shaped = withShape(input.documents, options);
-  const governed = withPolicy(shaped.documents, options);
+  const governed = withPolicy(shaped.documents);
   const documents = new Documents(governed.documents);
   const platform = detectPlatform(documents, options);
   const world = new World(documents, platform.hooks);

@@ -58,7 +58,7 @@ export const outage: Rule = {
       const lasts = howLong(world, pods[0]!, isLost);
       const shared = { about: workload, nodes: nodes.map(({ name }) => name) };
       if (workload.replicas <= 1) {
-        const message = `Its only replica is on ${place}. Losing that stops it ${lasts}.`;
+        const message = `Its only replica${workload.spec ? '' : ' in the input'} is on ${place}. Losing that stops it ${lasts}.`;
         const limit = staysSeconds(pods[0]!) === Infinity ? ' Give its NoExecute toleration a tolerationSeconds.' : '';
         yield {
           ...shared,
