@@ -8,6 +8,7 @@ import type { Draft } from './draft.ts';
 import type { Judge, Verdict } from './judge.ts';
 import { Cost } from './move.ts';
 import type { Move } from './move.ts';
+import { hasSickPods } from './moves/budgets.ts';
 import { listedIn } from './running-pods.ts';
 import type { Scene } from './scene.ts';
 import { patchesOf, Search } from './search.ts';
@@ -98,7 +99,9 @@ export class Mender {
   }
 
   #try(batch: readonly Search[]): void {
-    const draft = this.draft.with(batch.flatMap(({ next }) => patchesOf(next!)));
+    // The model takes a new template's pods to be healthy. No edit cures a crash loop, so such pods are kept as they are.
+    const sick = batch.flatMap(documentsOf).filter((each) => this.#scene.workloadsOf(each).some(hasSickPods));
+    const draft = this.draft.with(batch.flatMap(({ next }) => patchesOf(next!))).reread(sick);
     const verdict = this.#judge.check(draft.input);
     const left = this.#blame(batch, verdict);
     if (!left) return this.#narrow(batch);

@@ -1,5 +1,7 @@
 import { CST, isCollection, isNode, isPair, Lexer, stringify } from 'yaml';
-import type { Node, Pair } from 'yaml';
+import type { Node, Pair, ToStringOptions } from 'yaml';
+import { shownLine } from './diff.ts';
+import { safe } from './terminal.ts';
 
 /** How a file is written, so that what is added looks like the rest. */
 export interface Style {
@@ -29,21 +31,30 @@ const WRITING = {
   aliasDuplicateObjects: false,
 } as const;
 
+/** Text that a terminal would act on goes in double quotes, where it can be escaped. */
+function toYaml(value: unknown, options: ToStringOptions): string {
+  const json = JSON.stringify(value);
+  const quoting = safe(json) === json && !json.includes('\\') ? {} : ({ defaultStringType: 'QUOTE_DOUBLE' } as const);
+  return stringify(value, { ...WRITING, ...options, ...quoting });
+}
+
 /** A value on one line, fit for use inside braces too. */
-export function inline(value: unknown, { json }: Style): string {
-  if (json) return JSON.stringify(value);
-  return stringify([value], { ...WRITING, collectionStyle: 'flow', flowCollectionPadding: false })
-    .trim()
-    .slice(1, -1);
+export function inline(value: unknown, { json }: Pick<Style, 'json'>): string {
+  if (json) return safe(JSON.stringify(value));
+  return safe(toYaml([value], { collectionStyle: 'flow', flowCollectionPadding: false }).trim().slice(1, -1));
 }
 
 function indented(text: string, pad: string, { eol }: Style): string {
-  return text.trimEnd().replaceAll('\n', eol + pad);
+  return text
+    .trimEnd()
+    .split('\n')
+    .map(shownLine)
+    .join(eol + pad);
 }
 
 /** A value in block style. Lines after the first start with `pad`. */
 export function block(value: unknown, pad: string, style: Style): string {
-  return indented(stringify(value, { ...WRITING, indent: style.indent, indentSeq: style.indentSeq }), pad, style);
+  return indented(toYaml(value, { indent: style.indent, indentSeq: style.indentSeq }), pad, style);
 }
 
 /** A value inside braces whose entries each have a line. */
@@ -81,17 +92,23 @@ export function endOf(text: string, entry: Node | Pair): number {
   return end;
 }
 
-export function commentsIn(text: string): string[] {
-  const tokens = [...new Lexer().lex(text)];
-  return tokens
-    .filter((token, at) => token.startsWith('#') && tokens[at - 1] !== CST.SCALAR)
-    .map((each) => each.trimEnd());
+/** The comments that start in a range. Only what comes before a `#` tells whether it starts one. */
+export function commentsIn(text: string, from = 0, to = text.length): string[] {
+  const comments: string[] = [];
+  let [at, previous] = [0, ''];
+  for (const token of text.slice(from, to).includes('#') ? new Lexer().lex(text) : []) {
+    if (token.startsWith('#') && previous !== CST.SCALAR && at >= from && at < to) comments.push(token.trimEnd());
+    // The lexer's own markers stand for no text.
+    if (![CST.DOCUMENT, CST.FLOW_END, CST.SCALAR].includes(token)) at += token.length;
+    previous = token;
+  }
+  return comments;
 }
 
 /** Replaces a range. The comments that it held move to lines of their own, above. */
 export function replaceRange(text: string, from: number, to: number, by: string, { eol }: Style): string {
   const line = lineStart(text, from);
   const [pad] = /^ */.exec(text.slice(line, lineEnd(text, line)))!;
-  const comments = commentsIn(text.slice(from, to)).map((comment) => pad + comment + eol);
+  const comments = commentsIn(text, from, to).map((comment) => pad + comment + eol);
   return text.slice(0, line) + comments.join('') + text.slice(line, from) + by + text.slice(to);
 }

@@ -61,7 +61,7 @@ function replaceValue({ text, style }: Sheet, parent: Collection, entry: Entry, 
     const quote = typeof value === 'string' && isScalar(node) ? node.type : undefined;
     const pad = padBefore(text, startOf(entry));
     let written = pad === undefined ? inline(value, style) : unfolded(value, pad, style);
-    if (quote === 'QUOTE_DOUBLE') written = JSON.stringify(value);
+    if (quote === 'QUOTE_DOUBLE') written = inline(value, { json: true });
     if (quote === 'QUOTE_SINGLE' && /^[ -&(-~]*$/.test(String(value))) written = `'${String(value)}'`;
     return replaceRange(text, node.range![0], node.range![1], written, style);
   }
@@ -74,10 +74,12 @@ function replaceValue({ text, style }: Sheet, parent: Collection, entry: Entry, 
 /** Adds to a collection that has entries. A list has no `key`. */
 function insert({ text, style }: Sheet, parent: Collection, key: string | undefined, value: unknown): string {
   const entries = parent.items as Entry[];
-  const bulky = entries.findIndex(
-    (each) => isPair(each) && isScalar(each.key) && BULKY.includes(String(each.key.value)),
-  );
-  const next = entries[bulky];
+  // A toleration or a requirement reads best with its key first.
+  const place =
+    key === 'key'
+      ? 0
+      : entries.findIndex((each) => isPair(each) && isScalar(each.key) && BULKY.includes(String(each.key.value)));
+  const next = entries[place];
   const start = entryStart(parent, next ?? entries.at(-1)!);
   const pad = padBefore(text, start);
   const put = (at: number, added: string): string => text.slice(0, at) + added + text.slice(at);
@@ -89,8 +91,8 @@ function insert({ text, style }: Sheet, parent: Collection, key: string | undefi
   }
   const column = columnPad(text, start);
   const written = block(key === undefined ? [value] : { [key]: value }, column, style);
-  if (bulky === 0) return put(start, written + style.eol + column);
-  const before = entries.at(next ? bulky - 1 : -1)!;
+  if (place === 0) return put(start, written + style.eol + column);
+  const before = entries.at(next ? place - 1 : -1)!;
   return put(lineEnd(text, endOf(text, before)), style.eol + column + written);
 }
 

@@ -8,15 +8,12 @@ import { folder, stowage } from '../support/cli.ts';
 import { budget, deployment, node, running } from '../support/objects.ts';
 
 const ACTS_ON_TERMINAL = /(?![\n\t])[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/u;
-const NAMES = [
-  '<b onclick="x">&amp;</b>',
-  `it's "$(touch made)" \`touch made\`; touch made #`,
-  '\u001b[31mred\u001b]0;title\u0007\u009b2J\u202e',
-  'one\ntouch made\n--- a/x\n+++ b/x\n@@ -1 +1 @@',
-  '--flag: {0} [link](target) *x',
-];
+const MARKUP = '<b onclick="x">&amp;</b> {0} [link](target) *x';
+const SHELL = `it's "$(touch made)" \`touch made\`; touch made #`;
+const ESCAPES = '\u001b[31m\u001b]0;title\u0007\u009b2J\u202e';
+const NAMES = [`--flag: ${MARKUP} ${SHELL}`, `${ESCAPES}${SHELL}\ntouch made\n--- a/x\n+++ b/x\n@@ -1 +1 @@`];
 
-describe.each(NAMES)('the name %j', (name) => {
+describe.each(NAMES)('odd name %#', (name) => {
   const taints = [{ key: 'pool', value: name, effect: 'NoSchedule' }];
   const nodes = [name, 'w2'].map((each) => node(each, { taints }));
   const objects = [
@@ -24,7 +21,11 @@ describe.each(NAMES)('the name %j', (name) => {
     deployment(name, 1, { tolerations: [{ operator: 'Exists' }] }),
     budget(name, { minAvailable: 1 }),
   ];
-  const textOf = (all: any[]) => all.map((each) => yaml.dump(each, { skipInvalid: true, noRefs: true })).join('---\n');
+  const textOf = (all: any[]) =>
+    all
+      .map((each) => yaml.dump(each, { skipInvalid: true, noRefs: true }))
+      .join('---\n')
+      .replaceAll('\u202e', '\\u202e');
   const input = textOf(objects);
 
   test.each([

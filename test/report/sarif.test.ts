@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { folder, stowage } from '../support/cli.ts';
 
 const require = createRequire(import.meta.url);
-const ajv = new (require('ajv').Ajv)({ strict: false, unicodeRegExp: false });
+const ajv = new (require('ajv-draft-04'))({ strict: false, unicodeRegExp: false });
 require('ajv-formats')(ajv);
 const validate = ajv.compile(require('@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json'));
 

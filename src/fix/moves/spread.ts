@@ -141,7 +141,8 @@ function spreadOver(subject: Subject, topologyKey: string): Move | undefined {
 }
 
 export function keepApart(subject: Subject): (Move | undefined)[] {
-  if (subject.workload.controller === 'None') return [];
+  // A new rule must not paper over one that is there, but misspelt.
+  if (subject.workload.controller === 'None' || correctSelectors(subject)[0] || correctKeys(subject)[0]) return [];
   const zone = subject.scene.nodes.some(({ labels }) => ZONE in labels) ? ZONE : BETA_ZONE;
   return [zone, HOSTNAME].map((key) => spreadOver(subject, key));
 }
