@@ -7,7 +7,7 @@ import type { World } from '../simulate/world.ts';
 import { findingKey } from './findings.ts';
 import type { Finding } from './findings.ts';
 
-export const ALLOW_ANNOTATION = 'stowage.dev/allow';
+const ALLOW_ANNOTATION = 'stowage.dev/allow';
 
 export interface Waiver {
   rule: string;

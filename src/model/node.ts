@@ -37,7 +37,7 @@ export interface Node {
   readonly pods: Pod[];
 }
 
-export function rolesOf(labels: Labels): string[] {
+function rolesOf(labels: Labels): string[] {
   const roles = Object.keys(labels).flatMap((key) =>
     key.startsWith(ROLE_PREFIX) ? key.slice(ROLE_PREFIX.length) : [],
   );
@@ -45,7 +45,7 @@ export function rolesOf(labels: Labels): string[] {
   return [...new Set(legacy ? [...roles, legacy] : roles)].sort();
 }
 
-export function isCordonTaint({ key, effect }: Taint): boolean {
+function isCordonTaint({ key, effect }: Taint): boolean {
   return key === UNSCHEDULABLE && effect === 'NoSchedule';
 }
 

@@ -4,7 +4,6 @@ export const UNSCHEDULABLE = 'node.kubernetes.io/unschedulable';
 export const NOT_READY = 'node.kubernetes.io/not-ready';
 export const UNREACHABLE = 'node.kubernetes.io/unreachable';
 export const NETWORK_UNAVAILABLE = 'node.kubernetes.io/network-unavailable';
-export const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
 export const PRESSURES = ['disk', 'memory', 'pid'].map((kind) => `node.kubernetes.io/${kind}-pressure`);
 
 export const CORDON_TAINT: Taint = { key: UNSCHEDULABLE, effect: 'NoSchedule' };

@@ -43,7 +43,7 @@ function disksOf({ awsElasticBlockStore: ebs, gcePersistentDisk: gce, iscsi, rbd
 }
 
 /** A term that names no namespace means that of the pod which has it. */
-export function clauseOf({ labelSelector, namespaces = [], namespaceSelector }: PodAffinityTerm, own: string): Clause {
+function clauseOf({ labelSelector, namespaces = [], namespaceSelector }: PodAffinityTerm, own: string): Clause {
   const implied = namespaces.length === 0 && !namespaceSelector;
   return { selector: labelSelector, namespaces: implied ? [own] : namespaces, namespaceSelector };
 }

@@ -9,7 +9,7 @@ import { placementsIn } from './placement.ts';
 import type { Placement, PlacementSpec } from './placement.ts';
 
 /** The key of the taint on an exclusive pool. Its value is the name of the Placement. */
-export const EXCLUSIVE_KEY = 'stowage.dev/placement';
+const EXCLUSIVE_KEY = 'stowage.dev/placement';
 
 /** A Placement with the nodes that it selects. */
 export interface Pool {
@@ -47,7 +47,7 @@ export function isLasting(taint: Taint): boolean {
   return !isConditionTaint(taint) && !PASSING.test(taint.key);
 }
 
-export function namedKeys(selector: LabelSelector | undefined): string[] {
+function namedKeys(selector: LabelSelector | undefined): string[] {
   return requirementsOf(selector ?? {})
     .filter(({ operator }) => operator === 'In' || operator === 'Exists')
     .map(({ key }) => key);

@@ -14,7 +14,7 @@ interface Convention {
 }
 
 /** The tolerations that someone wrote. Admission adds one for memory pressure to pods on some platforms. */
-export function writtenTolerations({ spec, document, pods, controller }: Workload): Toleration[] {
+function writtenTolerations({ spec, document, pods, controller }: Workload): Toleration[] {
   const tolerations = (spec?.template.spec ?? pods.values().next().value?.template.spec)?.tolerations ?? [];
   const admitted = !document || (controller === 'None' && isExported(document.object));
   return admitted ? tolerations.filter(({ key }) => key !== 'node.kubernetes.io/memory-pressure') : tolerations;

@@ -3,7 +3,7 @@ import type { Workload } from '../model/pod.ts';
 import { labelOf } from '../model/selector.ts';
 import type { World } from './world.ts';
 
-export const QUORUM_ANNOTATION = 'stowage.dev/quorum';
+const QUORUM_ANNOTATION = 'stowage.dev/quorum';
 
 /** On Nodes, `"true"` or `"false"`: says which hold etcd, where their roles do not. */
 export const ETCD_ANNOTATION = 'stowage.dev/etcd';

@@ -50,7 +50,7 @@ export function withDaemonTolerations(spec: PodSpec): PodSpec {
 }
 
 /** Whether a later path or a Placement has changed the template from the one that its running pods were made of. */
-export function isChanged({ document, spec, pods }: Workload): boolean {
+function isChanged({ document, spec, pods }: Workload): boolean {
   if (!document?.previous || !spec?.controller || pods.size === 0) return false;
   const before = workloadsIn(document.previous).find(({ ref }) => ref.name === spec.ref.name)?.template;
   const gist = ({ metadata, spec: pod }: typeof spec.template = {}): unknown => ({

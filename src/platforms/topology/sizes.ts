@@ -3,7 +3,7 @@ import { amountOf } from '../../model/quantity.ts';
 import type { Counts } from './derive.ts';
 import type { Role } from './topology.ts';
 
-export const GI = 2 ** 30;
+const GI = 2 ** 30;
 
 /** Threads, and gigabytes as OpenShift's documentation gives them. */
 export interface Size {
