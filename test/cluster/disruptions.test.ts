@@ -42,7 +42,7 @@ describe(`simulate against the real controllers, seed ${SEED}`, () => {
     results = await lab.run(EXPERIMENTS);
     await lab.stop();
     for (const each of EXPERIMENTS) simulations.set(each.id, simulate(inputOf(dumps.get(each.id)!), optionsOf(each)));
-  });
+  }, 1_800_000);
 
   afterAll(() => lab?.stop());
 
@@ -69,13 +69,19 @@ describe(`simulate against the real controllers, seed ${SEED}`, () => {
     expect(tooHopeful.map((each) => JSON.stringify({ ...described(each), ...optionsOf(each) }))).toEqual([]);
   });
 
-  test('at least 90% are marked always, and each kind of scenario both fails and completes', () => {
+  test('at least 90% are marked always, and each kind of scenario ends both well and badly', () => {
+    const endsBadly = ({ id }: Experiment) => {
+      const { completes, pendingAfter } = results.get(id)!;
+      return (
+        !completes || pendingAfter > dumps.get(id)!.filter(({ kind, spec }) => kind === 'Pod' && !spec.nodeName).length
+      );
+    };
     for (const [at, kind] of ['drains', 'rollouts', 'losses'].entries()) {
       const own = EXPERIMENTS.filter((_, index) => index % 3 === at);
-      const failing = own.filter(({ id }) => !results.get(id)!.completes).length;
+      const failing = own.filter(endsBadly).length;
       const marked = (certainty: string) => own.filter(({ id }) => simulations.get(id)!.certainty === certainty).length;
       const certainties = ['always', 'sometimes', 'unknown'].map((each) => `${marked(each)} ${each}`).join(', ');
-      console.info(`${own.length} ${kind}, of which ${failing} do not complete: ${certainties}`);
+      console.info(`${own.length} ${kind}, of which ${failing} hang or strand a pod: ${certainties}`);
       expect(failing).toBeGreaterThan(0);
       expect(failing).toBeLessThan(own.length);
     }

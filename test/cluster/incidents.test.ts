@@ -110,7 +110,7 @@ async function serveWebhook(id: string, onCall: () => void): Promise<{ url: stri
       () => response.destroy(),
     );
   }).listen(0, '127.0.0.1');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   await once(server, 'listening');
   return { url: `https://127.0.0.1:${(server.address() as AddressInfo).port}`, caBundle: cert.toString('base64') };
 }

@@ -91,9 +91,7 @@ export class Lab {
       await this.settle(actions);
       const completed = await Promise.all(actions.map((action) => action.completes()));
       for (const [at, { id }] of going.entries()) if (!completed[at]) failed.add(id);
-      going = going.filter(
-        ({ disruptions = [] }, at) => disruptions[step + 1] && (completed[at] || 'lose' in disruptions[step]!),
-      );
+      going = going.filter(({ disruptions = [] }, at) => disruptions[step + 1] && completed[at]);
     }
     const results = experiments.map(async ({ id }): Promise<[string, Result]> => {
       const pendingAfter = (await this.pods(id)).filter(({ spec }) => !spec.nodeName).length;
@@ -126,7 +124,7 @@ export class Lab {
     const [key, value] = disruption.lose.split('=') as [string, string?];
     const labelled = objects.filter(({ kind, metadata }) => kind === 'Node' && metadata.labels[key] === value);
     const nodes = value === undefined ? [isolatedName(id, key)] : labelled.map(({ metadata }) => metadata.name);
-    return lose(this.plane, nodes, () => this.pods(id));
+    return lose(this.plane, nodes);
   }
 
   /** Waits for rest, with `actions` trying again meanwhile. */
