@@ -11,10 +11,32 @@ import { toYaml } from '../src/report/data.ts';
 const AGE = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
 const READY = '.status.conditions[?(@.type=="Ready")]';
 
-/** The API server checks `apiVersion` and `kind` itself, and takes no more than their type. */
-function definition(kind: string, plural: string, whole: { properties: object }, version: object): object {
-  const string = { type: 'string' };
-  const schema = { ...whole, properties: { ...whole.properties, apiVersion: string, kind: string } };
+type Schema = Record<string, any>;
+
+/** A JSON Schema in the narrower form that a CRD takes. The API server prunes unknown fields by itself. */
+function structural(schema: Schema): Schema {
+  const { $schema: _, const: only, uniqueItems, anyOf, additionalProperties, properties, items, ...rest } = schema;
+  const either = anyOf && {
+    'x-kubernetes-int-or-string': true,
+    pattern: anyOf.find((each: Schema) => each.pattern)?.pattern,
+  };
+  return {
+    ...((only || rest.enum) && { type: 'string' }),
+    ...either,
+    ...rest,
+    ...(uniqueItems && { 'x-kubernetes-list-type': 'set' }),
+    items: items && structural(items),
+    additionalProperties: additionalProperties ? structural(additionalProperties) : undefined,
+    properties:
+      properties &&
+      Object.fromEntries(Object.entries<Schema>(properties).map(([name, each]) => [name, structural(each)])),
+  };
+}
+
+function definition(kind: string, plural: string, whole: Schema, version: object): object {
+  const schema = structural(whole);
+  // A CRD may say nothing of metadata but what a name looks like.
+  delete schema.properties.metadata.required;
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',

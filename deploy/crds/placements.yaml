@@ -66,6 +66,15 @@ spec:
               type: object
               required:
                 - workloads
+              x-kubernetes-validations:
+                - rule: '!has(self.nodes) || has(self.mode) || has(self.profile)'
+                  message: 'nodes needs a mode: Allow, Prefer or Require'
+                - rule: '!has(self.mode) || has(self.nodes) || has(self.profile)'
+                  message: mode needs nodes, or a profile
+                - rule: '!has(self.exclusive) || !self.exclusive || has(self.nodes)'
+                  message: exclusive needs nodes to taint
+                - rule: has(self.nodes) || has(self.profile) || has(self.replicas) || has(self.spread)
+                  message: give nodes and a mode, a profile, replicas or spread
               properties:
                 workloads:
                   type: object
@@ -95,6 +104,9 @@ spec:
                             required:
                               - key
                               - operator
+                            x-kubernetes-validations:
+                              - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                message: In and NotIn take at least one value; Exists and DoesNotExist take none
                             properties:
                               key:
                                 type: string
@@ -109,9 +121,6 @@ spec:
                                 type: array
                                 items:
                                   type: string
-                            x-kubernetes-validations:
-                              - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
-                                message: In and NotIn take at least one value; Exists and DoesNotExist take none
                 nodes:
                   type: object
                   description: The nodes where the workloads belong.
@@ -128,6 +137,9 @@ spec:
                         required:
                           - key
                           - operator
+                        x-kubernetes-validations:
+                          - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                            message: In and NotIn take at least one value; Exists and DoesNotExist take none
                         properties:
                           key:
                             type: string
@@ -142,9 +154,6 @@ spec:
                             type: array
                             items:
                               type: string
-                        x-kubernetes-validations:
-                          - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
-                            message: In and NotIn take at least one value; Exists and DoesNotExist take none
                 mode:
                   type: string
                   enum:
@@ -156,14 +165,11 @@ spec:
                   type: boolean
                   description: Taints the nodes, so that other pods stay out.
                 replicas:
-                  description: PerNode, Topology (1 or 2, by the cluster's shape) or a number. 0 turns the workloads off.
                   x-kubernetes-int-or-string: true
-                  anyOf:
-                    - type: integer
-                    - type: string
+                  pattern: ^(PerNode|Topology)$
+                  description: PerNode, Topology (1 or 2, by the cluster's shape) or a number. 0 turns the workloads off.
                   minimum: 0
                   maximum: 2147483647
-                  pattern: ^(PerNode|Topology)$
                 spread:
                   type: string
                   enum:
@@ -200,15 +206,6 @@ spec:
                           - ''
                       tolerationSeconds:
                         type: integer
-              x-kubernetes-validations:
-                - rule: '!has(self.nodes) || has(self.mode) || has(self.profile)'
-                  message: 'nodes needs a mode: Allow, Prefer or Require'
-                - rule: '!has(self.mode) || has(self.nodes) || has(self.profile)'
-                  message: mode needs nodes, or a profile
-                - rule: '!has(self.exclusive) || !self.exclusive || has(self.nodes)'
-                  message: exclusive needs nodes to taint
-                - rule: has(self.nodes) || has(self.profile) || has(self.replicas) || has(self.spread)
-                  message: give nodes and a mode, a profile, replicas or spread
             status:
               type: object
               description: Written by the operator.

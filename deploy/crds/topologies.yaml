@@ -26,7 +26,6 @@ spec:
           jsonPath: .metadata.creationTimestamp
       schema:
         openAPIV3Schema:
-          $schema: http://json-schema.org/draft-07/schema#
           title: Topology
           description: A cluster that does not exist yet.
           type: object
@@ -35,7 +34,6 @@ spec:
             - kind
             - metadata
             - spec
-          additionalProperties: false
           properties:
             apiVersion:
               type: string
@@ -43,8 +41,6 @@ spec:
               type: string
             metadata:
               type: object
-              required:
-                - name
               properties:
                 name:
                   type: string
@@ -53,15 +49,16 @@ spec:
               type: object
               required:
                 - pools
-              additionalProperties: false
               properties:
                 platform:
+                  type: string
                   enum:
                     - OpenShift
                     - Kubernetes
                   default: OpenShift
                   description: OpenShift brings its own components.
                 provider:
+                  type: string
                   enum:
                     - None
                     - External
@@ -84,13 +81,13 @@ spec:
                     type: object
                     required:
                       - name
-                    additionalProperties: false
                     properties:
                       name:
                         type: string
                         minLength: 1
                         description: 'Beside an install-config: master, arbiter, worker or edge.'
                       role:
+                        type: string
                         enum:
                           - ControlPlane
                           - Arbiter
@@ -104,31 +101,22 @@ spec:
                         description: The number of hosts if absent, or else 1.
                       hosts:
                         type: array
+                        description: Node names, in order.
+                        x-kubernetes-list-type: set
                         items:
                           type: string
                           minLength: 1
-                        uniqueItems: true
-                        description: Node names, in order.
                       cpu:
-                        anyOf:
-                          - type: number
-                            minimum: 0
-                          - type: string
-                            pattern: ^\+?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                        x-kubernetes-int-or-string: true
+                        pattern: ^\+?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
                         description: Of each machine, in threads. The documented minimum if absent.
                       memory:
-                        anyOf:
-                          - type: number
-                            minimum: 0
-                          - type: string
-                            pattern: ^\+?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                        x-kubernetes-int-or-string: true
+                        pattern: ^\+?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
                         description: Of each machine. The documented minimum if absent.
                       disk:
-                        anyOf:
-                          - type: number
-                            minimum: 0
-                          - type: string
-                            pattern: ^\+?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                        x-kubernetes-int-or-string: true
+                        pattern: ^\+?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
                         description: Of each machine. The documented minimum if absent.
                       pods:
                         type: integer
@@ -136,14 +124,12 @@ spec:
                         description: The kubelet's maxPods.
                       resources:
                         type: object
-                        additionalProperties:
-                          anyOf:
-                            - type: number
-                              minimum: 0
-                            - type: string
-                              pattern: ^\+?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
                         description: Extended resources of each node.
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                          pattern: ^\+?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
                       architecture:
+                        type: string
                         enum:
                           - amd64
                           - arm64
@@ -152,33 +138,33 @@ spec:
                         default: amd64
                       zones:
                         type: array
+                        description: Nodes are dealt to these in turn.
                         items:
                           type: string
-                        description: Nodes are dealt to these in turn.
                       labels:
                         type: object
+                        description: Added to the role's labels.
                         additionalProperties:
                           type: string
-                        description: Added to the role's labels.
                       taints:
                         type: array
+                        description: Added to the role's taints.
                         items:
                           type: object
                           required:
                             - key
                             - effect
-                          additionalProperties: false
                           properties:
                             key:
                               type: string
                             value:
                               type: string
                             effect:
+                              type: string
                               enum:
                                 - NoSchedule
                                 - PreferNoSchedule
                                 - NoExecute
-                        description: Added to the role's taints.
                       roundTripMs:
                         type: number
                         minimum: 0
@@ -194,6 +180,7 @@ spec:
                   type: boolean
                   description: Whether two control-plane nodes can power each other off.
                 etcdProfile:
+                  type: string
                   enum:
                     - Standard
                     - Slower
