@@ -13,7 +13,7 @@ import type { Judged } from '../simulate/judge.ts';
 import type { Fact } from '../simulate/stage.ts';
 import { activePools } from '../simulate/upgrade-plan.ts';
 import type { Stall, UpgradePlan } from '../simulate/upgrade-plan.ts';
-import { mayReturn } from '../simulate/upgrade.ts';
+import { mayReturn } from '../simulate/upgrade-drain.ts';
 import type { Upgrade } from '../simulate/upgrade.ts';
 import type { World } from '../simulate/world.ts';
 import { COUPLED_SINCE, isUncoupled } from './upgrade-pools.ts';

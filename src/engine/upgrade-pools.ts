@@ -38,7 +38,14 @@ export function planUpgrade(
   { documents, platform, world }: Prepared,
   maxUnavailable: IntOrPercent | undefined,
 ): { plan: UpgradePlan; notModelled: NotModelled[] } {
-  if (platform.name !== 'OpenShift' && machineConfigPools(documents).length === 0)
-    return { plan: kubernetesPlan(world, maxUnavailable), notModelled: [] };
-  return openShiftPlan(documents, world.cluster.nodes, { maxUnavailable, coupled: !isUncoupled(platform.version) });
+  const { plan, notModelled } =
+    platform.name !== 'OpenShift' && machineConfigPools(documents).length === 0
+      ? { plan: kubernetesPlan(world, maxUnavailable), notModelled: [] }
+      : openShiftPlan(documents, world.cluster.nodes, { maxUnavailable, coupled: !isUncoupled(platform.version) });
+  if (maxUnavailable !== undefined && plan.lanes.flat().every(({ controlPlane }) => controlPlane))
+    notModelled.push({
+      object: CLUSTER_REF,
+      reason: '--max-unavailable has no effect, as every node is in the control plane',
+    });
+  return { plan, notModelled };
 }

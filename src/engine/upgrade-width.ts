@@ -3,9 +3,9 @@ import type { Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { describeRefusal } from '../simulate/eviction.ts';
 import type { Effort } from '../simulate/explore.ts';
-import { quorumSize } from '../simulate/quorum.ts';
+
 import { tryRun } from '../simulate/run.ts';
-import type { Fact, Outcome } from '../simulate/stage.ts';
+import type { Outcome } from '../simulate/stage.ts';
 import { activePools } from '../simulate/upgrade-plan.ts';
 import type { UpgradePlan } from '../simulate/upgrade-plan.ts';
 import { proveUpgrade } from '../simulate/upgrade-proof.ts';
@@ -20,7 +20,8 @@ export interface MostAtOnce {
   nodes: number;
   /** Whether every run is proved safe at that number, rather than every run that was tried. */
   proved: boolean;
-  /** What goes wrong with one more. Null where there are no more nodes, or no more were tried. */
+  /** The smallest number that was seen to be unsafe, and what goes wrong with it. Null where none was. */
+  unsafeAt: number | null;
   limitedBy: string | null;
 }
 
@@ -37,17 +38,11 @@ function withWidth(plan: UpgradePlan, width: number): UpgradePlan {
   return { ...plan, lanes };
 }
 
-function takesDown(world: World, fact: Fact): boolean {
-  return fact.kind === 'pending' && fact.serving < (quorumSize(world, fact.workload) ?? 1);
-}
-
-function harmOf(world: World, { completes, facts }: Outcome, downAnyway: ReadonlySet<Workload>): string | undefined {
+function whyItStops({ completes, facts }: Outcome): string | undefined {
   for (const fact of facts) {
     const name = refKey(fact.workload.ref);
     if (fact.kind === 'blocked') return `${name} cannot leave ${fact.node.name}: ${describeRefusal(fact.refusal)}`;
     if (fact.kind === 'returned') return `${name} keeps returning to ${fact.node.name}`;
-    if (fact.kind === 'pending' && completes && takesDown(world, fact) && !downAnyway.has(fact.workload))
-      return `${name} is down until a node returns${fact.stuck.shortOfRoom ? `: ${fact.stuck.reason}` : ''}`;
   }
   return completes ? undefined : 'the upgrade does not complete';
 }
@@ -55,7 +50,8 @@ function harmOf(world: World, { completes, facts }: Outcome, downAnyway: Readonl
 /** The largest number up to `most` that passes, given that `least` does. `passes` gives undefined to stop trying. */
 function largest(least: number, most: number, passes: (width: number) => boolean | undefined): number {
   while (least < most) {
-    const width = least < STEPWISE ? least + 1 : Math.ceil((least + most) / 2);
+    // The geometric mean comes near soonest, should the work run out.
+    const width = most <= STEPWISE ? least + 1 : Math.ceil(Math.sqrt((least + 1) * most));
     const passed = passes(width);
     if (passed === undefined) break;
     if (passed) least = width;
@@ -64,7 +60,7 @@ function largest(least: number, most: number, passes: (width: number) => boolean
   return least;
 }
 
-/** Safe means that the upgrade completes, and takes down no workload that a node at a time leaves up. */
+/** Safe means that the upgrade completes, with no setback for a workload that has none when nodes go singly. */
 export function mostAtOnce(world: World, plan: UpgradePlan, layout: AnyLayout, effort: Effort): MostAtOnce {
   const pools = activePools(plan).filter(({ controlPlane }) => !controlPlane);
   const most = Math.max(1, ...pools.map(({ nodes }) => nodes.length));
@@ -75,34 +71,42 @@ export function mostAtOnce(world: World, plan: UpgradePlan, layout: AnyLayout, e
   const narrowest = proofAt(least);
   const [blocker] = narrowest.blockers;
   if (blocker)
-    return { nodes: 0, proved: true, limitedBy: `${refKey(blocker.template.workload.ref)} can never be evicted` };
+    return {
+      nodes: 0,
+      proved: true,
+      unsafeAt: 1,
+      limitedBy: `${refKey(blocker.template.workload.ref)} can never be evicted`,
+    };
 
   const proved = largest(least - 1, most, (width) => {
     const { completes, keepsPlaced, neverWaits } = width === least ? narrowest : proofAt(width);
     return completes === true && keepsPlaced && (neverWaits || width === least);
   });
-  const downAnyway = new Set<Workload>();
+  let anyway = new Map<Workload, string>();
   const harms = new Map<number, string | undefined>();
   let left = WORK.all;
   const isSafe = (width: number): boolean | undefined => {
     if (left <= 0) return undefined;
-    const stages = [new Upgrade(world, withWidth(plan, width))];
+    const upgrade = new Upgrade(world, withWidth(plan, width));
     const random = seeded(effort.seed);
     for (let run = 0, spent = 0; run <= MOST_SHUFFLES && spent < WORK.perWidth && !harms.get(width); run++) {
       const breadth = effort.strict ? 'feasible' : 'possible';
-      const { outcome, events } = tryRun(world, stages, { random, breadth, shuffle: run > 0 });
+      const { outcome, events } = tryRun(world, [upgrade], { random, breadth, shuffle: run > 0 });
       const cost = events.length * (1 + world.cluster.nodes.length / 100);
       [spent, left] = [spent + cost, left - cost];
-      if (width === least) for (const fact of outcome.facts) if (takesDown(world, fact)) downAnyway.add(fact.workload);
-      harms.set(width, harmOf(world, outcome, downAnyway));
+      if (width === least) anyway = upgrade.setbacks;
+      const setback = [...upgrade.setbacks].find(([workload]) => !anyway.has(workload));
+      harms.set(width, whyItStops(outcome) ?? (setback && `${refKey(setback[0].ref)} ${setback[1]}`));
     }
     return harms.get(width) === undefined;
   };
   const from = proved === most || isSafe(least) ? Math.max(least, proved) : 0;
   const nodes = from && largest(from, most, isSafe);
+  const [unsafe] = [...harms].filter(([, harm]) => harm).sort(([a], [b]) => a - b);
   return {
     nodes,
     proved: nodes > 0 ? nodes <= proved : narrowest.completes === false,
-    limitedBy: harms.get(nodes ? nodes + 1 : least) ?? null,
+    unsafeAt: unsafe?.[0] ?? null,
+    limitedBy: unsafe?.[1] ?? null,
   };
 }

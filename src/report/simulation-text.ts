@@ -34,13 +34,13 @@ function stepLines(steps: readonly Step[], isUpgrade: boolean, style: TextStyle)
   return isUpgrade ? [...lines, ...folded] : [...folded, ...lines];
 }
 
-function widthSentence({ pools, mostAtOnce: { nodes, proved, limitedBy } }: Upgrade): string[] {
+function widthSentence({ pools, mostAtOnce: { nodes, proved, unsafeAt, limitedBy } }: Upgrade): string[] {
   const others = pools.filter(({ controlPlane, paused }) => !controlPlane && !paused);
   if (nodes === 0 || others.length === 0) return [];
   const where = others.length > 1 ? 'each pool outside the control plane' : `the ${others[0]!.name} pool`;
-  const safely = `Up to ${count(nodes, 'node')} of ${where} can safely go at once${proved ? '' : ', in every run that was tried'}.`;
+  const safely = `${nodes > 1 ? `Up to ${nodes} nodes` : 'Only 1 node'} of ${where} can safely go at once${proved ? '' : ', in every run that was tried'}.`;
   const all = others.every((pool) => pool.nodes.length <= nodes);
-  return [limitedBy ? `${safely} With ${nodes + 1}, ${limitedBy}.` : all ? safely : `${safely} More were not tried.`];
+  return [limitedBy ? `${safely} With ${unsafeAt}, ${limitedBy}.` : all ? safely : `${safely} More were not tried.`];
 }
 
 function upgradeLines(upgrade: Upgrade, style: TextStyle): string[] {

@@ -1,7 +1,7 @@
 import type { Node } from '../model/node.ts';
 import { podName } from '../model/pod.ts';
-import type { Pod } from '../model/pod.ts';
-import { drainable, evictTask } from './drain.ts';
+import type { Pod, Workload } from '../model/pod.ts';
+import { canEnterCordoned, drainable, evictTask } from './drain.ts';
 import { evictionRefusal } from './eviction.ts';
 import { lingers } from './relations.ts';
 import { goneTask, schedulingOptions } from './scheduling.ts';
@@ -11,6 +11,12 @@ import type { World } from './world.ts';
 /** A guard stands in for a static pod, so that a budget can protect it. Its operator ties it to the node. */
 export function isGuard({ template: { workload, budgets } }: Pod): boolean {
   return workload.nodeBound && workload.controller !== 'Static' && budgets.length > 0;
+}
+
+/** Whether a cordon fails to keep the pod's replacement off a node. */
+export function mayReturn(world: World, pod: Pod): boolean {
+  const successor = world.controllers.successor(pod);
+  return successor !== undefined && !('rejected' in successor) && canEnterCordoned(world, successor);
 }
 
 /** The drain of an upgrade, which tries again until the node is empty. */
@@ -33,6 +39,12 @@ export class RetryingDrain {
   /** The pods that have landed on the node in spite of its cordon. */
   get returned(): Pod[] {
     return this.left.filter((pod) => !this.listed.has(pod));
+  }
+
+  /** The pods whose budget is spent on a replacement that has no node. */
+  get heldUp(): Pod[] {
+    const waits = ({ pods }: Workload): boolean => [...pods].some(({ node }) => !node);
+    return this.left.filter((pod) => evictionRefusal(pod) && waits(pod.template.workload));
   }
 
   /** `contested` says that some pod can enter a cordoned node, and so may find a terminating pod in its way. */

@@ -6,11 +6,11 @@ import type { Pod } from '../model/pod.ts';
 import { drainable } from './drain.ts';
 import { evictionRefusal } from './eviction.ts';
 import { etcdNodes, etcdQuorum } from './quorum.ts';
-import { isGuard } from './upgrade-drain.ts';
+import { isGuard, mayReturn } from './upgrade-drain.ts';
 import { activePools, mostOut, stallsOf } from './upgrade-plan.ts';
 import type { Pool, UpgradePlan } from './upgrade-plan.ts';
 import type { AnyLayout, Prospect } from './upgrade-room.ts';
-import { mayReturn } from './upgrade.ts';
+
 import type { World } from './world.ts';
 
 /** What holds in every run of an upgrade, whichever feasible nodes the scheduler chooses. */

@@ -1,15 +1,17 @@
+import { unique } from '../model/collections.ts';
 import { NodeState } from '../model/node.ts';
 import type { Node } from '../model/node.ts';
-import { byId, staysOnNode } from '../model/pod.ts';
+import { byId, podName, staysOnNode } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { count } from '../model/words.ts';
-import { blockedFacts, canEnterCordoned } from './drain.ts';
+import { blockedFacts } from './drain.ts';
 import { evictionRefusal } from './eviction.ts';
-import { etcdNodes, etcdQuorum } from './quorum.ts';
+import { etcdNodes, etcdQuorum, quorumSize } from './quorum.ts';
+import { recording } from './run.ts';
 import { pendingFacts, scheduleTask, schedulingOptions } from './scheduling.ts';
 import { single } from './stage.ts';
 import type { Fact, Outcome, Stage, Task } from './stage.ts';
-import { isGuard, RetryingDrain } from './upgrade-drain.ts';
+import { isGuard, mayReturn, RetryingDrain } from './upgrade-drain.ts';
 import { activePools, slotsOf, stallsOf } from './upgrade-plan.ts';
 import type { Pool, UpgradePlan } from './upgrade-plan.ts';
 import type { World } from './world.ts';
@@ -38,6 +40,8 @@ export class Upgrade implements Stage {
   readonly named: readonly Node[];
   /** The etcd members that were down together, in the first run seen to lose the quorum. Undo leaves it. */
   quorumLostWith: Node[] | undefined;
+  /** What any run so far has done to a workload: left it down, or held its drain up until another node returned. */
+  readonly setbacks = new Map<Workload, string>();
   readonly #world: World;
   readonly #plan: UpgradePlan;
   readonly #progress: Progress = { turns: [], recent: 0, halted: false };
@@ -225,13 +229,24 @@ export class Upgrade implements Stage {
   #noteWaits({ node, listed }: RetryingDrain): void {
     const world = this.#world;
     if (world.cluster.pending.size === 0) return;
-    const moved = new Set([...listed].map(({ template }) => template.workload));
-    const pending = pendingFacts(world, this.#since, () => true);
-    for (const workload of moved) {
+    const isWorse = (workload: Workload): boolean => {
+      const pods = [...workload.pods];
+      const before = this.#waits.get(workload)?.[0]!.serving ?? Infinity;
+      return pods.some((pod) => !pod.node && pod.id >= this.#since) && pods.filter((pod) => pod.ready).length < before;
+    };
+    const worse = unique([...listed].map(({ template }) => template.workload)).filter(isWorse);
+    if (worse.length === 0) return;
+    const pending = recording(world, () => pendingFacts(world, this.#since, () => true));
+    for (const workload of worse) {
       const facts = pending.filter((fact) => fact.workload === workload);
-      if ((facts[0]?.serving ?? Infinity) >= (this.#waits.get(workload)?.[0]!.serving ?? Infinity)) continue;
-      for (const fact of facts) this.#waitedFor.set(fact, node);
+      for (const fact of facts) {
+        this.#waitedFor.set(fact, node);
+        world.log({ action: 'pending', pod: fact.pod, message: `${podName(fact.pod)} waits: ${fact.stuck.reason}` });
+      }
       world.cluster.journal.set(this.#waits, workload, facts);
+      const { serving, stuck } = facts[0]!;
+      if (serving < (quorumSize(world, workload) ?? 1))
+        this.setbacks.set(workload, `is down until a node returns${stuck.shortOfRoom ? `: ${stuck.reason}` : ''}`);
     }
   }
 
@@ -239,6 +254,9 @@ export class Upgrade implements Stage {
     const world = this.#world;
     const { cluster, controllers } = world;
     const { node } = turn.drain;
+    for (const { drain } of this.#progress.turns)
+      for (const { template } of drain.heldUp)
+        this.setbacks.set(template.workload, `cannot leave ${drain.node.name} until another node returns`);
     cluster.setState(node, NodeState.Unreachable, false);
     if (this.#plan.byOperator || !turn.wasCordoned) cluster.setState(node, NodeState.Cordoned, false);
     for (const pod of node.pods.slice()) {
@@ -259,10 +277,4 @@ export class Upgrade implements Stage {
     this.#setTurns(this.#progress.turns.filter((each) => each !== turn));
     world.log({ action: 'done', node, message: `${node.name} is back, updated` });
   }
-}
-
-/** Whether a cordon fails to keep the pod's replacement off a node. */
-export function mayReturn(world: World, pod: Pod): boolean {
-  const successor = world.controllers.successor(pod);
-  return successor !== undefined && !('rejected' in successor) && canEnterCordoned(world, successor);
 }

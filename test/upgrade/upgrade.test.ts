@@ -56,6 +56,8 @@ describe('plain Kubernetes', () => {
     const result = upgrade([workers(3), web, budget('web', { maxUnavailable: 1 })]);
     expect(result).toMatchObject({ completes: true, pendingAfter: 0, certainty: 'always' });
     expect(result.findings).toMatchObject([{ rule: 'drain-strands', severity: 'note' }]);
+    expect(result.upgrade.mostAtOnce).toMatchObject({ nodes: 1, unsafeAt: 2 });
+    expect(upgrade([workers(4), web, budget('web', { maxUnavailable: 1 })]).upgrade.mostAtOnce.nodes).toBe(2);
   });
 
   test('two budgets can hold each other up when two nodes go at once', () => {
@@ -94,6 +96,10 @@ describe('plain Kubernetes', () => {
     expect(result).toMatchObject({ completes: true, certainty: 'always' });
     expect(result.steps.map(({ message }) => message).join()).toContain('by the next attempt');
     expect(found(result)).toEqual(['warning drain-loops agent']);
+  });
+
+  test('says so when every node is in the control plane, which the flag leaves alone', () => {
+    expect(upgrade([masters()], { maxUnavailable: 2 }).notModelled[0]!.reason).toContain('has no effect');
   });
 
   test('a cordoned node holds no slot', () => {
