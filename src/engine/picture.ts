@@ -8,6 +8,8 @@ import { seeded } from '../model/random.ts';
 import type { Platform } from '../platforms/platform.ts';
 import { zonesOf } from '../rules/scenarios.ts';
 import type { Progress } from '../rules/scenarios.ts';
+import { drainable } from '../simulate/drain.ts';
+import { evictionRefusal } from '../simulate/eviction.ts';
 import { etcdNodes } from '../simulate/quorum.ts';
 import { play } from '../simulate/run.ts';
 import { settling } from '../simulate/settle.ts';
@@ -20,7 +22,7 @@ import type { Options } from './prepare.ts';
 /** A node or, in a large cluster, all the nodes of one pool in one zone. */
 export interface Box {
   nodes: Node[];
-  /** The one that is drained and lost: the node with the most pods. */
+  /** The one that is drained and lost: the busiest, among those with a pod that cannot leave if there are any. */
   node: Node;
   /** Its nodes' roles. */
   pool: string;
@@ -54,7 +56,7 @@ export interface Picture {
   pending: Map<Workload, number>;
 }
 
-export interface PictureOptions extends Options {
+interface PictureOptions extends Options {
   onProgress?: Progress;
 }
 
@@ -67,7 +69,10 @@ function poolOf({ roles }: Node): string {
 
 function boxOf(world: World, nodes: Node[], fail: (target: Target) => Failure): Box {
   const { cluster, hooks } = world;
-  const node = nodes.reduce((most, each) => (each.pods.length > most.pods.length ? each : most));
+  const blocking = nodes.filter((each) => drainable(each).some((pod) => evictionRefusal(pod)));
+  const node = (blocking.length > 0 ? blocking : nodes).reduce((most, each) =>
+    each.pods.length > most.pods.length ? each : most,
+  );
   const sized = nodes.filter((each) => each.sized);
   const share = (resource: number): number | undefined => {
     const { allocatable, requested } = cluster.resources[resource]!;

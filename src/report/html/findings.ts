@@ -1,6 +1,7 @@
 import type { Report } from '../../engine/check.ts';
 import { findingKey } from '../../engine/findings.ts';
 import type { Finding } from '../../engine/findings.ts';
+import type { Fix } from '../../fix/fix.ts';
 import { groupBy } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
 import { count, listOf } from '../../model/words.ts';
@@ -11,31 +12,27 @@ import type { Content, Markup } from './markup.ts';
 import { sign } from './words.ts';
 import type { Tone } from './words.ts';
 
-/** An edit that a second check has shown to mend a finding. */
-export interface ProvedFix {
-  summary: string;
-  tradeOff?: string;
-}
-
-/** By `findingKey`. */
-export type Fixes = ReadonlyMap<string, ProvedFix>;
+/** The edits that a second check has proved, by `findingKey`. */
+export type ProvedFixes = ReadonlyMap<string, Fix>;
 
 export const SEVERITY_TONES: Record<Severity, Tone> = { error: 'bad', warning: 'warn', note: 'info' };
 const HEDGES = { always: undefined, sometimes: 'in some runs', unknown: 'seen, not proved' };
 const MOST = { perRule: 200, open: 20 };
 
-function findingItem(finding: Finding, fix: ProvedFix | undefined): Markup {
+function findingItem(finding: Finding, fix: Fix | undefined): Markup {
   const { object, certainty, message, remedy, nodes, source } = finding;
   const hedge = HEDGES[certainty];
+  const sentences = (parts: readonly string[]): string => parts.map((part) => `${part.replace(/\.$/, '')}.`).join(' ');
+  const tradeOffs = fix && fix.tradeOffs.length > 0 && markup`<br><b>Trade-off</b> ${sentences(fix.tradeOffs)}`;
   const mend = fix
-    ? markup`<p class="fix"><b>Proved fix</b> ${fix.summary}${fix.tradeOff && markup` <b>Trade-off</b> ${fix.tradeOff}`}</p>`
+    ? markup`<p class="fix"><b>Proved fix</b> ${sentences(fix.steps)} <code>stowage fix</code> gives the edit.${tradeOffs}</p>`
     : markup`<p class="fix"><b>Fix</b> ${remedy}</p>`;
   return markup`<li><h4>${object.kind === 'Cluster' && !object.namespace ? 'The cluster' : refKey(object)}
     ${hedge && markup` <small>${hedge}</small>`}</h4><p>${message}</p>${mend}
     <p class="key">${nodes.length > 1 && `Nodes: ${listOf(nodes, 5)} · `}${source.file}${source.line > 0 && `:${source.line}`}</p></li>`;
 }
 
-export function findingsSection({ findings, waived }: Report, fixes: Fixes): Markup {
+export function findingsSection({ findings, waived }: Report, fixes: ProvedFixes): Markup {
   const groups = [...groupBy(findings, ({ severity, rule }) => `${severity} ${rule}`).values()].map((group) => {
     const { severity, rule } = group[0]!;
     const items = group.slice(0, MOST.perRule).map((finding) => findingItem(finding, fixes.get(findingKey(finding))));

@@ -28,7 +28,7 @@ function columnsOf({ zones, summarised }: Picture): Column[] {
   const byNode = (group: string, action: 'drain' | 'loss'): Column[] =>
     sets.map(([name, members]) => ({
       group,
-      label: singly ? shortName(name) : `any ${name}`,
+      label: singly ? shortName(name) : `${summarised ? 'sampled' : 'any'} ${name}`,
       failures: members.flatMap((box) => box[action] ?? []),
     }));
   const byZone = zones.flatMap(({ loss }) =>

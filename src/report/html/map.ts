@@ -141,7 +141,8 @@ const KEYS: Record<Scale, string> = {
   squares: 'Each square is a pod. Bars show requests against what is allocatable.',
   tiles:
     'Each tile is a node, filled as far as its CPU or memory is requested. A sign marks one whose drain or loss does harm, and ⊘ one that is cordoned or down.',
-  pools: 'Each card is a pool in one zone. Its node with the most pods is the one that is drained and lost.',
+  pools:
+    'Each card is a pool in one zone. One of its nodes stands for it in drains and losses: one that cannot drain, or else the busiest.',
 };
 
 export function clusterMap(picture: Picture): Markup {

@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
-import type { Report } from '../../engine/check.ts';
+import type { CheckOptions, Report } from '../../engine/check.ts';
+import { findingKey } from '../../engine/findings.ts';
 import { picture } from '../../engine/picture.ts';
-import type { Picture, PictureOptions } from '../../engine/picture.ts';
+import type { Picture } from '../../engine/picture.ts';
+import { fix } from '../../fix/fix.ts';
 import type { Input } from '../../model/document.ts';
 import { count } from '../../model/words.ts';
 import { findingsSection, limitsSection, SEVERITY_TONES } from './findings.ts';
-import type { Fixes } from './findings.ts';
+import type { ProvedFixes } from './findings.ts';
 import { grid } from './grid.ts';
 import { clusterMap } from './map.ts';
 import { Markup, markup } from './markup.ts';
@@ -13,6 +15,16 @@ import { panel } from './panel.ts';
 import { SCRIPT } from './script.ts';
 import { STYLE } from './style.ts';
 import { sign } from './words.ts';
+
+/** Each proof is another check, so a larger cluster gets fewer, and the largest get none. */
+const PROOFS = { most: 16, podsInAll: 10_000 };
+
+function provedFixes(input: Input, options: CheckOptions, { summary }: Report): ProvedFixes {
+  const checks = Math.min(PROOFS.most, Math.floor(PROOFS.podsInAll / (summary.pods + summary.nodes + 1)));
+  if (checks < 2 || summary.errors + summary.warnings === 0) return new Map();
+  const { fixes } = fix(input, { ...options, checks });
+  return new Map(fixes.flatMap((each) => each.mends.map((finding) => [findingKey(finding), each])));
+}
 
 function hashOf(source: string): string {
   return `'sha256-${createHash('sha256').update(source).digest('base64')}'`;
@@ -44,9 +56,9 @@ function header(title: string, { summary, coverage }: Report): Markup {
 }
 
 /** One self-contained page. `report` is the check of the same input and options. */
-export function reportHtml(input: Input, options: PictureOptions, report: Report): string {
+export function reportHtml(input: Input, options: CheckOptions, report: Report): string {
   const drawn = picture(input, options);
-  const fixes: Fixes = new Map();
+  const fixes = provedFixes(input, options, report);
   const title = heading(drawn, report);
   const stage =
     drawn.zones.length > 0

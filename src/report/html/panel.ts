@@ -53,7 +53,7 @@ function overlay({ action, nodes, effects, isZone }: Failure, scale: Scale): Con
     for (const [node, pods] of landed)
       memo(arrivals, node, () => []).push(...Array<string>(pods).fill(nameOf(workload)));
   const marks = [...arrivals].map(([{ index }, names]) => `node-${index}:+${names.length}`);
-  if (!isZone) marks.push(`node-${nodes[0]!.index}:${action === 'drain' ? 'drained' : 'lost'}`);
+  if (!isZone) marks.push(`node-${nodes[0]!.index}:${action === 'drain' ? 'draining' : 'lost'}`);
   const drawsPods = scale === 'named' || scale === 'squares';
   for (const { impact, moved, stranded, blocked } of drawsPods ? effects : []) {
     for (const [mark, pods] of Object.entries({ moved, blocked, [impact === 'down' ? 'down' : 'waits']: stranded }))

@@ -58,10 +58,10 @@ i[data-mark=down]::before { content: "✕" } i[data-mark=blocked]::before { cont
 .badge { position: absolute; top: -9px; right: 10px; padding: 0 8px; border-radius: 99px; background: var(--good); color: var(--card);
   font-size: 11px; font-weight: 700; letter-spacing: .04em; text-transform: uppercase; white-space: nowrap }
 .badge:empty { display: none }
-.node[data-mark=lost], .zone[data-mark=lost] { --tone: var(--bad) } .node[data-mark=drained] { --tone: var(--accent) }
-.node[data-mark=lost], .node[data-mark=drained], .zone[data-mark=lost] { border-color: var(--tone); box-shadow: 0 0 0 1px var(--tone);
+.node[data-mark=lost], .zone[data-mark=lost] { --tone: var(--bad) } .node[data-mark=draining] { --tone: var(--accent) }
+.node[data-mark=lost], .node[data-mark=draining], .zone[data-mark=lost] { border-color: var(--tone); box-shadow: 0 0 0 1px var(--tone);
   background-image: repeating-linear-gradient(135deg, color-mix(in srgb, var(--tone) 12%, transparent) 0 2px, transparent 2px 9px) }
-[data-mark=lost] > .badge, [data-mark=drained] > .badge { background: var(--tone) }
+[data-mark=lost] > .badge, [data-mark=draining] > .badge { background: var(--tone) }
 .zone[data-mark=lost] .head b::after { content: " is lost"; color: var(--bad) }
 .zone[data-mark=lost] .head > span:nth-of-type(2) { display: none }
 .pool + .pool { margin-top: 10px } .pool .tags { margin-bottom: 6px }
@@ -71,9 +71,9 @@ i[data-mark=down]::before { content: "✕" } i[data-mark=blocked]::before { cont
 .tiles .node .sign { position: relative; margin: 0; font-size: 12px; line-height: 1 }
 .tiles .badge { inset: 0; padding: 0; border-radius: 0; font-size: 10px; line-height: 22px; text-align: center; letter-spacing: 0 }
 .tiles [data-mark^="+"] > .badge { color: var(--good); background: color-mix(in srgb, var(--good) 14%, var(--card)); font-size: 9px }
-.tiles [data-mark=lost] > .badge, .tiles [data-mark=drained] > .badge { font-size: 0 }
+.tiles [data-mark=lost] > .badge, .tiles [data-mark=draining] > .badge { font-size: 0 }
 .tiles [data-mark=lost] > .badge::after { content: "✕"; font-size: 13px; vertical-align: top }
-.tiles [data-mark=drained] > .badge::after { content: "↓"; font-size: 13px; vertical-align: top }
+.tiles [data-mark=draining] > .badge::after { content: "↓"; font-size: 13px; vertical-align: top }
 .tiles .zone[data-mark=lost] .node { opacity: .45 }
 `;
 

@@ -1,6 +1,6 @@
 import type { Effect, Failure, Impact } from '../../engine/picture-failure.ts';
 import type { Picture } from '../../engine/picture.ts';
-import { sum } from '../../model/collections.ts';
+
 import type { Workload } from '../../model/pod.ts';
 import { count } from '../../model/words.ts';
 import { markup } from './markup.ts';
@@ -52,7 +52,7 @@ function isOutage({ impact, workload }: Effect): boolean {
 
 export function verdictOf({ action, quorum, effects, played }: Failure): { tone: Tone; words: string } {
   const having = (wanted: Impact): number => effects.filter(({ impact }) => impact === wanted).length;
-  const stranded = sum(effects, (effect) => effect.stranded.length);
+
   const outages = effects.filter(isOutage).length;
   if (action === 'lose' && !quorum.holds) return { tone: 'bad', words: 'The control plane stops' };
   if (having('blocks') > 0) return { tone: 'bad', words: 'The drain never ends' };
@@ -60,8 +60,7 @@ export function verdictOf({ action, quorum, effects, played }: Failure): { tone:
     return { tone: 'bad', words: `${count(having('down'), 'workload stays', 'workloads stay')} down` };
   if (outages > 0)
     return { tone: 'warn', words: `${count(outages, 'workload loses', 'workloads lose')} every replica` };
-  if (stranded > 0)
-    return { tone: 'good', words: `Replicas keep serving; ${count(stranded, 'pod waits', 'pods wait')}` };
+  if (having('degraded') > 0) return { tone: 'good', words: 'The other replicas keep serving' };
   if (!played) return { tone: 'good', words: 'Every replicated workload keeps a pod' };
   return { tone: 'good', words: effects.length > 0 ? 'Every pod finds a node' : 'Nothing has to move' };
 }
