@@ -73,6 +73,10 @@ export class Controller {
     if (!this.#busy) this.#post({ type: 'stopped' });
   }
 
+  get #inCharge(): boolean {
+    return this.#settings.dryRun || this.#fence.remainingMs > 0;
+  }
+
   #changed({ kind, name }: Resource, what: 'objects' | 'state'): void {
     if (name === PLACEMENTS || name === 'nodes') this.#poolsChanged = true;
     if (what === 'state' || !BUSY_KINDS.test(kind)) this.wake(GATHER_MS);
@@ -83,7 +87,7 @@ export class Controller {
     if (!this.#mirror.current) return this.wake(PERIOD_MS.held);
     this.#share();
     // A standby keeps its mirror warm, so that it can act the moment it leads.
-    if (!this.#settings.dryRun && this.#fence.remainingMs === 0) return this.wake(PERIOD_MS.held);
+    if (!this.#inCharge) return this.wake(PERIOD_MS.held);
     this.#busy = true;
     const started = now();
     const input = this.#mirror.input();
@@ -104,7 +108,7 @@ export class Controller {
     // Periodic passes take at most a fifth of a core.
     this.wake(again ? backoffMs(this.#failures, 30_000) : Math.max(PERIOD_MS[outcome], 4 * tookMs));
     if (this.#settings.checkSeconds === 0) return;
-    if (now() >= this.#nextCheck) void this.#check(input);
+    if (now() >= this.#nextCheck) void this.#check(input, result);
     else this.wake(this.#nextCheck - now());
   }
 
@@ -128,11 +132,17 @@ export class Controller {
     [this.#poolsChanged, this.#synced] = [false, true];
   }
 
-  async #check(input: Input): Promise<void> {
+  /** The findings are about the cluster as it is, so a Placement that is not in force is left out. */
+  async #check(whole: Input, { reasons }: PassResult): Promise<void> {
     this.#nextCheck = Infinity;
+    const inForce = new Set(reasons.flatMap(([name, reason]) => (reason === 'Applied' ? name : [])));
+    const documents = whole.documents.filter(
+      ({ object }) => object.kind !== 'Placement' || inForce.has(object.metadata.name),
+    );
+    const input = { ...whole, documents };
     try {
       const [result] = (await once(startWorker({ role: 'check', input }), 'message')) as [CheckResult];
-      this.#post({ type: 'check', result });
+      if (this.#inCharge) this.#post({ type: 'check', result });
     } catch (error) {
       this.#log.error({ error: messageOf(error) }, 'the periodic check failed');
     }

@@ -117,7 +117,8 @@ export class Feed {
   }
 
   #become(live: boolean, failure: unknown): void {
+    const same = live === this.live && (failure === undefined) === (this.failure === undefined);
     [this.live, this.failure] = [live, failure];
-    this.#options.onChange(this.resource, 'state');
+    if (!same) this.#options.onChange(this.resource, 'state');
   }
 }

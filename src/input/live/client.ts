@@ -115,12 +115,12 @@ export class Client {
     signal?.throwIfAborted();
     const url = new URL(this.#config.getCurrentCluster()!.server + path);
     const headers = {
-      ...credentials.headers,
+      ...(credentials.headers as Record<string, string>),
       accept: 'application/json',
       'accept-encoding': 'gzip',
       'user-agent': 'stowage',
       ...(method !== 'GET' && { 'content-type': `application/${method === 'PATCH' ? 'merge-patch+' : ''}json` }),
-    } as Record<string, string>;
+    };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const start = url.protocol === 'http:' ? httpRequest : httpsRequest;
       const request = start(url, { ...credentials, method, headers, signal, timeout: idleMs }, resolve);
