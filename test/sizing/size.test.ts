@@ -52,6 +52,11 @@ describe('--pool', () => {
     expect(sized([workers(9), running(deployment('web', 2), ['w8', 'w9'])]).count).toBe(2);
   });
 
+  it('evens out lopsided zones to survive the loss of one', () => {
+    const lopsided = [workers(5, { zone: 'a' }), node('lone', { zone: 'b' })];
+    expect(sized([lopsided, deployment('web', 2, apart('web'))], { survive: 'zone' }).count).toBe(4);
+  });
+
   it('keeps the nodes to which a pod is tied', () => {
     const tied = ['w3', 'w4', 'w5'].map((name) =>
       running(deployment(name, 1, { nodeSelector: { [HOST]: name } }), [name]),

@@ -1,3 +1,4 @@
+import { CPU } from '../../model/cluster.ts';
 import { groupBy, unique } from '../../model/collections.ts';
 import { qualifiedName } from '../../model/document.ts';
 import type { Document, Input } from '../../model/document.ts';
@@ -11,9 +12,9 @@ import { isConditionTaint, UNSCHEDULABLE } from '../../model/taints.ts';
 import { withShape } from '../../platforms/shape.ts';
 import type { World } from '../../simulate/world.ts';
 import { prepare } from '../prepare.ts';
-import type { Options } from '../prepare.ts';
+import type { Prepared } from '../prepare.ts';
 import type { Resizable } from './pool.ts';
-import type { NodeSize } from './sizing.ts';
+import type { NodeSize, SizeOptions } from './sizing.ts';
 import { isTiedToNode, NAMES_A_NODE } from './trial.ts';
 
 function inTurn<T>(lists: Iterable<T[]>): T[] {
@@ -21,16 +22,33 @@ function inTurn<T>(lists: Iterable<T[]>): T[] {
   return ranked.sort((a, b) => a.rank - b.rank).map(({ item }) => item);
 }
 
-/** Zones take turns, and so do the kinds of node within a zone, so that any first few are a fair sample. */
-function interleaved({ cluster, scheduler }: World, nodes: readonly Node[]): Node[] {
+/** The nodes of each zone. Their kinds take turns, so that any first few are a fair sample. */
+function byZone({ cluster, scheduler }: World, nodes: readonly Node[]): Node[][] {
   const templates = cluster.workloads.flatMap(({ pods }) => pods.values().next().value?.template ?? []);
   const sets = unique(templates.map((template) => scheduler.nodeSets.of(template))).filter(
     ({ candidates }) => candidates.length > 1,
   );
   const kindOf = ({ index }: Node): string =>
-    `${cluster.resources[0]!.allocatable[index]} ${sets.map(({ selected }) => selected[index]).join('')}`;
-  const zones = [...groupBy(nodes, ({ zone }) => zone).values()].map((own) => [...groupBy(own, kindOf).values()]);
-  return inTurn(zones.map(inTurn));
+    `${cluster.resources[CPU]!.allocatable[index]} ${sets.map(({ selected }) => selected[index]).join('')}`;
+  return [...groupBy(nodes, ({ zone }) => zone).values()].map((own) => inTurn(groupBy(own, kindOf).values()));
+}
+
+/**
+ * The pool at a count: the `kept` nodes, and then always one for the zone that has the fewest. Copy 0 is the node
+ * itself. Unless the zones must be `even`, no node is copied while another is left out.
+ */
+function layout(zones: readonly Node[][], kept: ReadonlySet<Node>, count: number, even: boolean): [Node, number][] {
+  const chosen = [...kept].map((node): [Node, number] => [node, 0]);
+  const turns = zones.map((own) => ({
+    nodes: own.toSorted((a, b) => Number(kept.has(b)) - Number(kept.has(a))),
+    taken: own.filter((node) => kept.has(node)).length,
+  }));
+  while (chosen.length < count) {
+    const unspent = even ? [] : turns.filter(({ nodes, taken }) => taken < nodes.length);
+    const zone = (unspent.length > 0 ? unspent : turns).reduce((a, b) => (b.taken < a.taken ? b : a));
+    chosen.push([zone.nodes[zone.taken % zone.nodes.length]!, Math.floor(zone.taken++ / zone.nodes.length)]);
+  }
+  return chosen;
 }
 
 /** The system keeps as much of a resized node as it does now. */
@@ -76,12 +94,11 @@ function podAs(document: Document<PodObject>, node?: string): Document<PodObject
 }
 
 /** Nodes that exist: fewer are some of them, and more are copies. The pods that can move are placed afresh. */
-export function clonedPool(input: Input, options: Options, world: World, members: readonly Node[]): Resizable {
+export function clonedPool(input: Input, options: SizeOptions, world: World, members: readonly Node[]): Resizable {
   const shaped = withShape(input.documents, options);
   const isAgent = ({ template }: Pod): boolean => staysOnNode(template.workload);
   const anchored = new Set(members.filter(({ pods }) => pods.some((pod) => !isAgent(pod) && isTiedToNode(world, pod))));
-  const mixed = interleaved(world, members);
-  const order = [...anchored, ...mixed.filter((node) => !anchored.has(node))];
+  const zones = byZone(world, members);
   const names = new Set(members.map(({ name }) => name));
   const running = new Map(members.flatMap(({ pods }) => pods).map((pod) => [podName(pod), pod]));
 
@@ -99,18 +116,17 @@ export function clonedPool(input: Input, options: Options, world: World, members
   }
   const stayingOn = groupBy(staying, ([, pod]) => pod.node);
 
-  const documentsOf = (at: number, size: NodeSize | undefined): Document[] => {
-    const isCopy = at >= order.length;
-    const node = isCopy ? mixed[at % mixed.length]! : order[at]!;
-    const name = isCopy ? `${node.name}-copy-${Math.floor(at / mixed.length)}` : node.name;
+  const documentsOf = (node: Node, copy: number, size: NodeSize | undefined): Document[] => {
+    const isCopy = copy > 0;
+    const name = isCopy ? `${node.name}-copy-${copy}` : node.name;
     names.add(name);
     const pods = (stayingOn.get(node) ?? []).flatMap(([document, pod]) =>
       isCopy ? (isAgent(pod) ? podAs(document, name) : []) : document,
     );
     return [nodeAs(nodes.get(node.name)!, name, size), ...pods];
   };
-  const resize: Resizable['prepare'] = (count, size) => {
-    const own = Array.from({ length: count }, (_, at) => documentsOf(at, size)).flat();
+  const resize = (count: number, even: boolean, size?: NodeSize): Prepared => {
+    const own = layout(zones, anchored, count, even).flatMap(([node, copy]) => documentsOf(node, copy, size));
     const prepared = prepare(
       { ...input, documents: [...others, ...own], gaps: [...input.gaps, ...shaped.gaps] },
       options,
@@ -125,8 +141,8 @@ export function clonedPool(input: Input, options: Options, world: World, members
   return {
     current: members.length,
     least: Math.max(1, anchored.size),
-    survey: resize(members.length).world,
+    survey: resize(members.length, false).world,
     has: ({ name }) => names.has(name),
-    prepare: resize,
+    prepare: (count, size) => resize(count, options.survive === 'zone' && !size, size),
   };
 }

@@ -16,7 +16,7 @@ import { requireNodes } from '../plan.ts';
 import { prepare } from '../prepare.ts';
 import type { Options, Prepared } from '../prepare.ts';
 import { clonedPool } from './cloned-pool.ts';
-import type { NodeSize } from './sizing.ts';
+import type { NodeSize, SizeOptions } from './sizing.ts';
 
 /** Some nodes whose number and size can be changed. */
 export interface Resizable {
@@ -74,7 +74,7 @@ function designedPool(input: Input, options: Options, design: Design, pool: Pool
   };
 }
 
-export function findPool(input: Input, options: Options, name: string): Resizable {
+export function findPool(input: Input, options: SizeOptions, name: string): Resizable {
   const { world, documents } = prepare(input, options);
   const { nodes } = world.cluster;
   const design = designIn(documents);
