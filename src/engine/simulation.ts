@@ -84,7 +84,7 @@ function sightingOf(world: World, { drained }: Scenario, judged: Judged): [strin
           nodes: [fact.node.name],
           message,
           remedy,
-          severity: judged.certainty === 'always' ? 'error' : 'warning',
+          severity: fact.must ? 'error' : 'warning',
         },
       ];
     }

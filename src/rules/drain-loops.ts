@@ -48,13 +48,9 @@ export const drainLoops: Rule = {
         const seen = returns.get(workload)?.find((each) => each.node === node);
         const way = wayBack(world, pod!);
         if (way === 'none' && !seen) continue;
-        const must = way === 'only' || seen?.certainty === 'always';
-        const how =
-          way === 'only'
-            ? 'has nowhere else to go'
-            : must
-              ? 'always does, as the emptied node scores best'
-              : 'may do so';
+        const must = way === 'only';
+        const favoured = seen?.certainty === 'always' ? 'the emptied node scores best' : 'the scheduler may choose it';
+        const how = must ? 'it has nowhere else to go' : favoured;
         yield {
           about: workload,
           nodes: [node.name],

@@ -6,19 +6,14 @@ import { staysOnNode } from '../model/pod.ts';
 import type { Template } from '../model/pod.ts';
 import { requiredNodeTerms, requirementsOf } from '../model/selector.ts';
 import { formatTaint, tolerates } from '../model/taints.ts';
-import { count, listOf } from '../model/words.ts';
+import { count, listOf, shellWord } from '../model/words.ts';
 import { OWN_POOL, SHARED_POOL } from '../placement/hosted-profile.ts';
 import { isExclusiveTaint } from '../placement/pool.ts';
 import { DedicatedPools, isPoolKey, isPoolTaint, toleratesByName } from './dedicated-pools.ts';
 import type { Rule, RuleContext, Sighting } from './rule.ts';
 
-/** The user's text as one word of a shell command. */
-function word(text: string): string {
-  return /^[\w./=:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}
-
 function drainOf(nodes: readonly string[]): string {
-  const name = word(nodes[0]!);
+  const name = shellWord(nodes[0]!);
   const rest = nodes.length > 1 ? `; then the same for ${listOf(nodes.slice(1))}, one at a time` : '';
   return `kubectl drain ${name} --ignore-daemonsets --delete-emptydir-data && kubectl uncordon ${name}${rest}`;
 }
@@ -163,7 +158,7 @@ function* untainted({ cluster, world, platform }: RuleContext, pools: DedicatedP
       about: { ref: refOf(nodes[0]!.document.object), source: nodes[0]!.document.source },
       nodes: names,
       message: `The label ${label} sets ${listOf(names)} aside, but a label keeps nobody out: other pods${such} can land there.`,
-      remedy: `Use a Placement with exclusive: true, or run: kubectl taint nodes -l ${word(label)} ${word(formatTaint(taint))} --overwrite.${clear}`,
+      remedy: `Use a Placement with exclusive: true, or run: kubectl taint nodes -l ${shellWord(label)} ${shellWord(formatTaint(taint))} --overwrite.${clear}`,
     };
   }
 }

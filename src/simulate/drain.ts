@@ -21,6 +21,14 @@ export function canEnterCordoned({ scheduler }: World, pod: Pod): boolean {
   return pod.nodeName !== undefined || (scheduler.nodeSets.of(pod.template).barredBy & NodeState.Cordoned) === 0;
 }
 
+function hasNoOtherNode(world: World, pod: Pod): boolean {
+  if (pod.nodeName !== undefined) return true;
+  return world.trial(() => {
+    world.cluster.update(pod, { node: undefined });
+    return world.scheduler.feasible(pod).length <= 1;
+  });
+}
+
 /** Evicts a pod once the eviction API allows it. `linger` makes the end of its termination a step of its own. */
 export function evictTask(world: World, pod: Pod, linger: boolean): Task {
   const take = (): void => {
@@ -113,7 +121,13 @@ export class Drain implements Stage {
     const blocked = blockedFacts(world, left, pending);
     const returned = drainable(node)
       .filter((pod) => pod.id >= this.#since)
-      .map((pod): Fact => ({ kind: 'returned', workload: pod.template.workload, pod, node }));
+      .map((pod): Fact => ({
+        kind: 'returned',
+        workload: pod.template.workload,
+        pod,
+        node,
+        must: hasNoOtherNode(world, pod),
+      }));
     const completes = left.length === 0;
     const message = completes
       ? `${node.name} is drained`

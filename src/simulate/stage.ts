@@ -31,7 +31,7 @@ export interface Task {
 export type Fact = { workload: Workload } & (
   | { kind: 'blocked'; pod: Pod; node: Node; refusal: EvictionRefusal; waiting: Stuck | undefined }
   | { kind: 'pending'; pod: Pod; stuck: Stuck; serving: number; fitsOnReturn: boolean; spends: Budget | undefined }
-  | { kind: 'returned'; pod: Pod; node: Node }
+  | { kind: 'returned'; pod: Pod; node: Node; must?: boolean }
   | { kind: 'stalled'; reason: string; waiting: Stuck | undefined }
 );
 

@@ -1,10 +1,12 @@
 import { describe, expect, test } from 'vitest';
+import { simulate } from '../../src/index.ts';
 import {
   apart,
   budget,
   deployment,
   findings,
   HOST,
+  inputOf,
   node,
   pod,
   running,
@@ -74,9 +76,18 @@ describe('drain-blocked', () => {
 describe('drain-loops', () => {
   const web = running(deployment('web', 1, { tolerations: [{ operator: 'Exists', effect: 'NoSchedule' }] }), ['w1']);
 
-  test('is an error when the emptied node always wins', () => {
+  test('is a warning when only scoring brings it back', () => {
     const objects = [workers(2, { cpu: '4' }), web, pod('filler', { cpu: '3', nodeName: 'w2' })];
-    expect(findings('drain-loops', objects)).toMatchObject([{ severity: 'error', certainty: 'always', nodes: ['w1'] }]);
+    expect(findings('drain-loops', objects)).toMatchObject([
+      { severity: 'warning', certainty: 'always', nodes: ['w1'] },
+    ]);
+  });
+
+  test('is an error when it has nowhere else to go', () => {
+    const objects = [workers(2, { cpu: '4' }), web, pod('filler', { cpu: '4', nodeName: 'w2' })];
+    expect(findings('drain-loops', objects)).toMatchObject([{ severity: 'error', certainty: 'always' }]);
+    const { findings: simulated } = simulate(inputOf(objects), { disruptions: [{ drain: 'w1' }] });
+    expect(simulated).toMatchObject([{ rule: 'drain-loops', severity: 'error' }]);
   });
 
   test('is a warning, with the run, when the nodes tie', () => {
