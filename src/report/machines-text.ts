@@ -1,6 +1,6 @@
 import type { MachinePlan, PlannedControlPlane } from '../engine/machines.ts';
 import { qualifiedName } from '../model/document.ts';
-import { count, listOf } from '../model/words.ts';
+import { count, listOf, shellWord } from '../model/words.ts';
 import type { MachineStep } from '../placement/failure-domain-sequence.ts';
 import { describeSpread, shapeOf } from '../placement/failure-domain-spread.ts';
 import type { Spread } from '../placement/failure-domain-spread.ts';
@@ -10,10 +10,6 @@ import type { TextStyle } from './terminal.ts';
 
 const HOW_TO_REBALANCE =
   'Cluster API never rebalances by itself. To end with this spread, annotate each machine to be removed with cluster.x-k8s.io/delete-machine, raise replicas by two, and lower it again once they run; repeat for more than two.';
-
-function shellWord(word: string): string {
-  return /^[\w.][\w./-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
 
 function anyOf(names: readonly string[]): string {
   return names.length > 1 ? `any of ${names.join(', ')} (a tie)` : (names[0] ?? 'nothing');

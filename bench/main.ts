@@ -1,0 +1,110 @@
+// npm run bench -- [--files FOLDER] [PART...]. See docs/performance.md.
+import { existsSync, mkdirSync, renameSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { SHARED, shared } from '../test/support/shared.ts';
+import { generate, isBlocking } from './generate.ts';
+import type { Recipe } from './generate.ts';
+import { atMost, measure, seconds, stowage, within } from './measure.ts';
+import type { Figure } from './measure.ts';
+import { operatorBench } from './operator.ts';
+import { timeRealScheduler } from './real-scheduler.ts';
+
+const { values, positionals } = parseArgs({
+  options: { files: { type: 'string', default: '.cache/bench' } },
+  allowPositionals: true,
+});
+
+/** A file that is already in the folder is used as it is. */
+function fileOf(name: string, recipe: Recipe) {
+  const file = join(values.files, name);
+  if (!existsSync(file)) {
+    mkdirSync(values.files, { recursive: true });
+    generate(join(values.files, `partial-${name}`), recipe);
+    renameSync(join(values.files, `partial-${name}`), file);
+  }
+  return file;
+}
+
+const fresh = () => fileOf('fresh500.json', { nodes: 500, running: false });
+const dump = (nodes: number, format = 'json') => fileOf(`dump${nodes}.${format}`, { nodes, running: true });
+const check = (file: string, runs = 1) => stowage(['check', '-o', 'json', file], runs, { peak: true });
+const plan = () => stowage(['plan', '-o', 'json', fresh()], 5);
+
+/** No string can hold the largest dump, so the cost of a tenth of it is scaled up by size. */
+function readingCost(file: string) {
+  const small = measure(['-e', 'JSON.parse(fs.readFileSync(process.argv[1], "utf8"))', dump(500)], 3);
+  return { seconds: (small.seconds * statSync(file).size) / statSync(dump(500)).size };
+}
+
+const PARTS: Record<string, () => Figure[] | Promise<Figure[]>> = {
+  start() {
+    const bare = measure(['-e', '0'], 15);
+    const figures = [atMost('--help, against node -e 0', stowage(['--help'], 15), bare, 3)];
+    if (!SHARED) console.error('The must-gathers are skipped: STOWAGE_SHARED is not set.');
+    for (const name of SHARED ? ['aws', 'metal'] : []) {
+      const checked = stowage(['check', shared(`samples/clusters/openshift-${name}-must-gather`)], 7);
+      figures.push(atMost(`check of the ${name} must-gather, against node -e 0`, checked, bare, 25));
+    }
+    return figures;
+  },
+
+  dump() {
+    const [small, large, yaml] = [check(dump(500), 3), check(dump(5000)), check(dump(5000, 'yaml'))];
+    const [fromJson, fromYaml] = [large, yaml].map(({ stdout }) => JSON.parse(stdout));
+    const gist = ({ findings }: any) =>
+      JSON.stringify(findings.map((finding: any) => ({ ...finding, source: undefined })));
+    const blocked = fromJson.findings
+      .filter(({ rule }: any) => rule === 'drain-blocked')
+      .map(({ object }: any) => Number(/\d+$/.exec(object.name)));
+    const exact = blocked.every(isBlocking) && blocked.length === Math.floor(fromJson.summary.workloads / 100);
+    const same = gist(fromJson) === gist(fromYaml);
+    return [
+      atMost('check of 5,000 nodes, against read and JSON.parse', large, readingCost(dump(5000)), 4),
+      within('its memory', large, 1.5),
+      atMost('against 500 nodes', large, small, 13),
+      {
+        name: 'drain-blocked',
+        value: `${blocked.length} of ${fromJson.summary.workloads} workloads`,
+        goal: 'each hundredth',
+        met: exact,
+      },
+      atMost('the same as YAML, against JSON', yaml, large, 4),
+      within('its memory', yaml, 2),
+      { name: 'its findings', value: same ? 'the same' : 'different', goal: 'the same', met: same },
+    ];
+  },
+
+  shapes: () =>
+    (['varied', 'full', 'giant'] as const).map((shape) => {
+      const file = fileOf(`${shape}5000.json`, { nodes: 5000, running: true, shape });
+      return atMost(`check of 5,000 nodes, ${shape}, against read and JSON.parse`, check(file), readingCost(file), 4);
+    }),
+
+  size: () => [
+    atMost(
+      'size of a 500-node pool, against plan',
+      stowage(['size', '-o', 'json', '--pool', 'worker', fresh()]),
+      plan(),
+      15,
+    ),
+  ],
+
+  async plan() {
+    const real = await timeRealScheduler(fresh());
+    const ours = plan();
+    const ratio = real.seconds / ours.seconds;
+    const value = `${ratio.toFixed(0)}x (${seconds(real)} / ${seconds(ours)})`;
+    return [{ name: 'kube-scheduler on 15,000 pods, against plan', value, goal: 'at least 100x', met: ratio >= 100 }];
+  },
+
+  operator: operatorBench,
+};
+
+for (const part of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
+  if (!PARTS[part]) throw new Error(`The parts are ${Object.keys(PARTS).join(', ')}`);
+  for (const { name, value, goal, met } of await PARTS[part]()) {
+    console.log(`${met ? 'met   ' : 'MISSED'}  ${name}: ${value}; goal ${goal}`);
+    if (!met) process.exitCode = 1;
+  }
+}
