@@ -64,7 +64,7 @@ export function statusOf(
   const { nodes = [], workloads = [], warnings = [] } = verdict ?? {};
   const status = problems.length === 0 ? 'True' : 'False';
   const before = readyOf(placement);
-  const applied = `True of ${count(workloads.length, 'workload')} and ${count(nodes.length, 'node')}.`;
+  const applied = `Applied to ${count(workloads.length, 'workload')} and ${count(nodes.length, 'node')}.`;
   const ready: ReadyCondition = {
     type: 'Ready',
     status,
