@@ -34,7 +34,10 @@ const WRITING = {
 /** Text that a terminal would act on goes in double quotes, where it can be escaped. */
 function toYaml(value: unknown, options: ToStringOptions): string {
   const json = JSON.stringify(value);
-  const quoting = safe(json) === json && !json.includes('\\') ? {} : ({ defaultStringType: 'QUOTE_DOUBLE' } as const);
+  const quoting =
+    safe(json) === json && !json.includes('\\')
+      ? {}
+      : ({ defaultStringType: 'QUOTE_DOUBLE', defaultKeyType: 'PLAIN' } as const);
   return stringify(value, { ...WRITING, ...options, ...quoting });
 }
 

@@ -63,7 +63,7 @@ function replaceValue({ text, style }: Sheet, parent: Collection, entry: Entry, 
     let written = pad === undefined ? inline(value, style) : unfolded(value, pad, style);
     if (quote === 'QUOTE_DOUBLE') written = inline(value, { json: true });
     if (quote === 'QUOTE_SINGLE' && /^[ -&(-~]*$/.test(String(value))) written = `'${String(value)}'`;
-    return replaceRange(text, node.range![0], node.range![1], written, style);
+    return replaceRange(text, node.range![0], Math.max(node.range![0], end), written, style);
   }
   const start = entryStart(parent, entry);
   const holder = isPair(entry) ? { k: value } : [value];
