@@ -56,6 +56,8 @@ export interface Fixes {
   after: Report;
 }
 
+const UNTRIED = 'Not every edit was tried, as the checks ran out. Run it again after these fixes, or raise --checks.';
+
 function toFix(proved: Proved, scene: Scene): Fix {
   const { moves, mends } = proved;
   const changes = [...groupBy(patchesOf(proved), ({ document }) => document)].map(([document, patches]): Change => {
@@ -69,7 +71,7 @@ function toFix(proved: Proved, scene: Scene): Fix {
 
 function whyNoEdit({ object }: Finding, scene: Scene): string {
   const workload = scene.workload(object);
-  if (!workload || scene.written(workload.document)) return 'No edit was found that mends it.';
+  if (!workload || scene.written(workload.document)) return 'No edit was found.';
   return workload.document
     ? 'Stowage stands this object in for one that the input does not hold, so there is nothing to edit.'
     : 'Only its pods are in the input, so there is no manifest to edit.';
@@ -90,12 +92,10 @@ export function fix(input: Input, options: FixOptions = {}): Fixes {
     .filter(({ severity }) => severity !== 'note')
     .map((finding): Unfixed => {
       const search = mender.exhausted.get(findingKey(finding));
-      const untried = `Not tried: all ${judge.allowance} checks were spent. Run it again after these fixes, or raise --checks.`;
-      if (!search) return { ...finding, tried: false, reason: untried };
+      const why = search ? (search.miss ?? whyNoEdit(finding, scene)) : UNTRIED;
       const hardware = outfitter.hardwareFor(finding);
-      const why = search.miss ?? whyNoEdit(finding, scene);
-      if (!hardware) return { ...finding, tried: true, reason: why };
-      return { ...finding, tried: true, reason: `${why} Hardware would: ${describeHardware(hardware)}.`, hardware };
+      const reason = hardware ? `${why} Hardware would mend it: ${describeHardware(hardware)}.` : why;
+      return { ...finding, tried: search !== undefined, reason, ...(hardware && { hardware }) };
     });
   return { fixes: mender.proved.map((proved) => toFix(proved, scene)), unfixed, after };
 }

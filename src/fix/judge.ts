@@ -3,6 +3,7 @@ import type { CheckOptions, Report } from '../engine/check.ts';
 import { findingKey, SEVERITIES } from '../engine/findings.ts';
 import type { Finding } from '../engine/findings.ts';
 import type { Input } from '../model/document.ts';
+import { RULES } from '../rules/index.ts';
 
 /** A report, by finding. */
 export class Verdict {
@@ -32,6 +33,14 @@ export class Verdict {
 /** How many nodes and pods may be checked in all, and the fewest and most checks that this comes to. */
 const WORK = { all: 20_000, least: 8, most: 400 };
 
+/** A check takes longer with each finding that it must search runs for, as on a cluster that is too full. */
+function allowanceFor({ summary, findings }: Report): number {
+  const simulated = new Set(RULES.filter(({ needs }) => needs === 'pods').map(({ name }) => name));
+  const searched = findings.filter(({ rule, severity }) => severity !== 'note' && simulated.has(rule)).length;
+  const work = (summary.nodes + summary.pods + 1) * (1 + searched / 2);
+  return Math.max(WORK.least, Math.min(WORK.most, Math.floor(WORK.all / work)));
+}
+
 /** Runs checks, and counts them against an allowance that shrinks as the input grows. */
 export class Judge {
   readonly first: Verdict;
@@ -42,12 +51,16 @@ export class Judge {
   constructor(input: Input, options: CheckOptions, report = check(input, options), allowance?: number) {
     this.#options = options;
     this.first = new Verdict(report);
-    const { nodes, pods } = report.summary;
-    this.allowance = allowance ?? Math.max(WORK.least, Math.min(WORK.most, Math.floor(WORK.all / (nodes + pods + 1))));
+    this.allowance = allowance ?? allowanceFor(report);
   }
 
   get left(): number {
     return this.allowance - this.#used;
+  }
+
+  /** A quarter is kept back, to learn what hardware would do for the findings that are left. */
+  get leftForEdits(): number {
+    return this.left - Math.floor(this.allowance / 4);
   }
 
   check(input: Input): Verdict {

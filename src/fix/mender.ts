@@ -67,8 +67,8 @@ export class Mender {
       before = this.proved.length;
       const open = this.verdict.report.findings.filter(isWanted);
       const live = open.filter((finding) => this.#searchFor(finding).next).length;
-      this.#width = live <= ALONE.findings && live * ALONE.checks <= this.#judge.left ? 1 : Infinity;
-      for (let batch = this.#batch(open); batch.length > 0 && this.#judge.left > 0; batch = this.#batch(open))
+      this.#width = live <= ALONE.findings && live * ALONE.checks <= this.#judge.leftForEdits ? 1 : Infinity;
+      for (let batch = this.#batch(open); batch.length > 0 && this.#judge.leftForEdits > 0; batch = this.#batch(open))
         this.#try(batch);
       this.#searches.clear();
     }
