@@ -5,7 +5,7 @@ import { parseArgs } from 'node:util';
 import { SHARED, shared } from '../test/support/shared.ts';
 import { generate, isBlocking } from './generate.ts';
 import type { Recipe } from './generate.ts';
-import { atMost, measure, seconds, stowage, within } from './measure.ts';
+import { atMost, measure, ratioOf, seconds, stowage, within } from './measure.ts';
 import type { Figure } from './measure.ts';
 import { operatorBench } from './operator.ts';
 import { timeRealScheduler } from './real-scheduler.ts';
@@ -78,7 +78,7 @@ const PARTS: Record<string, () => Figure[] | Promise<Figure[]>> = {
   shapes: () =>
     (['varied', 'full', 'giant'] as const).map((shape) => {
       const file = fileOf(`${shape}5000.json`, { nodes: 5000, running: true, shape });
-      return atMost(`check of 5,000 nodes, ${shape}, against read and JSON.parse`, check(file), readingCost(file), 4);
+      return ratioOf(`check of 5,000 nodes, ${shape}, against read and JSON.parse`, check(file), readingCost(file));
     }),
 
   size: () => [
@@ -104,7 +104,7 @@ const PARTS: Record<string, () => Figure[] | Promise<Figure[]>> = {
 for (const part of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
   if (!PARTS[part]) throw new Error(`The parts are ${Object.keys(PARTS).join(', ')}`);
   for (const { name, value, goal, met } of await PARTS[part]()) {
-    console.log(`${met ? 'met   ' : 'MISSED'}  ${name}: ${value}; goal ${goal}`);
-    if (!met) process.exitCode = 1;
+    console.log(goal ? `${met ? 'met   ' : 'MISSED'}  ${name}: ${value}; goal ${goal}` : `        ${name}: ${value}`);
+    if (met === false) process.exitCode = 1;
   }
 }

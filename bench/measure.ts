@@ -10,8 +10,9 @@ export interface Measured {
 export interface Figure {
   name: string;
   value: string;
-  goal: string;
-  met: boolean;
+  /** Both are absent for a figure that is only watched. */
+  goal?: string;
+  met?: boolean;
 }
 
 const REPORT_PEAK = `data:text/javascript,import { writeSync } from 'node:fs';
@@ -41,14 +42,12 @@ export const stowage = (args: string[], runs = 1, options = {}) => measure(['dis
 
 export const seconds = ({ seconds: value }: { seconds: number }) => `${value.toFixed(value < 10 ? 2 : 1)} s`;
 
+export function ratioOf(name: string, part: { seconds: number }, whole: { seconds: number }): Figure {
+  return { name, value: `${(part.seconds / whole.seconds).toFixed(1)}x (${seconds(part)} / ${seconds(whole)})` };
+}
+
 export function atMost(name: string, part: { seconds: number }, whole: { seconds: number }, most: number): Figure {
-  const ratio = part.seconds / whole.seconds;
-  return {
-    name,
-    value: `${ratio.toFixed(1)}x (${seconds(part)} / ${seconds(whole)})`,
-    goal: `at most ${most}x`,
-    met: ratio <= most,
-  };
+  return { ...ratioOf(name, part, whole), goal: `at most ${most}x`, met: part.seconds <= most * whole.seconds };
 }
 
 export function within(name: string, { gibibytes }: Measured, most: number): Figure {

@@ -38,6 +38,8 @@ export class Cluster {
   readonly nodes: readonly Node[];
   /** `NodeState` bits, by node index. */
   readonly state: Uint8Array;
+  /** By node index, a count that rises whenever a pod comes or goes there. */
+  readonly turnover: Float64Array;
   /** The nodes whose state is not 0. */
   readonly altered = new Set<Node>();
   readonly resources: Resource[] = [];
@@ -69,6 +71,7 @@ export class Cluster {
     this.nodes = nodes.map(makeNode);
     this.#byName = new Map(this.nodes.map((node) => [node.name, node]));
     this.state = new Uint8Array(nodes.length);
+    this.turnover = new Float64Array(nodes.length);
     for (const node of this.nodes) this.#putState(node, initialState(node.document.object));
     this.scored = [new Float64Array(nodes.length), new Float64Array(nodes.length)];
     for (const name of ['cpu', 'memory', 'pods']) this.resourceIndex(name);
@@ -205,6 +208,7 @@ export class Cluster {
 
     if (present) node.pods.splice(node.pods.findLastIndex((other) => other.id < pod.id) + 1, 0, pod);
     else node.pods.splice(node.pods.lastIndexOf(pod), 1);
+    this.turnover[node.index]!++;
     keep(template.placed, pod, present);
     for (const { resource, amount } of template.requests)
       this.resources[resource]!.requested[node.index]! += by * amount;

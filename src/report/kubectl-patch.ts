@@ -4,6 +4,7 @@ import type { FieldPath } from '../model/document.ts';
 import type { KubeObject } from '../model/objects.ts';
 import { applyEdits, valueAt } from '../model/patch.ts';
 import type { Edit } from '../model/patch.ts';
+import { shellWord } from '../model/words.ts';
 import { safe } from './terminal.ts';
 
 interface Operation {
@@ -15,11 +16,6 @@ interface Operation {
 /** The fields that tell a list's items apart. */
 const NAMING = ['name', 'key', 'operator', 'effect', 'topologyKey'];
 const BUILT_IN = /^(|apps|batch|policy|autoscaling|admissionregistration\.k8s\.io)$/;
-
-/** One word to a POSIX shell, whatever it holds. */
-export function shellWord(text: string): string {
-  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${safe(text).replaceAll("'", String.raw`'\''`)}'`;
-}
 
 function pointer(path: FieldPath): string {
   return path.map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
@@ -94,5 +90,5 @@ export function kubectlPatch(object: KubeObject, edits: readonly Edit[], flags: 
     '-p',
     JSON.stringify(patch),
   ];
-  return `kubectl patch ${words.map(shellWord).join(' ')}`;
+  return `kubectl patch ${words.map((word) => shellWord(safe(word))).join(' ')}`;
 }

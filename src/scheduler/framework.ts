@@ -44,6 +44,8 @@ export type FilterPlugin = (pod: Pod) => Filter | Refusal | undefined;
 export interface ScorePlugin {
   name: string;
   weight: number;
+  /** A node's score depends only on the template and that node's own pods, so it can be kept until they change. */
+  local?: boolean;
   /**
    * Writes a score from 0 to 100 for each of `nodes` into `out`, or returns the one score that they all get, which
    * spares a pass over them. Undefined means that upstream skips the plugin.

@@ -3,7 +3,7 @@ import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import { bindClaims } from './claims.ts';
 import { narrow } from './framework.ts';
-import type { Context, Filter, FilterPlugin, Refusal, Rejection, ScorePlugin, Scoring } from './framework.ts';
+import type { Context, Filter, FilterPlugin, Refusal, Rejection, Scoring } from './framework.ts';
 import { BEFORE_PREEMPTION, GATED, histogram, NO_NODES, unavailable } from './message.ts';
 import { NodeSets } from './node-sets.ts';
 import { preempt, whyNoPreemption } from './plugins/default-preemption.ts';
@@ -21,6 +21,7 @@ import { taintTolerationFilter, taintTolerationScore } from './plugins/taint-tol
 import { volumeBinding } from './plugins/volume-binding.ts';
 import { volumeRestrictions } from './plugins/volume-restrictions.ts';
 import { volumeZone } from './plugins/volume-zone.ts';
+import { Ranking } from './ranking.ts';
 import { SpreadDomains } from './spread-domains.ts';
 
 /** Why a pod has no node. */
@@ -68,11 +69,9 @@ export class Scheduler {
   /** All that `NodeSets` does not already decide. */
   readonly #changing: FilterPlugin[];
   readonly #all: FilterPlugin[];
-  readonly #scores: ScorePlugin[];
+  readonly #ranking: Ranking;
   readonly #everyNode: Int32Array;
   readonly #found: Int32Array;
-  readonly #out: Float64Array;
-  readonly #totals: Float64Array;
 
   constructor(cluster: Cluster, scoring: Scoring = 'LeastAllocated') {
     const context: Context = { cluster, nodeSets: new NodeSets(cluster), scoring };
@@ -93,11 +92,9 @@ export class Scheduler {
       ...(scoring === 'MostAllocated' ? [] : [nodeResourcesBalancedAllocation(context)]),
       imageLocality(context),
     ];
-    this.#scores = scoring === 'None' ? [] : scores;
+    this.#ranking = new Ranking(cluster, scoring === 'None' ? [] : scores);
     this.#everyNode = Int32Array.from(cluster.nodes.keys());
     this.#found = new Int32Array(cluster.nodes.length);
-    this.#out = new Float64Array(cluster.nodes.length);
-    this.#totals = new Float64Array(cluster.nodes.length);
   }
 
   /** The indexes of the nodes that selectors and fixed taints allow. */
@@ -121,8 +118,13 @@ export class Scheduler {
     const { barredBy } = this.nodeSets.of(pod.template);
     const candidates = this.candidates(pod);
     let length = 0;
-    for (let at = 0; at < candidates.length; at++) {
-      if ((state[candidates[at]!]! & barredBy) === 0) found[length++] = candidates[at]!;
+    if (this.#cluster.altered.size === 0) {
+      found.set(candidates);
+      length = candidates.length;
+    } else {
+      for (let at = 0; at < candidates.length; at++) {
+        if ((state[candidates[at]!]! & barredBy) === 0) found[length++] = candidates[at]!;
+      }
     }
     let nodes: Int32Array = found.subarray(0, length);
     for (const filter of filters) nodes = filter.narrow?.(nodes) ?? narrow(nodes, filter);
@@ -151,34 +153,12 @@ export class Scheduler {
 
   /** Those of `feasible` that tie for the top score. */
   best(pod: Pod, feasible: Int32Array): number[] {
-    if (feasible.length < 2) return [...feasible];
-    const totals = this.#totals.fill(0, 0, feasible.length);
-    for (const { score, weight } of this.#scores) {
-      const scores = score(pod, feasible, this.#out);
-      if (typeof scores !== 'object') continue;
-      for (let at = 0; at < feasible.length; at++) totals[at]! += scores[at]! * weight;
-    }
-    const best: number[] = [];
-    let top = -1;
-    for (let at = 0; at < feasible.length; at++) {
-      if (totals[at]! < top) continue;
-      if (totals[at]! > top) best.length = 0;
-      top = totals[at]!;
-      best.push(feasible[at]!);
-    }
-    return best;
+    return this.#ranking.best(pod, feasible);
   }
 
-  /** Each plugin's weighted score for each of `feasible`. A lone node is not scored. */
+  /** Each plugin's weighted score for each of `feasible`. */
   scores(pod: Pod, feasible: Int32Array): Record<string, number>[] {
-    const byNode = Array.from(feasible, (): Record<string, number> => ({}));
-    for (const { name, score, weight } of feasible.length > 1 ? this.#scores : []) {
-      const scores = score(pod, feasible, this.#out);
-      if (scores === undefined) continue;
-      for (const [at, own] of byNode.entries())
-        own[name] = weight * (typeof scores === 'number' ? scores : scores[at]!);
-    }
-    return byNode;
+    return this.#ranking.scores(pod, feasible);
   }
 
   /** By node index, the first filter that fails. */

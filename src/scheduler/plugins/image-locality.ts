@@ -32,6 +32,7 @@ export function imageLocality({ cluster }: Context): ScorePlugin {
   return {
     name: 'ImageLocality',
     weight: 1,
+    local: true,
     score: ({ template }, nodes, out) => {
       const images = (known ??= imagesOn(cluster.nodes));
       if (images.size === 0) return 0;

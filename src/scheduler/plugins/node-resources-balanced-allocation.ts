@@ -7,6 +7,7 @@ export function nodeResourcesBalancedAllocation({ cluster }: Context): ScorePlug
   return {
     name: 'NodeResourcesBalancedAllocation',
     weight: 1,
+    local: true,
     score: ({ template: { requests } }, nodes, out) => {
       const cpu = requests.find(({ resource }) => resource === CPU)?.amount ?? 0;
       const memory = requests.find(({ resource }) => resource === MEMORY)?.amount ?? 0;

@@ -1,4 +1,6 @@
 import { CPU, MEMORY, PODS } from '../../model/cluster.ts';
+import type { Resource } from '../../model/cluster.ts';
+import type { Request } from '../../model/pod.ts';
 import { formatAmount } from '../../model/quantity.ts';
 import { scoredRequest } from '../../model/requests.ts';
 import type { Context, FilterPlugin, ScorePlugin } from '../framework.ts';
@@ -8,6 +10,28 @@ export const NODE_RESOURCES_FIT = 'NodeResourcesFit';
 /** Upstream lists a node's shortfalls in this order, and extended resources after them. */
 const ORDER = ['pods', 'cpu', 'memory', 'ephemeral-storage'];
 const rank = (name: string): number => (ORDER.includes(name) ? ORDER.indexOf(name) : ORDER.length);
+
+type Need = Resource & Request;
+
+/** Tests three resources a pass, which is all that most pods ask for. */
+function withRoom(nodes: Int32Array, needs: readonly Need[]): Int32Array {
+  let length = nodes.length;
+  for (let from = 0; from < needs.length; from += 3) {
+    const first = needs[from]!;
+    const { amount: a, allocatable: allA, requested: usedA } = first;
+    const { amount: b, allocatable: allB, requested: usedB } = needs[from + 1] ?? first;
+    const { amount: c, allocatable: allC, requested: usedC } = needs[from + 2] ?? first;
+    let kept = 0;
+    for (let at = 0; at < length; at++) {
+      const node = nodes[at]!;
+      const fits =
+        a <= allA[node]! - usedA[node]! && b <= allB[node]! - usedB[node]! && c <= allC[node]! - usedC[node]!;
+      if (fits) nodes[kept++] = node;
+    }
+    length = kept;
+  }
+  return nodes.subarray(0, length);
+}
 
 export function nodeResourcesFitFilter({ cluster }: Context): FilterPlugin {
   return ({ template }) => {
@@ -24,18 +48,7 @@ export function nodeResourcesFitFilter({ cluster }: Context): FilterPlugin {
         }
         return true;
       },
-      narrow: (nodes) => {
-        let length = nodes.length;
-        for (const { amount, allocatable, requested } of needs) {
-          let kept = 0;
-          for (let at = 0; at < length; at++) {
-            const node = nodes[at]!;
-            if (amount <= allocatable[node]! - requested[node]!) nodes[kept++] = node;
-          }
-          length = kept;
-        }
-        return nodes.subarray(0, length);
-      },
+      narrow: (nodes) => withRoom(nodes, needs),
       reject: ({ index }) => {
         const short = needs
           .map((need) => ({
@@ -78,6 +91,7 @@ export function nodeResourcesFitScore({ cluster, scoring }: Context): ScorePlugi
   return {
     name: NODE_RESOURCES_FIT,
     weight: 1,
+    local: true,
     score: ({ template: { spec, scored } }, nodes, out) => {
       const cpu = spec.resources ? scoredRequest(spec, 'cpu', false) : scored[CPU];
       const memory = spec.resources ? scoredRequest(spec, 'memory', false) : scored[MEMORY];

@@ -109,6 +109,7 @@ export function podTopologySpreadScore({ cluster }: Context, spreadDomains: Spre
         explicit ? template.spread.filter((spread) => !isHard(spread)) : systemDefaults(cluster, template),
       );
       if (spreads.length === 0) return undefined;
+      if (spreads.every(({ group, topology }) => topology.complete && !group?.active.size)) return 100;
       const together = explicit ? spreads : [];
       let scored = nodes.length;
       out.fill(0, 0, nodes.length);
@@ -144,9 +145,17 @@ function invert(out: Float64Array, length: number): Float64Array {
     if (raw < lowest) lowest = raw;
     if (raw > highest) highest = raw;
   }
+  // Most nodes share a few raw scores, so each is divided out once.
+  const known = new Int8Array(Math.max(0, highest - lowest + 1)).fill(-1);
   for (let at = 0; at < length; at++) {
     const raw = out[at]!;
-    out[at] = raw === IGNORED ? 0 : highest === 0 ? 100 : Math.floor((100 * (highest + lowest - raw)) / highest);
+    if (raw === IGNORED) {
+      out[at] = 0;
+      continue;
+    }
+    const slot = raw - lowest;
+    if (known[slot]! < 0) known[slot] = highest === 0 ? 100 : Math.floor((100 * (highest - slot)) / highest);
+    out[at] = known[slot]!;
   }
   return out;
 }

@@ -1,0 +1,90 @@
+import type { Cluster } from '../model/cluster.ts';
+import type { Pod, Template } from '../model/pod.ts';
+import type { ScorePlugin } from './framework.ts';
+
+/** Adds up the score plugins. Replicas come one after another, so local scores are kept for the last template. */
+export class Ranking {
+  readonly #cluster: Cluster;
+  readonly #plugins: readonly ScorePlugin[];
+  readonly #local: ScorePlugin[];
+  readonly #relative: ScorePlugin[];
+  #template: Template | undefined;
+  /** By node index: the sum of the local scores, and the node's turnover when that was worked out. */
+  readonly #kept: Float64Array;
+  readonly #keptAt: Float64Array;
+  readonly #stale: Int32Array;
+  readonly #out: Float64Array;
+  readonly #totals: Float64Array;
+
+  constructor(cluster: Cluster, plugins: readonly ScorePlugin[]) {
+    const { length } = cluster.nodes;
+    this.#cluster = cluster;
+    this.#plugins = plugins;
+    this.#local = plugins.filter(({ local }) => local);
+    this.#relative = plugins.filter(({ local }) => !local);
+    this.#kept = new Float64Array(length);
+    this.#keptAt = new Float64Array(length);
+    this.#stale = new Int32Array(length);
+    this.#out = new Float64Array(length);
+    this.#totals = new Float64Array(length);
+  }
+
+  /** Those of `feasible` that tie for the top score. */
+  best(pod: Pod, feasible: Int32Array): number[] {
+    if (feasible.length < 2) return [...feasible];
+    const kept = this.#refresh(pod, feasible);
+    const totals = this.#sum(this.#relative, pod, feasible);
+    const best: number[] = [];
+    let top = -1;
+    for (let at = 0; at < feasible.length; at++) {
+      const total = totals[at]! + kept[feasible[at]!]!;
+      if (total < top) continue;
+      if (total > top) best.length = 0;
+      top = total;
+      best.push(feasible[at]!);
+    }
+    return best;
+  }
+
+  /** Each plugin's weighted score for each of `feasible`. A lone node is not scored. */
+  scores(pod: Pod, feasible: Int32Array): Record<string, number>[] {
+    const byNode = Array.from(feasible, (): Record<string, number> => ({}));
+    for (const { name, score, weight } of feasible.length > 1 ? this.#plugins : []) {
+      const scores = score(pod, feasible, this.#out);
+      if (scores === undefined) continue;
+      for (const [at, own] of byNode.entries())
+        own[name] = weight * (typeof scores === 'number' ? scores : scores[at]!);
+    }
+    return byNode;
+  }
+
+  /** Leaves out the scores that all nodes share, as they cannot change the order. */
+  #sum(plugins: readonly ScorePlugin[], pod: Pod, nodes: Int32Array): Float64Array {
+    const totals = this.#totals.fill(0, 0, nodes.length);
+    for (const { score, weight } of plugins) {
+      const scores = score(pod, nodes, this.#out);
+      if (typeof scores !== 'object') continue;
+      for (let at = 0; at < nodes.length; at++) totals[at]! += scores[at]! * weight;
+    }
+    return totals;
+  }
+
+  #refresh(pod: Pod, feasible: Int32Array): Float64Array {
+    const { turnover } = this.#cluster;
+    const kept = this.#kept;
+    const keptAt = this.#keptAt;
+    const stale = this.#stale;
+    if (pod.template !== this.#template) keptAt.fill(-1);
+    this.#template = pod.template;
+    let length = 0;
+    for (let at = 0; at < feasible.length; at++) {
+      const node = feasible[at]!;
+      if (keptAt[node] === turnover[node]) continue;
+      keptAt[node] = turnover[node]!;
+      stale[length++] = node;
+    }
+    const totals = this.#sum(this.#local, pod, stale.subarray(0, length));
+    for (let at = 0; at < length; at++) kept[stale[at]!] = totals[at]!;
+    return kept;
+  }
+}
