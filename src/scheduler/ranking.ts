@@ -49,7 +49,8 @@ export class Ranking {
   /** Each plugin's weighted score for each of `feasible`. A lone node is not scored. */
   scores(pod: Pod, feasible: Int32Array): Record<string, number>[] {
     const byNode = Array.from(feasible, (): Record<string, number> => ({}));
-    for (const { name, score, weight } of feasible.length > 1 ? this.#plugins : []) {
+    if (feasible.length < 2) return byNode;
+    for (const { name, score, weight } of this.#plugins) {
       const scores = score(pod, feasible, this.#out);
       if (scores === undefined) continue;
       for (const [at, own] of byNode.entries())
