@@ -87,3 +87,8 @@ export function withStrict(command: Command): Command {
     'let the scheduler choose any feasible node, to see what the hard rules alone guarantee',
   );
 }
+
+/** A name without a namespace is in that of `-n`. */
+export function inNamespace(name: string | undefined, { namespace }: InputFlags): string | undefined {
+  return name && namespace && !name.includes('/') ? `${namespace}/${name}` : name;
+}

@@ -3,13 +3,12 @@ import { refKey } from '../model/document.ts';
 import type { Document, Documents } from '../model/document.ts';
 import type { NodeObject, PodObject } from '../model/objects.ts';
 import { count, listOf } from '../model/words.ts';
+import { isPlatformNamespace } from '../platforms/openshift/workloads.ts';
 import type { World } from '../simulate/world.ts';
 
 /** The command that collects what every cluster has and a check needs. */
 export const COLLECT_ALL =
   'kubectl get nodes,ns,pods,deploy,rs,sts,ds,jobs,cronjobs,rc,pdb,hpa,svc,pvc,pv,sc,csinodes,priorityclasses,limitranges -A -o json > cluster.json';
-
-const SYSTEM_NAMESPACE = /^(openshift|kube)-/;
 
 /** A node that a kubelet has reported on, and which therefore runs the system's pods at least. */
 function hasKubelet({ object }: Document<NodeObject>): boolean {
@@ -23,7 +22,7 @@ function missingPods(documents: Documents, { cluster }: World): string | undefin
   if (running.length === 0 && (cluster.workloads.length === 0 || nodes.some(hasKubelet))) {
     return `The nodes' pods are missing. What already runs there takes no room and blocks no drain here. Collect it: ${COLLECT_ALL}`;
   }
-  if (nodes.some(hasKubelet) && !running.some(({ object }) => SYSTEM_NAMESPACE.test(object.metadata.namespace ?? ''))) {
+  if (nodes.some(hasKubelet) && !running.some(({ object }) => isPlatformNamespace(object.metadata.namespace ?? ''))) {
     return `Some namespaces are missing. The input has none of the system's own pods, so the nodes look emptier than they are. Collect them all: ${COLLECT_ALL}`;
   }
   return undefined;

@@ -1,4 +1,4 @@
-import { qualifiedName, refKey } from '../model/document.ts';
+import { isNamed, refKey } from '../model/document.ts';
 import type { Input } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import type { Node } from '../model/node.ts';
@@ -80,11 +80,7 @@ function disruptionScenario({ world, platform }: Prepared, steps: readonly Disru
 }
 
 function workloadNamed({ cluster }: World, wanted: string): Workload {
-  const names = ({ ref }: Workload): string[] => {
-    const name = qualifiedName(ref);
-    return [name, `${ref.kind.toLowerCase()}/${name}`, ...(ref.namespace === 'default' ? [ref.name] : [])];
-  };
-  const named = cluster.workloads.filter((workload) => names(workload).includes(wanted.toLowerCase()));
+  const named = cluster.workloads.filter(({ ref }) => isNamed(ref, wanted));
   const rolling = named.filter(rollingStrategy);
   if (rolling.length === 1) return rolling[0]!;
   if (rolling.length > 1)

@@ -3,7 +3,7 @@ import type { Node } from '../model/node.ts';
 import { podName } from '../model/pod.ts';
 import type { Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
-import { adviceFor } from '../rules/advice.ts';
+import { adviceFor, loopRemedy } from '../rules/advice.ts';
 import { blockedSighting } from '../rules/drain-blocked.ts';
 import { strandedSighting } from '../rules/drain-strands.ts';
 import { RULES } from '../rules/index.ts';
@@ -76,7 +76,7 @@ function sightingOf(world: World, { drained }: Scenario, judged: Judged): [strin
       return ['rollout-stalls', stalledSighting(fact)];
     case 'returned': {
       const message = `Its replacement ${podName(fact.pod)} lands on the cordoned ${fact.node.name}, where a drain that retries would evict it again.`;
-      const remedy = 'List the taints that it needs by key, leaving out node.kubernetes.io/unschedulable.';
+      const remedy = loopRemedy(fact.workload);
       return [
         'drain-loops',
         {

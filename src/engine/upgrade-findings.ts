@@ -4,6 +4,7 @@ import type { Node } from '../model/node.ts';
 import { podName } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { count, listOf } from '../model/words.ts';
+import { loopRemedy } from '../rules/advice.ts';
 import { blockedSighting } from '../rules/drain-blocked.ts';
 import { strandedSighting } from '../rules/drain-strands.ts';
 import type { Sighting } from '../rules/rule.ts';
@@ -18,15 +19,9 @@ import type { Upgrade } from '../simulate/upgrade.ts';
 import type { World } from '../simulate/world.ts';
 import { COUPLED_SINCE, isUncoupled } from './upgrade-pools.ts';
 
-function loopRemedy({ template: { workload } }: Pod): string {
-  return workload.spec?.template.spec?.nodeName === undefined
-    ? 'List the taints that it needs by key, leaving out node.kubernetes.io/unschedulable.'
-    : 'Replace nodeName with a node selector, so that the scheduler respects a cordon.';
-}
-
 function loopSighting({ workload, pod, node }: Extract<Fact, { kind: 'returned' }>): Sighting {
   const message = `Draining ${node.name} never ends: each attempt evicts ${podName(pod)}, and its replacement has nowhere to go but the cordoned node.`;
-  return { about: workload, message, remedy: loopRemedy(pod) };
+  return { about: workload, message, remedy: loopRemedy(workload) };
 }
 
 /** The pods that a cordon does not keep out. They slow a drain down even where they do not stop it. */
@@ -40,7 +35,7 @@ export function returnSightings(world: World, plan: UpgradePlan): Sighting[] {
       nodes: [pod.node!.name],
       severity: 'warning',
       message: 'Its replacement can land on the node that is being drained, and the drain then has to try again.',
-      remedy: loopRemedy(pod),
+      remedy: loopRemedy(pod.template.workload),
     }));
 }
 

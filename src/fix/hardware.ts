@@ -2,9 +2,11 @@ import type { Options } from '../engine/prepare.ts';
 import type { Finding } from '../engine/findings.ts';
 import { groupBy, memo, unique } from '../model/collections.ts';
 import type { Document, Input } from '../model/document.ts';
+import { allocatableOf } from '../model/node.ts';
 import type { Node } from '../model/node.ts';
 import { BETA_ZONE, HOSTNAME, ZONE } from '../model/objects.ts';
-import type { NodeObject, PodSpec, ResourceList } from '../model/objects.ts';
+import type { NodeObject, ResourceList } from '../model/objects.ts';
+import { podSpecOf } from '../model/pod.ts';
 import { amountOf, formatAmount } from '../model/quantity.ts';
 import { podRequests } from '../model/requests.ts';
 import { selectsNode } from '../model/selector.ts';
@@ -40,10 +42,10 @@ const MOST_NODES = 128;
 
 function copyOf({ like, newZones, room }: Offer, at: number): Document {
   const { document, taints } = like[at % like.length]!;
-  const { metadata, status } = document.object;
+  const { metadata } = document.object;
   const name = `added-node-${at + 1}`;
   const zone = `added-zone-${at + 1}`;
-  const allocatable = { ...(status?.allocatable ?? status?.capacity) };
+  const allocatable = { ...allocatableOf(document.object) };
   for (const [resource, amount] of room ?? []) {
     const total = amountOf(resource, allocatable[resource]) + amount;
     allocatable[resource] = resource === 'cpu' ? `${total}m` : total;
@@ -106,7 +108,7 @@ export class Outfitter {
     const workload = this.#scene.workload(object);
     const forRoom = FOR_ROOM.includes(rule);
     if (!workload || workload.controller === 'DaemonSet' || !(forRoom || FOR_DOMAINS.includes(rule))) return [];
-    const pod: PodSpec = workload.spec?.template.spec ?? workload.pods.values().next().value?.template.spec ?? {};
+    const pod = podSpecOf(workload);
     const usable = this.#scene.nodes.filter(
       (node) =>
         !isArbiter(node) &&
@@ -126,10 +128,7 @@ export class Outfitter {
     const first = models.slice(0, 1);
     const room = podRequests(pod);
     const tooSmall = ({ sized, document: { object: node } }: Node): boolean =>
-      sized &&
-      [...room].some(
-        ([name, amount]) => amount > amountOf(name, (node.status?.allocatable ?? node.status?.capacity)?.[name]),
-      );
+      sized && [...room].some(([name, amount]) => amount > amountOf(name, allocatableOf(node)[name]));
     if (forRoom && pool.every(tooSmall)) return [{ like: first, room }];
     return [
       ...models.map((node) => ({ like: [node] })),

@@ -2,6 +2,7 @@ import { COLLECT_ALL } from '../engine/coverage.ts';
 import type { Document } from '../model/document.ts';
 import { isRunningPod } from '../model/overlay.ts';
 import { count, listOf } from '../model/words.ts';
+import { isPlatformNamespace } from '../platforms/openshift/workloads.ts';
 import type { Damage } from './collection.ts';
 import type { Dump } from './layouts.ts';
 
@@ -14,10 +15,8 @@ export interface PathContents {
   damage: readonly Damage[];
 }
 
-const PLATFORM_NAMESPACE = /^(openshift|kube)(-|$)/;
-
 function isApplicationPod(document: Document): boolean {
-  return isRunningPod(document) && !PLATFORM_NAMESPACE.test(document.object.metadata.namespace ?? '');
+  return isRunningPod(document) && !isPlatformNamespace(document.object.metadata.namespace ?? '');
 }
 
 /** What the tools that made the dumps leave out, unless another path is a dump of the whole cluster. */

@@ -5,7 +5,7 @@ import { InputError } from './errors.ts';
 import { GroupIndex } from './groups.ts';
 import { Journal } from './journal.ts';
 import { MAX_NODES, MAX_PODS } from './limits.ts';
-import { initialState, makeNode, NodeState, Topology } from './node.ts';
+import { allocatableOf, initialState, makeNode, NodeState, Topology } from './node.ts';
 import type { Node } from './node.ts';
 import type { BudgetSpec, KubeObject, Labels, NodeObject, Taint } from './objects.ts';
 import { claimKey } from './pod.ts';
@@ -110,7 +110,7 @@ export class Cluster {
     const known = this.resources.findIndex((resource) => resource.name === name);
     if (known >= 0) return known;
     const allocatable = Float64Array.from(this.nodes, ({ sized, document: { object } }) =>
-      sized ? amountOf(name, (object.status?.allocatable ?? object.status?.capacity)?.[name]) : BOUNDLESS,
+      sized ? amountOf(name, allocatableOf(object)[name]) : BOUNDLESS,
     );
     return this.resources.push({ name, allocatable, requested: new Float64Array(this.nodes.length) }) - 1;
   }

@@ -46,12 +46,25 @@ export function refOf({ kind, metadata }: KubeObject): ObjectRef {
   return { kind, namespace: metadata.namespace ?? '', name: metadata.name };
 }
 
+/** What a finding says of the object that it is about. */
+export function aboutOf({ object, source }: Document): { ref: ObjectRef; source: Source } {
+  return { ref: refOf(object), source };
+}
+
 export function qualifiedName({ namespace, name }: { namespace?: string; name: string }): string {
   return namespace ? `${namespace}/${name}` : name;
 }
 
 export function refKey(ref: ObjectRef): string {
   return `${ref.kind} ${qualifiedName(ref)}`;
+}
+
+/** Whether a person's `NAMESPACE/NAME`, `KIND/NAMESPACE/NAME` or, in `default`, `NAME` means this object. */
+export function isNamed(ref: ObjectRef, wanted: string): boolean {
+  const name = qualifiedName(ref);
+  return [name, `${ref.kind.toLowerCase()}/${name}`, ref.namespace === 'default' && ref.name].includes(
+    wanted.toLowerCase(),
+  );
 }
 
 /** The API group, empty for the core group. */

@@ -1,6 +1,6 @@
 import type { Document } from './document.ts';
 import { BETA_ZONE, ROLE_PREFIX, ZONE } from './objects.ts';
-import type { Labels, NodeObject, Taint } from './objects.ts';
+import type { Labels, NodeObject, ResourceList, Taint } from './objects.ts';
 import type { Pod } from './pod.ts';
 import { labelOf } from './selector.ts';
 import { UNSCHEDULABLE } from './taints.ts';
@@ -60,7 +60,7 @@ export function makeNode(document: Document<NodeObject>, index: number): Node {
     roles: rolesOf(labels),
     zone: labelOf(labels, ZONE) ?? labelOf(labels, BETA_ZONE),
     ready: status?.conditions?.every(({ type, status: value }) => type !== 'Ready' || value === 'True') ?? true,
-    sized: Object.keys(status?.allocatable ?? status?.capacity ?? {}).length > 0,
+    sized: Object.keys(allocatableOf(document.object)).length > 0,
     document,
     pods: [],
   };
@@ -96,4 +96,9 @@ export class Topology {
     this.perNode = labelled === this.values.length;
     this.complete = labelled === nodes.length;
   }
+}
+
+/** What pods can have of a node. It is empty where the input gives no size. */
+export function allocatableOf({ status }: NodeObject): ResourceList {
+  return status?.allocatable ?? status?.capacity ?? {};
 }

@@ -136,3 +136,17 @@ export function staysOnNode({ controller, nodeBound }: Workload): boolean {
 export function claimKey(pod: Pod, { name, ephemeral }: ClaimUse): string {
   return `${pod.template.namespace}/${ephemeral ? `${pod.name}-${name}` : name}`;
 }
+
+/** The template of any one of its pods. */
+export function someTemplate({ pods }: Workload): Template | undefined {
+  return pods.values().next().value?.template;
+}
+
+/** As written or, where only its pods are in the input, as one of those has it. */
+export function podSpecOf(workload: Workload): PodSpec {
+  return workload.spec?.template.spec ?? someTemplate(workload)?.spec ?? {};
+}
+
+export function podLabelsOf(workload: Workload): Labels {
+  return workload.spec?.template.metadata?.labels ?? someTemplate(workload)?.labels ?? {};
+}

@@ -71,6 +71,15 @@ export function requiredNodeTerms(spec: PodSpec): NodeSelectorTerm[] | undefined
   return spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
 }
 
+export function preferredNodeTerms(spec: PodSpec): { weight: number; preference: NodeSelectorTerm }[] {
+  return spec.affinity?.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution ?? [];
+}
+
+/** Required and preferred together. */
+export function allNodeTerms(spec: PodSpec): NodeSelectorTerm[] {
+  return [...(requiredNodeTerms(spec) ?? []), ...preferredNodeTerms(spec).map(({ preference }) => preference)];
+}
+
 /** The pod's node selector and required node affinity together. */
 export function selectsNode(spec: PodSpec, node: Labelled): boolean {
   return (

@@ -6,6 +6,9 @@ export const UNREACHABLE = 'node.kubernetes.io/unreachable';
 export const NETWORK_UNAVAILABLE = 'node.kubernetes.io/network-unavailable';
 export const PRESSURES = ['disk', 'memory', 'pid'].map((kind) => `node.kubernetes.io/${kind}-pressure`);
 
+/** The keys that mark a node as unhealthy. */
+export const UNHEALTHY = [...PRESSURES, NETWORK_UNAVAILABLE, NOT_READY, UNREACHABLE];
+
 export const CORDON_TAINT: Taint = { key: UNSCHEDULABLE, effect: 'NoSchedule' };
 export const LOST_NODE_TAINTS: readonly Taint[] = [
   { key: UNREACHABLE, effect: 'NoSchedule' },
@@ -22,6 +25,10 @@ export function matchesTaint(toleration: Toleration, taint: Taint): boolean {
 
 export function tolerates(tolerations: readonly Toleration[] | undefined, taint: Taint): boolean {
   return tolerations?.some((toleration) => matchesTaint(toleration, taint)) ?? false;
+}
+
+export function tolerationFor({ key, value, effect }: Taint): Toleration {
+  return value ? { key, operator: 'Equal', value, effect } : { key, operator: 'Exists', effect };
 }
 
 /** The taints that keep a pod off a node. PreferNoSchedule only scores. */

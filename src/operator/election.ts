@@ -8,7 +8,7 @@ import { now } from './fence.ts';
 import type { Fence } from './fence.ts';
 import type { Logger } from './log.ts';
 
-export const LEASE_NAME = 'stowage-operator';
+const LEASE_NAME = 'stowage-operator';
 const LEASES = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' };
 
 type Lease = ApiObject<{

@@ -1,11 +1,13 @@
 import { evaluatePlacements } from '../engine/policy.ts';
+import { autoscaledKeys } from '../model/autoscaler.ts';
 import { memo } from '../model/collections.ts';
-import { Documents, refKey, refOf } from '../model/document.ts';
+import { controllerOf, Documents, refKey, refOf } from '../model/document.ts';
 import type { Document } from '../model/document.ts';
 import type { KubeObject, NodeObject } from '../model/objects.ts';
 import { isConditionTaint } from '../model/taints.ts';
 import type { PlacementResult } from '../placement/policy.ts';
 import { isExclusiveTaint } from '../placement/pool.ts';
+import { MAKERS } from '../placement/target.ts';
 import { recordOf, strip, TAINTS, toAdditions } from './additions.ts';
 import type { Addition } from './additions.ts';
 
@@ -16,14 +18,11 @@ export interface Subject {
   wanted: Addition[];
 }
 
-type Autoscaler = KubeObject<{ scaleTargetRef: { kind: string; name: string } }>;
-
 /** A ReplicaSet carries a copy of its Deployment's annotations, and a pod may carry its owner's. */
-function isCopy({ kind, metadata }: KubeObject): boolean {
-  const follows = ['ReplicaSet', 'ReplicationController', 'Job'].includes(kind);
-  const parents = /^(Deployment|DeploymentConfig|CronJob|Prometheus|PrometheusAgent|Alertmanager|ThanosRuler)$/;
-  const owner = metadata.ownerReferences?.find(({ controller }) => controller);
-  return kind === 'Pod' || (owner !== undefined && (follows || parents.test(owner.kind)));
+function isCopy(object: KubeObject): boolean {
+  const follows = ['ReplicaSet', 'ReplicationController', 'Job'].includes(object.kind);
+  const owner = controllerOf(object);
+  return object.kind === 'Pod' || (owner !== undefined && (follows || MAKERS.test(owner.kind)));
 }
 
 /** A taint that names a Placement is that Placement's, even if the record of it is lost. */
@@ -49,11 +48,7 @@ function steadied(node: NodeObject): NodeObject {
 export function survey(all: readonly Document[]): { results: PlacementResult[]; subjects: Subject[] } {
   const documents = new Documents(all);
   const placements = new Set(documents.of('Placement', 'stowage.dev').map(({ object }) => object.metadata.name));
-  const autoscaled = new Set(
-    documents
-      .of<Autoscaler>('HorizontalPodAutoscaler', 'autoscaling')
-      .map(({ object }) => refKey({ ...refOf(object), ...object.spec?.scaleTargetRef })),
-  );
+  const autoscaled = autoscaledKeys(documents);
   const subjects = new Map<Document, Subject>();
   const originals = new Map<Document, Document>();
   const bare = all.map((document) => {

@@ -3,7 +3,7 @@ import type { Document, Documents } from '../model/document.ts';
 import { ROLE_PREFIX } from '../model/objects.ts';
 import type { Labels, LabelSelector, NodeObject, Taint, Toleration } from '../model/objects.ts';
 import { requirementsOf, selects } from '../model/selector.ts';
-import { barringTaints, formatTaint, isConditionTaint } from '../model/taints.ts';
+import { barringTaints, formatTaint, isConditionTaint, tolerationFor } from '../model/taints.ts';
 import { OWN_POOL, SHARED_POOL } from './hosted-profile.ts';
 import { placementsIn } from './placement.ts';
 import type { Placement, PlacementSpec } from './placement.ts';
@@ -33,10 +33,6 @@ export function exclusiveTaint(name: string): Taint {
 
 export function isExclusiveTaint({ key, effect }: Taint): boolean {
   return key === EXCLUSIVE_KEY && effect === 'NoSchedule';
-}
-
-export function tolerationFor({ key, value, effect }: Taint): Toleration {
-  return value ? { key, operator: 'Equal', value, effect } : { key, operator: 'Exists', effect };
 }
 
 const PASSING =

@@ -1,7 +1,8 @@
+import { autoscaledKeys } from '../model/autoscaler.ts';
 import { groupBy, sum } from '../model/collections.ts';
 import { refKey } from '../model/document.ts';
 import type { Document, Documents } from '../model/document.ts';
-import { makeNode } from '../model/node.ts';
+import { allocatableOf, makeNode } from '../model/node.ts';
 import { ROLE_PREFIX } from '../model/objects.ts';
 import type { KubeObject, NodeObject, PodObject, PodSpec } from '../model/objects.ts';
 import { milli } from '../model/quantity.ts';
@@ -13,7 +14,6 @@ import type { Pool } from './pool.ts';
 import type { Remarks } from './steer.ts';
 import type { Target } from './target.ts';
 
-type Autoscaler = KubeObject<{ scaleTargetRef: { kind?: string; name?: string } }>;
 type Infrastructure = KubeObject<unknown, { infrastructureTopology?: string }>;
 
 const NOT_WORKERS = ['master', 'control-plane', 'arbiter'].map((role) => ROLE_PREFIX + role);
@@ -33,10 +33,10 @@ function requested({ containers = [] }: PodSpec, name: string): number {
 }
 
 /** Whether the pod fits beside those that it could not preempt. */
-function hasRoom({ status }: NodeObject, spec: PodSpec, others: PodSpec[]): boolean {
+function hasRoom(node: NodeObject, spec: PodSpec, others: PodSpec[]): boolean {
   const ports = hostPorts(spec);
   if (ports.length > 0 && others.some((other) => hostPorts(other).some((port) => ports.includes(port)))) return false;
-  const size = status?.allocatable ?? status?.capacity ?? {};
+  const size = allocatableOf(node);
   if (Object.keys(size).length === 0) return true;
   if (size.pods !== undefined && (others.length + 1) * 1000 > milli(size.pods)) return false;
   return (spec.containers ?? [])
@@ -59,11 +59,7 @@ export class Scaler {
     this.#documents = documents;
     this.#current = current;
     this.#countCordoned = countCordoned;
-    this.#autoscaled = new Set(
-      documents.of<Autoscaler>('HorizontalPodAutoscaler', 'autoscaling').map(({ object: { metadata, spec } }) => {
-        return refKey({ kind: '', name: '', ...spec?.scaleTargetRef, namespace: metadata.namespace ?? '' });
-      }),
-    );
+    this.#autoscaled = autoscaledKeys(documents);
   }
 
   scale(draft: Draft, target: Target, pool: Pool, { warn }: Remarks): void {

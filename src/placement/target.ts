@@ -50,7 +50,8 @@ export function labelsOf({ labels, template }: WorkloadSpec): Labels[] {
   return [labels, template.metadata?.labels ?? {}];
 }
 
-const MAKERS = /^(Deployment|DeploymentConfig|CronJob|Prometheus|PrometheusAgent|Alertmanager|ThanosRuler)$/;
+/** The kinds that make other workloads. */
+export const MAKERS = /^(Deployment|DeploymentConfig|CronJob|Prometheus|PrometheusAgent|Alertmanager|ThanosRuler)$/;
 
 /** Whether the object only follows another workload, as a ReplicaSet or the copy of a ClusterServiceVersion does. */
 function isDerived(object: KubeObject): boolean {

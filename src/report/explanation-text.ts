@@ -2,7 +2,7 @@ import type { ExplainedNode, ExplainedPod, Explanation } from '../engine/explain
 import { count, listOf } from '../model/words.ts';
 import { caveatLines } from './findings-text.ts';
 import { table } from './table.ts';
-import { joinLines, safe, textStyle } from './terminal.ts';
+import { joinLines, moreLine, safe, textStyle } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
 
 const MOST_NODES = 20;
@@ -41,7 +41,7 @@ function podLines(pod: ExplainedPod, style: TextStyle): string[] {
           '  ',
         )
       : []),
-    ...(shown.length < nodes.length ? [`  and ${nodes.length - shown.length} more; --verbose lists them`] : []),
+    ...moreLine(shown, nodes),
     '',
   ];
 }

@@ -1,27 +1,23 @@
 import type { Finding } from '../engine/findings.ts';
 import type { Coverage } from '../engine/prepare.ts';
 import { groupBy } from '../model/collections.ts';
-import { refKey } from '../model/document.ts';
-import type { NotModelled, ObjectRef } from '../model/document.ts';
+import type { NotModelled } from '../model/document.ts';
 import { count, listOf } from '../model/words.ts';
 import { RULES } from '../rules/index.ts';
-import { safe, wrap } from './terminal.ts';
+import { moreLine, safe, wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
+import { objectName } from './wording.ts';
 
 const MOST_PER_RULE = 20;
 const MOST_STEPS = 12;
 const HEDGES = { always: '', sometimes: ' (in some runs)', unknown: ' (seen, not proved)' };
-
-function nameOf(object: ObjectRef): string {
-  return object.kind === 'Cluster' && !object.namespace ? 'The cluster' : refKey(object);
-}
 
 function findingLines(finding: Finding, ownRemedy: boolean, style: TextStyle): string[] {
   const { bold, dim } = style.colors;
   const { object, certainty, source, nodes, message, remedy, steps = [] } = finding;
 
   const place = source.line > 0 ? `${source.file}:${source.line}` : source.file;
-  const lines = [`  ${bold(safe(nameOf(object)))}${HEDGES[certainty]}`, ...wrap(message, style, '    ')];
+  const lines = [`  ${bold(safe(objectName(object)))}${HEDGES[certainty]}`, ...wrap(message, style, '    ')];
   if (nodes.length > 1) lines.push(...wrap(listOf(nodes, style.verbose ? Infinity : 5), style, '    Nodes: '));
   const own = steps.filter(({ pod }) => style.verbose || !pod || pod.startsWith(`${object.namespace}/${object.name}`));
   const shown = style.verbose
@@ -47,7 +43,7 @@ export function findingsLines(findings: readonly Finding[], style: TextStyle): s
       '',
       `${bold(paint(severity.toUpperCase()))} ${bold(rule)}: ${RULES.find(({ name }) => name === rule)?.summary ?? ''}`,
       ...listed.flatMap((finding) => findingLines(finding, !shared, style)),
-      ...(listed.length < group.length ? [`  and ${group.length - listed.length} more; --verbose lists them`] : []),
+      ...moreLine(listed, group),
       ...(shared ? wrap(remedy, style, '  Fix: ') : []),
     ];
   });
@@ -77,7 +73,7 @@ export function caveatLines({ gaps }: Coverage, notModelled: readonly NotModelle
     ...shown.flatMap(([reason, all]) =>
       wrap(
         `${listOf(
-          all.map(({ object }) => nameOf(object)),
+          all.map(({ object }) => objectName(object)),
           style.verbose ? Infinity : 1,
         )}: ${reason}`,
         style,
@@ -85,6 +81,6 @@ export function caveatLines({ gaps }: Coverage, notModelled: readonly NotModelle
         '    ',
       ),
     ),
-    ...(shown.length < groups.length ? [`  and ${groups.length - shown.length} more; --verbose lists them`] : []),
+    ...moreLine(shown, groups),
   ];
 }

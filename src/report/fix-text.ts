@@ -6,6 +6,7 @@ import { shownLine } from './diff.ts';
 import type { FixPlan, PlannedFile, PlannedFix } from './fix-plan.ts';
 import { safe, wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
+import { gistOfGap } from './wording.ts';
 
 const MOST_UNFIXED = 20;
 
@@ -21,9 +22,7 @@ function headline({ summary: { mended, errors, warnings }, fixes, coverage }: Fi
     : `${count(errors, 'error')} and ${count(warnings, 'warning')} are left`;
   const proved = `${count(fixes.length, 'proved fix', 'proved fixes')} for ${count(mended, 'finding')}. ${left}.`;
   const verdict = fixes.length > 0 ? proved : clean ? 'Nothing to fix.' : `No edit is offered. ${left}.`;
-  return coverage.complete
-    ? verdict
-    : `${verdict} Partial check: ${coverage.gaps.map((gap) => gap.split(/(?<=\.) /)[0]).join(' ')}`;
+  return coverage.complete ? verdict : `${verdict} Partial check: ${coverage.gaps.map(gistOfGap).join(' ')}`;
 }
 
 function fixLines({ mends, steps, tradeOffs, changes }: PlannedFix, style: TextStyle): string[] {

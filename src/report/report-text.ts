@@ -5,6 +5,7 @@ import { caveatLines, findingsLines } from './findings-text.ts';
 import { matrixLines } from './matrix-text.ts';
 import { joinLines, safe, textStyle, wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
+import { gistOfGap } from './wording.ts';
 
 /** One line. A partial input never gets a plain all-clear. */
 export function verdict({ summary, coverage, baselined }: Report): string {
@@ -18,7 +19,7 @@ export function verdict({ summary, coverage, baselined }: Report): string {
   const [gap] = coverage.gaps;
   if (gap === undefined) return judged;
   const others = coverage.gaps.length > 1 ? ` (and ${count(coverage.gaps.length - 1, 'more gap')})` : '';
-  return `${judged} Partial check${others}: ${gap.split(/(?<=\.) /)[0]}`;
+  return `${judged} Partial check${others}: ${gistOfGap(gap)}`;
 }
 
 export function reportText(report: Report, style: TextStyle = textStyle()): string {

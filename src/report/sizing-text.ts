@@ -4,7 +4,7 @@ import type { Shortfall } from '../engine/size/trial.ts';
 import { refKey } from '../model/document.ts';
 import { count } from '../model/words.ts';
 import { caveatLines } from './findings-text.ts';
-import { joinLines, textStyle, wrap } from './terminal.ts';
+import { joinLines, moreLine, textStyle, wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
 
 const TERMS = {
@@ -48,9 +48,7 @@ function shortfallLines(title: string, shortfalls: readonly Shortfall[], style: 
     '',
     ...wrap(title, style).map(style.colors.bold),
     ...shown.flatMap((shortfall) => wrap(describe(shortfall), style, '  ', '    ')),
-    ...(shown.length < shortfalls.length
-      ? [`  and ${shortfalls.length - shown.length} more; --verbose lists them`]
-      : []),
+    ...moreLine(shown, shortfalls),
   ];
 }
 

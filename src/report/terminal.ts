@@ -38,6 +38,11 @@ export function wrap(text: string, { width }: TextStyle, lead = '', hang = ' '.r
   return [...lines, line];
 }
 
+/** The line that stands for what a list leaves out. */
+export function moreLine(shown: readonly unknown[], all: readonly unknown[]): string[] {
+  return shown.length < all.length ? [`  and ${all.length - shown.length} more; --verbose lists them`] : [];
+}
+
 export function joinLines(lines: readonly string[]): string {
   return `${lines.join('\n').trimEnd()}\n`;
 }

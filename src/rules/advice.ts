@@ -1,4 +1,6 @@
+import { podSpecOf } from '../model/pod.ts';
 import type { Workload } from '../model/pod.ts';
+import { UNSCHEDULABLE } from '../model/taints.ts';
 import type { Stuck } from '../simulate/stuck.ts';
 
 const BY_PLUGIN: Record<string, string> = {
@@ -25,8 +27,17 @@ export function adviceFor({ plugin, shortOfRoom }: Stuck, workload?: Workload): 
   return BY_PLUGIN[plugin] ?? BY_PLUGIN['PreFilter']!;
 }
 
+export const RESPECT_CORDON = `List the taints that it needs by key, leaving out ${UNSCHEDULABLE}.`;
+
+/** What to change so that a cordon keeps the workload's pods off a node. */
+export function loopRemedy({ spec }: Workload): string {
+  return spec?.template.spec?.nodeName === undefined
+    ? RESPECT_CORDON
+    : 'Replace nodeName with a node selector, so that the scheduler respects a cordon.';
+}
+
 /** Whether the default scheduler places the workload's pods. Stowage does not judge where another would put them. */
-export function usesDefaultScheduler({ spec, pods }: Workload): boolean {
-  const name = (spec?.template.spec ?? pods.values().next().value?.template.spec)?.schedulerName;
+export function usesDefaultScheduler(workload: Workload): boolean {
+  const name = podSpecOf(workload).schedulerName;
   return !name || name === 'default-scheduler';
 }

@@ -1,5 +1,5 @@
 import { memo } from '../model/collections.ts';
-import { refOf } from '../model/document.ts';
+import { aboutOf } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import type { Taint, Toleration } from '../model/objects.ts';
 import { staysOnNode } from '../model/pod.ts';
@@ -86,6 +86,6 @@ export class DedicatedPools {
   /** What a person edits: for a component that only stands for part of a HostedCluster, that HostedCluster. */
   editable(workload: Workload): Sighting['about'] {
     const hosted = workload.document?.generated && this.#hosted.get(workload.ref.namespace);
-    return hosted ? { ref: refOf(hosted.object), source: hosted.source } : workload;
+    return hosted ? aboutOf(hosted) : workload;
   }
 }

@@ -5,6 +5,7 @@ import type { Pod } from '../model/pod.ts';
 import { canEnterCordoned } from '../simulate/drain.ts';
 import { schedulingOptions } from '../simulate/scheduling.ts';
 import type { World } from '../simulate/world.ts';
+import { loopRemedy } from './advice.ts';
 import type { Rule } from './rule.ts';
 
 /** Where an evicted pod's replacement may go while its node is cordoned, with nothing else moved. */
@@ -38,9 +39,7 @@ export const drainLoops: Rule = {
     for (const workload of workloads) {
       if (staysOnNode(workload) || workload.controller === 'None') continue;
       const byName = workload.spec?.template.spec?.nodeName !== undefined;
-      const remedy = byName
-        ? 'Replace nodeName with a node selector, so that the scheduler respects a cordon.'
-        : 'List the taints that it needs by key, leaving out node.kubernetes.io/unschedulable.';
+      const remedy = loopRemedy(workload);
       const suspects = activePods(workload).filter(
         (pod) => pod.node?.ready && (byName || canEnterCordoned(world, pod)),
       );

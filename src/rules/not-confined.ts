@@ -2,7 +2,7 @@ import type { Cluster } from '../model/cluster.ts';
 import { memo, sum } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import type { Template } from '../model/pod.ts';
-import { selectsNode, termMatches } from '../model/selector.ts';
+import { preferredNodeTerms, selectsNode, termMatches } from '../model/selector.ts';
 import { formatTaint } from '../model/taints.ts';
 import { count, listOf } from '../model/words.ts';
 import { DedicatedPools, isPoolTaint, toleratesByName } from './dedicated-pools.ts';
@@ -20,11 +20,11 @@ function isHeld(cluster: Cluster, { requests, spec }: Template, { open }: Reach)
 }
 
 function judge(template: Template, reach: Reach): Verdict | undefined {
-  const { tolerations, affinity } = template.spec;
+  const { tolerations } = template.spec;
   const pools = reach.pools.filter(({ taint }) => toleratesByName(tolerations, taint));
   if (pools.length === 0) return undefined;
   const inside = [...new Set(pools.flatMap(({ nodes }) => nodes))];
-  const preferred = affinity?.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution ?? [];
+  const preferred = preferredNodeTerms(template.spec);
   const pull = (node: Node): number =>
     sum(preferred, ({ weight, preference }) => (termMatches(preference, node) ? weight : 0));
   const weakest = reach.open.reduce((least, node) => Math.min(least, pull(node)), Infinity);

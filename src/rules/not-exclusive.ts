@@ -1,10 +1,10 @@
 import { groupBy, memo, unique } from '../model/collections.ts';
-import { refKey, refOf } from '../model/document.ts';
+import { aboutOf, refKey } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import type { Taint } from '../model/objects.ts';
 import { staysOnNode } from '../model/pod.ts';
 import type { Template } from '../model/pod.ts';
-import { requiredNodeTerms, requirementsOf } from '../model/selector.ts';
+import { allNodeTerms, requirementsOf } from '../model/selector.ts';
 import { formatTaint, tolerates } from '../model/taints.ts';
 import { count, listOf, shellWord } from '../model/words.ts';
 import { OWN_POOL, SHARED_POOL } from '../placement/hosted-profile.ts';
@@ -99,11 +99,9 @@ function* entrants(
 
 /** The taints that a workload expects on the nodes that it selects: it has a toleration with the label's key or value. */
 function expectedTaints({ spec }: Template): [label: string, Taint][] {
-  const preferred = spec.affinity?.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution ?? [];
-  const terms = [...(requiredNodeTerms(spec) ?? []), ...preferred.map(({ preference }) => preference)];
   const wanted = requirementsOf({
     matchLabels: spec.nodeSelector,
-    matchExpressions: terms.flatMap((term) => term.matchExpressions ?? []),
+    matchExpressions: allNodeTerms(spec).flatMap((term) => term.matchExpressions ?? []),
   });
   return wanted.flatMap(({ key: label, operator, values = [''] }) => {
     if ((operator !== 'In' && operator !== 'Exists') || !isPoolKey(label)) return [];
@@ -155,7 +153,7 @@ function* untainted({ cluster, world, platform }: RuleContext, pools: DedicatedP
     const such = stranger ? `, such as those of ${refKey(stranger.workload.ref)},` : '';
     const clear = occupied.length > 0 ? ` Then clear the pool with: ${drainOf(occupied.map(({ name }) => name))}.` : '';
     yield {
-      about: { ref: refOf(nodes[0]!.document.object), source: nodes[0]!.document.source },
+      about: aboutOf(nodes[0]!.document),
       nodes: names,
       message: `The label ${label} sets ${listOf(names)} aside, but a label keeps nobody out: other pods${such} can land there.`,
       remedy: `Use a Placement with exclusive: true, or run: kubectl taint nodes -l ${shellWord(label)} ${shellWord(formatTaint(taint))} --overwrite.${clear}`,

@@ -1,4 +1,4 @@
-import { refOf } from '../model/document.ts';
+import { aboutOf } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import { activePods } from '../model/pod.ts';
 import type { Workload } from '../model/pod.ts';
@@ -78,7 +78,7 @@ export const onArbiter: Rule = {
         continue;
       }
       yield {
-        about: { ref: refOf(node.document.object), source: node.document.source },
+        about: aboutOf(node.document),
         nodes: [node.name],
         message: `The arbiter has lost its taint, so ordinary pods can land on it. ${STAKES}`,
         remedy: `Taint it ${ARBITER}:NoSchedule again, then drain it to clear the pods that have landed.`,

@@ -18,13 +18,12 @@ function hasNowhereElse(
   pod: Pod,
   isLost: (node: Node) => boolean,
 ): boolean {
-  const successor = controllers.successor(pod);
-  if (!successor || 'rejected' in successor || successor.nodeName !== undefined) return true;
-  const filters = successor.template.claims.length > 0 ? scheduler.localFilters(successor) : [];
-  const volumes = 'refusal' in filters ? [] : filters.filter(({ plugin }) => /^Volume(Binding|Zone)$/.test(plugin));
+  const successor = controllers.admittedSuccessor(pod);
+  if (!successor || successor.nodeName !== undefined) return true;
+  const volumesReach = scheduler.volumesReach(successor);
   return !scheduler.candidates(successor).some((index) => {
     const node = cluster.nodes[index]!;
-    return !isLost(node) && !cluster.is(node, NodeState.Unschedulable) && volumes.every(({ passes }) => passes(index));
+    return !isLost(node) && !cluster.is(node, NodeState.Unschedulable) && volumesReach(index);
   });
 }
 

@@ -1,4 +1,4 @@
-import { activePods } from '../model/pod.ts';
+import { activePods, someTemplate } from '../model/pod.ts';
 import type { Spread, Workload } from '../model/pod.ts';
 import { isHard } from '../scheduler/spread-domains.ts';
 import type { Effort } from '../simulate/explore.ts';
@@ -20,7 +20,7 @@ function soleDomain(workload: Workload, { topology }: Spread): string | undefine
 /** A hard spread counts old pods while new ones are placed, so a rollout can end with every replica in one domain. */
 export function rolloutSkewSightings(world: World, workload: Workload, { steps, strict }: Effort): Sighting[] {
   const strategy = rollingStrategy(workload);
-  const template = workload.pods.values().next().value?.template;
+  const template = someTemplate(workload);
   if (workload.controller !== 'Deployment' || strategy?.type !== 'RollingUpdate' || !template) return [];
   const { replicas } = workload;
   const { surge } = rollingLimits(strategy, replicas);

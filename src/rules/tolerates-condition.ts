@@ -1,9 +1,7 @@
 import type { Toleration } from '../model/objects.ts';
-import { matchesTaint, NETWORK_UNAVAILABLE, NOT_READY, PRESSURES, UNREACHABLE } from '../model/taints.ts';
+import { matchesTaint, NOT_READY, UNHEALTHY, UNREACHABLE } from '../model/taints.ts';
 import { listOf } from '../model/words.ts';
 import { tolerationRule } from './toleration-rule.ts';
-
-const CONDITIONS = [...PRESSURES, NETWORK_UNAVAILABLE, NOT_READY, UNREACHABLE];
 
 /** A keyless toleration is `tolerates-everything`, and one that also covers eviction is `never-evicted`. */
 function isReportedElsewhere({ key, effect }: Toleration): boolean {
@@ -18,7 +16,7 @@ export const toleratesCondition = tolerationRule({
     'Remove the toleration or, if it is needed to bring a node up, say so: stowage.dev/allow: "tolerates-condition: REASON".',
   fault: (tolerations) => {
     const own = tolerations.filter((toleration) => !isReportedElsewhere(toleration));
-    const keys = CONDITIONS.filter((key) =>
+    const keys = UNHEALTHY.filter((key) =>
       own.some((toleration) => matchesTaint(toleration, { key, effect: 'NoSchedule' })),
     );
     return keys.length === 0

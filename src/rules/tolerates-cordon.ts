@@ -1,11 +1,12 @@
 import { CORDON_TAINT, matchesTaint, UNSCHEDULABLE } from '../model/taints.ts';
+import { RESPECT_CORDON } from './advice.ts';
 import { tolerationRule } from './toleration-rule.ts';
 
 export const toleratesCordon = tolerationRule({
   name: 'tolerates-cordon',
   severity: 'error',
   summary: 'A workload tolerates the cordon',
-  remedy: `List the taints that it needs by key, leaving out ${UNSCHEDULABLE}.`,
+  remedy: RESPECT_CORDON,
   fault: (tolerations) => {
     const toleration = tolerations.find((each) => matchesTaint(each, CORDON_TAINT));
     if (!toleration) return undefined;

@@ -1,6 +1,6 @@
 import { isExported } from '../model/document.ts';
 import type { Toleration } from '../model/objects.ts';
-import { staysOnNode } from '../model/pod.ts';
+import { podSpecOf, staysOnNode } from '../model/pod.ts';
 import type { Workload } from '../model/pod.ts';
 import type { Rule, Severity } from './rule.ts';
 
@@ -14,8 +14,9 @@ interface Convention {
 }
 
 /** The tolerations that someone wrote. Admission adds one for memory pressure to pods on some platforms. */
-function writtenTolerations({ spec, document, pods, controller }: Workload): Toleration[] {
-  const tolerations = (spec?.template.spec ?? pods.values().next().value?.template.spec)?.tolerations ?? [];
+function writtenTolerations(workload: Workload): Toleration[] {
+  const { document, controller } = workload;
+  const { tolerations = [] } = podSpecOf(workload);
   const admitted = !document || (controller === 'None' && isExported(document.object));
   return admitted ? tolerations.filter(({ key }) => key !== 'node.kubernetes.io/memory-pressure') : tolerations;
 }

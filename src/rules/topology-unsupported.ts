@@ -1,6 +1,5 @@
 import { groupBy } from '../model/collections.ts';
-import { refOf } from '../model/document.ts';
-import type { Document } from '../model/document.ts';
+import { aboutOf } from '../model/document.ts';
 import type { Labels } from '../model/objects.ts';
 import { labelOf } from '../model/selector.ts';
 import { count, listOf } from '../model/words.ts';
@@ -49,8 +48,6 @@ function declared(about: Sighting['about'], annotations: Labels | undefined, nam
   const message = `It declares support for ${listOf(listed, 6)} only, and this cluster is ${names[0]} (${names[1]}).`;
   return [{ about, message, remedy }];
 }
-
-const aboutOf = ({ object, source }: Document): Sighting['about'] => ({ ref: refOf(object), source });
 
 function whyNoMachineSet({ cluster, platform }: RuleContext, [shape]: string[]): string | undefined {
   const { masters } = countNodes(cluster.nodes);

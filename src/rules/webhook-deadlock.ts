@@ -1,21 +1,13 @@
 import { unique } from '../model/collections.ts';
 import { qualifiedName } from '../model/document.ts';
 import type { Documents } from '../model/document.ts';
-import type { KubeObject, Labels, LabelSelector } from '../model/objects.ts';
+import type { KubeObject, Labels } from '../model/objects.ts';
 import type { Template, Workload } from '../model/pod.ts';
 import { hasLabels, selects } from '../model/selector.ts';
+import { webhookConfigurationsIn } from '../model/webhook.ts';
+import type { Webhook } from '../model/webhook.ts';
 import { listOf } from '../model/words.ts';
 import type { Rule, RuleContext } from './rule.ts';
-
-interface Webhook {
-  name?: string;
-  failurePolicy?: string;
-  clientConfig?: { service?: { namespace?: string; name: string } };
-  rules?: { apiGroups?: string[]; operations?: string[]; resources?: string[]; scope?: string }[];
-  namespaceSelector?: LabelSelector;
-  objectSelector?: LabelSelector;
-  matchConditions?: unknown[];
-}
 
 /** A fail-closed webhook on pod creation, and the pods that serve it. */
 interface Gate {
@@ -33,13 +25,7 @@ function guardsPodCreation({ rules = [] }: Webhook): boolean {
 }
 
 function failClosedWebhooks(documents: Documents): Webhook[] {
-  return ['Mutating', 'Validating']
-    .flatMap((kind) =>
-      documents.of<KubeObject & { webhooks?: Webhook[] }>(
-        `${kind}WebhookConfiguration`,
-        'admissionregistration.k8s.io',
-      ),
-    )
+  return webhookConfigurationsIn(documents)
     .flatMap(({ object: { apiVersion, webhooks = [] } }) =>
       webhooks.filter(
         ({ failurePolicy = apiVersion.endsWith('v1beta1') ? 'Ignore' : 'Fail' }) => failurePolicy === 'Fail',

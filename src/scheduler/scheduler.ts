@@ -43,6 +43,7 @@ const NOT_NAMED: Rejection = {
 };
 
 const FIXED_FILTERS = ['NodeUnschedulable', 'TaintToleration', 'NodeAffinity'];
+const VOLUME_FILTERS = ['VolumeBinding', 'VolumeZone'];
 
 function prepare(plugins: readonly FilterPlugin[], pod: Pod): Filter[] | Refusal {
   const filters: Filter[] = [];
@@ -107,6 +108,13 @@ export class Scheduler {
 
   localFilters(pod: Pod): Filter[] | Refusal {
     return prepare(this.#local, pod);
+  }
+
+  /** Tests whether the pod's volumes can be had on a node. No other pod's coming or going changes that. */
+  volumesReach(pod: Pod): (node: number) => boolean {
+    const filters = pod.template.claims.length > 0 ? this.localFilters(pod) : [];
+    const volumes = 'refusal' in filters ? [] : filters.filter(({ plugin }) => VOLUME_FILTERS.includes(plugin));
+    return (node) => volumes.every(({ passes }) => passes(node));
   }
 
   /** The indexes of the nodes that pass every filter. The next call overwrites them. */

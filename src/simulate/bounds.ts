@@ -3,7 +3,6 @@ import type { PodGroup } from '../model/groups.ts';
 import type { Topology } from '../model/node.ts';
 import type { Pod, Spread, Template } from '../model/pod.ts';
 import { claimsOf } from '../scheduler/claims.ts';
-import type { Filter } from '../scheduler/framework.ts';
 import { attractionOf, barsOf, incomingGroup, unmetAffinity } from '../scheduler/plugins/inter-pod-affinity.ts';
 import type { Bar } from '../scheduler/plugins/inter-pod-affinity.ts';
 import { countByDomain, isHard, leastCount } from '../scheduler/spread-domains.ts';
@@ -98,10 +97,8 @@ export class Bounds {
   #reachable(pod: Pod): (node: number) => boolean {
     const { cluster, scheduler } = this.#world;
     const { barredBy } = scheduler.nodeSets.of(pod.template);
-    const filters = pod.template.claims.length > 0 ? scheduler.localFilters(pod) : [];
-    const volumes =
-      'refusal' in filters ? [] : filters.filter(({ plugin }) => plugin === 'VolumeBinding' || plugin === 'VolumeZone');
-    return (node) => (cluster.state[node]! & barredBy) === 0 && passesAll(volumes, node);
+    const volumesReach = scheduler.volumesReach(pod);
+    return (node) => (cluster.state[node]! & barredBy) === 0 && volumesReach(node);
   }
 
   /** How many other arrivals can close a domain to this pod through one anti-affinity term. */
@@ -221,10 +218,6 @@ export class Bounds {
       return [...values.keys(), -1].map((domain) => Int32Array.from(byDomain.get(domain) ?? []));
     });
   }
-}
-
-function passesAll(filters: readonly Filter[], node: number): boolean {
-  return filters.every(({ passes }) => passes(node));
 }
 
 /** Narrows `usable` to the domains that no pod bars now. */

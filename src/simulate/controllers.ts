@@ -59,6 +59,12 @@ export class Controllers {
     return init && ('rejected' in init ? init : makePod(init));
   }
 
+  /** The same, unless the API server would refuse it. */
+  admittedSuccessor(pod: Pod): Pod | undefined {
+    const successor = this.successor(pod);
+    return successor && 'rejected' in successor ? undefined : successor;
+  }
+
   /** Starts a pod's deletion. Its controller replaces it unless it is the one that is scaling down. */
   terminate(pod: Pod, replace = true): void {
     const { cluster } = this.#world;

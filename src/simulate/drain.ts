@@ -145,10 +145,9 @@ export class Drain implements Stage {
       doubtful: [...woken],
     };
     for (const pod of this.#listed) {
-      const successor = world.controllers.successor(pod);
-      const arrives = successor !== undefined && !('rejected' in successor);
-      if (arrives) movement.arrivals.push({ pod: successor, of: pod });
-      const plain = arrives
+      const successor = world.controllers.admittedSuccessor(pod);
+      if (successor) movement.arrivals.push({ pod: successor, of: pod });
+      const plain = successor
         ? !canEnterCordoned(world, successor) && this.#givesBudgetBack(pod)
         : pod.template.budgets.length === 0;
       if (!plain || pod.terminating || !world.cluster.isUp(this.#node)) movement.doubtful.push(pod);

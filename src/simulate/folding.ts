@@ -3,7 +3,7 @@ import type { Node } from '../model/node.ts';
 import { HOSTNAME } from '../model/objects.ts';
 import type { NodeSelectorTerm, PodSpec } from '../model/objects.ts';
 import type { Pod } from '../model/pod.ts';
-import { requiredNodeTerms } from '../model/selector.ts';
+import { allNodeTerms } from '../model/selector.ts';
 import { mayPinToNode } from '../scheduler/claims.ts';
 import type { World } from './world.ts';
 
@@ -17,9 +17,7 @@ function namesIn({ matchExpressions = [], matchFields = [] }: NodeSelectorTerm):
 }
 
 function namesInSpec(spec: PodSpec): (string | undefined)[] {
-  const preferred = spec.affinity?.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution ?? [];
-  const terms = [...(requiredNodeTerms(spec) ?? []), ...preferred.map(({ preference }) => preference)];
-  return [spec.nodeName, spec.nodeSelector?.[HOSTNAME], ...terms.flatMap(namesIn)];
+  return [spec.nodeName, spec.nodeSelector?.[HOSTNAME], ...allNodeTerms(spec).flatMap(namesIn)];
 }
 
 /** By node index, a number shared by the nodes that nothing in the input can tell apart. */

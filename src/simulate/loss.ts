@@ -144,8 +144,8 @@ export class Loss implements Stage {
     const woken = this.#quorumHolds ? wokenBy(world, leaving) : [];
     const arrivals = woken.map((pod) => ({ pod, of: pod }));
     for (const pod of leaving) {
-      const successor = whyNotReplaced(world, pod) ? undefined : world.controllers.successor(pod);
-      if (successor && !('rejected' in successor)) arrivals.push({ pod: successor, of: pod });
+      const successor = whyNotReplaced(world, pod) ? undefined : world.controllers.admittedSuccessor(pod);
+      if (successor) arrivals.push({ pod: successor, of: pod });
     }
     return { leaving, arrivals, doubtful: woken };
   }

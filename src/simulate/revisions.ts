@@ -1,7 +1,7 @@
 import { memo } from '../model/collections.ts';
 import type { Labels, PodSpec, Toleration, Volume } from '../model/objects.ts';
 import { sameValue } from '../model/patch.ts';
-import { activePods } from '../model/pod.ts';
+import { activePods, someTemplate } from '../model/pod.ts';
 import type { Template, Workload } from '../model/pod.ts';
 import { NETWORK_UNAVAILABLE, NOT_READY, PRESSURES, UNREACHABLE, UNSCHEDULABLE } from '../model/taints.ts';
 import { workloadsIn } from '../model/workload-spec.ts';
@@ -130,7 +130,7 @@ export class Revisions {
 
   #make(workload: Workload, hash: string, ordinal: number): Template | Rejected {
     const { admission, cluster } = this.#world;
-    const running = workload.pods.values().next().value?.template;
+    const running = someTemplate(workload);
     const own = workload.spec?.template;
     const labels: Labels = { ...(own ? own.metadata?.labels : running?.labels) };
     const { nodeName: _, ...written } = (own ? own.spec : running?.spec) ?? {};

@@ -15,8 +15,8 @@ export function isGuard({ template: { workload, budgets } }: Pod): boolean {
 
 /** Whether a cordon fails to keep the pod's replacement off a node. */
 export function mayReturn(world: World, pod: Pod): boolean {
-  const successor = world.controllers.successor(pod);
-  return successor !== undefined && !('rejected' in successor) && canEnterCordoned(world, successor);
+  const successor = world.controllers.admittedSuccessor(pod);
+  return successor !== undefined && canEnterCordoned(world, successor);
 }
 
 /** The drain of an upgrade, which tries again until the node is empty. */

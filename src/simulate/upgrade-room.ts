@@ -67,8 +67,7 @@ export class AnyLayout {
         const fixed = this.#fixed[pod.node.index]!;
         for (const { resource, amount } of pod.template.requests) fixed[resource] = (fixed[resource] ?? 0) + amount;
       } else {
-        const successor = controllers.successor(pod);
-        this.movers.set(pod, successor && !('rejected' in successor) ? successor : undefined);
+        this.movers.set(pod, controllers.admittedSuccessor(pod));
       }
       for (const template of this.#templatesOf(pod)) {
         for (const term of template.terms) incomingGroup(cluster, term);
@@ -137,12 +136,10 @@ export class AnyLayout {
     let indexes = [...scheduler.candidates(pod)];
     if (claims.length > 0) {
       const bound = claimsOf(cluster.storage, pod);
-      const filters = scheduler.localFilters(pod);
-      if ('refusal' in bound || bound.waiting.length > 0 || 'refusal' in filters) return undefined;
+      if ('refusal' in bound || bound.waiting.length > 0) return undefined;
       const shared = pod.template.workload.replicas > 1 && pod.ordinal < 0;
       if (cluster.storage.driversOfNode.size > 0 || shared) return undefined;
-      const volumes = filters.filter(({ plugin }) => plugin === 'VolumeBinding' || plugin === 'VolumeZone');
-      indexes = indexes.filter((index) => volumes.every(({ passes }) => passes(index)));
+      indexes = indexes.filter(scheduler.volumesReach(pod));
     }
     const nodes = indexes.map((index) => cluster.nodes[index]!);
     return nodes.every((node) => cluster.isUp(node)) ? nodes.filter((node) => !cluster.altered.has(node)) : undefined;

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { inputCommand, withOutput } from '../flags.ts';
+import { inNamespace, inputCommand, withOutput } from '../flags.ts';
 import type { InputFlags, OutputFlags } from '../flags.ts';
 
 async function run(paths: string[], flags: InputFlags & OutputFlags & { pod?: string }): Promise<void> {
@@ -7,7 +7,7 @@ async function run(paths: string[], flags: InputFlags & OutputFlags & { pod?: st
     import('../io.ts'),
     import('../../engine/explain.ts'),
   ]);
-  const pod = flags.pod && flags.namespace && !flags.pod.includes('/') ? `${flags.namespace}/${flags.pod}` : flags.pod;
+  const pod = inNamespace(flags.pod, flags);
   const result = explain(await readInput(paths, flags), { ...engineOptions(flags), pod });
   await emit(result, flags, async (style) =>
     (await import('../../report/explanation-text.ts')).explanationText(result, style),

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { DisruptionStep } from '../../engine/simulate.ts';
 import { InputError } from '../../model/errors.ts';
-import { inputCommand, withOutput, withStrict } from '../flags.ts';
+import { inNamespace, inputCommand, withOutput, withStrict } from '../flags.ts';
 import type { InputFlags, OutputFlags } from '../flags.ts';
 
 interface SimulateFlags extends InputFlags, OutputFlags {
@@ -12,15 +12,14 @@ interface SimulateFlags extends InputFlags, OutputFlags {
 }
 
 async function run(paths: string[], flags: SimulateFlags, disruptions: DisruptionStep[]): Promise<void> {
-  const { upgrade, maxUnavailable, namespace } = flags;
+  const { upgrade, maxUnavailable } = flags;
   if ([disruptions.length > 0, flags.rollout !== undefined, upgrade].filter(Boolean).length !== 1)
     throw new InputError('give one scenario: --drain or --lose, --rollout, or --upgrade');
   if (maxUnavailable !== undefined && !upgrade) throw new InputError('--max-unavailable goes with --upgrade');
   const { emit, engineOptions, readInput } = await import('../io.ts');
   const options = engineOptions(flags);
   const input = await readInput(paths, flags);
-  const rollout =
-    flags.rollout && namespace && !flags.rollout.includes('/') ? `${namespace}/${flags.rollout}` : flags.rollout;
+  const rollout = inNamespace(flags.rollout, flags);
   const result = upgrade
     ? (await import('../../engine/upgrade.ts')).simulateUpgrade(input, { ...options, maxUnavailable })
     : (await import('../../engine/simulate.ts')).simulate(input, { ...options, disruptions, rollout });

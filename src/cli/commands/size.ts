@@ -1,19 +1,19 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
 import type { SizeOptions } from '../../engine/size/index.ts';
-import { inputCommand, withOutput } from '../flags.ts';
+import { inNamespace, inputCommand, withOutput } from '../flags.ts';
 import type { InputFlags, OutputFlags } from '../flags.ts';
 
 type SizeFlags = InputFlags & OutputFlags & Pick<SizeOptions, 'pool' | 'fit' | 'survive' | 'resources'>;
 
 async function run(paths: string[], flags: SizeFlags, command: Command): Promise<void> {
-  const { pool, survive, resources, namespace } = flags;
+  const { pool, survive, resources } = flags;
   if (pool === undefined && flags.fit === undefined) command.error('error: give either --pool or --fit');
   const [{ emit, engineOptions, readInput }, { size }] = await Promise.all([
     import('../io.ts'),
     import('../../engine/size/index.ts'),
   ]);
-  const fit = flags.fit && namespace && !flags.fit.includes('/') ? `${namespace}/${flags.fit}` : flags.fit;
+  const fit = inNamespace(flags.fit, flags);
   const result = size(await readInput(paths, flags), { ...engineOptions(flags), pool, fit, survive, resources });
   await emit(result, flags, async (style) => (await import('../../report/sizing-text.ts')).sizingText(result, style));
   process.exitCode = result.holds ? 0 : 1;

@@ -5,7 +5,7 @@ import type { Document, Input } from '../../model/document.ts';
 import type { Node } from '../../model/node.ts';
 import { HOSTNAME } from '../../model/objects.ts';
 import type { NodeObject, PodObject, ResourceList } from '../../model/objects.ts';
-import { podName, staysOnNode } from '../../model/pod.ts';
+import { podName, someTemplate } from '../../model/pod.ts';
 import type { Pod } from '../../model/pod.ts';
 import { amountOf } from '../../model/quantity.ts';
 import { isConditionTaint, UNSCHEDULABLE } from '../../model/taints.ts';
@@ -15,7 +15,7 @@ import { prepare } from '../prepare.ts';
 import type { Prepared } from '../prepare.ts';
 import type { Resizable } from './pool.ts';
 import type { NodeSize, SizeOptions } from './sizing.ts';
-import { isTiedToNode, NAMES_A_NODE } from './trial.ts';
+import { isAgent, isTiedToNode, NAMES_A_NODE } from './trial.ts';
 
 function inTurn<T>(lists: Iterable<T[]>): T[] {
   const ranked = [...lists].flatMap((items) => items.map((item, rank) => ({ item, rank })));
@@ -24,7 +24,7 @@ function inTurn<T>(lists: Iterable<T[]>): T[] {
 
 /** The nodes of each zone. Their kinds take turns, so that any first few are a fair sample. */
 function byZone({ cluster, scheduler }: World, nodes: readonly Node[]): Node[][] {
-  const templates = cluster.workloads.flatMap(({ pods }) => pods.values().next().value?.template ?? []);
+  const templates = cluster.workloads.flatMap((workload) => someTemplate(workload) ?? []);
   const sets = unique(templates.map((template) => scheduler.nodeSets.of(template))).filter(
     ({ candidates }) => candidates.length > 1,
   );
@@ -96,7 +96,7 @@ function podAs(document: Document<PodObject>, node?: string): Document<PodObject
 /** Nodes that exist: fewer are some of them, and more are copies. The pods that can move are placed afresh. */
 export function clonedPool(input: Input, options: SizeOptions, world: World, members: readonly Node[]): Resizable {
   const shaped = withShape(input.documents, options);
-  const isAgent = ({ template }: Pod): boolean => staysOnNode(template.workload);
+
   const anchored = new Set(members.filter(({ pods }) => pods.some((pod) => !isAgent(pod) && isTiedToNode(world, pod))));
   const zones = byZone(world, members);
   const names = new Set(members.map(({ name }) => name));

@@ -1,6 +1,6 @@
 import { PODS } from '../../model/cluster.ts';
 import { memo, sum } from '../../model/collections.ts';
-import { qualifiedName, refKey, refOf } from '../../model/document.ts';
+import { isNamed, refKey, refOf } from '../../model/document.ts';
 import type { Document, Input, ObjectRef } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
 import { MAX_PODS } from '../../model/limits.ts';
@@ -94,14 +94,8 @@ function moreCopies(input: Input, terms: Terms, { world }: Prepared, hosted: Doc
 }
 
 function findGrowth(input: Input, terms: Terms, wanted: string, prepared: Prepared): Growth {
-  const isWanted = (ref: ObjectRef): boolean =>
-    [
-      qualifiedName(ref),
-      `${ref.kind.toLowerCase()}/${qualifiedName(ref)}`,
-      ref.namespace === 'default' && ref.name,
-    ].includes(wanted.toLowerCase());
-  const hosted = hostedClustersIn(prepared.documents).filter(({ object }) => isWanted(refOf(object)));
-  const workloads = prepared.world.cluster.workloads.filter(({ ref }) => isWanted(ref));
+  const hosted = hostedClustersIn(prepared.documents).filter(({ object }) => isNamed(refOf(object), wanted));
+  const workloads = prepared.world.cluster.workloads.filter(({ ref }) => isNamed(ref, wanted));
   const kinds = [...hosted.map(({ object }) => object), ...workloads.map(({ ref }) => ref)].map(
     ({ kind }) => `a ${kind}`,
   );

@@ -2,13 +2,12 @@ import { sum } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
 import type { Node } from '../../model/node.ts';
 import { HOSTNAME } from '../../model/objects.ts';
-import { staysOnNode } from '../../model/pod.ts';
 import type { Pod } from '../../model/pod.ts';
 import { barsOf } from '../../scheduler/plugins/inter-pod-affinity.ts';
 import { countByDomain, isHard, leastCount } from '../../scheduler/spread-domains.ts';
 import type { World } from '../../simulate/world.ts';
 import type { Resizable } from './pool.ts';
-import { openNodes } from './trial.ts';
+import { isAgent, openNodes } from './trial.ts';
 import type { Judge } from './trial.ts';
 
 /** Whether the node could hold the pod, if only those of its pods stayed that `stays` picks. */
@@ -19,8 +18,6 @@ function couldHold({ cluster }: World, node: Node, { template }: Pod, stays: (ot
     return cluster.resources[resource]!.allocatable[node.index]! - taken >= amount;
   });
 }
-
-const isAgent = ({ template }: Pod): boolean => staysOnNode(template.workload);
 
 /** A pod that cannot be placed in a living cluster is that cluster's own trouble, and is not held against the pool. */
 function isFromDump({ source, template: { workload } }: Pod): boolean {

@@ -67,6 +67,10 @@ const LIMITS: Record<string, string> = {
 /** The keys by which Kubernetes and storage drivers tell one node from all others. */
 export const NAMES_A_NODE = /(hostname|[/.]node|^metadata\.name)$/;
 
+export function isAgent({ template }: Pod): boolean {
+  return staysOnNode(template.workload);
+}
+
 /** Whether only one node will ever do for the pod, so that it goes down with that node. */
 export function isTiedToNode({ cluster: { storage } }: World, pod: Pod): boolean {
   const { spec, workload, claims } = pod.template;

@@ -1,6 +1,7 @@
 import { sum } from '../../model/collections.ts';
 import type { Document } from '../../model/document.ts';
-import type { BudgetSpec, KubeObject, Labels, Requirement } from '../../model/objects.ts';
+import type { BudgetSpec, KubeObject, Requirement } from '../../model/objects.ts';
+import { podLabelsOf } from '../../model/pod.ts';
 import type { Workload } from '../../model/pod.ts';
 import { scaled } from '../../model/quantity.ts';
 import { formatRequirement, requirementsOf, selects } from '../../model/selector.ts';
@@ -19,13 +20,9 @@ interface Cover {
   selected: Workload[];
 }
 
-function labelsOf({ spec, pods }: Workload): Labels {
-  return spec?.template.metadata?.labels ?? pods.values().next().value?.template.labels ?? {};
-}
-
 function isSelected({ selector }: BudgetSpec, workload: Workload): boolean {
   return (
-    selects(selector, labelsOf(workload)) ||
+    selects(selector, podLabelsOf(workload)) ||
     [...workload.pods].some(({ template }) => selects(selector, template.labels))
   );
 }
@@ -67,12 +64,12 @@ export function releaseUnready(context: Context): (Move | undefined)[] {
 
 /** A requirement that leaves this workload out of the budget, and keeps all the others that it selects. */
 function exclusion({ spec, workload, selected }: Cover): Requirement | undefined {
-  const others = selected.filter((each) => each !== workload).map(labelsOf);
+  const others = selected.filter((each) => each !== workload).map(podLabelsOf);
   // To forbid the only value that the selector allows would be to delete the budget in all but name.
   const pinned = requirementsOf(spec.selector ?? {}).filter(
     ({ operator, values }) => operator === 'In' && values?.length === 1,
   );
-  const own = { ...workload.spec?.selector?.matchLabels, ...labelsOf(workload) };
+  const own = { ...workload.spec?.selector?.matchLabels, ...podLabelsOf(workload) };
   const mark = Object.entries(own).find(
     ([key, value]) => pinned.every((each) => each.key !== key) && others.every((labels) => labels[key] !== value),
   );

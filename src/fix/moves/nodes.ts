@@ -3,10 +3,9 @@ import { BETA_REGION, BETA_ZONE, HOSTNAME, REGION, ROLE_PREFIX, ZONE } from '../
 import type { KubeObject, NodeSelectorTerm, PodSpec, Requirement } from '../../model/objects.ts';
 import { formatRequirement, labelOf, requiredNodeTerms } from '../../model/selector.ts';
 import { listOf } from '../../model/words.ts';
+import { ARBITER } from '../../platforms/topology/roles.ts';
 import { Cost, edit, editPod } from '../move.ts';
 import type { Context, Move, Subject } from '../move.ts';
-
-const ARBITER = `${ROLE_PREFIX}arbiter`;
 
 /** Labels that mean the same, the current name first, and what people write for them by mistake. */
 const SYNONYMS = [

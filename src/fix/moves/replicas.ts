@@ -1,5 +1,7 @@
+import { autoscalersIn, scaleTargetOf } from '../../model/autoscaler.ts';
+import type { Autoscaler, AutoscalerSpec } from '../../model/autoscaler.ts';
+import { refKey } from '../../model/document.ts';
 import type { Document } from '../../model/document.ts';
-import type { KubeObject } from '../../model/objects.ts';
 import type { Patch } from '../../model/patch.ts';
 import type { Workload } from '../../model/pod.ts';
 import { workloadsIn } from '../../model/workload-spec.ts';
@@ -7,20 +9,13 @@ import { editsBetween } from '../edits.ts';
 import { Cost, subjectOf } from '../move.ts';
 import type { Context, Move } from '../move.ts';
 
-interface AutoscalerSpec {
-  scaleTargetRef: { kind: string; name: string };
-  minReplicas?: number;
-  maxReplicas: number;
-}
-
 function autoscalerOf(
   { scene, draft }: Context,
   { ref }: Workload,
 ): { document: Document; spec: AutoscalerSpec } | undefined {
-  for (const document of scene.editable.of('HorizontalPodAutoscaler', 'autoscaling')) {
-    const { metadata, spec } = draft.objectOf<KubeObject<AutoscalerSpec>>(document);
-    const target = metadata.namespace === ref.namespace ? spec?.scaleTargetRef : undefined;
-    if (spec && target?.kind === ref.kind && target.name === ref.name) return { document, spec };
+  for (const document of autoscalersIn(scene.editable)) {
+    const object = draft.objectOf<Autoscaler>(document);
+    if (object.spec && refKey(scaleTargetOf(object)) === refKey(ref)) return { document, spec: object.spec };
   }
   return undefined;
 }

@@ -8,10 +8,10 @@ import {
   formatTaint,
   isConditionTaint,
   matchesTaint,
-  NETWORK_UNAVAILABLE,
   NOT_READY,
-  PRESSURES,
   tolerates,
+  tolerationFor,
+  UNHEALTHY,
   UNREACHABLE,
   UNSCHEDULABLE,
 } from '../../model/taints.ts';
@@ -27,10 +27,6 @@ const CONTROL_PLANE_ROLES = ['control-plane', 'master'].map((role) => ROLE_PREFI
 
 function withTolerations(subject: Subject, tolerations: Toleration[], wording: Wording): Move | undefined {
   return editPod(subject, { tolerations: orNone(tolerations) }, wording);
-}
-
-function tolerationOf({ key, value, effect }: Taint): Toleration {
-  return value ? { key, operator: 'Equal', value, effect } : { key, operator: 'Exists', effect };
 }
 
 /** The taints that people put on these nodes, and that these tolerations do not cover. */
@@ -64,7 +60,7 @@ export function nameTaints(subject: Subject): (Move | undefined)[] {
   if (keyed.length === tolerations.length) return [];
   const met = subject.scene.nodes.length > 0 ? lastingTaints(selectedNodes(subject), keyed) : roleTaints(subject);
   const needed = met.filter((taint) => tolerates(tolerations, taint) && !tolerates(keyed, taint));
-  const named = withTolerations(subject, [...keyed, ...needed.map(tolerationOf)], {
+  const named = withTolerations(subject, [...keyed, ...needed.map(tolerationFor)], {
     summary: `Replace the toleration without a key by one for ${listOf(needed.map(formatTaint))}`,
     cost: Cost.Correction,
     tradeOff: 'Any other taint now keeps its pods off a node.',
@@ -100,10 +96,9 @@ export function respectCordon(subject: Subject): Move[] {
 }
 
 export function respectConditions(subject: Subject): Move[] {
-  const conditions = [...PRESSURES, NETWORK_UNAVAILABLE, NOT_READY, UNREACHABLE];
   return removeTolerations(
     subject,
-    ({ key, effect }) => conditions.includes(key!) && (!effect || effect === 'NoSchedule'),
+    ({ key, effect }) => UNHEALTHY.includes(key!) && (!effect || effect === 'NoSchedule'),
     Cost.Adjustment,
     'It no longer starts on a node in that state. Do not take this if it is what brings such a node up.',
   );
@@ -139,7 +134,7 @@ export function limitStay(subject: Subject): (Move | undefined)[] {
 function tolerate(subject: Subject, nodes: readonly Node[], cost: number): Move | undefined {
   const { tolerations = [] } = subject.pod;
   const taints = lastingTaints(nodes, tolerations);
-  return withTolerations(subject, [...tolerations, ...taints.map(tolerationOf)], {
+  return withTolerations(subject, [...tolerations, ...taints.map(tolerationFor)], {
     summary: `Tolerate ${listOf(taints.map(formatTaint))}`,
     cost,
     tradeOff: `${taints.length > 1 ? 'Those taints no longer keep' : 'That taint no longer keeps'} its pods off a node.`,

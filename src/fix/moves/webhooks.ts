@@ -1,35 +1,28 @@
-import type { KubeObject, LabelSelector, Requirement } from '../../model/objects.ts';
+import type { Requirement } from '../../model/objects.ts';
 import { selects } from '../../model/selector.ts';
+import { webhookConfigurationsIn } from '../../model/webhook.ts';
+import type { WebhookConfiguration } from '../../model/webhook.ts';
 import { Cost, edit } from '../move.ts';
 import type { Context, Move } from '../move.ts';
-
-interface Webhook {
-  name?: string;
-  failurePolicy?: string;
-  namespaceSelector?: LabelSelector;
-  clientConfig?: { service?: { namespace?: string } };
-}
 
 /** Exempts the workload's namespace from one webhook that covers it, those served from there first. */
 export function exemptNamespace({ finding, scene, draft }: Context): (Move | undefined)[] {
   const { namespace } = finding.object;
   const labels = scene.prepared.world.cluster.namespaceLabels(namespace);
   const value: Requirement = { key: 'kubernetes.io/metadata.name', operator: 'NotIn', values: [namespace] };
-  return ['Mutating', 'Validating']
-    .flatMap((kind) => scene.editable.of(`${kind}WebhookConfiguration`, 'admissionregistration.k8s.io'))
-    .flatMap((document) => {
-      const { webhooks = [] } = draft.objectOf<KubeObject & { webhooks?: Webhook[] }>(document);
-      return webhooks.map(({ name, failurePolicy, namespaceSelector = {}, clientConfig }, at) => {
-        if (failurePolicy === 'Ignore' || !selects(namespaceSelector, labels)) return undefined;
-        return edit(
-          document,
-          [{ op: 'append', path: ['webhooks', at, 'namespaceSelector', 'matchExpressions'], value }],
-          {
-            summary: `Exempt the namespace ${namespace} from the webhook ${name}`,
-            cost: clientConfig?.service?.namespace === namespace ? Cost.Adjustment : Cost.Expense,
-            tradeOff: `The webhook ${name} no longer sees anything in ${namespace}.`,
-          },
-        );
-      });
+  return webhookConfigurationsIn(scene.editable).flatMap((document) => {
+    const { webhooks = [] } = draft.objectOf<WebhookConfiguration>(document);
+    return webhooks.map(({ name, failurePolicy, namespaceSelector = {}, clientConfig }, at) => {
+      if (failurePolicy === 'Ignore' || !selects(namespaceSelector, labels)) return undefined;
+      return edit(
+        document,
+        [{ op: 'append', path: ['webhooks', at, 'namespaceSelector', 'matchExpressions'], value }],
+        {
+          summary: `Exempt the namespace ${namespace} from the webhook ${name}`,
+          cost: clientConfig?.service?.namespace === namespace ? Cost.Adjustment : Cost.Expense,
+          tradeOff: `The webhook ${name} no longer sees anything in ${namespace}.`,
+        },
+      );
     });
+  });
 }

@@ -1,6 +1,7 @@
 import { HOSTNAME, ZONE } from '../../model/objects.ts';
 import type { Container, KubeObject, Labels, PodAffinity, PodSpec, Taint } from '../../model/objects.ts';
 import { parseLabels, requirementsOf } from '../../model/selector.ts';
+import { tolerationFor } from '../../model/taints.ts';
 import {
   CONTROL_PLANE_LABEL,
   hostedAffinity,
@@ -8,7 +9,6 @@ import {
   OWN_POOL,
   REQUEST_SERVING,
 } from '../../placement/hosted-profile.ts';
-import { tolerationFor } from '../../placement/pool.ts';
 import { budgetFor } from '../operated.ts';
 import type { Deployment } from '../operated.ts';
 import { componentsOf } from './components.ts';

@@ -4,7 +4,7 @@ import { HOSTNAME, ZONE } from '../../model/objects.ts';
 import type { KubeObject, Labels, TopologySpreadConstraint } from '../../model/objects.ts';
 import { identityOf } from '../../model/overlay.ts';
 import { EXTERNAL, SINGLE_REPLICA } from '../topology/derive.ts';
-import { isArbiter, isMaster, isOnPremises, MASTER, WORKER } from '../topology/roles.ts';
+import { isArbiter, isCloud, isMaster, isOnPremises, MASTER, WORKER } from '../topology/roles.ts';
 import type { Design } from '../topology/topology.ts';
 import * as catalog from './catalog.ts';
 import { budgetObject, controlledObjects, NODE_CRITICAL, nodePod } from './component.ts';
@@ -14,7 +14,6 @@ import { installConfigsIn } from './install-config.ts';
 import type { InstallConfig } from './install-config.ts';
 import { platformOf } from './install-topology.ts';
 
-const CLOUDS = ['AWS', 'Azure', 'GCP', 'IBMCloud', 'PowerVS'];
 const INFRA_NAMESPACES: Record<string, string> = { BareMetal: 'kni' };
 
 const replicasFor = (topology: string): number => (topology === SINGLE_REPLICA ? 1 : 2);
@@ -109,7 +108,7 @@ export function componentsOf(design: Design, nodes: readonly Node[], input: Docu
   const install = installConfigsIn(input)[0]?.object;
   const masters = nodes.filter(isMaster).length;
   const hosted = controlPlaneTopology === EXTERNAL || masters === 0;
-  const inCloud = CLOUDS.includes(provider);
+  const inCloud = isCloud(provider);
   const infra = replicasFor(infrastructureTopology);
   // The router has no toleration for a master, so it goes there only while that is untainted.
   const alone = provider === 'None' && controlPlaneTopology === SINGLE_REPLICA && mastersSchedulable;

@@ -12,6 +12,7 @@ import { labelsOf, selectsWorkload } from '../../placement/target.ts';
 import type { Owner } from '../../placement/target.ts';
 import { budgetFor, namesake, reconcileOperand } from '../operated.ts';
 import type { Deployment, Operand, Reconciled } from '../operated.ts';
+import { isCloud } from '../topology/roles.ts';
 import { clusterConfig } from './config.ts';
 
 interface Publishing {
@@ -31,7 +32,6 @@ type IngressController = KubeObject<
 export const ROUTER_NAMESPACE = 'openshift-ingress';
 const OPERATOR_NAMESPACE = 'openshift-ingress-operator';
 const PREFIX = 'ingresscontroller.operator.openshift.io';
-const LOAD_BALANCED = ['AWS', 'Azure', 'GCP', 'IBMCloud', 'PowerVS'];
 
 const port = integer(0, 65535);
 const lenient = { unknown: 'drop' } as const;
@@ -72,7 +72,7 @@ function routerOf(documents: Documents, { metadata: { name }, spec = {}, status 
   const publishing = { ...status?.endpointPublishingStrategy, ...spec.endpointPublishingStrategy };
   const byDefault = presentPod
     ? presentPod.containers?.some(({ ports }) => ports?.some(({ hostPort }) => hostPort)) || presentPod.hostNetwork
-    : !LOAD_BALANCED.includes(cluster.provider ?? '');
+    : !isCloud(cluster.provider);
   const onHost = publishing.type ? publishing.type === 'HostNetwork' : byDefault;
   const { httpPort, httpsPort, statsPort } = publishing.hostNetwork ?? {};
   const ports = [httpPort || 80, httpsPort || 443, statsPort || 1936].map((each) => ({

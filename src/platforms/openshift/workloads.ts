@@ -1,7 +1,9 @@
 import { isExported } from '../../model/document.ts';
 import type { PodObject } from '../../model/objects.ts';
+import { podLabelsOf } from '../../model/pod.ts';
 import type { Workload } from '../../model/pod.ts';
 import { labelOf } from '../../model/selector.ts';
+import { COMPONENT_LABEL } from '../hypershift/hosted-cluster.ts';
 
 const STATIC_POD_NAMESPACE = /^openshift-(etcd|kube-(apiserver|controller-manager|scheduler))$/;
 
@@ -53,7 +55,6 @@ export function isEssential({ ref, controller, nodeBound }: Workload): boolean {
   return controller === 'DaemonSet' && NODE_AGENT.test(`${ref.namespace}/${ref.name}`);
 }
 
-export function isHostedEtcd({ controller, spec, pods }: Workload): boolean {
-  const labels = spec?.template.metadata?.labels ?? pods.values().next().value?.template.labels;
-  return controller === 'StatefulSet' && labelOf(labels, 'hypershift.openshift.io/control-plane-component') === 'etcd';
+export function isHostedEtcd(workload: Workload): boolean {
+  return workload.controller === 'StatefulSet' && labelOf(podLabelsOf(workload), COMPONENT_LABEL) === 'etcd';
 }

@@ -3,6 +3,7 @@ import type { Cluster } from '../../model/cluster.ts';
 import { refKey } from '../../model/document.ts';
 import type { ObjectRef } from '../../model/document.ts';
 import type { Node } from '../../model/node.ts';
+import { someTemplate } from '../../model/pod.ts';
 import type { Workload } from '../../model/pod.ts';
 import { isEssential } from '../openshift/workloads.ts';
 import { ARBITER, isArbiter, isMaster } from './roles.ts';
@@ -20,7 +21,7 @@ export interface ArbiterPlan {
 /** Opting in is a toleration of the arbiter's taint by its key, which is also what a Placement adds. */
 export function standingOf(workload: Workload): Standing {
   if (isEssential(workload)) return 'essential';
-  const specs = [workload.spec?.template.spec, workload.pods.values().next().value?.template.spec];
+  const specs = [workload.spec?.template.spec, someTemplate(workload)?.spec];
   return specs.some((spec) => spec?.tolerations?.some(({ key }) => key === ARBITER)) ? 'opted-in' : 'uninvited';
 }
 

@@ -32,3 +32,8 @@ export function countNodes(nodes: readonly HasRoles[]): Counts {
 export function isOnPremises(provider: string | undefined): boolean {
   return ['BareMetal', 'OpenStack', 'VSphere', 'Nutanix', 'oVirt'].includes(provider ?? '');
 }
+
+/** Whether the platform has load balancers and object storage of its own. */
+export function isCloud(provider: string | undefined): boolean {
+  return ['AWS', 'Azure', 'GCP', 'IBMCloud', 'PowerVS'].includes(provider ?? '');
+}

@@ -7,6 +7,7 @@ import { refKey } from '../../model/document.ts';
 import { count, listOf } from '../../model/words.ts';
 import { RULES } from '../../rules/index.ts';
 import type { Severity } from '../../rules/rule.ts';
+import { objectName } from '../wording.ts';
 import { markup } from './markup.ts';
 import type { Content, Markup } from './markup.ts';
 import { sign } from './words.ts';
@@ -27,7 +28,7 @@ function findingItem(finding: Finding, fix: Fix | undefined): Markup {
   const mend = fix
     ? markup`<p class="fix"><b>Proved fix</b> ${sentences(fix.steps)} <code>stowage fix</code> gives the edit.${tradeOffs}</p>`
     : markup`<p class="fix"><b>Fix</b> ${remedy}</p>`;
-  return markup`<li><h4>${object.kind === 'Cluster' && !object.namespace ? 'The cluster' : refKey(object)}
+  return markup`<li><h4>${objectName(object)}
     ${hedge && markup` <small>${hedge}</small>`}</h4><p>${message}</p>${mend}
     <p class="key">${nodes.length > 1 && `Nodes: ${listOf(nodes, 5)} · `}${source.file}${source.line > 0 && `:${source.line}`}</p></li>`;
 }

@@ -17,7 +17,7 @@ export const IMPACT_MARKS: Record<Impact, { sign: string; words: string; tone: T
   holds: { sign: '✓', words: 'Keeps serving', tone: 'good' },
 };
 
-export const TONE_SIGNS: Record<Tone, string> = { bad: '✕', warn: '▲', info: '●', good: '✓' };
+const TONE_SIGNS: Record<Tone, string> = { bad: '✕', warn: '▲', info: '●', good: '✓' };
 
 export function sign(tone: Tone, glyph = TONE_SIGNS[tone]): Markup {
   return markup`<span class="sign ${tone}" aria-hidden="true">${glyph}</span>`;

@@ -2,7 +2,13 @@ import { memo } from '../../model/collections.ts';
 import type { Node } from '../../model/node.ts';
 import type { PodSpec } from '../../model/objects.ts';
 import type { Pod, Template } from '../../model/pod.ts';
-import { formatRequirement, labelOf, requiredNodeTerms, termMatches } from '../../model/selector.ts';
+import {
+  formatRequirement,
+  labelOf,
+  preferredNodeTerms,
+  requiredNodeTerms,
+  termMatches,
+} from '../../model/selector.ts';
 import { normalize } from '../framework.ts';
 import type { Context, FilterPlugin, ScorePlugin } from '../framework.ts';
 
@@ -61,8 +67,8 @@ export function nodeAffinityScore({ nodeSets }: Context): ScorePlugin {
     name: 'NodeAffinity',
     weight: 2,
     score: ({ template }, nodes, out) => {
-      const terms = template.spec.affinity?.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution;
-      if (!terms?.length) return undefined;
+      const terms = preferredNodeTerms(template.spec);
+      if (terms.length === 0) return undefined;
       const preferences = memo(byTemplate, template, () =>
         terms.map(({ weight, preference }) => ({ weight, members: nodeSets.selections.ofTerm(preference).members })),
       );
