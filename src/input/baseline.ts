@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import yaml from 'js-yaml';
 import type { Baseline, KnownFinding } from '../engine/baseline.ts';
 import { SEVERITIES } from '../engine/findings.ts';
@@ -6,6 +5,7 @@ import { API_VERSION } from '../engine/prepare.ts';
 import { FieldError, fields, isRecord, list, oneOf, text } from '../model/decode.ts';
 import type { ObjectRef } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
+import { textOf } from './bytes.ts';
 
 // Fields and rules that a later release adds must not make its reports unreadable.
 const object = fields<Partial<ObjectRef>>(
@@ -31,12 +31,12 @@ export async function loadBaseline(file: string): Promise<Baseline> {
   const source = { file, line: 0 };
   const notReport = 'is not a Report; make a baseline with stowage check -o json';
   try {
-    const value = yaml.load(await readFile(file, 'utf8'));
+    const value = yaml.load(textOf(file));
     if (!isRecord(value) || value['kind'] !== 'Report') throw new FieldError(notReport);
     return report(value);
   } catch (error) {
     if (error instanceof FieldError) throw new InputError(error.message, source, error.path);
     // The parser's message quotes the file, which could be any file.
-    throw new InputError(error instanceof yaml.YAMLException ? notReport : (error as Error).message, source);
+    throw error instanceof yaml.YAMLException ? new InputError(notReport, source) : error;
   }
 }

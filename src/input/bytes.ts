@@ -1,4 +1,5 @@
 import { closeSync, openSync, readSync } from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
 import { getSystemErrorMap } from 'node:util';
 import { InputError } from '../model/errors.ts';
 
@@ -56,4 +57,18 @@ export async function peek(chunks: Chunks): Promise<{ head: Buffer; all: AsyncIt
     }
   }
   return { head, all: all() };
+}
+
+/** As for kubectl, text is UTF-8 unless its first bytes are the byte-order mark of UTF-16. */
+export function decoderFor(head: Buffer): (chunk: Buffer) => string {
+  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[head.toString('hex', 0, 2)];
+  if (!encoding) return StringDecoder.prototype.write.bind(new StringDecoder());
+  const decoder = new TextDecoder(encoding);
+  return (chunk) => decoder.decode(chunk, { stream: true });
+}
+
+/** The whole of a small file, without its byte-order mark. */
+export function textOf(file: string): string {
+const bytes = Buffer.concat([...chunksOf(file)]);
+return decoderFor(bytes)(bytes).replace(/^\uFEFF/, '');
 }

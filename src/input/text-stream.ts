@@ -1,4 +1,3 @@
-import { StringDecoder } from 'node:string_decoder';
 import { InputError } from '../model/errors.ts';
 import { readJson } from './json-stream.ts';
 import type { Piece, Sink } from './pieces.ts';
@@ -67,10 +66,3 @@ export class TextStream {
   }
 }
 
-/** As for kubectl, text is UTF-8 unless its first bytes are the byte-order mark of UTF-16. */
-export function decoderFor(head: Buffer): (chunk: Buffer) => string {
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[head.toString('hex', 0, 2)];
-  if (!encoding) return StringDecoder.prototype.write.bind(new StringDecoder());
-  const decoder = new TextDecoder(encoding);
-  return (chunk) => decoder.decode(chunk, { stream: true });
-}

@@ -1,10 +1,8 @@
-import { readFile } from 'node:fs/promises';
 import { isRule } from '../engine/waivers.ts';
 import type { Waiver } from '../engine/waivers.ts';
 import { FieldError, fields, isRecord, list, text } from '../model/decode.ts';
 import { InputError } from '../model/errors.ts';
-import { unreadable } from './bytes.ts';
-import { decoderFor } from './text-stream.ts';
+import { textOf } from './bytes.ts';
 import { parseYaml } from './yaml.ts';
 
 const waivers = list(
@@ -24,12 +22,11 @@ const waivers = list(
 /** Reads a list of waivers, bare or under `waivers`. */
 export async function loadWaivers(file: string): Promise<Waiver[]> {
   try {
-    const bytes = await readFile(file);
-    const value = parseYaml({ file, line: 1, text: decoderFor(bytes)(bytes) });
+    const value = parseYaml({ file, line: 1, text: textOf(file) });
     return waivers((isRecord(value) && 'waivers' in value ? value['waivers'] : value) ?? []);
   } catch (error) {
     throw error instanceof FieldError
       ? new InputError(error.message, { file, line: 0 }, error.path)
-      : unreadable(error, file);
+      : error;
   }
 }

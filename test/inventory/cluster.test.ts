@@ -228,6 +228,15 @@ it('reads YAML, with group_vars and host_vars beside it, from the file or its fo
   }
 });
 
+it('reads an inventory and its variables that were saved as UTF-16', async () => {
+  const saved = (text: string) => Buffer.from(`\uFEFF${text}`, 'utf16le');
+  const root = folder({
+    hosts: saved('[masters]\r\nm\r\n[nodes]\r\nm openshift_node_group_name=node-config-all-in-one\r\n'),
+    'group_vars/all.yml': saved('openshift_hosted_registry_replicas: 3\r\n'),
+  });
+  for (const path of [root, join(root, 'hosts')]) expect(outcome(await load([path]), 'docker-registry')).toBe('3+0');
+});
+
 it.each([
   { hosts: '[masters]\nm ansible_password="hunter2\n' },
   { hosts: '[masters]\nm\n[nodes]\nm\n', 'group_vars/all.yml': 'rhsub_pass: *hunter2\n' },

@@ -38,6 +38,13 @@ test.each(['json', 'yaml'])('a %s report matches after its pods are replaced', (
   expect(stowage(['check', '-', '--baseline', 'known', '--fail-on', 'note'], { input, cwd }).status).toBe(0);
 });
 
+test("a report that PowerShell's > saved as UTF-16 is read", () => {
+  const input = list(workers(2), blocked('web'));
+  const { stdout } = stowage(['check', '-', '-o', 'json'], { input });
+  const cwd = folder({ known: Buffer.from(`\uFEFF${stdout.replaceAll('\n', '\r\n')}`, 'utf16le') });
+  expect(stowage(['check', '-', '--baseline', 'known'], { input, cwd }).status).toBe(0);
+});
+
 test.each([
   ['a generated name', finding('debug-x7k2p'), finding('debug-m4n8q'), false],
   ['a hash and a generated name', finding('web-5d8f7c9b64-x7k2p'), finding('web-7f6b5d4c8-m4n8q'), false],

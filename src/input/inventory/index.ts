@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { readdir, readFile, stat } from 'node:fs/promises';
+import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join, sep } from 'node:path';
 import type { Input } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
@@ -7,6 +7,7 @@ import { listOf } from '../../model/words.ts';
 import { clusterOf } from '../../platforms/ansible/cluster.ts';
 import { Inventory } from '../../platforms/ansible/inventory.ts';
 import type { Entry } from '../../platforms/ansible/inventory.ts';
+import { textOf } from '../bytes.ts';
 import { isIniInventory, isInventory } from './detect.ts';
 import { readIni } from './ini.ts';
 import { readVariables, readYaml } from './yaml.ts';
@@ -39,7 +40,7 @@ async function inventoriesAmong(files: readonly string[]): Promise<InventoryText
   const found: InventoryText[] = [];
   for (const file of files.filter((each) => existsSync(each))) {
     const stats = await stat(file);
-    const text = stats.isFile() && stats.size <= LARGEST ? await readFile(file, 'utf8') : '';
+    const text = stats.isFile() && stats.size <= LARGEST ? textOf(file) : '';
     if (isInventory(text)) found.push({ file, text });
   }
   return found;
@@ -54,7 +55,7 @@ async function readBeside(folder: string, entries: ReadonlyMap<string, Entry>): 
     const file = join(folder, name);
     if (!entry || below.some((part) => IGNORED.test(part) || !VARIABLE_FILE.test(part)) || !(await stat(file)).isFile())
       continue;
-    const text = await readFile(file, 'utf8');
+    const text = textOf(file);
     if (text.startsWith('$ANSIBLE_VAULT')) encrypted.push(file);
     else readVariables(entry.beside, file, text);
   }

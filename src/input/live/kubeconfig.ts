@@ -8,6 +8,7 @@ import { isRecord } from '../../model/decode.ts';
 import { InputError } from '../../model/errors.ts';
 import { valueAt } from '../../model/patch.ts';
 import { listOf } from '../../model/words.ts';
+import { textOf } from '../bytes.ts';
 
 export interface ClusterAccess {
   kubeconfig?: string;
@@ -24,7 +25,7 @@ interface Exec {
 function parsed(file: string): Record<string, unknown> {
   if (!existsSync(file)) throw new InputError('there is no such kubeconfig', { file, line: 0 });
   try {
-    const value = yaml.load(readFileSync(file, 'utf8'), { json: true }) ?? {};
+    const value = yaml.load(textOf(file), { json: true }) ?? {};
     if (!isRecord(value)) throw new InputError('is not a kubeconfig', { file, line: 0 });
     return value;
   } catch (error) {
