@@ -19,7 +19,6 @@ export interface Controlled extends Component {
   /** `Deployment` if absent. */
   kind?: 'DaemonSet' | 'Prometheus' | 'Alertmanager';
   replicas?: number;
-  labels?: Labels;
   /** No two replicas share a node. */
   apart?: boolean;
   /** maxSurge and maxUnavailable. Replicas that are kept apart roll with 0 and 1 if absent. */
@@ -89,7 +88,8 @@ function workloadObject(component: Controlled, labels: Labels): KubeObject {
 /** The workload and, with more than one replica, its budget. */
 export function controlledObjects(component: Controlled): KubeObject[] {
   const { name } = metadataOf(component);
-  const { labels = { app: name }, replicas = 1, budget, budgetName = name } = component;
+  const labels = { app: name };
+  const { replicas = 1, budget, budgetName = name } = component;
   const workload = workloadObject(component, labels);
   if (!budget || replicas < 2) return [workload];
   const spec = { ...budget, unhealthyPodEvictionPolicy: 'AlwaysAllow' };

@@ -1,63 +1,25 @@
-import type { Document, Documents } from '../../model/document.ts';
+import { Documents } from '../../model/document.ts';
+import type { Document } from '../../model/document.ts';
 import type { Node } from '../../model/node.ts';
-import { HOSTNAME, ZONE } from '../../model/objects.ts';
-import type { KubeObject, Labels, TopologySpreadConstraint } from '../../model/objects.ts';
+import type { KubeObject } from '../../model/objects.ts';
 import { identityOf } from '../../model/overlay.ts';
+import { generatedFrom } from '../operated.ts';
 import { EXTERNAL, SINGLE_REPLICA } from '../topology/derive.ts';
-import { isArbiter, isCloud, isMaster, isOnPremises, MASTER, WORKER } from '../topology/roles.ts';
+import { isArbiter, isCloud, isMaster, isOnPremises } from '../topology/roles.ts';
 import type { Design } from '../topology/topology.ts';
 import * as catalog from './catalog.ts';
 import { budgetObject, controlledObjects, NODE_CRITICAL, nodePod } from './component.ts';
-import type { Component, Controlled } from './component.ts';
+import type { Component } from './component.ts';
 import { clusterConfig, CONFIG_GROUP } from './config.ts';
+import { defaultRouter } from './ingress.ts';
 import { installConfigsIn } from './install-config.ts';
 import type { InstallConfig } from './install-config.ts';
 import { platformOf } from './install-topology.ts';
+import { defaultRegistry } from './registry.ts';
 
 const INFRA_NAMESPACES: Record<string, string> = { BareMetal: 'kni' };
 
 const replicasFor = (topology: string): number => (topology === SINGLE_REPLICA ? 1 : 2);
-
-function spreadOver(topologyKey: string, matchLabels: Labels, hard: boolean): TopologySpreadConstraint {
-  const whenUnsatisfiable = hard ? 'DoNotSchedule' : 'ScheduleAnyway';
-  return { maxSkew: 1, topologyKey, whenUnsatisfiable, labelSelector: { matchLabels } };
-}
-
-function router(replicas: number, role: string, inCloud: boolean): Controlled {
-  const labels = { 'ingresscontroller.operator.openshift.io/deployment-ingresscontroller': 'default' };
-  return {
-    id: 'ingress/router-default',
-    requests: [125, 320],
-    capability: 'Ingress',
-    replicas,
-    labels,
-    pod: {
-      nodeSelector: { ...catalog.LINUX, [role]: '' },
-      topologySpreadConstraints: [spreadOver(ZONE, labels, false)],
-    },
-    budget: { maxUnavailable: 1 },
-    ...(inCloud ? { apart: true, rollout: ['25%', '50%'] } : { hostPorts: [80, 443, 1936], rollout: [0, '25%'] }),
-  };
-}
-
-function registry(replicas: number, zoned: boolean): Controlled {
-  const labels = { 'docker-registry': 'default' };
-  const topologySpreadConstraints = [HOSTNAME, WORKER, ...(zoned ? [ZONE] : [])].map((key) => ({
-    ...spreadOver(key, labels, true),
-    matchLabelKeys: ['pod-template-hash'],
-  }));
-  return {
-    id: 'image-registry/image-registry',
-    requests: [100, 256],
-    capability: 'ImageRegistry',
-    replicas,
-    labels,
-    apart: true,
-    pod: { nodeSelector: catalog.LINUX, topologySpreadConstraints },
-    rollout: [1, replicas - 1],
-    budget: { minAvailable: 1 },
-  };
-}
 
 /** A static pod on each node and, where there are several, guards whose budget lets one node drain at a time. */
 function guarded(component: Component, nodes: readonly Node[]): KubeObject[] {
@@ -96,7 +58,7 @@ function staticPods(provider: string, nodes: readonly Node[], install: InstallCo
   ];
 }
 
-function isEnabled({ capability }: Component, install: InstallConfig | undefined): boolean {
+function isEnabled(capability: string | undefined, install: InstallConfig | undefined): boolean {
   const { baselineCapabilitySet, additionalEnabledCapabilities = [] } = install?.capabilities ?? {};
   return !capability || baselineCapabilitySet !== 'None' || additionalEnabledCapabilities.includes(capability);
 }
@@ -108,39 +70,46 @@ export function componentsOf(design: Design, nodes: readonly Node[], input: Docu
   const install = installConfigsIn(input)[0]?.object;
   const masters = nodes.filter(isMaster).length;
   const hosted = controlPlaneTopology === EXTERNAL || masters === 0;
-  const inCloud = isCloud(provider);
+
   const infra = replicasFor(infrastructureTopology);
   // The router has no toleration for a master, so it goes there only while that is untainted.
   const alone = provider === 'None' && controlPlaneTopology === SINGLE_REPLICA && mastersSchedulable;
   const defaultPlacement = clusterConfig(input).ingressPlacement ?? (alone ? 'ControlPlane' : 'Workers');
-  const zoned = nodes.some(({ zone }) => zone !== undefined);
+
   const controlled = [
     ...catalog.NODE_AGENTS.filter(({ id }) => !hosted || !id.startsWith('machine-config')),
     ...(hosted ? [] : catalog.controlPlaneComponents(masters)),
     ...catalog.consoleComponents(hosted ? infra : replicasFor(controlPlaneTopology), hosted),
-    defaultPlacement === 'ControlPlane'
-      ? router(replicasFor(controlPlaneTopology), MASTER, inCloud)
-      : router(infra, WORKER, inCloud),
-    ...(inCloud ? [registry(infra, zoned)] : []),
+
     ...catalog.monitoringComponents(infra, hosted),
   ];
-  const config = (kind: string, body: object): KubeObject[] => [
-    { apiVersion: `${CONFIG_GROUP}/v1`, kind, metadata: { name: 'cluster' }, ...body },
-  ];
-  const given = new Set(input.all.map(({ object }) => identityOf(object)));
-  const isGiven = (object: KubeObject): boolean => given.has(identityOf(object));
-  const groups = [
+  const config = (kind: string, body: object): KubeObject => {
+    return { apiVersion: `${CONFIG_GROUP}/v1`, kind, metadata: { name: 'cluster' }, ...body };
+  };
+  const configs = [
     config('Infrastructure', {
       status: { controlPlaneTopology, infrastructureTopology, platformStatus: { type: provider } },
     }),
     config('Scheduler', { spec: { mastersSchedulable } }),
     config('Ingress', { status: { defaultPlacement } }),
-    ...staticPods(provider, nodes, install).map((object) => [object]),
-    ...controlled.filter((component) => isEnabled(component, install)).map(controlledObjects),
+  ];
+  const installed = new Documents([...generatedFrom(design, configs), ...nodes.map(({ document }) => document)]);
+  const operands = [
+    ...(isEnabled('Ingress', install) ? [defaultRouter(installed)] : []),
+    ...(isCloud(provider) && isEnabled('ImageRegistry', install) ? [defaultRegistry(installed, infra)] : []),
+  ];
+
+  const given = new Set(input.all.map(({ object }) => identityOf(object)));
+  const isGiven = (object: KubeObject): boolean => given.has(identityOf(object));
+  const groups = [
+    ...[...configs, ...staticPods(provider, nodes, install)].map((object) => [object]),
+    ...controlled.filter(({ capability }) => isEnabled(capability, install)).map(controlledObjects),
+    ...operands.map(({ deployment, budget }) => (budget ? [deployment, budget] : [deployment])),
   ];
   // A budget goes with its workload, as it would not select the pods of the one that replaces it.
-  return groups
-    .filter(([first]) => !isGiven(first!))
-    .flatMap((objects) => objects.filter((object) => !isGiven(object)))
-    .map((object) => ({ object, source: design.source, generated: true }));
+  const wanted = groups.filter(([first]) => !isGiven(first!)).flat();
+  return generatedFrom(
+    design,
+    wanted.filter((object) => !isGiven(object)),
+  );
 }

@@ -123,6 +123,16 @@ function routerOf(documents: Documents, { metadata: { name }, spec = {}, status 
   };
 }
 
+function defaultController(replicas?: number): IngressController {
+  const metadata = { name: 'default', namespace: OPERATOR_NAMESPACE };
+  return { apiVersion: 'operator.openshift.io/v1', kind: 'IngressController', metadata, spec: { replicas } };
+}
+
+/** The router of a new cluster. */
+export function defaultRouter(documents: Documents): Operand {
+  return routerOf(documents, defaultController());
+}
+
 /** A Placement selects a router by its Deployment or its pods, or by the IngressController's own labels. */
 export function ingressOwners(documents: Documents): Owner[] {
   return controllersIn(documents).map((document) => {
@@ -152,13 +162,7 @@ export function impliedIngressController(documents: Documents): Document[] {
     .of<Deployment>('Deployment', 'apps')
     .find(({ generated, object: { metadata } }) => generated && metadata.namespace === ROUTER_NAMESPACE);
   if (!router || controllersIn(documents).some(({ object }) => object.metadata.name === 'default')) return [];
-  const object: IngressController = {
-    apiVersion: 'operator.openshift.io/v1',
-    kind: 'IngressController',
-    metadata: { name: 'default', namespace: OPERATOR_NAMESPACE },
-    spec: { replicas: router.object.spec.replicas },
-  };
-  return [{ ...router, object }];
+  return [{ ...router, object: defaultController(router.object.spec.replicas) }];
 }
 
 export function reconcileRouters(documents: Documents): Reconciled[] {

@@ -88,6 +88,16 @@ function registryOf(documents: Documents, { spec = {} }: Config): Operand {
   return { deployment, budget: budgetFor(deployment, { minAvailable: replicas > 1 ? 1 : 0 }), stated };
 }
 
+function defaultConfig(replicas: number | undefined): Config {
+  const { group, kind } = REGISTRY_CONFIG_KIND;
+  return { apiVersion: `${group}/v1`, kind, metadata: { name: 'cluster' }, spec: { replicas } };
+}
+
+/** The registry of a new cluster. */
+export function defaultRegistry(documents: Documents, replicas: number): Operand {
+  return registryOf(documents, defaultConfig(replicas));
+}
+
 export function registryOwners(documents: Documents): Owner[] {
   return managedIn(documents).map((document) => ({
     document,
@@ -112,13 +122,7 @@ export function impliedRegistryConfig(documents: Documents): Document[] {
     return generated && metadata.namespace === REGISTRY_NAMESPACE && metadata.name === NAME;
   });
   if (!registry || configsIn(documents).length > 0) return [];
-  const object: Config = {
-    apiVersion: `${REGISTRY_CONFIG_KIND.group}/v1`,
-    kind: 'Config',
-    metadata: { name: 'cluster' },
-    spec: { replicas: registry.object.spec.replicas },
-  };
-  return [{ ...registry, object }];
+  return [{ ...registry, object: defaultConfig(registry.object.spec.replicas) }];
 }
 
 export function reconcileRegistry(documents: Documents): Reconciled[] {
