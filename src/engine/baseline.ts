@@ -1,7 +1,7 @@
 import { groupBy } from '../model/collections.ts';
 import { count } from '../model/words.ts';
 import type { Report } from './check.ts';
-import { countBySeverity, findingKey, SEVERITIES } from './findings.ts';
+import { countBySeverity, findingKey, isWorse } from './findings.ts';
 import type { Finding } from './findings.ts';
 
 export type KnownFinding = Pick<Finding, 'rule' | 'severity' | 'object' | 'nodes'>;
@@ -29,10 +29,7 @@ export function newFindings(findings: readonly Finding[], baseline: Baseline): F
   const unmatched = (left: readonly Finding[], keyOf: (finding: KnownFinding) => string): Finding[] => {
     const known = groupBy(unused, keyOf);
     return left.filter((finding) => {
-      const rank = SEVERITIES.indexOf(finding.severity);
-      const match = known
-        .get(keyOf(finding))
-        ?.find((each) => unused.has(each) && SEVERITIES.indexOf(each.severity) <= rank);
+      const match = known.get(keyOf(finding))?.find((each) => unused.has(each) && !isWorse(finding, each));
       return !match || !unused.delete(match);
     });
   };

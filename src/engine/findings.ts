@@ -36,6 +36,10 @@ export function findingKey({ rule, object }: Pick<Finding, 'rule' | 'object'>): 
   return `${rule} ${refKey(object)}`;
 }
 
+export function isWorse(a: Pick<Finding, 'severity'>, b: Pick<Finding, 'severity'>): boolean {
+  return SEVERITIES.indexOf(a.severity) < SEVERITIES.indexOf(b.severity);
+}
+
 function worstFirst(a: Candidate, b: Candidate): number {
   return (
     SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||

@@ -1,9 +1,9 @@
 import { check } from '../engine/check.ts';
 import type { CheckOptions, Report } from '../engine/check.ts';
-import { findingKey, SEVERITIES } from '../engine/findings.ts';
+import { POD_RULES } from '../engine/checker.ts';
+import { findingKey, isWorse } from '../engine/findings.ts';
 import type { Finding } from '../engine/findings.ts';
 import type { Input } from '../model/document.ts';
-import { RULES } from '../rules/index.ts';
 
 /** A report, by finding. */
 export class Verdict {
@@ -24,8 +24,7 @@ export class Verdict {
   /** The errors and warnings that are new, or worse than they were. */
   regressionsFrom(before: Verdict): Finding[] {
     return this.report.findings.filter((finding) => {
-      const was = before.#findings.get(findingKey(finding))?.severity ?? 'note';
-      return SEVERITIES.indexOf(finding.severity) < SEVERITIES.indexOf(was);
+      return isWorse(finding, before.#findings.get(findingKey(finding)) ?? { severity: 'note' });
     });
   }
 }
@@ -35,7 +34,7 @@ const WORK = { all: 20_000, least: 8, most: 400 };
 
 /** A check takes longer with each finding that it must search runs for, as on a cluster that is too full. */
 function allowanceFor({ summary, findings }: Report): number {
-  const simulated = new Set(RULES.filter(({ needs }) => needs === 'pods').map(({ name }) => name));
+  const simulated = new Set(POD_RULES.map(({ name }) => name));
   const searched = findings.filter(({ rule, severity }) => severity !== 'note' && simulated.has(rule)).length;
   const work = (summary.nodes + summary.pods + 1) * (1 + searched / 2);
   return Math.max(WORK.least, Math.min(WORK.most, Math.floor(WORK.all / work)));

@@ -69,6 +69,6 @@ export function decoderFor(head: Buffer): (chunk: Buffer) => string {
 
 /** The whole of a small file, without its byte-order mark. */
 export function textOf(file: string): string {
-const bytes = Buffer.concat([...chunksOf(file)]);
-return decoderFor(bytes)(bytes).replace(/^\uFEFF/, '');
+  const bytes = Buffer.concat([...chunksOf(file)]);
+  return decoderFor(bytes)(bytes).replace(/^\uFEFF/, '');
 }

@@ -35,3 +35,8 @@ export interface SourceText {
   file: string;
   text: string;
 }
+
+export interface ClusterAccess {
+  kubeconfig?: string;
+  context?: string;
+}

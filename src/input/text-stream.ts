@@ -65,4 +65,3 @@ export class TextStream {
     this.#reader.next();
   }
 }
-

@@ -25,8 +25,6 @@ export async function loadWaivers(file: string): Promise<Waiver[]> {
     const value = parseYaml({ file, line: 1, text: textOf(file) });
     return waivers((isRecord(value) && 'waivers' in value ? value['waivers'] : value) ?? []);
   } catch (error) {
-    throw error instanceof FieldError
-      ? new InputError(error.message, { file, line: 0 }, error.path)
-      : error;
+    throw error instanceof FieldError ? new InputError(error.message, { file, line: 0 }, error.path) : error;
   }
 }

@@ -8,7 +8,7 @@ import { MAX_NODES, MAX_PODS } from './limits.ts';
 import { allocatableOf, initialState, makeNode, NodeState, Topology } from './node.ts';
 import type { Node } from './node.ts';
 import type { BudgetSpec, KubeObject, Labels, NodeObject, Taint } from './objects.ts';
-import { claimKey } from './pod.ts';
+import { byId, claimKey, isPending } from './pod.ts';
 import type { Pod, PodState, Workload } from './pod.ts';
 import { amountOf } from './quantity.ts';
 import { isEmptySelector } from './selector.ts';
@@ -60,6 +60,8 @@ export class Cluster {
   /** Told of each node whose pods or state change, undo included. */
   onChange: ((node: Node) => void) | undefined;
 
+  /** By id. Those from `nextPodId` on were undone. */
+  readonly #made: Pod[] = [];
   readonly #byName: Map<string, Node>;
   readonly #namespaces = new Map<string, Labels>();
   readonly #topologies = new Map<string, Topology>();
@@ -138,6 +140,12 @@ export class Cluster {
     for (const workload of this.workloads) yield* workload.pods;
   }
 
+  /** The Pending pods that were made since `nextPodId` had this value, oldest first. */
+  pendingSince(id: number): Pod[] {
+    if (this.pending.size < this.nextPodId - id) return [...this.pending].filter((pod) => pod.id >= id).sort(byId);
+    return this.#made.slice(id, this.nextPodId).filter(isPending);
+  }
+
   setState(node: Node, state: number, on: boolean): void {
     const before = this.state[node.index]!;
     this.#putState(node, on ? before | state : before & ~state);
@@ -153,6 +161,7 @@ export class Cluster {
       throw new InputError(`the input makes more than the limit of ${MAX_PODS} pods`, init.template.workload.source);
     }
     const pod = makePod(init, this.nextPodId++);
+    this.#made[pod.id] = pod;
     this.#count(pod, 1);
     this.journal.record(() => {
       this.#count(pod, -1);

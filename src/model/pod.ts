@@ -150,3 +150,7 @@ export function podSpecOf(workload: Workload): PodSpec {
 export function podLabelsOf(workload: Workload): Labels {
   return workload.spec?.template.metadata?.labels ?? someTemplate(workload)?.labels ?? {};
 }
+
+export function isPending(pod: Pod): boolean {
+  return pod.exists && !pod.node;
+}

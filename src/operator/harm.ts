@@ -1,4 +1,4 @@
-import { Checker } from '../engine/check.ts';
+import { Checker } from '../engine/checker.ts';
 import { prepare } from '../engine/prepare.ts';
 import { refKey } from '../model/document.ts';
 import type { Document, ObjectRef } from '../model/document.ts';

@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import type { ClusterAccess } from '../input/live/kubeconfig.ts';
+import type { ClusterAccess } from '../input/options.ts';
 import type { Document, Input } from '../model/document.ts';
 import type { PassResult } from './reconciler.ts';
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { Server } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '../input/live/client.ts';
-import type { ClusterAccess } from '../input/live/kubeconfig.ts';
+import type { ClusterAccess } from '../input/options.ts';
 import { InputError } from '../model/errors.ts';
 import { Admission } from './admission.ts';
 import { Election } from './election.ts';

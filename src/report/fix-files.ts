@@ -3,6 +3,7 @@ import {
   chmodSync,
   chownSync,
   constants,
+  existsSync,
   readFileSync,
   realpathSync,
   renameSync,
@@ -12,6 +13,7 @@ import {
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Destination } from '../fix/scene.ts';
+import { formatSize } from '../input/limits.ts';
 import { groupBy, memo } from '../model/collections.ts';
 import { isExported } from '../model/document.ts';
 import type { Document } from '../model/document.ts';
@@ -34,6 +36,13 @@ export interface Rewrite extends Omit<Manifest, 'content'> {
   file: string;
   before: string;
   after: string;
+}
+
+/** Editing keeps a syntax tree of some 60 times the size of the text. */
+const MAX_EDITED = 8 * 2 ** 20;
+
+function isTooLarge(file: string): boolean {
+  return existsSync(file) && statSync(file).size > MAX_EDITED;
 }
 
 function encode(text: string, encoding: Encoding): Buffer {
@@ -66,6 +75,8 @@ export class Manifests {
 
   /** A manifest laid over a dump takes on the dump's uid, so only its own text tells which it is. */
   readonly destinationOf = (document: Document): Destination => {
+    // No manifest is that long, so it is a dump, even where an object has no uid.
+    if (isTooLarge(document.source.file)) return 'cluster';
     if (!isExported(document.object)) return 'file';
     const content = document.previous && this.#open(document.source.file)?.content;
     return content && !content.isExported(document) ? 'file' : 'cluster';
@@ -76,6 +87,8 @@ export class Manifests {
     const { file } = patch.document.source;
     const manifest = this.#open(file);
     if (!manifest) return `${file} is not a plain file of text`;
+    if (manifest.content.text.length > MAX_EDITED)
+      return `${file} is larger than the limit of ${formatSize(MAX_EDITED)} for an edit`;
     try {
       manifest.content.patched([patch]);
       return undefined;

@@ -2,6 +2,7 @@ import { compareText, memo } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { HOSTNAME } from '../model/objects.ts';
 import type { NodeSelectorTerm, PodSpec } from '../model/objects.ts';
+import { isPending } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { allNodeTerms } from '../model/selector.ts';
 import { mayPinToNode } from '../scheduler/claims.ts';
@@ -60,6 +61,9 @@ export class Folding {
   readonly #world: World;
   readonly #classes: number[];
   readonly #since: number;
+  /** The pods that were Pending already. There may be thousands, so a state names only those that no longer are. */
+  readonly #waited: Pod[];
+  readonly #waitedTied: Pod[];
   readonly #bindings: number;
   readonly #outer: ((node: Node) => void) | undefined;
   readonly #ids = new Map<string, number>();
@@ -79,6 +83,8 @@ export class Folding {
       for (const { index } of named) this.#classes[index] = -1 - index;
     }
     this.#since = since;
+    this.#waited = [...cluster.pending].filter(({ id }) => id < since);
+    this.#waitedTied = this.#waited.filter(tieOf);
     this.#bindings = cluster.storage.bindings.size;
     this.#highestPriority = cluster.templates.highestPriority;
     if (cluster.nodes.length <= MOST_NODES) for (const node of cluster.nodes) this.#initial.set(node, this.#sign(node));
@@ -100,14 +106,17 @@ export class Folding {
 
   /** The nodes that Pending pods wait for by name. */
   tiedNodes(): Set<string> {
-    const names = new Set<string>();
-    for (const pod of this.#world.cluster.pending) names.add(tieOf(pod));
-    return names;
+    return new Set(
+      [...this.#waitedTied.filter(isPending), ...this.#world.cluster.pendingSince(this.#since)].map(tieOf),
+    );
   }
 
   state(tied: ReadonlySet<string>): string {
-    const { pending, storage } = this.#world.cluster;
-    const parts = [...pending].map((pod) => this.#token(pod));
+    const { cluster } = this.#world;
+    const { storage } = cluster;
+    const parts = cluster.pendingSince(this.#since).map((pod) => this.#token(pod));
+    for (const pod of this.#waited)
+      if (!isPending(pod)) parts.push(`-${this.#token({ ...pod, node: undefined, ready: false, terminating: false })}`);
     for (const node of this.#touched.keys()) {
       const [before, now] = [this.#initial.get(node), this.#signature(node)];
       if (before !== now)

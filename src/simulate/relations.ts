@@ -1,5 +1,5 @@
 import type { Cluster } from '../model/cluster.ts';
-import { groupBy } from '../model/collections.ts';
+import { groupBy, memo } from '../model/collections.ts';
 import type { PodGroup } from '../model/groups.ts';
 import { NodeState } from '../model/node.ts';
 import type { Pod, Template } from '../model/pod.ts';
@@ -58,13 +58,15 @@ export function wokenBy({ cluster, scheduler }: World, leaving: readonly Pod[]):
     leaving.flatMap(({ template }) => [...template.groups, ...template.terms.map(({ group }) => group)]),
   );
   const freesClaims = leaving.some(({ template }) => template.claims.length > 0);
+  const mayOpen = (template: Template): boolean =>
+    (scheduler.nodeSets.of(template).barredBy & NodeState.Cordoned) === 0 ||
+    (freesClaims && template.claims.length > 0) ||
+    template.spread.some((spread) => isHard(spread) && spread.constraint.nodeTaintsPolicy === 'Honor') ||
+    watchedGroups(cluster, template).some((group) => moved.has(group));
+  const known = new Map<Template, boolean>();
   return [...cluster.pending].filter(
     ({ template, nodeName }) =>
-      nodeName !== undefined ||
-      (scheduler.nodeSets.of(template).barredBy & NodeState.Cordoned) === 0 ||
-      (freesClaims && template.claims.length > 0) ||
-      template.spread.some((spread) => isHard(spread) && spread.constraint.nodeTaintsPolicy === 'Honor') ||
-      watchedGroups(cluster, template).some((group) => moved.has(group)),
+      nodeName !== undefined || (known.get(template) ?? memo(known, template, () => mayOpen(template))),
   );
 }
 

@@ -1,3 +1,4 @@
+import { isPending } from '../model/pod.ts';
 import type { Random } from '../model/random.ts';
 import type { Event } from './events.ts';
 import type { Breadth, Outcome, Stage, Task } from './stage.ts';
@@ -23,7 +24,7 @@ export function byTier(a: Task, b: Task): number {
 
 export function joined(before: Outcome, after: Outcome): Outcome {
   // A pod that an earlier stage left Pending may have landed since.
-  const standing = before.facts.filter((fact) => fact.kind !== 'pending' || (fact.pod.exists && !fact.pod.node));
+  const standing = before.facts.filter((fact) => fact.kind !== 'pending' || isPending(fact.pod));
   return { ...after, completes: before.completes && after.completes, facts: [...standing, ...after.facts] };
 }
 

@@ -1,5 +1,5 @@
 import type { Node } from '../model/node.ts';
-import { byId } from '../model/pod.ts';
+import { byId, isPending } from '../model/pod.ts';
 import type { Pod, Template } from '../model/pod.ts';
 import type { Preemption } from '../scheduler/plugins/default-preemption.ts';
 import { kubeletRefusal } from './kubelet.ts';
@@ -29,7 +29,7 @@ function preemptAndLand(world: World, pod: Pod, { node, victims }: Preemption): 
 }
 
 export function schedulingOptions(world: World, pod: Pod, breadth: Breadth): Options | undefined {
-  if (!pod.exists || pod.node) return undefined;
+  if (!isPending(pod)) return undefined;
   const { cluster, scheduler } = world;
   if (pod.nodeName !== undefined) {
     return kubeletRefusal(world, pod) ? undefined : single(() => land(world, pod, cluster.node(pod.nodeName)!));
@@ -71,9 +71,8 @@ export function goneTask(world: World, pod: Pod, replace = true, then?: () => vo
 
 /** The Pending pods that a stage schedules: those made since it began, and the older ones that it may have helped. */
 export function waitingPods({ cluster }: World, since: number, woken: ReadonlySet<Pod>): Pod[] {
-  const pods: Pod[] = [];
-  for (const pod of cluster.pending) if (pod.id >= since || woken.has(pod)) pods.push(pod);
-  return pods.sort(byId);
+  const older = [...woken].filter((pod) => isPending(pod) && pod.id < since);
+  return [...older.sort(byId), ...cluster.pendingSince(since)];
 }
 
 /** A fact for each pod made since `since` that is still Pending. `fitsOnReturn` is asked once per template. */
@@ -83,7 +82,7 @@ export function pendingFacts(
   fitsOnReturn: (pod: Pod) => boolean,
 ): (Fact & { kind: 'pending' })[] {
   const known = new Map<Template, { stuck: Stuck; serving: number; fitsOnReturn: boolean }>();
-  return waitingPods(world, since, new Set()).map((pod) => {
+  return world.cluster.pendingSince(since).map((pod) => {
     const { template } = pod;
     const { workload } = template;
     let about = pod.pinnedTo === undefined ? known.get(template) : undefined;

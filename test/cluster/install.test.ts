@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
@@ -17,13 +17,12 @@ const outside = Object.fromEntries(
     ([name]) => !/^(npm_(package|lifecycle|config_local|command)|INIT_CWD)/.test(name),
   ),
 );
-const run = (cwd: string, program: string, args: string[], bin = '') =>
-  execFileSync(program, args, {
-    cwd,
-    encoding: 'utf8',
-    stdio: 'pipe',
-    env: { ...outside, PATH: bin + delimiter + PATH },
-  });
+function run(cwd: string, program: string, args: string[], bin = '') {
+  const env = { ...outside, PATH: bin + delimiter + PATH };
+  const { status, stdout, stderr } = spawnSync(program, args, { cwd, encoding: 'utf8', env });
+  expect(status, `${program} ${args.join(' ')}\n${stdout}${stderr}`).toBe(0);
+  return stdout;
+}
 
 beforeAll(() => {
   const files = run('.', 'git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'])

@@ -126,6 +126,34 @@ test("an autoscaler's minimum and maximum are both judged", () => {
   expect(findings('unschedulable', objects)[0]!.message).toContain("autoscaler's maximum of 9");
 });
 
+test('among hundreds of autoscalers, each is blamed only for what it does alone', () => {
+  const scaled = (name: string, at: number, minReplicas: number, maxReplicas: number) => [
+    running(
+      deployment(name, 3, { cpu: '1' }),
+      [0, 1, 2].map((step) => `w${((at + step) % 40) + 1}`),
+    ),
+    {
+      apiVersion: 'autoscaling/v2',
+      kind: 'HorizontalPodAutoscaler',
+      metadata: { name },
+      spec: { scaleTargetRef: { kind: 'Deployment', name }, minReplicas, maxReplicas },
+    },
+  ];
+  // All at their maximum need twice the cluster, yet only one is too large by itself.
+  const modest = Array.from({ length: 350 }, (_, at) => scaled(`app-${at}`, at, 2, 9));
+  const objects = [workers(40, { cpu: '40' }), modest, scaled('tight', 0, 2, 3), scaled('greedy', 9, 3, 700)];
+  const { findings: found, notModelled } = check(inputOf([...objects, budget('tight', { minAvailable: 2 })]));
+  const errors = found.filter(({ severity }) => severity === 'error');
+  expect(errors.map(({ rule, object }) => `${rule} ${object.name}`)).toEqual([
+    'unschedulable greedy',
+    'drain-blocked tight',
+  ]);
+  expect([
+    found.filter(({ object, severity }) => severity !== 'note' && object.name.startsWith('app-')),
+    notModelled,
+  ]).toEqual([[], []]);
+});
+
 describe('waivers', () => {
   const reckless = (allow?: string) => {
     const web = deployment('web', 1, { tolerations: [{ operator: 'Exists', effect: 'NoSchedule' }] });

@@ -170,3 +170,11 @@ describe.skipIf(!SHARED)('real inputs', () => {
     expect(read(cwd, 'operator.yaml')).toBe(after);
   });
 });
+
+test('a file too long to edit is a dump, even where an object has no uid', () => {
+  const ballast = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'big' }, data: { a: 'x'.repeat(9e6) } };
+  const items = [ballast, deployment('web', 1), budget('web', { minAvailable: 1 })];
+  const cwd = folder({ 'dump.json': JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) });
+  const { fixes, files } = stowage(['fix', 'dump.json', '-o', 'json'], { cwd }).json();
+  expect([fixes[0].changes[0].command, files]).toEqual([expect.stringMatching(/^kubectl patch deployment web /), []]);
+});

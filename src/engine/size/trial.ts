@@ -10,7 +10,7 @@ import { seeded } from '../../model/random.ts';
 import { requiredNodeTerms } from '../../model/selector.ts';
 
 import { NOTHING, play } from '../../simulate/run.ts';
-import { scheduleTask, waitingPods } from '../../simulate/scheduling.ts';
+import { scheduleTask } from '../../simulate/scheduling.ts';
 import { settling } from '../../simulate/settle.ts';
 import type { Stage } from '../../simulate/stage.ts';
 import { whyStuck } from '../../simulate/stuck.ts';
@@ -106,14 +106,13 @@ export function lossesOf({ cluster }: World, survive: Survive): Loss[] {
 
 /** The nodes stop, and their pods are cleared away, as an out-of-service taint has it. So StatefulSet pods move too. */
 function evacuation(world: World, { nodes }: Loss, since: number): Stage {
-  const none = new Set<Pod>();
   return {
     begin: () => {
       for (const node of nodes) world.cluster.setState(node, NodeState.Unreachable, true);
       const moving = nodes.flatMap(({ pods }) => pods).filter((pod) => movesOnLoss(world, pod));
       for (const pod of moving) world.controllers.delete(pod);
     },
-    tasks: () => waitingPods(world, since, none).map((pod) => scheduleTask(world, pod, -pod.template.priority)),
+    tasks: () => world.cluster.pendingSince(since).map((pod) => scheduleTask(world, pod, -pod.template.priority)),
     end: () => NOTHING,
   };
 }
@@ -171,7 +170,7 @@ export function runTrial(world: World, survive: Survive, seed: number, judge: Ju
     world.trial(() => {
       const since = cluster.nextPodId;
       play([evacuation(world, loss, since)], { random: seeded(seed) });
-      weigh(waitingPods(world, since, new Set()), loss);
+      weigh(cluster.pendingSince(since), loss);
     });
   }
   return trial;

@@ -10,8 +10,8 @@ import { createGunzip } from 'node:zlib';
 import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { InputError } from '../../model/errors.ts';
 import type { KubeObject, ObjectMeta } from '../../model/objects.ts';
+import type { ClusterAccess } from '../options.ts';
 import { loadKubeconfig } from './kubeconfig.ts';
-import type { ClusterAccess } from './kubeconfig.ts';
 
 /** An object as the API server sends it, with nothing pruned. */
 export interface ApiObject<Spec = unknown, Status = unknown> extends KubeObject<Spec, Status> {

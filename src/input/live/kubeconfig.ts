@@ -9,11 +9,7 @@ import { InputError } from '../../model/errors.ts';
 import { valueAt } from '../../model/patch.ts';
 import { listOf } from '../../model/words.ts';
 import { textOf } from '../bytes.ts';
-
-export interface ClusterAccess {
-  kubeconfig?: string;
-  context?: string;
-}
+import type { ClusterAccess } from '../options.ts';
 
 interface Exec {
   apiVersion?: string;

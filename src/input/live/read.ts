@@ -1,14 +1,12 @@
 import type { Input } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
 import { listOf } from '../../model/words.ts';
+import type { ClusterAccess } from '../options.ts';
 import { ApiError, Client, hasStatus, messageOf } from './client.ts';
-import type { ClusterAccess } from './kubeconfig.ts';
 import { discover, list } from './resources.ts';
 import type { Resource } from './resources.ts';
 import { decodeStored, failureGap, forbiddenGap, toInput } from './stored.ts';
 import type { Stored } from './stored.ts';
-
-export type { ClusterAccess };
 
 export interface ReadOptions extends ClusterAccess {
   /** Read alone when the account may not list every namespace. The default is the context's. */
