@@ -40,6 +40,8 @@ export class Cluster {
   readonly state: Uint8Array;
   /** By node index, a count that rises whenever a pod comes or goes there. */
   readonly turnover: Float64Array;
+  /** By node index, how many claims its pods use. */
+  readonly claimsInUse: Int32Array;
   /** The nodes whose state is not 0. */
   readonly altered = new Set<Node>();
   readonly resources: Resource[] = [];
@@ -74,6 +76,7 @@ export class Cluster {
     this.#byName = new Map(this.nodes.map((node) => [node.name, node]));
     this.state = new Uint8Array(nodes.length);
     this.turnover = new Float64Array(nodes.length);
+    this.claimsInUse = new Int32Array(nodes.length);
     for (const node of this.nodes) this.#putState(node, initialState(node.document.object));
     this.scored = [new Float64Array(nodes.length), new Float64Array(nodes.length)];
     for (const name of ['cpu', 'memory', 'pods']) this.resourceIndex(name);
@@ -218,6 +221,7 @@ export class Cluster {
     if (present) node.pods.splice(node.pods.findLastIndex((other) => other.id < pod.id) + 1, 0, pod);
     else node.pods.splice(node.pods.lastIndexOf(pod), 1);
     this.turnover[node.index]!++;
+    this.claimsInUse[node.index]! += by * template.claims.length;
     keep(template.placed, pod, present);
     for (const { resource, amount } of template.requests)
       this.resources[resource]!.requested[node.index]! += by * amount;

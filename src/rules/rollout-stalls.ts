@@ -1,16 +1,20 @@
 import type { Workload } from '../model/pod.ts';
 import { explore } from '../simulate/explore.ts';
 import { judgeRuns } from '../simulate/judge.ts';
-import { Rollout, rollingStrategy, surelyRollsOut } from '../simulate/rollout.ts';
+import { notAnswering, rollingStrategy, Rollout, surelyRollsOut } from '../simulate/rollout.ts';
+import { daemonUpdate } from '../simulate/rollouts/daemon-set.ts';
 import type { Fact } from '../simulate/stage.ts';
+import { World } from '../simulate/world.ts';
 import { adviceFor, usesDefaultScheduler } from './advice.ts';
 import type { Rule, Sighting } from './rule.ts';
 import { cannotReturn } from './would-not-return.ts';
 
 type Stall = Extract<Fact, { kind: 'stalled' }>;
 
-function remedyFor({ workload, waiting }: Stall): string {
-  if (!waiting) return 'Mend the pods that are not Ready.';
+const REVIVE = 'Bring the node back, or delete it.';
+
+function remedyFor({ workload, waiting, down }: Stall): string {
+  if (!waiting) return down.length > 0 ? REVIVE : 'Mend the pods that are not Ready.';
   const inItsOwnWay = ['NodePorts', 'InterPodAffinity', 'NodeResourcesFit', 'VolumeRestrictions', 'NodeName'].includes(
     waiting.plugin,
   );
@@ -30,6 +34,20 @@ function hasPendingPods({ pods }: Workload): boolean {
   return false;
 }
 
+/** One dead node holds up every DaemonSet alike, and it is the node that needs mending. */
+function heldUpByNodes(world: World, workload: Workload): Sighting | undefined {
+  if (workload.controller !== 'DaemonSet') return undefined;
+  const { heldUp, down } = daemonUpdate(world, workload, rollingStrategy(workload)!);
+  if (!heldUp) return undefined;
+  return {
+    about: workload,
+    nodes: down.map(({ name }) => name),
+    severity: 'note',
+    message: `Its next rollout never ends while ${notAnswering(down)}, as the pod there cannot be replaced.`,
+    remedy: REVIVE,
+  };
+}
+
 export const rolloutStalls: Rule = {
   name: 'rollout-stalls',
   severity: 'error',
@@ -44,7 +62,9 @@ export const rolloutStalls: Rule = {
       // What cannot be placed in the first place is `unschedulable`.
       if (!rollingStrategy(workload) || hasPendingPods(workload) || world.controllers.rejected.has(workload)) continue;
       if (!usesDefaultScheduler(workload) || surelyRollsOut(world, workload)) continue;
-      if (cannotReturn(world, workload)) continue;
+      const heldUp = heldUpByNodes(world, workload);
+      if (heldUp) yield heldUp;
+      if (heldUp || cannotReturn(world, workload)) continue;
       for (const {
         facts: [fact],
         certainty,

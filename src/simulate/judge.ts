@@ -1,4 +1,5 @@
 import { memo } from '../model/collections.ts';
+import { NodeState } from '../model/node.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { Bounds } from './bounds.ts';
 import type { Event } from './events.ts';
@@ -32,12 +33,22 @@ export interface Part {
 const MOST_PODS_ALONE = 12;
 const MOST_PARTS = 40;
 
+/** Whether the pod is sure of a node, and fares the same on any. */
+function landsAlike({ scheduler }: World, bounds: Bounds, pod: Pod): boolean {
+  const { template } = pod;
+  // A StatefulSet may go on to make pods that the bounds did not count.
+  const { controller, pods, replicas } = template.workload;
+  if (controller === 'StatefulSet' && pods.size < replicas) return false;
+  const shunsClosedNodes = scheduler.nodeSets.of(template).barredBy === (NodeState.Cordoned | NodeState.Unreachable);
+  return shunsClosedNodes && bounds.alwaysPlaced(pod);
+}
+
 /**
  * Settles most pods by bounds, and searches each set of the rest alone. That is sound while room cannot decide a
  * pod's fate: the pods left out could only have taken choices away. No part means that nothing can go wrong.
  */
 export function decompose(world: World, disruption: Disruption, goal: Goal, { steps, onSpent }: Effort): Part[] {
-  const { sets, cramped } = world.trial(() => {
+  const { sets, cramped, choosy } = world.trial(() => {
     const stage = disruption();
     stage.begin();
     const { arrivals, leaving, doubtful } = stage.movement();
@@ -50,14 +61,17 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, { st
       ({ pod }) => !(goal === 'room' ? bounds.neverShortOfRoom(pod) : bounds.alwaysPlaced(pod)),
     );
     const inDoubt = new Set([...(goal === 'room' ? [] : doubtful), ...unproved.map(({ of }) => of)]);
-    if (inDoubt.size === 0) return { sets: [], cramped: new Set<Workload>() };
+    if (inDoubt.size === 0) return { sets: [], cramped: new Set<Workload>(), choosy: new Set<Pod>() };
     const all = components(world.cluster, [...new Set([...leaving, ...doubtful])]);
     const related = all.filter((pods) => pods.some((pod) => inDoubt.has(pod)));
     const members = new Set(related.flat());
-    const tight = arrivals.filter(
-      ({ pod, of }) => members.has(of) && !bounds.alwaysPlaced(pod) && !bounds.neverShortOfRoom(pod),
-    );
-    return { sets: related, cramped: new Set(tight.map(({ of }) => of.template.workload)) };
+    const own = arrivals.filter(({ of }) => members.has(of));
+    const tight = own.filter(({ pod }) => !bounds.alwaysPlaced(pod) && !bounds.neverShortOfRoom(pod));
+    return {
+      sets: related,
+      cramped: new Set(tight.map(({ of }) => of.template.workload)),
+      choosy: new Set(own.filter(({ pod }) => !landsAlike(world, bounds, pod)).map(({ of }) => of)),
+    };
   });
   return sets.map((pods) => {
     const workloads = new Set(pods.map((pod) => pod.template.workload));
@@ -67,6 +81,7 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, { st
       breadth: 'feasible',
       steps,
       onSpent,
+      anyNode: !pods.some((pod) => choosy.has(pod)),
       allows: ({ name, pod }, { preempts = false }) => {
         part.preempts ||= preempts;
         return !preempts && !(name === 'schedule' && cramped.has(pod!.template.workload));

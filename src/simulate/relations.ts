@@ -51,8 +51,14 @@ export function components(cluster: Cluster, pods: readonly Pod[]): Pod[][] {
   return [...groupBy(pods, (pod) => root(pod.template)).values()];
 }
 
+/** The Pending pods that some node could ever take. */
+export function hopefuls({ cluster, scheduler }: World): Pod[] {
+  return [...cluster.pending].filter((pod) => pod.nodeName !== undefined || scheduler.candidates(pod).length > 0);
+}
+
 /** The Pending pods for which taking these pods off a closed node might open another. */
-export function wokenBy({ cluster, scheduler }: World, leaving: readonly Pod[]): Pod[] {
+export function wokenBy(world: World, leaving: readonly Pod[]): Pod[] {
+  const { cluster, scheduler } = world;
   if (cluster.pending.size === 0) return [];
   const moved = new Set(
     leaving.flatMap(({ template }) => [...template.groups, ...template.terms.map(({ group }) => group)]),
@@ -64,7 +70,7 @@ export function wokenBy({ cluster, scheduler }: World, leaving: readonly Pod[]):
     template.spread.some((spread) => isHard(spread) && spread.constraint.nodeTaintsPolicy === 'Honor') ||
     watchedGroups(cluster, template).some((group) => moved.has(group));
   const known = new Map<Template, boolean>();
-  return [...cluster.pending].filter(
+  return hopefuls(world).filter(
     ({ template, nodeName }) =>
       nodeName !== undefined || (known.get(template) ?? memo(known, template, () => mayOpen(template))),
   );

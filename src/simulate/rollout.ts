@@ -1,10 +1,13 @@
+import { unique } from '../model/collections.ts';
 import { refKey } from '../model/document.ts';
+import type { Node } from '../model/node.ts';
 import { activePods } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
-import { scaled } from '../model/quantity.ts';
+import { listOf } from '../model/words.ts';
 import type { Strategy } from '../model/workload-spec.ts';
 import { Bounds } from './bounds.ts';
-import { daemonNodes, rollDaemonSet } from './rollouts/daemon-set.ts';
+import { hopefuls } from './relations.ts';
+import { daemonUpdate, rollDaemonSet } from './rollouts/daemon-set.ts';
 import { rollDeployment } from './rollouts/deployment.ts';
 import { rollStatefulSet } from './rollouts/stateful-set.ts';
 import type { Roller, Rolling } from './rollouts/strategy.ts';
@@ -23,6 +26,15 @@ const ROLLERS: Partial<Record<Workload['controller'], (rolling: Rolling) => Roll
 export function rollingStrategy(workload: Workload): Strategy | undefined {
   const strategy = workload.spec?.strategy;
   return strategy?.type === 'OnDelete' ? undefined : strategy;
+}
+
+/** The nodes that hold a pod of the workload and do not answer, so that the pod never ends. */
+function downNodes({ cluster }: World, { pods }: Workload): Node[] {
+  return unique([...pods].flatMap(({ node }) => (node && !cluster.isUp(node) ? node : [])));
+}
+
+export function notAnswering(nodes: readonly Node[]): string {
+  return `${listOf(nodes.map(({ name }) => name))} ${nodes.length > 1 ? 'do' : 'does'} not answer`;
 }
 
 /** The update of one workload: to the template that a later path gave it, or else as `kubectl rollout restart`. */
@@ -52,7 +64,7 @@ export class Rollout implements Stage {
     const { since } = world.revisions.of(workload);
     this.#since = world.cluster.nextPodId;
     // Any waiting pod may take the room that an old pod leaves.
-    this.#woken = new Set(world.cluster.pending);
+    this.#woken = new Set(hopefuls(world));
     const rolling = { world, workload, strategy: rollingStrategy(workload)!, isOld: (pod: Pod) => pod.id < since };
     this.#roller = ROLLERS[workload.controller]!(rolling);
     this.#roller.sync();
@@ -79,13 +91,14 @@ export class Rollout implements Stage {
       const stuck = pods.findLast((pod) => !pod.node);
       const waiting = stuck && whyStuck(world, stuck);
       const rejected = world.controllers.rejected.get(workload);
+      const down = downNodes(world, workload);
       const cause =
         (waiting && `the next pod has no node: ${waiting.reason}`) ??
         (rejected && `the API server refuses its pods: ${rejected}`) ??
-        (pods.some((pod) => pod.sick) ? 'its pods do not turn Ready' : 'a pod is on a node that does not answer');
+        (down.length > 0 ? notAnswering(down) : 'its pods do not turn Ready');
       const reason = `stops at ${unfinished}, because ${cause}`;
       world.log({ action: 'stop', message: `the rollout of ${name} ${reason}` });
-      facts.push({ kind: 'stalled', workload, reason, waiting });
+      facts.push({ kind: 'stalled', workload, reason, waiting, down });
     }
     return { completes: unfinished === undefined, pendingAfter: world.cluster.pending.size, facts };
   }
@@ -106,9 +119,9 @@ function newPods(world: World, workload: Workload, old: readonly Pod[]): Pod[] |
 function fitsEveryNode(world: World, workload: Workload, old: readonly Pod[], fresh: Pod): boolean {
   const { terms, spread } = fresh.template;
   if (terms.some((term) => term.required) || spread.length > 0) return false;
-  const nodes = daemonNodes(world, workload);
-  const surges = scaled(rollingStrategy(workload)!.maxSurge, nodes.length, 'up') > 0;
-  if (!surges) for (const pod of old) world.cluster.remove(pod);
+  const { nodes, surge, heldUp } = daemonUpdate(world, workload, rollingStrategy(workload)!);
+  if (heldUp) return false;
+  if (surge === 0) for (const pod of old) world.cluster.remove(pod);
   // A waiting pod could slip into the gap, though one of lower priority would be preempted again.
   for (const pod of world.cluster.pending) {
     if (pod.template.priority >= fresh.template.priority && world.scheduler.feasible(pod).length > 0) return false;
@@ -120,15 +133,19 @@ function fitsEveryNode(world: World, workload: Workload, old: readonly Pod[], fr
 /** Whether a restart completes whichever nodes are chosen, shown without running it. False only means doubt. */
 export function surelyRollsOut(world: World, workload: Workload): boolean {
   const old = [...workload.pods];
-  if (old.some((pod) => !pod.ready) || (workload.controller !== 'DaemonSet' && old.length !== workload.replicas))
-    return false;
+  // A node agent that is not Ready is simply replaced first, unless its replacement would be no better.
+  const orderly =
+    workload.controller === 'DaemonSet'
+      ? !world.revisions.of(workload).sick && old.every(({ node, terminating }) => node && !terminating)
+      : old.length === workload.replicas && old.every(({ ready }) => ready);
+  if (!orderly) return false;
   if (old.length === 0) return true;
   return world.trial(() => {
     world.revisions.restart(workload);
     const fresh = newPods(world, workload, old);
     if (!fresh) return false;
     if (workload.controller === 'DaemonSet') return fitsEveryNode(world, workload, old, fresh[0]!);
-    const bounds = new Bounds(world, [...fresh, ...world.cluster.pending], old);
+    const bounds = new Bounds(world, [...fresh, ...hopefuls(world)], old);
     return fresh.every((pod) => bounds.alwaysPlaced(pod));
   });
 }

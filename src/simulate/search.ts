@@ -11,6 +11,8 @@ export interface SearchOptions {
   onSpent?: (steps: number) => void;
   /** More nodes that must not be folded with others, because something after these stages names them. */
   named?: readonly Node[];
+  /** Tries only one node for each pod, where it is known that the choice cannot matter. */
+  anyNode?: boolean;
   /** Returning false gives the search up. */
   allows?: (task: Task, options: Options) => boolean;
 }
@@ -81,7 +83,7 @@ class Search {
       const key = task.pod && `${task.name} ${folding.keyOf(task.pod, tied)}`;
       if (key && tried.has(key)) continue;
       if (key) tried.add(key);
-      if ((this.left -= this.#cost) < 0) return false;
+      if ((this.left -= task.pod && task.name !== 'schedule' ? 1 : this.#cost) < 0) return false;
       const { journal } = this.#world.cluster;
       const before = journal.version;
       const options = task.options(this.#options.breadth);
@@ -90,8 +92,9 @@ class Search {
       if (!options) continue;
       if (this.#options.allows?.(task, options) === false) return false;
       tier = task.tier ?? 0;
-      if (options.count > this.left && options.count > MOST_DEPTH) return false;
-      for (const choice of distinct(options, folding, tied)) {
+      const one = this.#options.anyNode && task.name === 'schedule';
+      if (!one && options.count > this.left && options.count > MOST_DEPTH) return false;
+      for (const choice of one ? [0] : distinct(options, folding, tied)) {
         if (--this.left < 0) return false;
         const take = (): boolean => (options.take(choice), this.#expand(stage, folding, seen, next));
         if (!this.#branch(take)) return false;

@@ -32,7 +32,7 @@ export type Fact = { workload: Workload } & (
   | { kind: 'blocked'; pod: Pod; node: Node; refusal: EvictionRefusal; waiting: Stuck | undefined }
   | { kind: 'pending'; pod: Pod; stuck: Stuck; serving: number; fitsOnReturn: boolean; spends: Budget | undefined }
   | { kind: 'returned'; pod: Pod; node: Node; must?: boolean }
-  | { kind: 'stalled'; reason: string; waiting: Stuck | undefined }
+  | { kind: 'stalled'; reason: string; waiting: Stuck | undefined; down: Node[] }
 );
 
 export interface Outcome {

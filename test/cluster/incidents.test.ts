@@ -5,7 +5,8 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import yaml from 'js-yaml';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { pod } from '../support/objects.ts';
+import { simulate } from '../../src/index.ts';
+import { inputOf, pod, workers, workload } from '../support/objects.ts';
 import { type KubeObject, until } from './support/control-plane.ts';
 import { incidentFile, STORIES } from './support/incidents.ts';
 import { isolate, isolatedName, SCENARIO } from './support/isolate.ts';
@@ -139,4 +140,31 @@ test.each([
   const result = await lab.run([{ id, objects, disruptions: [{ drain: node }] }]);
   expect(result.get(id)).toEqual({ completes: true, pendingAfter: 0 });
   expect((await lab.pods(id)).filter(isReady)).toHaveLength(left);
+});
+
+test('a dead node holds up a DaemonSet as simulate says', async () => {
+  const everything = { tolerations: [{ operator: 'Exists' }] };
+  const cases = [
+    [{ maxUnavailable: 1 }, {}, false],
+    [{ maxUnavailable: '21%' }, {}, false],
+    [{ maxUnavailable: 2 }, {}, true],
+    [{ maxUnavailable: 0, maxSurge: 1 }, {}, true],
+    [{ maxUnavailable: 2 }, everything, false],
+    [{ maxUnavailable: 0, maxSurge: 1 }, everything, false],
+  ] as const;
+  const experiments = cases.map(([rollingUpdate, spec], at) => ({
+    id: `dead-node-${at}`,
+    objects: [...workers(5), workload('DaemonSet', 'agent', undefined, spec, { updateStrategy: { rollingUpdate } })],
+  }));
+  await lab.install(experiments);
+  await lab.run(experiments.map((each) => ({ ...each, disruptions: [{ lose: 'w1' }] })));
+  const predicted = [];
+  for (const { id } of experiments) {
+    const dump = await lab.dump(id);
+    const { namespace } = dump.find(({ kind }) => kind === 'DaemonSet')!.metadata;
+    predicted.push(simulate(inputOf(dump), { rollout: `${namespace}/agent` }).completes);
+  }
+  const real = await lab.run(experiments.map((each) => ({ ...each, rollout: 'agent' })));
+  const expected = cases.map(([, , completes]) => completes);
+  expect([predicted, [...real.values()].map(({ completes }) => completes)]).toEqual([expected, expected]);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { check } from '../../src/index.ts';
-import { apart, deployment, findings, inputOf, running, workers, workload } from '../support/objects.ts';
+import { apart, deployment, findings, inputOf, node, running, workers, workload } from '../support/objects.ts';
 
 const PORT = { hostNetwork: true, ports: [{ containerPort: 9104 }] };
 const strategy = (maxSurge: unknown, maxUnavailable: unknown) => ({
@@ -42,4 +42,22 @@ test('a later path is judged as a rollout from the pods that are there', () => {
   expect(rules('5')).toContainEqual(
     expect.objectContaining({ rule: 'rollout-stalls', message: expect.stringContaining('this change') }),
   );
+});
+
+test.each([
+  [1, ['note']],
+  [2, []],
+])('a dead node, and a DaemonSet with maxUnavailable %i', (maxUnavailable, severities) => {
+  const taints = ['NoSchedule', 'NoExecute'].map((effect) => ({ key: 'node.kubernetes.io/unreachable', effect }));
+  const dead = { ...node('dead', { taints }), status: { conditions: [{ type: 'Ready', status: 'Unknown' }] } };
+  const agent = workload(
+    'DaemonSet',
+    'agent',
+    undefined,
+    {},
+    { updateStrategy: { rollingUpdate: { maxUnavailable } } },
+  );
+  const found = findings('rollout-stalls', [workers(2), dead, running(agent, ['w1', 'w2', 'dead'])]);
+  expect(found.map(({ severity }) => severity)).toEqual(severities);
+  for (const { message } of found) expect(message).toContain('while dead does not answer');
 });

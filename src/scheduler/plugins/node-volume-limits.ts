@@ -19,7 +19,12 @@ function volumesOf(storage: Storage, pods: readonly Pod[]): Map<string, Set<stri
 }
 
 export function nodeVolumeLimits({ cluster }: Context): FilterPlugin {
-  const { storage } = cluster;
+  const { storage, claimsInUse } = cluster;
+  // Up to this many claims, whatever their drivers, a node cannot be over any limit.
+  const surelyHolds = Float64Array.from(cluster.nodes, ({ name }) => {
+    const limits = (storage.driversOfNode.get(name) ?? []).map(({ allocatable }) => allocatable?.count ?? Infinity);
+    return Math.min(...limits) - (storage.attachmentsOfNode.get(name)?.length ?? 0);
+  });
   return (pod) => {
     if (pod.template.claims.length === 0 || storage.driversOfNode.size === 0) return undefined;
     const wanted = volumesOf(storage, [pod]);
@@ -41,7 +46,9 @@ export function nodeVolumeLimits({ cluster }: Context): FilterPlugin {
     };
     return {
       plugin: 'NodeVolumeLimits',
-      passes: (node) => excess(cluster.nodes[node]!) === undefined,
+      passes: (node) =>
+        claimsInUse[node]! + pod.template.claims.length <= surelyHolds[node]! ||
+        excess(cluster.nodes[node]!) === undefined,
       reject: (node) => ({
         reasons: ['node(s) exceed max volume count'],
         resolvable: true,

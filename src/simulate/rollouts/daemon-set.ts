@@ -1,8 +1,9 @@
-import { groupBy } from '../../model/collections.ts';
+import { groupBy, unique } from '../../model/collections.ts';
 import type { Node } from '../../model/node.ts';
 import { byId } from '../../model/pod.ts';
 import type { Pod, Workload } from '../../model/pod.ts';
 import { scaled } from '../../model/quantity.ts';
+import type { Strategy } from '../../model/workload-spec.ts';
 import { goneTask } from '../scheduling.ts';
 import type { Task } from '../stage.ts';
 import type { World } from '../world.ts';
@@ -16,19 +17,37 @@ interface Slot {
   empty: boolean;
 }
 
-/** The nodes that a DaemonSet's update must reach. With only its pods to go by, those that have one. */
-export function daemonNodes({ controllers, cluster }: World, workload: Workload): Node[] {
-  const covered = new Set([...workload.pods].map((pod) => pod.pinnedTo));
-  return controllers
-    .targets(workload)
-    .filter((node) => cluster.isUp(node) && (workload.spec || covered.has(node.name)));
+/** The arithmetic of a DaemonSet's update. */
+export interface DaemonUpdate {
+  /** The nodes that it must reach, and that answer. */
+  nodes: Node[];
+  /** How many nodes it must reach in all. */
+  desired: number;
+  surge: number;
+  /** How many nodes may be in the middle of their update. */
+  limit: number;
+  /** Nodes that do not answer, and so never let go of their pod. Without a surge, each counts against the limit. */
+  down: Node[];
+  /** Whether those keep it from ever completing. */
+  heldUp: boolean;
+}
+
+export function daemonUpdate({ controllers, cluster }: World, workload: Workload, strategy: Strategy): DaemonUpdate {
+  const targets = controllers.targets(workload);
+  const nodes = targets.filter((node) => cluster.isUp(node));
+  const occupied = [...workload.pods].flatMap(({ node }) => node ?? []);
+  const down = unique([...targets, ...occupied].filter((node) => !cluster.isUp(node)));
+  const desired = targets.length;
+  const surge = scaled(strategy.maxSurge, desired, 'up');
+  const limit = surge || scaled(strategy.maxUnavailable, desired, 'up') || 1;
+  const heldUp = nodes.length < desired || (surge === 0 && desired > 0 && down.length >= limit);
+  return { nodes, desired, surge, limit, down, heldUp };
 }
 
 export function rollDaemonSet(rolling: Rolling): Roller {
   const { world, workload, strategy, isOld } = rolling;
-  const nodes = daemonNodes(world, workload);
-  const surge = scaled(strategy.maxSurge, nodes.length, 'up');
-  const limit = surge || scaled(strategy.maxUnavailable, nodes.length, 'up') || 1;
+  const { nodes, desired, surge, limit, down } = daemonUpdate(world, workload, strategy);
+  const free = surge > 0 ? limit : limit - down.length;
 
   const slots = (): Slot[] => {
     const byNode = groupBy(workload.pods, (pod) => pod.pinnedTo);
@@ -59,7 +78,7 @@ export function rollDaemonSet(rolling: Rolling): Roller {
       const all = slots();
       const replaced = all.find(({ old, fresh }) => old && fresh?.ready);
       const busy = all.filter(({ old, fresh }) => (surge > 0 ? old && fresh : !old && !fresh?.ready)).length;
-      const choices = replaced ? [replaced] : busy < limit ? all.filter(({ old, fresh }) => old && !fresh) : [];
+      const choices = replaced ? [replaced] : busy < free ? all.filter(({ old, fresh }) => old && !fresh) : [];
       const take = (choice: number): void => {
         const slot = choices[choice]!;
         if (surge > 0 && !replaced) create(slot);
@@ -82,9 +101,9 @@ export function rollDaemonSet(rolling: Rolling): Roller {
     ],
     unfinished: () => {
       const done = slots().filter(({ old, fresh }) => !old && fresh?.ready).length;
-      return done === nodes.length
+      return done === desired
         ? undefined
-        : `${done} of ${nodes.length} nodes updated (${surge > 0 ? 'maxSurge' : 'maxUnavailable'} ${limit})`;
+        : `${done} of ${desired} nodes updated (${surge > 0 ? 'maxSurge' : 'maxUnavailable'} ${limit})`;
     },
   };
 }
