@@ -1,14 +1,17 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { check, simulate, type SimulateOptions, type Simulation } from '../../src/index.ts';
+import { groupBy } from '../../src/model/collections.ts';
 import { inputOf } from '../support/objects.ts';
 import type { KubeObject } from './support/api.ts';
 import { CRASHES, isolatedName } from './support/isolate.ts';
 import { type Experiment, Lab, type Result } from './support/lab.ts';
 import { SEED } from './support/random/dice.ts';
-import { randomExperiment } from './support/random/experiment.ts';
+import { randomExperiment, sequelTo } from './support/random/experiment.ts';
 
 const EXPERIMENTS = Array.from({ length: 150 }, (_, index) => randomExperiment(index));
+const SEQUELS = EXPERIMENTS.map(sequelTo);
+let kept = 0;
 const KEPT = '.cache/disagreements';
 
 function optionsOf({ id, disruptions, rollout }: Experiment): SimulateOptions {
@@ -21,32 +24,51 @@ function optionsOf({ id, disruptions, rollout }: Experiment): SimulateOptions {
   };
 }
 
+function kindOf({ disruptions }: Experiment): string {
+  return !disruptions ? 'rollouts' : 'drain' in disruptions[0]! ? 'drains' : 'losses';
+}
+
 /** Keeps the cluster of a failure, as the scheduler's ties make the next run's another. */
 function keep(id: string, items: KubeObject[]): string {
-  const file = `${KEPT}/${SEED}-${id}.json`;
+  const file = `${KEPT}/${SEED}-${id}-${++kept}.json`;
   mkdirSync(KEPT, { recursive: true });
   writeFileSync(file, JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
   return file;
 }
 
-describe(`simulate against the real controllers, seed ${SEED}`, () => {
-  let lab: Lab;
-  let results: Map<string, Result>;
-  const dumps = new Map<string, KubeObject[]>();
-  const simulations = new Map<string, Simulation>();
+interface Round {
+  dumps: Map<string, KubeObject[]>;
+  results: Map<string, Result>;
+  simulations: Map<string, Simulation>;
+}
 
-  beforeAll(async () => {
-    lab = await Lab.start();
-    await lab.install(EXPERIMENTS);
-    for (const { id } of EXPERIMENTS) dumps.set(id, await lab.dump(id));
-    results = await lab.run(EXPERIMENTS);
-    await lab.stop();
-    for (const each of EXPERIMENTS) simulations.set(each.id, simulate(inputOf(dumps.get(each.id)!), optionsOf(each)));
-  }, 1_800_000);
+const rounds = new Map<Experiment[], Round>();
+let lab: Lab;
 
-  afterAll(() => lab?.stop());
+beforeAll(async () => {
+  lab = await Lab.start();
+  await lab.install(EXPERIMENTS);
+  for (const experiments of [EXPERIMENTS, SEQUELS]) {
+    const dumps = new Map<string, KubeObject[]>();
+    for (const { id } of experiments) dumps.set(id, await lab.dump(id));
+    rounds.set(experiments, { dumps, results: await lab.run(experiments), simulations: new Map() });
+  }
+  await lab.stop();
+  for (const [experiments, { dumps, simulations }] of rounds) {
+    for (const each of experiments) simulations.set(each.id, simulate(inputOf(dumps.get(each.id)!), optionsOf(each)));
+  }
+}, 1_800_000);
 
-  const proved = () => EXPERIMENTS.filter(({ id }) => simulations.get(id)!.certainty === 'always');
+afterAll(() => lab?.stop());
+
+describe.each([
+  { start: 'a settled cluster', experiments: EXPERIMENTS },
+  { start: 'what that left', experiments: SEQUELS },
+])(`simulate against the real controllers, seed ${SEED}, from $start`, ({ experiments }) => {
+  let { dumps, results, simulations } = {} as Round;
+  beforeAll(() => void ({ dumps, results, simulations } = rounds.get(experiments)!));
+
+  const proved = () => experiments.filter(({ id }) => simulations.get(id)!.certainty === 'always');
 
   test('no verdict marked always differs', () => {
     const differences = proved().flatMap((experiment) => {
@@ -62,9 +84,9 @@ describe(`simulate against the real controllers, seed ${SEED}`, () => {
 
   test('a verdict marked sometimes is no better than the real run', () => {
     const badness = ({ completes, pendingAfter }: Result) => (completes ? 0 : 1000) + pendingAfter;
-    const tooHopeful = EXPERIMENTS.filter(({ id }) => simulations.get(id)!.certainty === 'sometimes').filter(
-      ({ id }) => badness(simulations.get(id)!) < badness(results.get(id)!),
-    );
+    const tooHopeful = experiments
+      .filter(({ id }) => simulations.get(id)!.certainty === 'sometimes')
+      .filter(({ id }) => badness(simulations.get(id)!) < badness(results.get(id)!));
     const described = ({ id }: Experiment) => ({ file: keep(id, dumps.get(id)!), real: results.get(id) });
     expect(tooHopeful.map((each) => JSON.stringify({ ...described(each), ...optionsOf(each) }))).toEqual([]);
   });
@@ -76,8 +98,7 @@ describe(`simulate against the real controllers, seed ${SEED}`, () => {
         !completes || pendingAfter > dumps.get(id)!.filter(({ kind, spec }) => kind === 'Pod' && !spec.nodeName).length
       );
     };
-    for (const [at, kind] of ['drains', 'rollouts', 'losses'].entries()) {
-      const own = EXPERIMENTS.filter((_, index) => index % 3 === at);
+    for (const [kind, own] of groupBy(experiments, kindOf)) {
       const failing = own.filter(endsBadly).length;
       const marked = (certainty: string) => own.filter(({ id }) => simulations.get(id)!.certainty === certainty).length;
       const certainties = ['always', 'sometimes', 'unknown'].map((each) => `${marked(each)} ${each}`).join(', ');
@@ -85,7 +106,7 @@ describe(`simulate against the real controllers, seed ${SEED}`, () => {
       expect(failing).toBeGreaterThan(0);
       expect(failing).toBeLessThan(own.length);
     }
-    expect(proved().length / EXPERIMENTS.length).toBeGreaterThanOrEqual(0.9);
+    expect(proved().length / experiments.length).toBeGreaterThanOrEqual(0.9);
   });
 
   test('check reports what simulate proves, and nothing that it disproves', () => {
@@ -108,6 +129,9 @@ describe(`simulate against the real controllers, seed ${SEED}`, () => {
         const stalls = findings.some(({ rule, object }) => rule === 'rollout-stalls' && object.name === rollout);
         agreements['rollout-stalls'] = ailing || stalls === !simulation.completes;
       } else if ('drain' in step) {
+        // check leaves a dead node undrained.
+        if (dump.find(({ metadata }) => metadata.name === step.drain)!.status.conditions[0].status !== 'True')
+          return [];
         const strands = simulation.findings.some(({ rule }) => rule === 'drain-strands');
         agreements['drain-blocked'] = reports('drain-blocked', step.drain) === !simulation.completes;
         agreements['drain-strands'] = !simulation.completes || reports('drain-strands', step.drain) === strands;

@@ -144,3 +144,11 @@ export function randomExperiment(index: number): Experiment {
   if (second) return { id, objects, disruptions: [{ lose: first }, second] };
   return { id, objects, disruptions: [{ lose: dice.chance(30) ? `${ZONE}=b` : first }] };
 }
+
+/** A drain or a rollout on what an experiment has left: dead and cordoned nodes, Pending pods, half a rollout. */
+export function sequelTo({ id, objects }: Experiment, index: number): Experiment {
+  const dice = new Dice(100_000 + index);
+  const named = (kinds: RegExp) => objects.filter(({ kind }) => kinds.test(kind)).map(({ metadata }) => metadata.name);
+  if (dice.chance(50)) return { id, objects, rollout: dice.pick(named(/^(Deployment|StatefulSet|DaemonSet)$/)) };
+  return { id, objects, disruptions: [{ drain: dice.pick(named(/^Node$/)) }] };
+}
