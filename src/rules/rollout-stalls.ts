@@ -1,4 +1,5 @@
 import type { Workload } from '../model/pod.ts';
+import { scaled } from '../model/quantity.ts';
 import { explore } from '../simulate/explore.ts';
 import { judgeRuns } from '../simulate/judge.ts';
 import { notAnswering, rollingStrategy, Rollout, surelyRollsOut } from '../simulate/rollout.ts';
@@ -13,12 +14,17 @@ type Stall = Extract<Fact, { kind: 'stalled' }>;
 
 const REVIVE = 'Bring the node back, or delete it.';
 
+function surges(workload: Workload): boolean {
+  const { type, maxSurge } = rollingStrategy(workload)!;
+  return workload.controller !== 'StatefulSet' && type !== 'Recreate' && scaled(maxSurge, 100, 'up') > 0;
+}
+
 function remedyFor({ workload, waiting, down }: Stall): string {
   if (!waiting) return down.length > 0 ? REVIVE : 'Mend the pods that are not Ready.';
   const inItsOwnWay = ['NodePorts', 'InterPodAffinity', 'NodeResourcesFit', 'VolumeRestrictions', 'NodeName'].includes(
     waiting.plugin,
   );
-  if (workload.controller !== 'StatefulSet' && inItsOwnWay) {
+  if (inItsOwnWay && surges(workload)) {
     return 'Set maxUnavailable: 1 and maxSurge: 0, so that an old pod makes way first, or add a node.';
   }
   if (waiting.plugin !== 'PodTopologySpread') return adviceFor(waiting);

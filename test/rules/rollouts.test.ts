@@ -1,5 +1,5 @@
-import { expect, test } from 'vitest';
-import { check } from '../../src/index.ts';
+import { describe, expect, test } from 'vitest';
+import { check, simulate } from '../../src/index.ts';
 import { apart, deployment, findings, inputOf, node, running, workers, workload } from '../support/objects.ts';
 
 const PORT = { hostNetwork: true, ports: [{ containerPort: 9104 }] };
@@ -60,4 +60,43 @@ test.each([
   const found = findings('rollout-stalls', [workers(2), dead, running(agent, ['w1', 'w2', 'dead'])]);
   expect(found.map(({ severity }) => severity)).toEqual(severities);
   for (const { message } of found) expect(message).toContain('while dead does not answer');
+});
+
+describe('the update of a DaemonSet that has Pending pods', () => {
+  const agent = (maxSurge: number) =>
+    workload('DaemonSet', 'agent', undefined, PORT, { updateStrategy: strategy(maxSurge, 1 - maxSurge).strategy });
+  const holder = running(workload('DaemonSet', 'holder', undefined, PORT), ['w1', 'w2']);
+  const waitingFor = (owner: any, name: string) => {
+    const { metadata, spec, ...rest } = running(owner, [name])[1];
+    const nodeSelectorTerms = [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [name] }] }];
+    const affinity = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } };
+    return {
+      ...rest,
+      metadata: { ...metadata, name: `agent-for-${name}` },
+      spec: { ...spec, nodeName: undefined, affinity },
+      status: { phase: 'Pending' },
+    };
+  };
+  const roll = (...objects: any[]) => simulate(inputOf(objects), { rollout: 'default/agent' });
+
+  test.each([0, 1])('replaces them one for one, with maxSurge %i', (maxSurge) => {
+    const pods = ['w1', 'w2'].map((name) => waitingFor(agent(maxSurge), name));
+    expect(roll(workers(2), holder, agent(maxSurge), pods)).toMatchObject({ completes: false, pendingAfter: 2 });
+  });
+
+  test('drops the pod that an earlier surge left', () => {
+    const found = roll(workers(2), running(agent(1), ['w1', 'w2']), waitingFor(agent(1), 'w1'));
+    expect(found).toMatchObject({ completes: false, pendingAfter: 1, certainty: 'always' });
+  });
+
+  test('drops the pod of a node that was tainted since, and makes no new one', () => {
+    const tainted = node('far', { taints: [{ key: 'dedicated', effect: 'NoSchedule' }] });
+    const found = roll(workers(2), tainted, running(agent(0), ['w1', 'w2']), waitingFor(agent(0), 'far'));
+    expect(found).toMatchObject({ completes: true, pendingAfter: 0, certainty: 'always' });
+  });
+
+  test('is not told to give up a surge that it does not have', () => {
+    const { findings: found } = roll(workers(2), holder, agent(0), waitingFor(agent(0), 'w1'));
+    expect(found).toMatchObject([{ rule: 'rollout-stalls', remedy: expect.not.stringContaining('maxSurge') }]);
+  });
 });

@@ -13,6 +13,8 @@ import type { Roller, Rolling } from './strategy.ts';
 interface Slot {
   node: Node;
   old: Pod | undefined;
+  /** Further old pods, as a surge that never ended leaves them. */
+  surplus: Pod[];
   fresh: Pod | undefined;
   empty: boolean;
 }
@@ -49,24 +51,37 @@ export function rollDaemonSet(rolling: Rolling): Roller {
   const { nodes, desired, surge, limit, down } = daemonUpdate(world, workload, strategy);
   const free = surge > 0 ? limit : limit - down.length;
 
+  // A node that was tainted later keeps its pod until the update, and gets no new one.
+  const wanted = new Set(nodes);
+  const pinned = [...workload.pods].flatMap(({ pinnedTo }) => world.cluster.node(pinnedTo) ?? []);
+  const reached = unique([...nodes, ...pinned]);
+
   const slots = (): Slot[] => {
     const byNode = groupBy(workload.pods, (pod) => pod.pinnedTo);
-    return nodes.map((node) => {
+    return reached.map((node) => {
       const pods = byNode.get(node.name) ?? [];
       const active = pods.filter((pod) => !pod.terminating);
-      return { node, old: active.find(isOld), fresh: active.find((pod) => !isOld(pod)), empty: pods.length === 0 };
+      const [old, ...surplus] = active.filter(isOld).sort((a, b) => Number(!a.node) - Number(!b.node) || byId(a, b));
+      const empty = (surge > 0 ? active : pods).length === 0;
+      return { node, old, surplus, fresh: active.find((pod) => !isOld(pod)), empty };
     });
   };
-  const create = ({ node }: Slot): void => void world.controllers.create(workload, { pinnedTo: node.name });
+  const create = ({ node }: Slot): void => {
+    if (wanted.has(node)) world.controllers.create(workload, { pinnedTo: node.name });
+  };
 
   // What costs no availability happens at once.
   const sync = (): void => {
     for (const slot of slots()) {
-      const { old, fresh, empty } = slot;
-      if (empty || (surge > 0 && old && !old.ready && !fresh)) create(slot);
-      else if (old && surge === 0 && !old.ready) {
+      const { node, old, surplus, fresh, empty } = slot;
+      for (const pod of surplus) deleteOld(rolling, pod, false);
+      if (empty) create(slot);
+      else if (!old) continue;
+      else if (surge > 0 && !wanted.has(node)) {
+        if (old.ready) deleteOld(rolling, old, false);
+      } else if (!old.ready) {
         deleteOld(rolling, old, false);
-        if (!old.exists) create(slot);
+        if (!fresh && (surge > 0 || !old.exists)) create(slot);
       }
     }
   };
@@ -75,7 +90,7 @@ export function rollDaemonSet(rolling: Rolling): Roller {
     name: 'advance',
     options: () => {
       if (world.controllers.rejected.has(workload)) return undefined;
-      const all = slots();
+      const all = slots().filter(({ node, old }) => wanted.has(node) || old?.ready);
       const replaced = all.find(({ old, fresh }) => old && fresh?.ready);
       const busy = all.filter(({ old, fresh }) => (surge > 0 ? old && fresh : !old && !fresh?.ready)).length;
       const choices = replaced ? [replaced] : busy < free ? all.filter(({ old, fresh }) => old && !fresh) : [];
