@@ -138,9 +138,14 @@ export class Lab {
         await until(async () => (await budgets()).every(({ status }) => !status.disruptedPods));
       });
     await this.rest.reached(retry);
-    // The scheduler tries each waiting pod again within five minutes. A new one does so now.
-    await this.plane.startScheduler(SCHEDULER);
-    await this.rest.reached(retry);
+    // The scheduler tries each waiting pod again within five minutes, and some only then. A new one does so now.
+    const waiting = async () =>
+      (await api.list('v1', 'Pod', { fieldSelector: 'spec.nodeName=' })).map(({ metadata }) => metadata.uid).join();
+    for (let before; before !== (await waiting());) {
+      before = await waiting();
+      await this.plane.startScheduler(SCHEDULER);
+      await this.rest.reached(retry);
+    }
   }
 
   private async create(id: string, objects: KubeObject[]): Promise<void> {
