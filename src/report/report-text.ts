@@ -1,39 +1,17 @@
 import type { Report } from '../engine/check.ts';
+import type { Matrix, MatrixCell } from '../engine/matrix.ts';
 import { refKey } from '../model/document.ts';
-import { count } from '../model/words.ts';
-import { caveatLines, findingsLines } from './findings-text.ts';
-import { matrixLines } from './matrix-text.ts';
-import { joinLines, safe, textStyle, wrap } from './terminal.ts';
+import { table } from './table.ts';
 import type { TextStyle } from './terminal.ts';
-import { gistOfGap } from './wording.ts';
 
-/** One line. A partial input never gets a plain all-clear. */
-export function verdict({ summary, coverage, baselined }: Report): string {
-  const { errors, warnings, nodes, workloads, pods } = summary;
-  const age = baselined === undefined ? '' : 'new ';
-  const found =
-    errors + warnings === 0
-      ? `No ${age}errors or warnings`
-      : `${count(errors, `${age}error`)} and ${count(warnings, `${age}warning`)}`;
-  const judged = `${found} in ${count(nodes, 'node')}, ${count(workloads, 'workload')} and ${count(pods, 'pod')}.`;
-  const [gap] = coverage.gaps;
-  if (gap === undefined) return judged;
-  const others = coverage.gaps.length > 1 ? ` (and ${count(coverage.gaps.length - 1, 'more gap')})` : '';
-  return `${judged} Partial check${others}: ${gistOfGap(gap)}`;
+function cellText({ verdict, rules: [rule, ...more] }: MatrixCell): string {
+  if (!rule) return verdict;
+  return `${verdict === 'error' ? 'ERROR' : 'warn'} ${rule}${more.length > 0 ? ` +${more.length}` : ''}`;
 }
 
-export function reportText(report: Report, style: TextStyle = textStyle()): string {
-  const { bold, red, yellow, green } = style.colors;
-  const { summary, coverage, waived } = report;
-  const paint = summary.errors > 0 ? red : summary.warnings > 0 || !coverage.complete ? yellow : green;
-  const waivers = style.verbose
-    ? waived.flatMap(({ rule, object, reason }) => wrap(`${rule} on ${refKey(object)}: ${reason}`, style, '  ', '    '))
-    : [];
-  return joinLines([
-    bold(paint(safe(verdict(report)))),
-    ...matrixLines(report, style),
-    ...findingsLines(report.findings, style),
-    ...(waived.length > 0 ? ['', `${count(waived.length, 'finding')} waived.`, ...waivers] : []),
-    ...caveatLines(coverage, report.notModelled, style),
-  ]);
+/** One table of workloads against shapes, if the report is of several. */
+export function matrixLines({ matrix }: Report & { matrix?: Matrix }, style: TextStyle): string[] {
+  if (!matrix?.rows.length) return [];
+  const rows = matrix.rows.map(({ object, cells }) => [refKey(object), ...cells.map(cellText)]);
+  return ['', ...table(['WORKLOAD', ...matrix.topologies.map(({ name }) => name)], rows, style)];
 }

@@ -27,7 +27,7 @@ export interface Filter {
   plugin: string;
   /** By node index. */
   passes: (node: number) => boolean;
-  /** Does the work of `narrow` faster, for a filter that every pod meets. */
+  /** Does the work of `narrow` faster, for a filter that many pods meet. */
   narrow?: (nodes: Int32Array) => Int32Array;
   /** Only for a node that does not pass. */
   reject: (node: Node) => Omit<Rejection, 'plugin'>;
@@ -58,6 +58,21 @@ export function narrow(nodes: Int32Array, { passes }: Filter): Int32Array {
   let kept = 0;
   for (let at = 0; at < nodes.length; at++) if (passes(nodes[at]!)) nodes[kept++] = nodes[at]!;
   return nodes.subarray(0, kept);
+}
+
+/** Keeps the nodes whose domain is not marked, in place. `closed` is by domain plus one, so 0 stands for no label. */
+export function outside(nodes: Int32Array, domainOf: Int32Array, closed: Uint8Array): Int32Array {
+  let kept = 0;
+  for (let at = 0; at < nodes.length; at++) {
+    const node = nodes[at]!;
+    if (closed[domainOf[node]! + 1] === 0) nodes[kept++] = node;
+  }
+  return nodes.subarray(0, kept);
+}
+
+/** Adds to each node's score the entry of its domain. `table` is by domain plus one. */
+export function addByDomain(out: Float64Array, nodes: Int32Array, domainOf: Int32Array, table: Float64Array): void {
+  for (let at = 0; at < nodes.length; at++) out[at]! += table[domainOf[nodes[at]!]! + 1]!;
 }
 
 /** Scales raw scores so that the highest is 100. */

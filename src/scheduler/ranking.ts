@@ -12,7 +12,7 @@ export class Ranking {
   /** By node index: the sum of the local scores, and the node's turnover when that was worked out. */
   readonly #kept: Float64Array;
   readonly #keptAt: Float64Array;
-  readonly #stale: Int32Array;
+  readonly #picked: Int32Array;
   readonly #out: Float64Array;
   readonly #totals: Float64Array;
 
@@ -24,26 +24,28 @@ export class Ranking {
     this.#relative = plugins.filter(({ local }) => !local);
     this.#kept = new Float64Array(length);
     this.#keptAt = new Float64Array(length);
-    this.#stale = new Int32Array(length);
+    this.#picked = new Int32Array(length);
     this.#out = new Float64Array(length);
     this.#totals = new Float64Array(length);
   }
 
   /** Those of `feasible` that tie for the top score. */
-  best(pod: Pod, feasible: Int32Array): number[] {
-    if (feasible.length < 2) return [...feasible];
+  best(pod: Pod, feasible: Int32Array): Int32Array {
+    if (feasible.length < 2) return feasible.slice();
     const kept = this.#refresh(pod, feasible);
-    const totals = this.#sum(this.#relative, pod, feasible);
-    const best: number[] = [];
+    const { totals, scale } = this.#sum(this.#relative, pod, feasible);
+    const tied = this.#picked;
+    let length = 0;
     let top = -1;
     for (let at = 0; at < feasible.length; at++) {
-      const total = totals[at]! + kept[feasible[at]!]!;
+      const node = feasible[at]!;
+      const total = totals[at]! * scale + kept[node]!;
       if (total < top) continue;
-      if (total > top) best.length = 0;
+      if (total > top) length = 0;
       top = total;
-      best.push(feasible[at]!);
+      tied[length++] = node;
     }
-    return best;
+    return tied.slice(0, length);
   }
 
   /** Each plugin's weighted score for each of `feasible`. A lone node is not scored. */
@@ -59,22 +61,27 @@ export class Ranking {
     return byNode;
   }
 
-  /** Leaves out the scores that all nodes share, as they cannot change the order. */
-  #sum(plugins: readonly ScorePlugin[], pod: Pod, nodes: Int32Array): Float64Array {
-    const totals = this.#totals.fill(0, 0, nodes.length);
+  /**
+   * The weighted sum is `totals` times `scale`, so that a lone plugin costs no pass of its own. It leaves out the
+   * scores that all nodes share, as they cannot change the order.
+   */
+  #sum(plugins: readonly ScorePlugin[], pod: Pod, nodes: Int32Array): { totals: Float64Array; scale: number } {
+    const totals = this.#totals;
+    let scale = 0;
     for (const { score, weight } of plugins) {
-      const scores = score(pod, nodes, this.#out);
+      const scores = score(pod, nodes, scale === 0 ? totals : this.#out);
       if (typeof scores !== 'object') continue;
-      for (let at = 0; at < nodes.length; at++) totals[at]! += scores[at]! * weight;
+      if (scale > 0) for (let at = 0; at < nodes.length; at++) totals[at] = totals[at]! * scale + scores[at]! * weight;
+      scale = scale > 0 ? 1 : weight;
     }
-    return totals;
+    return { totals, scale };
   }
 
   #refresh(pod: Pod, feasible: Int32Array): Float64Array {
     const { turnover } = this.#cluster;
     const kept = this.#kept;
     const keptAt = this.#keptAt;
-    const stale = this.#stale;
+    const stale = this.#picked;
     if (pod.template !== this.#template) keptAt.fill(-1);
     this.#template = pod.template;
     let length = 0;
@@ -84,8 +91,8 @@ export class Ranking {
       keptAt[node] = turnover[node]!;
       stale[length++] = node;
     }
-    const totals = this.#sum(this.#local, pod, stale.subarray(0, length));
-    for (let at = 0; at < length; at++) kept[stale[at]!] = totals[at]!;
+    const { totals, scale } = this.#sum(this.#local, pod, stale.subarray(0, length));
+    for (let at = 0; at < length; at++) kept[stale[at]!] = totals[at]! * scale;
     return kept;
   }
 }

@@ -160,7 +160,7 @@ export class Scheduler {
   }
 
   /** Those of `feasible` that tie for the top score. */
-  best(pod: Pod, feasible: Int32Array): number[] {
+  best(pod: Pod, feasible: Int32Array): Int32Array {
     return this.#ranking.best(pod, feasible);
   }
 

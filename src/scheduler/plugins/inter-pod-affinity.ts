@@ -5,6 +5,7 @@ import type { Node, Topology } from '../../model/node.ts';
 import { podName } from '../../model/pod.ts';
 import type { Pod, Template } from '../../model/pod.ts';
 import { formatSelector, selects } from '../../model/selector.ts';
+import { addByDomain, outside } from '../framework.ts';
 import type { Context, FilterPlugin, ScorePlugin } from '../framework.ts';
 
 /** In 1.34 an incoming pod's namespace selector that matches no labels at all matches every namespace. */
@@ -106,6 +107,9 @@ export function interPodAffinityFilter({ cluster }: Context): FilterPlugin {
     return {
       plugin: 'InterPodAffinity',
       passes: (node) => unmet?.(node) === undefined && barring(node) === undefined,
+      narrow: unmet
+        ? undefined
+        : (nodes) => bars.reduce((left, each) => outside(left, each.domainOf, each.closed), nodes),
       reject: (node) => {
         const term = unmet?.(node.index);
         if (term) {
@@ -152,9 +156,7 @@ export function interPodAffinityScore({ cluster }: Context): ScorePlugin {
       const pulls = pullsOn(cluster, template);
       if (pulls.size === 0) return undefined;
       out.fill(0, 0, nodes.length);
-      for (const [{ domainOf }, byDomain] of pulls) {
-        for (let at = 0; at < nodes.length; at++) out[at]! += byDomain[domainOf[nodes[at]!]! + 1]!;
-      }
+      for (const [{ domainOf }, byDomain] of pulls) addByDomain(out, nodes, domainOf, byDomain);
       let lowest = Infinity;
       let highest = -Infinity;
       for (let at = 0; at < nodes.length; at++) {

@@ -1,8 +1,10 @@
 import type { Cluster } from '../../model/cluster.ts';
 import { memo } from '../../model/collections.ts';
+import type { Topology } from '../../model/node.ts';
 import { HOSTNAME, ZONE } from '../../model/objects.ts';
 import type { Spread, Template } from '../../model/pod.ts';
 import { hasLabels, isEmptySelector } from '../../model/selector.ts';
+import { addByDomain, outside } from '../framework.ts';
 import type { Context, FilterPlugin, ScorePlugin } from '../framework.ts';
 import { countByDomain, isHard, leastCount } from '../spread-domains.ts';
 import type { SpreadDomains } from '../spread-domains.ts';
@@ -17,18 +19,19 @@ export function podTopologySpreadFilter(spreadDomains: SpreadDomains): FilterPlu
       const domains = spreadDomains.of(template, spread, hard);
       const counts = countByDomain(spread, domains);
       const least = leastCount(spread, domains, counts);
-      const closed = new Uint8Array(spread.topology.values.length);
+      const closed = new Uint8Array(spread.topology.values.length + 1).fill(1, 0, 1);
       for (const [domain, count] of counts)
-        closed[domain] = Number(count + spread.self - least > spread.constraint.maxSkew);
+        closed[domain + 1] = Number(count + spread.self - least > spread.constraint.maxSkew);
       return { spread, domains, counts, least, closed, domainOf: spread.topology.domainOf };
     });
     const broken = (node: number): (typeof rules)[number] | undefined => {
-      for (const rule of rules) if (rule.domainOf[node]! < 0 || rule.closed[rule.domainOf[node]!] === 1) return rule;
+      for (const rule of rules) if (rule.closed[rule.domainOf[node]! + 1] === 1) return rule;
       return undefined;
     };
     return {
       plugin: 'PodTopologySpread',
       passes: (node) => broken(node) === undefined,
+      narrow: (nodes) => rules.reduce((left, { domainOf, closed }) => outside(left, domainOf, closed), nodes),
       reject: ({ index }) => {
         const { spread, domains, counts, least, domainOf } = broken(index)!;
         const { key, values } = spread.topology;
@@ -67,12 +70,13 @@ function systemDefaults(cluster: Cluster, { namespace, labels, ownerSelector }: 
   }));
 }
 
-const IGNORED = -1;
+/** The raw score of a node that lacks a label. Adding to it leaves it so. */
+const IGNORED = -Infinity;
 
 export function podTopologySpreadScore({ cluster }: Context, spreadDomains: SpreadDomains): ScorePlugin {
   const soft = new Map<Template, Spread[]>();
-  // Scratch space, by node or by domain; the last slot stands for "no such label".
-  const counts = new Float64Array(cluster.nodes.length + 1);
+  // Scratch space, by node or by domain, plus one; the first slot stands for "no such label".
+  const terms = new Float64Array(cluster.nodes.length + 1);
   const seen = new Uint8Array(cluster.nodes.length + 1);
 
   const domainsAmong = (nodes: Int32Array, out: Float64Array, { topology }: Spread): number => {
@@ -89,16 +93,10 @@ export function podTopologySpreadScore({ cluster }: Context, spreadDomains: Spre
     return size;
   };
 
-  const addTerm = (nodes: Int32Array, out: Float64Array, spread: Spread, byNode: boolean, size: number): void => {
-    const { domainOf } = spread.topology;
-    const weight = Math.log(size + 2);
-    const offset = spread.constraint.maxSkew - 1;
-    for (let at = 0; at < nodes.length; at++) {
-      const node = nodes[at]!;
-      const domain = domainOf[node]!;
-      if (domain >= 0 && out[at] !== IGNORED) out[at]! += counts[byNode ? node : domain]! * weight + offset;
-    }
-  };
+  // Hosts are counted node by node, even where two nodes carry the same label.
+  const hosts = new Map<Topology, Int32Array>();
+  const hostsOf = (topology: Topology): Int32Array =>
+    memo(hosts, topology, () => topology.domainOf.map((domain, node) => (domain < 0 ? domain : node)));
 
   return {
     name: 'PodTopologySpread',
@@ -123,12 +121,15 @@ export function podTopologySpreadScore({ cluster }: Context, spreadDomains: Spre
       }
       for (const spread of spreads) {
         const byNode = spread.topology.key === HOSTNAME;
-        counts.fill(0, 0, byNode ? counts.length : spread.topology.values.length);
-        if (byNode) for (const [node, pods] of spread.group?.active ?? []) counts[node.index] = pods;
+        const weight = Math.log((byNode ? scored : domainsAmong(nodes, out, spread)) + 2);
+        const offset = spread.constraint.maxSkew - 1;
+        terms.fill(offset, 1, byNode ? terms.length : spread.topology.values.length + 1);
+        if (byNode)
+          for (const [{ index }, pods] of spread.group?.active ?? []) terms[index + 1] = pods * weight + offset;
         else
           for (const [domain, pods] of countByDomain(spread, spreadDomains.of(template, spread, together)))
-            counts[domain] = pods;
-        addTerm(nodes, out, spread, byNode, byNode ? scored : domainsAmong(nodes, out, spread));
+            terms[domain + 1] = pods * weight + offset;
+        addByDomain(out, nodes, byNode ? hostsOf(spread.topology) : spread.topology.domainOf, terms);
       }
       return invert(out, nodes.length);
     },
@@ -137,25 +138,25 @@ export function podTopologySpreadScore({ cluster }: Context, spreadDomains: Spre
 
 /** Rounds the raw scores, and gives the lowest 100. */
 function invert(out: Float64Array, length: number): Float64Array {
-  let lowest = Infinity;
-  let highest = 0;
-  for (let at = 0; at < length; at++) {
-    if (out[at] === IGNORED) continue;
-    const raw = (out[at] = Math.floor(out[at]! + 0.5));
-    if (raw < lowest) lowest = raw;
-    if (raw > highest) highest = raw;
-  }
-  // Most nodes share a few raw scores, so each is divided out once.
-  const known = new Int8Array(Math.max(0, highest - lowest + 1)).fill(-1);
+  let least = Infinity;
+  let most = 0;
   for (let at = 0; at < length; at++) {
     const raw = out[at]!;
-    if (raw === IGNORED) {
-      out[at] = 0;
-      continue;
+    if (raw < least && raw !== IGNORED) least = raw;
+    if (raw > most) most = raw;
+  }
+  const [lowest, highest] = [Math.floor(least + 0.5), Math.floor(most + 0.5)];
+  // Most nodes share a few raw scores, so the last is kept.
+  let last = IGNORED;
+  let score = 0;
+  for (let at = 0; at < length; at++) {
+    const raw = out[at]!;
+    if (raw !== last) {
+      last = raw;
+      const above = Math.floor(raw + 0.5) - lowest;
+      score = raw === IGNORED ? 0 : highest === 0 ? 100 : Math.floor((100 * (highest - above)) / highest);
     }
-    const slot = raw - lowest;
-    if (known[slot]! < 0) known[slot] = highest === 0 ? 100 : Math.floor((100 * (highest - slot)) / highest);
-    out[at] = known[slot]!;
+    out[at] = score;
   }
   return out;
 }
