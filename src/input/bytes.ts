@@ -5,7 +5,8 @@ import { InputError } from '../model/errors.ts';
 
 export type Chunks = Iterable<Buffer> | AsyncIterable<Buffer>;
 
-const CHUNK = 2 ** 16;
+/** Every read goes here and is copied out, so a small file costs only its own size. */
+const SCRATCH = Buffer.allocUnsafe(2 ** 16);
 /** A head that is shorter than this is the whole file. */
 export const HEAD = 2 ** 19;
 
@@ -22,11 +23,10 @@ export function* chunksOf(file: string, onRead?: (bytes: number) => void): Gener
   try {
     descriptor = openSync(file, 'r');
     for (;;) {
-      const chunk = Buffer.allocUnsafe(CHUNK);
-      const length = readSync(descriptor, chunk);
+      const length = readSync(descriptor, SCRATCH);
       if (length === 0) return;
       onRead?.(length);
-      yield chunk.subarray(0, length);
+      yield Buffer.from(SCRATCH.subarray(0, length));
     }
   } catch (error) {
     throw unreadable(error, file);

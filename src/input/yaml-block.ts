@@ -8,6 +8,9 @@ const NEXT_LINE = '\\r?\\n( *)';
 const ENTRY = new RegExp(`([\\w.][!-~]*):(?: (?:${VALUE}))?${NEXT_LINE}`, 'y');
 const ITEM = new RegExp(`(- )(?:${VALUE})${NEXT_LINE}`, 'y');
 const ITEM_WITH_KEY = /- [\w.][!-~]*:\s/y;
+/** A whole entry or item whose value is a literal block, as scripts are. */
+const LITERAL = /^(?:([\w.][!-~]*):|-) \|(-?)\n(( +)[!-~][\n -~]*\n)$/;
+const QUOTED = /^(?:([\w.][!-~]*):|-) '([ -&(-~]*)'\n$/;
 const KEY_START = /[\w."']/;
 const DEEPEST = 40;
 
@@ -107,8 +110,23 @@ class BlockReader {
     let next = lines.exec(text);
     while (next && next[1]!.length > column) next = lines.exec(text);
     this.#moveTo(next ? lines.lastIndex : text.length, next?.[1]?.length ?? 0);
-    return this.#parseFully(' '.repeat(column) + text.slice(start, next ? next.index + 1 : text.length));
+    const entry = text.slice(start, next ? next.index + 1 : text.length);
+    return verbatim(entry) ?? this.#parseFully(' '.repeat(column) + entry);
   }
+}
+
+/** An entry or item whose value is text with no escapes: a literal block, or one line in single quotes. */
+function verbatim(entry: string): unknown {
+  const under = (key: string | undefined, value: string): unknown =>
+    key === undefined ? [value] : { [String(plainScalar(key))]: value };
+  const quoted = QUOTED.exec(entry);
+  if (quoted) return under(quoted[1], quoted[2]!);
+  const [, key, strip, body, indent = ''] = LITERAL.exec(entry) ?? [];
+  const lines = body?.split('\n');
+  if (!lines?.every((line) => line === '' || line.startsWith(indent))) return undefined;
+  const bare = lines.map((line) => line.slice(indent.length));
+  while (bare.at(-1) === '') bare.pop();
+  return under(key, bare.join('\n') + (strip ? '' : '\n'));
 }
 
 function valueOf({ 2: quoted, 3: empty, 4: plain }: RegExpExecArray): unknown {

@@ -74,14 +74,15 @@ function* readItems(window: TextWindow, indent: number, sink: Sink): Reads<Input
     if (!end || !start.test(window.text)) return undefined;
     const text = window.text.slice(0, end.index + 1);
     const excerpt = { file: window.file, line: window.line, text };
+    const unusual: string[] = [];
     let item: unknown;
     try {
-      [item] = parseYaml(excerpt) as unknown[];
+      [item] = parseYaml(excerpt, unusual) as unknown[];
     } catch (error) {
       if (error instanceof InputError) return error;
       throw error;
     }
-    if (hasAnchor(text))
+    if (unusual.some(hasAnchor))
       return window.fault(`a List with anchors is read whole, up to the limit of ${formatSize(MAX_OBJECT_SIZE)}`);
     window.take(text.length);
     if (itemsOf(item)) flattenWhole(excerpt, sink);

@@ -115,9 +115,16 @@ export function parseFully(excerpt: Excerpt, lines?: Map<unknown, number>): unkn
   }
 }
 
-/** One YAML document, as kubectl reads it. */
-export function parseYaml(excerpt: Excerpt): unknown {
-  return readBlock(excerpt.text, (text) => parseFully({ ...excerpt, text })) ?? parseFully(excerpt);
+/** One YAML document, as kubectl reads it. `unusual` gets the parts that took the full parser, which alone can hold an anchor. */
+export function parseYaml(excerpt: Excerpt, unusual: string[] = []): unknown {
+  const inFull = (text: string): unknown => {
+    unusual.push(text);
+    return parseFully({ ...excerpt, text });
+  };
+  const value = readBlock(excerpt.text, inFull);
+  if (value !== undefined) return value;
+  unusual.length = 0;
+  return inFull(excerpt.text);
 }
 
 /** Whether YAML defines an anchor, or cannot be parsed to tell. Scripts and embedded files often only look as if they did. */

@@ -132,6 +132,20 @@ test('the quick YAML reader agrees with the full parser, on sound and on damaged
   );
 });
 
+test('the quick YAML reader agrees with the full parser on literal blocks and single quotes', () => {
+  const line = fc.tuple(fc.nat(7), fc.constantFrom('', 'run &', '# no', '- a', 'b: c ', "'", '*x', '\t'));
+  const head = fc.constantFrom('|', '|-', '|+', '|2', '>', '| # c', "'a: b'", "'it''s'", "''", "'open");
+  const lead = fc.constantFrom('  k:', '  -', '  - k:', '  yes:', '  a:b:');
+  fc.assert(
+    fc.property(lead, head, fc.array(line, { maxLength: 4 }), fc.boolean(), (start, header, lines, last) => {
+      const body = lines.map(([indent, words]) => `${' '.repeat(indent && indent + 2)}${words}\n`).join('');
+      const excerpt = { file: 'f', line: 1, text: `spec:\n${start} ${header}\n${body}${last ? '' : 'kind: Pod\n'}` };
+      expect(outcome(() => parseYaml(excerpt))).toEqual(outcome(() => parseFully(excerpt)));
+    }),
+    { ...RUNS, numRuns: 10 * RUNS.numRuns },
+  );
+});
+
 test('the JSON splitter refuses all that JSON.parse refuses', () => {
   fc.assert(
     fc.property(items, damage, chunk, (all, damaged, size) => {
