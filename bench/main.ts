@@ -5,7 +5,7 @@ import { parseArgs } from 'node:util';
 import { SHARED, shared } from '../test/support/shared.ts';
 import { generate, isBlocking } from './generate.ts';
 import type { Recipe } from './generate.ts';
-import { atMost, measure, ratioOf, seconds, stowage, within } from './measure.ts';
+import { atMost, inTurn, measure, ratioOf, seconds, stowage, within } from './measure.ts';
 import type { Figure } from './measure.ts';
 import { operatorBench } from './operator.ts';
 import { timeRealScheduler } from './real-scheduler.ts';
@@ -39,14 +39,18 @@ function readingCost(file: string) {
 
 const PARTS: Record<string, () => Figure[] | Promise<Figure[]>> = {
   start() {
-    const bare = measure(['-e', '0'], 15);
-    const figures = [atMost('--help, against node -e 0', stowage(['--help'], 15), bare, 3)];
     if (!SHARED) console.error('The must-gathers are skipped: STOWAGE_SHARED is not set.');
-    for (const name of SHARED ? ['aws', 'metal'] : []) {
-      const checked = stowage(['check', shared(`samples/clusters/openshift-${name}-must-gather`)], 7);
-      figures.push(atMost(`check of the ${name} must-gather, against node -e 0`, checked, bare, 25));
-    }
-    return figures;
+    const againstBare = (name: string, args: string[], most: number) => {
+      const [ours, bare] = inTurn([() => stowage(args), () => measure(['-e', '0'])], 15);
+      return atMost(`${name}, against node -e 0`, ours!, bare!, most);
+    };
+    const mustGather = (name: string) =>
+      againstBare(
+        `check of the ${name} must-gather`,
+        ['check', shared(`samples/clusters/openshift-${name}-must-gather`)],
+        25,
+      );
+    return [againstBare('--help', ['--help'], 3), ...(SHARED ? ['aws', 'metal'].map(mustGather) : [])];
   },
 
   dump() {

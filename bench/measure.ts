@@ -18,6 +18,8 @@ export interface Figure {
 const REPORT_PEAK = `data:text/javascript,import { writeSync } from 'node:fs';
 process.on('exit', () => writeSync(3, String(process.resourceUsage().maxRSS)));`;
 
+const median = (all: Measured[]) => all.sort((a, b) => a.seconds - b.seconds)[all.length >> 1]!;
+
 /** The median of some runs of a whole Node process. */
 export function measure(args: string[], runs = 1, { peak = false } = {}): Measured {
   const all = Array.from({ length: runs }, () => {
@@ -27,6 +29,8 @@ export function measure(args: string[], runs = 1, { peak = false } = {}): Measur
       [...(peak ? ['--import', REPORT_PEAK] : []), ...args],
       {
         encoding: 'utf8',
+        // Node reads these certificates at every start, which would flatter each ratio to `node -e 0`.
+        env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },
         maxBuffer: 2 ** 29,
         stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
       },
@@ -35,7 +39,13 @@ export function measure(args: string[], runs = 1, { peak = false } = {}): Measur
     if (status !== 0 && status !== 1) throw new Error(`${args.join(' ')} failed: ${stderr}`);
     return { seconds, gibibytes: Number(output[3]) / 2 ** 20, stdout: output[1]! };
   });
-  return all.sort((a, b) => a.seconds - b.seconds)[runs >> 1]!;
+  return median(all);
+}
+
+/** The median of each, from runs taken in turn, so that a slow spell of the machine weighs on all alike. */
+export function inTurn(works: (() => Measured)[], runs: number): Measured[] {
+  const rounds = Array.from({ length: runs }, () => works.map((work) => work()));
+  return works.map((_, at) => median(rounds.map((round) => round[at]!)));
 }
 
 export const stowage = (args: string[], runs = 1, options = {}) => measure(['dist/cli.js', ...args], runs, options);

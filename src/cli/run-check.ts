@@ -4,7 +4,7 @@ import { SEVERITIES } from '../engine/findings.ts';
 import { checkShapes } from '../engine/matrix.ts';
 import { loadBaseline } from '../input/baseline.ts';
 import { loadWaivers } from '../input/waivers.ts';
-import { reportText } from '../report/report-text.ts';
+import { checkText } from '../report/check-text.ts';
 import type { Severity } from '../rules/rule.ts';
 import type { InputFlags, OutputFlags } from './flags.ts';
 import { emit, engineOptions, notify, readInput, write } from './io.ts';
@@ -29,7 +29,11 @@ export async function runCheck(paths: string[], flags: CheckFlags): Promise<void
   notify(report.notices);
   if (flags.output === 'sarif') write((await import('../report/sarif.ts')).toSarif(report, { version: VERSION }));
   else if (flags.output === 'html') write((await import('../report/html/page.ts')).reportHtml(input, options, report));
-  else await emit(report, flags, (style) => reportText(report, style));
+  else {
+    // Tables are slow to load, and only a report of several shapes has one.
+    const text = shapes.length > 1 ? (await import('../report/report-text.ts')).reportText : checkText;
+    await emit(report, flags, (style) => text(report, style));
+  }
   const failing = flags.failOn === 'never' ? [] : SEVERITIES.slice(0, SEVERITIES.indexOf(flags.failOn) + 1);
   process.exitCode = report.findings.some(({ severity }) => failing.includes(severity)) ? 1 : 0;
 }

@@ -2,8 +2,7 @@ import type { Report } from '../engine/check.ts';
 import { refKey } from '../model/document.ts';
 import { count } from '../model/words.ts';
 import { caveatLines, findingsLines } from './findings-text.ts';
-import { matrixLines } from './matrix-text.ts';
-import { joinLines, safe, textStyle, wrap } from './terminal.ts';
+import { joinLines, safe, wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
 import { gistOfGap } from './wording.ts';
 
@@ -22,7 +21,8 @@ export function verdict({ summary, coverage, baselined }: Report): string {
   return `${judged} Partial check${others}: ${gistOfGap(gap)}`;
 }
 
-export function reportText(report: Report, style: TextStyle = textStyle()): string {
+/** `table` stands between the verdict and the findings. */
+export function checkText(report: Report, style: TextStyle, table: readonly string[] = []): string {
   const { bold, red, yellow, green } = style.colors;
   const { summary, coverage, waived } = report;
   const paint = summary.errors > 0 ? red : summary.warnings > 0 || !coverage.complete ? yellow : green;
@@ -31,7 +31,7 @@ export function reportText(report: Report, style: TextStyle = textStyle()): stri
     : [];
   return joinLines([
     bold(paint(safe(verdict(report)))),
-    ...matrixLines(report, style),
+    ...table,
     ...findingsLines(report.findings, style),
     ...(waived.length > 0 ? ['', `${count(waived.length, 'finding')} waived.`, ...waivers] : []),
     ...caveatLines(coverage, report.notModelled, style),

@@ -1,7 +1,9 @@
 import type { Report } from '../engine/check.ts';
 import type { Matrix, MatrixCell } from '../engine/matrix.ts';
 import { refKey } from '../model/document.ts';
+import { checkText } from './check-text.ts';
 import { table } from './table.ts';
+import { textStyle } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
 
 function cellText({ verdict, rules: [rule, ...more] }: MatrixCell): string {
@@ -10,8 +12,12 @@ function cellText({ verdict, rules: [rule, ...more] }: MatrixCell): string {
 }
 
 /** One table of workloads against shapes, if the report is of several. */
-export function matrixLines({ matrix }: Report & { matrix?: Matrix }, style: TextStyle): string[] {
+function matrixLines({ matrix }: Report & { matrix?: Matrix }, style: TextStyle): string[] {
   if (!matrix?.rows.length) return [];
   const rows = matrix.rows.map(({ object, cells }) => [refKey(object), ...cells.map(cellText)]);
   return ['', ...table(['WORKLOAD', ...matrix.topologies.map(({ name }) => name)], rows, style)];
+}
+
+export function reportText(report: Report, style: TextStyle = textStyle()): string {
+  return checkText(report, style, matrixLines(report, style));
 }
