@@ -5,7 +5,7 @@ import { judgeRuns } from '../simulate/judge.ts';
 import { notAnswering, rollingStrategy, Rollout, surelyRollsOut } from '../simulate/rollout.ts';
 import { daemonUpdate } from '../simulate/rollouts/daemon-set.ts';
 import type { Fact } from '../simulate/stage.ts';
-import { World } from '../simulate/world.ts';
+import type { World } from '../simulate/world.ts';
 import { adviceFor, usesDefaultScheduler } from './advice.ts';
 import type { Rule, Sighting } from './rule.ts';
 import { cannotReturn } from './would-not-return.ts';
