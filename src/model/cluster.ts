@@ -28,6 +28,8 @@ export interface Resource {
   readonly name: string;
   readonly allocatable: Float64Array;
   readonly requested: Float64Array;
+  /** No node has ever had less free, so a request of no more than this fits them all. */
+  leastFree: number;
 }
 
 export type PodInit = Pick<Pod, 'name' | 'template'> & Partial<Omit<Pod, 'id' | 'exists'>>;
@@ -117,7 +119,8 @@ export class Cluster {
     const allocatable = Float64Array.from(this.nodes, ({ sized, document: { object } }) =>
       sized ? amountOf(name, allocatableOf(object)[name]) : BOUNDLESS,
     );
-    return this.resources.push({ name, allocatable, requested: new Float64Array(this.nodes.length) }) - 1;
+    const leastFree = allocatable.reduce((least, amount) => Math.min(least, amount), Infinity);
+    return this.resources.push({ name, allocatable, requested: new Float64Array(this.nodes.length), leastFree }) - 1;
   }
 
   is(node: Node, state: number): boolean {
@@ -223,8 +226,11 @@ export class Cluster {
     this.turnover[node.index]!++;
     this.claimsInUse[node.index]! += by * template.claims.length;
     keep(template.placed, pod, present);
-    for (const { resource, amount } of template.requests)
-      this.resources[resource]!.requested[node.index]! += by * amount;
+    for (const { resource: index, amount } of template.requests) {
+      const resource = this.resources[index]!;
+      const free = resource.allocatable[node.index]! - (resource.requested[node.index]! += by * amount);
+      if (free < resource.leastFree) resource.leastFree = free;
+    }
     this.scored[CPU][node.index]! += by * template.scored[CPU];
     this.scored[MEMORY][node.index]! += by * template.scored[MEMORY];
     for (const group of template.groups) group.count(pod, node, by);

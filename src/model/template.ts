@@ -48,6 +48,8 @@ function clauseOf({ labelSelector, namespaces = [], namespaceSelector }: PodAffi
   return { selector: labelSelector, namespaces: implied ? [own] : namespaces, namespaceSelector };
 }
 
+const keyOf = ({ labels, spec }: TemplateInit): string => JSON.stringify([labels, spec]);
+
 /** Works out a pod spec once, and gives equal pods the same Template. */
 export class Templates {
   readonly all: Template[] = [];
@@ -55,14 +57,18 @@ export class Templates {
   highestPriority = -Infinity;
   readonly #cluster: Cluster;
   readonly #known = new Map<Workload, Map<string, Template>>();
+  /** Most workloads have one template, which needs no key until a second comes. */
+  readonly #first = new Map<Workload, Template>();
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster;
   }
 
   intern(init: TemplateInit): Template {
-    const known = memo(this.#known, init.workload, () => new Map());
-    return memo(known, JSON.stringify([init.labels, init.spec]), () => this.#compile(init));
+    const first = this.#first.get(init.workload);
+    if (!first) return memo(this.#first, init.workload, () => this.#compile(init));
+    const known = memo(this.#known, init.workload, () => new Map([[keyOf(first), first]]));
+    return memo(known, keyOf(init), () => this.#compile(init));
   }
 
   #compile({ workload, labels, spec, ownerSelector }: TemplateInit): Template {

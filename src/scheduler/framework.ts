@@ -70,9 +70,37 @@ export function outside(nodes: Int32Array, domainOf: Int32Array, closed: Uint8Ar
   return nodes.subarray(0, kept);
 }
 
-/** Adds to each node's score the entry of its domain. `table` is by domain plus one. */
-export function addByDomain(out: Float64Array, nodes: Int32Array, domainOf: Int32Array, table: Float64Array): void {
-  for (let at = 0; at < nodes.length; at++) out[at]! += table[domainOf[nodes[at]!]! + 1]!;
+/** A raw score for each domain of one topology. `table` is by domain plus one. */
+export interface DomainScores {
+  domainOf: Int32Array;
+  table: Float64Array;
+}
+
+/** Writes each node's sum of the parts, two a pass, and gives the range of the sums that are finite. */
+export function sumByDomain(
+  out: Float64Array,
+  nodes: Int32Array,
+  parts: readonly DomainScores[],
+): { least: number; most: number } {
+  let least = Infinity;
+  let most = -Infinity;
+  for (let from = 0; from < parts.length; from += 2) {
+    const { domainOf, table } = parts[from]!;
+    const paired = from + 1 < parts.length;
+    const { domainOf: otherOf, table: other } = parts[paired ? from + 1 : from]!;
+    least = Infinity;
+    most = -Infinity;
+    for (let at = 0; at < nodes.length; at++) {
+      const node = nodes[at]!;
+      let sum = table[domainOf[node]! + 1]!;
+      if (from > 0) sum += out[at]!;
+      if (paired) sum += other[otherOf[node]! + 1]!;
+      out[at] = sum;
+      if (sum < least && sum > -Infinity) least = sum;
+      if (sum > most) most = sum;
+    }
+  }
+  return { least, most };
 }
 
 /** Scales raw scores so that the highest is 100. */

@@ -5,7 +5,7 @@ import type { Node, Topology } from '../../model/node.ts';
 import { podName } from '../../model/pod.ts';
 import type { Pod, Template } from '../../model/pod.ts';
 import { formatSelector, selects } from '../../model/selector.ts';
-import { addByDomain, outside } from '../framework.ts';
+import { outside, sumByDomain } from '../framework.ts';
 import type { Context, FilterPlugin, ScorePlugin } from '../framework.ts';
 
 /** In 1.34 an incoming pod's namespace selector that matches no labels at all matches every namespace. */
@@ -155,14 +155,8 @@ export function interPodAffinityScore({ cluster }: Context): ScorePlugin {
     score: ({ template }, nodes, out) => {
       const pulls = pullsOn(cluster, template);
       if (pulls.size === 0) return undefined;
-      out.fill(0, 0, nodes.length);
-      for (const [{ domainOf }, byDomain] of pulls) addByDomain(out, nodes, domainOf, byDomain);
-      let lowest = Infinity;
-      let highest = -Infinity;
-      for (let at = 0; at < nodes.length; at++) {
-        if (out[at]! < lowest) lowest = out[at]!;
-        if (out[at]! > highest) highest = out[at]!;
-      }
+      const parts = [...pulls].map(([{ domainOf }, table]) => ({ domainOf, table }));
+      const { least: lowest, most: highest } = sumByDomain(out, nodes, parts);
       if (lowest === highest) return 0;
       // Upstream divides first, so 29 of 100 gives 28.
       for (let at = 0; at < nodes.length; at++) out[at] = Math.trunc(100 * ((out[at]! - lowest) / (highest - lowest)));

@@ -11,7 +11,7 @@ export const NODE_RESOURCES_FIT = 'NodeResourcesFit';
 const ORDER = ['pods', 'cpu', 'memory', 'ephemeral-storage'];
 const rank = (name: string): number => (ORDER.includes(name) ? ORDER.indexOf(name) : ORDER.length);
 
-type Need = Resource & Request;
+type Need = Omit<Resource, 'leastFree'> & Request;
 
 /** Tests three resources a pass, which is all that most pods ask for. */
 function withRoom(nodes: Int32Array, needs: readonly Need[]): Int32Array {
@@ -48,7 +48,11 @@ export function nodeResourcesFitFilter({ cluster }: Context): FilterPlugin {
         }
         return true;
       },
-      narrow: (nodes) => withRoom(nodes, needs),
+      narrow: (nodes) =>
+        withRoom(
+          nodes,
+          needs.filter(({ resource, amount }) => amount > cluster.resources[resource]!.leastFree),
+        ),
       reject: ({ index }) => {
         const short = needs
           .map((need) => ({

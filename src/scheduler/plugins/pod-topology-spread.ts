@@ -4,8 +4,8 @@ import type { Topology } from '../../model/node.ts';
 import { HOSTNAME, ZONE } from '../../model/objects.ts';
 import type { Spread, Template } from '../../model/pod.ts';
 import { hasLabels, isEmptySelector } from '../../model/selector.ts';
-import { addByDomain, outside } from '../framework.ts';
-import type { Context, FilterPlugin, ScorePlugin } from '../framework.ts';
+import { outside, sumByDomain } from '../framework.ts';
+import type { Context, DomainScores, FilterPlugin, ScorePlugin } from '../framework.ts';
 import { countByDomain, isHard, leastCount } from '../spread-domains.ts';
 import type { SpreadDomains } from '../spread-domains.ts';
 
@@ -76,17 +76,17 @@ const IGNORED = -Infinity;
 export function podTopologySpreadScore({ cluster }: Context, spreadDomains: SpreadDomains): ScorePlugin {
   const soft = new Map<Template, Spread[]>();
   // Scratch space, by node or by domain, plus one; the first slot stands for "no such label".
-  const terms = new Float64Array(cluster.nodes.length + 1);
+  const tables: Float64Array[] = [];
   const seen = new Uint8Array(cluster.nodes.length + 1);
 
-  const domainsAmong = (nodes: Int32Array, out: Float64Array, { topology }: Spread): number => {
+  const domainsAmong = (nodes: Int32Array, { topology }: Spread): number => {
     const { domainOf, values, complete } = topology;
     const most = values.length + Number(!complete);
     let size = 0;
     seen.fill(0, 0, values.length + 1);
     for (let at = 0; at < nodes.length && size < most; at++) {
       const slot = domainOf[nodes[at]!]! + 1;
-      if (out[at] === IGNORED || seen[slot] === 1) continue;
+      if (seen[slot] === 1) continue;
       seen[slot] = 1;
       size++;
     }
@@ -109,43 +109,32 @@ export function podTopologySpreadScore({ cluster }: Context, spreadDomains: Spre
       if (spreads.length === 0) return undefined;
       if (spreads.every(({ group, topology }) => topology.complete && !group?.active.size)) return 100;
       const together = explicit ? spreads : [];
-      let scored = nodes.length;
-      out.fill(0, 0, nodes.length);
-      for (const { topology } of together) {
-        if (topology.complete) continue;
-        for (let at = 0; at < nodes.length; at++) {
-          if (topology.domainOf[nodes[at]!]! >= 0 || out[at] === IGNORED) continue;
-          out[at] = IGNORED;
-          scored--;
-        }
-      }
-      for (const spread of spreads) {
-        const byNode = spread.topology.key === HOSTNAME;
-        const weight = Math.log((byNode ? scored : domainsAmong(nodes, out, spread)) + 2);
-        const offset = spread.constraint.maxSkew - 1;
-        terms.fill(offset, 1, byNode ? terms.length : spread.topology.values.length + 1);
-        if (byNode)
-          for (const [{ index }, pods] of spread.group?.active ?? []) terms[index + 1] = pods * weight + offset;
+      const scored = together.reduce(
+        (left, { topology: { complete, domainOf } }) => (complete ? left : left.filter((node) => domainOf[node]! >= 0)),
+        nodes,
+      );
+      const parts = spreads.map((spread, at): DomainScores => {
+        const { topology, constraint, group } = spread;
+        const byNode = topology.key === HOSTNAME;
+        const weight = Math.log((byNode ? scored.length : domainsAmong(scored, spread)) + 2);
+        const offset = constraint.maxSkew - 1;
+        const table = (tables[at] ??= new Float64Array(cluster.nodes.length + 1));
+        table.fill(offset, 1, byNode ? table.length : topology.values.length + 1);
+        table[0] = explicit ? IGNORED : 0;
+        if (byNode) for (const [{ index }, pods] of group?.active ?? []) table[index + 1] = pods * weight + offset;
         else
           for (const [domain, pods] of countByDomain(spread, spreadDomains.of(template, spread, together)))
-            terms[domain + 1] = pods * weight + offset;
-        addByDomain(out, nodes, byNode ? hostsOf(spread.topology) : spread.topology.domainOf, terms);
-      }
-      return invert(out, nodes.length);
+            table[domain + 1] = pods * weight + offset;
+        return { domainOf: byNode ? hostsOf(topology) : topology.domainOf, table };
+      });
+      const { least, most } = sumByDomain(out, nodes, parts);
+      return invert(out, nodes.length, Math.floor(least + 0.5), Math.floor(most + 0.5));
     },
   };
 }
 
 /** Rounds the raw scores, and gives the lowest 100. */
-function invert(out: Float64Array, length: number): Float64Array {
-  let least = Infinity;
-  let most = 0;
-  for (let at = 0; at < length; at++) {
-    const raw = out[at]!;
-    if (raw < least && raw !== IGNORED) least = raw;
-    if (raw > most) most = raw;
-  }
-  const [lowest, highest] = [Math.floor(least + 0.5), Math.floor(most + 0.5)];
+function invert(out: Float64Array, length: number, lowest: number, highest: number): Float64Array {
   // Most nodes share a few raw scores, so the last is kept.
   let last = IGNORED;
   let score = 0;
