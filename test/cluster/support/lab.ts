@@ -141,11 +141,13 @@ export class Lab {
     // The scheduler tries each waiting pod again within five minutes, and some only then. A new one does so now.
     const waiting = async () =>
       (await api.list('v1', 'Pod', { fieldSelector: 'spec.nodeName=' })).map(({ metadata }) => metadata.uid).join();
-    for (let before; before !== (await waiting());) {
-      before = await waiting();
+    let before;
+    let after = await waiting();
+    do {
       await this.plane.startScheduler(SCHEDULER);
       await this.rest.reached(retry);
-    }
+      [before, after] = [after, await waiting()];
+    } while (before !== after);
   }
 
   private async create(id: string, objects: KubeObject[]): Promise<void> {
