@@ -6,7 +6,7 @@ import { groupBy } from '../src/model/collections.ts';
 import { STATUS_SCHEMA } from '../src/operator/status-schema.ts';
 import { PLACEMENT_SCHEMA } from '../src/placement/json-schema.ts';
 import { TOPOLOGY_SCHEMA } from '../src/platforms/topology/json-schema.ts';
-import { toYaml } from '../src/report/data.ts';
+import { toYaml } from '../src/report/data/data.ts';
 
 const AGE = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
 const READY = '.status.conditions[?(@.type=="Ready")]';

@@ -1,5 +1,5 @@
 import { InputError } from '../model/errors.ts';
-import { safe } from '../report/terminal.ts';
+import { safe } from '../report/text/terminal.ts';
 import { clearProgress } from './progress.ts';
 
 export function explainFailure(error: unknown): void {

@@ -1,10 +1,10 @@
-import type { Options } from '../engine/prepare.ts';
+import type { Options } from '../prepare/prepare.ts';
 import { load } from '../input/load.ts';
 import type { Loaded, LoadOptions } from '../input/load.ts';
 import { InputError } from '../model/errors.ts';
-import { toJson, toYaml } from '../report/data.ts';
-import { safe, textStyle } from '../report/terminal.ts';
-import type { TextStyle } from '../report/terminal.ts';
+import { toJson, toYaml } from '../report/data/data.ts';
+import { safe, textStyle } from '../report/text/terminal.ts';
+import type { TextStyle } from '../report/text/terminal.ts';
 import type { InputFlags, OutputFlags } from './flags.ts';
 import { clearProgress, showProgress } from './progress.ts';
 

@@ -1,11 +1,11 @@
-import { sinceBaseline } from '../engine/baseline.ts';
-import { check } from '../engine/check.ts';
-import { SEVERITIES } from '../engine/findings.ts';
-import { checkShapes } from '../engine/matrix.ts';
-import { loadBaseline } from '../input/baseline.ts';
-import { loadWaivers } from '../input/waivers.ts';
-import { checkText } from '../report/check-text.ts';
-import type { Severity } from '../rules/rule.ts';
+import { sinceBaseline } from '../check/baseline.ts';
+import { check } from '../check/check.ts';
+import { SEVERITIES } from '../check/findings.ts';
+import { checkShapes } from '../check/matrix.ts';
+import { loadBaseline } from '../input/files/baseline.ts';
+import { loadWaivers } from '../input/files/waivers.ts';
+import { checkText } from '../report/text/check.ts';
+import type { Severity } from '../rules/shared/rule.ts';
 import type { InputFlags, OutputFlags } from './flags.ts';
 import { emit, engineOptions, notify, readInput, write } from './io.ts';
 import { showProgress } from './progress.ts';
@@ -27,11 +27,11 @@ export async function runCheck(paths: string[], flags: CheckFlags): Promise<void
   const whole = shapes.length > 1 ? checkShapes(input, options, shapes) : check(input, options);
   const report = baseline ? sinceBaseline(whole, baseline) : whole;
   notify(report.notices);
-  if (flags.output === 'sarif') write((await import('../report/sarif.ts')).toSarif(report, { version: VERSION }));
+  if (flags.output === 'sarif') write((await import('../report/data/sarif.ts')).toSarif(report, { version: VERSION }));
   else if (flags.output === 'html') write((await import('../report/html/page.ts')).reportHtml(input, options, report));
   else {
     // Tables are slow to load, and only a report of several shapes has one.
-    const text = shapes.length > 1 ? (await import('../report/report-text.ts')).reportText : checkText;
+    const text = shapes.length > 1 ? (await import('../report/text/report.ts')).reportText : checkText;
     await emit(report, flags, (style) => text(report, style));
   }
   const failing = flags.failOn === 'never' ? [] : SEVERITIES.slice(0, SEVERITIES.indexOf(flags.failOn) + 1);

@@ -1,12 +1,12 @@
-import { KINDS } from '../engine/kinds.ts';
-import { render } from '../engine/render.ts';
+import { KINDS } from '../platforms/kinds.ts';
+import { render } from '../commands/render.ts';
 import { load } from '../input/load.ts';
 import { groupOf, refKey, refOf } from '../model/document.ts';
 import { applyEdits } from '../model/patch.ts';
 import type { Edit, Patch } from '../model/patch.ts';
 import { listOf } from '../model/words.ts';
-import { toJson } from '../report/data.ts';
-import { manifestsYaml } from '../report/render-yaml.ts';
+import { toJson } from '../report/data/data.ts';
+import { manifestsYaml } from '../report/data/render-yaml.ts';
 import type { InputFlags } from './flags.ts';
 import { engineOptions, notify, write } from './io.ts';
 

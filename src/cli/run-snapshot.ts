@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { readCluster } from '../input/live/read.ts';
 import type { ReadOptions } from '../input/live/read.ts';
 import { count } from '../model/words.ts';
-import { toJson, toYaml } from '../report/data.ts';
+import { toJson, toYaml } from '../report/data/data.ts';
 import { notify, write } from './io.ts';
 
 export interface SnapshotFlags extends ReadOptions {

@@ -1,5 +1,5 @@
-import type { Options } from '../engine/prepare.ts';
-import type { Finding } from '../engine/findings.ts';
+import type { Options } from '../prepare/prepare.ts';
+import type { Finding } from '../check/findings.ts';
 import { groupBy, memo, unique } from '../model/collections.ts';
 import type { Document, Input } from '../model/document.ts';
 import { allocatableOf } from '../model/node.ts';
@@ -14,7 +14,7 @@ import { barringTaints, isConditionTaint } from '../model/taints.ts';
 import { count, listOf } from '../model/words.ts';
 import { withShape } from '../platforms/shape.ts';
 import { isArbiter, isMaster } from '../platforms/topology/roles.ts';
-import type { Judge, Verdict } from './judge.ts';
+import type { Judge, Verdict } from './verifier.ts';
 import type { Scene } from './scene.ts';
 
 /** Nodes whose addition a check has shown to clear a finding. */

@@ -1,4 +1,4 @@
-import type { Finding } from '../engine/findings.ts';
+import type { Finding } from '../check/findings.ts';
 import { refKey } from '../model/document.ts';
 import type { Document } from '../model/document.ts';
 import type { Labels, PodSpec } from '../model/objects.ts';

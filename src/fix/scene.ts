@@ -1,5 +1,5 @@
-import { prepare } from '../engine/prepare.ts';
-import type { Options, Prepared } from '../engine/prepare.ts';
+import { prepare } from '../prepare/prepare.ts';
+import type { Options, Prepared } from '../prepare/prepare.ts';
 import { groupBy } from '../model/collections.ts';
 import { controllerOf, Documents, refKey } from '../model/document.ts';
 import type { Document, Input, ObjectRef } from '../model/document.ts';

@@ -1,5 +1,5 @@
-import { findingKey } from '../engine/findings.ts';
-import type { Finding } from '../engine/findings.ts';
+import { findingKey } from '../check/findings.ts';
+import type { Finding } from '../check/findings.ts';
 import { sum } from '../model/collections.ts';
 import { refKey } from '../model/document.ts';
 import type { Document } from '../model/document.ts';

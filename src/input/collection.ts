@@ -2,8 +2,8 @@ import { isExported, qualifiedName } from '../model/document.ts';
 import type { Document } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import { isRunningPod } from '../model/overlay.ts';
-import { contentsOf, dumpMarkedBy } from './layouts.ts';
-import type { Dump } from './layouts.ts';
+import { contentsOf, dumpMarkedBy } from './dumps/layouts.ts';
+import type { Dump } from './dumps/layouts.ts';
 import { MAX_FILES } from './limits.ts';
 import type { FileOptions, Reading } from './reading.ts';
 

@@ -6,11 +6,11 @@ import { KUBERNETES_KINDS } from '../model/schema/kubernetes.ts';
 import { WORKLOAD_KINDS } from '../model/schema/workloads.ts';
 import { count, listOf } from '../model/words.ts';
 import type { Collection } from './collection.ts';
-import { dumpGaps } from './dump-gaps.ts';
-import type { PathContents } from './dump-gaps.ts';
-import { withoutPartialBudgets } from './insights.ts';
+import { dumpGaps } from './dumps/dump-gaps.ts';
+import type { PathContents } from './dumps/dump-gaps.ts';
+import { withoutPartialBudgets } from './dumps/insights.ts';
 import type { Loaded, LoadOptions, SourceText } from './options.ts';
-import { readPath } from './paths.ts';
+import { readPath } from './files/paths.ts';
 import { Reading } from './reading.ts';
 
 export type { Loaded, LoadOptions, Original, SourceText } from './options.ts';

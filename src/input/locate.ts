@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type * as Yaml from 'yaml';
 import type { FieldPath } from '../model/document.ts';
-import { countLines, offsetOfLine } from './window.ts';
+import { countLines, offsetOfLine } from './parse/window.ts';
 
 /** The `yaml` package reads about 1 MB a second, so of a longer document only the object itself is parsed. */
 const PARSED_WHOLE = 2 ** 17;

@@ -8,12 +8,12 @@ import type { Kind } from '../model/schema/kind.ts';
 import { texts } from '../model/schema/metadata.ts';
 import { MAX_OBJECTS } from './limits.ts';
 import { locate } from './locate.ts';
-import { apiVersionOf, isFromCluster, isObject, toObject } from './objects.ts';
+import { apiVersionOf, isFromCluster, isObject, toObject } from './parse/objects.ts';
 import type { Original } from './options.ts';
-import type { Piece } from './pieces.ts';
-import { share } from './share.ts';
-import { TextStream } from './text-stream.ts';
-import { isKustomization, unrenderedObject, unrenderedValue } from './unrendered.ts';
+import type { Piece } from './parse/pieces.ts';
+import { share } from './parse/share.ts';
+import { TextStream } from './parse/text-stream.ts';
+import { isKustomization, unrenderedObject, unrenderedValue } from './parse/unrendered.ts';
 
 export interface FileOptions {
   /** The user named this very file, so all that it holds must be Kubernetes objects. */

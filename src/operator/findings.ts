@@ -1,5 +1,5 @@
-import { check } from '../engine/check.ts';
-import { SEVERITIES } from '../engine/findings.ts';
+import { check } from '../check/check.ts';
+import { SEVERITIES } from '../check/findings.ts';
 import type { Input } from '../model/document.ts';
 import { RULES } from '../rules/index.ts';
 import type { CheckResult } from './messages.ts';

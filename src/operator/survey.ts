@@ -1,4 +1,4 @@
-import { evaluatePlacements } from '../engine/policy.ts';
+import { evaluatePlacements } from '../prepare/policy.ts';
 import { autoscaledKeys } from '../model/autoscaler.ts';
 import { memo } from '../model/collections.ts';
 import { controllerOf, Documents, refKey, refOf } from '../model/document.ts';

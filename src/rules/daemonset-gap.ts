@@ -5,10 +5,10 @@ import type { Workload } from '../model/pod.ts';
 import { selectsNode } from '../model/selector.ts';
 import { barringTaints, formatTaint, isConditionTaint } from '../model/taints.ts';
 import { count, listOf } from '../model/words.ts';
-import { whyStuck } from '../simulate/stuck.ts';
-import type { World } from '../simulate/world.ts';
-import { adviceFor } from './advice.ts';
-import type { Rule, Sighting } from './rule.ts';
+import { whyStuck } from '../control-plane/unschedulable-reason.ts';
+import type { World } from '../control-plane/world.ts';
+import { adviceFor } from './shared/advice.ts';
+import type { Rule, Sighting } from './shared/rule.ts';
 
 /** The lasting taints that stop the controller from making a pod on a node that it selects. */
 function barrier(world: World, workload: Workload, node: Node): string | undefined {

@@ -1,11 +1,11 @@
 import { staysOnNode } from '../model/pod.ts';
 import type { Workload } from '../model/pod.ts';
-import { describeRefusal, evictionRefusal } from '../simulate/eviction.ts';
-import type { EvictionRefusal } from '../simulate/eviction.ts';
-import type { Fact } from '../simulate/stage.ts';
-import type { Stuck } from '../simulate/stuck.ts';
-import { adviceFor } from './advice.ts';
-import type { Rule, RuleContext, Sighting } from './rule.ts';
+import { describeRefusal, evictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import type { EvictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import type { Fact } from '../scenario/phase.ts';
+import type { Stuck } from '../control-plane/unschedulable-reason.ts';
+import { adviceFor } from './shared/advice.ts';
+import type { Rule, RuleContext, Sighting } from './shared/rule.ts';
 
 /** Whether the budget refuses even when every pod that it expects is healthy. */
 function refusesAlways(refusal: EvictionRefusal): boolean {

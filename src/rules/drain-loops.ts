@@ -2,11 +2,11 @@ import { groupBy } from '../model/collections.ts';
 import { NodeState } from '../model/node.ts';
 import { activePods, staysOnNode } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
-import { canEnterCordoned } from '../simulate/drain.ts';
-import { schedulingOptions } from '../simulate/scheduling.ts';
-import type { World } from '../simulate/world.ts';
-import { loopRemedy } from './advice.ts';
-import type { Rule } from './rule.ts';
+import { canEnterCordoned } from '../scenario/drain.ts';
+import { schedulingOptions } from '../scenario/scheduling.ts';
+import type { World } from '../control-plane/world.ts';
+import { loopRemedy } from './shared/advice.ts';
+import type { Rule } from './shared/rule.ts';
 
 /** Where an evicted pod's replacement may go while its node is cordoned, with nothing else moved. */
 function wayBack(world: World, pod: Pod): 'none' | 'possible' | 'only' {

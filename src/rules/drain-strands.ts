@@ -1,10 +1,10 @@
 import type { Node } from '../model/node.ts';
 import { count } from '../model/words.ts';
-import { quorumSize } from '../simulate/quorum.ts';
-import type { Fact } from '../simulate/stage.ts';
-import type { World } from '../simulate/world.ts';
-import { adviceFor, usesDefaultScheduler } from './advice.ts';
-import type { Rule, Sighting } from './rule.ts';
+import { quorumSize } from '../control-plane/etcd-quorum.ts';
+import type { Fact } from '../scenario/phase.ts';
+import type { World } from '../control-plane/world.ts';
+import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
+import type { Rule, Sighting } from './shared/rule.ts';
 import { cannotReturn } from './would-not-return.ts';
 
 export function strandedSighting(

@@ -20,7 +20,7 @@ import { topologyUnsupported } from './topology-unsupported.ts';
 import { unschedulable } from './unschedulable.ts';
 import { webhookDeadlock } from './webhook-deadlock.ts';
 import { wouldNotReturn } from './would-not-return.ts';
-import type { Rule } from './rule.ts';
+import type { Rule } from './shared/rule.ts';
 
 /** In the order of the report, within one severity. */
 export const RULES: readonly Rule[] = [

@@ -7,9 +7,9 @@ import { activePods } from '../model/pod.ts';
 import type { Template } from '../model/pod.ts';
 import { formatSelector } from '../model/selector.ts';
 import { isHard } from '../scheduler/spread-domains.ts';
-import type { World } from '../simulate/world.ts';
-import { rolloutSkewSightings } from './rollout-skew.ts';
-import type { Rule, RuleContext, Severity } from './rule.ts';
+import type { World } from '../control-plane/world.ts';
+import { rolloutSkewSightings } from './shared/rollout-skew.ts';
+import type { Rule, RuleContext, Severity } from './shared/rule.ts';
 
 /** A spread constraint or an anti-affinity term. */
 interface Separation {

@@ -1,9 +1,9 @@
 import { count, listOf } from '../model/words.ts';
-import { replacements } from '../placement/failure-domain-sequence.ts';
-import { describeSpread, spreadOf } from '../placement/failure-domain-spread.ts';
+import { replacements } from '../platforms/machines/failure-domain-sequence.ts';
+import { describeSpread, spreadOf } from '../platforms/machines/failure-domain-spread.ts';
 import type { ControlPlane } from '../platforms/machines/control-plane.ts';
 import { controlPlanes, machinesAtRest } from '../platforms/machines/control-planes.ts';
-import type { Rule, Sighting } from './rule.ts';
+import type { Rule, Sighting } from './shared/rule.ts';
 
 function whoMends({ manager }: ControlPlane): string {
   if (manager.kind === 'KubeadmControlPlane') return 'Cluster API never rebalances by itself';

@@ -1,6 +1,6 @@
 import { NOT_READY, secondsTolerated, UNREACHABLE } from '../model/taints.ts';
 import { listOf } from '../model/words.ts';
-import { tolerationRule } from './toleration-rule.ts';
+import { tolerationRule } from './shared/toleration-rule.ts';
 
 export const neverEvicted = tolerationRule({
   name: 'never-evicted',

@@ -1,7 +1,7 @@
 import { count } from '../model/words.ts';
-import { usesDefaultScheduler } from './advice.ts';
-import type { Rule } from './rule.ts';
-import { survivorLoadSightings } from './survivor-load.ts';
+import { usesDefaultScheduler } from './shared/advice.ts';
+import type { Rule } from './shared/rule.ts';
+import { survivorLoadSightings } from './shared/survivor-load.ts';
 
 export const noFailoverRoom: Rule = {
   name: 'no-failover-room',

@@ -5,9 +5,9 @@ import type { Template } from '../model/pod.ts';
 import { preferredNodeTerms, selectsNode, termMatches } from '../model/selector.ts';
 import { formatTaint } from '../model/taints.ts';
 import { count, listOf } from '../model/words.ts';
-import { DedicatedPools, isPoolTaint, toleratesByName } from './dedicated-pools.ts';
-import type { Reach } from './dedicated-pools.ts';
-import type { Rule, RuleContext, Sighting } from './rule.ts';
+import { DedicatedPools, isPoolTaint, toleratesByName } from './shared/dedicated-pools.ts';
+import type { Reach } from './shared/dedicated-pools.ts';
+import type { Rule, RuleContext, Sighting } from './shared/rule.ts';
 
 type Verdict = Omit<Sighting, 'about'>;
 

@@ -9,8 +9,8 @@ import { formatTaint, tolerates } from '../model/taints.ts';
 import { count, listOf, shellWord } from '../model/words.ts';
 import { OWN_POOL, SHARED_POOL } from '../placement/hosted-profile.ts';
 import { isExclusiveTaint } from '../placement/pool.ts';
-import { DedicatedPools, isPoolKey, isPoolTaint, toleratesByName } from './dedicated-pools.ts';
-import type { Rule, RuleContext, Sighting } from './rule.ts';
+import { DedicatedPools, isPoolKey, isPoolTaint, toleratesByName } from './shared/dedicated-pools.ts';
+import type { Rule, RuleContext, Sighting } from './shared/rule.ts';
 
 function drainOf(nodes: readonly string[]): string {
   const name = shellWord(nodes[0]!);

@@ -6,8 +6,8 @@ import { selectsNode } from '../model/selector.ts';
 import { barringTaints, isConditionTaint } from '../model/taints.ts';
 import { standingOf } from '../platforms/topology/arbiter.ts';
 import { ARBITER, isArbiter, MASTER } from '../platforms/topology/roles.ts';
-import type { World } from '../simulate/world.ts';
-import type { Rule, RuleContext, Sighting } from './rule.ts';
+import type { World } from '../control-plane/world.ts';
+import type { Rule, RuleContext, Sighting } from './shared/rule.ts';
 
 /** Operators that the owner installs and configures, though their namespaces look like the platform's. */
 const ADD_ON = /^openshift-(operators|logging|storage|local-storage|cnv|nfd|adp|compliance|file-integrity|nmstate)$/;

@@ -4,13 +4,13 @@ import type { Node } from '../model/node.ts';
 import { staysOnNode } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { duration } from '../model/words.ts';
-import { whyNotReplaced } from '../simulate/loss.ts';
-import { graceSeconds, staysSeconds } from '../simulate/node-lifecycle.ts';
-import { etcdQuorum } from '../simulate/quorum.ts';
-import type { World } from '../simulate/world.ts';
-import type { Rule } from './rule.ts';
-import { zonesOf } from './scenarios.ts';
-import { degradedSightings } from './survivor-load.ts';
+import { whyNotReplaced } from '../scenario/loss.ts';
+import { graceSeconds, staysSeconds } from '../control-plane/controllers/node-lifecycle.ts';
+import { etcdQuorum } from '../control-plane/etcd-quorum.ts';
+import type { World } from '../control-plane/world.ts';
+import type { Rule } from './shared/rule.ts';
+import { zonesOf } from './shared/scenarios.ts';
+import { degradedSightings } from './shared/survivor-load.ts';
 
 /** Whether selectors, taints or a volume keep the pod's replacement off every surviving node. */
 function hasNowhereElse(

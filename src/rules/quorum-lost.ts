@@ -2,11 +2,11 @@ import { groupBy, unique } from '../model/collections.ts';
 import { CLUSTER_REF } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import { count, listOf } from '../model/words.ts';
-import { etcdNodes, majority, quorumSize } from '../simulate/quorum.ts';
-import type { World } from '../simulate/world.ts';
-import { machineQuorumSightings } from './machine-quorum.ts';
-import type { Rule, RuleContext, Sighting } from './rule.ts';
-import { zonesOf } from './scenarios.ts';
+import { etcdNodes, majority, quorumSize } from '../control-plane/etcd-quorum.ts';
+import type { World } from '../control-plane/world.ts';
+import { machineQuorumSightings } from './shared/machine-quorum.ts';
+import type { Rule, RuleContext, Sighting } from './shared/rule.ts';
+import { zonesOf } from './shared/scenarios.ts';
 
 interface Weakness {
   /** The nodes or zones, any one of which is too much to lose. */

@@ -1,13 +1,13 @@
 import type { Workload } from '../model/pod.ts';
 import { scaled } from '../model/quantity.ts';
-import { explore } from '../simulate/explore.ts';
-import { judgeRuns } from '../simulate/judge.ts';
-import { notAnswering, rollingStrategy, Rollout, surelyRollsOut } from '../simulate/rollout.ts';
-import { daemonUpdate } from '../simulate/rollouts/daemon-set.ts';
-import type { Fact } from '../simulate/stage.ts';
-import type { World } from '../simulate/world.ts';
-import { adviceFor, usesDefaultScheduler } from './advice.ts';
-import type { Rule, Sighting } from './rule.ts';
+import { explore } from '../verify/explore.ts';
+import { judgeRuns } from '../verify/verify.ts';
+import { notAnswering, rollingStrategy, Rollout, surelyRollsOut } from '../scenario/rollout/rollout.ts';
+import { daemonUpdate } from '../scenario/rollout/daemon-set.ts';
+import type { Fact } from '../scenario/phase.ts';
+import type { World } from '../control-plane/world.ts';
+import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
+import type { Rule, Sighting } from './shared/rule.ts';
 import { cannotReturn } from './would-not-return.ts';
 
 type Stall = Extract<Fact, { kind: 'stalled' }>;

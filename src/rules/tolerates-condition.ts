@@ -1,7 +1,7 @@
 import type { Toleration } from '../model/objects.ts';
 import { matchesTaint, NOT_READY, UNHEALTHY, UNREACHABLE } from '../model/taints.ts';
 import { listOf } from '../model/words.ts';
-import { tolerationRule } from './toleration-rule.ts';
+import { tolerationRule } from './shared/toleration-rule.ts';
 
 /** A keyless toleration is `tolerates-everything`, and one that also covers eviction is `never-evicted`. */
 function isReportedElsewhere({ key, effect }: Toleration): boolean {

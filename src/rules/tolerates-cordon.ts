@@ -1,6 +1,6 @@
 import { CORDON_TAINT, matchesTaint, UNSCHEDULABLE } from '../model/taints.ts';
-import { RESPECT_CORDON } from './advice.ts';
-import { tolerationRule } from './toleration-rule.ts';
+import { RESPECT_CORDON } from './shared/advice.ts';
+import { tolerationRule } from './shared/toleration-rule.ts';
 
 export const toleratesCordon = tolerationRule({
   name: 'tolerates-cordon',

@@ -1,4 +1,4 @@
-import { tolerationRule } from './toleration-rule.ts';
+import { tolerationRule } from './shared/toleration-rule.ts';
 
 export const toleratesEverything = tolerationRule({
   name: 'tolerates-everything',

@@ -5,8 +5,8 @@ import { agentConfigIn, installConfigsIn } from '../platforms/openshift/install-
 import { installFaults } from '../platforms/openshift/install-rules.ts';
 import { countFaults, fault, latencyFaults, sizeFaults, supportFaults } from '../platforms/topology/faults.ts';
 import type { Fault } from '../platforms/topology/faults.ts';
-import { etcdNodes, majority } from '../simulate/quorum.ts';
-import type { Rule, RuleContext } from './rule.ts';
+import { etcdNodes, majority } from '../control-plane/etcd-quorum.ts';
+import type { Rule, RuleContext } from './shared/rule.ts';
 
 function* membershipFaults({ world, platform }: RuleContext): Generator<Fault> {
   const members = etcdNodes(world);

@@ -13,7 +13,7 @@ import {
 } from '../platforms/topology/derive.ts';
 import { PRESET_NAMES } from '../platforms/topology/presets.ts';
 import { countNodes } from '../platforms/topology/roles.ts';
-import type { Rule, RuleContext, Sighting } from './rule.ts';
+import type { Rule, RuleContext, Sighting } from './shared/rule.ts';
 
 const TOPOLOGIES = 'stowage.dev/topologies';
 

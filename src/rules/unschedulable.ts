@@ -2,10 +2,10 @@ import { groupBy } from '../model/collections.ts';
 import { byId } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { count } from '../model/words.ts';
-import { whyStuck } from '../simulate/stuck.ts';
-import type { World } from '../simulate/world.ts';
-import { adviceFor, usesDefaultScheduler } from './advice.ts';
-import type { Rule } from './rule.ts';
+import { whyStuck } from '../control-plane/unschedulable-reason.ts';
+import type { World } from '../control-plane/world.ts';
+import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
+import type { Rule } from './shared/rule.ts';
 
 /** Whether no node would take the pod even if the cluster were empty. */
 function fitsNowhere({ cluster, scheduler }: World, pod: Pod): boolean {

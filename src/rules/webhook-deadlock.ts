@@ -7,7 +7,7 @@ import { hasLabels, selects } from '../model/selector.ts';
 import { webhookConfigurationsIn } from '../model/webhook.ts';
 import type { Webhook } from '../model/webhook.ts';
 import { listOf } from '../model/words.ts';
-import type { Rule, RuleContext } from './rule.ts';
+import type { Rule, RuleContext } from './shared/rule.ts';
 
 /** A fail-closed webhook on pod creation, and the pods that serve it. */
 interface Gate {

@@ -4,12 +4,12 @@ import { activePods, staysOnNode } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { barringTaints, formatTaint } from '../model/taints.ts';
 import { listOf } from '../model/words.ts';
-import { whyStuck } from '../simulate/stuck.ts';
-import type { Stuck } from '../simulate/stuck.ts';
-import type { World } from '../simulate/world.ts';
+import { whyStuck } from '../control-plane/unschedulable-reason.ts';
+import type { Stuck } from '../control-plane/unschedulable-reason.ts';
+import type { World } from '../control-plane/world.ts';
 
-import { adviceFor, usesDefaultScheduler } from './advice.ts';
-import type { Rule, Sighting } from './rule.ts';
+import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
+import type { Rule, Sighting } from './shared/rule.ts';
 
 /** Whether its own node would still admit the pod, as far as labels and lasting taints go. */
 function stillWelcome({ scheduler }: World, successor: Pod, node: Node): boolean {

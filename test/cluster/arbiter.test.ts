@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, it, onTestFinished } from 'vitest';
-import { settled } from '../../src/engine/plan.ts';
+import { settled } from '../../src/commands/plan.ts';
 import { parse } from '../../src/index.ts';
 import { workloadsIn } from '../../src/model/workload-spec.ts';
 import { role, tolerating } from '../shapes/support.ts';

@@ -6,7 +6,7 @@ import yaml from 'js-yaml';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { fix } from '../../src/fix/fix.ts';
 import { parse } from '../../src/index.ts';
-import { ManifestText } from '../../src/report/splice-file.ts';
+import { ManifestText } from '../../src/edit/splice-file.ts';
 import { CLI } from '../support/cli.ts';
 import { binary, type KubeObject } from './support/control-plane.ts';
 import { incidentFile, STORIES } from './support/incidents.ts';

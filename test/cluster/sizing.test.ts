@@ -1,6 +1,6 @@
 import { expect, it, onTestFinished } from 'vitest';
-import { settled } from '../../src/engine/plan.ts';
-import { size } from '../../src/engine/size/index.ts';
+import { settled } from '../../src/commands/plan.ts';
+import { size } from '../../src/size/index.ts';
 import { hostedCluster, hostedSite } from '../sizing/support.ts';
 import { inputOf } from '../support/objects.ts';
 import { readyNode, startControlPlane, until } from './support/control-plane.ts';

@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { load, parse } from '../../src/input/load.ts';
 import { locate } from '../../src/input/locate.ts';
-import { parseYaml } from '../../src/input/yaml.ts';
+import { parseYaml } from '../../src/input/parse/yaml.ts';
 import { folder, stowage } from '../support/cli.ts';
 import { budget, deployment, node, pod, running } from '../support/objects.ts';
 import { exported, kindless, linesOf, list, names, objectsOf, tarOf, toYaml } from './support.ts';

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { machines } from '../../src/engine/machines.ts';
+import { machines } from '../../src/commands/machines.ts';
 import { check } from '../../src/index.ts';
-import { pickFailureDomain } from '../../src/placement/failure-domain.ts';
+import { pickFailureDomain } from '../../src/platforms/machines/failure-domain.ts';
 import { stowage } from '../support/cli.ts';
 import { findings, inputOf, node } from '../support/objects.ts';
 import { SHARED, shared } from '../support/shared.ts';

@@ -1,4 +1,4 @@
-import { machines } from '../../src/engine/machines.ts';
+import { machines } from '../../src/commands/machines.ts';
 import { inputOf } from '../support/objects.ts';
 
 export const VERSIONS = ['v1beta1', 'v1beta2'];

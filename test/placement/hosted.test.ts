@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { withPolicy } from '../../src/engine/policy.ts';
+import { withPolicy } from '../../src/prepare/policy.ts';
 import { check, explain, load, plan } from '../../src/index.ts';
 import { sum } from '../../src/model/collections.ts';
-import { planText } from '../../src/report/plan-text.ts';
+import { planText } from '../../src/report/text/plan.ts';
 import { deployment, findings, inputOf, node, workers } from '../support/objects.ts';
 import { SHARED, shared } from '../support/shared.ts';
 import { H, hostedCluster, inNamespace, isIn, nodesOf, placement, rendered, REQUIRED, taint } from './support.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { withPolicy } from '../../src/engine/policy.ts';
+import { withPolicy } from '../../src/prepare/policy.ts';
 import { check, load, plan } from '../../src/index.ts';
 import { findings, inputOf, node, pod } from '../support/objects.ts';
 import { SHARED, shared } from '../support/shared.ts';

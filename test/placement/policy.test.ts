@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { evaluatePlacements } from '../../src/engine/policy.ts';
+import { evaluatePlacements } from '../../src/prepare/policy.ts';
 import { check, load, plan } from '../../src/index.ts';
 import { Documents } from '../../src/model/document.ts';
 import { applyEdits } from '../../src/model/patch.ts';

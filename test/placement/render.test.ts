@@ -1,7 +1,7 @@
 import yaml from 'js-yaml';
 import { expect, it } from 'vitest';
-import { plainScalar } from '../../src/input/yaml-scalars.ts';
-import { manifestsYaml } from '../../src/report/render-yaml.ts';
+import { plainScalar } from '../../src/input/parse/yaml-scalars.ts';
+import { manifestsYaml } from '../../src/report/data/render-yaml.ts';
 import { folder, stowage } from '../support/cli.ts';
 import { deployment, node } from '../support/objects.ts';
 import { placement } from './support.ts';

@@ -1,4 +1,4 @@
-import { render } from '../../src/engine/render.ts';
+import { render } from '../../src/commands/render.ts';
 import { parse, plan } from '../../src/index.ts';
 import { inputOf } from '../support/objects.ts';
 

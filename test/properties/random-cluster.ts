@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { settled } from '../../src/engine/plan.ts';
+import { settled } from '../../src/commands/plan.ts';
 import { seeded } from '../../src/model/random.ts';
 import { budget, HOST, inputOf, node, workload, ZONE } from '../support/objects.ts';
 

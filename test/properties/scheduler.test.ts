@@ -4,11 +4,11 @@ import type { Node } from '../../src/model/node.ts';
 import type { Pod } from '../../src/model/pod.ts';
 import { seeded } from '../../src/model/random.ts';
 import type { Random } from '../../src/model/random.ts';
-import { Drain } from '../../src/simulate/drain.ts';
-import { Loss } from '../../src/simulate/loss.ts';
-import { Rollout } from '../../src/simulate/rollout.ts';
-import { play } from '../../src/simulate/run.ts';
-import type { World } from '../../src/simulate/world.ts';
+import { Drain } from '../../src/scenario/drain.ts';
+import { Loss } from '../../src/scenario/loss.ts';
+import { Rollout } from '../../src/scenario/rollout/rollout.ts';
+import { play } from '../../src/scenario/run.ts';
+import type { World } from '../../src/control-plane/world.ts';
 import { forSeeds, randomWorld } from './random-cluster.ts';
 import { referenceAnswer } from './reference-scheduler.ts';
 

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { Drain } from '../../src/simulate/drain.ts';
-import { factKey, searchRuns } from '../../src/simulate/explore.ts';
-import { judge, judgeRuns } from '../../src/simulate/judge.ts';
-import type { Disruption, Judged } from '../../src/simulate/judge.ts';
-import { Loss } from '../../src/simulate/loss.ts';
-import { Rollout, surelyRollsOut } from '../../src/simulate/rollout.ts';
-import type { Breadth, Outcome, Stage } from '../../src/simulate/stage.ts';
-import type { World } from '../../src/simulate/world.ts';
+import { Drain } from '../../src/scenario/drain.ts';
+import { factKey, searchRuns } from '../../src/verify/explore.ts';
+import { judge, judgeRuns } from '../../src/verify/verify.ts';
+import type { Disruption, Judged } from '../../src/verify/verify.ts';
+import { Loss } from '../../src/scenario/loss.ts';
+import { Rollout, surelyRollsOut } from '../../src/scenario/rollout/rollout.ts';
+import type { Breadth, Outcome, Stage } from '../../src/scenario/phase.ts';
+import type { World } from '../../src/control-plane/world.ts';
 import { forSeeds, randomWorld } from './random-cluster.ts';
 
 const summary = ({ completes, pendingAfter, facts }: Outcome) =>

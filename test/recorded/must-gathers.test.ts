@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { check, load } from '../../src/index.ts';
-import { verdict } from '../../src/report/check-text.ts';
+import { verdict } from '../../src/report/text/check.ts';
 import { SHARED, shared } from '../support/shared.ts';
 
 describe.skipIf(!SHARED)('real files', () => {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { newFindings } from '../../src/engine/baseline.ts';
+import { newFindings } from '../../src/check/baseline.ts';
 import { folder, stowage } from '../support/cli.ts';
 import { budget, deployment, running, workers } from '../support/objects.ts';
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { picture } from '../../src/engine/picture.ts';
+import { picture } from '../../src/commands/picture.ts';
 import { check } from '../../src/index.ts';
 import { reportHtml } from '../../src/report/html/page.ts';
 import { apart, budget, deployment, inputOf, node, pod, running, workers, workload } from '../support/objects.ts';

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import yaml from 'js-yaml';
 import { describe, expect, test } from 'vitest';
-import { shownLine } from '../../src/report/diff.ts';
+import { shownLine } from '../../src/edit/diff.ts';
 import { folder, stowage } from '../support/cli.ts';
 import { budget, deployment, node, running } from '../support/objects.ts';
 

@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { Document, parse, visit } from 'yaml';
 import { applyEdits } from '../../src/model/patch.ts';
 import type { Edit } from '../../src/model/patch.ts';
-import { commentsIn, styleOf } from '../../src/report/splice-text.ts';
-import { spliceEdits } from '../../src/report/splice.ts';
+import { commentsIn, styleOf } from '../../src/edit/splice-text.ts';
+import { spliceEdits } from '../../src/edit/splice.ts';
 
 const splice = (text: string, ...edits: Edit[]) => spliceEdits(text, edits, styleOf(text));
 const pathOf = (path: string) => path.split('.').map((step) => (/^\d+$/.test(step) ? Number(step) : step));

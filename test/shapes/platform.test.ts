@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { prepare } from '../../src/engine/prepare.ts';
+import { prepare } from '../../src/prepare/prepare.ts';
 import { deployment, findings, inputOf, node, pod, running, workload } from '../support/objects.ts';
 import { config, install, nodesOf, planned, role } from './support.ts';
 

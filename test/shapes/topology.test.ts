@@ -1,6 +1,6 @@
 import { Ajv } from 'ajv';
 import { describe, expect, it } from 'vitest';
-import { checkShapes } from '../../src/engine/matrix.ts';
+import { checkShapes } from '../../src/check/matrix.ts';
 import { TOPOLOGY_SCHEMA } from '../../src/platforms/topology/json-schema.ts';
 import { PRESET_NAMES, presetTopology } from '../../src/platforms/topology/presets.ts';
 import { apart, deployment, findings, inputOf, node, workload } from '../support/objects.ts';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { leastThat } from '../../src/engine/size/gallop.ts';
-import { size } from '../../src/engine/size/index.ts';
+import { leastThat } from '../../src/size/bisect.ts';
+import { size } from '../../src/size/index.ts';
 import { parse, plan } from '../../src/index.ts';
 import { stowage } from '../support/cli.ts';
 import {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { simulateUpgrade } from '../../src/engine/upgrade.ts';
-import type { UpgradeSimulation } from '../../src/engine/upgrade.ts';
+import { simulateUpgrade } from '../../src/upgrade/simulate-upgrade.ts';
+import type { UpgradeSimulation } from '../../src/upgrade/simulate-upgrade.ts';
 import { stowage } from '../support/cli.ts';
 import { apart, budget, deployment, inputOf, node, running, workers } from '../support/objects.ts';
 import { shared, SHARED } from '../support/shared.ts';

@@ -5,12 +5,12 @@ import type { InputFlags, OutputFlags } from '../flags.ts';
 async function run(paths: string[], flags: InputFlags & OutputFlags & { pod?: string }): Promise<void> {
   const [{ emit, engineOptions, readInput }, { explain }] = await Promise.all([
     import('../io.ts'),
-    import('../../engine/explain.ts'),
+    import('../../commands/explain.ts'),
   ]);
   const pod = inNamespace(flags.pod, flags);
   const result = explain(await readInput(paths, flags), { ...engineOptions(flags), pod });
   await emit(result, flags, async (style) =>
-    (await import('../../report/explanation-text.ts')).explanationText(result, style),
+    (await import('../../report/text/explanation.ts')).explanationText(result, style),
   );
 }
 

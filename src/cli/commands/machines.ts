@@ -7,12 +7,12 @@ import type { InputFlags, OutputFlags } from '../flags.ts';
 async function run(paths: string[], flags: InputFlags & OutputFlags & Change): Promise<void> {
   const [{ emit, notify, readInput }, { machines }] = await Promise.all([
     import('../io.ts'),
-    import('../../engine/machines.ts'),
+    import('../../commands/machines.ts'),
   ]);
   const { replicas, rollout, rebalance } = flags;
   const result = machines(await readInput(paths, flags), { replicas, rollout, rebalance, now: Date.now() });
   await emit(result, flags, async (style) =>
-    (await import('../../report/machines-text.ts')).machinesText(result, style, rebalance),
+    (await import('../../report/text/machines.ts')).machinesText(result, style, rebalance),
   );
   const unread = result.controlPlanes.filter((plane) => plane.outcome === 'unreadable');
   notify(unread.map((plane) => `the machines of ${qualifiedName(plane)} could not be read: ${plane.error}`));

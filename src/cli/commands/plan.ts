@@ -5,10 +5,10 @@ import type { InputFlags, OutputFlags } from '../flags.ts';
 async function run(paths: string[], flags: InputFlags & OutputFlags): Promise<void> {
   const [{ emit, engineOptions, readInput }, { plan }] = await Promise.all([
     import('../io.ts'),
-    import('../../engine/plan.ts'),
+    import('../../commands/plan.ts'),
   ]);
   const result = plan(await readInput(paths, flags), engineOptions(flags));
-  await emit(result, flags, async (style) => (await import('../../report/plan-text.ts')).planText(result, style));
+  await emit(result, flags, async (style) => (await import('../../report/text/plan.ts')).planText(result, style));
   process.exitCode = result.pods.some(({ node }) => node === null) ? 1 : 0;
 }
 

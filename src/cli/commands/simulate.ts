@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { DisruptionStep } from '../../engine/simulate.ts';
+import type { DisruptionStep } from '../../commands/simulate.ts';
 import { InputError } from '../../model/errors.ts';
 import { inNamespace, inputCommand, withOutput, withStrict } from '../flags.ts';
 import type { InputFlags, OutputFlags } from '../flags.ts';
@@ -21,10 +21,10 @@ async function run(paths: string[], flags: SimulateFlags, disruptions: Disruptio
   const input = await readInput(paths, flags);
   const rollout = inNamespace(flags.rollout, flags);
   const result = upgrade
-    ? (await import('../../engine/upgrade.ts')).simulateUpgrade(input, { ...options, maxUnavailable })
-    : (await import('../../engine/simulate.ts')).simulate(input, { ...options, disruptions, rollout });
+    ? (await import('../../upgrade/simulate-upgrade.ts')).simulateUpgrade(input, { ...options, maxUnavailable })
+    : (await import('../../commands/simulate.ts')).simulate(input, { ...options, disruptions, rollout });
   await emit(result, flags, async (style) =>
-    (await import('../../report/simulation-text.ts')).simulationText(result, style),
+    (await import('../../report/text/simulation.ts')).simulationText(result, style),
   );
   process.exitCode = result.completes ? 0 : 1;
 }

@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
-import type { SizeOptions } from '../../engine/size/index.ts';
+import type { SizeOptions } from '../../size/index.ts';
 import { inNamespace, inputCommand, withOutput } from '../flags.ts';
 import type { InputFlags, OutputFlags } from '../flags.ts';
 
@@ -11,11 +11,11 @@ async function run(paths: string[], flags: SizeFlags, command: Command): Promise
   if (pool === undefined && flags.fit === undefined) command.error('error: give either --pool or --fit');
   const [{ emit, engineOptions, readInput }, { size }] = await Promise.all([
     import('../io.ts'),
-    import('../../engine/size/index.ts'),
+    import('../../size/index.ts'),
   ]);
   const fit = inNamespace(flags.fit, flags);
   const result = size(await readInput(paths, flags), { ...engineOptions(flags), pool, fit, survive, resources });
-  await emit(result, flags, async (style) => (await import('../../report/sizing-text.ts')).sizingText(result, style));
+  await emit(result, flags, async (style) => (await import('../../report/text/sizing.ts')).sizingText(result, style));
   process.exitCode = result.holds ? 0 : 1;
 }
 

@@ -7,7 +7,7 @@ import { listOf } from '../../model/words.ts';
 import { clusterOf } from '../../platforms/ansible/cluster.ts';
 import { Inventory } from '../../platforms/ansible/inventory.ts';
 import type { Entry } from '../../platforms/ansible/inventory.ts';
-import { textOf } from '../bytes.ts';
+import { textOf } from '../files/bytes.ts';
 import { isIniInventory, isInventory } from './detect.ts';
 import { readIni } from './ini.ts';
 import { readVariables, readYaml } from './yaml.ts';

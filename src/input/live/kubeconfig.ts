@@ -8,7 +8,7 @@ import { isRecord } from '../../model/decode.ts';
 import { InputError } from '../../model/errors.ts';
 import { valueAt } from '../../model/patch.ts';
 import { listOf } from '../../model/words.ts';
-import { textOf } from '../bytes.ts';
+import { textOf } from '../files/bytes.ts';
 import type { ClusterAccess } from '../options.ts';
 
 interface Exec {

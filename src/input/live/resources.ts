@@ -1,4 +1,4 @@
-import { KINDS } from '../../engine/kinds.ts';
+import { KINDS } from '../../platforms/kinds.ts';
 import { groupBy, unique } from '../../model/collections.ts';
 import type { Kind } from '../../model/schema/kind.ts';
 import { ApiError, hasStatus } from './client.ts';

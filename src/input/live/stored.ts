@@ -2,7 +2,7 @@ import { refKey, refOf } from '../../model/document.ts';
 import type { Document, Input, ObjectRef, Source } from '../../model/document.ts';
 import { formatPath, InputError } from '../../model/errors.ts';
 import { count, listOf } from '../../model/words.ts';
-import { toDocuments } from '../objects.ts';
+import { toDocuments } from '../parse/objects.ts';
 import type { ApiObject } from './client.ts';
 
 const CLUSTER: Source = { file: '<cluster>', line: 0 };

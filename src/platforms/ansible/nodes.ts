@@ -5,7 +5,7 @@ import { InputError } from '../../model/errors.ts';
 import { HOSTNAME, ROLE_PREFIX } from '../../model/objects.ts';
 import type { Labels, NodeObject } from '../../model/objects.ts';
 import { listOf } from '../../model/words.ts';
-import { ETCD_ANNOTATION } from '../../simulate/quorum.ts';
+import { ETCD_ANNOTATION } from '../../control-plane/etcd-quorum.ts';
 import { remark } from './install.ts';
 import type { Install } from './install.ts';
 import type { Entry } from './inventory.ts';

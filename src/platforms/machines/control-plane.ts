@@ -2,7 +2,7 @@ import type { ObjectRef, Source } from '../../model/document.ts';
 import type { Node } from '../../model/node.ts';
 import type { ObjectMeta } from '../../model/objects.ts';
 import { count } from '../../model/words.ts';
-import type { ControlPlaneMachine } from '../../placement/failure-domain.ts';
+import type { ControlPlaneMachine } from './failure-domain.ts';
 
 export interface Machine extends ControlPlaneMachine {
   /** Its Node, if that is in the input. */

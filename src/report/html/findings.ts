@@ -1,13 +1,13 @@
-import type { Report } from '../../engine/check.ts';
-import { findingKey } from '../../engine/findings.ts';
-import type { Finding } from '../../engine/findings.ts';
+import type { Report } from '../../check/check.ts';
+import { findingKey } from '../../check/findings.ts';
+import type { Finding } from '../../check/findings.ts';
 import type { Fix } from '../../fix/fix.ts';
 import { groupBy } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
 import { count, listOf } from '../../model/words.ts';
 import { RULES } from '../../rules/index.ts';
-import type { Severity } from '../../rules/rule.ts';
-import { objectName } from '../wording.ts';
+import type { Severity } from '../../rules/shared/rule.ts';
+import { objectName } from '../text/wording.ts';
 import { markup } from './markup.ts';
 import type { Content, Markup } from './markup.ts';
 import { sign } from './words.ts';

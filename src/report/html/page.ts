@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import type { CheckOptions, Report } from '../../engine/check.ts';
-import { findingKey } from '../../engine/findings.ts';
-import { picture } from '../../engine/picture.ts';
-import type { Picture } from '../../engine/picture.ts';
+import type { CheckOptions, Report } from '../../check/check.ts';
+import { findingKey } from '../../check/findings.ts';
+import { picture } from '../../commands/picture.ts';
+import type { Picture } from '../../commands/picture.ts';
 import { fix } from '../../fix/fix.ts';
 import type { Input } from '../../model/document.ts';
 import { count } from '../../model/words.ts';

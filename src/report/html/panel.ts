@@ -1,5 +1,5 @@
-import type { Effect, Failure } from '../../engine/picture-failure.ts';
-import type { Picture } from '../../engine/picture.ts';
+import type { Effect, Failure } from '../../commands/picture-failure.ts';
+import type { Picture } from '../../commands/picture.ts';
 import { groupBy, memo, sum } from '../../model/collections.ts';
 import type { Node } from '../../model/node.ts';
 import { count, duration, listOf } from '../../model/words.ts';

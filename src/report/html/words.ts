@@ -1,5 +1,5 @@
-import type { Effect, Failure, Impact } from '../../engine/picture-failure.ts';
-import type { Picture } from '../../engine/picture.ts';
+import type { Effect, Failure, Impact } from '../../commands/picture-failure.ts';
+import type { Picture } from '../../commands/picture.ts';
 
 import type { Workload } from '../../model/pod.ts';
 import { count } from '../../model/words.ts';

@@ -1,0 +1,80 @@
+import type { Input, NotModelled } from '../model/document.ts';
+import { RULES } from '../rules/index.ts';
+import type { Progress } from '../rules/shared/scenarios.ts';
+import { settling } from '../scenario/converge.ts';
+import type { Outcome } from '../scenario/phase.ts';
+import { atAutoscalerLimits } from './hpa-limits.ts';
+import { Checker } from './checker.ts';
+import type { Found } from './checker.ts';
+import { countBySeverity, findingKey, inReportOrder, isWorse, toFinding } from './findings.ts';
+import type { Candidate, Finding } from './findings.ts';
+import { API_VERSION, prepare } from '../prepare/prepare.ts';
+import type { Coverage, Options } from '../prepare/prepare.ts';
+import { annotatedWaivers, waive } from './waivers.ts';
+import type { Waived, Waiver } from './waivers.ts';
+
+export interface CheckOptions extends Options {
+  waivers?: readonly Waiver[];
+  onProgress?: Progress;
+}
+
+export interface Report {
+  apiVersion: typeof API_VERSION;
+  kind: 'Report';
+  summary: { nodes: number; pods: number; workloads: number; errors: number; warnings: number; notes: number };
+  findings: Finding[];
+  coverage: Coverage;
+  notModelled: NotModelled[];
+  waived: Waived[];
+  /** Remarks that do not change the verdict, such as a waiver without a reason. */
+  notices: string[];
+  /** How many findings a baseline held back, if there was one. */
+  baselined?: number;
+}
+
+/** Places what is not placed, drains and loses each node, loses each zone, rolls each workload and applies every rule. */
+export function check(input: Input, options: CheckOptions = {}): Report {
+  const prepared = prepare(input, options);
+  const { world, documents, coverage } = prepared;
+  const { nodes, workloads } = world.cluster;
+  const checker = new Checker(prepared, options);
+
+  let once: Found = new Map();
+  let scaled: Candidate[] = [];
+  let pods = 0;
+  let notModelled: NotModelled[] = [];
+  const first = (settled: Outcome, known: Found): void => {
+    once = checker.apply(
+      RULES.filter(({ needs }) => needs === 'objects' || (needs === 'nodes' && nodes.length > 0)),
+      settled,
+    );
+    scaled = atAutoscalerLimits(prepared, checker, known);
+    pods = world.cluster.podCount;
+    notModelled = prepared.notModelled();
+  };
+  const landed = checker.overLandings(settling(world), { first });
+
+  const found = new Map([...once, ...landed].map(([key, candidate]) => [key, toFinding(candidate)]));
+  for (const finding of scaled.map(toFinding)) {
+    const known = found.get(findingKey(finding));
+    if (!known || isWorse(finding, known)) found.set(findingKey(finding), finding);
+  }
+  const annotated = annotatedWaivers(documents, world);
+  const { findings, waived } = waive(inReportOrder([...found.values()]), annotated.reasons, options.waivers ?? []);
+  const owners = workloads.filter(({ ref }) => ref.kind !== 'Pod');
+  return {
+    apiVersion: API_VERSION,
+    kind: 'Report',
+    summary: {
+      nodes: nodes.length,
+      pods,
+      workloads: owners.filter(({ controller }) => controller !== 'Unknown').length,
+      ...countBySeverity(findings),
+    },
+    findings,
+    coverage,
+    notModelled,
+    waived,
+    notices: annotated.notices,
+  };
+}

@@ -1,0 +1,112 @@
+import { compareText, memo, unique } from '../model/collections.ts';
+import { refKey } from '../model/document.ts';
+import type { ObjectRef, Source } from '../model/document.ts';
+import { RULES } from '../rules/index.ts';
+import type { Rule, Severity, Sighting } from '../rules/shared/rule.ts';
+import { toStep } from '../control-plane/events.ts';
+import type { Step } from '../control-plane/events.ts';
+import type { Certainty } from '../verify/explore.ts';
+
+export interface Finding {
+  rule: string;
+  severity: Severity;
+  certainty: Certainty;
+  object: ObjectRef;
+  nodes: string[];
+  message: string;
+  remedy: string;
+  source: Source;
+  /** The shortest failing run found, when only some runs fail. */
+  steps?: Step[];
+}
+
+/** A finding while it is being put together. */
+export interface Candidate extends Sighting {
+  rule: string;
+  severity: Severity;
+  certainty: Certainty;
+  nodes: string[];
+}
+
+export const SEVERITIES: readonly Severity[] = ['error', 'warning', 'note'];
+const CERTAINTIES: readonly Certainty[] = ['always', 'unknown', 'sometimes'];
+const MOST_STEPS = 200;
+
+export function findingKey({ rule, object }: Pick<Finding, 'rule' | 'object'>): string {
+  return `${rule} ${refKey(object)}`;
+}
+
+export function isWorse(a: Pick<Finding, 'severity'>, b: Pick<Finding, 'severity'>): boolean {
+  return SEVERITIES.indexOf(a.severity) < SEVERITIES.indexOf(b.severity);
+}
+
+function worstFirst(a: Candidate, b: Candidate): number {
+  return (
+    SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
+    CERTAINTIES.indexOf(a.certainty) - CERTAINTIES.indexOf(b.certainty) ||
+    Number(b.anyLanding ?? false) - Number(a.anyLanding ?? false)
+  );
+}
+
+/** One candidate per object: the worst sighting, with the nodes of them all. */
+export function gather(
+  rule: Rule,
+  sightings: Iterable<Sighting>,
+  into = new Map<string, Candidate>(),
+): Map<string, Candidate> {
+  const groups = new Map<string, Candidate[]>();
+  for (const sighting of sightings) {
+    const { severity = rule.severity, certainty = 'always', nodes = [] } = sighting;
+    const key = findingKey({ rule: rule.name, object: sighting.about.ref });
+    memo(groups, key, () => []).push({ ...sighting, rule: rule.name, severity, certainty, nodes: [...nodes] });
+  }
+  for (const [key, group] of groups)
+    into.set(key, { ...group.toSorted(worstFirst)[0]!, nodes: unique(group.flatMap(({ nodes }) => nodes)) });
+  return into;
+}
+
+/** Joins what was found in each way that the unplaced pods can land. `complete` says that those were all the ways. */
+export function acrossLandings(landings: readonly Map<string, Candidate>[], complete: boolean): Map<string, Candidate> {
+  const joined = new Map<string, Candidate>();
+  for (const key of new Set(landings.flatMap((landing) => [...landing.keys()]))) {
+    const seen = landings.flatMap((landing) => landing.get(key) ?? []);
+    const { severity } = seen.toSorted(worstFirst)[0]!;
+    const alike = seen.filter((candidate) => candidate.severity === severity);
+    const varies = alike.length < landings.length || alike.some(({ certainty }) => certainty === 'sometimes');
+    const proved = (complete || alike[0]!.anyLanding) && alike.every(({ certainty }) => certainty === 'always');
+    joined.set(key, { ...alike[0]!, certainty: varies ? 'sometimes' : proved ? 'always' : 'unknown' });
+  }
+  return joined;
+}
+
+export function toFinding({ rule, severity, certainty, about, nodes, message, remedy, events }: Candidate): Finding {
+  const sometimes = certainty === 'sometimes';
+  return {
+    rule,
+    severity: sometimes && severity === 'error' ? 'warning' : severity,
+    certainty,
+    object: about.ref,
+    nodes: nodes.toSorted(compareText),
+    message,
+    remedy,
+    source: about.source,
+    ...(sometimes && events && { steps: events.slice(-MOST_STEPS).map(toStep) }),
+  };
+}
+
+export function inReportOrder(findings: readonly Finding[]): Finding[] {
+  const order = RULES.map(({ name }) => name);
+  return findings.toSorted(
+    (a, b) =>
+      SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
+      order.indexOf(a.rule) - order.indexOf(b.rule) ||
+      compareText(a.object.namespace, b.object.namespace) ||
+      compareText(a.object.name, b.object.name) ||
+      compareText(a.object.kind, b.object.kind),
+  );
+}
+
+export function countBySeverity(findings: readonly Finding[]): { errors: number; warnings: number; notes: number } {
+  const of = (severity: Severity): number => findings.filter((finding) => finding.severity === severity).length;
+  return { errors: of('error'), warnings: of('warning'), notes: of('note') };
+}

@@ -1,0 +1,174 @@
+import type { NotModelled } from '../model/document.ts';
+import type { Node } from '../model/node.ts';
+import { podName } from '../model/pod.ts';
+import type { Workload } from '../model/pod.ts';
+import { seeded } from '../model/random.ts';
+import { adviceFor, loopRemedy } from '../rules/shared/advice.ts';
+import { blockedSighting } from '../rules/drain-blocked.ts';
+import { strandedSighting } from '../rules/drain-strands.ts';
+import { RULES } from '../rules/index.ts';
+import { stalledSighting } from '../rules/rollout-stalls.ts';
+import type { Sighting } from '../rules/shared/rule.ts';
+import { toStep } from '../control-plane/events.ts';
+import type { Step } from '../control-plane/events.ts';
+import { explore } from '../verify/explore.ts';
+import type { Certainty, Effort, Exploration } from '../verify/explore.ts';
+import { decompose, judgeRuns } from '../verify/verify.ts';
+import type { Disruption, Judged } from '../verify/verify.ts';
+import { eachLanding } from '../verify/initial-placements.ts';
+import { tryRun } from '../scenario/run.ts';
+import type { Run } from '../scenario/run.ts';
+import { settling } from '../scenario/converge.ts';
+import type { Outcome, Stage } from '../scenario/phase.ts';
+import type { World } from '../control-plane/world.ts';
+import { gather, inReportOrder, toFinding } from './findings.ts';
+import type { Candidate, Finding } from './findings.ts';
+import { API_VERSION } from '../prepare/prepare.ts';
+import type { Coverage, Prepared } from '../prepare/prepare.ts';
+
+export interface Simulation {
+  apiVersion: typeof API_VERSION;
+  kind: 'Simulation';
+  completes: boolean;
+  /** The pods left without a node. */
+  pendingAfter: number;
+  /** Covers both `completes` and `pendingAfter`. Where runs differ, the worst is the one shown. */
+  certainty: Certainty;
+  steps: Step[];
+  findings: Finding[];
+  coverage: Coverage;
+  notModelled: NotModelled[];
+}
+
+export interface Scenario {
+  stages: Stage[];
+  /** Shows, more cheaply than a search, that every run ends alike. */
+  isDetermined?: (effort: Effort) => boolean;
+  /** The drained node, if pods left Pending are to be reported as `drain-strands`. */
+  drained?: Node;
+  /** The workload whose rollout this is, so that it is not rolled out beforehand. */
+  rolls?: Workload;
+  /** Puts a fact into the scenario's own words. A certainty that it gives stands. */
+  sightingOf?: (judged: Judged) => [string, Sighting];
+  /** Findings that follow from the cluster as the scenario finds it. */
+  foreseen?: () => Candidate[];
+}
+
+/** The budget of one `simulate`. */
+export const SIMULATION_STEPS = 300_000;
+
+const verdictOf = ({ completes, pendingAfter }: Outcome): string => `${completes} ${pendingAfter}`;
+
+/** Whether each part of a drain or loss ends alike on any feasible nodes. */
+export function partsAgree(world: World, disruption: Disruption, effort: Effort): boolean {
+  return decompose(world, disruption, 'placed', { ...effort, steps: effort.steps / 10 }).every(
+    ({ exploration: { exhaustive, runs } }) =>
+      exhaustive && new Set(runs.map(({ outcome }) => verdictOf(outcome))).size === 1,
+  );
+}
+
+function sightingOf(world: World, { drained }: Scenario, judged: Judged): [string, Sighting] {
+  const fact = judged.facts[0]!;
+  switch (fact.kind) {
+    case 'blocked':
+      return ['drain-blocked', blockedSighting(fact)];
+    case 'stalled':
+      return ['rollout-stalls', stalledSighting(fact)];
+    case 'returned': {
+      const message = `Its replacement ${podName(fact.pod)} lands on the cordoned ${fact.node.name}, where a drain that retries would evict it again.`;
+      const remedy = loopRemedy(fact.workload);
+      return [
+        'drain-loops',
+        {
+          about: fact.workload,
+          nodes: [fact.node.name],
+          message,
+          remedy,
+          severity: fact.must ? 'error' : 'warning',
+        },
+      ];
+    }
+    case 'pending': {
+      if (drained) return ['drain-strands', strandedSighting(world, fact, drained, judged.facts.length)];
+      const { workload, stuck, serving } = fact;
+      const severity = stuck.shortOfRoom || serving === 0 ? 'warning' : 'note';
+      return [
+        'no-failover-room',
+        {
+          about: workload,
+          severity,
+          message: `${judged.facts.length} of its pods cannot be placed again: ${stuck.reason}.`,
+          remedy: adviceFor(stuck),
+        },
+      ];
+    }
+  }
+}
+
+function findingsOf(world: World, scenario: Scenario, exploration: Exploration): Candidate[] {
+  const sightings = judgeRuns(exploration).map((judged) => {
+    const [rule, sighting] = scenario.sightingOf?.(judged) ?? sightingOf(world, scenario, judged);
+    return { rule, sighting: { certainty: judged.certainty, ...sighting } };
+  });
+  return RULES.flatMap((rule) => [
+    ...gather(
+      rule,
+      sightings.filter((each) => each.rule === rule.name).map(({ sighting }) => sighting),
+    ).values(),
+  ]);
+}
+
+function worstFirst(a: Run, b: Run): number {
+  return (
+    Number(a.outcome.completes) - Number(b.outcome.completes) ||
+    b.outcome.pendingAfter - a.outcome.pendingAfter ||
+    (a.outcome.completes ? 0 : a.events.length - b.events.length)
+  );
+}
+
+/** Runs a scenario from each way in which the unplaced pods can first land, and says how far the runs agree. */
+export function simulateScenario(
+  { world, coverage, notModelled }: Prepared,
+  scenario: Scenario,
+  effort: Effort,
+): Simulation {
+  const { stages } = scenario;
+  const all: Exploration = { runs: [], exhaustive: true };
+  let foreseen: Candidate[] | undefined;
+  let assumptions: NotModelled[] | undefined;
+  const visit = (): void => {
+    // The first landing gets the whole budget, and the others a share.
+    const own = foreseen ? { ...effort, steps: effort.steps / 20 } : effort;
+    const determined = scenario.isDetermined?.(own);
+    const { runs, exhaustive } = determined
+      ? { runs: [tryRun(world, stages, { random: seeded(effort.seed) })], exhaustive: true }
+      : explore(world, stages, own);
+    all.runs.push(...runs);
+    all.exhaustive &&= exhaustive;
+    foreseen ??= scenario.foreseen?.() ?? [];
+    assumptions ??= notModelled();
+  };
+  const named = stages.flatMap((stage) => stage.named ?? []);
+  const everyLanding = eachLanding(
+    world,
+    settling(world, scenario.rolls),
+    { ...effort, steps: effort.steps / 10 },
+    visit,
+    named,
+  );
+  all.exhaustive &&= everyLanding;
+
+  const { outcome, events } = all.runs.toSorted(worstFirst)[0]!;
+  const agree = all.runs.every((run) => verdictOf(run.outcome) === verdictOf(outcome));
+  return {
+    apiVersion: API_VERSION,
+    kind: 'Simulation',
+    completes: outcome.completes,
+    pendingAfter: outcome.pendingAfter,
+    certainty: !agree ? 'sometimes' : all.exhaustive ? 'always' : 'unknown',
+    steps: events.map(toStep),
+    findings: inReportOrder([...findingsOf(world, scenario, all), ...(foreseen ?? [])].map(toFinding)),
+    coverage,
+    notModelled: assumptions ?? [],
+  };
+}

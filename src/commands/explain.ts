@@ -1,0 +1,133 @@
+import { makePod } from '../model/cluster.ts';
+import { compareText, sum } from '../model/collections.ts';
+import { qualifiedName } from '../model/document.ts';
+import type { Input, NotModelled } from '../model/document.ts';
+import { InputError } from '../model/errors.ts';
+import { byId, podName } from '../model/pod.ts';
+import type { Pod } from '../model/pod.ts';
+import { seeded } from '../model/random.ts';
+import { play } from '../scenario/run.ts';
+import { kubeletRefusal } from '../control-plane/kubelet.ts';
+import { settling } from '../scenario/converge.ts';
+import type { World } from '../control-plane/world.ts';
+import { requireNodes } from './plan.ts';
+import { API_VERSION, prepare } from '../prepare/prepare.ts';
+import type { Options } from '../prepare/prepare.ts';
+
+export interface ExplainOptions extends Options {
+  /** `namespace/name` of a pod or of its workload. By default, every unplaced pod. */
+  pod?: string;
+}
+
+export interface ExplainedNode {
+  name: string;
+  /** The scheduler's own words; empty for a feasible node. */
+  reasons: string[];
+  /** The taint, shortfall or pod behind the reasons. */
+  details: string[];
+  /** Weighted, by plugin. */
+  scores: Record<string, number>;
+  total: number | null;
+}
+
+export interface ExplainedPod {
+  namespace: string;
+  name: string;
+  /** Where it runs now. Such a pod is explained as if it had to be placed again. */
+  node: string | null;
+  feasible: string[];
+  best: string[];
+  message: string | null;
+  /** The best ways to make room, when no node is feasible. */
+  preemption: { node: string; victims: string[] }[];
+  nodes: ExplainedNode[];
+}
+
+export interface Explanation {
+  apiVersion: typeof API_VERSION;
+  kind: 'Explanation';
+  pods: ExplainedPod[];
+  notModelled: NotModelled[];
+}
+
+/** A pod that names its node meets only that node's kubelet. */
+function explainTied(
+  world: World,
+  pod: Pod,
+): Pick<ExplainedPod, 'feasible' | 'best' | 'message' | 'preemption' | 'nodes'> {
+  const message = kubeletRefusal(world, pod) ?? null;
+  const feasible = message === null ? [pod.nodeName!] : [];
+  return { feasible, best: feasible, message, preemption: [], nodes: [] };
+}
+
+function explainAlone(world: World, subject: Pod): ExplainedPod {
+  const { cluster, scheduler } = world;
+  const about = { namespace: subject.template.namespace, name: subject.name, node: subject.node?.name ?? null };
+  const pod = subject.node ? makePod({ ...subject, node: undefined, nodeName: undefined }) : subject;
+  if (subject.node) cluster.remove(subject);
+  if (pod.nodeName !== undefined) return { ...about, ...explainTied(world, pod) };
+  // Room that preemption has promised to a pod of at least this priority is not to be had.
+  for (const other of Array.from(cluster.pending)) {
+    const node = cluster.node(other.nominatedNode);
+    if (node && other !== pod && other.template.priority >= pod.template.priority) cluster.update(other, { node });
+  }
+  const feasible = scheduler.feasible(pod).slice();
+  const scores = new Map(scheduler.scores(pod, feasible).map((own, at) => [feasible[at], own]));
+  const names = (indexes: Iterable<number>): string[] =>
+    Array.from(indexes, (index) => cluster.nodes[index]!.name).sort(compareText);
+  const failure = feasible.length === 0 ? scheduler.failure(pod) : undefined;
+  const rejections = scheduler.rejections(pod);
+  return {
+    ...about,
+    feasible: names(feasible),
+    best: names(scheduler.best(pod, feasible)),
+    message: failure?.message ?? null,
+    preemption: (failure?.preemptions ?? []).map(({ node, victims }) => ({
+      node: node.name,
+      victims: victims.map(podName),
+    })),
+    nodes: cluster.nodes.map(({ name, index }) => {
+      const rejection =
+        'refusal' in rejections ? { reasons: [rejections.refusal], details: (): string[] => [] } : rejections[index];
+      const own = scores.get(index) ?? {};
+      const total = Object.keys(own).length > 0 ? sum(Object.values(own), (score) => score) : null;
+      return { name, reasons: rejection?.reasons ?? [], details: rejection?.details() ?? [], scores: own, total };
+    }),
+  };
+}
+
+function find({ cluster }: World, wanted: string): Pod | undefined {
+  const name = wanted.includes('/') ? wanted : `default/${wanted}`;
+  const pods = [...cluster.pods()].sort(byId);
+  const owned = pods.filter(({ template }) => qualifiedName(template.workload.ref) === name);
+  return pods.find((pod) => podName(pod) === name) ?? owned.find((pod) => !pod.node) ?? owned[0];
+}
+
+/** A workload's pod is looked for once the rest have landed, so that the one that does not fit is the one explained. */
+function chosen(world: World, wanted: string, seed: number): Pod {
+  const given = find(world, wanted);
+  if (given?.source) return given;
+  const stages = settling(world);
+  const stuck = world.trial(() => (play(stages, { random: seeded(seed) }), find(world, wanted)?.node === undefined));
+  if (stuck) play(stages, { random: seeded(seed) });
+  else for (const workload of world.cluster.workloads) world.controllers.reconcile(workload);
+  if (!find(world, wanted)) play(stages, { random: seeded(seed) });
+  const pod = find(world, wanted);
+  if (!pod) throw new InputError(`there is no pod or workload ${wanted}; give it as NAMESPACE/NAME`);
+  return pod;
+}
+
+/** Node by node, why or why not. Each pod is taken alone, against the cluster as it stands. */
+export function explain(input: Input, options: ExplainOptions = {}): Explanation {
+  const { world, notModelled } = prepare(input, options);
+  requireNodes(world);
+  if (options.pod === undefined) for (const workload of world.cluster.workloads) world.controllers.reconcile(workload);
+  const pods =
+    options.pod === undefined ? [...world.cluster.pending].sort(byId) : [chosen(world, options.pod, options.seed ?? 0)];
+  return {
+    apiVersion: API_VERSION,
+    kind: 'Explanation',
+    pods: pods.map((pod) => world.trial(() => explainAlone(world, pod))),
+    notModelled: notModelled(),
+  };
+}

@@ -1,0 +1,126 @@
+import { groupBy, tally, unique } from '../model/collections.ts';
+import type { Node } from '../model/node.ts';
+import { staysOnNode } from '../model/pod.ts';
+import type { Pod, Workload } from '../model/pod.ts';
+import { seeded } from '../model/random.ts';
+import { Drain } from '../scenario/drain.ts';
+import { describeRefusal } from '../control-plane/apiserver/eviction.ts';
+import { Loss, whyNotReplaced } from '../scenario/loss.ts';
+import { etcdQuorum, quorumSize } from '../control-plane/etcd-quorum.ts';
+import type { QuorumState } from '../control-plane/etcd-quorum.ts';
+import { play, recording } from '../scenario/run.ts';
+import type { Fact } from '../scenario/phase.ts';
+import type { World } from '../control-plane/world.ts';
+
+/** What becomes of a workload, worst first. `gap` is down only until its replacements run. */
+export const IMPACTS = ['blocks', 'down', 'degraded', 'gap', 'holds'] as const;
+export type Impact = (typeof IMPACTS)[number];
+
+export interface Effect {
+  workload: Workload;
+  impact: Impact;
+  /** Its ready pods that are not touched. */
+  kept: number;
+  /** Its pods that must go, by what becomes of them. */
+  moved: Pod[];
+  stranded: Pod[];
+  blocked: Pod[];
+  /** How many replacements land on each node. */
+  landed: Map<Node, number>;
+  /** Why some are stranded or blocked. */
+  reason: string | undefined;
+  /** In a loss, when its pods are given up on. */
+  afterSeconds: number | undefined;
+}
+
+export interface Failure {
+  action: 'drain' | 'lose';
+  /** A node's name, or a zone's. */
+  name: string;
+  isZone: boolean;
+  nodes: readonly Node[];
+  quorum: QuorumState;
+  /** False where the failure is too large to reschedule, so that only what it takes is known. */
+  played: boolean;
+  /** Worst first. */
+  effects: Effect[];
+}
+
+export type Target = Pick<Failure, 'action' | 'name' | 'isZone' | 'nodes'>;
+
+/** Pods times nodes. Past this, placing every replacement would take longer than the check itself. */
+const MOST_WORK = 10_000_000;
+
+export function isMovable({ template: { workload }, terminating }: Pod): boolean {
+  return !terminating && !staysOnNode(workload);
+}
+
+/** The kind that owns a pod without being its controller, as a CatalogSource does. */
+function looseOwner({ controller, document }: Workload): string | undefined {
+  return controller === 'None' ? document?.object.metadata.ownerReferences?.[0]?.kind : undefined;
+}
+
+function impactOf(world: World, effect: Omit<Effect, 'impact'>, isProtected: boolean): Impact {
+  const { workload, kept, moved, stranded, blocked } = effect;
+  const needed = quorumSize(world, workload) ?? 1;
+  if (blocked.length > 0) return 'blocks';
+  if (stranded.length > 0) return kept + moved.length < needed ? 'down' : 'degraded';
+  return kept < needed && !isProtected ? 'gap' : 'holds';
+}
+
+function reasonOf(world: World, { action }: Target, pod: Pod, facts: readonly Fact[]): string {
+  for (const fact of facts) {
+    if (fact.kind === 'blocked') return describeRefusal(fact.refusal);
+    if (fact.kind === 'pending') return fact.stuck.reason;
+  }
+  if (action === 'lose' && !etcdQuorum(world).holds) return 'nothing is rescheduled without a quorum';
+  return (action === 'lose' && whyNotReplaced(world, pod)) || 'nothing replaces it';
+}
+
+function worstFirst(a: Effect, b: Effect): number {
+  return IMPACTS.indexOf(a.impact) - IMPACTS.indexOf(b.impact) || b.workload.replicas - a.workload.replicas;
+}
+
+/** One seeded run of a drain or a loss, told workload by workload. */
+export function playFailure(world: World, target: Target, seed: number): Failure {
+  const { cluster } = world;
+  const { action, nodes } = target;
+  const out = new Set(nodes);
+  const leaving = nodes.flatMap(({ pods }) => pods.filter(isMovable));
+  const quorum = etcdQuorum(world, (node) => action === 'lose' && out.has(node));
+  const played = !quorum.holds || leaving.length * cluster.nodes.length <= MOST_WORK;
+  const stage = action === 'drain' ? new Drain(world, nodes[0]!) : new Loss(world, nodes);
+  const since = cluster.nextPodId;
+  const effects = world.trial(() =>
+    recording(world, (events) => {
+      const facts = groupBy(played ? play([stage], { random: seeded(seed) }).facts : [], (fact) => fact.workload);
+      const preempted = events.flatMap(({ action: what, pod }) => (what === 'preempt' && pod!.id < since ? pod! : []));
+      const times = new Map(events.flatMap(({ action: what, pod, at }) => (what === 'delete' ? [[pod, at]] : [])));
+      const byWorkload = groupBy(unique([...leaving, ...preempted]), ({ template }) => template.workload);
+      return [...byWorkload].map(([workload, pods]): Effect => {
+        const own = facts.get(workload) ?? [];
+        const landed = new Map<Node, number>();
+        const arrivals = [...workload.pods].filter(({ id, node }) => id >= since && node);
+        for (const { node } of arrivals) tally(landed, node!);
+        const blocked = own.flatMap((fact) => (fact.kind === 'blocked' ? fact.pod : []));
+        const gone = pods.filter((pod) => !blocked.includes(pod));
+        const owner = quorum.holds ? looseOwner(workload) : undefined;
+        const replaced = played && !owner ? arrivals.length : gone.length;
+        const isShort = blocked.length > 0 || gone.length > replaced;
+        const effect = {
+          workload,
+          kept: [...workload.pods].filter(({ id, ready, node }) => id < since && ready && !out.has(node!)).length,
+          moved: gone.slice(0, replaced),
+          stranded: gone.slice(replaced),
+          blocked,
+          landed,
+          reason: isShort ? reasonOf(world, target, pods[0]!, own) : owner && `its ${owner} is taken to replace it`,
+          afterSeconds: times.get(pods[0]),
+        };
+        const isProtected = action === 'drain' && (pods[0]!.template.budgets[0]?.status().desired ?? 0) > 0;
+        return { ...effect, impact: impactOf(world, effect, isProtected) };
+      });
+    }),
+  );
+  return { ...target, quorum, played, effects: effects.sort(worstFirst) };
+}

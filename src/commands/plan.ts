@@ -1,0 +1,126 @@
+import { CPU, MEMORY, PODS } from '../model/cluster.ts';
+import type { Cluster } from '../model/cluster.ts';
+import { compareText, memo } from '../model/collections.ts';
+import type { Input, NotModelled, ObjectRef } from '../model/document.ts';
+import { InputError } from '../model/errors.ts';
+import type { Node } from '../model/node.ts';
+import type { Pod, Template } from '../model/pod.ts';
+import { seeded } from '../model/random.ts';
+import { formatTaint } from '../model/taints.ts';
+import { hostedControlPlanes } from '../platforms/hypershift/tenancy.ts';
+import type { HostedControlPlane } from '../platforms/hypershift/tenancy.ts';
+import type { Platform } from '../platforms/platform.ts';
+import { arbiterPlan } from '../platforms/topology/arbiter.ts';
+import type { ArbiterPlan } from '../platforms/topology/arbiter.ts';
+import { play } from '../scenario/run.ts';
+import { settling } from '../scenario/converge.ts';
+import { whyStuck } from '../control-plane/unschedulable-reason.ts';
+import type { Stuck } from '../control-plane/unschedulable-reason.ts';
+import type { World } from '../control-plane/world.ts';
+import { API_VERSION, prepare } from '../prepare/prepare.ts';
+import type { Coverage, Options, Prepared } from '../prepare/prepare.ts';
+
+/** Cpu in millicores, and memory in bytes. */
+export interface Amounts {
+  cpu: number;
+  memory: number;
+  pods: number;
+}
+
+export interface PlannedNode {
+  name: string;
+  roles: string[];
+  zone: string | null;
+  taints: string[];
+  /** Null when the input does not say. */
+  allocatable: Amounts | null;
+  requested: Amounts;
+}
+
+export interface PlannedPod {
+  namespace: string;
+  name: string;
+  owner: ObjectRef;
+  node: string | null;
+  /** The scheduler's message, for a pod without a node. */
+  message: string | null;
+  /** The nearest miss in plain words, for a pod without a node. */
+  reason?: string;
+}
+
+export interface Plan {
+  apiVersion: typeof API_VERSION;
+  kind: 'Plan';
+  topology: Platform['topology'];
+  nodes: PlannedNode[];
+  pods: PlannedPod[];
+  /** Absent when there is no arbiter. */
+  arbiter?: ArbiterPlan;
+  /** Which hosted control planes are on which nodes. */
+  hostedControlPlanes: HostedControlPlane[];
+  coverage: Coverage;
+  notModelled: NotModelled[];
+}
+
+export function requireNodes({ cluster }: World): void {
+  if (cluster.nodes.length === 0)
+    throw new InputError('the input has no nodes; add a dump, or a shape with --topology');
+}
+
+/** The input with every pod placed that can be, in one seeded run. */
+export function settled(input: Input, options: Options = {}): Prepared {
+  const prepared = prepare(input, options);
+  requireNodes(prepared.world);
+  play(settling(prepared.world), { random: seeded(options.seed ?? 0) });
+  return prepared;
+}
+
+function plannedNode(cluster: Cluster, node: Node): PlannedNode {
+  const amounts = (side: 'allocatable' | 'requested'): Amounts => {
+    const of = (resource: number): number => cluster.resources[resource]![side][node.index]!;
+    return { cpu: of(CPU), memory: of(MEMORY), pods: of(PODS) };
+  };
+  return {
+    name: node.name,
+    roles: [...node.roles],
+    zone: node.zone ?? null,
+    taints: cluster.taintsOf(node).map(formatTaint),
+    allocatable: node.sized ? amounts('allocatable') : null,
+    requested: amounts('requested'),
+  };
+}
+
+function plannedPods(world: World): PlannedPod[] {
+  const known = new Map<Template | Pod, Stuck>();
+  const pods = [...world.cluster.pods()].map((pod): PlannedPod => {
+    const { name, node, template } = pod;
+    const { namespace, workload } = template;
+    if (node) return { namespace, name, owner: workload.ref, node: node.name, message: null };
+    const { message, reason } = memo(known, pod.pinnedTo === undefined ? template : pod, () => whyStuck(world, pod));
+    return { namespace, name, owner: workload.ref, node: null, message, reason };
+  });
+  for (const [{ ref }, rejected] of world.controllers.rejected) {
+    const message = `the API server refuses the pod: ${rejected}`;
+    pods.push({ namespace: ref.namespace, name: ref.name, owner: ref, node: null, message, reason: message });
+  }
+  return pods.sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.name, b.name));
+}
+
+export function planOf({ world, platform, coverage, notModelled }: Prepared): Plan {
+  return {
+    apiVersion: API_VERSION,
+    kind: 'Plan',
+    topology: platform.topology,
+    nodes: world.cluster.nodes.map((node) => plannedNode(world.cluster, node)),
+    pods: plannedPods(world),
+    arbiter: arbiterPlan(world.cluster),
+    hostedControlPlanes: hostedControlPlanes(world.cluster),
+    coverage,
+    notModelled: notModelled(),
+  };
+}
+
+/** Where each pod lands, and how full each node is. */
+export function plan(input: Input, options: Options = {}): Plan {
+  return planOf(settled(input, options));
+}

@@ -1,0 +1,191 @@
+import { memo } from '../../model/collections.ts';
+import type { Labels, PodSpec, Toleration, Volume } from '../../model/objects.ts';
+import { sameValue } from '../../model/patch.ts';
+import { activePods, someTemplate } from '../../model/pod.ts';
+import type { Template, Workload } from '../../model/pod.ts';
+import { NETWORK_UNAVAILABLE, NOT_READY, PRESSURES, UNREACHABLE, UNSCHEDULABLE } from '../../model/taints.ts';
+import { workloadsIn } from '../../model/workload-spec.ts';
+import type { Rejected } from '../hooks.ts';
+import { TEMPLATE_HASH, withHash } from './owners.ts';
+import type { World } from '../world.ts';
+
+/** One version of a workload's pod template. */
+export interface Revision {
+  readonly hash: string;
+  /** Pods with a lower id are of an earlier revision. */
+  readonly since: number;
+  /** Whether its pods are taken never to turn Ready. */
+  readonly sick: boolean;
+  /** A pod of this revision that already exists. It shows what admission and webhooks made of the template. */
+  readonly sample: Template | undefined;
+  /** By ordinal; -1 for any other pod. */
+  readonly templates: Map<number, Template | Rejected>;
+}
+
+const REVISION_HASH = 'controller-revision-hash';
+const NAME_LETTERS = 'bcdfghjklmnpqrstvwxz2456789';
+
+/** Letters like those that Kubernetes puts in names, the same for the same number. */
+export function nameSuffix(number: number, length: number): string {
+  // Multiplying by a number that shares no factor with the range gives distinct numbers distinct suffixes.
+  let rest = ((number + 1) * 9_176_491) % NAME_LETTERS.length ** length;
+  let suffix = '';
+  for (; suffix.length < length; rest = Math.floor(rest / NAME_LETTERS.length))
+    suffix += NAME_LETTERS.charAt(rest % NAME_LETTERS.length);
+  return suffix;
+}
+
+/** The tolerations that the DaemonSet controller adds. They replace a template's own, time limit and all. */
+export function withDaemonTolerations(spec: PodSpec): PodSpec {
+  const barring = [...PRESSURES, UNSCHEDULABLE, ...(spec.hostNetwork ? [NETWORK_UNAVAILABLE] : [])];
+  const added = [
+    ...[NOT_READY, UNREACHABLE].map((key): Toleration => ({ key, operator: 'Exists', effect: 'NoExecute' })),
+    ...barring.map((key): Toleration => ({ key, operator: 'Exists', effect: 'NoSchedule' })),
+  ];
+  const kept = (spec.tolerations ?? []).filter(
+    ({ key, operator, effect }) =>
+      !added.some((each) => each.key === key && each.operator === operator && each.effect === effect),
+  );
+  return { ...spec, tolerations: [...kept, ...added] };
+}
+
+/** Whether a later path or a Placement has changed the template from the one that its running pods were made of. */
+function isChanged({ document, spec, pods }: Workload): boolean {
+  if (!document?.previous || !spec?.controller || pods.size === 0) return false;
+  const before = workloadsIn(document.previous).find(({ ref }) => ref.name === spec.ref.name)?.template;
+  const gist = ({ metadata, spec: pod }: typeof spec.template = {}): unknown => ({
+    labels: metadata?.labels,
+    ...pod,
+    // The API server fills these in, so a manifest and its dump differ in them without any change.
+    schedulerName: pod?.schedulerName ?? 'default-scheduler',
+    terminationGracePeriodSeconds: undefined,
+    containers: pod?.containers?.map(({ resources, ports, ...rest }) => ({
+      ...rest,
+      ...resources,
+      ports: ports?.map((port) => ({ protocol: 'TCP', ...port })),
+    })),
+  });
+  return !sameValue(gist(before), gist(spec.template));
+}
+
+export function statefulName({ spec, ref }: Workload, ordinal: number): string {
+  return `${spec?.stateful?.name ?? ref.name}-${ordinal}`;
+}
+
+/** Keeps each workload's current revision, and makes pod templates from it. */
+export class Revisions {
+  readonly #world: World;
+  readonly #current = new Map<Workload, Revision>();
+  readonly #successors = new Map<Template, Template | Rejected>();
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  /** Called once the input's pods are in. */
+  start(workload: Workload): void {
+    const pods = activePods(workload);
+    const changed = isChanged(workload);
+    // In the middle of a rollout, the newest pod shows what the controller makes now.
+    const sample = changed ? undefined : (pods.findLast((pod) => !pod.node) ?? pods.at(-1));
+    const started = pods.filter((pod) => pod.node);
+    this.#current.set(workload, {
+      hash:
+        sample?.template.labels[TEMPLATE_HASH] ?? sample?.template.labels[REVISION_HASH] ?? nameSuffix(workload.id, 8),
+      since: changed ? this.#world.cluster.nextPodId : 0,
+      sick: !changed && started.length > 0 && started.every((pod) => pod.sick),
+      sample: sample?.template,
+      templates: new Map(),
+    });
+  }
+
+  of(workload: Workload): Revision {
+    return this.#current.get(workload)!;
+  }
+
+  /** As `kubectl rollout restart`: the same template under a new hash. */
+  restart(workload: Workload): void {
+    const { cluster } = this.#world;
+    const { hash, sick } = this.of(workload);
+    const next = { hash: `${hash}r`, since: cluster.nextPodId, sick, sample: undefined, templates: new Map() };
+    cluster.journal.set(this.#current, workload, next);
+  }
+
+  /** The template of a new pod of the current revision. */
+  template(workload: Workload, ordinal = -1): Template | Rejected {
+    const revision = this.of(workload);
+    return memo(revision.templates, ordinal, () =>
+      revision.sample && ordinal < 0 ? this.successor(revision.sample) : this.#make(workload, revision.hash, ordinal),
+    );
+  }
+
+  /** The template of a pod that takes the place of one of these. */
+  successor(template: Template): Template | Rejected {
+    return memo(this.#successors, template, () => {
+      const spec = this.#world.admission.readmit(template);
+      if (spec === template.spec) return template;
+      return 'rejected' in spec ? spec : this.#world.cluster.templates.intern({ ...template, spec });
+    });
+  }
+
+  #make(workload: Workload, hash: string, ordinal: number): Template | Rejected {
+    const { admission, cluster } = this.#world;
+    const running = someTemplate(workload);
+    const own = workload.spec?.template;
+    const labels: Labels = { ...(own ? own.metadata?.labels : running?.labels) };
+    const { nodeName: _, ...written } = (own ? own.spec : running?.spec) ?? {};
+    let spec: PodSpec = written;
+    if (own && running && !isChanged(workload)) {
+      const injected = running.spec.containers?.filter(
+        ({ name }) => !spec.containers?.some((each) => each.name === name),
+      );
+      if (injected?.length) spec = { ...spec, containers: [...(spec.containers ?? []), ...injected] };
+    }
+    const { controller } = workload;
+    if (controller === 'Deployment') labels[TEMPLATE_HASH] = hash;
+    if (controller === 'DaemonSet' || controller === 'StatefulSet') labels[REVISION_HASH] = hash;
+    if (controller === 'DaemonSet') spec = withDaemonTolerations(spec);
+    if (controller === 'Job') labels['job-name'] = labels['batch.kubernetes.io/job-name'] = workload.ref.name;
+    if (ordinal >= 0) {
+      labels['statefulset.kubernetes.io/pod-name'] = statefulName(workload, ordinal);
+      labels['apps.kubernetes.io/pod-index'] = String(ordinal);
+      spec = { ...spec, volumes: this.#volumes(workload, spec, ordinal) };
+    }
+    const draft = { namespace: workload.ref.namespace, labels, spec };
+    const admitted = admission.admit(draft, (reason) => this.#world.assume(workload.ref, reason));
+    if ('rejected' in admitted) return admitted;
+    const selector = workload.spec
+      ? (workload.spec.selector ?? { matchLabels: own?.metadata?.labels })
+      : running?.ownerSelector;
+    const spreads = controller !== 'DaemonSet' && controller !== 'Job';
+    const ownerSelector = spreads ? withHash(selector, labels[TEMPLATE_HASH]) : undefined;
+    return cluster.templates.intern({ workload, labels, spec: admitted, ownerSelector });
+  }
+
+  /** A StatefulSet pod's volumes. A claim that is not there yet is made from its template, and outlives the pod. */
+  #volumes(workload: Workload, spec: PodSpec, ordinal: number): Volume[] | undefined {
+    const pod = statefulName(workload, ordinal);
+    const { namespace } = workload.ref;
+    const templates = workload.spec?.stateful?.claims;
+    if (!templates) {
+      const renumber = (claimName: string): string => claimName.replace(new RegExp(`(?<=-)\\d+$`), String(ordinal));
+      return spec.volumes?.map((volume) => {
+        const claim = volume.persistentVolumeClaim?.claimName;
+        return claim?.includes(`-${workload.ref.name}-`)
+          ? { ...volume, persistentVolumeClaim: { claimName: renumber(claim) } }
+          : volume;
+      });
+    }
+    const own = templates.map(({ metadata, spec: claim }): Volume => {
+      const name = `${metadata?.name}-${pod}`;
+      memo(this.#world.cluster.storage.claims, `${namespace}/${name}`, () => ({
+        apiVersion: 'v1',
+        kind: 'PersistentVolumeClaim',
+        metadata: { name, namespace, annotations: metadata?.annotations },
+        spec: claim,
+      }));
+      return { name: metadata?.name, persistentVolumeClaim: { claimName: name } };
+    });
+    return [...own, ...(spec.volumes ?? []).filter(({ name }) => own.every((each) => each.name !== name))];
+  }
+}

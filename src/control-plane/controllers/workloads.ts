@@ -1,0 +1,191 @@
+import { makePod } from '../../model/cluster.ts';
+import type { PodInit } from '../../model/cluster.ts';
+import { memo } from '../../model/collections.ts';
+import type { Node } from '../../model/node.ts';
+import type { PodSpec } from '../../model/objects.ts';
+import { activePods } from '../../model/pod.ts';
+import type { Pod, Template, Workload } from '../../model/pod.ts';
+import { selectsNode } from '../../model/selector.ts';
+import { barringTaints } from '../../model/taints.ts';
+import type { Rejected } from '../hooks.ts';
+import { nameSuffix, statefulName, withDaemonTolerations } from './revisions.ts';
+import type { World } from '../world.ts';
+
+/** The workload controllers: they make the pods that are missing, at once, and leave them Pending. */
+export class Controllers {
+  /** Why the API server refuses a workload's new pods. */
+  readonly rejected = new Map<Workload, string>();
+  readonly #world: World;
+  /** The last pod to have had each ordinal. */
+  readonly #departed = new Map<Workload, Map<number, Pod>>();
+  readonly #daemonSpecs = new Map<Workload, PodSpec>();
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  reject(workload: Workload, reason: string): void {
+    this.#world.cluster.journal.set(this.rejected, workload, reason);
+  }
+
+  /** Makes every pod that a workload lacks. */
+  reconcile(workload: Workload): void {
+    if (workload.controller === 'StatefulSet') return this.#syncStatefulSet(workload);
+    if (!workload.spec?.controller) return;
+    if (workload.controller === 'DaemonSet') {
+      const covered = new Set([...workload.pods].map((pod) => pod.pinnedTo));
+      for (const node of this.targets(workload))
+        if (!covered.has(node.name)) this.create(workload, { pinnedTo: node.name });
+      return;
+    }
+    for (let have = activePods(workload).length; have < workload.replicas; have++) if (!this.create(workload)) break;
+  }
+
+  /** A new pod of the workload's current revision, unless the API server refuses it. */
+  create(workload: Workload, init: Partial<PodInit> = {}): Pod | undefined {
+    return this.#add(workload, this.#fresh(workload, init));
+  }
+
+  /** Such a pod, without adding it. */
+  specimen(workload: Workload, init: Partial<PodInit> = {}): Pod | Rejected {
+    const ordinal = workload.controller === 'StatefulSet' ? (workload.spec?.stateful?.start ?? 0) : -1;
+    const fresh = this.#fresh(workload, { ordinal, ...init });
+    return 'rejected' in fresh ? fresh : makePod(fresh);
+  }
+
+  /** The pod that would take this one's place, without adding it. Undefined if nothing replaces it. */
+  successor(pod: Pod): Pod | Rejected | undefined {
+    const init = this.#replacement(pod);
+    return init && ('rejected' in init ? init : makePod(init));
+  }
+
+  /** The same, unless the API server would refuse it. */
+  admittedSuccessor(pod: Pod): Pod | undefined {
+    const successor = this.successor(pod);
+    return successor && 'rejected' in successor ? undefined : successor;
+  }
+
+  /** Starts a pod's deletion. Its controller replaces it unless it is the one that is scaling down. */
+  terminate(pod: Pod, replace = true): void {
+    const { cluster } = this.#world;
+    const { workload } = pod.template;
+    cluster.update(pod, { terminating: true, ready: false });
+    // The others must wait for the name, or the node, to be free.
+    const atOnce = ['Deployment', 'ReplicaSet', 'Job', 'Unknown'].includes(workload.controller);
+    const replacement = replace && atOnce ? this.#replacement(pod) : undefined;
+    if (replacement) this.#add(workload, replacement);
+    if (!pod.node) this.remove(pod, replace);
+  }
+
+  /** A terminating pod is gone. */
+  remove(pod: Pod, replace = true): void {
+    const { cluster } = this.#world;
+    const { workload } = pod.template;
+    cluster.remove(pod);
+    if (!replace) return;
+    if (workload.controller === 'StatefulSet') {
+      cluster.journal.set(
+        memo(this.#departed, workload, () => new Map()),
+        pod.ordinal,
+        pod,
+      );
+      this.#syncStatefulSet(workload);
+    } else if (workload.controller === 'DaemonSet') {
+      const replacement = this.#replacement(pod);
+      if (replacement) this.#add(workload, replacement);
+    }
+  }
+
+  /** Deletes a pod from start to end, for when the time between cannot matter. */
+  delete(pod: Pod, replace = true): void {
+    if (!pod.terminating) this.terminate(pod, replace);
+    if (pod.exists) this.remove(pod, replace);
+  }
+
+  bind(pod: Pod, node: Node): void {
+    this.#world.scheduler.bind(pod, node);
+    const { workload } = pod.template;
+    if (pod.ready && workload.spec?.stateful?.ordered) this.#syncStatefulSet(workload);
+  }
+
+  /** The spec by which a DaemonSet picks its nodes: the template, before admission adds to it. */
+  daemonSpec(workload: Workload): PodSpec {
+    return memo(this.#daemonSpecs, workload, () =>
+      withDaemonTolerations(workload.spec?.template.spec ?? this.#world.revisions.of(workload).sample?.spec ?? {}),
+    );
+  }
+
+  isTarget(workload: Workload, node: Node): boolean {
+    const spec = this.daemonSpec(workload);
+    return (
+      (spec.nodeName ?? node.name) === node.name &&
+      selectsNode(spec, node) &&
+      barringTaints(spec.tolerations, this.#world.cluster.taintsOf(node)).length === 0
+    );
+  }
+
+  /** The nodes on which a DaemonSet makes pods. */
+  targets(workload: Workload): Node[] {
+    return this.#world.cluster.nodes.filter((node) => this.isTarget(workload, node));
+  }
+
+  #add(workload: Workload, init: PodInit | Rejected): Pod | undefined {
+    if (!('rejected' in init)) return this.#world.cluster.add(init);
+    this.reject(workload, init.rejected);
+    return undefined;
+  }
+
+  #init(template: Template, init: Partial<PodInit>): PodInit {
+    const { workload, labels } = template;
+    const { ordinal = -1 } = init;
+    const hash = workload.controller === 'Deployment' ? labels['pod-template-hash'] : undefined;
+    const name =
+      ordinal >= 0
+        ? statefulName(workload, ordinal)
+        : `${workload.ref.name}${hash ? `-${hash}` : ''}-${nameSuffix(this.#world.cluster.nextPodId, 5)}`;
+    return { name, template, nodeName: workload.spec?.template.spec?.nodeName, ...init };
+  }
+
+  #fresh(workload: Workload, init: Partial<PodInit>): PodInit | Rejected {
+    const { revisions } = this.#world;
+    const template = revisions.template(workload, init.ordinal);
+    return 'rejected' in template ? template : this.#init(template, { sick: revisions.of(workload).sick, ...init });
+  }
+
+  #replacement(pod: Pod): PodInit | Rejected | undefined {
+    const { cluster, revisions } = this.#world;
+    const { workload } = pod.template;
+    const { controller } = workload;
+    if (controller === 'None' || controller === 'Static' || workload.nodeBound) return undefined;
+    const { sick, ordinal, pinnedTo } = pod;
+    const node = cluster.node(pinnedTo);
+    if (controller === 'DaemonSet' && !(node && this.isTarget(workload, node))) return undefined;
+    // A ReplicaSet keeps making its own revision, whereas these two always make the latest.
+    const updates =
+      controller === 'DaemonSet' || (ordinal >= 0 && ordinal >= (workload.spec?.strategy?.partition ?? 0));
+    const outdated = pod.id < revisions.of(workload).since && (updates || controller === 'ReplicaSet');
+    if (outdated)
+      return this.#fresh(workload, { ordinal, pinnedTo, ...(sick && !workload.document?.previous && { sick }) });
+    const template = revisions.successor(pod.template);
+    return 'rejected' in template ? template : this.#init(template, { sick, ordinal, pinnedTo });
+  }
+
+  #syncStatefulSet(workload: Workload): void {
+    const departed = this.#departed.get(workload);
+    const byOrdinal = new Map<number, Pod>();
+    for (const pod of workload.pods) byOrdinal.set(pod.ordinal, pod);
+    const { stateful } = workload.spec ?? {};
+    // With only its pods to go by, a set has just the ordinals that were seen.
+    const ordinals = stateful
+      ? Array.from({ length: workload.replicas }, (_, at) => stateful.start + at)
+      : [...(departed?.keys() ?? [])];
+    for (const ordinal of ordinals) {
+      let pod = byOrdinal.get(ordinal);
+      if (!pod) {
+        const last = departed?.get(ordinal);
+        pod = this.#add(workload, (last && this.#replacement(last)) ?? this.#fresh(workload, { ordinal }));
+      }
+      if (!pod || (stateful?.ordered && !pod.ready)) return;
+    }
+  }
+}

@@ -1,0 +1,70 @@
+import { Cluster } from '../model/cluster.ts';
+import { memo } from '../model/collections.ts';
+import { refKey } from '../model/document.ts';
+import type { Documents, NotModelled, ObjectRef } from '../model/document.ts';
+import { InputError } from '../model/errors.ts';
+import { MAX_PODS } from '../model/limits.ts';
+import type { PodObject } from '../model/objects.ts';
+import type { Workload } from '../model/pod.ts';
+import { Scheduler } from '../scheduler/scheduler.ts';
+import { Admission } from './apiserver/admission.ts';
+import { Controllers } from './controllers/workloads.ts';
+import type { Event } from './events.ts';
+import type { Hooks } from './hooks.ts';
+import { Owners } from './controllers/owners.ts';
+import { Revisions } from './controllers/revisions.ts';
+import { addPods } from './load-pods.ts';
+
+/** A cluster with its control plane. It starts as the input gives it: no pod is made or placed yet. */
+export class World {
+  readonly hooks: Hooks;
+  readonly cluster: Cluster;
+  readonly scheduler: Scheduler;
+  readonly admission: Admission;
+  readonly revisions = new Revisions(this);
+  readonly controllers = new Controllers(this);
+  /** The workloads that had a Pending pod when the input was taken from its cluster. */
+  readonly seenPending = new Set<Workload>();
+  /** What has happened in the run under way, if anyone is listening. */
+  events: Event[] | undefined;
+  readonly #assumptions = new Map<string, NotModelled>();
+  readonly #derived = new Map<unknown, unknown>();
+
+  constructor(documents: Documents, hooks: Hooks = {}) {
+    this.hooks = hooks;
+    this.cluster = new Cluster(documents);
+    this.scheduler = new Scheduler(this.cluster, hooks.scoring);
+    this.admission = new Admission(documents, hooks);
+    addPods(this, new Owners(this.cluster, documents), documents.of<PodObject>('Pod'));
+    let wanted = 0;
+    for (const workload of this.cluster.workloads) {
+      wanted += workload.replicas;
+      if (wanted > MAX_PODS)
+        throw new InputError(`the input makes more than the limit of ${MAX_PODS} pods`, workload.source);
+      workload.nodeBound = hooks.isNodeBound?.(workload) ?? false;
+      this.revisions.start(workload);
+    }
+  }
+
+  get assumptions(): NotModelled[] {
+    return [...this.#assumptions.values()];
+  }
+
+  assume(object: ObjectRef, reason: string): void {
+    memo(this.#assumptions, `${refKey(object)} ${reason}`, () => ({ object, reason }));
+  }
+
+  log(event: Event): void {
+    this.events?.push(event);
+  }
+
+  /** Runs `work`, then takes back every change that it made. */
+  trial<T>(work: () => T): T {
+    return this.cluster.journal.trial(work);
+  }
+
+  /** Something that follows from the input alone, worked out on first use. */
+  derived<T>(derive: (world: World) => T): T {
+    return memo(this.#derived, derive, () => derive(this)) as T;
+  }
+}

@@ -1,0 +1,64 @@
+import { COLLECT_ALL } from '../../prepare/coverage.ts';
+import type { Document } from '../../model/document.ts';
+import { isRunningPod } from '../../model/overlay.ts';
+import { count, listOf } from '../../model/words.ts';
+import { isPlatformNamespace } from '../../platforms/openshift/workloads.ts';
+import type { Damage } from '../collection.ts';
+import type { Dump } from './layouts.ts';
+
+/** What one path held. */
+export interface PathContents {
+  documents: Document[];
+  dump?: Dump;
+  /** The kinds of its typed lists. */
+  lists: ReadonlySet<string>;
+  damage: readonly Damage[];
+}
+
+function isApplicationPod(document: Document): boolean {
+  return isRunningPod(document) && !isPlatformNamespace(document.object.metadata.namespace ?? '');
+}
+
+/** What the tools that made the dumps leave out, unless another path is a dump of the whole cluster. */
+export function dumpGaps(paths: readonly PathContents[]): string[] {
+  const has = (dump: Dump): boolean => paths.some((path) => path.dump === dump);
+  const others = paths.filter(({ dump }) => !dump);
+  const supplied = others.some(
+    ({ documents }) => documents.some(isApplicationPod) && documents.some(({ object }) => object.kind === 'Node'),
+  );
+  const hasBudgets = paths.some(
+    ({ documents, lists }) =>
+      lists.has('PodDisruptionBudgetList') || documents.some(({ object }) => object.kind === 'PodDisruptionBudget'),
+  );
+  const gaps: string[] = [];
+  if (has('must-gather') && !supplied) {
+    gaps.push(
+      `Application namespaces are missing. A must-gather holds only the platform's, yet it is applications' budgets that most often block a drain. Collect them, and give that file after the must-gather: ${COLLECT_ALL}`,
+    );
+  }
+  if (has('Insights archive') && !supplied) {
+    gaps.push(
+      `Most pods are missing. An Insights archive holds only a few of the platform's, and no applications, so a budget is judged only where all its pods are here. Collect the rest: ${COLLECT_ALL}`,
+    );
+  }
+  const dump = paths.find((path) => path.dump)?.dump;
+  if (dump && dump !== 'Insights archive' && !hasBudgets && !supplied) {
+    gaps.push(
+      `No PodDisruptionBudgets were collected. This ${dump} has no list of them, so a drain that passes here may still be blocked. Collect them: kubectl get pdb -A -o json > budgets.json`,
+    );
+  }
+  if (has('cluster-info dump') && !supplied) {
+    gaps.push(
+      `StatefulSets, Jobs and volumes are missing. A cluster-info dump leaves them out, and without --all-namespaces most namespaces too. Collect everything: ${COLLECT_ALL}`,
+    );
+  }
+  const lost = [
+    ...new Set(
+      paths.flatMap(({ damage }) => damage.flatMap(({ fault, matters }) => (matters && fault.source?.file) || [])),
+    ),
+  ];
+  if (lost.length > 0) {
+    gaps.push(`${count(lost.length, 'damaged file')} could not be read in full. Collect again: ${listOf(lost)}`);
+  }
+  return gaps;
+}

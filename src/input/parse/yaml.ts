@@ -1,0 +1,143 @@
+import yaml from 'js-yaml';
+import { isRecord } from '../../model/decode.ts';
+import { InputError } from '../../model/errors.ts';
+import { MAX_ALIASED_VALUES, MAX_DEPTH } from '../limits.ts';
+import { unrenderedText } from './unrendered.ts';
+import { countLines } from './window.ts';
+import type { Excerpt } from './window.ts';
+import { readBlock } from './yaml-block.ts';
+import { plainScalar } from './yaml-scalars.ts';
+
+function scalarType(tag: string, accepts: (value: unknown) => boolean): yaml.Type {
+  return new yaml.Type(`tag:yaml.org,2002:${tag}`, {
+    kind: 'scalar',
+    resolve: (text: string | null) => accepts(plainScalar(text ?? '')),
+    construct: (text: string | null) => plainScalar(text ?? ''),
+  });
+}
+
+const SCHEMA = yaml.FAILSAFE_SCHEMA.extend({
+  implicit: [scalarType('null', (value) => typeof value !== 'string')],
+  explicit: [
+    scalarType('bool', (value) => typeof value === 'boolean'),
+    scalarType('int', Number.isInteger),
+    scalarType('float', (value) => typeof value === 'number'),
+    // kubectl takes a value with any other tag as it stands.
+    ...(['scalar', 'sequence', 'mapping'] as const).map((kind) => new yaml.Type('', { kind, multi: true })),
+  ],
+});
+
+/** With `json`, the last of two equal keys wins, as it does for kubectl. */
+const OPTIONS = { schema: SCHEMA, json: true, maxDepth: MAX_DEPTH };
+
+/** What js-yaml makes of the inner braces of an unquoted `{{ .Name }}`: a map used as a key. */
+const MAP_AS_KEY = '[object Object]';
+
+/** Notes the line of each map, and gives an unquoted placeholder back its text. */
+function watcher(excerpt: Excerpt, lines?: Map<unknown, number>): yaml.LoadOptions['listener'] {
+  const open: { line: number; position: number }[] = [];
+  return (event, state) => {
+    if (event === 'open') return void open.push({ line: state.line, position: state.position });
+    const { line, position } = open.pop()!;
+    if (!isRecord(state.result)) return;
+    if (MAP_AS_KEY in state.result) state.result = state.input.slice(position, state.position).trim();
+    else if (!lines?.has(state.result)) lines?.set(state.result, excerpt.line + line);
+  };
+}
+
+/** kubectl applies `<<` where it stands, so it overwrites the keys above it; of several maps, the first wins. */
+function merge(map: Record<string, unknown>): void {
+  const entries = Object.entries(map).flatMap(([key, value]) =>
+    key === '<<' ? [value].flat().filter(isRecord).reverse().flatMap(Object.entries) : [[key, value]],
+  );
+  delete map['<<'];
+  Object.defineProperties(map, Object.getOwnPropertyDescriptors(Object.fromEntries(entries)));
+}
+
+/** Aliases cost nothing until something walks them, so they are walked here first, on a budget. */
+function expandAliases(root: unknown, excerpt: Excerpt): void {
+  let budget = excerpt.text.length + MAX_ALIASED_VALUES;
+  const walk = (value: unknown, depth: number): void => {
+    if (--budget < 0 || depth > MAX_DEPTH) {
+      throw new InputError(`its aliases expand past the limit of ${MAX_ALIASED_VALUES} values or ${MAX_DEPTH} levels`, {
+        file: excerpt.file,
+        line: excerpt.line,
+      });
+    }
+    if (typeof value === 'string') budget -= value.length >> 6;
+    if (typeof value !== 'object' || value === null) return;
+    for (const inner of Object.values(value)) walk(inner, depth + 1);
+    if (isRecord(value) && '<<' in value) merge(value);
+  };
+  walk(root, 0);
+}
+
+/** What pasting from a page or an editor brings along, and what a parser's own words do not name. */
+const PASTED: [RegExp, string][] = [
+  [/^```/m, "Markdown's ``` is not YAML: remove this line and the one that closes it"],
+  [/^[ \t-]*(?:[\w./-]+:)?\u00A0/m, 'this line has a no-break space where YAML needs a plain one'],
+  [/^[ \t]*\/[/*]/m, 'neither JSON nor YAML has // comments: remove this line'],
+];
+
+function pastedText({ text, file, line }: Excerpt, faultLine: number): InputError | undefined {
+  for (const [pattern, problem] of PASTED) {
+    const at = text.search(pattern);
+    const found = line + countLines(text, at);
+    if (at >= 0 && found <= faultLine && found >= faultLine - 3) return new InputError(problem, { file, line: found });
+  }
+  return undefined;
+}
+
+function syntaxError({ reason, mark }: yaml.YAMLException, excerpt: Excerpt): InputError {
+  const line = excerpt.line + ((mark as yaml.Mark | undefined)?.line ?? 0);
+  if (reason.startsWith('nesting')) {
+    return new InputError(`nested deeper than the limit of ${MAX_DEPTH} levels`, { file: excerpt.file, line });
+  }
+  // The message shows the source, and some reasons end with a word of it. Either may be a secret.
+  const problem = `this is not valid YAML: ${reason.replace(/(:| "| !).*/s, '')}`;
+  return (
+    pastedText(excerpt, line) ?? unrenderedText(excerpt, line) ?? new InputError(problem, { file: excerpt.file, line })
+  );
+}
+
+/** `lines` is filled with the line of each map. */
+export function parseFully(excerpt: Excerpt, lines?: Map<unknown, number>): unknown {
+  const { text } = excerpt;
+  try {
+    const value = yaml.load(
+      text,
+      lines || text.includes('{{') ? { ...OPTIONS, listener: watcher(excerpt, lines) } : OPTIONS,
+    );
+    if ((text.includes('&') && text.includes('*')) || text.includes('<<')) expandAliases(value, excerpt);
+    return value;
+  } catch (error) {
+    throw error instanceof yaml.YAMLException ? syntaxError(error, excerpt) : error;
+  }
+}
+
+/** One YAML document, as kubectl reads it. `unusual` gets the parts that took the full parser, which alone can hold an anchor. */
+export function parseYaml(excerpt: Excerpt, unusual: string[] = []): unknown {
+  const inFull = (text: string): unknown => {
+    unusual.push(text);
+    return parseFully({ ...excerpt, text });
+  };
+  const value = readBlock(excerpt.text, inFull);
+  if (value !== undefined) return value;
+  unusual.length = 0;
+  return inFull(excerpt.text);
+}
+
+/** Whether YAML defines an anchor, or cannot be parsed to tell. Scripts and embedded files often only look as if they did. */
+export function hasAnchor(text: string): boolean {
+  if (!text.includes('&') || !/(?:^|[\s,[{])&[^\s&]/.test(text)) return false;
+  let found = false;
+  const listener = (_event: string, state: object): void => {
+    found ||= Boolean((state as { anchor?: string | null }).anchor);
+  };
+  try {
+    yaml.load(text, { ...OPTIONS, listener });
+    return found;
+  } catch {
+    return true;
+  }
+}

@@ -1,0 +1,56 @@
+import { compareText, groupBy } from '../../model/collections.ts';
+import { locationOf } from './failure-domain.ts';
+import type { ControlPlaneMachine } from './failure-domain.ts';
+
+/** How some machines lie, and what they can lose. */
+export interface Spread {
+  /** Machines by where they really run. Empty failure domains are listed too. */
+  domains: Record<string, number>;
+  /** Machines of which nothing says where they run. */
+  unlocated: number;
+  members: number;
+  healthy: number;
+  /** A majority, or 1 where etcd lies elsewhere. */
+  needed: number;
+  quorum: boolean;
+  /** The domains whose loss leaves fewer than are needed. */
+  fatalDomains: string[];
+  /** Null if that turns on where the unlocated machines are. */
+  survivesDomainLoss: boolean | null;
+}
+
+export function spreadOf(
+  { domains, stacked }: { domains: readonly string[]; stacked: boolean },
+  machines: readonly ControlPlaneMachine[],
+): Spread {
+  const byLocation = groupBy(machines, locationOf);
+  const names = [...new Set([...domains, ...byLocation.keys()])].filter((name) => name !== undefined).sort(compareText);
+  const voters = (some: readonly ControlPlaneMachine[] = []): number => some.filter(({ etcdDown }) => !etcdDown).length;
+  const healthy = voters(machines);
+  const needed = stacked ? Math.floor(machines.length / 2) + 1 : 1;
+  const held = names.map((name) => voters(byLocation.get(name)));
+  const fatalDomains = names.filter((_, at) => held[at]! > 0 && healthy - held[at]! < needed);
+  const safe = healthy - Math.max(0, ...held) - voters(byLocation.get(undefined)) >= needed;
+  return {
+    domains: Object.fromEntries(names.map((name) => [name, byLocation.get(name)?.length ?? 0])),
+    unlocated: byLocation.get(undefined)?.length ?? 0,
+    members: machines.length,
+    healthy,
+    needed,
+    quorum: healthy >= needed,
+    fatalDomains,
+    survivesDomainLoss: safe ? true : fatalDomains.length > 0 || healthy < needed ? false : null,
+  };
+}
+
+/** Such as `2+1`, fullest first. Unlocated machines count as one group. */
+export function shapeOf({ domains, unlocated }: Spread): string {
+  const counts = [...Object.values(domains), unlocated].filter((machines) => machines > 0);
+  return counts.sort((a, b) => b - a).join('+') || '0';
+}
+
+/** Such as `2 in a, 1 in b, 0 in c`. */
+export function describeSpread({ domains, unlocated }: Spread): string {
+  const located = Object.entries(domains).map(([domain, machines]) => `${machines} in ${domain}`);
+  return [...located, ...(unlocated > 0 ? [`${unlocated} with no domain`] : [])].join(', ');
+}

@@ -1,0 +1,69 @@
+import { unique } from '../model/collections.ts';
+import { refKey } from '../model/document.ts';
+import type { Document, Documents } from '../model/document.ts';
+import type { NodeObject, PodObject } from '../model/objects.ts';
+import { count, listOf } from '../model/words.ts';
+import { isPlatformNamespace } from '../platforms/openshift/workloads.ts';
+import type { World } from '../control-plane/world.ts';
+
+/** The command that collects what every cluster has and a check needs. */
+export const COLLECT_ALL =
+  'kubectl get nodes,ns,pods,deploy,rs,sts,ds,jobs,cronjobs,rc,pdb,hpa,svc,pvc,pv,sc,csinodes,priorityclasses,limitranges -A -o json > cluster.json';
+
+/** A node that a kubelet has reported on, and which therefore runs the system's pods at least. */
+function hasKubelet({ object }: Document<NodeObject>): boolean {
+  return object.metadata.creationTimestamp !== undefined && Boolean(object.status?.images?.length);
+}
+
+function missingPods(documents: Documents, { cluster }: World): string | undefined {
+  const nodes = documents.of<NodeObject>('Node').filter(({ generated }) => !generated);
+  const running = documents.of<PodObject>('Pod').filter(({ object }) => object.spec?.nodeName);
+  if (nodes.length === 0) return undefined;
+  if (running.length === 0 && (cluster.workloads.length === 0 || nodes.some(hasKubelet))) {
+    return `The nodes' pods are missing. What already runs there takes no room and blocks no drain here. Collect it: ${COLLECT_ALL}`;
+  }
+  if (nodes.some(hasKubelet) && !running.some(({ object }) => isPlatformNamespace(object.metadata.namespace ?? ''))) {
+    return `Some namespaces are missing. The input has none of the system's own pods, so the nodes look emptier than they are. Collect them all: ${COLLECT_ALL}`;
+  }
+  return undefined;
+}
+
+function missingNodes(documents: Documents, { cluster }: World): string | undefined {
+  if (cluster.nodes.every(({ document }) => document.generated)) return undefined;
+  const absent = unique(
+    documents.of<PodObject>('Pod').flatMap(({ object: { spec, status } }) => {
+      return spec?.nodeName && status?.phase === 'Running' && !cluster.node(spec.nodeName) ? spec.nodeName : [];
+    }),
+  );
+  if (absent.length === 0) return undefined;
+  return `Some nodes are missing. Pods run on ${listOf(absent)}, which the input lacks. Collect them: kubectl get nodes -o json > nodes.json`;
+}
+
+function missingCapacity(_documents: Documents, { cluster }: World): string | undefined {
+  const unsized = cluster.nodes.filter(({ sized, document }) => !sized && !document.generated).length;
+  if (unsized === 0) return undefined;
+  return `The capacity of ${count(unsized, 'node')} is missing. With no status.allocatable, a node is taken to have room for anything. Collect it: kubectl get nodes -o json > nodes.json`;
+}
+
+function missingControllers(_documents: Documents, { cluster }: World): string | undefined {
+  const orphaned = cluster.workloads.filter(
+    ({ document, controller, pods }) =>
+      !document && pods.size > 0 && ['Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet'].includes(controller),
+  );
+  if (orphaned.length === 0) return undefined;
+  const names = listOf(
+    orphaned.map(({ ref }) => refKey(ref)),
+    2,
+  );
+  return `Controllers are missing for ${count(orphaned.length, 'workload')}. Only the pods of ${names} are in the input, so replica counts are guessed and rollouts are not checked. Collect them, with their budgets: kubectl get deploy,rs,sts,ds,pdb -A -o json > controllers.json`;
+}
+
+/** What the objects themselves show to be missing from the input. The first sentence of each goes in a verdict. */
+export function gapsIn(documents: Documents, world: World): string[] {
+  if (world.cluster.nodes.length === 0) {
+    return [
+      'The input has no nodes, so nothing was placed, drained, lost or rolled out. Add a dump, or a shape with --topology.',
+    ];
+  }
+  return [missingPods, missingNodes, missingCapacity, missingControllers].flatMap((gap) => gap(documents, world) ?? []);
+}

@@ -1,0 +1,37 @@
+import { autoscalersIn, scaleTargetOf } from '../model/autoscaler.ts';
+import { refKey } from '../model/document.ts';
+import type { Documents } from '../model/document.ts';
+import { InputError } from '../model/errors.ts';
+import { MAX_PODS } from '../model/limits.ts';
+import type { Workload } from '../model/pod.ts';
+import type { World } from '../control-plane/world.ts';
+
+export interface Autoscaled {
+  workload: Workload;
+  minimum: number;
+  maximum: number;
+}
+
+/** The workloads that a HorizontalPodAutoscaler sizes. One scaled to zero is switched off, and is left so. */
+export function autoscaled(documents: Documents, { cluster }: World): Autoscaled[] {
+  const autoscalers = autoscalersIn(documents);
+  const workloads = new Map(
+    autoscalers.length > 0 ? cluster.workloads.map((workload) => [refKey(workload.ref), workload]) : [],
+  );
+  return autoscalers.flatMap(({ object, source }) => {
+    const { spec } = object;
+    const workload = workloads.get(refKey(scaleTargetOf(object)));
+    if (!spec || !workload?.spec || workload.replicas === 0) return [];
+    if (spec.maxReplicas > MAX_PODS)
+      throw new InputError(`is more than the limit of ${MAX_PODS} pods`, source, ['spec', 'maxReplicas']);
+    return [{ workload, minimum: Math.max(1, spec.minReplicas ?? 1), maximum: spec.maxReplicas }];
+  });
+}
+
+/** A workload that is not running yet starts within its autoscaler's range. */
+export function startInRange(documents: Documents, world: World): void {
+  for (const { workload, minimum, maximum } of autoscaled(documents, world)) {
+    if (workload.pods.size === 0)
+      world.cluster.scale(workload, Math.max(minimum, Math.min(maximum, workload.replicas)));
+  }
+}

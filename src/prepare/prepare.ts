@@ -1,0 +1,62 @@
+import { Documents } from '../model/document.ts';
+import type { Input, NotModelled } from '../model/document.ts';
+import { seeded } from '../model/random.ts';
+import { detectPlatform } from '../platforms/platform.ts';
+import type { Platform, PlatformOptions } from '../platforms/platform.ts';
+import { withShape } from '../platforms/shape.ts';
+import type { Effort } from '../verify/explore.ts';
+import { play } from '../scenario/run.ts';
+import { Settle } from '../scenario/converge.ts';
+import { World } from '../control-plane/world.ts';
+import { startInRange } from './hpa.ts';
+import { gapsIn } from './coverage.ts';
+import { withPolicy } from './policy.ts';
+import { unmodelled } from './unmodelled.ts';
+
+export const API_VERSION = 'stowage.dev/v1';
+
+/** What every command takes. */
+export interface Options extends PlatformOptions {
+  /** Breaks ties. The default is 0. */
+  seed?: number;
+  /** Lets the scheduler choose any feasible node, which tells what the hard rules alone guarantee. */
+  strict?: boolean;
+}
+
+export interface Coverage {
+  complete: boolean;
+  gaps: string[];
+}
+
+/** An input made ready for any command. The platform's own pods are placed; the rest are not made yet. */
+export interface Prepared {
+  documents: Documents;
+  platform: Platform;
+  world: World;
+  coverage: Coverage;
+  /** Call it last, with the world at rest: assumptions are noted as they are made. */
+  notModelled: () => NotModelled[];
+}
+
+export function prepare(input: Input, options: Options = {}): Prepared {
+  const shaped = withShape(input.documents, options);
+  const governed = withPolicy(shaped.documents);
+  const documents = new Documents(governed.documents);
+  const platform = detectPlatform(documents, options);
+  const world = new World(documents, platform.hooks);
+  startInRange(documents, world);
+  const preinstalled = world.cluster.workloads.filter((workload) => platform.hooks.isPreinstalled?.(workload));
+  if (preinstalled.length > 0) play([new Settle(world, preinstalled)], { random: seeded(options.seed ?? 0) });
+  const gaps = [...new Set([...input.gaps, ...shaped.gaps, ...governed.gaps, ...gapsIn(documents, world)])];
+  return {
+    documents,
+    platform,
+    world,
+    coverage: { complete: gaps.length === 0, gaps },
+    notModelled: () => [...shaped.notModelled, ...governed.notModelled, ...unmodelled(documents, world)],
+  };
+}
+
+export function effortOf({ seed = 0, strict = false }: Options, steps: number): Effort {
+  return { seed, strict, steps };
+}

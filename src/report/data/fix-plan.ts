@@ -1,0 +1,70 @@
+import type { Finding } from '../../check/findings.ts';
+import { API_VERSION } from '../../prepare/prepare.ts';
+import type { Coverage } from '../../prepare/prepare.ts';
+import type { Change, Fixes, Unfixed } from '../../fix/fix.ts';
+import { sum } from '../../model/collections.ts';
+import { refOf } from '../../model/document.ts';
+import type { Document, ObjectRef } from '../../model/document.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import { applyEdits } from '../../model/patch.ts';
+import { kubectlPatch } from '../../edit/kubectl-patch.ts';
+
+export interface PlannedChange extends Omit<Change, 'document'> {
+  object: ObjectRef;
+  source: Document['source'];
+  /** For a change to a cluster. */
+  command?: string;
+}
+
+export interface PlannedFix {
+  mends: Pick<Finding, 'rule' | 'severity' | 'object'>[];
+  steps: string[];
+  tradeOffs: string[];
+  changes: PlannedChange[];
+}
+
+export interface PlannedFile {
+  /** As the diff names it. */
+  path: string;
+  /** Null for UTF-16 text, which a diff cannot patch. */
+  diff: string | null;
+  written: boolean;
+}
+
+/** What `stowage fix` prints. */
+export interface FixPlan {
+  apiVersion: typeof API_VERSION;
+  kind: 'FixPlan';
+  /** The findings that the fixes clear, and the errors and warnings that are left. */
+  summary: { mended: number; errors: number; warnings: number };
+  fixes: PlannedFix[];
+  unfixed: Unfixed[];
+  files: PlannedFile[];
+  coverage: Coverage;
+}
+
+export function fixPlan({ fixes, unfixed, after }: Fixes, files: PlannedFile[], kubectlFlags: string[]): FixPlan {
+  // Each command is written for the object as the commands before it leave it.
+  const patched = new Map<Document, KubeObject>();
+  const planned = ({ document, ...change }: Change): PlannedChange => {
+    const object = patched.get(document) ?? document.object;
+    patched.set(document, applyEdits(object, change.edits));
+    const command = change.destination === 'cluster' && { command: kubectlPatch(object, change.edits, kubectlFlags) };
+    return { object: refOf(object), source: document.source, ...change, ...command };
+  };
+  const { errors, warnings } = after.summary;
+  return {
+    apiVersion: API_VERSION,
+    kind: 'FixPlan',
+    summary: { mended: sum(fixes, ({ mends }) => mends.length), errors, warnings },
+    fixes: fixes.map(({ mends, steps, tradeOffs, changes }) => ({
+      mends: mends.map(({ rule, severity, object }) => ({ rule, severity, object })),
+      steps,
+      tradeOffs,
+      changes: changes.map(planned),
+    })),
+    unfixed,
+    files,
+    coverage: after.coverage,
+  };
+}

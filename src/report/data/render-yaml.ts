@@ -1,0 +1,14 @@
+import yaml from 'js-yaml';
+import { plainScalar } from '../../input/parse/yaml-scalars.ts';
+
+/** The writer quotes any string that a type of its schema would claim. This one claims all that kubectl would. */
+const NOT_A_STRING = new yaml.Type('!kubectl', {
+  kind: 'scalar',
+  resolve: (text: string) => plainScalar(text) !== text,
+});
+const schema = yaml.DEFAULT_SCHEMA.extend({ implicit: [NOT_A_STRING] });
+
+/** A stream of manifests, as kubectl and Helm read it. */
+export function manifestsYaml(objects: readonly unknown[]): string {
+  return objects.map((object) => `---\n${yaml.dump(object, { schema, noRefs: true, lineWidth: -1 })}`).join('');
+}

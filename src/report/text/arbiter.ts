@@ -1,0 +1,40 @@
+import type { Plan } from '../../commands/plan.ts';
+import { groupBy } from '../../model/collections.ts';
+import type { ObjectRef } from '../../model/document.ts';
+import { listOf } from '../../model/words.ts';
+import { safe, wrap } from './terminal.ts';
+import type { TextStyle } from './terminal.ts';
+
+const HEADINGS = {
+  essential: 'Runs, as any etcd node must',
+  'opted-in': 'Runs, having opted in',
+  uninvited: 'Runs, without having opted in',
+};
+
+/** The Prometheus operator's objects have names, such as `main`, that say nothing alone. */
+function nameOf({ kind, name }: ObjectRef): string {
+  return kind === 'Prometheus' || kind === 'Alertmanager' ? `${kind} ${name}` : name;
+}
+
+function section(heading: string, objects: readonly ObjectRef[], style: TextStyle): string[] {
+  if (objects.length === 0) return [];
+  const namespaces = [...groupBy(objects, ({ namespace }) => namespace)].flatMap(([namespace, own]) =>
+    wrap(`${namespace}: ${own.map(nameOf).join(', ')}`, style, '    ', '      '),
+  );
+  return [`  ${heading} (${objects.length})`, ...namespaces];
+}
+
+/** What runs on the arbiter and what does not, against a full control-plane node. */
+export function arbiterLines({ arbiter }: Plan, style: TextStyle): string[] {
+  if (!arbiter) return [];
+  const runs = Object.entries(HEADINGS).flatMap(([standing, heading]) => {
+    const objects = arbiter.runs.filter((each) => each.standing === standing).map(({ object }) => object);
+    return section(heading, objects, style);
+  });
+  return [
+    '',
+    style.colors.bold(safe(`The arbiter: ${listOf(arbiter.nodes)}`)),
+    ...runs,
+    ...section('Does not run, though a master does', arbiter.leavesOut, style),
+  ];
+}

@@ -1,0 +1,86 @@
+import type { Finding } from '../../check/findings.ts';
+import type { Coverage } from '../../prepare/prepare.ts';
+import { groupBy } from '../../model/collections.ts';
+import type { NotModelled } from '../../model/document.ts';
+import { count, listOf } from '../../model/words.ts';
+import { RULES } from '../../rules/index.ts';
+import { moreLine, safe, wrap } from './terminal.ts';
+import type { TextStyle } from './terminal.ts';
+import { objectName } from './wording.ts';
+
+const MOST_PER_RULE = 20;
+const MOST_STEPS = 12;
+const HEDGES = { always: '', sometimes: ' (in some runs)', unknown: ' (seen, not proved)' };
+
+function findingLines(finding: Finding, ownRemedy: boolean, style: TextStyle): string[] {
+  const { bold, dim } = style.colors;
+  const { object, certainty, source, nodes, message, remedy, steps = [] } = finding;
+
+  const place = source.line > 0 ? `${source.file}:${source.line}` : source.file;
+  const lines = [`  ${bold(safe(objectName(object)))}${HEDGES[certainty]}`, ...wrap(message, style, '    ')];
+  if (nodes.length > 1) lines.push(...wrap(listOf(nodes, style.verbose ? Infinity : 5), style, '    Nodes: '));
+  const own = steps.filter(({ pod }) => style.verbose || !pod || pod.startsWith(`${object.namespace}/${object.name}`));
+  const shown = style.verbose
+    ? own
+    : own.filter(({ action }) => action !== 'gone' && action !== 'note').slice(-MOST_STEPS);
+  lines.push(
+    ...shown.flatMap((step, at) => wrap(step.message, style, at === 0 ? '    Run:   ' : '           ').map(dim)),
+  );
+  if (ownRemedy) lines.push(...wrap(remedy, style, '    Fix:   '));
+  return [...lines, dim(`    ${safe(place)}`)];
+}
+
+/** Worst first, grouped by rule. A remedy that a whole group shares is given once. */
+export function findingsLines(findings: readonly Finding[], style: TextStyle): string[] {
+  const { bold, red, yellow, cyan } = style.colors;
+  const shown = findings.filter(({ severity }) => style.verbose || severity !== 'note');
+  const lines = [...groupBy(shown, ({ severity, rule }) => `${severity} ${rule}`).values()].flatMap((group) => {
+    const { severity, rule, remedy } = group[0]!;
+    const paint = { error: red, warning: yellow, note: cyan }[severity];
+    const shared = group.length > 1 && group.every((finding) => finding.remedy === remedy);
+    const listed = style.verbose ? group : group.slice(0, MOST_PER_RULE);
+    return [
+      '',
+      `${bold(paint(severity.toUpperCase()))} ${bold(rule)}: ${RULES.find(({ name }) => name === rule)?.summary ?? ''}`,
+      ...listed.flatMap((finding) => findingLines(finding, !shared, style)),
+      ...moreLine(listed, group),
+      ...(shared ? wrap(remedy, style, '  Fix: ') : []),
+    ];
+  });
+  const folded = findings.filter(({ severity }) => !style.verbose && severity === 'note');
+  if (folded.length === 0) return lines;
+  const byRule = [...groupBy(folded, ({ rule }) => rule)].map(([rule, notes]) => `${notes.length} ${rule}`);
+  return [
+    ...lines,
+    '',
+    ...wrap(`${count(folded.length, 'note')} (${byRule.join(', ')}); --verbose lists them.`, style),
+  ];
+}
+
+/** What the input lacks, and what was assumed. */
+export function caveatLines({ gaps }: Coverage, notModelled: readonly NotModelled[], style: TextStyle): string[] {
+  const lines =
+    gaps.length > 0
+      ? ['', style.colors.bold('Missing from the input'), ...gaps.flatMap((gap) => wrap(gap, style, '  '))]
+      : [];
+  if (notModelled.length === 0) return lines;
+  const groups = [...groupBy(notModelled, ({ reason }) => reason)];
+  const shown = style.verbose ? groups : groups.slice(0, 5);
+  return [
+    ...lines,
+    '',
+    style.colors.bold('Assumed or not modelled'),
+    ...shown.flatMap(([reason, all]) =>
+      wrap(
+        `${listOf(
+          all.map(({ object }) => objectName(object)),
+          style.verbose ? Infinity : 1,
+        )}: ${reason}`,
+        style,
+        '  ',
+        '    ',
+      ),
+    ),
+    ...moreLine(shown, groups),
+  ];
+}

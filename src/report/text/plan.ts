@@ -1,0 +1,66 @@
+import type { Plan, PlannedNode, PlannedPod } from '../../commands/plan.ts';
+import { groupBy } from '../../model/collections.ts';
+import { refKey } from '../../model/document.ts';
+import { formatAmount } from '../../model/quantity.ts';
+import { count, listOf } from '../../model/words.ts';
+import { arbiterLines } from './arbiter.ts';
+import { caveatLines } from './findings.ts';
+import { hostedLines } from './hosted.ts';
+import { table } from './table.ts';
+import { joinLines, safe, textStyle, wrap } from './terminal.ts';
+import type { TextStyle } from './terminal.ts';
+
+function fullness({ allocatable, requested }: PlannedNode, resource: 'cpu' | 'memory' | 'pods'): string {
+  const used = formatAmount(resource, requested[resource]);
+  if (!allocatable?.[resource]) return used;
+  const share = resource === 'pods' ? '' : ` (${Math.round((100 * requested[resource]) / allocatable[resource])}%)`;
+  return `${used} of ${formatAmount(resource, allocatable[resource])}${share}`;
+}
+
+function workloadRows(pods: readonly PlannedPod[], { verbose }: TextStyle): string[][] {
+  return [...groupBy(pods, ({ owner }) => refKey(owner))].map(([owner, own]) => {
+    const nodes = [...groupBy(own, ({ node }) => node ?? 'Pending')].map(([node, there]) =>
+      there.length > 1 ? `${node} x${there.length}` : node,
+    );
+    return [owner, String(own.length), listOf(nodes.sort(), verbose ? Infinity : 3)];
+  });
+}
+
+export function planText(plan: Plan, style: TextStyle = textStyle()): string {
+  const { bold, red, green } = style.colors;
+  const { nodes, pods, topology } = plan;
+  const pending = pods.filter(({ node }) => node === null);
+  const on = `placed on ${count(nodes.length, 'node')}`;
+  const shape = topology.controlPlane
+    ? [safe(`Control plane ${topology.controlPlane}, infrastructure ${topology.infrastructure}.`)]
+    : [];
+  const nodeRows = nodes.map((node) => [
+    node.name,
+    node.roles.join(',') || '-',
+    node.zone ?? '-',
+    fullness(node, 'cpu'),
+    fullness(node, 'memory'),
+    fullness(node, 'pods'),
+  ]);
+  return joinLines([
+    bold(
+      pending.length === 0
+        ? green(`All ${count(pods.length, 'pod')} ${on}.`)
+        : red(`${count(pending.length, 'pod')} Pending; ${pods.length - pending.length} ${on}.`),
+    ),
+    ...shape,
+    ...[...groupBy(pending, ({ owner }) => refKey(owner))].flatMap(([owner, own]) => [
+      '',
+      `${bold(safe(owner))}: ${own.length} Pending`,
+      ...wrap(own[0]!.reason ?? '', style, '  Why:       '),
+      ...wrap(own[0]!.message ?? '', { ...style, width: Infinity }, '  Scheduler: '),
+    ]),
+    '',
+    ...table(['NODE', 'ROLES', 'ZONE', 'CPU', 'MEMORY', 'PODS'], nodeRows, style),
+    '',
+    ...table(['WORKLOAD', 'PODS', 'NODES'], workloadRows(pods, style), style),
+    ...arbiterLines(plan, style),
+    ...hostedLines(plan, style),
+    ...caveatLines(plan.coverage, plan.notModelled, style),
+  ]);
+}

@@ -1,0 +1,88 @@
+import type { Simulation } from '../../check/simulation.ts';
+import type { UpgradeSimulation } from '../../upgrade/simulate-upgrade.ts';
+import { sum } from '../../model/collections.ts';
+import { count, duration, listOf } from '../../model/words.ts';
+import type { Step } from '../../control-plane/events.ts';
+import { caveatLines, findingsLines } from './findings.ts';
+import { table } from './table.ts';
+import { joinLines, safe, textStyle, wrap } from './terminal.ts';
+import type { TextStyle } from './terminal.ts';
+
+type Upgrade = UpgradeSimulation['upgrade'];
+
+const CERTAINTY = {
+  always: 'Every run ends so.',
+  sometimes: 'Runs differ; this is the worst that was found.',
+  unknown: 'Every run that was tried ends so, but that is not proved.',
+};
+const MOST_STEPS = { scenario: 200, upgrade: 40 };
+/** An upgrade moves every pod, so its text keeps to the nodes and to what goes wrong. */
+const TOLD_IN_UPGRADE = new Set<Step['action']>(['cordon', 'reboot', 'done', 'refuse', 'preempt', 'stop']);
+
+function stepLines(steps: readonly Step[], isUpgrade: boolean, style: TextStyle): string[] {
+  const told = steps.filter(({ action }) => !isUpgrade || TOLD_IN_UPGRADE.has(action));
+  const shown = style.verbose ? steps : told.slice(-MOST_STEPS[isUpgrade ? 'upgrade' : 'scenario']);
+  const skipped = steps.length - shown.length;
+  const first = isUpgrade ? 1 : skipped + 1;
+  const digits = String(first + shown.length - 1).length;
+  const which = isUpgrade ? count(skipped, 'more step') : `The first ${count(skipped, 'step')}`;
+  const folded = skipped > 0 ? [`${which} ${skipped === 1 ? 'is' : 'are'} left out; --verbose lists them.`] : [];
+  const lines = shown.flatMap(({ message, atSeconds }, at) => {
+    const lead = `${String(first + at).padStart(digits + 2)}. `;
+    return wrap(atSeconds ? `After ${duration(atSeconds)}, ${message}` : message, style, lead);
+  });
+  return isUpgrade ? [...lines, ...folded] : [...folded, ...lines];
+}
+
+function widthSentence({ pools, mostAtOnce: { nodes, proved, unsafeAt, limitedBy } }: Upgrade): string[] {
+  const others = pools.filter(({ controlPlane, paused }) => !controlPlane && !paused);
+  if (nodes === 0 || others.length === 0) return [];
+  const where = others.length > 1 ? 'each pool outside the control plane' : `the ${others[0]!.name} pool`;
+  const safely = `${nodes > 1 ? `Up to ${nodes} nodes` : 'Only 1 node'} of ${where} can safely go at once${proved ? '' : ', in every run that was tried'}.`;
+  const all = others.every((pool) => pool.nodes.length <= nodes);
+  return [limitedBy ? `${safely} With ${unsafeAt}, ${limitedBy}.` : all ? safely : `${safely} More were not tried.`];
+}
+
+function upgradeLines(upgrade: Upgrade, style: TextStyle): string[] {
+  const rows = upgrade.pools.map(({ name, nodes, maxUnavailable, paused, updated }) => [
+    name,
+    String(maxUnavailable),
+    `${updated} of ${nodes.length}${paused ? ', paused' : ''}`,
+  ]);
+  return [
+    ...widthSentence(upgrade).flatMap((sentence) => wrap(sentence, style)),
+    '',
+    ...table(['POOL', 'AT ONCE', 'UPDATED'], rows, style, '  '),
+  ];
+}
+
+function upgradeVerdict(completes: boolean, { pools, stopsAt }: Upgrade): string {
+  const all = sum(pools, ({ nodes }) => nodes.length);
+  const updated = `${sum(pools, (pool) => pool.updated)} of ${count(all, 'node')} updated`;
+  if (completes) return `The upgrade completes, with ${updated} and`;
+  return `The upgrade stops${stopsAt.length > 0 ? ` at ${listOf(stopsAt)}` : ''}, with ${updated} and`;
+}
+
+export function simulationText(simulation: Simulation | UpgradeSimulation, style: TextStyle = textStyle()): string {
+  const { bold, red, green, yellow } = style.colors;
+  const { completes, pendingAfter, certainty, steps, findings, coverage, notModelled } = simulation;
+  const upgrade = 'upgrade' in simulation ? simulation.upgrade : undefined;
+  const paint = !completes ? red : pendingAfter > 0 || !coverage.complete ? yellow : green;
+  const outcome = upgrade
+    ? upgradeVerdict(completes, upgrade)
+    : `${completes ? 'Completes' : 'Does not complete'}, with`;
+  const verdict = `${outcome} ${pendingAfter === 0 ? 'no pod' : count(pendingAfter, 'pod')} left Pending.`;
+  const howSure =
+    upgrade?.certainty === 'always' && certainty !== 'always'
+      ? `Every run ${completes ? 'completes' : 'stops'}; the rest is from ${certainty === 'sometimes' ? 'the worst' : 'one'} run.`
+      : CERTAINTY[certainty];
+  const partial = coverage.complete ? '' : ' The input is partial: see what is missing, below.';
+  return joinLines([
+    `${bold(paint(safe(verdict)))} ${howSure}${partial}`,
+    ...(upgrade ? upgradeLines(upgrade, style) : []),
+    '',
+    ...stepLines(steps, upgrade !== undefined, style),
+    ...findingsLines(findings, style),
+    ...caveatLines(coverage, notModelled, style),
+  ]);
+}

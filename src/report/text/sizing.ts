@@ -1,0 +1,73 @@
+import type { Sizing } from '../../size/index.ts';
+import { describe } from '../../size/sizing.ts';
+import type { Shortfall } from '../../size/trial.ts';
+import { refKey } from '../../model/document.ts';
+import { count } from '../../model/words.ts';
+import { caveatLines } from './findings.ts';
+import { joinLines, moreLine, textStyle, wrap } from './terminal.ts';
+import type { TextStyle } from './terminal.ts';
+
+const TERMS = {
+  node: 'with every pod placed, and still placed after the loss of any node',
+  zone: 'with every pod placed, and still placed after the loss of any zone',
+  none: 'with every pod placed',
+};
+const MOST_LISTED = 5;
+
+function moreOf({ fit }: Sizing, amount: number): string {
+  return fit?.kind === 'HostedCluster' ? count(amount, 'more copy', 'more copies') : count(amount, 'more replica');
+}
+
+function verdict(sizing: Sizing): string {
+  const { pool, fit, count: amount, current, resources, survive } = sizing;
+  const terms = TERMS[survive];
+  if (fit)
+    return `There is room for ${moreOf(sizing, amount ?? 0)} of ${refKey(fit)}, beside the ${current} now, ${terms}.`;
+  if (amount === null) return `No size of pool ${pool} will do, ${terms}.`;
+  if (!resources) return `Pool ${pool} needs ${count(amount, 'node')}, ${terms}. It has ${current} now.`;
+  const { cpu, memory, allocatable } = resources;
+  const usable =
+    allocatable.cpu === cpu && allocatable.memory === memory
+      ? ''
+      : ` (${allocatable.cpu} and ${allocatable.memory} allocatable)`;
+  return `At ${count(amount, 'node')}, each node of pool ${pool} needs ${cpu} CPU and ${memory} of memory${usable}, ${terms}.`;
+}
+
+function proof({ fit, resources, count: amount, certainty, limitedBy }: Sizing): string[] {
+  if (amount === null || limitedBy === 'nothing') return [];
+  const step = fit ? 'One more' : resources ? 'Anything less' : 'One fewer';
+  return [
+    certainty === 'always' ? `${step} is proved impossible.` : `${step} was not found, but is not proved impossible.`,
+  ];
+}
+
+function shortfallLines(title: string, shortfalls: readonly Shortfall[], style: TextStyle): string[] {
+  if (shortfalls.length === 0) return [];
+  const shown = style.verbose ? shortfalls : shortfalls.slice(0, MOST_LISTED);
+  return [
+    '',
+    ...wrap(title, style).map(style.colors.bold),
+    ...shown.flatMap((shortfall) => wrap(describe(shortfall), style, '  ', '    ')),
+    ...moreLine(shown, shortfalls),
+  ];
+}
+
+export function sizingText(sizing: Sizing, style: TextStyle = textStyle()): string {
+  const { bold, green, red } = style.colors;
+  const { holds, limitedBy, reason, countForTheRest: rest, beyondHelp, leftOut, coverage, notModelled } = sizing;
+  const ifWaiting =
+    rest === undefined
+      ? ''
+      : sizing.fit
+        ? `there is room for ${moreOf(sizing, rest)}`
+        : `the pool needs ${count(rest, 'node')}`;
+  return joinLines([
+    ...wrap(verdict(sizing), style).map((line) => bold((holds ? green : red)(line))),
+    '',
+    ...wrap([`Limited by ${limitedBy}.`, ...proof(sizing)].join(' '), style),
+    ...wrap(reason, style),
+    ...shortfallLines(`If these may wait, ${ifWaiting}`, ifWaiting ? beyondHelp : [], style),
+    ...shortfallLines('Left out, as the size is not what holds them up', leftOut, style),
+    ...caveatLines(coverage, notModelled, style),
+  ]);
+}

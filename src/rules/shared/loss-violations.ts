@@ -1,0 +1,52 @@
+import { unique } from '../../model/collections.ts';
+import { CLUSTER_REF } from '../../model/document.ts';
+import type { Node } from '../../model/node.ts';
+import { staysOnNode } from '../../model/pod.ts';
+import { count } from '../../model/words.ts';
+import { etcdNodes, etcdQuorum, quorumSize } from '../../control-plane/etcd-quorum.ts';
+import type { World } from '../../control-plane/world.ts';
+import { howLong, outage } from '../outage.ts';
+import { quorumLost } from '../quorum-lost.ts';
+import type { Rule, Sighting } from './rule.ts';
+
+/** The outages and lost quorums of one given loss. Their rules ask the same of every node and zone. */
+export function lossSightings(world: World, lost: readonly Node[]): [Rule, Sighting[]][] {
+  const gone = new Set(lost);
+  const isLost = (node: Node): boolean => gone.has(node);
+  const outages: Sighting[] = [];
+  const quorums: Sighting[] = [];
+  const etcd = etcdQuorum(world, isLost);
+  if (!etcd.holds) {
+    quorums.push({
+      about: { ref: CLUSTER_REF, source: lost[0]!.document.source },
+      nodes: etcdNodes(world)
+        .filter(isLost)
+        .map(({ name }) => name),
+      message: `etcd loses its quorum: ${etcd.left} of ${count(etcd.members, 'member')} left, ${etcd.needed} needed. The API stops, and no pod is rescheduled meanwhile.`,
+      remedy: 'Place the members so that a majority lies outside what is lost.',
+    });
+  }
+  for (const workload of unique(lost.flatMap(({ pods }) => pods.map(({ template }) => template.workload)))) {
+    const ready = [...workload.pods].filter((pod) => pod.ready);
+    const taken = ready.filter(({ node }) => isLost(node!));
+    if (!taken[0] || staysOnNode(workload) || workload.controller === 'Job') continue;
+    const left = ready.length - taken.length;
+    const needed = quorumSize(world, workload);
+    const shared = {
+      about: workload,
+      nodes: unique(taken.map(({ node }) => node!.name)),
+      severity: workload.replicas > 1 ? undefined : ('note' as const),
+    };
+    if (needed !== undefined && left < needed) {
+      const message = `It loses its quorum: ${left} of ${count(workload.replicas, 'member')} left, ${needed} needed.`;
+      quorums.push({ ...shared, message, remedy: 'Spread the members so that a majority lies outside what is lost.' });
+    } else if (left === 0) {
+      const message = `It loses every replica, and stops ${howLong(world, taken[0], isLost)}.`;
+      outages.push({ ...shared, message, remedy: 'Keep a replica outside what is lost.' });
+    }
+  }
+  return [
+    [outage, outages],
+    [quorumLost, quorums],
+  ];
+}

@@ -1,0 +1,67 @@
+import { memo } from '../../model/collections.ts';
+import type { Documents } from '../../model/document.ts';
+import { count, listOf } from '../../model/words.ts';
+import { describeSpread, spreadOf } from '../../platforms/machines/failure-domain-spread.ts';
+import type { ControlPlane } from '../../platforms/machines/control-plane.ts';
+import { controlPlanes, machinesAtRest } from '../../platforms/machines/control-planes.ts';
+import { etcdNodes, etcdQuorum } from '../../control-plane/etcd-quorum.ts';
+import type { World } from '../../control-plane/world.ts';
+import type { RuleContext, Sighting } from './rule.ts';
+import { failureDomains } from './scenarios.ts';
+
+/** Whether these are the input's own control-plane Nodes, and already show a weak quorum or a fenced pair. */
+function isShownByNodes(world: World, { machines }: ControlPlane): boolean {
+  const members = etcdNodes(world);
+  if (!machines.some(({ node }) => members.some(({ name }) => name === node?.name))) return false;
+  return (
+    world.hooks.fenced === true ||
+    world.derived(failureDomains).some(({ nodes }) => !etcdQuorum(world, (node) => nodes.includes(node)).holds)
+  );
+}
+
+function remedyFor({ domains }: ControlPlane, members: number, down: number): string {
+  if (down > 0) return 'Mend or replace the machine whose etcd member is down.';
+  if (members < 3) return 'Run three control-plane machines.';
+  return domains.length < 3
+    ? 'Give the control plane three failure domains. No layout over two survives the loss of either.'
+    : 'Spread the machines over the failure domains; `stowage machines --rebalance` gives the steps.';
+}
+
+function sighting(world: World, plane: ControlPlane): Sighting | undefined {
+  if (plane.unreadable || !plane.stacked) return undefined;
+  const spread = spreadOf(plane, machinesAtRest(plane));
+  const { members, healthy, needed } = spread;
+  // As with zones, a domain is lost only where there are at least two.
+  const fatal = Object.keys(spread.domains).length < 2 ? [] : spread.fatalDomains;
+  if (members === 0 || (fatal.length === 0 && healthy > needed) || isShownByNodes(world, plane)) return undefined;
+  if (members === 1) {
+    const message = 'Losing its one machine stops the control plane, as that holds the only etcd member.';
+    return {
+      about: plane,
+      anyLanding: true,
+      severity: 'note',
+      message,
+      remedy: 'None: this shape chooses that. Three members survive a loss.',
+    };
+  }
+  const down = members - healthy;
+  const loss =
+    fatal.length === 0
+      ? 'any machine'
+      : `${fatal.length > 1 ? 'any one of the failure domains' : 'failure domain'} ${listOf(fatal)}`;
+  const state = `${needed} of ${count(members, 'member')} are needed${down > 0 ? `, with ${down} down already` : ''}`;
+  return {
+    about: plane,
+    anyLanding: true,
+    nodes: plane.machines.flatMap(({ node, zone }) => (node && fatal.includes(zone ?? '') ? node.name : [])),
+    message: `${spread.quorum ? `Losing ${loss} loses etcd's quorum` : 'etcd has lost its quorum'}: the machines lie ${describeSpread(spread)}, and ${state}.`,
+    remedy: remedyFor(plane, members, down),
+  };
+}
+
+/** The rule runs for each way in which pods can land, which changes nothing about machines. */
+const known = new WeakMap<Documents, Sighting[]>();
+
+export function machineQuorumSightings({ world, documents }: RuleContext): Sighting[] {
+  return memo(known, documents, () => controlPlanes(documents).flatMap((plane) => sighting(world, plane) ?? []));
+}

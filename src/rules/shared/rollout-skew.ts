@@ -1,0 +1,58 @@
+import { activePods, someTemplate } from '../../model/pod.ts';
+import type { Spread, Workload } from '../../model/pod.ts';
+import { isHard } from '../../scheduler/spread-domains.ts';
+import type { Effort } from '../../verify/explore.ts';
+import { TEMPLATE_HASH } from '../../control-plane/controllers/owners.ts';
+import { Rollout, rollingStrategy } from '../../scenario/rollout/rollout.ts';
+import { rollingLimits } from '../../scenario/rollout/deployment.ts';
+import { recording } from '../../scenario/run.ts';
+import { search } from '../../verify/search.ts';
+import type { World } from '../../control-plane/world.ts';
+import type { Sighting } from './rule.ts';
+
+/** The one domain that holds every pod, if there is one. */
+function soleDomain(workload: Workload, { topology }: Spread): string | undefined {
+  const domains = new Set(activePods(workload).map(({ node }) => (node ? topology.domainOf[node.index]! : -1)));
+  const [domain] = domains;
+  return domains.size === 1 ? topology.values[domain!] : undefined;
+}
+
+/** A hard spread counts old pods while new ones are placed, so a rollout can end with every replica in one domain. */
+export function rolloutSkewSightings(world: World, workload: Workload, { steps, strict }: Effort): Sighting[] {
+  const strategy = rollingStrategy(workload);
+  const template = someTemplate(workload);
+  if (workload.controller !== 'Deployment' || strategy?.type !== 'RollingUpdate' || !template) return [];
+  const { replicas } = workload;
+  const { surge } = rollingLimits(strategy, replicas);
+  const hard = template.spread.filter(isHard);
+  return hard.flatMap((spread) => {
+    const { maxSkew, matchLabelKeys, topologyKey } = spread.constraint;
+    if (!spread.self || replicas <= maxSkew || matchLabelKeys?.includes(TEMPLATE_HASH)) return [];
+    // When the last new pod lands, every other domain must hold enough old ones to hide the skew.
+    const others = world.scheduler.spreadDomains.of(template, spread, hard).count - 1;
+    if (others * (replicas - maxSkew) > surge || soleDomain(workload, spread) !== undefined) return [];
+    const found: Sighting[] = [];
+    recording(world, (events) =>
+      search(
+        world,
+        [new Rollout(world, workload)],
+        { breadth: strict ? 'feasible' : 'possible', steps },
+        ({ completes }) => {
+          const domain = completes ? soleDomain(workload, spread) : undefined;
+          if (domain === undefined) return true;
+          found.push({
+            about: workload,
+            // A small surge needs several ties in a row to fall the same way.
+            severity: surge >= replicas ? 'warning' : 'note',
+            certainty: 'sometimes',
+            message: `A rollout can end with all ${replicas} replicas in ${topologyKey}=${domain}, as old pods count towards the skew while new ones are placed.`,
+            remedy: `Add ${TEMPLATE_HASH} to the constraint's matchLabelKeys.`,
+            events: events.slice(),
+          });
+          return false;
+        },
+      ),
+    );
+    return found;
+  });
+}

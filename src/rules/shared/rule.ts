@@ -1,0 +1,60 @@
+import type { Cluster } from '../../model/cluster.ts';
+import type { Documents, ObjectRef, Source } from '../../model/document.ts';
+import type { Workload } from '../../model/pod.ts';
+import type { Platform } from '../../platforms/platform.ts';
+import type { Event } from '../../control-plane/events.ts';
+import type { Certainty, Effort } from '../../verify/explore.ts';
+import type { Outcome } from '../../scenario/phase.ts';
+import type { World } from '../../control-plane/world.ts';
+import type { Scenarios } from './scenarios.ts';
+
+export type Severity = 'error' | 'warning' | 'note';
+
+export interface RuleContext {
+  /** At rest, with every pod placed that can be. A rule changes it only inside `world.trial`. */
+  world: World;
+  cluster: Cluster;
+  /** With shapes expanded and Placements applied. */
+  documents: Documents;
+  platform: Platform;
+  /** The workloads to judge. Narrower than the cluster's when one is tried at an autoscaler's limit. */
+  workloads: readonly Workload[];
+  scenarios: Scenarios;
+  /** How the cluster came to rest, with the rollouts of workloads that a later path changed. */
+  settled: Outcome;
+  effort: Effort;
+}
+
+/** One sighting. The engine joins all those of a rule and an object into one finding, led by the worst. */
+export interface Sighting {
+  /** A Workload will do. */
+  about: { ref: ObjectRef; source: Source };
+  /** What happens, and why it matters. */
+  message: string;
+  /** What to change. */
+  remedy: string;
+  nodes?: readonly string[];
+  /** The rule's own by default. */
+  severity?: Severity;
+  /** `always` by default. */
+  certainty?: Certainty;
+  /** It holds wherever the unplaced pods first land. */
+  anyLanding?: boolean;
+  /** The run that shows it. */
+  events?: Event[];
+}
+
+export interface Rule {
+  name: string;
+  /** The worst that it reports. */
+  severity: Severity;
+  summary: string;
+  /**
+   * `objects` rules run even without nodes, and `nodes` rules once. `pods` rules depend on where pods are, so they
+   * run again for each way in which unplaced pods can land.
+   */
+  needs: 'objects' | 'nodes' | 'pods';
+  /** A `pods` rule that also has something to say when there are no nodes. */
+  withoutNodes?: boolean;
+  check: (context: RuleContext) => Iterable<Sighting>;
+}

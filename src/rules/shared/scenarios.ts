@@ -1,0 +1,99 @@
+import { groupBy } from '../../model/collections.ts';
+import type { Node } from '../../model/node.ts';
+import type { Workload } from '../../model/pod.ts';
+import { Drain } from '../../scenario/drain.ts';
+import type { Effort } from '../../verify/explore.ts';
+import { judge } from '../../verify/verify.ts';
+import type { Judged } from '../../verify/verify.ts';
+import { Loss } from '../../scenario/loss.ts';
+import type { Fact } from '../../scenario/phase.ts';
+import type { World } from '../../control-plane/world.ts';
+
+/** One node, or one zone. */
+export interface FailureDomain {
+  /** `node-1` or `zone a`. */
+  label: string;
+  nodes: Node[];
+  has: (node: Node) => boolean;
+}
+
+type Of<K extends Fact['kind']> = Judged<Extract<Fact, { kind: K }>>;
+
+export type Progress = (doing: string, done: number, total: number) => void;
+
+/** A zone is lost only where at least two are labelled. */
+export function zonesOf({ cluster }: World): FailureDomain[] {
+  const zones = groupBy(
+    cluster.nodes.filter(({ zone }) => zone !== undefined),
+    ({ zone }) => zone,
+  );
+  return zones.size < 2
+    ? []
+    : [...zones].map(([zone, nodes]) => ({ label: `zone ${zone}`, nodes, has: (node) => node.zone === zone }));
+}
+
+export function failureDomains(world: World): FailureDomain[] {
+  const nodes = world.cluster.nodes.map((node) => ({
+    label: node.name,
+    nodes: [node],
+    has: (other: Node) => other === node,
+  }));
+  return [...nodes, ...world.derived(zonesOf)];
+}
+
+/** Every drain and every loss, run on first use and shared by the rules. */
+export class Scenarios {
+  readonly progress: Progress;
+  readonly #world: World;
+  readonly #effort: Effort;
+  readonly #focus: ReadonlySet<Workload> | undefined;
+  #drains: (Judged & { node: Node })[] | undefined;
+
+  /** With a `focus`, only the nodes that hold those workloads are drained and lost. */
+  constructor(world: World, effort: Effort, progress: Progress, focus?: readonly Workload[]) {
+    this.#world = world;
+    this.#effort = effort;
+    this.#focus = focus && new Set(focus);
+    this.progress = progress;
+  }
+
+  drains<K extends Fact['kind']>(kind: K): (Of<K> & { node: Node })[] {
+    const world = this.#world;
+    const nodes = (): Node[] =>
+      world.hooks.neverDrains ? [] : this.#relevant().filter((node) => world.cluster.isUp(node));
+    this.#drains ??= nodes().flatMap((node, at, all) => {
+      this.progress('Draining nodes', at, all.length);
+      return judge(world, (only) => new Drain(world, node, only), 'placed', this.#effort).map((judged) => ({
+        ...judged,
+        node,
+      }));
+    });
+    return this.#drains.filter((judged): judged is Of<K> & { node: Node } => this.#concerns(judged, kind));
+  }
+
+  /** The replacements that a loss leaves Pending for want of room. */
+  shortfalls(): (Of<'pending'> & { domain: FailureDomain })[] {
+    const world = this.#world;
+    const relevant = new Set(this.#relevant());
+    const domains = world
+      .derived(failureDomains)
+      .filter(({ nodes }) => nodes.some((node) => relevant.has(node) && node.ready));
+    return domains.flatMap((domain, at) => {
+      this.progress('Losing nodes and zones', at, domains.length);
+      return judge(world, (only) => new Loss(world, domain.nodes, only), 'room', this.#effort)
+        .filter((judged): judged is Of<'pending'> => this.#concerns(judged, 'pending'))
+        .filter(({ facts }) => facts[0]!.stuck.shortOfRoom)
+        .map((judged) => ({ ...judged, domain }));
+    });
+  }
+
+  #concerns({ facts: [fact] }: Judged, kind: Fact['kind']): boolean {
+    return fact!.kind === kind && (this.#focus?.has(fact!.workload) ?? true);
+  }
+
+  #relevant(): readonly Node[] {
+    if (!this.#focus) return this.#world.cluster.nodes;
+    const nodes = new Set([...this.#focus].flatMap(({ pods }) => [...pods].flatMap(({ node }) => node ?? [])));
+    return [...nodes].sort((a, b) => a.index - b.index);
+  }
+}

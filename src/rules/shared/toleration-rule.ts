@@ -1,0 +1,46 @@
+import { isExported } from '../../model/document.ts';
+import type { Toleration } from '../../model/objects.ts';
+import { podSpecOf, staysOnNode } from '../../model/pod.ts';
+import type { Workload } from '../../model/pod.ts';
+import type { Rule, Severity } from './rule.ts';
+
+interface Convention {
+  name: string;
+  severity: Severity;
+  summary: string;
+  remedy: string;
+  /** Says what is wrong with the tolerations, if anything. */
+  fault: (tolerations: readonly Toleration[]) => string | undefined;
+}
+
+/** The tolerations that someone wrote. Admission adds one for memory pressure to pods on some platforms. */
+function writtenTolerations(workload: Workload): Toleration[] {
+  const { document, controller } = workload;
+  const { tolerations = [] } = podSpecOf(workload);
+  const admitted = !document || (controller === 'None' && isExported(document.object));
+  return admitted ? tolerations.filter(({ key }) => key !== 'node.kubernetes.io/memory-pressure') : tolerations;
+}
+
+/** A rule about the tolerations of workloads that can move. */
+export function tolerationRule({ fault, remedy, ...about }: Convention): Rule {
+  return {
+    ...about,
+    needs: 'objects',
+    *check({ workloads, platform }) {
+      for (const workload of workloads) {
+        const message = staysOnNode(workload) ? undefined : fault(writtenTolerations(workload));
+        if (!message) continue;
+        const owned = platform.owns(workload);
+        yield {
+          about: workload,
+          message,
+          remedy: owned
+            ? 'The platform manages this workload and would undo an edit. A later release may have mended it.'
+            : remedy,
+          // The cordon stays an error even then, as it can hold up the owner's upgrade.
+          severity: owned && about.severity !== 'error' ? 'note' : about.severity,
+        };
+      }
+    },
+  };
+}

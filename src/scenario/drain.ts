@@ -1,0 +1,167 @@
+import { NodeState } from '../model/node.ts';
+import type { Node } from '../model/node.ts';
+import { podName } from '../model/pod.ts';
+import type { Pod } from '../model/pod.ts';
+import { count } from '../model/words.ts';
+import { describeRefusal, evictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import { lingers, retried, wokenBy } from '../verify/independence.ts';
+import { goneTask, pendingFacts, scheduleTask, waitingPods } from './scheduling.ts';
+import { single } from './phase.ts';
+import type { Fact, Movement, Outcome, Stage, Task } from './phase.ts';
+import type { World } from '../control-plane/world.ts';
+
+/** The pods that a drain evicts: all but those of DaemonSets and static pods. */
+export function drainable(node: Node): Pod[] {
+  return node.pods.filter(
+    ({ template: { workload } }) => workload.controller !== 'DaemonSet' && workload.controller !== 'Static',
+  );
+}
+
+export function canEnterCordoned({ scheduler }: World, pod: Pod): boolean {
+  return pod.nodeName !== undefined || (scheduler.nodeSets.of(pod.template).barredBy & NodeState.Cordoned) === 0;
+}
+
+function hasNoOtherNode(world: World, pod: Pod): boolean {
+  if (pod.nodeName !== undefined) return true;
+  return world.trial(() => {
+    world.cluster.update(pod, { node: undefined });
+    return world.scheduler.feasible(pod).length <= 1;
+  });
+}
+
+/** Evicts a pod once the eviction API allows it. `linger` makes the end of its termination a step of its own. */
+export function evictTask(world: World, pod: Pod, linger: boolean): Task {
+  const take = (): void => {
+    world.log({ action: 'evict', pod, node: pod.node });
+    if (linger) world.controllers.terminate(pod);
+    else world.controllers.delete(pod);
+  };
+  return {
+    name: 'evict',
+    pod,
+    options: () => (pod.exists && !pod.terminating && !evictionRefusal(pod) ? single(take) : undefined),
+  };
+}
+
+/** A fact for each pod that is still on its node when a drain can go no further. */
+export function blockedFacts(
+  world: World,
+  left: readonly Pod[],
+  pending: readonly (Fact & { kind: 'pending' })[],
+): Fact[] {
+  return left.map((pod) => {
+    const { workload, budgets } = pod.template;
+    const refusal = evictionRefusal(pod) ?? { cause: 'node-down' as const };
+    const waiting = pending.find((fact) => fact.pod.template.budgets.some((budget) => budgets.includes(budget)))?.stuck;
+    world.log({
+      action: 'refuse',
+      pod,
+      node: pod.node,
+      message: `${podName(pod)} cannot leave: ${describeRefusal(refusal)}`,
+    });
+    return { kind: 'blocked', workload, pod, node: pod.node!, refusal, waiting };
+  });
+}
+
+/** `kubectl drain --ignore-daemonsets --delete-emptydir-data --force`, with no time limit. */
+export class Drain implements Stage {
+  readonly named: readonly Node[];
+  readonly #world: World;
+  readonly #node: Node;
+  readonly #only: ReadonlySet<Pod> | undefined;
+  #since = 0;
+  /** kubectl lists the node's pods once, so a replacement that lands there stays. */
+  #listed: Pod[] = [];
+  #woken = new Set<Pod>();
+  #contested = false;
+
+  /** `only` narrows the drain to some pods, for a proof about them alone. */
+  constructor(world: World, node: Node, only?: ReadonlySet<Pod>) {
+    this.#world = world;
+    this.#node = node;
+    this.#only = only;
+    this.named = [node];
+  }
+
+  begin(): void {
+    const world = this.#world;
+    const node = this.#node;
+    world.cluster.setState(node, NodeState.Cordoned, true);
+    world.log({ action: 'cordon', node });
+    this.#since = world.cluster.nextPodId;
+    this.#listed = drainable(node).filter((pod) => this.#only?.has(pod) ?? true);
+    this.#woken = retried(world, this.#listed, this.#only);
+    const movers = [...this.#listed.filter((pod) => !pod.template.workload.nodeBound), ...this.#woken];
+    this.#contested =
+      !world.cluster.isUp(node) ||
+      movers.some((pod) => canEnterCordoned(world, pod) || pod.template.workload.spec?.template.spec?.nodeName);
+  }
+
+  tasks(): Task[] {
+    const world = this.#world;
+    const leaving = this.#listed
+      .filter((pod) => pod.exists)
+      .map((pod) =>
+        pod.terminating ? goneTask(world, pod) : evictTask(world, pod, this.#contested || lingers(pod.template)),
+      );
+    return [...leaving, ...waitingPods(world, this.#since, this.#woken).map((pod) => scheduleTask(world, pod))];
+  }
+
+  end(): Outcome {
+    const world = this.#world;
+    const { cluster, scheduler } = world;
+    const node = this.#node;
+    const pending = pendingFacts(world, this.#since, (pod) =>
+      world.trial(() => {
+        cluster.setState(node, NodeState.Cordoned, false);
+        return scheduler.feasible(pod).length > 0;
+      }),
+    );
+    const left = this.#listed.filter((pod) => pod.exists);
+    const blocked = blockedFacts(world, left, pending);
+    const returned = drainable(node)
+      .filter((pod) => pod.id >= this.#since)
+      .map((pod): Fact => ({
+        kind: 'returned',
+        workload: pod.template.workload,
+        pod,
+        node,
+        must: hasNoOtherNode(world, pod),
+      }));
+    const completes = left.length === 0;
+    const message = completes
+      ? `${node.name} is drained`
+      : `the drain of ${node.name} never ends, with ${count(left.length, 'pod')} left`;
+    world.log({ action: completes ? 'done' : 'stop', node, message });
+    return { completes, pendingAfter: cluster.pending.size, facts: [...blocked, ...pending, ...returned] };
+  }
+
+  movement(): Movement {
+    const world = this.#world;
+    const woken = wokenBy(world, this.#listed);
+    const movement: Movement = {
+      leaving: this.#listed,
+      arrivals: woken.map((pod) => ({ pod, of: pod })),
+      doubtful: [...woken],
+    };
+    for (const pod of this.#listed) {
+      const successor = world.controllers.admittedSuccessor(pod);
+      if (successor) movement.arrivals.push({ pod: successor, of: pod });
+      const plain = successor
+        ? !canEnterCordoned(world, successor) && this.#givesBudgetBack(pod)
+        : pod.template.budgets.length === 0;
+      if (!plain || pod.terminating || !world.cluster.isUp(this.#node)) movement.doubtful.push(pod);
+    }
+    return movement;
+  }
+
+  /** Whether the pod can be evicted in its turn, and is made good once its replacement has a node. */
+  #givesBudgetBack(pod: Pod): boolean {
+    const { workload, budgets } = pod.template;
+    if (workload.spec?.stateful?.ordered) {
+      if (workload.pods.size !== workload.replicas) return false;
+      for (const other of workload.pods) if (!other.ready) return false;
+    }
+    return budgets.length === 0 || (pod.ready && !evictionRefusal(pod));
+  }
+}

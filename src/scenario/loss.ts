@@ -1,0 +1,152 @@
+import { groupBy } from '../model/collections.ts';
+import { refKey } from '../model/document.ts';
+import { NodeState } from '../model/node.ts';
+import type { Node } from '../model/node.ts';
+import { podName, staysOnNode } from '../model/pod.ts';
+import type { Pod, Workload } from '../model/pod.ts';
+import { count, duration } from '../model/words.ts';
+import { graceSeconds, staysSeconds, taintTimes } from '../control-plane/controllers/node-lifecycle.ts';
+import { etcdNodes, etcdQuorum } from '../control-plane/etcd-quorum.ts';
+import { retried, wokenBy } from '../verify/independence.ts';
+import { pendingFacts, scheduleTask, waitingPods } from './scheduling.ts';
+import { single } from './phase.ts';
+import type { Movement, Outcome, Stage, Task } from './phase.ts';
+import type { World } from '../control-plane/world.ts';
+
+/** Why a pod on a lost node is never made good, whatever room there is; undefined if it is replaced. */
+export function whyNotReplaced(world: World, pod: Pod): string | undefined {
+  const { controller } = pod.template.workload;
+  if (controller === 'None') return 'it has no controller';
+  if (world.hooks.fenced) return undefined;
+  if (staysSeconds(pod) === Infinity) return 'it tolerates an unreachable node without a time limit';
+  if (controller === 'StatefulSet')
+    return 'a StatefulSet keeps the name until the node returns, is deleted or is tainted out-of-service';
+  return undefined;
+}
+
+function logQuorum(world: World): void {
+  const { members, left, needed, holds } = etcdQuorum(world);
+  const note = (message: string): void => world.log({ action: 'note', at: 0, message });
+  if (left === members) return;
+  const verdict = holds ? 'keeps its quorum' : 'loses its quorum, so nothing is evicted or rescheduled';
+  note(`etcd ${verdict}: ${left} of ${count(members, 'member')} left, ${needed} needed`);
+  if (left !== needed) return;
+  const servers = etcdNodes(world).filter(({ roles }) => !roles.includes('arbiter'));
+  const up = servers.filter((node) => world.cluster.isUp(node)).length;
+  note(
+    `the control plane is degraded, with ${up} of ${count(servers.length, 'API server')} and no etcd member to spare: no other etcd node may be drained until the lost one is back`,
+  );
+}
+
+/** Nodes stop without warning, and their Node objects stay. It completes if etcd keeps its quorum. */
+export class Loss implements Stage {
+  readonly named: readonly Node[];
+  readonly #world: World;
+  readonly #only: ReadonlySet<Pod> | undefined;
+  /** The time of the last deletion. */
+  readonly #clock = { now: 0 };
+  #since = 0;
+  #stranded: Pod[] = [];
+  /** When the taint manager deletes each pod that it ever does, soonest first. */
+  #deletions = new Map<Pod, number>();
+  #woken = new Set<Pod>();
+  #quorumHolds = true;
+
+  constructor(world: World, nodes: readonly Node[], only?: ReadonlySet<Pod>) {
+    this.#world = world;
+    this.#only = only;
+    this.named = nodes;
+  }
+
+  begin(): void {
+    const world = this.#world;
+    const { cluster, hooks } = world;
+    const tainted = taintTimes(world, this.named);
+    for (const node of this.named) {
+      cluster.setState(node, NodeState.Unreachable, true);
+      world.log({ action: 'lose', node, at: 0 });
+      for (const pod of node.pods.slice()) if (pod.ready) cluster.update(pod, { ready: false });
+    }
+    this.#since = cluster.nextPodId;
+    this.#stranded = this.named
+      .flatMap((node) => node.pods)
+      .filter((pod) => !pod.terminating && !staysOnNode(pod.template.workload) && (this.#only?.has(pod) ?? true));
+    const { holds } = etcdQuorum(world);
+    this.#quorumHolds = holds;
+    logQuorum(world);
+    // Fencing taints the node out-of-service, which default tolerations do not cover.
+    const timeOf = (pod: Pod): number =>
+      hooks.fenced ? graceSeconds(world) : tainted.get(pod.node!)! + staysSeconds(pod);
+    const times = holds ? this.#stranded.map((pod) => [pod, timeOf(pod)] as const) : [];
+    this.#deletions = new Map(times.filter(([, at]) => at < Infinity).sort((a, b) => a[1] - b[1]));
+    this.#woken = holds ? retried(world, this.#stranded, this.#only) : new Set();
+    if (holds && this.named.some((node) => tainted.get(node) === Infinity)) {
+      world.log({
+        action: 'note',
+        at: graceSeconds(world),
+        message: 'so much of the zone is down that the node controller evicts nothing',
+      });
+    }
+  }
+
+  tasks(): Task[] {
+    const world = this.#world;
+    // Pods that time out later wait for the replacements of the earlier ones, which land within seconds.
+    const tasks = waitingPods(world, this.#since, this.#woken).map((pod) => scheduleTask(world, pod, this.#clock.now));
+    for (const [pod, at] of this.#deletions) {
+      if (!pod.exists || pod.terminating) continue;
+      const take = (): void => {
+        world.log({ action: 'delete', pod, node: pod.node, at });
+        if (world.hooks.fenced) world.controllers.delete(pod);
+        else world.controllers.terminate(pod);
+        world.cluster.journal.assign(this.#clock, 'now', at);
+      };
+      tasks.push({
+        name: 'delete',
+        pod,
+        tier: at,
+        options: () => (pod.exists && !pod.terminating ? single(take) : undefined),
+      });
+    }
+    return tasks;
+  }
+
+  end(): Outcome {
+    const world = this.#world;
+    const facts = pendingFacts(world, this.#since, () => true);
+    if (world.events && !this.#only) this.#tell();
+
+    return { completes: this.#quorumHolds, pendingAfter: world.cluster.pending.size, facts };
+  }
+
+  /** Says what keeps serving, and what never comes back. */
+  #tell(): void {
+    const world = this.#world;
+    for (const pod of this.#quorumHolds ? this.#stranded : []) {
+      const reason = whyNotReplaced(world, pod);
+      if (reason)
+        world.log({ action: 'note', pod, node: pod.node, message: `${podName(pod)} never comes back: ${reason}` });
+    }
+    for (const [workload, lost] of groupBy(this.#stranded, (pod): Workload => pod.template.workload)) {
+      const ready = [...workload.pods].filter((pod) => pod.ready);
+      const back = ready.filter((pod) => pod.id >= this.#since).length;
+      const kept = ready.length - back;
+      const after = Math.min(...lost.map((pod) => this.#deletions.get(pod) ?? Infinity));
+      const meanwhile = kept > 0 ? `keeps serving with ${kept} of ${count(kept + lost.length, 'pod')}` : 'is down';
+      const later = back > 0 && after < Infinity ? `${back} back after about ${duration(after)}` : 'none comes back';
+      world.log({ action: 'note', message: `${refKey(workload.ref)} ${meanwhile}; ${later}` });
+    }
+  }
+
+  movement(): Movement {
+    const world = this.#world;
+    const leaving = [...this.#deletions.keys()];
+    const woken = this.#quorumHolds ? wokenBy(world, leaving) : [];
+    const arrivals = woken.map((pod) => ({ pod, of: pod }));
+    for (const pod of leaving) {
+      const successor = whyNotReplaced(world, pod) ? undefined : world.controllers.admittedSuccessor(pod);
+      if (successor) arrivals.push({ pod: successor, of: pod });
+    }
+    return { leaving, arrivals, doubtful: woken };
+  }
+}

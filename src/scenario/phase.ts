@@ -1,0 +1,71 @@
+import type { Budget } from '../model/budget.ts';
+import type { Node } from '../model/node.ts';
+import type { Pod, Workload } from '../model/pod.ts';
+import type { EvictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import type { Stuck } from '../control-plane/unschedulable-reason.ts';
+
+/** Which nodes the scheduler may choose from: those tied for best, those that it might really choose, or any. */
+export type Breadth = 'best' | 'possible' | 'feasible';
+
+/** The ways in which one task can go. */
+export interface Options {
+  count: number;
+  take: (choice: number) => void;
+  /** The node or pod that tells a choice from the others, so that a search can fold alike ones together. */
+  subject?: (choice: number) => Node | Pod;
+  preempts?: boolean;
+}
+
+/** One thing that may happen next. */
+export interface Task {
+  /** Tasks with one name, on alike pods, are interchangeable. */
+  name: string;
+  pod?: Pod;
+  /** A task waits while one of a lower tier can go. The default is 0. */
+  tier?: number;
+  /** Undefined while it cannot go, or no longer applies. */
+  options: (breadth: Breadth) => Options | undefined;
+}
+
+/** Something wrong that a run ended with. */
+export type Fact = { workload: Workload } & (
+  | { kind: 'blocked'; pod: Pod; node: Node; refusal: EvictionRefusal; waiting: Stuck | undefined }
+  | { kind: 'pending'; pod: Pod; stuck: Stuck; serving: number; fitsOnReturn: boolean; spends: Budget | undefined }
+  | { kind: 'returned'; pod: Pod; node: Node; must?: boolean }
+  | { kind: 'stalled'; reason: string; waiting: Stuck | undefined; down: Node[] }
+);
+
+export interface Outcome {
+  completes: boolean;
+  /** Every pod left without a node, whether or not the run is to blame. */
+  pendingAfter: number;
+  facts: Fact[];
+}
+
+/** The pods that a stage moves, for proofs that hold whichever node is chosen. */
+export interface Movement {
+  /** Pods that leave their node. */
+  leaving: Pod[];
+  /** The pods that will want a node, each with the existing pod that it stands for. */
+  arrivals: { pod: Pod; of: Pod }[];
+  /** Existing pods whose fate the bounds alone cannot tell. */
+  doubtful: Pod[];
+}
+
+/**
+ * One piece of a scenario, such as the drain of one node, as a set of tasks that race. All that changes lives in
+ * the cluster, so undo rewinds a stage too. A stage ends when no task can go.
+ */
+export interface Stage {
+  begin: () => void;
+  tasks: () => Task[];
+  end: () => Outcome;
+  /** Nodes that the stage names, and so are not interchangeable with others. */
+  named?: readonly Node[];
+  /** Any state of its own that the cluster does not show. Change it through the journal. */
+  key?: () => string;
+}
+
+export function single(take: () => void): Options {
+  return { count: 1, take };
+}

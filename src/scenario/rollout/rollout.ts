@@ -1,0 +1,151 @@
+import { unique } from '../../model/collections.ts';
+import { refKey } from '../../model/document.ts';
+import type { Node } from '../../model/node.ts';
+import { activePods } from '../../model/pod.ts';
+import type { Pod, Workload } from '../../model/pod.ts';
+import { listOf } from '../../model/words.ts';
+import type { Strategy } from '../../model/workload-spec.ts';
+import { Bounds } from '../../verify/bounds/scheduling.ts';
+import { hopefuls } from '../../verify/independence.ts';
+import { daemonUpdate, rollDaemonSet } from './daemon-set.ts';
+import { rollDeployment } from './deployment.ts';
+import { rollStatefulSet } from './stateful-set.ts';
+import type { Roller, Rolling } from './strategy.ts';
+import { pendingFacts, scheduleTask, waitingPods } from '../scheduling.ts';
+import type { Fact, Outcome, Stage, Task } from '../phase.ts';
+import { whyStuck } from '../../control-plane/unschedulable-reason.ts';
+import type { World } from '../../control-plane/world.ts';
+
+const ROLLERS: Partial<Record<Workload['controller'], (rolling: Rolling) => Roller>> = {
+  Deployment: rollDeployment,
+  StatefulSet: rollStatefulSet,
+  DaemonSet: rollDaemonSet,
+};
+
+/** The strategy by which a change of template replaces the workload's pods, if it does and is in the input. */
+export function rollingStrategy(workload: Workload): Strategy | undefined {
+  const strategy = workload.spec?.strategy;
+  return strategy?.type === 'OnDelete' ? undefined : strategy;
+}
+
+/** The nodes that hold a pod of the workload and do not answer, so that the pod never ends. */
+function downNodes({ cluster }: World, { pods }: Workload): Node[] {
+  return unique([...pods].flatMap(({ node }) => (node && !cluster.isUp(node) ? node : [])));
+}
+
+export function notAnswering(nodes: readonly Node[]): string {
+  return `${listOf(nodes.map(({ name }) => name))} ${nodes.length > 1 ? 'do' : 'does'} not answer`;
+}
+
+/** The update of one workload: to the template that a later path gave it, or else as `kubectl rollout restart`. */
+export class Rollout implements Stage {
+  readonly #world: World;
+  readonly #workload: Workload;
+  readonly #restart: boolean;
+  #roller!: Roller;
+  #since = 0;
+  #woken = new Set<Pod>();
+
+  /** The workload must have a `rollingStrategy`. */
+  constructor(world: World, workload: Workload, restart = true) {
+    this.#world = world;
+    this.#workload = workload;
+    this.#restart = restart;
+  }
+
+  begin(): void {
+    const world = this.#world;
+    const workload = this.#workload;
+    world.log({
+      action: 'rollout',
+      message: `${refKey(workload.ref)} ${this.#restart ? 'is restarted' : 'gets its new template'}`,
+    });
+    if (this.#restart) world.revisions.restart(workload);
+    const { since } = world.revisions.of(workload);
+    this.#since = world.cluster.nextPodId;
+    // Any waiting pod may take the room that an old pod leaves.
+    this.#woken = new Set(hopefuls(world));
+    const rolling = { world, workload, strategy: rollingStrategy(workload)!, isOld: (pod: Pod) => pod.id < since };
+    this.#roller = ROLLERS[workload.controller]!(rolling);
+    this.#roller.sync();
+  }
+
+  tasks(): Task[] {
+    const world = this.#world;
+    return [
+      ...waitingPods(world, this.#since, this.#woken).map((pod) => scheduleTask(world, pod)),
+      ...this.#roller.tasks(),
+    ];
+  }
+
+  end(): Outcome {
+    const world = this.#world;
+    const workload = this.#workload;
+    const name = refKey(workload.ref);
+    const facts: Fact[] = pendingFacts(world, this.#since, () => false).filter((fact) => fact.workload !== workload);
+    const unfinished = this.#roller.unfinished();
+    if (unfinished === undefined) {
+      world.log({ action: 'done', message: `${name} is rolled out` });
+    } else {
+      const pods = activePods(workload);
+      const stuck = pods.findLast((pod) => !pod.node);
+      const waiting = stuck && whyStuck(world, stuck);
+      const rejected = world.controllers.rejected.get(workload);
+      const down = downNodes(world, workload);
+      const cause =
+        (waiting && `the next pod has no node: ${waiting.reason}`) ??
+        (rejected && `the API server refuses its pods: ${rejected}`) ??
+        (down.length > 0 ? notAnswering(down) : 'its pods do not turn Ready');
+      const reason = `stops at ${unfinished}, because ${cause}`;
+      world.log({ action: 'stop', message: `the rollout of ${name} ${reason}` });
+      facts.push({ kind: 'stalled', workload, reason, waiting, down });
+    }
+    return { completes: unfinished === undefined, pendingAfter: world.cluster.pending.size, facts };
+  }
+}
+
+function newPods(world: World, workload: Workload, old: readonly Pod[]): Pod[] | undefined {
+  const pods: Pod[] = [];
+  const same = workload.controller === 'StatefulSet' ? undefined : world.controllers.specimen(workload);
+  for (const { ordinal } of old) {
+    const pod = same ?? world.controllers.specimen(workload, { ordinal });
+    if ('rejected' in pod || pod.nodeName !== undefined) return undefined;
+    pods.push(pod);
+  }
+  return pods;
+}
+
+/** A DaemonSet pod needs only its own node, so each node can be tested by itself. */
+function fitsEveryNode(world: World, workload: Workload, old: readonly Pod[], fresh: Pod): boolean {
+  const { terms, spread } = fresh.template;
+  if (terms.some((term) => term.required) || spread.length > 0) return false;
+  const { nodes, surge, heldUp } = daemonUpdate(world, workload, rollingStrategy(workload)!);
+  if (heldUp) return false;
+  if (surge === 0) for (const pod of old) world.cluster.remove(pod);
+  // A waiting pod could slip into the gap, though one of lower priority would be preempted again.
+  for (const pod of world.cluster.pending) {
+    if (pod.template.priority >= fresh.template.priority && world.scheduler.feasible(pod).length > 0) return false;
+  }
+  const feasible = new Set(world.scheduler.feasible(fresh));
+  return nodes.every((node) => feasible.has(node.index));
+}
+
+/** Whether a restart completes whichever nodes are chosen, shown without running it. False only means doubt. */
+export function surelyRollsOut(world: World, workload: Workload): boolean {
+  const old = [...workload.pods];
+  // A node agent that is not Ready is simply replaced first, unless its replacement would be no better.
+  const orderly =
+    workload.controller === 'DaemonSet'
+      ? !world.revisions.of(workload).sick && old.every(({ node, terminating }) => node && !terminating)
+      : old.length === workload.replicas && old.every(({ ready }) => ready);
+  if (!orderly) return false;
+  if (old.length === 0) return true;
+  return world.trial(() => {
+    world.revisions.restart(workload);
+    const fresh = newPods(world, workload, old);
+    if (!fresh) return false;
+    if (workload.controller === 'DaemonSet') return fitsEveryNode(world, workload, old, fresh[0]!);
+    const bounds = new Bounds(world, [...fresh, ...hopefuls(world)], old);
+    return fresh.every((pod) => bounds.alwaysPlaced(pod));
+  });
+}

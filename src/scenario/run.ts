@@ -1,0 +1,85 @@
+import { isPending } from '../model/pod.ts';
+import type { Random } from '../model/random.ts';
+import type { Event } from '../control-plane/events.ts';
+import type { Breadth, Outcome, Stage, Task } from './phase.ts';
+import type { World } from '../control-plane/world.ts';
+
+export interface Run {
+  outcome: Outcome;
+  events: Event[];
+}
+
+export interface RunOptions {
+  random: Random;
+  breadth?: Breadth;
+  /** Takes racing tasks in a random order, rather than in the order in which they arose. */
+  shuffle?: boolean;
+}
+
+export const NOTHING: Outcome = { completes: true, pendingAfter: 0, facts: [] };
+
+export function byTier(a: Task, b: Task): number {
+  return (a.tier ?? 0) - (b.tier ?? 0);
+}
+
+export function joined(before: Outcome, after: Outcome): Outcome {
+  // A pod that an earlier stage left Pending may have landed since.
+  const standing = before.facts.filter((fact) => fact.kind !== 'pending' || isPending(fact.pod));
+  return { ...after, completes: before.completes && after.completes, facts: [...standing, ...after.facts] };
+}
+
+/** Whether a scenario goes on after a stage: a drain that never ends holds up all that follows it. */
+export function goesOn(outcome: Outcome): boolean {
+  return outcome.facts.every((fact) => fact.kind !== 'blocked');
+}
+
+function shuffled<T>(items: T[], random: Random): T[] {
+  for (let at = items.length - 1; at > 0; at--) {
+    const other = random(at + 1);
+    [items[at], items[other]] = [items[other]!, items[at]!];
+  }
+  return items;
+}
+
+/** Past this many tasks, listing them afresh after every step would take quadratic time. */
+const FEW_TASKS = 64;
+
+function advance(stage: Stage, { random, breadth = 'best', shuffle }: RunOptions): boolean {
+  const tasks = stage.tasks();
+  let moved = false;
+  for (const task of (shuffle ? shuffled(tasks, random) : tasks).sort(byTier)) {
+    const options = task.options(breadth);
+    if (!options) continue;
+    options.take(random(options.count));
+    moved = true;
+    if (tasks.length <= FEW_TASKS) break;
+  }
+  return moved;
+}
+
+/** Plays the stages once, in order, and leaves the world as they end. */
+export function play(stages: readonly Stage[], options: RunOptions): Outcome {
+  let outcome = NOTHING;
+  for (const stage of stages) {
+    stage.begin();
+    while (advance(stage, options));
+    outcome = joined(outcome, stage.end());
+    if (!goesOn(outcome)) break;
+  }
+  return outcome;
+}
+
+/** Runs `work` with a log of its own. */
+export function recording<T>(world: World, work: (events: Event[]) => T): T {
+  const outer = world.events;
+  try {
+    return work((world.events = []));
+  } finally {
+    world.events = outer;
+  }
+}
+
+/** Plays the stages once, and takes them back. */
+export function tryRun(world: World, stages: readonly Stage[], options: RunOptions): Run {
+  return world.trial(() => recording(world, (events) => ({ outcome: play(stages, options), events })));
+}

@@ -1,0 +1,101 @@
+import type { Node } from '../model/node.ts';
+import { byId, isPending } from '../model/pod.ts';
+import type { Pod, Template } from '../model/pod.ts';
+import type { Preemption } from '../scheduler/plugins/default-preemption.ts';
+import { kubeletRefusal } from '../control-plane/kubelet.ts';
+import { single } from './phase.ts';
+import type { Breadth, Fact, Options, Task } from './phase.ts';
+import { whyStuck } from '../control-plane/unschedulable-reason.ts';
+import type { Stuck } from '../control-plane/unschedulable-reason.ts';
+import type { World } from '../control-plane/world.ts';
+
+/** Past this many feasible nodes the real scheduler scores only a sample, so any of them may win. */
+const SAMPLED_ABOVE = 100;
+
+const newFailures = (): Map<Template, number> => new Map();
+
+function land(world: World, pod: Pod, node: Node): void {
+  world.controllers.bind(pod, node);
+  world.log({ action: 'schedule', pod, node });
+}
+
+/** The nomination holds the room until the victims are gone, so the whole of a preemption is one step. */
+function preemptAndLand(world: World, pod: Pod, { node, victims }: Preemption): void {
+  for (const victim of victims) {
+    world.log({ action: 'preempt', pod: victim, node });
+    world.controllers.delete(victim);
+  }
+  land(world, pod, node);
+}
+
+export function schedulingOptions(world: World, pod: Pod, breadth: Breadth): Options | undefined {
+  if (!isPending(pod)) return undefined;
+  const { cluster, scheduler } = world;
+  if (pod.nodeName !== undefined) {
+    return kubeletRefusal(world, pod) ? undefined : single(() => land(world, pod, cluster.node(pod.nodeName)!));
+  }
+  // Replicas fail alike, until something changes.
+  const failedAt = world.derived(newFailures);
+  const alike = pod.pinnedTo === undefined && pod.template.claims.length === 0;
+  if (alike && failedAt.get(pod.template) === cluster.journal.version) return undefined;
+  const feasible = scheduler.feasible(pod);
+  if (feasible.length === 0) {
+    const choices = scheduler.preemptions(pod);
+    if (alike && choices.length === 0) failedAt.set(pod.template, cluster.journal.version);
+    const take = (choice: number): void => preemptAndLand(world, pod, choices[choice]!);
+    return choices.length === 0
+      ? undefined
+      : { count: choices.length, take, subject: (choice) => choices[choice]!.node, preempts: true };
+  }
+  const nominated = cluster.node(pod.nominatedNode);
+  if (nominated && feasible.includes(nominated.index)) return single(() => land(world, pod, nominated));
+  const any = breadth === 'feasible' || (breadth === 'possible' && feasible.length > SAMPLED_ABOVE);
+  const indexes = any ? feasible.slice() : scheduler.best(pod, feasible);
+  const subject = (choice: number): Node => cluster.nodes[indexes[choice]!]!;
+  return { count: indexes.length, take: (choice) => land(world, pod, subject(choice)), subject };
+}
+
+export function scheduleTask(world: World, pod: Pod, tier = 0): Task {
+  return { name: 'schedule', pod, tier, options: (breadth) => schedulingOptions(world, pod, breadth) };
+}
+
+/** A terminating pod goes, unless its kubelet is not there to say so. */
+export function goneTask(world: World, pod: Pod, replace = true, then?: () => void): Task {
+  const take = (): void => {
+    world.log({ action: 'gone', pod, node: pod.node });
+    world.controllers.remove(pod, replace);
+    then?.();
+  };
+  return { name: 'gone', pod, options: () => (pod.exists && world.cluster.isUp(pod.node!) ? single(take) : undefined) };
+}
+
+/** The Pending pods that a stage schedules: those made since it began, and the older ones that it may have helped. */
+export function waitingPods({ cluster }: World, since: number, woken: ReadonlySet<Pod>): Pod[] {
+  const older = [...woken].filter((pod) => isPending(pod) && pod.id < since);
+  return [...older.sort(byId), ...cluster.pendingSince(since)];
+}
+
+/** A fact for each pod made since `since` that is still Pending. `fitsOnReturn` is asked once per template. */
+export function pendingFacts(
+  world: World,
+  since: number,
+  fitsOnReturn: (pod: Pod) => boolean,
+): (Fact & { kind: 'pending' })[] {
+  const known = new Map<Template, { stuck: Stuck; serving: number; fitsOnReturn: boolean }>();
+  return world.cluster.pendingSince(since).map((pod) => {
+    const { template } = pod;
+    const { workload } = template;
+    let about = pod.pinnedTo === undefined ? known.get(template) : undefined;
+    if (!about) {
+      const serving = [...workload.pods].filter((each) => each.ready).length;
+      known.set(template, (about = { stuck: whyStuck(world, pod), serving, fitsOnReturn: fitsOnReturn(pod) }));
+    }
+    world.log({
+      action: 'pending',
+      pod,
+      message: `${template.namespace}/${pod.name} stays Pending: ${about.stuck.reason}`,
+    });
+    const spends = about.serving > 0 ? template.budgets.find((budget) => budget.status().allowed === 0) : undefined;
+    return { kind: 'pending', workload, pod, spends, ...about };
+  });
+}

@@ -1,0 +1,150 @@
+import { groupBy, sum, unique } from '../model/collections.ts';
+import { refKey } from '../model/document.ts';
+import type { Node } from '../model/node.ts';
+import type { Pod, Template } from '../model/pod.ts';
+import type { NodeSet } from '../scheduler/node-sets.ts';
+import { assumeRunning, Settle } from '../scenario/converge.ts';
+import type { World } from '../control-plane/world.ts';
+import { lossesOf, movesOnLoss, openNodes } from './trial.ts';
+import type { Survive } from './trial.ts';
+
+/** Something that pods use up, counted so that no packing of them, however clever, gets by with less. */
+export interface Measure {
+  limitedBy: string;
+  need: number;
+  /** By node index, what the node offers. */
+  offers: number[];
+  /** By node index, what the node's running pods will need elsewhere if it is lost. */
+  displaces: number[];
+}
+
+/** Pods of one template: how many need a node, and where the others run. */
+interface Batch {
+  pod: Pod;
+  waiting: number;
+  running: Node[];
+}
+
+/** Measures past these many sets of nodes, sizes of pod and workloads are left out, which only weakens the bound. */
+const MOST = 16;
+
+function largest<T>(items: Iterable<T>, size: (item: T) => number): T[] {
+  return [...items].sort((a, b) => size(b) - size(a)).slice(0, MOST);
+}
+
+function measureOf(
+  limitedBy: string,
+  offers: number[],
+  batches: readonly Batch[],
+  weight: (template: Template) => number,
+): Measure {
+  const measure = { limitedBy, need: 0, offers, displaces: offers.map(() => 0) };
+  for (const { pod, waiting, running } of batches) {
+    const each = weight(pod.template);
+    measure.need += each * waiting;
+    for (const { index } of running) measure.displaces[index]! += each;
+  }
+  return measure;
+}
+
+/** Each resource in whole units of some size: a node with 8 CPUs has two units of 3, not two and two thirds. */
+function* roomMeasures(world: World, batches: readonly Batch[], free: readonly Float64Array[]): Generator<Measure> {
+  const { cluster, scheduler } = world;
+  const bySet = groupBy(batches, ({ pod }): NodeSet => scheduler.nodeSets.of(pod.template));
+  const groups = [...bySet.values()].map((own) => ({ own, nodes: new Set(openNodes(world, own[0]!.pod)) }));
+  const everywhere = new Set(groups.flatMap(({ nodes }) => [...nodes]));
+  const commonest = largest(groups, ({ own }) => sum(own, ({ waiting }) => waiting)).map(({ nodes }) => nodes);
+  for (const within of [everywhere, ...commonest.filter(({ size }) => size < everywhere.size)]) {
+    const confined = groups
+      .filter(({ nodes }) => [...nodes].every((node) => within.has(node)))
+      .flatMap(({ own }) => own);
+    for (const [resource, { name }] of cluster.resources.entries()) {
+      const request = ({ requests }: Template): number =>
+        requests.find((each) => each.resource === resource)?.amount ?? 0;
+      const sizes = unique(confined.map(({ pod }) => request(pod.template))).filter((size) => size > 1);
+      for (const unit of [1, ...largest(sizes, (size) => size)]) {
+        const offers = cluster.nodes.map((node) =>
+          within.has(node) ? Math.max(0, Math.floor(free[resource]![node.index]! / unit)) : 0,
+        );
+        yield measureOf(name, offers, confined, (template) => Math.floor(request(template) / unit));
+      }
+    }
+  }
+}
+
+/** Why no node can hold two pods of the template, if that is so. */
+function keptApartBy({ terms, groups, ports }: Template): string | undefined {
+  const repels = terms.some(
+    ({ anti, required, group, topology }) =>
+      anti && required && groups.includes(group) && topology.perNode && !topology.domainOf.includes(-1),
+  );
+  return repels ? 'anti-affinity' : ports.length > 0 ? 'host ports' : undefined;
+}
+
+function* apartMeasures(world: World, batches: readonly Batch[]): Generator<Measure> {
+  const apart = batches.filter(({ pod }) => keptApartBy(pod.template));
+  const families = groupBy(apart, ({ pod: { template } }) => {
+    const { workload, terms, ports } = template;
+    const rules = [terms.map(({ written }) => written), ports, world.scheduler.nodeSets.of(template).id];
+    return `${workload.id} ${template.labels['pod-template-hash']} ${JSON.stringify(rules)}`;
+  });
+  for (const own of largest(families.values(), (family) =>
+    sum(family, ({ waiting, running }) => waiting + running.length),
+  )) {
+    const { pod } = own[0]!;
+    const open = new Set(openNodes(world, pod));
+    for (const node of own.flatMap(({ running }) => running)) open.delete(node);
+    const offers = world.cluster.nodes.map((node) => Number(open.has(node)));
+    yield measureOf(keptApartBy(pod.template)!, offers, own, () => 1);
+  }
+}
+
+/**
+ * The measures of a world that is not settled yet. Pods that run in the input, and node agents, stay where they are.
+ * The `excused` workloads are left out.
+ */
+export function measuresOf(world: World, excused: ReadonlySet<string> = new Set()): Measure[] {
+  const { cluster } = world;
+  return world.trial(() => {
+    new Settle(world).begin();
+    assumeRunning(world);
+    const free = cluster.resources.map(({ allocatable }) => allocatable.slice());
+    const batches = new Map<Template, Batch>();
+    for (const workload of cluster.workloads) {
+      const isExcused = excused.has(refKey(workload.ref));
+      for (const pod of workload.pods) {
+        const { template } = pod;
+        const home = (pod.source && pod.node) ?? (isExcused ? undefined : cluster.node(pod.pinnedTo ?? pod.nodeName));
+        if (home) for (const { resource, amount } of template.requests) free[resource]![home.index]! -= amount;
+        if (isExcused || !movesOnLoss(world, pod)) continue;
+        const batch = batches.get(template) ?? batches.set(template, { pod, waiting: 0, running: [] }).get(template)!;
+        if (home) batch.running.push(home);
+        else batch.waiting++;
+      }
+    }
+    return [...roomMeasures(world, [...batches.values()], free), ...apartMeasures(world, [...batches.values()])];
+  });
+}
+
+/** What the worst loss takes from a measure. */
+export function worstLoss(world: World, survive: Survive): (measure: Measure) => number {
+  const losses = lossesOf(world, survive);
+  return ({ offers, displaces }) =>
+    losses.reduce(
+      (worst, { nodes }) =>
+        Math.max(
+          worst,
+          sum(nodes, ({ index }) => offers[index]! + displaces[index]!),
+        ),
+      0,
+    );
+}
+
+/** What runs out in every packing of the world's pods, if anything does. */
+export function provedShortOf(world: World, survive: Survive, excused: ReadonlySet<string>): string[] {
+  const lost = worstLoss(world, survive);
+  const exceeded = measuresOf(world, excused).filter(
+    (measure) => measure.need > sum(measure.offers, (offer) => offer) - lost(measure),
+  );
+  return unique(exceeded.map(({ limitedBy }) => limitedBy));
+}

@@ -1,0 +1,93 @@
+import { memo, sum, unique } from '../model/collections.ts';
+import { CLUSTER_REF } from '../model/document.ts';
+import { MAX_NODES } from '../model/limits.ts';
+import { count } from '../model/words.ts';
+import { etcdNodes, etcdQuorum } from '../control-plane/etcd-quorum.ts';
+import type { World } from '../control-plane/world.ts';
+import { measuresOf, provedShortOf, worstLoss } from './capacity.ts';
+import { leastThat } from './bisect.ts';
+import { couldMoreNodesHelp } from './more-nodes.ts';
+import type { Resizable } from './pool.ts';
+import { attemptOn, describe, limitOf } from './sizing.ts';
+import type { Answer, Attempt, Terms } from './sizing.ts';
+import type { Survive } from './trial.ts';
+
+/** The count that an ideal packing would need, going by the pool's average node. */
+function idealCount(pool: Resizable, survive: Survive): number {
+  const { survey } = pool;
+  const members = survey.cluster.nodes.filter(pool.has);
+  const zones = unique(members.map(({ zone }) => zone)).length;
+  const byZone = survive === 'zone' && zones > 1;
+  const lost = worstLoss(survey, survive);
+  const counts = measuresOf(survey).map((measure) => {
+    const own = sum(members, ({ index }) => measure.offers[index]!);
+    const elsewhere = sum(measure.offers, (offer) => offer) - own;
+    // A zone's share of the pool grows with the pool, whereas a node's does not.
+    const wanted = byZone
+      ? ((measure.need - elsewhere) * zones) / (zones - 1)
+      : measure.need - elsewhere + lost(measure);
+    return own > 0 ? Math.ceil((wanted * members.length) / own - 1e-9) : 0;
+  });
+  return Math.max(1, ...counts);
+}
+
+/** Whether the pool holds etcd, with too few members to lose one. Nothing is rescheduled without a quorum. */
+function starvesEtcd(world: World, pool: Resizable, survive: Survive): boolean {
+  const member = survive === 'none' ? undefined : etcdNodes(world).find(pool.has);
+  return member !== undefined && (etcdNodes(world).length < 2 || !etcdQuorum(world, (node) => node === member).holds);
+}
+
+/** The fewest nodes of the pool with which the scheduler places everything, before and after each loss. */
+export function fewestNodes(pool: Resizable, terms: Terms): Answer {
+  const { survive } = terms;
+  const { survey } = pool;
+  const judge = couldMoreNodesHelp(pool);
+  const trials = new Map<number, Attempt>();
+  const attempt = (nodes: number): Attempt =>
+    memo(trials, nodes, () => {
+      const prepared = pool.prepare(nodes);
+      const trial = attemptOn(prepared, terms, judge);
+      if (starvesEtcd(prepared.world, pool, survive))
+        trial.failure = { object: CLUSTER_REF, loss: null, limitedBy: 'etcd quorum', reason: '' };
+      return trial;
+    });
+  // With a node for each pod and two to spare in each zone, more nodes have nothing left to give.
+  const ample = sum(survey.cluster.workloads, ({ replicas }) => replicas) + 2 * survey.cluster.nodes.length + 1;
+  const most = Math.min(ample, MAX_NODES - survey.cluster.nodes.length);
+  const found = leastThat((nodes) => !attempt(nodes).failure, {
+    least: pool.least,
+    most,
+    start: idealCount(pool, survive),
+  });
+
+  const { failure, hopeless, excused, caveats } = attempt(found ?? most);
+  const common = { ...caveats, current: pool.current, beyondHelp: failure ? [failure] : hopeless };
+  const [obstacle] = common.beyondHelp;
+  if (obstacle) {
+    return {
+      ...common,
+      count: null,
+      countForTheRest: found,
+      holds: false,
+      limitedBy: obstacle.limitedBy,
+      // Where other pods are in the way, another order of placing them might do better.
+      certainty: failure || /affinity|spread/.test(obstacle.limitedBy) ? 'unknown' : 'always',
+      reason: `${failure ? `Even with ${count(most, 'node')}` : 'At any count'}, ${describe(obstacle)}.`,
+    };
+  }
+  const nodes = found!;
+  const fewer = nodes > pool.least ? attempt(nodes - 1).failure : undefined;
+  const step = count(nodes - 1, 'node');
+  if (fewer && fewer.object !== CLUSTER_REF)
+    return {
+      ...common,
+      count: nodes,
+      ...limitOf(step, fewer, provedShortOf(pool.prepare(nodes - 1).world, survive, excused)),
+    };
+  const [limitedBy, reason] = fewer
+    ? [fewer.limitedBy, `With ${step}, losing one loses etcd's quorum.`]
+    : nodes > 1
+      ? ['pods tied to nodes', `Each of ${count(nodes, 'node')} has a pod that can run nowhere else.`]
+      : ['nothing', 'One node is the least that a pool can have.'];
+  return { ...common, count: nodes, limitedBy, certainty: 'always', reason };
+}

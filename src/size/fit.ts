@@ -1,0 +1,172 @@
+import { PODS } from '../model/cluster.ts';
+import { memo, sum } from '../model/collections.ts';
+import { isNamed, refKey, refOf } from '../model/document.ts';
+import type { Document, Input, ObjectRef } from '../model/document.ts';
+import { InputError } from '../model/errors.ts';
+import { MAX_PODS } from '../model/limits.ts';
+import type { Node } from '../model/node.ts';
+import type { Workload } from '../model/pod.ts';
+import { count, listOf } from '../model/words.ts';
+import { controlPlaneNamespace, hostedClustersIn } from '../platforms/hypershift/hosted-cluster.ts';
+import type { World } from '../control-plane/world.ts';
+import { prepare } from '../prepare/prepare.ts';
+import type { Prepared } from '../prepare/prepare.ts';
+import { provedShortOf } from './capacity.ts';
+import { leastThat } from './bisect.ts';
+import { attemptOn, describe, limitOf } from './sizing.ts';
+import type { Answer, Attempt, Terms } from './sizing.ts';
+import { openNodes } from './trial.ts';
+import type { Judge, Trial } from './trial.ts';
+
+/** What there is to be more of. */
+interface Growth {
+  ref: ObjectRef;
+  noun: [string, string];
+  current: number;
+  /** Where to start looking. */
+  guess: number;
+  /** The names of the nodes that it can use. */
+  nodes: Set<string>;
+  grows: (workload: Workload) => boolean;
+  /** Runs `work` on an unsettled world with that many more. */
+  withMore: <T>(more: number, work: (prepared: Prepared) => T) => T;
+}
+
+function nodesOf(world: World, workloads: readonly Workload[]): Node[] {
+  return workloads.flatMap((workload) => {
+    const pod = world.controllers.specimen(workload);
+    return 'rejected' in pod ? [] : openNodes(world, pod);
+  });
+}
+
+function moreReplicas(prepared: Prepared, workload: Workload): Growth {
+  const { world } = prepared;
+  const { ref, replicas, controller, source } = workload;
+  if (
+    !['Deployment', 'ReplicaSet', 'StatefulSet', 'Job'].includes(controller) ||
+    (controller !== 'Deployment' && !workload.spec)
+  )
+    throw new InputError(`${refKey(ref)} has no count of replicas to raise`, source);
+  const pod = world.controllers.specimen(workload);
+  if ('rejected' in pod)
+    throw new InputError(`the API server refuses the pods of ${refKey(ref)}: ${pod.rejected}`, source);
+  const nodes = openNodes(world, pod);
+  const room = ({ index }: Node): number[] =>
+    pod.template.requests.map(({ resource, amount }) => {
+      const { allocatable, requested } = world.cluster.resources[resource]!;
+      return Math.floor((allocatable[index]! - requested[index]!) / amount);
+    });
+  return {
+    ref,
+    noun: ['more replica', 'more replicas'],
+    current: replicas,
+    guess: sum(nodes.slice(1), (node) => Math.min(...room(node))) - (replicas - workload.pods.size),
+    nodes: new Set(nodes.map(({ name }) => name)),
+    grows: (other) => other === workload,
+    withMore: (more, work) =>
+      world.trial(() => {
+        world.cluster.scale(workload, replicas + more);
+        return work(prepared);
+      }),
+  };
+}
+
+function moreCopies(input: Input, terms: Terms, { world }: Prepared, hosted: Document): Growth {
+  const { namespace, name, labels, annotations } = hosted.object.metadata;
+  const copyOf = (at: number): Document => {
+    const metadata = { namespace, name: `${name}-copy-${at + 1}`, labels, annotations };
+    return { object: { ...hosted.object, metadata }, source: hosted.source, generated: true };
+  };
+  const home = controlPlaneNamespace(hosted.object);
+  const components = world.cluster.workloads.filter(({ ref }) => ref.namespace === home);
+  return {
+    ref: refOf(hosted.object),
+    noun: ['more copy', 'more copies'],
+    current: 1,
+    guess: 1,
+    nodes: new Set(nodesOf(world, components).map((node) => node.name)),
+    grows: ({ ref }) => ref.namespace === home || ref.namespace.startsWith(`${home}-copy-`),
+    withMore: (more, work) => {
+      const copies = Array.from({ length: more }, (_, at) => copyOf(at));
+      return work(prepare({ ...input, documents: [...input.documents, ...copies] }, terms));
+    },
+  };
+}
+
+function findGrowth(input: Input, terms: Terms, wanted: string, prepared: Prepared): Growth {
+  const hosted = hostedClustersIn(prepared.documents).filter(({ object }) => isNamed(refOf(object), wanted));
+  const workloads = prepared.world.cluster.workloads.filter(({ ref }) => isNamed(ref, wanted));
+  const kinds = [...hosted.map(({ object }) => object), ...workloads.map(({ ref }) => ref)].map(
+    ({ kind }) => `a ${kind}`,
+  );
+  if (kinds.length > 1) throw new InputError(`${wanted} is both ${listOf(kinds)}; give it as KIND/NAMESPACE/NAME`);
+  if (hosted[0]) return moreCopies(input, terms, prepared, hosted[0]);
+  if (workloads[0]) return moreReplicas(prepared, workloads[0]);
+  throw new InputError(`there is no workload or HostedCluster ${wanted}; give it as NAMESPACE/NAME`);
+}
+
+/** `before` has the workloads that are Pending even with no more. With `mayWait`, only a lack of room fails a loss. */
+function judgeOf(growth: Growth, before: Trial | undefined, mayWait: boolean): Judge {
+  return (world, pod, loss, stuck) => {
+    const { workload } = pod.template;
+    const competes = (): boolean =>
+      stuck().shortOfRoom && openNodes(world, pod).some(({ name }) => growth.nodes.has(name));
+    if (loss && competes()) return 'fails';
+    if (loss && /^Volume/.test(stuck().plugin)) return 'aside';
+    if (growth.grows(workload)) return loss && mayWait ? 'hopeless' : 'fails';
+    if (loss) return !before || before.excused.has(refKey(workload.ref)) || mayWait ? 'unrelated' : 'fails';
+    const waited = before?.aside.some(
+      ({ object, loss: after }) => after === null && refKey(object) === refKey(workload.ref),
+    );
+    return (waited ?? (pod.source !== undefined || !competes())) ? 'aside' : 'fails';
+  };
+}
+
+/** How many more replicas, or copies of a HostedCluster, the scheduler places, before and after each loss. */
+export function mostThatFit(input: Input, prepared: Prepared, wanted: string, terms: Terms): Answer {
+  const { survive } = terms;
+  const { cluster } = prepared.world;
+  const growth = findGrowth(input, terms, wanted, prepared);
+  const nodes = cluster.nodes.filter(({ name }) => growth.nodes.has(name));
+  const unsized = nodes.find(({ sized }) => !sized);
+  if (unsized)
+    throw new InputError(`the input does not say how large ${unsized.name} is, so nothing can be counted into it`);
+  const slots = sum(nodes, ({ index }) => cluster.resources[PODS]!.allocatable[index]!);
+  const most = Math.min(slots + 1, Math.floor(MAX_PODS / 2));
+
+  const search = (mayWait: boolean): { fits: number | undefined; attempt: (more: number) => Attempt } => {
+    const trials = new Map<number, Attempt>();
+    const attempt = (more: number): Attempt =>
+      memo(trials, more, () =>
+        growth.withMore(more, (grown) => attemptOn(grown, terms, judgeOf(growth, trials.get(0), mayWait))),
+      );
+    if (attempt(0).failure) return { fits: undefined, attempt };
+    const tooMany = leastThat((more) => attempt(more).failure !== undefined, {
+      least: 1,
+      most,
+      start: growth.guess + 1,
+    });
+    if (tooMany === undefined) throw new InputError(`more than ${most} fit, which is past what Stowage counts`);
+    return { fits: tooMany - 1, attempt };
+  };
+
+  const { fits, attempt } = search(false);
+  const failing = fits === undefined ? 0 : fits + 1;
+  const failure = attempt(failing).failure!;
+  const { caveats, excused } = attempt(fits ?? 0);
+  const short = growth.withMore(failing, ({ world }) => provedShortOf(world, survive, excused));
+  const lenient = !fits && failure.loss !== null ? search(true) : undefined;
+  const forTheRest = lenient?.fits
+    ? { countForTheRest: lenient.fits, beyondHelp: lenient.attempt(lenient.fits).hopeless }
+    : {};
+  return {
+    ...caveats,
+    fit: growth.ref,
+    count: fits ?? 0,
+    current: growth.current,
+    ...limitOf(count(failing, ...growth.noun), failure, short),
+    ...(fits === undefined && { holds: false, reason: `Already, ${describe(failure)}.` }),
+    beyondHelp: [],
+    ...forTheRest,
+  };
+}

@@ -1,0 +1,63 @@
+import { unique } from '../model/collections.ts';
+import { CLUSTER_REF } from '../model/document.ts';
+import type { Input, NotModelled } from '../model/document.ts';
+import { InputError } from '../model/errors.ts';
+import { etcdQuorum } from '../control-plane/etcd-quorum.ts';
+import type { World } from '../control-plane/world.ts';
+import { requireNodes } from '../commands/plan.ts';
+import { API_VERSION, prepare } from '../prepare/prepare.ts';
+import { fewestNodes } from './count.ts';
+import { mostThatFit } from './fit.ts';
+import { findPool } from './pool.ts';
+import { smallestNodes } from './resources.ts';
+import type { Answer, SizeOptions, Sizing, Terms } from './sizing.ts';
+import { lossesOf } from './trial.ts';
+import type { Survive } from './trial.ts';
+
+export type { SizeOptions, Sizing };
+
+/** Refuses a loss that the nodes cannot have, and says so where it would stop the control plane. */
+function checkLoss(world: World, survive: Survive): NotModelled[] {
+  requireNodes(world);
+  if (survive === 'zone' && unique(world.cluster.nodes.flatMap(({ zone }) => zone ?? [])).length < 2)
+    throw new InputError('to survive the loss of a zone, the nodes must lie in at least two zones');
+  const fatal = lossesOf(world, survive).find(({ nodes }) => !etcdQuorum(world, (node) => nodes.includes(node)).holds);
+  const reason = `losing ${fatal?.label} loses etcd's quorum as things stand; pods are counted as if they were still rescheduled`;
+  return fatal ? [{ object: CLUSTER_REF, reason }] : [];
+}
+
+function answer(input: Input, terms: Terms): [Answer, NotModelled[]] {
+  const { pool: name, fit, resources, survive } = terms;
+  if (name !== undefined && fit === undefined) {
+    const pool = findPool(input, terms, name);
+    const assumed = checkLoss(pool.survey, survive);
+    return [{ pool: name, ...(resources ? smallestNodes : fewestNodes)(pool, terms) }, assumed];
+  }
+  if (fit === undefined || name !== undefined) throw new InputError('give either --pool or --fit');
+  if (resources) throw new InputError('--resources goes with --pool');
+  const prepared = prepare(input, terms);
+  const assumed = checkLoss(prepared.world, survive);
+  return [mostThatFit(input, prepared, fit, terms), assumed];
+}
+
+/** The fewest or smallest nodes of a pool, or the most replicas of a workload, that survive a loss. */
+export function size(input: Input, options: SizeOptions): Sizing {
+  const terms = { ...options, survive: options.survive ?? 'node', seed: options.seed ?? 0 };
+  const [{ pool, fit, count, limitedBy, certainty, reason, coverage, notModelled, ...rest }, assumed] = answer(
+    input,
+    terms,
+  );
+  return {
+    apiVersion: API_VERSION,
+    kind: 'Sizing',
+    ...(fit ? { fit } : { pool }),
+    survive: terms.survive,
+    count,
+    limitedBy,
+    certainty,
+    reason,
+    ...rest,
+    coverage,
+    notModelled: [...assumed, ...notModelled],
+  };
+}

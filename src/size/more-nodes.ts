@@ -1,0 +1,92 @@
+import { sum } from '../model/collections.ts';
+import { refKey } from '../model/document.ts';
+import type { Node } from '../model/node.ts';
+import { HOSTNAME } from '../model/objects.ts';
+import type { Pod } from '../model/pod.ts';
+import { barsOf } from '../scheduler/plugins/inter-pod-affinity.ts';
+import { countByDomain, isHard, leastCount } from '../scheduler/spread-domains.ts';
+import type { World } from '../control-plane/world.ts';
+import type { Resizable } from './pool.ts';
+import { isAgent, openNodes } from './trial.ts';
+import type { Judge } from './trial.ts';
+
+/** Whether the node could hold the pod, if only those of its pods stayed that `stays` picks. */
+function couldHold({ cluster }: World, node: Node, { template }: Pod, stays: (other: Pod) => boolean): boolean {
+  const kept = node.pods.filter(stays).flatMap((other) => other.template.requests);
+  return template.requests.every(({ resource, amount }) => {
+    const taken = sum(kept, (request) => (request.resource === resource ? request.amount : 0));
+    return cluster.resources[resource]!.allocatable[node.index]! - taken >= amount;
+  });
+}
+
+/** A pod that cannot be placed in a living cluster is that cluster's own trouble, and is not held against the pool. */
+function isFromDump({ source, template: { workload } }: Pod): boolean {
+  return source !== undefined && (workload.controller !== 'None' || workload.document?.object.status !== undefined);
+}
+
+/** Whether a rule over zones, or other wide domains, shuts the pod out of a node and so out of any twin of it. */
+function widelyBarred({ cluster, scheduler }: World, { template }: Pod): (node: Node) => boolean {
+  const hard = template.spread.filter(isHard);
+  const bars = barsOf(cluster, template)
+    .filter(({ term }) => term.topology.key !== HOSTNAME)
+    .map(({ term: { topology }, occupied }) => {
+      const closed = new Set([...occupied.keys()].map(({ index }) => topology.domainOf[index]!));
+      return ({ index }: Node): boolean => topology.domainOf[index]! >= 0 && closed.has(topology.domainOf[index]!);
+    });
+  const skews = hard
+    .filter(({ topology }) => topology.key !== HOSTNAME)
+    .map((spread) => {
+      const domains = scheduler.spreadDomains.of(template, spread, hard);
+      const counts = countByDomain(spread, domains);
+      const most = leastCount(spread, domains, counts) + spread.constraint.maxSkew - spread.self;
+      return ({ index }: Node): boolean =>
+        spread.topology.domainOf[index]! < 0 || (counts.get(spread.topology.domainOf[index]!) ?? 0) > most;
+    });
+  return (node) => [...bars, ...skews].some((shuts) => shuts(node));
+}
+
+/** Judges a Pending pod by whether more of the pool's nodes could help it. */
+export function couldMoreNodesHelp(pool: Resizable): Judge {
+  const { survey } = pool;
+  const surveyed = new Map(survey.cluster.workloads.map((workload) => [refKey(workload.ref), workload]));
+  const usable = (world: World, pod: Pod): Node[] =>
+    openNodes(world, pod).filter((node) => pool.has(node) && couldHold(world, node, pod, isAgent));
+  /** The zones in which the pool can take such a pod at all. */
+  const zonesFor = ({ template: { workload, spec } }: Pod): Set<string | undefined> => {
+    const twin = surveyed.get(refKey(workload.ref));
+    const specimen = twin && ([...twin.pods].at(-1) ?? survey.controllers.specimen(twin));
+    const isSound = specimen && !('rejected' in specimen) && !spec.schedulingGates?.length;
+    return new Set(isSound ? usable(survey, specimen).map(({ zone }) => zone) : []);
+  };
+  const isCrowdedOut = (world: World, pod: Pod): boolean => {
+    const stays = (other: Pod): boolean =>
+      other.source !== undefined || isAgent(other) || !openNodes(world, other).some(pool.has);
+    return openNodes(world, pod).some((node) => !pool.has(node) && couldHold(world, node, pod, stays));
+  };
+
+  return (world, pod, loss, stuck) => {
+    const neverPlaced = isFromDump(pod) ? 'aside' : 'hopeless';
+    const tiedTo = world.cluster.node(pod.pinnedTo ?? pod.nodeName);
+    if (tiedTo) return pool.has(tiedTo) ? neverPlaced : 'aside';
+    if (pod.pinnedTo !== undefined) return 'unrelated';
+    const zones = pod.nodeName === undefined ? zonesFor(pod) : new Set();
+    const open = openNodes(world, pod);
+    if (zones.size === 0) {
+      if (open.length > 0 && stuck().shortOfRoom && isCrowdedOut(world, pod)) return 'fails';
+      if (loss) return 'unrelated';
+      return open.some((node) => !pool.has(node) && couldHold(world, node, pod, isAgent)) ? 'aside' : neverPlaced;
+    }
+    if (loss?.isZone) zones.delete(loss.nodes[0]!.zone);
+    const filters = world.scheduler.localFilters(pod);
+    if ('refusal' in filters) return loss ? 'aside' : neverPlaced;
+    const nodes = usable(world, pod);
+    // Nothing can be said of a zone in which this count leaves no node.
+    if ([...zones].some((zone) => nodes.every((node) => node.zone !== zone))) return 'fails';
+    const lacksVolume = ({ index }: Node): boolean =>
+      filters.some(({ plugin, passes }) => plugin.startsWith('Volume') && !passes(index));
+    const isBarred = widelyBarred(world, pod);
+    if (!nodes.every((node) => lacksVolume(node) || isBarred(node))) return 'fails';
+    if (!loss) return neverPlaced;
+    return pod.template.claims.length > 0 && nodes.every(lacksVolume) ? 'aside' : 'hopeless';
+  };
+}

@@ -1,0 +1,97 @@
+import { unique } from '../model/collections.ts';
+import { Documents } from '../model/document.ts';
+import type { Input } from '../model/document.ts';
+import { InputError } from '../model/errors.ts';
+import type { Node } from '../model/node.ts';
+import { hasLabels, labelOf, parseLabels } from '../model/selector.ts';
+import { listOf } from '../model/words.ts';
+import { installConfigsIn } from '../platforms/openshift/install-config.ts';
+import { designIn, topologiesIn } from '../platforms/topology/design.ts';
+import { POOL_ANNOTATION } from '../platforms/topology/nodes.ts';
+import { isArbiter, isMaster } from '../platforms/topology/roles.ts';
+import { countOf } from '../platforms/topology/topology.ts';
+import type { Design, Pool } from '../platforms/topology/topology.ts';
+import type { World } from '../control-plane/world.ts';
+import { requireNodes } from '../commands/plan.ts';
+import { prepare } from '../prepare/prepare.ts';
+import type { Options, Prepared } from '../prepare/prepare.ts';
+import { clonedPool } from './cloned-pool.ts';
+import type { NodeSize, SizeOptions } from './sizing.ts';
+
+/** Some nodes whose number and size can be changed. */
+export interface Resizable {
+  current: number;
+  /** The fewest that it can have: one, or as many as have a pod tied to them. */
+  least: number;
+  /** An unsettled world with every zone and kind of node that the pool has. */
+  survey: World;
+  has: (node: Node) => boolean;
+  /** The input with that many nodes in the pool, each of the given capacity. */
+  prepare: (count: number, size?: NodeSize) => Prepared;
+}
+
+function annotatedPool({ document }: Node): string | undefined {
+  return labelOf(document.object.metadata.annotations, POOL_ANNOTATION);
+}
+
+/** The name under which a node's pool is sized. */
+export function poolOf(node: Node): string {
+  const role = isArbiter(node)
+    ? 'arbiter'
+    : isMaster(node)
+      ? 'control-plane'
+      : node.roles.find((each) => each !== 'worker');
+  return annotatedPool(node) ?? role ?? 'worker';
+}
+
+function nodesNamed(nodes: readonly Node[], name: string): Node[] {
+  if (name.includes('=')) return nodes.filter(({ labels }) => hasLabels(parseLabels(name), labels));
+  const pooled = nodes.filter((node) => annotatedPool(node) === name);
+  if (pooled.length > 0) return pooled;
+  if (name === 'master' || name === 'control-plane') return nodes.filter(isMaster);
+  // Masters and infra nodes often have the worker role too, and are the pool only if no other node is.
+  const own = nodes.filter((node) => poolOf(node) === name || (name === 'worker' && node.roles.join() === name));
+  return own.length > 0 ? own : nodes.filter(({ roles }) => roles.includes(name));
+}
+
+/** The Topology is written anew for each count, as the platform's own components follow from it. */
+function designedPool(input: Input, options: Options, design: Design, pool: Pool): Resizable {
+  const given = new Documents(input.documents);
+  const replaced = new Set<unknown>([...topologiesIn(given), ...installConfigsIn(given)]);
+  const others = input.documents.filter((document) => !replaced.has(document));
+  const { spec } = design.object;
+  const resize: Resizable['prepare'] = (count, size) => {
+    const pools = spec.pools.map((each) => (each === pool ? { ...pool, ...size, count } : each));
+    const object = { ...design.object, spec: { ...spec, pools }, status: undefined };
+    return prepare({ ...input, documents: [{ object, source: design.source }, ...others] }, options);
+  };
+  return {
+    current: countOf(pool),
+    least: 1,
+    survey: resize(Math.max(1, countOf(pool), pool.zones?.length ?? 0)).world,
+    has: (node) => annotatedPool(node) === pool.name,
+    prepare: resize,
+  };
+}
+
+export function findPool(input: Input, options: SizeOptions, name: string): Resizable {
+  const { world, documents } = prepare(input, options);
+  const { nodes } = world.cluster;
+  const design = designIn(documents);
+  const isDesigned = design && !design.object.status.preset && nodes.every(annotatedPool);
+  const pools = isDesigned ? design.object.spec.pools : [];
+  const members = nodesNamed(nodes, name);
+  const names = pools.some((pool) => pool.name === name) ? [name] : unique(members.map(annotatedPool));
+  const pool = pools.find((each) => each.name === names[0]);
+  if (design && pool && names.length === 1) return designedPool(input, options, design, pool);
+  requireNodes(world);
+  if (pool || members.length === 0) {
+    const known = listOf(unique([...pools.map((each) => each.name), ...nodes.map(poolOf)]), 8);
+    throw new InputError(
+      `${pool ? `${name} is more than one pool` : `there is no pool ${name}`}; the pools are ${known}`,
+    );
+  }
+  const unsized = members.find(({ sized }) => !sized);
+  if (unsized) throw new InputError(`the input does not say how large ${unsized.name} is, so its pool cannot be sized`);
+  return clonedPool(input, options, world, members);
+}

@@ -1,0 +1,185 @@
+import { groupBy, memo } from '../model/collections.ts';
+import { refKey } from '../model/document.ts';
+import type { ObjectRef } from '../model/document.ts';
+import { NodeState } from '../model/node.ts';
+import type { Node } from '../model/node.ts';
+import { HOSTNAME } from '../model/objects.ts';
+import { staysOnNode } from '../model/pod.ts';
+import type { Pod, Template } from '../model/pod.ts';
+import { seeded } from '../model/random.ts';
+import { requiredNodeTerms } from '../model/selector.ts';
+
+import { NOTHING, play } from '../scenario/run.ts';
+import { scheduleTask } from '../scenario/scheduling.ts';
+import { settling } from '../scenario/converge.ts';
+import type { Stage } from '../scenario/phase.ts';
+import { whyStuck } from '../control-plane/unschedulable-reason.ts';
+import type { Stuck } from '../control-plane/unschedulable-reason.ts';
+import type { World } from '../control-plane/world.ts';
+
+export type Survive = 'node' | 'zone' | 'none';
+
+export interface Loss {
+  /** `node-1` or `zone a`. */
+  label: string;
+  isZone: boolean;
+  nodes: Node[];
+}
+
+/** A workload with a pod that has no node. */
+export interface Shortfall {
+  object: ObjectRef;
+  /** The node or zone after whose loss that is so; null if it is so from the start. */
+  loss: string | null;
+  /** Such as `cpu`, `memory`, `pods`, `anti-affinity` or `host ports`. */
+  limitedBy: string;
+  reason: string;
+}
+
+/**
+ * What a Pending pod means for the size on trial: it is too small; no size would do; the size is not to blame, which
+ * is worth saying; or the pod has nothing to do with the question.
+ */
+export type Verdict = 'fails' | 'hopeless' | 'aside' | 'unrelated';
+
+export type Judge = (world: World, pod: Pod, loss: Loss | undefined, stuck: () => Stuck) => Verdict;
+
+export interface Trial {
+  /** The first thing that failed. The trial stops there. */
+  failure?: Shortfall;
+  hopeless: Shortfall[];
+  aside: Shortfall[];
+  /** The workloads that some loss left Pending without failing the trial, by `refKey`. */
+  excused: Set<string>;
+}
+
+const LIMITS: Record<string, string> = {
+  InterPodAffinity: 'anti-affinity',
+  PodTopologySpread: 'topology spread',
+  NodePorts: 'host ports',
+  NodeAffinity: 'node selector',
+  TaintToleration: 'taints',
+  NodeUnschedulable: 'surviving nodes',
+  NodeName: 'node name',
+  PreFilter: 'scheduling preconditions',
+};
+
+/** The keys by which Kubernetes and storage drivers tell one node from all others. */
+export const NAMES_A_NODE = /(hostname|[/.]node|^metadata\.name)$/;
+
+export function isAgent({ template }: Pod): boolean {
+  return staysOnNode(template.workload);
+}
+
+/** Whether only one node will ever do for the pod, so that it goes down with that node. */
+export function isTiedToNode({ cluster: { storage } }: World, pod: Pod): boolean {
+  const { spec, workload, claims } = pod.template;
+  if (staysOnNode(workload) || (workload.spec?.template.spec?.nodeName !== undefined && workload.controller !== 'None'))
+    return true;
+  const volumeTerms = claims.flatMap((use) => {
+    const claim = storage.claimOf(pod, use);
+    return (claim && storage.volumeOf(claim))?.spec?.nodeAffinity?.required?.nodeSelectorTerms ?? [];
+  });
+  const named = [...(requiredNodeTerms(spec) ?? []), ...volumeTerms]
+    .flatMap(({ matchExpressions = [], matchFields = [] }) => [...matchExpressions, ...matchFields])
+    .some(({ key, operator, values }) => operator === 'In' && values?.length === 1 && NAMES_A_NODE.test(key));
+  return named || spec.nodeSelector?.[HOSTNAME] !== undefined;
+}
+
+/**
+ * Whether the pod needs another node once its own is lost. Nothing makes a bare pod again, and the scheduler would
+ * put one that tolerates a lost node straight back there.
+ */
+export function movesOnLoss(world: World, pod: Pod): boolean {
+  const { template } = pod;
+  const shunsLostNodes = (world.scheduler.nodeSets.of(template).barredBy & NodeState.Unreachable) !== 0;
+  return shunsLostNodes && !pod.terminating && template.workload.controller !== 'None' && !isTiedToNode(world, pod);
+}
+
+export function lossesOf({ cluster }: World, survive: Survive): Loss[] {
+  const up = survive === 'none' ? [] : cluster.nodes.filter((node) => cluster.isUp(node));
+  if (survive === 'node') return up.map((node) => ({ label: node.name, isZone: false, nodes: [node] }));
+  return [...groupBy(up, ({ zone }) => zone)].flatMap(([zone, nodes]) =>
+    zone === undefined ? [] : { label: `zone ${zone}`, isZone: true, nodes },
+  );
+}
+
+/** The nodes stop, and their pods are cleared away, as an out-of-service taint has it. So StatefulSet pods move too. */
+function evacuation(world: World, { nodes }: Loss, since: number): Stage {
+  return {
+    begin: () => {
+      for (const node of nodes) world.cluster.setState(node, NodeState.Unreachable, true);
+      const moving = nodes.flatMap(({ pods }) => pods).filter((pod) => movesOnLoss(world, pod));
+      for (const pod of moving) world.controllers.delete(pod);
+    },
+    tasks: () => world.cluster.pendingSince(since).map((pod) => scheduleTask(world, pod, -pod.template.priority)),
+    end: () => NOTHING,
+  };
+}
+
+function limitOf({ cluster, scheduler }: World, pod: Pod, { plugin, shortOfRoom }: Stuck): string {
+  const nodes = [...scheduler.candidates(pod)].filter((index) => cluster.isUp(cluster.nodes[index]!));
+  if (!shortOfRoom) {
+    if (plugin === 'InterPodAffinity' && !pod.template.terms.some(({ anti, required }) => anti && required))
+      return 'pod affinity';
+    return LIMITS[plugin] ?? 'volumes';
+  }
+  const lacking = pod.template.requests.map(({ resource, amount }) => {
+    const { name, allocatable, requested } = cluster.resources[resource]!;
+    return { name, on: nodes.filter((index) => allocatable[index]! - requested[index]! < amount).length };
+  });
+  return lacking.sort((a, b) => b.on - a.on)[0]!.name;
+}
+
+/** Places every pod in one seeded run, then suffers each loss in turn. It leaves the world at rest. */
+export function runTrial(world: World, survive: Survive, seed: number, judge: Judge): Trial {
+  const { cluster } = world;
+  const trial: Trial = { hopeless: [], aside: [], excused: new Set() };
+  const listed = new Set<string>();
+  const weigh = (pods: Iterable<Pod>, loss?: Loss): void => {
+    const seen = new Set<Template | Pod>();
+    const known = new Map<Pod, Stuck>();
+    for (const pod of pods) {
+      if (seen.size === seen.add(pod.pinnedTo === undefined ? pod.template : pod).size) continue;
+      const stuck = (): Stuck => memo(known, pod, () => whyStuck(world, pod));
+      const object = pod.template.workload.ref;
+      const verdict = judge(world, pod, loss, stuck);
+      const shortfall = (): Shortfall => ({
+        object,
+        loss: loss?.label ?? null,
+        limitedBy: limitOf(world, pod, stuck()),
+        reason: stuck().reason,
+      });
+      if (verdict === 'fails') return void (trial.failure = shortfall());
+      trial.excused.add(refKey(object));
+      if (verdict !== 'unrelated' && listed.size < listed.add(`${verdict} ${refKey(object)}`).size)
+        trial[verdict].push(shortfall());
+    }
+  };
+  play(settling(world), { random: seeded(seed) });
+  for (const [{ ref }, reason] of world.controllers.rejected)
+    trial.aside.push({
+      object: ref,
+      loss: null,
+      limitedBy: 'admission',
+      reason: `the API server refuses the pod: ${reason}`,
+    });
+  weigh(cluster.pending);
+  for (const loss of lossesOf(world, survive)) {
+    if (trial.failure) break;
+    world.trial(() => {
+      const since = cluster.nextPodId;
+      play([evacuation(world, loss, since)], { random: seeded(seed) });
+      weigh(cluster.pendingSince(since), loss);
+    });
+  }
+  return trial;
+}
+
+/** The nodes that are up, and that the pod's selectors and tolerations allow. */
+export function openNodes({ cluster, scheduler }: World, pod: Pod): Node[] {
+  const { barredBy } = scheduler.nodeSets.of(pod.template);
+  return [...scheduler.candidates(pod)]
+    .map((index) => cluster.nodes[index]!)
+    .filter((node) => !cluster.is(node, barredBy));
+}

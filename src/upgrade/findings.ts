@@ -1,0 +1,120 @@
+import { CLUSTER_REF } from '../model/document.ts';
+import type { NotModelled } from '../model/document.ts';
+import type { Node } from '../model/node.ts';
+import { podName } from '../model/pod.ts';
+import type { Pod } from '../model/pod.ts';
+import { count, listOf } from '../model/words.ts';
+import { loopRemedy } from '../rules/shared/advice.ts';
+import { blockedSighting } from '../rules/drain-blocked.ts';
+import { strandedSighting } from '../rules/drain-strands.ts';
+import type { Sighting } from '../rules/shared/rule.ts';
+import { drainable } from '../scenario/drain.ts';
+import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import type { Judged } from '../verify/verify.ts';
+import type { Fact } from '../scenario/phase.ts';
+import { activePools } from '../platforms/upgrade-plan.ts';
+import type { Stall, UpgradePlan } from '../platforms/upgrade-plan.ts';
+import { mayReturn } from './retrying-drain.ts';
+import type { Upgrade } from './upgrade.ts';
+import type { World } from '../control-plane/world.ts';
+import { COUPLED_SINCE, isUncoupled } from './pools.ts';
+
+function loopSighting({ workload, pod, node }: Extract<Fact, { kind: 'returned' }>): Sighting {
+  const message = `Draining ${node.name} never ends: each attempt evicts ${podName(pod)}, and its replacement has nowhere to go but the cordoned node.`;
+  return { about: workload, message, remedy: loopRemedy(workload) };
+}
+
+/** The pods that a cordon does not keep out. They slow a drain down even where they do not stop it. */
+export function returnSightings(world: World, plan: UpgradePlan): Sighting[] {
+  const nodes = world.hooks.neverDrains ? [] : activePools(plan).flatMap((pool) => pool.nodes);
+  return nodes
+    .flatMap(drainable)
+    .filter((pod) => mayReturn(world, pod))
+    .map((pod) => ({
+      about: pod.template.workload,
+      nodes: [pod.node!.name],
+      severity: 'warning',
+      message: 'Its replacement can land on the node that is being drained, and the drain then has to try again.',
+      remedy: loopRemedy(pod.template.workload),
+    }));
+}
+
+/** The rule and the words for what a run of the upgrade showed. */
+export function factSighting(world: World, upgrade: Upgrade, { facts }: Judged): [string, Sighting] {
+  const fact = facts[0]!;
+  const nodes = facts.flatMap((each) => ('node' in each ? each.node.name : []));
+  if (fact.kind === 'blocked') return ['drain-blocked', { ...blockedSighting(fact), nodes }];
+  if (fact.kind === 'returned') return ['drain-loops', { ...loopSighting(fact), nodes }];
+  const pending = fact as Extract<Fact, { kind: 'pending' }>;
+  return ['drain-strands', strandedSighting(world, pending, upgrade.waitedFor(pending), facts.length)];
+}
+
+/** For a pod that would stop the upgrade, even if another stops it sooner. */
+export function blockerSighting(pod: Pod): Sighting {
+  const { workload } = pod.template;
+  const refusal = evictionRefusal(pod)!;
+  return blockedSighting({ kind: 'blocked', workload, pod, node: pod.node!, refusal, waiting: undefined });
+}
+
+export function describeStall({ unavailable }: UpgradePlan, { pool, nodes, starved }: Stall): string {
+  if (nodes.length === 0) return `the ${pool.name} pool is paused, and an upgrade needs its control plane updated`;
+  const why = listOf(nodes.map((node) => `${node.name} ${unavailable.get(node)!.reason}`));
+  if (!starved) return `the ${pool.name} pool never finishes, as ${why}`;
+  const holds = nodes.every((node) => pool.nodes.includes(node))
+    ? `that uses up its maxUnavailable of ${pool.maxUnavailable}`
+    : 'the masters and the arbiter wait for each other';
+  return `the ${pool.name} pool takes out no node: ${why}, and ${holds}`;
+}
+
+export function stallSighting(plan: UpgradePlan, stall: Stall): Sighting {
+  const { pool, nodes } = stall;
+  const onlyCordoned = nodes.every((node) => plan.unavailable.get(node)!.fate === 'waits');
+  return {
+    about: pool.about,
+    nodes: nodes.map(({ name }) => name),
+    message: `The upgrade never ends: ${describeStall(plan, stall)}.`,
+    remedy:
+      nodes.length === 0
+        ? 'Set paused: false on the pool.'
+        : onlyCordoned
+          ? `Uncordon ${listOf(nodes.map(({ name }) => name))} before the upgrade.`
+          : `Mend or delete ${nodes.length > 1 ? 'those nodes' : 'that node'} before the upgrade.`,
+  };
+}
+
+export function quorumSighting(down: readonly Node[]): Sighting {
+  const nodes = down.map(({ name }) => name);
+  return {
+    about: { ref: CLUSTER_REF, source: down[0]!.document.source },
+    nodes,
+    certainty: 'unknown',
+    message: `The upgrade loses etcd's quorum, with ${count(nodes.length, 'member')} down: ${listOf(nodes)}. The API stops until a majority is back.`,
+    remedy: 'Upgrade the control plane one node at a time, with at least three members and all of them healthy.',
+  };
+}
+
+const TOGETHER = "updates the master and arbiter pools side by side, and so can lose etcd's quorum";
+const PAUSE = 'Pause the arbiter pool until the masters are updated.';
+
+/** What the release risks for an arbiter: a finding where it is known to be older, and a caveat where it is not known. */
+export function arbiterRisk(
+  plan: UpgradePlan,
+  version: string | undefined,
+): { sightings: Sighting[]; notModelled: NotModelled[] } {
+  const pools = activePools(plan).filter(({ controlPlane }) => controlPlane);
+  const arbiter = pools.length > 1 && pools.find(({ name }) => name === 'arbiter');
+  if (!arbiter) return { sightings: [], notModelled: [] };
+  const sighting: Sighting = {
+    about: arbiter.about,
+    nodes: pools.flatMap(({ nodes }) => nodes.map(({ name }) => name)),
+    severity: 'warning',
+    certainty: 'unknown',
+    message: `OpenShift ${version}, unless it has the fix for OCPBUGS-64681, ${TOGETHER}.`,
+    remedy: PAUSE,
+  };
+  const reason = `the arbiter is taken to wait for the masters, but an older release (before ${COUPLED_SINCE}) ${TOGETHER}; --openshift-version says which yours is`;
+  return {
+    sightings: isUncoupled(version) ? [sighting] : [],
+    notModelled: version === undefined ? [{ object: arbiter.about.ref, reason }] : [],
+  };
+}

@@ -1,0 +1,112 @@
+import { refKey } from '../model/document.ts';
+import type { Workload } from '../model/pod.ts';
+import { seeded } from '../model/random.ts';
+import { describeRefusal } from '../control-plane/apiserver/eviction.ts';
+import type { Effort } from '../verify/explore.ts';
+
+import { tryRun } from '../scenario/run.ts';
+import type { Outcome } from '../scenario/phase.ts';
+import { activePools } from '../platforms/upgrade-plan.ts';
+import type { UpgradePlan } from '../platforms/upgrade-plan.ts';
+import { proveUpgrade } from './proof.ts';
+import type { Proof } from './proof.ts';
+import type { AnyLayout } from './any-layout.ts';
+import { Upgrade } from './upgrade.ts';
+import type { World } from '../control-plane/world.ts';
+
+/** The most nodes of each pool outside the control plane that can go at once. */
+export interface MostAtOnce {
+  /** 0 if the upgrade does not complete even a node at a time. */
+  nodes: number;
+  /** Whether every run is proved safe at that number, rather than every run that was tried. */
+  proved: boolean;
+  /** The smallest number that was seen to be unsafe, and what goes wrong with it. Null where none was. */
+  unsafeAt: number | null;
+  limitedBy: string | null;
+}
+
+/** Runs are counted in events, each dearer in a larger cluster, so that the same input gives the same answer. */
+const WORK = { all: 2_000_000, perWidth: 6000 };
+const MOST_SHUFFLES = 12;
+/** Up to here every width is tried, since a wider one can succeed by luck of the order where a narrower fails. */
+const STEPWISE = 8;
+
+function withWidth(plan: UpgradePlan, width: number): UpgradePlan {
+  const lanes = plan.lanes.map((lane) =>
+    lane.map((pool) => (pool.controlPlane ? pool : { ...pool, maxUnavailable: width })),
+  );
+  return { ...plan, lanes };
+}
+
+function whyItStops({ completes, facts }: Outcome): string | undefined {
+  for (const fact of facts) {
+    const name = refKey(fact.workload.ref);
+    if (fact.kind === 'blocked') return `${name} cannot leave ${fact.node.name}: ${describeRefusal(fact.refusal)}`;
+    if (fact.kind === 'returned') return `${name} keeps returning to ${fact.node.name}`;
+  }
+  return completes ? undefined : 'the upgrade does not complete';
+}
+
+/** The largest number up to `most` that passes, given that `least` does. `passes` gives undefined to stop trying. */
+function largest(least: number, most: number, passes: (width: number) => boolean | undefined): number {
+  while (least < most) {
+    // The geometric mean comes near soonest, should the work run out.
+    const width = most <= STEPWISE ? least + 1 : Math.ceil(Math.sqrt((least + 1) * most));
+    const passed = passes(width);
+    if (passed === undefined) break;
+    if (passed) least = width;
+    else most = width - 1;
+  }
+  return least;
+}
+
+/** Safe means that the upgrade completes, with no setback for a workload that has none when nodes go singly. */
+export function mostAtOnce(world: World, plan: UpgradePlan, layout: AnyLayout, effort: Effort): MostAtOnce {
+  const pools = activePools(plan).filter(({ controlPlane }) => !controlPlane);
+  const most = Math.max(1, ...pools.map(({ nodes }) => nodes.length));
+  // A cordoned node holds a slot, so it takes one more than there are of them to move a node at a time.
+  const held = pools.map(({ nodes }) => nodes.filter((node) => plan.unavailable.get(node)?.fate === 'waits').length);
+  const least = Math.min(most, 1 + Math.max(0, ...held));
+  const proofAt = (width: number): Proof => proveUpgrade(world, withWidth(plan, width), layout);
+  const narrowest = proofAt(least);
+  const [blocker] = narrowest.blockers;
+  if (blocker)
+    return {
+      nodes: 0,
+      proved: true,
+      unsafeAt: 1,
+      limitedBy: `${refKey(blocker.template.workload.ref)} can never be evicted`,
+    };
+
+  const proved = largest(least - 1, most, (width) => {
+    const { completes, keepsPlaced, neverWaits } = width === least ? narrowest : proofAt(width);
+    return completes === true && keepsPlaced && (neverWaits || width === least);
+  });
+  let anyway = new Map<Workload, string>();
+  const harms = new Map<number, string | undefined>();
+  let left = WORK.all;
+  const isSafe = (width: number): boolean | undefined => {
+    if (left <= 0) return undefined;
+    const upgrade = new Upgrade(world, withWidth(plan, width));
+    const random = seeded(effort.seed);
+    for (let run = 0, spent = 0; run <= MOST_SHUFFLES && spent < WORK.perWidth && !harms.get(width); run++) {
+      const breadth = effort.strict ? 'feasible' : 'possible';
+      const { outcome, events } = tryRun(world, [upgrade], { random, breadth, shuffle: run > 0 });
+      const cost = events.length * (1 + world.cluster.nodes.length / 100);
+      [spent, left] = [spent + cost, left - cost];
+      if (width === least) anyway = upgrade.setbacks;
+      const setback = [...upgrade.setbacks].find(([workload]) => !anyway.has(workload));
+      harms.set(width, whyItStops(outcome) ?? (setback && `${refKey(setback[0].ref)} ${setback[1]}`));
+    }
+    return harms.get(width) === undefined;
+  };
+  const from = proved === most || isSafe(least) ? Math.max(least, proved) : 0;
+  const nodes = from && largest(from, most, isSafe);
+  const [unsafe] = [...harms].filter(([, harm]) => harm).sort(([a], [b]) => a - b);
+  return {
+    nodes,
+    proved: nodes > 0 ? nodes <= proved : narrowest.completes === false,
+    unsafeAt: unsafe?.[0] ?? null,
+    limitedBy: unsafe?.[1] ?? null,
+  };
+}

@@ -1,0 +1,188 @@
+import type { Budget } from '../model/budget.ts';
+import { groupBy, memo, sum } from '../model/collections.ts';
+import type { Node } from '../model/node.ts';
+import { staysOnNode } from '../model/pod.ts';
+import type { Pod } from '../model/pod.ts';
+import { drainable } from '../scenario/drain.ts';
+import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import { etcdNodes, etcdQuorum } from '../control-plane/etcd-quorum.ts';
+import { isGuard, mayReturn } from './retrying-drain.ts';
+import { activePools, mostOut, stallsOf } from '../platforms/upgrade-plan.ts';
+import type { Pool, UpgradePlan } from '../platforms/upgrade-plan.ts';
+import type { AnyLayout, Prospect } from './any-layout.ts';
+
+import type { World } from '../control-plane/world.ts';
+
+/** What holds in every run of an upgrade, whichever feasible nodes the scheduler chooses. */
+export interface Proof {
+  /** Undefined where that is in doubt. */
+  completes: boolean | undefined;
+  /** Whether every run leaves as many pods Pending as there are now. */
+  keepsPlaced: boolean;
+  /** Whether no pod that can run outside the control plane ever waits for a node. */
+  neverWaits: boolean;
+  /** Whether every pod would be on a node that is updated, wherever the unplaced ones had first landed. */
+  anyLanding: boolean;
+  /** The pods that can never be evicted. */
+  blockers: Pod[];
+}
+
+/** Whether the eviction API refuses the pod however many of the others turn Ready. */
+function isNeverEvicted(pod: Pod): boolean {
+  const refusal = evictionRefusal(pod);
+  if (refusal?.cause !== 'budget') return refusal !== undefined;
+  const { budget, status } = refusal;
+  if (status.expected === 0) return true;
+  if (budget.workloads.size > 1 && status.healthy < status.expected) return false;
+  const atBest = sum(budget.workloads, ([{ replicas, pods }, selected]) => {
+    const sick = [...pods].filter((each) => each.sick && each.template.budgets.includes(budget));
+    return selected + Math.max(0, replicas - pods.size) - sick.length;
+  });
+  return pod.ready ? atBest <= status.desired : atBest < status.desired;
+}
+
+/**
+ * An upgrade stops only in a state of rest, where each node that is out holds a pod that cannot leave. So it
+ * completes if no budget can be spent in such a state, when all that it misses are Pending pods and evicted guards.
+ */
+class Prover {
+  readonly #world: World;
+  readonly #plan: UpgradePlan;
+  readonly #layout: AnyLayout;
+  readonly #spare = new Map<Prospect, number>();
+
+  constructor(world: World, plan: UpgradePlan, layout: AnyLayout) {
+    this.#world = world;
+    this.#plan = plan;
+    this.#layout = layout;
+  }
+
+  prove(): Proof {
+    const { cluster, hooks } = this.#world;
+    const plan = this.#plan;
+    const updated = activePools(plan).flatMap(({ nodes }) => nodes);
+    const arrivals = [...this.#layout.movers].flatMap(([pod, successor]) =>
+      (successor || !pod.node) && !this.#fitsNowhere(pod) ? [pod] : [],
+    );
+    const preemptors = arrivals.filter((pod) => this.#layout.prospectOf(pod).mayPreempt && this.#mayWait(pod));
+    const highest = this.#highestPriorities(preemptors);
+    const isSafe = ({ node, template }: Pod): boolean => !node || template.priority >= highest[node.index]!;
+    const evicted = hooks.neverDrains ? [] : updated.flatMap(drainable);
+    const blockers = evicted.filter((pod) => isNeverEvicted(pod) && isSafe(pod));
+    const stops = blockers.length > 0 || stallsOf(plan).length > 0;
+    const anyLanding =
+      updated.length === cluster.nodes.length &&
+      [...this.#layout.movers.keys()].every(
+        (pod) => pod.nodeName !== undefined || this.#fitsNowhere(pod) || this.#layout.prospectOf(pod).spare(0) >= 0,
+      );
+    const completes = stops ? false : undefined;
+    const proof = { completes, keepsPlaced: false, neverWaits: false, anyLanding, blockers };
+    if (!this.#isOrderly()) return proof;
+    if (hooks.neverDrains) return { ...proof, completes: !stops, keepsPlaced: true, neverWaits: true };
+    const pods = [...cluster.pods()];
+    if (!pods.every((pod) => this.#layout.movers.has(pod) || isSafe(pod))) return proof;
+
+    const doubtful = [
+      ...arrivals.filter((pod) => this.#spareOf(pod) < 0 && mayReturn(this.#world, pod)),
+      ...pods.filter((pod) => pod.template.budgets.length > 1),
+      ...[...groupBy(pods, ({ template }) => template.budgets[0])].flatMap(([budget, members]) =>
+        !budget || this.#neverBlocks(budget, members) ? [] : members,
+      ),
+    ].filter((pod) => isGuard(pod) || !staysOnNode(pod.template.workload));
+    const stuck = this.#lanesOf(doubtful);
+    const left = new Map<Prospect, number>();
+    const others = new Set(activePools(plan).flatMap(({ controlPlane, nodes }) => (controlPlane ? [] : nodes)));
+    const waiting = this.#candidatesOf(arrivals.filter((pod) => this.#mayWait(pod)));
+    return {
+      ...proof,
+      completes: completes ?? (stuck.length === 0 || undefined),
+      keepsPlaced: arrivals.every((pod) => pod.node && this.#spareOf(pod, stuck, left) >= 0),
+      neverWaits: [...waiting.keys()].every((indexes) => !indexes.some((index) => others.has(cluster.nodes[index]!))),
+    };
+  }
+
+  /** Whether etcd keeps its quorum, no update is half done, and no controller has pods still to make. */
+  #isOrderly(): boolean {
+    const world = this.#world;
+    const { lanes, unavailable } = this.#plan;
+    const { members, left, needed } = etcdQuorum(world);
+    const out = mostOut(lanes, (node) => etcdNodes(world).includes(node));
+    return (
+      (members <= 1 || left - out >= needed) &&
+      [...unavailable.values()].every(({ fate }) => fate !== 'resumes') &&
+      world.cluster.workloads.every(
+        ({ controller, pods, replicas }) => controller !== 'StatefulSet' || pods.size >= replicas,
+      )
+    );
+  }
+
+  #fitsNowhere(pod: Pod): boolean {
+    return !pod.node && pod.nodeName === undefined && this.#world.scheduler.candidates(pod).length === 0;
+  }
+
+  #spareOf(pod: Pod, lanes: readonly Pool[][] = this.#plan.lanes, known = this.#spare): number {
+    const prospect = this.#layout.prospectOf(pod);
+    return memo(known, prospect, () => prospect.spare(mostOut(lanes, (node) => prospect.nodes.has(node))));
+  }
+
+  /** Between states of rest, a rival that is still terminating on a cordoned node closes that node's domain too. */
+  #mayWait(pod: Pod): boolean {
+    const lingering = this.#layout.prospectOf(pod).isWide ? mostOut(this.#plan.lanes, () => true) : 0;
+    return this.#spareOf(pod) < lingering;
+  }
+
+  #candidatesOf(pods: readonly Pod[]): Map<Int32Array, Pod[]> {
+    return groupBy(pods, (pod) => this.#world.scheduler.candidates(this.#layout.movers.get(pod) ?? pod));
+  }
+
+  /** By node index, the highest priority among these pods that can go there. */
+  #highestPriorities(pods: readonly Pod[]): number[] {
+    const highest = this.#world.cluster.nodes.map(() => -Infinity);
+    for (const [candidates, alike] of this.#candidatesOf(pods)) {
+      const priority = alike.reduce(
+        (most, pod) => Math.max(most, (this.#layout.movers.get(pod) ?? pod).template.priority),
+        -Infinity,
+      );
+      for (const index of candidates) highest[index] = Math.max(highest[index]!, priority);
+    }
+    return highest;
+  }
+
+  /** The lanes with a node on which one of these pods is, or may come to be. */
+  #lanesOf(pods: readonly Pod[]): Pool[][] {
+    const reached = new Set(pods.map(({ node }) => node?.index));
+    for (const candidates of this.#candidatesOf(pods.filter((pod) => !isGuard(pod))).keys())
+      for (const index of candidates) reached.add(index);
+    const isReached = ({ index }: Node): boolean => reached.has(index);
+    return this.#plan.lanes.filter((lane) => mostOut([lane], isReached) > 0);
+  }
+
+  #neverBlocks(budget: Budget, members: readonly Pod[]): boolean {
+    const { movers } = this.#layout;
+    const { allowed } = budget.status();
+    if (members.every(isGuard)) {
+      const nodes = new Set(members.map(({ node }) => node));
+      return nodes.size === members.length && mostOut(this.#plan.lanes, (node) => nodes.has(node)) <= allowed;
+    }
+    const isMadeGood = (pod: Pod): boolean => {
+      const budgets = movers.get(pod)?.template.budgets;
+      return budgets?.length === 1 && budgets[0] === budget && !pod.terminating;
+    };
+    if (allowed === 0 || !members.every(isMadeGood)) return false;
+    const ordered = [...budget.workloads.keys()].filter(({ spec }) => spec?.stateful?.ordered);
+    if (ordered.some(({ pods }) => [...pods].some((pod) => !pod.ready))) return false;
+    return members.every((pod) => {
+      const spare = this.#spareOf(pod);
+      if (spare >= 0) return true;
+      // The pod that cannot leave is a rival on a node that is closed anyway, and a Pending rival closes none.
+      const { rivals, perNode } = this.#layout.prospectOf(pod);
+      const pending = -spare - 1;
+      return perNode && members.every((other) => rivals.has(other)) && pending < (ordered.length > 0 ? 1 : allowed);
+    });
+  }
+}
+
+/** `layout` is of the world as it stands, at rest. */
+export function proveUpgrade(world: World, plan: UpgradePlan, layout: AnyLayout): Proof {
+  return new Prover(world, plan, layout).prove();
+}

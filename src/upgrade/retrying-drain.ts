@@ -1,0 +1,89 @@
+import type { Node } from '../model/node.ts';
+import { podName } from '../model/pod.ts';
+import type { Pod, Workload } from '../model/pod.ts';
+import { canEnterCordoned, drainable, evictTask } from '../scenario/drain.ts';
+import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import { lingers } from '../verify/independence.ts';
+import { goneTask, schedulingOptions } from '../scenario/scheduling.ts';
+import type { Breadth, Options, Task } from '../scenario/phase.ts';
+import type { World } from '../control-plane/world.ts';
+
+/** A guard stands in for a static pod, so that a budget can protect it. Its operator ties it to the node. */
+export function isGuard({ template: { workload, budgets } }: Pod): boolean {
+  return workload.nodeBound && workload.controller !== 'Static' && budgets.length > 0;
+}
+
+/** Whether a cordon fails to keep the pod's replacement off a node. */
+export function mayReturn(world: World, pod: Pod): boolean {
+  const successor = world.controllers.admittedSuccessor(pod);
+  return successor !== undefined && canEnterCordoned(world, successor);
+}
+
+/** The drain of an upgrade, which tries again until the node is empty. */
+export class RetryingDrain {
+  readonly node: Node;
+  /** What the first attempt found. */
+  readonly listed: ReadonlySet<Pod>;
+  readonly #world: World;
+
+  constructor(world: World, node: Node) {
+    this.#world = world;
+    this.node = node;
+    this.listed = new Set(world.hooks.neverDrains ? [] : drainable(node));
+  }
+
+  get left(): Pod[] {
+    return this.#world.hooks.neverDrains ? [] : drainable(this.node);
+  }
+
+  /** The pods that have landed on the node in spite of its cordon. */
+  get returned(): Pod[] {
+    return this.left.filter((pod) => !this.listed.has(pod));
+  }
+
+  /** The pods whose budget is spent on a replacement that has no node. */
+  get heldUp(): Pod[] {
+    const waits = ({ pods }: Workload): boolean => [...pods].some(({ node }) => !node);
+    return this.left.filter((pod) => evictionRefusal(pod) && waits(pod.template.workload));
+  }
+
+  /** `contested` says that some pod can enter a cordoned node, and so may find a terminating pod in its way. */
+  evictions(contested: boolean): Task[] {
+    const world = this.#world;
+    return this.node.pods
+      .filter((pod) => this.listed.has(pod))
+      .map((pod) =>
+        pod.terminating ? goneTask(world, pod) : evictTask(world, pod, contested || lingers(pod.template)),
+      );
+  }
+
+  /**
+   * Evicts a returned pod again. Attempts that only bring it back change nothing, so the step is the attempt that
+   * gets it away, and cannot go while there is none. `isAway` leaves out nodes that would pass it back.
+   */
+  retry(pod: Pod, breadth: Breadth, isAway: (node: Node) => boolean): Options | undefined {
+    const world = this.#world;
+    const { cluster, controllers } = world;
+    if (!pod.exists || evictionRefusal(pod)) return undefined;
+    const replace = (): { successor: Pod; options: Options } | undefined => {
+      const since = cluster.nextPodId;
+      controllers.delete(pod);
+      const successor = [...pod.template.workload.pods].find(({ id }) => id >= since);
+      const options = successor && schedulingOptions(world, successor, breadth);
+      return options && { successor, options };
+    };
+    const ways = world.trial(() => {
+      const replaced = replace();
+      if (!replaced) return [0];
+      const { successor, options } = replaced;
+      const target = (way: number): Node => (options.subject?.(way) as Node) ?? cluster.node(successor.nodeName);
+      return Array.from({ length: options.count }, (_, way) => way).filter((way) => isAway(target(way)));
+    });
+    const take = (choice: number): void => {
+      const message = `${podName(pod)} is evicted from ${this.node.name} by the next attempt`;
+      world.log({ action: 'evict', pod, node: this.node, message });
+      replace()?.options.take(ways[choice]!);
+    };
+    return ways.length === 0 ? undefined : { count: ways.length, take };
+  }
+}

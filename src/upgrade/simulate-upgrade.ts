@@ -1,0 +1,180 @@
+import { sum } from '../model/collections.ts';
+import type { Input } from '../model/document.ts';
+import { InputError } from '../model/errors.ts';
+import type { IntOrPercent } from '../model/objects.ts';
+import { drainBlocked } from '../rules/drain-blocked.ts';
+import { drainLoops } from '../rules/drain-loops.ts';
+import { quorumLost } from '../rules/quorum-lost.ts';
+import { rolloutStalls } from '../rules/rollout-stalls.ts';
+import type { Rule, Sighting } from '../rules/shared/rule.ts';
+import type { Step } from '../control-plane/events.ts';
+import type { Certainty } from '../verify/explore.ts';
+import type { Judged } from '../verify/verify.ts';
+import { settling } from '../scenario/converge.ts';
+import { stallsOf } from '../platforms/upgrade-plan.ts';
+import type { UpgradePlan } from '../platforms/upgrade-plan.ts';
+import { proveUpgrade } from './proof.ts';
+import type { Proof } from './proof.ts';
+import { AnyLayout } from './any-layout.ts';
+import { Upgrade } from './upgrade.ts';
+import { findingKey, gather, inReportOrder, toFinding } from '../check/findings.ts';
+import type { Finding } from '../check/findings.ts';
+import { requireNodes } from '../commands/plan.ts';
+import { effortOf, prepare } from '../prepare/prepare.ts';
+import type { Options } from '../prepare/prepare.ts';
+import { simulateScenario } from '../check/simulation.ts';
+import type { Simulation } from '../check/simulation.ts';
+import {
+  arbiterRisk,
+  blockerSighting,
+  describeStall,
+  factSighting,
+  quorumSighting,
+  returnSightings,
+  stallSighting,
+} from './findings.ts';
+import { planUpgrade } from './pools.ts';
+import { mostAtOnce } from './most-at-once.ts';
+import type { MostAtOnce } from './most-at-once.ts';
+
+export interface UpgradeOptions extends Options {
+  /** How many nodes go at once in each pool outside the control plane: a number, or a percentage such as `25%`. */
+  maxUnavailable?: IntOrPercent;
+}
+
+export interface UpgradedPool {
+  name: string;
+  controlPlane: boolean;
+  maxUnavailable: number;
+  paused: boolean;
+  /** In the pool's order. */
+  nodes: string[];
+  /** How many of them the run that is shown updates. */
+  updated: number;
+}
+
+export interface UpgradeSimulation extends Simulation {
+  upgrade: {
+    /** The certainty of `completes` alone. */
+    certainty: Certainty;
+    pools: UpgradedPool[];
+    /** The nodes at which it stops. */
+    stopsAt: string[];
+    mostAtOnce: MostAtOnce;
+  };
+}
+
+/** With more pods than this no search covers a whole upgrade, and shuffled runs make better use of the time. */
+const SEARCHABLE_PODS = 30;
+const STEPS = { searched: 120_000, sampled: 20_000 };
+
+function checkWidth(width: IntOrPercent | undefined): void {
+  const valid = typeof width === 'string' ? /^([1-9]\d?|100)%$/.test(width) : Number.isInteger(width) && width! >= 1;
+  if (width !== undefined && !valid)
+    throw new InputError('--max-unavailable takes a whole number of at least 1, or a percentage from 1% to 100%');
+}
+
+function poolsAfter({ lanes }: UpgradePlan, steps: readonly Step[]): UpgradedPool[] {
+  const done = new Set(steps.filter(({ action }) => action === 'done').map(({ node }) => node));
+  return lanes.flat().map(({ name, controlPlane, maxUnavailable, paused, nodes }) => ({
+    name,
+    controlPlane,
+    maxUnavailable,
+    paused,
+    nodes: nodes.map((node) => node.name),
+    updated: nodes.filter((node) => done.has(node.name)).length,
+  }));
+}
+
+/** One finding for each rule and object: a proved error, or else what a run showed, or else what was foreseen. */
+function joinFindings(seen: readonly Finding[], foreseen: readonly Finding[]): Finding[] {
+  const proved = foreseen.filter(({ severity, certainty }) => severity === 'error' && certainty === 'always');
+  const bestLast = [...foreseen, ...seen, ...proved];
+  return inReportOrder([...new Map(bestLast.map((finding) => [findingKey(finding), finding])).values()]);
+}
+
+function findingsOf(rule: Rule, sightings: readonly Sighting[]): Finding[] {
+  return [...gather(rule, sightings).values()].map(toFinding);
+}
+
+/** What is worked out once, from the first way in which the unplaced pods land. */
+interface Survey {
+  proof: Proof;
+  /** Whether every pod was in place already, so that there is no other way. */
+  asGiven: boolean;
+  mostAtOnce: MostAtOnce;
+  findings: Finding[];
+}
+
+/** Drains every node and returns it, pool by pool. */
+export function simulateUpgrade(input: Input, options: UpgradeOptions = {}): UpgradeSimulation {
+  checkWidth(options.maxUnavailable);
+  const prepared = prepare(input, options);
+  const { world, platform } = prepared;
+  const { cluster } = world;
+  requireNodes(world);
+  const { plan, notModelled } = planUpgrade(prepared, options.maxUnavailable);
+  const upgrade = new Upgrade(world, plan);
+  const size = sum(cluster.workloads, ({ replicas, pods }) => Math.max(replicas, pods.size));
+  const effort = effortOf(options, size > SEARCHABLE_PODS ? STEPS.sampled : STEPS.searched);
+  const placed = new Set([...cluster.pods()].filter(({ node }) => node));
+
+  let survey: Survey | undefined;
+  let determined = false;
+  const isDetermined = (): boolean => {
+    const layout = new AnyLayout(world);
+    const proof = proveUpgrade(world, plan, layout);
+    survey ??= {
+      proof,
+      asGiven: [...cluster.pods()].every((pod) => placed.has(pod)),
+      mostAtOnce: mostAtOnce(world, plan, layout, effort),
+      findings: [
+        ...findingsOf(drainLoops, returnSightings(world, plan)),
+        ...findingsOf(drainBlocked, proof.blockers.map(blockerSighting)),
+      ],
+    };
+    const settles = proof.completes !== undefined && proof.keepsPlaced;
+    determined ||= settles;
+    return settles;
+  };
+  const sightingOf = (judged: Judged): [string, Sighting] => {
+    const [rule, sighting] = factSighting(world, upgrade, judged);
+    // The proof covers the verdict, and not all that one run meets on its way.
+    return [rule, determined && judged.certainty === 'always' ? { ...sighting, certainty: 'unknown' } : sighting];
+  };
+  const result = simulateScenario(prepared, { stages: [upgrade], isDetermined, sightingOf }, effort);
+
+  const { proof, asGiven, findings } = survey!;
+  const stalls = stallsOf(plan);
+  const arbiter = arbiterRisk(plan, platform.version);
+  const { quorumLostWith: down } = upgrade;
+  const foreseen = [
+    ...findings,
+    ...findingsOf(
+      rolloutStalls,
+      stalls.map((stall) => stallSighting(plan, stall)),
+    ),
+    ...findingsOf(quorumLost, [...(down ? [quorumSighting(down)] : []), ...arbiter.sightings]),
+  ];
+  const holds = proof.completes !== undefined && (asGiven || (proof.anyLanding && settling(world).length === 1));
+  const isProved = holds || stalls.length > 0 || proof.blockers.some((pod) => placed.has(pod));
+  const certainty = holds && proof.keepsPlaced && result.certainty === 'unknown' ? 'always' : result.certainty;
+  const stops = stalls.map((stall): Step => ({ action: 'stop', message: describeStall(plan, stall) }));
+  const stopsAt = [
+    ...result.steps.flatMap(({ action, node }) => (action === 'stop' && node) || []),
+    ...stalls.flatMap(({ nodes }) => nodes.map(({ name }) => name)),
+  ];
+  return {
+    ...result,
+    certainty,
+    steps: [...result.steps, ...stops],
+    findings: joinFindings(result.findings, foreseen),
+    notModelled: [...arbiter.notModelled, ...notModelled, ...result.notModelled],
+    upgrade: {
+      certainty: isProved ? 'always' : certainty,
+      pools: poolsAfter(plan, result.steps),
+      stopsAt: [...new Set(stopsAt)],
+      mostAtOnce: survey!.mostAtOnce,
+    },
+  };
+}

@@ -1,0 +1,280 @@
+import { unique } from '../model/collections.ts';
+import { NodeState } from '../model/node.ts';
+import type { Node } from '../model/node.ts';
+import { byId, podName, staysOnNode } from '../model/pod.ts';
+import type { Pod, Workload } from '../model/pod.ts';
+import { count } from '../model/words.ts';
+import { blockedFacts } from '../scenario/drain.ts';
+import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import { etcdNodes, etcdQuorum, quorumSize } from '../control-plane/etcd-quorum.ts';
+import { recording } from '../scenario/run.ts';
+import { pendingFacts, scheduleTask, schedulingOptions } from '../scenario/scheduling.ts';
+import { single } from '../scenario/phase.ts';
+import type { Fact, Outcome, Stage, Task } from '../scenario/phase.ts';
+import { isGuard, mayReturn, RetryingDrain } from './retrying-drain.ts';
+import { activePools, slotsOf, stallsOf } from '../platforms/upgrade-plan.ts';
+import type { Pool, UpgradePlan } from '../platforms/upgrade-plan.ts';
+import type { World } from '../control-plane/world.ts';
+
+type Pending = Extract<Fact, { kind: 'pending' }>;
+
+/** A node's way through the upgrade. It is replaced, never changed, so that the journal can rewind it. */
+interface Turn {
+  drain: RetryingDrain;
+  guards: Pod[];
+  wasCordoned: boolean;
+  rebooting: boolean;
+}
+
+interface Progress {
+  /** The nodes that are out, in the order in which they went. */
+  turns: readonly Turn[];
+  /** Pods from this id on were made since a node last went or came back. */
+  recent: number;
+  /** Whether so many members went down together that etcd stopped. */
+  halted: boolean;
+}
+
+/** Every node is cordoned, drained, rebooted and uncordoned, as its pool allows. */
+export class Upgrade implements Stage {
+  readonly named: readonly Node[];
+  /** The etcd members that were down together, in the first run seen to lose the quorum. Undo leaves it. */
+  quorumLostWith: Node[] | undefined;
+  /** What any run so far has done to a workload: left it down, or held its drain up until another node returned. */
+  readonly setbacks = new Map<Workload, string>();
+  readonly #world: World;
+  readonly #plan: UpgradePlan;
+  readonly #progress: Progress = { turns: [], recent: 0, halted: false };
+  readonly #reached = new Map<Node, 'out' | 'done'>();
+  /** The worst wait of each workload whose pods were Pending while a node rebooted. */
+  readonly #waits = new Map<Workload, Pending[]>();
+  readonly #waitedFor = new WeakMap<Fact, Node>();
+  #since = 0;
+  #contested = false;
+
+  constructor(world: World, plan: UpgradePlan) {
+    this.#world = world;
+    this.#plan = plan;
+    this.named = world.cluster.nodes;
+  }
+
+  /** The node whose drain left a pod Pending. */
+  waitedFor(fact: Fact): Node {
+    return this.#waitedFor.get(fact)!;
+  }
+
+  begin(): void {
+    const world = this.#world;
+    this.#since = world.cluster.nextPodId;
+    this.#contested = [...world.cluster.pods()].some(
+      (pod) => !staysOnNode(pod.template.workload) && mayReturn(world, pod),
+    );
+    for (const pool of activePools(this.#plan))
+      for (const node of pool.nodes) if (this.#plan.unavailable.get(node)?.fate === 'resumes') this.#start(pool, node);
+  }
+
+  tasks(): Task[] {
+    const world = this.#world;
+    const { turns, recent, halted } = this.#progress;
+    if (halted) return [];
+    const draining = turns.filter(({ rebooting }) => !rebooting);
+    // Pods that have waited long come last, as they mostly still cannot go.
+    const waiting = [...world.cluster.pending].sort((a, b) => +(a.id < recent) - +(b.id < recent) || byId(a, b));
+    return [
+      ...draining.flatMap(({ drain }) => drain.evictions(this.#contested)),
+      ...waiting.map((pod) => scheduleTask(world, pod)),
+      ...this.#plan.lanes.map((lane) => this.#startTask(lane)),
+      ...draining.map((turn, at) => this.#drainTask(turn, draining.slice(0, at + 1))),
+      ...turns
+        .filter(({ rebooting }) => rebooting)
+        .map((turn) => ({ name: 'return', options: () => this.#atRest(single(() => this.#return(turn))) })),
+    ];
+  }
+
+  key(): string {
+    const turns = this.#progress.turns.map(({ drain, rebooting }) => {
+      const returned = drain.returned.map(({ template }) => template.id);
+      return `${drain.node.index}${rebooting ? 'r' : 'd'}${returned.sort((a, b) => a - b).join('.')}`;
+    });
+    const reached = [...this.#reached.keys()].map(({ index }) => index).sort((a, b) => a - b);
+    const waits = [...this.#waits].map(([{ id }, facts]) => `${id}:${facts[0]!.serving}`).sort();
+    return [turns, reached, waits].join('/');
+  }
+
+  end(): Outcome {
+    const world = this.#world;
+    const { turns, halted } = this.#progress;
+    const pending = halted ? [] : pendingFacts(world, this.#since, () => turns.length > 0);
+    for (const fact of pending) {
+      const earlier = this.#waitedFor.get(this.#waits.get(fact.workload)?.[0] ?? fact);
+      this.#waitedFor.set(fact, turns[0]?.drain.node ?? earlier ?? [...this.#reached.keys()].at(-1)!);
+    }
+    const stopped = halted ? [] : turns.flatMap(({ drain }) => this.#stop(drain, pending));
+    const blocked = new Set(stopped.map(({ workload }) => workload));
+    const stillPending = new Set(pending.map(({ workload }) => workload));
+    const waits = [...this.#waits].flatMap(([workload, facts]) => (stillPending.has(workload) ? [] : facts));
+    const completes = !halted && turns.length === 0 && stallsOf(this.#plan).length === 0;
+    const facts = [...stopped, ...[...pending, ...waits].filter(({ workload }) => !blocked.has(workload))];
+    return { completes, pendingAfter: world.cluster.pending.size, facts };
+  }
+
+  #stop(drain: RetryingDrain, pending: readonly Pending[]): Fact[] {
+    const { node, left } = drain;
+    const refused = left.filter((pod) => evictionRefusal(pod));
+    const facts = [
+      ...blockedFacts(this.#world, refused, pending),
+      ...left
+        .filter((pod) => !refused.includes(pod))
+        .map((pod): Fact => ({ kind: 'returned', workload: pod.template.workload, pod, node })),
+    ];
+    const message = `the drain of ${node.name} never ends, with ${count(left.length, 'pod')} left`;
+    this.#world.log({ action: 'stop', node, message });
+    return facts;
+  }
+
+  /** The scheduler takes a moment and a node takes minutes, so a node's steps wait until no pod can land. */
+  #atRest<T>(step: T): T | undefined {
+    if (this.#progress.halted) return undefined;
+    for (const pod of this.#world.cluster.pending)
+      if (schedulingOptions(this.#world, pod, 'feasible')) return undefined;
+    return step;
+  }
+
+  #startTask(lane: readonly Pool[]): Task {
+    const options: Task['options'] = () => {
+      const pool = lane.find(({ paused, nodes }) => !paused && nodes.some((node) => !this.#isDone(node)));
+      const nodes = pool ? this.#next(lane, pool) : [];
+      const take = (): void => nodes.forEach((node) => this.#start(pool!, node));
+      return nodes.length > 0 ? this.#atRest(single(take)) : undefined;
+    };
+    return { name: 'cordon', options };
+  }
+
+  #isDone(node: Node): boolean {
+    return this.#reached.get(node) === 'done';
+  }
+
+  #next(lane: readonly Pool[], pool: Pool): Node[] {
+    const { unavailable, byOperator } = this.#plan;
+    const isOut = (node: Node): boolean =>
+      this.#reached.has(node) ? !this.#isDone(node) : byOperator && unavailable.has(node);
+    const slots = slotsOf(lane, pool, isOut);
+    if (slots <= 0) return [];
+    const left = pool.nodes.filter((node) => !this.#reached.has(node) && unavailable.get(node)?.fate !== 'stays');
+    const { holdsBack } = pool;
+    const sooner = holdsBack ? left.filter(({ pods }) => !pods.some(holdsBack)) : left;
+    return (sooner.length > 0 ? sooner : left).slice(0, slots);
+  }
+
+  #start(pool: Pool, node: Node): void {
+    const world = this.#world;
+    const { cluster } = world;
+    const wasCordoned = cluster.is(node, NodeState.Cordoned);
+    if (!world.hooks.neverDrains) {
+      cluster.setState(node, NodeState.Cordoned, true);
+      world.log({ action: 'cordon', node });
+    }
+    // A node that was found cordoned may have lost its guards already, and gets those that its peers have.
+    const model = (wasCordoned && pool.nodes.find((peer) => !cluster.is(peer, NodeState.Cordoned))) || node;
+    const guards = world.hooks.neverDrains ? [] : model.pods.filter(isGuard);
+    cluster.journal.set(this.#reached, node, 'out');
+    const turn = { drain: new RetryingDrain(world, node), guards, wasCordoned, rebooting: false };
+    this.#setTurns([...this.#progress.turns, turn]);
+  }
+
+  #setTurns(turns: readonly Turn[]): void {
+    const { cluster } = this.#world;
+    cluster.journal.assign(this.#progress, 'turns', turns);
+    cluster.journal.assign(this.#progress, 'recent', cluster.nextPodId);
+  }
+
+  /** Once the first attempt is over, the node reboots or the drain tries again. */
+  #drainTask(turn: Turn, notAway: readonly Turn[]): Task {
+    const { drain } = turn;
+    const isAway = (node: Node): boolean => notAway.every((other) => other.drain.node !== node);
+    const options: Task['options'] = (breadth) => {
+      const { left } = drain;
+      if (left.some((pod) => drain.listed.has(pod)) || !this.#atRest(true)) return undefined;
+      if (left.length === 0) return single(() => this.#reboot(turn));
+      // Scores shift while a drain goes on, so only the hard rules can hold a pod on its node for ever.
+      const retries = left.flatMap(
+        (pod) => drain.retry(pod, breadth, isAway) ?? drain.retry(pod, 'feasible', isAway) ?? [],
+      );
+      const takes = retries.flatMap(({ count: ways, take }) =>
+        Array.from({ length: ways }, (_, way) => () => take(way)),
+      );
+      return takes.length === 0 ? undefined : { count: takes.length, take: (choice) => takes[choice]!() };
+    };
+    return { name: 'drain', options };
+  }
+
+  #reboot(turn: Turn): void {
+    const world = this.#world;
+    const { cluster } = world;
+    const { node } = turn.drain;
+    this.#noteWaits(turn.drain);
+    world.log({ action: 'reboot', node });
+    cluster.setState(node, NodeState.Unreachable, true);
+    for (const pod of node.pods.slice()) if (pod.ready) cluster.update(pod, { ready: false });
+    this.#setTurns(this.#progress.turns.map((each) => (each === turn ? { ...turn, rebooting: true } : each)));
+
+    const { members, left, needed, holds } = etcdQuorum(world);
+    if (holds || members === 1 || !etcdNodes(world).includes(node)) return;
+    cluster.journal.assign(this.#progress, 'halted', true);
+    this.quorumLostWith ??= etcdNodes(world).filter((member) => !cluster.isUp(member));
+    const message = `etcd loses its quorum: ${left} of ${count(members, 'member')} left, ${needed} needed`;
+    world.log({ action: 'stop', node, message });
+  }
+
+  #noteWaits({ node, listed }: RetryingDrain): void {
+    const world = this.#world;
+    if (world.cluster.pending.size === 0) return;
+    const isWorse = (workload: Workload): boolean => {
+      const pods = [...workload.pods];
+      const before = this.#waits.get(workload)?.[0]!.serving ?? Infinity;
+      return pods.some((pod) => !pod.node && pod.id >= this.#since) && pods.filter((pod) => pod.ready).length < before;
+    };
+    const worse = unique([...listed].map(({ template }) => template.workload)).filter(isWorse);
+    if (worse.length === 0) return;
+    const pending = recording(world, () => pendingFacts(world, this.#since, () => true));
+    for (const workload of worse) {
+      const facts = pending.filter((fact) => fact.workload === workload);
+      for (const fact of facts) {
+        this.#waitedFor.set(fact, node);
+        world.log({ action: 'pending', pod: fact.pod, message: `${podName(fact.pod)} waits: ${fact.stuck.reason}` });
+      }
+      world.cluster.journal.set(this.#waits, workload, facts);
+      const { serving, stuck } = facts[0]!;
+      if (serving < (quorumSize(world, workload) ?? 1))
+        this.setbacks.set(workload, `is down until a node returns${stuck.shortOfRoom ? `: ${stuck.reason}` : ''}`);
+    }
+  }
+
+  #return(turn: Turn): void {
+    const world = this.#world;
+    const { cluster, controllers } = world;
+    const { node } = turn.drain;
+    for (const { drain } of this.#progress.turns)
+      for (const { template } of drain.heldUp)
+        this.setbacks.set(template.workload, `cannot leave ${drain.node.name} until another node returns`);
+    cluster.setState(node, NodeState.Unreachable, false);
+    if (this.#plan.byOperator || !turn.wasCordoned) cluster.setState(node, NodeState.Cordoned, false);
+    for (const pod of node.pods.slice()) {
+      if (pod.sick || pod.terminating) continue;
+      cluster.update(pod, { ready: true });
+      if (pod.template.workload.spec?.stateful?.ordered) controllers.reconcile(pod.template.workload);
+    }
+    for (const { name, template, sick, node: home } of turn.guards)
+      cluster.add({
+        name: name.replace(home!.name, node.name),
+        template,
+        node,
+        nodeName: node.name,
+        sick,
+        ready: !sick,
+      });
+    cluster.journal.set(this.#reached, node, 'done');
+    this.#setTurns(this.#progress.turns.filter((each) => each !== turn));
+    world.log({ action: 'done', node, message: `${node.name} is back, updated` });
+  }
+}

@@ -1,0 +1,158 @@
+import { compareText, memo } from '../model/collections.ts';
+import type { Node } from '../model/node.ts';
+import { HOSTNAME } from '../model/objects.ts';
+import type { NodeSelectorTerm, PodSpec } from '../model/objects.ts';
+import { isPending } from '../model/pod.ts';
+import type { Pod } from '../model/pod.ts';
+import { allNodeTerms } from '../model/selector.ts';
+import { mayPinToNode } from '../scheduler/claims.ts';
+import type { World } from '../control-plane/world.ts';
+
+/** Past this size, comparing nodes would cost more than folding them saves. */
+const MOST_NODES = 200;
+
+function namesIn({ matchExpressions = [], matchFields = [] }: NodeSelectorTerm): string[] {
+  return [...matchExpressions.filter(({ key }) => key === HOSTNAME), ...matchFields].flatMap(
+    ({ values = [] }) => values,
+  );
+}
+
+function namesInSpec(spec: PodSpec): (string | undefined)[] {
+  return [spec.nodeName, spec.nodeSelector?.[HOSTNAME], ...allNodeTerms(spec).flatMap(namesIn)];
+}
+
+/** By node index, a number shared by the nodes that nothing in the input can tell apart. */
+function nodeClasses({ cluster }: World): number[] {
+  const { nodes, storage, workloads, templates } = cluster;
+  const hostnames = cluster.topology(HOSTNAME);
+  if (nodes.length > MOST_NODES || !hostnames.perNode || mayPinToNode(storage)) return nodes.map(({ index }) => index);
+  const specs = [
+    ...templates.all.map(({ spec }) => spec),
+    ...workloads.map(({ spec, controller }) => (controller === 'Static' ? {} : (spec?.template.spec ?? {}))),
+  ];
+  const volumeTerms = [...storage.volumes.values()].flatMap(
+    ({ spec }) => spec?.nodeAffinity?.required?.nodeSelectorTerms ?? [],
+  );
+  const named = new Set([...specs.flatMap(namesInSpec), ...volumeTerms.flatMap(namesIn)]);
+  const classes = new Map<string, number>();
+  return nodes.map(({ index, name, labels, taints, ready, document }) => {
+    const { [HOSTNAME]: hostname, ...others } = labels;
+    const { allocatable, capacity, images } = document.object.status ?? {};
+    const own = named.has(name) || (hostname !== undefined && named.has(hostname)) ? name : hostname === undefined;
+    const sorted = Object.entries(others).sort(([a], [b]) => compareText(a, b));
+    const key = JSON.stringify([
+      own,
+      sorted,
+      taints,
+      ready,
+      allocatable ?? capacity,
+      images,
+      storage.driversOfNode.get(name),
+    ]);
+    return memo(classes, key, () => index);
+  });
+}
+
+/**
+ * Names the states of one stage so that two get the same name only if they differ by no more than a swap of alike
+ * nodes or alike pods. It listens to the cluster until it is released.
+ */
+export class Folding {
+  readonly #world: World;
+  readonly #classes: number[];
+  readonly #since: number;
+  /** The pods that were Pending already. There may be thousands, so a state names only those that no longer are. */
+  readonly #waited: Pod[];
+  readonly #waitedTied: Pod[];
+  readonly #bindings: number;
+  readonly #outer: ((node: Node) => void) | undefined;
+  readonly #ids = new Map<string, number>();
+  readonly #initial = new Map<Node, number>();
+  /** Every node that has changed, with its signature unless that is stale. */
+  readonly #touched = new Map<Node, number | undefined>();
+  /** Only the priority of pods that can be preempted makes their age matter. */
+  readonly #highestPriority: number;
+
+  /** `since` is the first id of the pods that the stage made. */
+  constructor(world: World, named: readonly Node[], since: number) {
+    const { cluster } = world;
+    this.#world = world;
+    this.#classes = world.derived(nodeClasses);
+    if (cluster.nodes.length <= MOST_NODES) {
+      this.#classes = this.#classes.slice();
+      for (const { index } of named) this.#classes[index] = -1 - index;
+    }
+    this.#since = since;
+    this.#waited = [...cluster.pending].filter(({ id }) => id < since);
+    this.#waitedTied = this.#waited.filter(tieOf);
+    this.#bindings = cluster.storage.bindings.size;
+    this.#highestPriority = cluster.templates.highestPriority;
+    if (cluster.nodes.length <= MOST_NODES) for (const node of cluster.nodes) this.#initial.set(node, this.#sign(node));
+    this.#outer = cluster.onChange;
+    cluster.onChange = (node) => this.#touched.set(node, undefined);
+  }
+
+  release(): void {
+    this.#world.cluster.onChange = this.#outer;
+  }
+
+  /** The same for two nodes, or two pods, that are interchangeable just now. */
+  keyOf(subject: Node | Pod, tied: ReadonlySet<string>): string {
+    if ('template' in subject) return `${this.#token(subject)} ${subject.node ? this.keyOf(subject.node, tied) : ''}`;
+    return tied.has(subject.name) || !this.#initial.has(subject)
+      ? `#${subject.index}`
+      : String(this.#signature(subject));
+  }
+
+  /** The nodes that Pending pods wait for by name. */
+  tiedNodes(): Set<string> {
+    return new Set(
+      [...this.#waitedTied.filter(isPending), ...this.#world.cluster.pendingSince(this.#since)].map(tieOf),
+    );
+  }
+
+  state(tied: ReadonlySet<string>): string {
+    const { cluster } = this.#world;
+    const { storage } = cluster;
+    const parts = cluster.pendingSince(this.#since).map((pod) => this.#token(pod));
+    for (const pod of this.#waited)
+      if (!isPending(pod)) parts.push(`-${this.#token({ ...pod, node: undefined, ready: false, terminating: false })}`);
+    for (const node of this.#touched.keys()) {
+      const [before, now] = [this.#initial.get(node), this.#signature(node)];
+      if (before !== now)
+        parts.push(`${tied.has(node.name) || before === undefined ? `#${node.index}` : before}>${now}`);
+    }
+    for (const [claim, volume] of storage.bindings.size > this.#bindings
+      ? [...storage.bindings].slice(this.#bindings)
+      : []) {
+      parts.push(`${claim}=${volume.metadata.name}${JSON.stringify(volume.spec?.nodeAffinity)}`);
+    }
+    return parts.sort(compareText).join();
+  }
+
+  #token(pod: Pod): string {
+    const { template } = pod;
+    const flags = [pod.ready, pod.terminating, pod.sick, pod.starting, pod.id >= this.#since].reduce(
+      (bits, on) => bits * 2 + Number(on),
+      0,
+    );
+    const age = template.priority < this.#highestPriority && pod.startTime < Infinity ? pod.startTime : '';
+    const claims = template.claims.some(({ ephemeral }) => ephemeral) ? pod.name : '';
+    return `${template.id}.${flags}.${pod.deletionCost}.${age}${claims}${pod.node ? '' : tieOf(pod)}`;
+  }
+
+  #sign(node: Node): number {
+    const tokens = node.pods.map((pod) => this.#token(pod)).sort(compareText);
+    const text = `${this.#classes[node.index]} ${this.#world.cluster.state[node.index]} ${tokens.join()}`;
+    return memo(this.#ids, text, () => this.#ids.size);
+  }
+
+  #signature(node: Node): number {
+    if (!this.#touched.has(node)) return this.#initial.get(node)!;
+    return memo(this.#touched as Map<Node, number>, node, () => this.#sign(node));
+  }
+}
+
+function tieOf({ pinnedTo, nodeName, nominatedNode }: Pod): string {
+  return pinnedTo ?? nodeName ?? nominatedNode ?? '';
+}

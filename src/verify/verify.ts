@@ -1,0 +1,128 @@
+import { memo } from '../model/collections.ts';
+import { NodeState } from '../model/node.ts';
+import type { Pod, Workload } from '../model/pod.ts';
+import { Bounds } from './bounds/scheduling.ts';
+import type { Event } from '../control-plane/events.ts';
+import { certaintyOf, explore, factKey, searchRuns } from './explore.ts';
+import type { Certainty, Effort, Exploration } from './explore.ts';
+import { components } from './independence.ts';
+import type { Fact, Movement, Stage } from '../scenario/phase.ts';
+import type { World } from '../control-plane/world.ts';
+
+/** A drain or a loss, whole or narrowed to some of its pods. */
+export type Disruption = (only?: ReadonlySet<Pod>) => Stage & { movement: () => Movement };
+
+/** What is to be shown of each moved pod: that it lands, or only that it never waits for room. */
+export type Goal = 'placed' | 'room';
+
+export interface Judged<F extends Fact = Fact> {
+  /** Those of one kind about one workload, from the shortest run that shows them. */
+  facts: F[];
+  certainty: Certainty;
+  events: Event[];
+}
+
+/** Pods in doubt that bear on no others, and every way in which they can end on any feasible nodes. */
+export interface Part {
+  workloads: Set<Workload>;
+  exploration: Exploration;
+  preempts: boolean;
+}
+
+/** Narrowed searches are for a few pods. More than this are left to a run of the whole. */
+const MOST_PODS_ALONE = 12;
+const MOST_PARTS = 40;
+
+/** Whether the pod is sure of a node, and fares the same on any. */
+function landsAlike({ scheduler }: World, bounds: Bounds, pod: Pod): boolean {
+  const { template } = pod;
+  // A StatefulSet may go on to make pods that the bounds did not count.
+  const { controller, pods, replicas } = template.workload;
+  if (controller === 'StatefulSet' && pods.size < replicas) return false;
+  const shunsClosedNodes = scheduler.nodeSets.of(template).barredBy === (NodeState.Cordoned | NodeState.Unreachable);
+  return shunsClosedNodes && bounds.alwaysPlaced(pod);
+}
+
+/**
+ * Settles most pods by bounds, and searches each set of the rest alone. That is sound while room cannot decide a
+ * pod's fate: the pods left out could only have taken choices away. No part means that nothing can go wrong.
+ */
+export function decompose(world: World, disruption: Disruption, goal: Goal, { steps, onSpent }: Effort): Part[] {
+  const { sets, cramped, choosy } = world.trial(() => {
+    const stage = disruption();
+    stage.begin();
+    const { arrivals, leaving, doubtful } = stage.movement();
+    const bounds = new Bounds(
+      world,
+      arrivals.map(({ pod }) => pod),
+      leaving,
+    );
+    const unproved = arrivals.filter(
+      ({ pod }) => !(goal === 'room' ? bounds.neverShortOfRoom(pod) : bounds.alwaysPlaced(pod)),
+    );
+    const inDoubt = new Set([...(goal === 'room' ? [] : doubtful), ...unproved.map(({ of }) => of)]);
+    if (inDoubt.size === 0) return { sets: [], cramped: new Set<Workload>(), choosy: new Set<Pod>() };
+    const all = components(world.cluster, [...new Set([...leaving, ...doubtful])]);
+    const related = all.filter((pods) => pods.some((pod) => inDoubt.has(pod)));
+    const members = new Set(related.flat());
+    const own = arrivals.filter(({ of }) => members.has(of));
+    const tight = own.filter(({ pod }) => !bounds.alwaysPlaced(pod) && !bounds.neverShortOfRoom(pod));
+    return {
+      sets: related,
+      cramped: new Set(tight.map(({ of }) => of.template.workload)),
+      choosy: new Set(own.filter(({ pod }) => !landsAlike(world, bounds, pod)).map(({ of }) => of)),
+    };
+  });
+  return sets.map((pods) => {
+    const workloads = new Set(pods.map((pod) => pod.template.workload));
+    const part: Part = { workloads, exploration: { runs: [], exhaustive: false }, preempts: false };
+    if (pods.length > MOST_PODS_ALONE || sets.length > MOST_PARTS) return part;
+    part.exploration = searchRuns(world, [disruption(new Set(pods))], {
+      breadth: 'feasible',
+      steps,
+      onSpent,
+      anyNode: !pods.some((pod) => choosy.has(pod)),
+      allows: ({ name, pod }, { preempts = false }) => {
+        part.preempts ||= preempts;
+        return !preempts && !(name === 'schedule' && cramped.has(pod!.template.workload));
+      },
+    });
+    return part;
+  });
+}
+
+/** Each kind of fact about each workload that some run shows, with how certain it is. */
+export function judgeRuns(exploration: Exploration): Judged[] {
+  const judged = new Map<string, Judged>();
+  for (const { outcome, events } of exploration.runs.toSorted((a, b) => a.events.length - b.events.length)) {
+    const own = new Map<string, Fact[]>();
+    for (const fact of outcome.facts) memo(own, factKey(fact), () => []).push(fact);
+    for (const [key, facts] of own) {
+      const holds = ({ facts: others }: { facts: Fact[] }): boolean =>
+        others === outcome.facts || others.some((fact) => factKey(fact) === key);
+      memo(judged, key, () => ({ facts, certainty: certaintyOf(exploration, holds), events }));
+    }
+  }
+  return [...judged.values()];
+}
+
+export function preempts({ runs }: Exploration): boolean {
+  return runs.some(({ events }) => events.some(({ action }) => action === 'preempt'));
+}
+
+/** What goes wrong in a drain or loss. It is simulated in full only where the bounds and the parts leave doubt. */
+export function judge(world: World, disruption: Disruption, goal: Goal, effort: Effort): Judged[] {
+  const parts = decompose(world, disruption, goal, effort);
+  const settled = parts.filter(
+    ({ exploration }) =>
+      exploration.exhaustive &&
+      (effort.strict || judgeRuns(exploration).every(({ certainty }) => certainty === 'always')),
+  );
+  const proved = settled.flatMap(({ exploration }) => judgeRuns(exploration));
+  if (settled.length === parts.length) return proved;
+  const whole = explore(world, [disruption()], effort);
+  // Preemption moves pods that no part knew of.
+  if (parts.some((part) => part.preempts) || preempts(whole)) return judgeRuns(whole);
+  const known = new Set(settled.flatMap(({ workloads }) => [...workloads]));
+  return [...proved, ...judgeRuns(whole).filter(({ facts }) => !known.has(facts[0]!.workload))];
+}
