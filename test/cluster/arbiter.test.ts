@@ -3,7 +3,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { settled } from '../../src/commands/plan.ts';
 import { parse } from '../../src/index.ts';
 import { workloadsIn } from '../../src/model/workload-spec.ts';
-import { role, tolerating } from '../shapes/support.ts';
+import { role, tolerating } from '../platforms/shapes/support.ts';
 import { deployment, workload } from '../support/objects.ts';
 import { startControlPlane, until } from './support/control-plane.ts';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import yaml from 'js-yaml';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { ADDING, clusterApi, planOf, REMOVING, VERSIONS } from '../machines/support.ts';
+import { ADDING, clusterApi, planOf, REMOVING, VERSIONS } from '../platforms/machines/support.ts';
 import { SHARED, shared } from '../support/shared.ts';
 import { type ControlPlane, startControlPlane, until } from './support/control-plane.ts';
 

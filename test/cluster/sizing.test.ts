@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { settled } from '../../src/commands/plan.ts';
 import { size } from '../../src/size/index.ts';
-import { hostedCluster, hostedSite } from '../sizing/support.ts';
+import { hostedCluster, hostedSite } from '../size/support.ts';
 import { inputOf } from '../support/objects.ts';
 import { readyNode, startControlPlane, until } from './support/control-plane.ts';
 

@@ -8,8 +8,8 @@ import type { Outcome } from '../../src/scenario/phase.ts';
 import { proveUpgrade } from '../../src/upgrade/proof.ts';
 import { AnyLayout } from '../../src/upgrade/any-layout.ts';
 import { Upgrade } from '../../src/upgrade/upgrade.ts';
-import { forSeeds, randomObjects } from '../properties/random-cluster.ts';
-import type { Size } from '../properties/random-cluster.ts';
+import { forSeeds, randomObjects } from '../support/random-cluster.ts';
+import type { Size } from '../support/random-cluster.ts';
 import { inputOf } from '../support/objects.ts';
 
 /** Odd seeds have two pools that roll side by side. */

@@ -1,6 +1,6 @@
 import yaml from 'js-yaml';
 import { describe, expect, test } from 'vitest';
-import { folder, stowage } from './support/cli.ts';
+import { folder, stowage } from '../support/cli.ts';
 
 const SHOP = 'examples/shop';
 const CHANGE = 'examples/shop-change.yaml';

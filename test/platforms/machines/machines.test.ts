@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import { machines } from '../../src/commands/machines.ts';
-import { check } from '../../src/index.ts';
-import { pickFailureDomain } from '../../src/platforms/machines/failure-domain.ts';
-import { stowage } from '../support/cli.ts';
-import { findings, inputOf, node } from '../support/objects.ts';
-import { SHARED, shared } from '../support/shared.ts';
+import { machines } from '../../../src/commands/machines.ts';
+import { check } from '../../../src/index.ts';
+import { pickFailureDomain } from '../../../src/platforms/machines/failure-domain.ts';
+import { stowage } from '../../support/cli.ts';
+import { findings, inputOf, node } from '../../support/objects.ts';
+import { SHARED, shared } from '../../support/shared.ts';
 import { clusterApi, machineSet, planOf, trace } from './support.ts';
 
 const run = (items: any[], ...flags: string[]) =>

@@ -7,7 +7,7 @@ import { Loss } from '../../src/scenario/loss.ts';
 import { Rollout, surelyRollsOut } from '../../src/scenario/rollout/rollout.ts';
 import type { Breadth, Outcome, Stage } from '../../src/scenario/phase.ts';
 import type { World } from '../../src/control-plane/world.ts';
-import { forSeeds, randomWorld } from './random-cluster.ts';
+import { forSeeds, randomWorld } from '../support/random-cluster.ts';
 
 const summary = ({ completes, pendingAfter, facts }: Outcome) =>
   `${completes} ${pendingAfter} ${facts.map(factKey).sort().join()}`;

@@ -1,9 +1,9 @@
 import { Ajv } from 'ajv';
 import { describe, expect, it } from 'vitest';
-import { checkShapes } from '../../src/check/matrix.ts';
-import { TOPOLOGY_SCHEMA } from '../../src/platforms/topology/json-schema.ts';
-import { PRESET_NAMES, presetTopology } from '../../src/platforms/topology/presets.ts';
-import { apart, deployment, findings, inputOf, node, workload } from '../support/objects.ts';
+import { checkShapes } from '../../../src/check/matrix.ts';
+import { TOPOLOGY_SCHEMA } from '../../../src/platforms/topology/json-schema.ts';
+import { PRESET_NAMES, presetTopology } from '../../../src/platforms/topology/presets.ts';
+import { apart, deployment, findings, inputOf, node, workload } from '../../support/objects.ts';
 import { checked, install, nodesOf, planned, role, serious, topology } from './support.ts';
 
 const assumptions = (objects: any[], options = {}) => JSON.stringify(planned(objects, options).notModelled);

@@ -1,5 +1,5 @@
-import { machines } from '../../src/commands/machines.ts';
-import { inputOf } from '../support/objects.ts';
+import { machines } from '../../../src/commands/machines.ts';
+import { inputOf } from '../../support/objects.ts';
 
 export const VERSIONS = ['v1beta1', 'v1beta2'];
 const words = (text: string) => text.split(' ').filter(Boolean);

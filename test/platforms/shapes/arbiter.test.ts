@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { simulate } from '../../src/index.ts';
-import { deployment, findings, inputOf, node, pod, running, workload } from '../support/objects.ts';
+import { simulate } from '../../../src/index.ts';
+import { deployment, findings, inputOf, node, pod, running, workload } from '../../support/objects.ts';
 import { checked, install, nodesOf, planned, role, serious, tolerating, topology } from './support.ts';
 
 const ARBITER = { topology: 'arbiter' };

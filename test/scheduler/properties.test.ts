@@ -9,7 +9,7 @@ import { Loss } from '../../src/scenario/loss.ts';
 import { Rollout } from '../../src/scenario/rollout/rollout.ts';
 import { play } from '../../src/scenario/run.ts';
 import type { World } from '../../src/control-plane/world.ts';
-import { forSeeds, randomWorld } from './random-cluster.ts';
+import { forSeeds, randomWorld } from '../support/random-cluster.ts';
 import { referenceAnswer } from './reference-scheduler.ts';
 
 const SIZE = { nodes: [2, 9] as [number, number], workloads: 6, replicas: 5 };

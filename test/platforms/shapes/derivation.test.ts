@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { prepare } from '../../src/prepare/prepare.ts';
-import { explain } from '../../src/index.ts';
-import { deployment, inputOf, node, pod } from '../support/objects.ts';
+import { prepare } from '../../../src/prepare/prepare.ts';
+import { explain } from '../../../src/index.ts';
+import { deployment, inputOf, node, pod } from '../../support/objects.ts';
 import { agent, checked, config, install, nodesOf, planned, role, serious, tolerating } from './support.ts';
 
 const [HA, ARB, DUAL, SINGLE] = ['HighlyAvailable', 'HighlyAvailableArbiter', 'DualReplica', 'SingleReplica'];

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { settled } from '../../src/commands/plan.ts';
 import { seeded } from '../../src/model/random.ts';
-import { budget, HOST, inputOf, node, workload, ZONE } from '../support/objects.ts';
+import { budget, HOST, inputOf, node, workload, ZONE } from './objects.ts';
 
 export interface Size {
   nodes: [number, number];

@@ -1,8 +1,13 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { mapIndexes } from '../../src/platforms/machines/failure-domain-indexes.ts';
-import { converge, rebalance, replacements, Sequence } from '../../src/platforms/machines/failure-domain-sequence.ts';
-import { pickFailureDomain, pickMachineToRemove } from '../../src/platforms/machines/failure-domain.ts';
+import { mapIndexes } from '../../../src/platforms/machines/failure-domain-indexes.ts';
+import {
+  converge,
+  rebalance,
+  replacements,
+  Sequence,
+} from '../../../src/platforms/machines/failure-domain-sequence.ts';
+import { pickFailureDomain, pickMachineToRemove } from '../../../src/platforms/machines/failure-domain.ts';
 import { ADDING, clusterApi, machineSet, planOf, REMOVING, trace, VERSIONS } from './support.ts';
 
 describe.each(VERSIONS)('Cluster API %s', (version) => {

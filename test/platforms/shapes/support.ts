@@ -1,5 +1,5 @@
-import { check, plan } from '../../src/index.ts';
-import { inputOf as listInput } from '../support/objects.ts';
+import { check, plan } from '../../../src/index.ts';
+import { inputOf as listInput } from '../../support/objects.ts';
 
 export const role = (name: string) => `node-role.kubernetes.io/${name}`;
 export const tolerating = (...roles: string[]) => roles.map((name) => ({ key: role(name), operator: 'Exists' }));

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { prepare } from '../../src/prepare/prepare.ts';
-import { deployment, findings, inputOf, node, pod, running, workload } from '../support/objects.ts';
+import { prepare } from '../../../src/prepare/prepare.ts';
+import { deployment, findings, inputOf, node, pod, running, workload } from '../../support/objects.ts';
 import { config, install, nodesOf, planned, role } from './support.ts';
 
 const NODES = [node('west', { labels: { region: 'west' } }), node('east', { labels: { region: 'east', disk: 'ssd' } })];

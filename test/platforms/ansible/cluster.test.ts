@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { check, load, plan } from '../../src/index.ts';
-import { parseInventory } from '../../src/input/inventory/index.ts';
-import { folder, stowage } from '../support/cli.ts';
-import { deployment, inputOf } from '../support/objects.ts';
-import { SHARED, shared } from '../support/shared.ts';
+import { check, load, plan } from '../../../src/index.ts';
+import { parseInventory } from '../../../src/input/inventory/index.ts';
+import { folder, stowage } from '../../support/cli.ts';
+import { deployment, inputOf } from '../../support/objects.ts';
+import { SHARED, shared } from '../../support/shared.ts';
 
 const group = (name: string) => `openshift_node_group_name=node-config-${name}`;
 const labelled = (key: string, value: string) => `openshift_node_labels="{'${key}': '${value}'}"`;

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { folder, stowage } from '../support/cli.ts';
-import { SHARED, shared } from '../support/shared.ts';
+import { folder, stowage } from '../../support/cli.ts';
+import { SHARED, shared } from '../../support/shared.ts';
 import { credentials, install } from './support.ts';
 
 const INSTALL = 'examples/arbiter/install-config.yaml';

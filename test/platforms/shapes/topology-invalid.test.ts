@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { findings, node } from '../support/objects.ts';
+import { findings, node } from '../../support/objects.ts';
 import { agent, config, credentials, install, role, topology } from './support.ts';
 
 const found = (objects: any[], options = {}) => findings('topology-invalid', objects, options)[0];
