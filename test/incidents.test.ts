@@ -32,7 +32,7 @@ test('each example has an expectation and a twin', () => {
   const files = readdirSync('examples/incidents').filter((file) => file.endsWith('.yaml'));
   expect(files.sort()).toEqual(
     Object.keys(EXPECTED)
-      .flatMap((name) => [`${name}.mended.yaml`, `${name}.yaml`])
+      .flatMap((name) => [`${name}.fixed.yaml`, `${name}.yaml`])
       .sort(),
   );
 });

@@ -11,7 +11,7 @@ export interface Story {
 }
 
 export const incidentFile = (name: string, mended = false) =>
-  `examples/incidents/${name}${mended ? '.mended' : ''}.yaml`;
+  `examples/incidents/${name}${mended ? '.fixed' : ''}.yaml`;
 
 const drain = (...nodes: string[]) => ({ disruptions: nodes.map((node) => ({ drain: node })) });
 const lose = (node: string) => ({ disruptions: [{ lose: node }] });
