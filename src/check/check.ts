@@ -1,7 +1,7 @@
 import type { Input, NotModelled } from '../model/document.ts';
 import { RULES } from '../rules/index.ts';
 import type { Progress } from '../rules/shared/scenarios.ts';
-import { settling } from '../scenario/converge.ts';
+import { convergence } from '../scenario/converge.ts';
 import type { Outcome } from '../scenario/phase.ts';
 import { atAutoscalerLimits } from './hpa-limits.ts';
 import { Checker } from './checker.ts';
@@ -52,7 +52,7 @@ export function check(input: Input, options: CheckOptions = {}): Report {
     pods = world.cluster.podCount;
     notModelled = prepared.notModelled();
   };
-  const landed = checker.overLandings(settling(world), { first });
+  const landed = checker.overInitialPlacements(convergence(world), { first });
 
   const found = new Map([...once, ...landed].map(([key, candidate]) => [key, toFinding(candidate)]));
   for (const finding of scaled.map(toFinding)) {

@@ -5,11 +5,11 @@ import type { Rule, RuleContext } from '../rules/shared/rule.ts';
 import { Scenarios } from '../rules/shared/scenarios.ts';
 import type { Progress } from '../rules/shared/scenarios.ts';
 import type { Effort } from '../verify/explore.ts';
-import { eachLanding } from '../verify/initial-placements.ts';
+import { eachInitialPlacement } from '../verify/initial-placements.ts';
 import { NOTHING } from '../scenario/run.ts';
 import { assumeRunning } from '../scenario/converge.ts';
-import type { Outcome, Stage } from '../scenario/phase.ts';
-import { acrossLandings, gather } from './findings.ts';
+import type { Outcome, Phase } from '../scenario/phase.ts';
+import { acrossPlacements, gather } from './findings.ts';
 import type { Candidate } from './findings.ts';
 import { effortOf } from '../prepare/prepare.ts';
 import type { Options, Prepared } from '../prepare/prepare.ts';
@@ -76,7 +76,7 @@ export class Checker {
   }
 
   /** Applies the rules in each way that the stages can leave the cluster. */
-  overLandings(stages: readonly Stage[], { rules = POD_RULES, focus, first }: Scope): Found {
+  overInitialPlacements(phases: readonly Phase[], { rules = POD_RULES, focus, first }: Scope): Found {
     const { world } = this.#prepared;
     if (world.cluster.nodes.length === 0) {
       return world.trial(() => {
@@ -87,11 +87,11 @@ export class Checker {
         return found;
       });
     }
-    const landings: Found[] = [];
+    const placements: Found[] = [];
     if (!focus) this.#progress('Placing pods', 0, 1);
-    const complete = eachLanding(world, stages, this.#effort, (settled) => {
-      if (landings.push(this.apply(rules, settled, focus)) === 1) first?.(settled, landings[0]!);
+    const complete = eachInitialPlacement(world, phases, this.#effort, (settled) => {
+      if (placements.push(this.apply(rules, settled, focus)) === 1) first?.(settled, placements[0]!);
     });
-    return acrossLandings(landings, complete);
+    return acrossPlacements(placements, complete);
   }
 }

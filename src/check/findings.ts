@@ -2,7 +2,7 @@ import { compareText, memo, unique } from '../model/collections.ts';
 import { refKey } from '../model/document.ts';
 import type { ObjectRef, Source } from '../model/document.ts';
 import { RULES } from '../rules/index.ts';
-import type { Rule, Severity, Sighting } from '../rules/shared/rule.ts';
+import type { Rule, Severity, Violation } from '../rules/shared/rule.ts';
 import { toStep } from '../control-plane/events.ts';
 import type { Step } from '../control-plane/events.ts';
 import type { Certainty } from '../verify/explore.ts';
@@ -21,7 +21,7 @@ export interface Finding {
 }
 
 /** A finding while it is being put together. */
-export interface Candidate extends Sighting {
+export interface Candidate extends Violation {
   rule: string;
   severity: Severity;
   certainty: Certainty;
@@ -44,21 +44,21 @@ function worstFirst(a: Candidate, b: Candidate): number {
   return (
     SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
     CERTAINTIES.indexOf(a.certainty) - CERTAINTIES.indexOf(b.certainty) ||
-    Number(b.anyLanding ?? false) - Number(a.anyLanding ?? false)
+    Number(b.anyPlacement ?? false) - Number(a.anyPlacement ?? false)
   );
 }
 
 /** One candidate per object: the worst sighting, with the nodes of them all. */
 export function gather(
   rule: Rule,
-  sightings: Iterable<Sighting>,
+  violations: Iterable<Violation>,
   into = new Map<string, Candidate>(),
 ): Map<string, Candidate> {
   const groups = new Map<string, Candidate[]>();
-  for (const sighting of sightings) {
-    const { severity = rule.severity, certainty = 'always', nodes = [] } = sighting;
-    const key = findingKey({ rule: rule.name, object: sighting.about.ref });
-    memo(groups, key, () => []).push({ ...sighting, rule: rule.name, severity, certainty, nodes: [...nodes] });
+  for (const violation of violations) {
+    const { severity = rule.severity, certainty = 'always', nodes = [] } = violation;
+    const key = findingKey({ rule: rule.name, object: violation.about.ref });
+    memo(groups, key, () => []).push({ ...violation, rule: rule.name, severity, certainty, nodes: [...nodes] });
   }
   for (const [key, group] of groups)
     into.set(key, { ...group.toSorted(worstFirst)[0]!, nodes: unique(group.flatMap(({ nodes }) => nodes)) });
@@ -66,14 +66,17 @@ export function gather(
 }
 
 /** Joins what was found in each way that the unplaced pods can land. `complete` says that those were all the ways. */
-export function acrossLandings(landings: readonly Map<string, Candidate>[], complete: boolean): Map<string, Candidate> {
+export function acrossPlacements(
+  placements: readonly Map<string, Candidate>[],
+  complete: boolean,
+): Map<string, Candidate> {
   const joined = new Map<string, Candidate>();
-  for (const key of new Set(landings.flatMap((landing) => [...landing.keys()]))) {
-    const seen = landings.flatMap((landing) => landing.get(key) ?? []);
+  for (const key of new Set(placements.flatMap((placement) => [...placement.keys()]))) {
+    const seen = placements.flatMap((placement) => placement.get(key) ?? []);
     const { severity } = seen.toSorted(worstFirst)[0]!;
     const alike = seen.filter((candidate) => candidate.severity === severity);
-    const varies = alike.length < landings.length || alike.some(({ certainty }) => certainty === 'sometimes');
-    const proved = (complete || alike[0]!.anyLanding) && alike.every(({ certainty }) => certainty === 'always');
+    const varies = alike.length < placements.length || alike.some(({ certainty }) => certainty === 'sometimes');
+    const proved = (complete || alike[0]!.anyPlacement) && alike.every(({ certainty }) => certainty === 'always');
     joined.set(key, { ...alike[0]!, certainty: varies ? 'sometimes' : proved ? 'always' : 'unknown' });
   }
   return joined;

@@ -3,7 +3,7 @@ import { someTemplate } from '../model/pod.ts';
 import type { Workload } from '../model/pod.ts';
 import { noFailoverRoom } from '../rules/no-failover-room.ts';
 import type { Rule } from '../rules/shared/rule.ts';
-import { Settle, trim } from '../scenario/converge.ts';
+import { Converge, trim } from '../scenario/converge.ts';
 import type { World } from '../control-plane/world.ts';
 import { autoscaled } from '../prepare/hpa.ts';
 import { POD_RULES } from './checker.ts';
@@ -20,11 +20,11 @@ interface Limit {
 }
 
 /** A trial of `no-failover-room` moves a zone's pods, so the trials together may look at only so many. */
-const ROOM_TRIALS = { pods: 300_000, least: 6 };
+const CAPACITY_TRIALS = { pods: 300_000, least: 6 };
 
 /** What other workloads at their own limits cannot be to blame for. */
-function isOwnDoing({ rule, anyLanding }: Candidate): boolean {
-  return anyLanding === true || rule === 'outage' || rule === 'quorum-lost';
+function isOwnDoing({ rule, anyPlacement }: Candidate): boolean {
+  return anyPlacement === true || rule === 'outage' || rule === 'quorum-lost';
 }
 
 /** Batches that each add at most a quarter of what is free, so that few workloads crowd each other. */
@@ -62,11 +62,11 @@ class Limits {
     this.#world = world;
     this.#checker = checker;
     this.#known = known;
-    this.#trialsLeft = Math.max(ROOM_TRIALS.least, Math.floor(ROOM_TRIALS.pods / (world.cluster.podCount + 1)));
+    this.#trialsLeft = Math.max(CAPACITY_TRIALS.least, Math.floor(CAPACITY_TRIALS.pods / (world.cluster.podCount + 1)));
   }
 
   /** Too many to try one by one are tried together, which clears most. Those that crowd each other are halved. */
-  judge(limits: readonly Limit[]): void {
+  verify(limits: readonly Limit[]): void {
     let batches = limits.length <= this.#trialsLeft ? limits.map((limit) => [limit]) : inBatches(this.#world, limits);
     while (batches.length > 0) batches = batches.flatMap((batch) => this.#sift(batch));
   }
@@ -125,7 +125,7 @@ class Limits {
         world.cluster.scale(workload, replicas);
         trim(world, workload);
       }
-      return [...this.#checker.overLandings([new Settle(world, focus)], { rules, focus }).values()];
+      return [...this.#checker.overInitialPlacements([new Converge(world, focus)], { rules, focus }).values()];
     });
   }
 }
@@ -136,7 +136,7 @@ export function atAutoscalerLimits({ world, documents }: Prepared, checker: Chec
   return (['minimum', 'maximum'] as const).flatMap((end) => {
     const limits = new Limits(world, checker, known);
     const all = ranges.map((range) => ({ workload: range.workload, end, replicas: range[end] }));
-    limits.judge(all.filter(({ workload, replicas }) => replicas !== workload.replicas));
+    limits.verify(all.filter(({ workload, replicas }) => replicas !== workload.replicas));
     return limits.found;
   });
 }

@@ -4,22 +4,22 @@ import { podName } from '../model/pod.ts';
 import type { Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { adviceFor, loopRemedy } from '../rules/shared/advice.ts';
-import { blockedSighting } from '../rules/drain-blocked.ts';
-import { strandedSighting } from '../rules/drain-strands.ts';
+import { blockedViolation } from '../rules/drain-blocked.ts';
+import { strandedViolation } from '../rules/drain-strands.ts';
 import { RULES } from '../rules/index.ts';
-import { stalledSighting } from '../rules/rollout-stalls.ts';
-import type { Sighting } from '../rules/shared/rule.ts';
+import { stalledViolation } from '../rules/rollout-stalls.ts';
+import type { Violation } from '../rules/shared/rule.ts';
 import { toStep } from '../control-plane/events.ts';
 import type { Step } from '../control-plane/events.ts';
 import { explore } from '../verify/explore.ts';
 import type { Certainty, Effort, Exploration } from '../verify/explore.ts';
-import { decompose, judgeRuns } from '../verify/verify.ts';
-import type { Disruption, Judged } from '../verify/verify.ts';
-import { eachLanding } from '../verify/initial-placements.ts';
+import { decompose, problemsOf } from '../verify/verify.ts';
+import type { Disruption, Verified } from '../verify/verify.ts';
+import { eachInitialPlacement } from '../verify/initial-placements.ts';
 import { tryRun } from '../scenario/run.ts';
 import type { Run } from '../scenario/run.ts';
-import { settling } from '../scenario/converge.ts';
-import type { Outcome, Stage } from '../scenario/phase.ts';
+import { convergence } from '../scenario/converge.ts';
+import type { Outcome, Phase } from '../scenario/phase.ts';
 import type { World } from '../control-plane/world.ts';
 import { gather, inReportOrder, toFinding } from './findings.ts';
 import type { Candidate, Finding } from './findings.ts';
@@ -41,7 +41,7 @@ export interface Simulation {
 }
 
 export interface Scenario {
-  stages: Stage[];
+  phases: Phase[];
   /** Shows, more cheaply than a search, that every run ends alike. */
   isDetermined?: (effort: Effort) => boolean;
   /** The drained node, if pods left Pending are to be reported as `drain-strands`. */
@@ -49,7 +49,7 @@ export interface Scenario {
   /** The workload whose rollout this is, so that it is not rolled out beforehand. */
   rolls?: Workload;
   /** Puts a fact into the scenario's own words. A certainty that it gives stands. */
-  sightingOf?: (judged: Judged) => [string, Sighting];
+  violationOf?: (verified: Verified) => [string, Violation];
   /** Findings that follow from the cluster as the scenario finds it. */
   foreseen?: () => Candidate[];
 }
@@ -67,38 +67,38 @@ export function partsAgree(world: World, disruption: Disruption, effort: Effort)
   );
 }
 
-function sightingOf(world: World, { drained }: Scenario, judged: Judged): [string, Sighting] {
-  const fact = judged.facts[0]!;
-  switch (fact.kind) {
+function violationOf(world: World, { drained }: Scenario, verified: Verified): [string, Violation] {
+  const problem = verified.problems[0]!;
+  switch (problem.kind) {
     case 'blocked':
-      return ['drain-blocked', blockedSighting(fact)];
+      return ['drain-blocked', blockedViolation(problem)];
     case 'stalled':
-      return ['rollout-stalls', stalledSighting(fact)];
+      return ['rollout-stalls', stalledViolation(problem)];
     case 'returned': {
-      const message = `Its replacement ${podName(fact.pod)} lands on the cordoned ${fact.node.name}, where a drain that retries would evict it again.`;
-      const remedy = loopRemedy(fact.workload);
+      const message = `Its replacement ${podName(problem.pod)} lands on the cordoned ${problem.node.name}, where a drain that retries would evict it again.`;
+      const remedy = loopRemedy(problem.workload);
       return [
         'drain-loops',
         {
-          about: fact.workload,
-          nodes: [fact.node.name],
+          about: problem.workload,
+          nodes: [problem.node.name],
           message,
           remedy,
-          severity: fact.must ? 'error' : 'warning',
+          severity: problem.must ? 'error' : 'warning',
         },
       ];
     }
     case 'pending': {
-      if (drained) return ['drain-strands', strandedSighting(world, fact, drained, judged.facts.length)];
-      const { workload, stuck, serving } = fact;
-      const severity = stuck.shortOfRoom || serving === 0 ? 'warning' : 'note';
+      if (drained) return ['drain-strands', strandedViolation(world, problem, drained, verified.problems.length)];
+      const { workload, unplaced, serving } = problem;
+      const severity = unplaced.lacksCapacity || serving === 0 ? 'warning' : 'note';
       return [
         'no-failover-room',
         {
           about: workload,
           severity,
-          message: `${judged.facts.length} of its pods cannot be placed again: ${stuck.reason}.`,
-          remedy: adviceFor(stuck),
+          message: `${verified.problems.length} of its pods cannot be placed again: ${unplaced.reason}.`,
+          remedy: adviceFor(unplaced),
         },
       ];
     }
@@ -106,14 +106,14 @@ function sightingOf(world: World, { drained }: Scenario, judged: Judged): [strin
 }
 
 function findingsOf(world: World, scenario: Scenario, exploration: Exploration): Candidate[] {
-  const sightings = judgeRuns(exploration).map((judged) => {
-    const [rule, sighting] = scenario.sightingOf?.(judged) ?? sightingOf(world, scenario, judged);
-    return { rule, sighting: { certainty: judged.certainty, ...sighting } };
+  const violations = problemsOf(exploration).map((verified) => {
+    const [rule, violation] = scenario.violationOf?.(verified) ?? violationOf(world, scenario, verified);
+    return { rule, violation: { certainty: verified.certainty, ...violation } };
   });
   return RULES.flatMap((rule) => [
     ...gather(
       rule,
-      sightings.filter((each) => each.rule === rule.name).map(({ sighting }) => sighting),
+      violations.filter((each) => each.rule === rule.name).map(({ violation }) => violation),
     ).values(),
   ]);
 }
@@ -132,7 +132,7 @@ export function simulateScenario(
   scenario: Scenario,
   effort: Effort,
 ): Simulation {
-  const { stages } = scenario;
+  const { phases } = scenario;
   const all: Exploration = { runs: [], exhaustive: true };
   let foreseen: Candidate[] | undefined;
   let assumptions: NotModelled[] | undefined;
@@ -141,22 +141,22 @@ export function simulateScenario(
     const own = foreseen ? { ...effort, steps: effort.steps / 20 } : effort;
     const determined = scenario.isDetermined?.(own);
     const { runs, exhaustive } = determined
-      ? { runs: [tryRun(world, stages, { random: seeded(effort.seed) })], exhaustive: true }
-      : explore(world, stages, own);
+      ? { runs: [tryRun(world, phases, { random: seeded(effort.seed) })], exhaustive: true }
+      : explore(world, phases, own);
     all.runs.push(...runs);
     all.exhaustive &&= exhaustive;
     foreseen ??= scenario.foreseen?.() ?? [];
     assumptions ??= notModelled();
   };
-  const named = stages.flatMap((stage) => stage.named ?? []);
-  const everyLanding = eachLanding(
+  const named = phases.flatMap((phase) => phase.named ?? []);
+  const everyPlacement = eachInitialPlacement(
     world,
-    settling(world, scenario.rolls),
+    convergence(world, scenario.rolls),
     { ...effort, steps: effort.steps / 10 },
     visit,
     named,
   );
-  all.exhaustive &&= everyLanding;
+  all.exhaustive &&= everyPlacement;
 
   const { outcome, events } = all.runs.toSorted(worstFirst)[0]!;
   const agree = all.runs.every((run) => verdictOf(run.outcome) === verdictOf(outcome));

@@ -8,7 +8,7 @@ import type { Pod } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { play } from '../scenario/run.ts';
 import { kubeletRefusal } from '../control-plane/kubelet.ts';
-import { settling } from '../scenario/converge.ts';
+import { convergence } from '../scenario/converge.ts';
 import type { World } from '../control-plane/world.ts';
 import { requireNodes } from './plan.ts';
 import { API_VERSION, prepare } from '../prepare/prepare.ts';
@@ -107,11 +107,11 @@ function find({ cluster }: World, wanted: string): Pod | undefined {
 function chosen(world: World, wanted: string, seed: number): Pod {
   const given = find(world, wanted);
   if (given?.source) return given;
-  const stages = settling(world);
-  const stuck = world.trial(() => (play(stages, { random: seeded(seed) }), find(world, wanted)?.node === undefined));
-  if (stuck) play(stages, { random: seeded(seed) });
+  const phases = convergence(world);
+  const unplaced = world.trial(() => (play(phases, { random: seeded(seed) }), find(world, wanted)?.node === undefined));
+  if (unplaced) play(phases, { random: seeded(seed) });
   else for (const workload of world.cluster.workloads) world.controllers.reconcile(workload);
-  if (!find(world, wanted)) play(stages, { random: seeded(seed) });
+  if (!find(world, wanted)) play(phases, { random: seeded(seed) });
   const pod = find(world, wanted);
   if (!pod) throw new InputError(`there is no pod or workload ${wanted}; give it as NAMESPACE/NAME`);
   return pod;

@@ -10,14 +10,14 @@ import {
 import type { ControlPlaneMachine, DomainPick } from '../platforms/machines/failure-domain.ts';
 import type { MachineStep } from '../platforms/machines/failure-domain-sequence.ts';
 import { spreadOf } from '../platforms/machines/failure-domain-spread.ts';
-import type { Spread } from '../platforms/machines/failure-domain-spread.ts';
+import type { MachineSpread } from '../platforms/machines/failure-domain-spread.ts';
 import type { ControlPlane, Manager } from '../platforms/machines/control-plane.ts';
 import { controlPlanes, machinesUnder, sequenceOf } from '../platforms/machines/control-planes.ts';
-import type { Change } from '../platforms/machines/control-planes.ts';
+import type { ControlPlaneChange } from '../platforms/machines/control-planes.ts';
 import { MAX_MACHINES } from '../platforms/machines/kinds.ts';
 import { API_VERSION } from '../prepare/prepare.ts';
 
-export interface MachinesOptions extends Change {
+export interface MachinesOptions extends ControlPlaneChange {
   /** Milliseconds, to tell whether a timed rollout is due. Without it, `rollout.after` is taken to have passed. */
   now?: number;
 }
@@ -54,7 +54,7 @@ export interface PlannedControlPlane extends Planned {
   etcd: 'stacked' | 'external';
   failureDomains: string[];
   machines: PlannedMachine[];
-  spread: Spread;
+  spread: MachineSpread;
   /** The unhealthy machines at which the steps stop short. */
   waitsFor: string[];
   /** Machines whose spec should name the domain in which they really run. */
@@ -95,7 +95,7 @@ function plannedMachine(machine: ControlPlaneMachine, domains: readonly string[]
   };
 }
 
-function planned(plane: ControlPlane, change: Change): PlannedControlPlane | UnreadControlPlane {
+function planned(plane: ControlPlane, change: ControlPlaneChange): PlannedControlPlane | UnreadControlPlane {
   const { ref, manager, domains, unreadable } = plane;
   const named = { namespace: ref.namespace, name: ref.name, manager: manager.kind };
   const ranked = machinesUnder(plane, change);

@@ -9,7 +9,7 @@ import { Loss, whyNotReplaced } from '../scenario/loss.ts';
 import { etcdQuorum, quorumSize } from '../control-plane/etcd-quorum.ts';
 import type { QuorumState } from '../control-plane/etcd-quorum.ts';
 import { play, recording } from '../scenario/run.ts';
-import type { Fact } from '../scenario/phase.ts';
+import type { Problem } from '../scenario/phase.ts';
 import type { World } from '../control-plane/world.ts';
 
 /** What becomes of a workload, worst first. `gap` is down only until its replacements run. */
@@ -33,7 +33,7 @@ export interface Effect {
   afterSeconds: number | undefined;
 }
 
-export interface Failure {
+export interface PlayedFailure {
   action: 'drain' | 'lose';
   /** A node's name, or a zone's. */
   name: string;
@@ -46,7 +46,7 @@ export interface Failure {
   effects: Effect[];
 }
 
-export type Target = Pick<Failure, 'action' | 'name' | 'isZone' | 'nodes'>;
+export type FailureTarget = Pick<PlayedFailure, 'action' | 'name' | 'isZone' | 'nodes'>;
 
 /** Pods times nodes. Past this, placing every replacement would take longer than the check itself. */
 const MOST_WORK = 10_000_000;
@@ -68,10 +68,10 @@ function impactOf(world: World, effect: Omit<Effect, 'impact'>, isProtected: boo
   return kept < needed && !isProtected ? 'gap' : 'holds';
 }
 
-function reasonOf(world: World, { action }: Target, pod: Pod, facts: readonly Fact[]): string {
-  for (const fact of facts) {
-    if (fact.kind === 'blocked') return describeRefusal(fact.refusal);
-    if (fact.kind === 'pending') return fact.stuck.reason;
+function reasonOf(world: World, { action }: FailureTarget, pod: Pod, problems: readonly Problem[]): string {
+  for (const problem of problems) {
+    if (problem.kind === 'blocked') return describeRefusal(problem.refusal);
+    if (problem.kind === 'pending') return problem.unplaced.reason;
   }
   if (action === 'lose' && !etcdQuorum(world).holds) return 'nothing is rescheduled without a quorum';
   return (action === 'lose' && whyNotReplaced(world, pod)) || 'nothing replaces it';
@@ -82,27 +82,30 @@ function worstFirst(a: Effect, b: Effect): number {
 }
 
 /** One seeded run of a drain or a loss, told workload by workload. */
-export function playFailure(world: World, target: Target, seed: number): Failure {
+export function playFailure(world: World, target: FailureTarget, seed: number): PlayedFailure {
   const { cluster } = world;
   const { action, nodes } = target;
   const out = new Set(nodes);
   const leaving = nodes.flatMap(({ pods }) => pods.filter(isMovable));
   const quorum = etcdQuorum(world, (node) => action === 'lose' && out.has(node));
   const played = !quorum.holds || leaving.length * cluster.nodes.length <= MOST_WORK;
-  const stage = action === 'drain' ? new Drain(world, nodes[0]!) : new Loss(world, nodes);
+  const phase = action === 'drain' ? new Drain(world, nodes[0]!) : new Loss(world, nodes);
   const since = cluster.nextPodId;
   const effects = world.trial(() =>
     recording(world, (events) => {
-      const facts = groupBy(played ? play([stage], { random: seeded(seed) }).facts : [], (fact) => fact.workload);
+      const problems = groupBy(
+        played ? play([phase], { random: seeded(seed) }).problems : [],
+        (problem) => problem.workload,
+      );
       const preempted = events.flatMap(({ action: what, pod }) => (what === 'preempt' && pod!.id < since ? pod! : []));
       const times = new Map(events.flatMap(({ action: what, pod, at }) => (what === 'delete' ? [[pod, at]] : [])));
       const byWorkload = groupBy(unique([...leaving, ...preempted]), ({ template }) => template.workload);
       return [...byWorkload].map(([workload, pods]): Effect => {
-        const own = facts.get(workload) ?? [];
+        const own = problems.get(workload) ?? [];
         const landed = new Map<Node, number>();
         const arrivals = [...workload.pods].filter(({ id, node }) => id >= since && node);
         for (const { node } of arrivals) tally(landed, node!);
-        const blocked = own.flatMap((fact) => (fact.kind === 'blocked' ? fact.pod : []));
+        const blocked = own.flatMap((problem) => (problem.kind === 'blocked' ? problem.pod : []));
         const gone = pods.filter((pod) => !blocked.includes(pod));
         const owner = quorum.holds ? looseOwner(workload) : undefined;
         const replaced = played && !owner ? arrivals.length : gone.length;
@@ -117,7 +120,7 @@ export function playFailure(world: World, target: Target, seed: number): Failure
           reason: isShort ? reasonOf(world, target, pods[0]!, own) : owner && `its ${owner} is taken to replace it`,
           afterSeconds: times.get(pods[0]),
         };
-        const isProtected = action === 'drain' && (pods[0]!.template.budgets[0]?.status().desired ?? 0) > 0;
+        const isProtected = action === 'drain' && (pods[0]!.template.pdbs[0]?.status().desired ?? 0) > 0;
         return { ...effect, impact: impactOf(world, effect, isProtected) };
       });
     }),

@@ -12,10 +12,10 @@ import { drainable } from '../scenario/drain.ts';
 import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import { etcdNodes } from '../control-plane/etcd-quorum.ts';
 import { play } from '../scenario/run.ts';
-import { settling } from '../scenario/converge.ts';
+import { convergence } from '../scenario/converge.ts';
 import type { World } from '../control-plane/world.ts';
 import { playFailure } from './picture-failure.ts';
-import type { Failure, Target } from './picture-failure.ts';
+import type { PlayedFailure, FailureTarget } from './picture-failure.ts';
 import { prepare } from '../prepare/prepare.ts';
 import type { Options } from '../prepare/prepare.ts';
 
@@ -35,15 +35,15 @@ export interface Box {
   memory: number | undefined;
   pods: number;
   /** Undefined where the platform never drains, or the node is down already. */
-  drain: Failure | undefined;
-  loss: Failure;
+  drain: PlayedFailure | undefined;
+  loss: PlayedFailure;
 }
 
 export interface Zone {
   name: string | undefined;
   boxes: Box[];
   /** A zone is lost only where at least two are labelled. */
-  loss: Failure | undefined;
+  loss: PlayedFailure | undefined;
 }
 
 /** The cluster as `plan` leaves it, and what each drain and loss then does. */
@@ -67,7 +67,7 @@ function poolOf({ roles }: Node): string {
   return own.join(', ') || 'node';
 }
 
-function boxOf(world: World, nodes: Node[], fail: (target: Target) => Failure): Box {
+function boxOf(world: World, nodes: Node[], fail: (target: FailureTarget) => PlayedFailure): Box {
   const { cluster, hooks } = world;
   const blocking = nodes.filter((each) => drainable(each).some((pod) => evictionRefusal(pod)));
   const node = (blocking.length > 0 ? blocking : nodes).reduce((most, each) =>
@@ -99,9 +99,9 @@ export function picture(input: Input, options: PictureOptions = {}): Picture {
   const { seed = 0, onProgress } = options;
   const { world, platform } = prepare(input, options);
   const { nodes, pending } = world.cluster;
-  if (nodes.length > 0) play(settling(world), { random: seeded(seed) });
+  if (nodes.length > 0) play(convergence(world), { random: seeded(seed) });
   const summarised = nodes.length > MOST_NODES;
-  const fail = (target: Target): Failure => playFailure(world, target, seed);
+  const fail = (target: FailureTarget): PlayedFailure => playFailure(world, target, seed);
   const byZone = [...groupBy(nodes, ({ zone }) => zone)].sort(([a = '~'], [b = '~']) => compareText(a, b));
   const zones = byZone.map(([name, members], at): Zone => {
     onProgress?.('Drawing the cluster', at, byZone.length);

@@ -13,9 +13,9 @@ import type { Platform } from '../platforms/platform.ts';
 import { arbiterPlan } from '../platforms/topology/arbiter.ts';
 import type { ArbiterPlan } from '../platforms/topology/arbiter.ts';
 import { play } from '../scenario/run.ts';
-import { settling } from '../scenario/converge.ts';
-import { whyStuck } from '../control-plane/unschedulable-reason.ts';
-import type { Stuck } from '../control-plane/unschedulable-reason.ts';
+import { convergence } from '../scenario/converge.ts';
+import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
+import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
 import { API_VERSION, prepare } from '../prepare/prepare.ts';
 import type { Coverage, Options, Prepared } from '../prepare/prepare.ts';
@@ -71,7 +71,7 @@ export function requireNodes({ cluster }: World): void {
 export function settled(input: Input, options: Options = {}): Prepared {
   const prepared = prepare(input, options);
   requireNodes(prepared.world);
-  play(settling(prepared.world), { random: seeded(options.seed ?? 0) });
+  play(convergence(prepared.world), { random: seeded(options.seed ?? 0) });
   return prepared;
 }
 
@@ -91,12 +91,14 @@ function plannedNode(cluster: Cluster, node: Node): PlannedNode {
 }
 
 function plannedPods(world: World): PlannedPod[] {
-  const known = new Map<Template | Pod, Stuck>();
+  const known = new Map<Template | Pod, UnschedulableReason>();
   const pods = [...world.cluster.pods()].map((pod): PlannedPod => {
     const { name, node, template } = pod;
     const { namespace, workload } = template;
     if (node) return { namespace, name, owner: workload.ref, node: node.name, message: null };
-    const { message, reason } = memo(known, pod.pinnedTo === undefined ? template : pod, () => whyStuck(world, pod));
+    const { message, reason } = memo(known, pod.pinnedTo === undefined ? template : pod, () =>
+      whyUnschedulable(world, pod),
+    );
     return { namespace, name, owner: workload.ref, node: null, message, reason };
   });
   for (const [{ ref }, rejected] of world.controllers.rejected) {

@@ -8,10 +8,10 @@ import { hasLabels, parseLabels } from '../model/selector.ts';
 import { listOf } from '../model/words.ts';
 import { isMaster } from '../platforms/topology/roles.ts';
 import { ineffectiveSpread } from '../rules/ineffective-spread.ts';
-import { lossSightings } from '../rules/shared/loss-violations.ts';
+import { lossViolations } from '../rules/shared/loss-violations.ts';
 import { noFailoverRoom } from '../rules/no-failover-room.ts';
-import { rolloutSkewSightings } from '../rules/shared/rollout-skew.ts';
-import { survivorLoadSightings } from '../rules/shared/survivor-load.ts';
+import { rolloutSkewViolations } from '../rules/shared/rollout-skew.ts';
+import { survivorLoadViolations } from '../rules/shared/survivor-load.ts';
 import { Drain } from '../scenario/drain.ts';
 import type { Disruption } from '../verify/verify.ts';
 import { Loss } from '../scenario/loss.ts';
@@ -67,14 +67,14 @@ function disruptionScenario({ world, platform }: Prepared, steps: readonly Disru
     return (only) => new Loss(world, nodesMatching(world, step.lose), only);
   });
   return {
-    stages: disruptions.map((disruption) => disruption()),
+    phases: disruptions.map((disruption) => disruption()),
     isDetermined: (effort) => disruptions.length === 1 && partsAgree(world, disruptions[0]!, effort),
     drained: lost.length === 0 ? drained.at(-1) : undefined,
     foreseen: () => {
       if (lost.length === 0) return [];
-      const overloaded = lost.some(isMaster) ? survivorLoadSightings({ cluster: world.cluster, platform }) : [];
-      const sightings = [...lossSightings(world, lost), [noFailoverRoom, overloaded] as const];
-      return sightings.flatMap(([rule, own]) => [...gather(rule, own).values()]);
+      const overloaded = lost.some(isMaster) ? survivorLoadViolations({ cluster: world.cluster, platform }) : [];
+      const violations = [...lossViolations(world, lost), [noFailoverRoom, overloaded] as const];
+      return violations.flatMap(([rule, own]) => [...gather(rule, own).values()]);
     },
   };
 }
@@ -107,10 +107,10 @@ export function simulate(input: Input, options: SimulateOptions): Simulation {
   const changed = world.revisions.of(workload).since > 0;
   const isDetermined = (): boolean => !changed && world.cluster.pending.size === 0 && surelyRollsOut(world, workload);
   const foreseen = (): Candidate[] =>
-    changed ? [] : [...gather(ineffectiveSpread, rolloutSkewSightings(world, workload, effort)).values()];
+    changed ? [] : [...gather(ineffectiveSpread, rolloutSkewViolations(world, workload, effort)).values()];
   return simulateScenario(
     prepared,
-    { stages: [new Rollout(world, workload, !changed)], isDetermined, foreseen, rolls: workload },
+    { phases: [new Rollout(world, workload, !changed)], isDetermined, foreseen, rolls: workload },
     effort,
   );
 }

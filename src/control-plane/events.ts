@@ -53,7 +53,7 @@ function usualWords({ action, pod, node }: Event): string {
     case 'gone':
       return `${who} has terminated`;
     case 'schedule':
-      return `${who} lands on ${where}${pod?.sick ? ' and stays unready' : ''}`;
+      return `${who} lands on ${where}${pod?.neverReady ? ' and stays unready' : ''}`;
     case 'preempt':
       return `${who} is preempted on ${where}`;
     case 'reboot':

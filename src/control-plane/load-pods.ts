@@ -99,7 +99,7 @@ export function addPods(world: World, owners: Owners, documents: readonly Docume
       terminating: metadata.deletionTimestamp !== undefined,
       pinnedTo: workload.controller === 'DaemonSet' ? (pinnedTo ?? nodeName) : undefined,
       nodeName: tied && !(exists && !node) ? nodeName : undefined,
-      sick: nodeName !== undefined && !ready && (node?.ready ?? true) && !metadata.deletionTimestamp,
+      neverReady: nodeName !== undefined && !ready && (node?.ready ?? true) && !metadata.deletionTimestamp,
       starting: node !== undefined && status.phase === 'Pending',
       ordinal: workload.controller === 'StatefulSet' ? Number(/-(\d+)$/.exec(metadata.name)?.[1] ?? -1) : -1,
       startTime: Date.parse(status.startTime ?? '') || Infinity,

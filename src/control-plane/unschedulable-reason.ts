@@ -7,18 +7,18 @@ import { kubeletRefusal } from './kubelet.ts';
 import type { World } from './world.ts';
 
 /** Why a pod has no node, taken down while the cluster is still in that state. */
-export interface Stuck {
+export interface UnschedulableReason {
   /** The nearest miss in plain words, with the nodes and numbers that the scheduler's message hides. */
   reason: string;
   /** The plugin behind `reason`. */
   plugin: string;
   /** Whether some node would take the pod if only it had room. */
-  shortOfRoom: boolean;
+  lacksCapacity: boolean;
   /** The scheduler's whole message. It costs far more, and is right only until the cluster next changes. */
   readonly message: string;
 }
 
-function nearestMiss(world: World, pod: Pod): Pick<Stuck, 'reason' | 'plugin'> {
+function nearestMiss(world: World, pod: Pod): Pick<UnschedulableReason, 'reason' | 'plugin'> {
   if (pod.nodeName !== undefined) return { reason: kubeletRefusal(world, pod) ?? '', plugin: 'NodeName' };
   const miss = world.scheduler.nearestMiss(pod);
   if ('refusal' in miss) return { reason: miss.refusal, plugin: 'PreFilter' };
@@ -48,12 +48,12 @@ function nearestMiss(world: World, pod: Pod): Pick<Stuck, 'reason' | 'plugin'> {
   };
 }
 
-export function whyStuck(world: World, pod: Pod): Stuck {
+export function whyUnschedulable(world: World, pod: Pod): UnschedulableReason {
   const { reason, plugin } = nearestMiss(world, pod);
   return {
     reason,
     plugin,
-    shortOfRoom: plugin === NODE_RESOURCES_FIT,
+    lacksCapacity: plugin === NODE_RESOURCES_FIT,
     get message() {
       return pod.nodeName === undefined ? world.scheduler.failure(pod).message : reason;
     },

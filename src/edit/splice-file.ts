@@ -4,7 +4,7 @@ import { countLines, offsetOfLine } from '../input/parse/window.ts';
 import { groupBy, memo } from '../model/collections.ts';
 import type { Document, FieldPath } from '../model/document.ts';
 import type { Patch } from '../model/patch.ts';
-import { endOf, lineEnd, lineStart, styleOf } from './splice-text.ts';
+import { endOf, lineEnd, lineStart, yamlStyleOf } from './splice-text.ts';
 import { parseForEdit, SpliceError, spliceEdits } from './splice.ts';
 
 /** A stretch of a file that parses by itself. */
@@ -58,7 +58,7 @@ export class ManifestText {
       const after = spliceEdits(
         before,
         own.flatMap(({ edits }) => edits),
-        styleOf(before),
+        yamlStyleOf(before),
       );
       text = text.slice(0, from) + after.slice(pad.length) + text.slice(to);
     }

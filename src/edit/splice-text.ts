@@ -12,7 +12,7 @@ export interface Style {
   json: boolean;
 }
 
-export function styleOf(text: string): Style {
+export function yamlStyleOf(text: string): Style {
   const [, outer = '', inner = '  '] = /^( *)[^\s#-].*[:{] *\r?\n\1( +)[^\s#-]/m.exec(text) ?? [];
   return {
     eol: /\r?\n/.exec(text)?.[0] ?? '\n',

@@ -1,6 +1,6 @@
 import { onWorkload } from './move.ts';
-import type { Context, Move, Proposer, Subject } from './move.ts';
-import { addSpare, hasSickPods, loosenBudget, releaseUnready, separateBudgets } from './moves/budgets.ts';
+import type { FixContext, Move, Proposer, Subject } from './move.ts';
+import { addSpare, hasUnreadyPods, loosenPdb, releaseUnready, separatePdbs } from './moves/budgets.ts';
 import { avoidArbiter, confine, raisePriority, renameLabels, taintArbiter, useScheduler } from './moves/nodes.ts';
 import { addMember } from './moves/replicas.ts';
 import { makeWay } from './moves/rollout.ts';
@@ -36,7 +36,7 @@ const findNode = onWorkload(
 
 /** The model takes a new template's pods to be healthy, so any edit to it would seem to cure a crash loop. */
 function ifHealthy(propose: Proposer): Proposer {
-  return (context) => (hasSickPods(context.scene.workload(context.finding.object)) ? [] : propose(context));
+  return (context) => (hasUnreadyPods(context.scene.workload(context.finding.object)) ? [] : propose(context));
 }
 
 /** A node agent is right to tolerate every other taint, so it keeps its tolerations. */
@@ -47,7 +47,7 @@ const leaveArbiter: Proposer<Subject> = (subject) =>
 const PROPOSERS: Record<string, Proposer[]> = {
   unschedulable: [findNode],
   'would-not-return': [findNode],
-  'drain-blocked': [separateBudgets, releaseUnready, addSpare, loosenBudget, ifHealthy(findNode)],
+  'drain-blocked': [separatePdbs, releaseUnready, addSpare, loosenPdb, ifHealthy(findNode)],
   'drain-loops': [onWorkload(respectCordon, nameTaints, useScheduler)],
   'drain-strands': [findNode],
   'rollout-stalls': [ifHealthy(onWorkload(countOwnRevision, makeWay)), ifHealthy(findNode)],
@@ -66,7 +66,7 @@ const PROPOSERS: Record<string, Proposer[]> = {
 };
 
 /** The edits that might mend a finding. A note is not worth giving anything up for. */
-export function candidatesFor(context: Context): Move[] {
+export function candidatesFor(context: FixContext): Move[] {
   const { rule, severity } = context.finding;
   return (PROPOSERS[rule] ?? [])
     .flatMap((propose) => propose(context))

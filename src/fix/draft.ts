@@ -4,7 +4,7 @@ import { applyEdits } from '../model/patch.ts';
 import type { Patch } from '../model/patch.ts';
 
 /** The input with some patches made. Patches always aim at the input's own documents, however many came before. */
-export class Draft {
+export class FixDraft {
   readonly #input: Input;
   readonly #changed: ReadonlyMap<Document, Document>;
 
@@ -22,19 +22,19 @@ export class Draft {
   }
 
   /** As if the patches were applied to the cluster: running pods roll to a changed template. */
-  with(patches: readonly Patch[]): Draft {
+  with(patches: readonly Patch[]): FixDraft {
     const changed = new Map(this.#changed);
     for (const { document, edits } of patches) {
       const object = applyEdits((changed.get(document) ?? document).object, edits);
       changed.set(document, { ...document, object, previous: document.previous ?? document.object });
     }
-    return new Draft(this.#input, changed);
+    return new FixDraft(this.#input, changed);
   }
 
   /** As if these documents were read again from their files, which do not tell what they were before. */
-  reread(documents: readonly Document[]): Draft {
+  reread(documents: readonly Document[]): FixDraft {
     const changed = new Map(this.#changed);
     for (const document of documents) changed.set(document, { ...document, object: this.objectOf(document) });
-    return new Draft(this.#input, changed);
+    return new FixDraft(this.#input, changed);
   }
 }

@@ -5,12 +5,12 @@ import { groupBy, unique } from '../model/collections.ts';
 import { isExported } from '../model/document.ts';
 import type { Document, Input } from '../model/document.ts';
 import type { Patch } from '../model/patch.ts';
-import { Draft } from './draft.ts';
-import { describeHardware, Outfitter } from './hardware.ts';
+import { FixDraft } from './draft.ts';
+import { describeHardware, NodeEstimator } from './hardware.ts';
 import type { Hardware } from './hardware.ts';
-import { Judge } from './verifier.ts';
-import { Mender } from './planner.ts';
-import type { Proved, Refusal } from './planner.ts';
+import { FixVerifier } from './verifier.ts';
+import { FixPlanner } from './planner.ts';
+import type { Proved, RefusedFix } from './planner.ts';
 import { Scene } from './scene.ts';
 import type { Destination } from './scene.ts';
 import { patchesOf } from './search.ts';
@@ -22,7 +22,7 @@ export interface FixOptions extends CheckOptions {
   checks?: number;
   /** By default, an object that was read back from a cluster is changed there. */
   destinationOf?: (document: Document) => Destination;
-  refusal?: Refusal;
+  refusal?: RefusedFix;
 }
 
 export interface Change extends Patch {
@@ -81,21 +81,21 @@ function whyNoEdit({ object }: Finding, scene: Scene): string {
 export function fix(input: Input, options: FixOptions = {}): Fixes {
   const { destinationOf = ({ object }) => (isExported(object) ? 'cluster' : 'file'), refusal = () => undefined } =
     options;
-  const judge = new Judge(input, options, options.report, options.checks);
+  const judge = new FixVerifier(input, options, options.report, options.checks);
   const scene = new Scene(input, options, destinationOf);
-  const mender = new Mender(scene, new Draft(input), judge, refusal);
-  mender.run();
+  const planner = new FixPlanner(scene, new FixDraft(input), judge, refusal);
+  planner.run();
 
-  const after = mender.verdict.report;
-  const outfitter = new Outfitter(scene, judge, mender.draft.input, options);
+  const after = planner.verdict.report;
+  const estimator = new NodeEstimator(scene, judge, planner.draft.input, options);
   const unfixed = after.findings
     .filter(({ severity }) => severity !== 'note')
     .map((finding): Unfixed => {
-      const search = mender.exhausted.get(findingKey(finding));
+      const search = planner.exhausted.get(findingKey(finding));
       const why = search ? (search.miss ?? whyNoEdit(finding, scene)) : UNTRIED;
-      const hardware = outfitter.hardwareFor(finding);
+      const hardware = estimator.hardwareFor(finding);
       const reason = hardware ? `${why} Hardware would mend it: ${describeHardware(hardware)}.` : why;
       return { ...finding, tried: search !== undefined, reason, ...(hardware && { hardware }) };
     });
-  return { fixes: mender.proved.map((proved) => toFix(proved, scene)), unfixed, after };
+  return { fixes: planner.proved.map((proved) => toFix(proved, scene)), unfixed, after };
 }

@@ -14,7 +14,7 @@ import { barringTaints, isConditionTaint } from '../model/taints.ts';
 import { count, listOf } from '../model/words.ts';
 import { withShape } from '../platforms/shape.ts';
 import { isArbiter, isMaster } from '../platforms/topology/roles.ts';
-import type { Judge, Verdict } from './verifier.ts';
+import type { FixVerifier, CheckedReport } from './verifier.ts';
 import type { Scene } from './scene.ts';
 
 /** Nodes whose addition a check has shown to clear a finding. */
@@ -68,14 +68,14 @@ export function describeHardware({ nodes, like, newZones, room }: Hardware): str
 }
 
 /** Finds how many more nodes would clear a finding, by adding copies of those that its pods can use. */
-export class Outfitter {
+export class NodeEstimator {
   readonly #scene: Scene;
-  readonly #judge: Judge;
+  readonly #judge: FixVerifier;
   readonly #input: Input;
   readonly #options: Options;
-  readonly #verdicts = new Map<string, Verdict>();
+  readonly #verdicts = new Map<string, CheckedReport>();
 
-  constructor(scene: Scene, judge: Judge, input: Input, options: Options) {
+  constructor(scene: Scene, judge: FixVerifier, input: Input, options: Options) {
     this.#scene = scene;
     this.#judge = judge;
     this.#input = input;
@@ -155,7 +155,7 @@ export class Outfitter {
     return works;
   }
 
-  #with(offer: Offer, nodes: number): Verdict | undefined {
+  #with(offer: Offer, nodes: number): CheckedReport | undefined {
     const key = JSON.stringify([nodes, offer.like.map(({ name }) => name), offer.newZones, [...(offer.room ?? [])]]);
     if (this.#judge.left <= 0) return this.#verdicts.get(key);
     return memo(this.#verdicts, key, () => {

@@ -6,7 +6,7 @@ import type { Edit, Patch } from '../model/patch.ts';
 import type { Workload } from '../model/pod.ts';
 import { workloadsIn } from '../model/workload-spec.ts';
 import type { WorkloadSpec } from '../model/workload-spec.ts';
-import type { Draft } from './draft.ts';
+import type { FixDraft } from './draft.ts';
 import { editsBetween } from './edits.ts';
 import type { Scene } from './scene.ts';
 
@@ -35,14 +35,14 @@ export interface Move extends Wording {
   patches: Patch[];
 }
 
-export interface Context {
+export interface FixContext {
   finding: Finding;
   scene: Scene;
-  draft: Draft;
+  draft: FixDraft;
 }
 
 /** A workload's manifest, with the draft's edits made. */
-export interface Subject extends Context {
+export interface Subject extends FixContext {
   workload: Workload;
   document: Document;
   spec: WorkloadSpec;
@@ -51,10 +51,10 @@ export interface Subject extends Context {
 }
 
 /** A move that does not apply is undefined. */
-export type Proposer<T = Context> = (context: T) => (Move | undefined)[];
+export type Proposer<T = FixContext> = (context: T) => (Move | undefined)[];
 
 /** Undefined where there is no text to edit, or the API server would refuse the edit. */
-export function subjectOf(context: Context): Subject | undefined {
+export function subjectOf(context: FixContext): Subject | undefined {
   const { finding, scene, draft } = context;
   const workload = scene.workload(finding.object);
   const document = scene.written(workload?.document);

@@ -4,11 +4,11 @@ import { groupBy, memo } from '../model/collections.ts';
 import { refKey } from '../model/document.ts';
 import type { Document } from '../model/document.ts';
 import type { Edit, Patch } from '../model/patch.ts';
-import type { Draft } from './draft.ts';
-import type { Judge, Verdict } from './verifier.ts';
+import type { FixDraft } from './draft.ts';
+import type { FixVerifier, CheckedReport } from './verifier.ts';
 import { Cost } from './move.ts';
 import type { Move } from './move.ts';
-import { hasSickPods } from './moves/budgets.ts';
+import { hasUnreadyPods } from './moves/budgets.ts';
 import { listedIn } from './running-pods.ts';
 import type { Scene } from './scene.ts';
 import { patchesOf, Search } from './search.ts';
@@ -20,7 +20,7 @@ export interface Proved {
 }
 
 /** Says why a patch cannot be made, if it cannot. It is given every edit to the document so far. */
-export type Refusal = (patch: Patch) => string | undefined;
+export type RefusedFix = (patch: Patch) => string | undefined;
 
 /** Up to this many findings are searched one at a time, if each can have this many checks. */
 const ALONE = { findings: 8, checks: 6 };
@@ -35,20 +35,20 @@ function documentsOf(search: Search): Document[] {
 }
 
 /** Drives a search for each finding. Where there are many, one check judges a trial of each. */
-export class Mender {
+export class FixPlanner {
   readonly proved: Proved[] = [];
   /** The searches that ran out of trials, by finding. */
   readonly exhausted = new Map<string, Search>();
-  draft: Draft;
-  verdict: Verdict;
+  draft: FixDraft;
+  verdict: CheckedReport;
   readonly #scene: Scene;
-  readonly #judge: Judge;
+  readonly #judge: FixVerifier;
   readonly #refusal: (patches: readonly Patch[]) => string | undefined;
   readonly #made = new Map<Document, Edit[]>();
   readonly #searches = new Map<string, Search>();
   #width = 1;
 
-  constructor(scene: Scene, draft: Draft, judge: Judge, refusal: Refusal) {
+  constructor(scene: Scene, draft: FixDraft, judge: FixVerifier, refusal: RefusedFix) {
     this.#scene = scene;
     this.#judge = judge;
     this.#refusal = (patches) =>
@@ -100,8 +100,8 @@ export class Mender {
 
   #try(batch: readonly Search[]): void {
     // The model takes a new template's pods to be healthy. No edit cures a crash loop, so such pods are kept as they are.
-    const sick = batch.flatMap(documentsOf).filter((each) => this.#scene.workloadsOf(each).some(hasSickPods));
-    const draft = this.draft.with(batch.flatMap(({ next }) => patchesOf(next!))).reread(sick);
+    const neverReady = batch.flatMap(documentsOf).filter((each) => this.#scene.workloadsOf(each).some(hasUnreadyPods));
+    const draft = this.draft.with(batch.flatMap(({ next }) => patchesOf(next!))).reread(neverReady);
     const verdict = this.#judge.check(draft.input);
     const left = this.#blame(batch, verdict);
     if (!left) return this.#narrow(batch);
@@ -121,7 +121,7 @@ export class Mender {
   }
 
   /** What each search has left to mend. Undefined if something new cannot be traced to one of them. */
-  #blame(batch: readonly Search[], verdict: Verdict): Map<Search, Finding[]> | undefined {
+  #blame(batch: readonly Search[], verdict: CheckedReport): Map<Search, Finding[]> | undefined {
     const keyOf = ({ object }: Finding): string => (batch.length === 1 ? '' : refKey(object));
     const brought = groupBy(verdict.regressionsFrom(this.verdict), keyOf);
     const left = new Map(
@@ -136,7 +136,7 @@ export class Mender {
   }
 
   /** The trials hold as a rollout. They must also hold for the next check, which reads the files afresh. */
-  #settle(batch: readonly Search[], rolled: Draft, verdict: Verdict): void {
+  #settle(batch: readonly Search[], rolled: FixDraft, verdict: CheckedReport): void {
     const listed = new Map(batch.map((search) => [search, listedIn(patchesOf(search.next!), this.#scene, rolled)]));
     const all = [...listed.values()].flat();
     if (all.length === 0) return this.#accept(batch, rolled, verdict, () => []);
@@ -163,7 +163,7 @@ export class Mender {
     batch[0]!.refused('the input lists its old Pods, which a check would go on judging');
   }
 
-  #accept(batch: readonly Search[], draft: Draft, verdict: Verdict, more: (search: Search) => Move[]): void {
+  #accept(batch: readonly Search[], draft: FixDraft, verdict: CheckedReport, more: (search: Search) => Move[]): void {
     const gone = this.verdict.report.findings.filter((finding) => isWanted(finding) && !verdict.remains(finding));
     const own = new Set(batch.map(({ finding }) => refKey(finding.object)));
     // What went from other objects is the doing of whichever trial touched a budget or webhook of theirs.

@@ -2,7 +2,7 @@ import { unique } from '../model/collections.ts';
 import type { Document } from '../model/document.ts';
 import { valueAt } from '../model/patch.ts';
 import type { Edit, Patch } from '../model/patch.ts';
-import type { Draft } from './draft.ts';
+import type { FixDraft } from './draft.ts';
 import { editsBetween } from './edits.ts';
 import type { Scene } from './scene.ts';
 
@@ -24,7 +24,7 @@ const UNBIND: Edit[] = [
 ];
 
 /** The workloads whose pod template these patches change, and that a check would not see rolling. */
-export function listedIn(patches: readonly Patch[], scene: Scene, draft: Draft): Listed[] {
+export function listedIn(patches: readonly Patch[], scene: Scene, draft: FixDraft): Listed[] {
   return unique(patches.map(({ document }) => document)).flatMap((document) => {
     if (document.previous || scene.destinationOf(document) !== 'file') return [];
     const paths = patches

@@ -5,7 +5,7 @@ import { refKey } from '../model/document.ts';
 import type { Document } from '../model/document.ts';
 import type { Patch } from '../model/patch.ts';
 import { candidatesFor } from './candidates.ts';
-import type { Draft } from './draft.ts';
+import type { FixDraft } from './draft.ts';
 import type { Move } from './move.ts';
 import type { Scene } from './scene.ts';
 
@@ -13,7 +13,7 @@ const MOST_MOVES = 5;
 const MOST_TRIALS = 30;
 
 /** Some moves to try together. The last one aims at the finding itself, or at one that the others brought. */
-export interface Trial {
+export interface FixTrial {
   moves: Move[];
   /** What was left to mend before the last move. */
   before: readonly Finding[];
@@ -23,7 +23,7 @@ export function patchesOf({ moves }: { moves: readonly Move[] }): Patch[] {
   return moves.flatMap(({ patches }) => patches);
 }
 
-function costOf({ moves }: Trial): number {
+function costOf({ moves }: FixTrial): number {
   return sum(moves, ({ cost }) => cost);
 }
 
@@ -33,12 +33,12 @@ export class Search {
   /** Why the nearest miss was not good enough. */
   miss: string | undefined;
   readonly #scene: Scene;
-  readonly #draft: Draft;
-  readonly #queue: Trial[] = [];
+  readonly #draft: FixDraft;
+  readonly #queue: FixTrial[] = [];
   readonly #seen = new Set<string>();
   #tried = 0;
 
-  constructor(finding: Finding, scene: Scene, draft: Draft) {
+  constructor(finding: Finding, scene: Scene, draft: FixDraft) {
     this.finding = finding;
     this.#scene = scene;
     this.#draft = draft;
@@ -46,7 +46,7 @@ export class Search {
   }
 
   /** The cheapest trial that is left. */
-  get next(): Trial | undefined {
+  get next(): FixTrial | undefined {
     return this.#tried < MOST_TRIALS ? this.#queue[0] : undefined;
   }
 

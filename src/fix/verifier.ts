@@ -6,7 +6,7 @@ import type { Finding } from '../check/findings.ts';
 import type { Input } from '../model/document.ts';
 
 /** A report, by finding. */
-export class Verdict {
+export class CheckedReport {
   readonly report: Report;
   readonly #findings: Map<string, Finding>;
 
@@ -22,7 +22,7 @@ export class Verdict {
   }
 
   /** The errors and warnings that are new, or worse than they were. */
-  regressionsFrom(before: Verdict): Finding[] {
+  regressionsFrom(before: CheckedReport): Finding[] {
     return this.report.findings.filter((finding) => {
       return isWorse(finding, before.#findings.get(findingKey(finding)) ?? { severity: 'note' });
     });
@@ -41,15 +41,15 @@ function allowanceFor({ summary, findings }: Report): number {
 }
 
 /** Runs checks, and counts them against an allowance that shrinks as the input grows. */
-export class Judge {
-  readonly first: Verdict;
+export class FixVerifier {
+  readonly first: CheckedReport;
   readonly allowance: number;
   readonly #options: CheckOptions;
   #used = 0;
 
   constructor(input: Input, options: CheckOptions, report = check(input, options), allowance?: number) {
     this.#options = options;
-    this.first = new Verdict(report);
+    this.first = new CheckedReport(report);
     this.allowance = allowance ?? allowanceFor(report);
   }
 
@@ -62,9 +62,9 @@ export class Judge {
     return this.left - Math.floor(this.allowance / 4);
   }
 
-  check(input: Input): Verdict {
+  check(input: Input): CheckedReport {
     const doing = `Proving fixes (check ${++this.#used})`;
     const onProgress = (): void => this.#options.onProgress?.(doing, 0, 1);
-    return new Verdict(check(input, { ...this.#options, onProgress }));
+    return new CheckedReport(check(input, { ...this.#options, onProgress }));
   }
 }

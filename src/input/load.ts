@@ -8,7 +8,7 @@ import { count, listOf } from '../model/words.ts';
 import type { Collection } from './collection.ts';
 import { dumpGaps } from './dumps/dump-gaps.ts';
 import type { PathContents } from './dumps/dump-gaps.ts';
-import { withoutPartialBudgets } from './dumps/insights.ts';
+import { withoutPartialPdbs } from './dumps/insights.ts';
 import type { Loaded, LoadOptions, SourceText } from './options.ts';
 import { readPath } from './files/paths.ts';
 import { Reading } from './reading.ts';
@@ -26,8 +26,7 @@ const SUPPORTING = new Set([
 function contentsOf(reading: Reading, collection?: Collection): PathContents {
   const damage = collection?.finish() ?? [];
   const { lists } = reading;
-  const documents =
-    collection?.dump === 'Insights archive' ? withoutPartialBudgets(reading.documents) : reading.documents;
+  const documents = collection?.dump === 'Insights archive' ? withoutPartialPdbs(reading.documents) : reading.documents;
   [reading.documents, reading.lists] = [[], new Set()];
   const streamed = !collection && lists.has('EventList') && lists.has('ReplicationControllerList');
   return {

@@ -1,11 +1,11 @@
 import { tally } from './collections.ts';
 import { refOf } from './document.ts';
 import type { Document, ObjectRef } from './document.ts';
-import type { BudgetSpec, KubeObject } from './objects.ts';
+import type { PdbSpec, KubeObject } from './objects.ts';
 import type { Pod, Workload } from './pod.ts';
 import { scaled } from './quantity.ts';
 
-export interface BudgetStatus {
+export interface PdbStatus {
   expected: number;
   desired: number;
   healthy: number;
@@ -15,16 +15,16 @@ export interface BudgetStatus {
 }
 
 /** A PodDisruptionBudget, with the counts of the disruption controller kept up to date. */
-export class Budget {
-  readonly document: Document<KubeObject<BudgetSpec>>;
+export class Pdb {
+  readonly document: Document<KubeObject<PdbSpec>>;
   readonly ref: ObjectRef;
-  readonly spec: BudgetSpec;
+  readonly spec: PdbSpec;
   /** How many pods of each workload it selects. */
   readonly workloads = new Map<Workload, number>();
   #selected = 0;
   #healthy = 0;
 
-  constructor(document: Document<KubeObject<BudgetSpec>>) {
+  constructor(document: Document<KubeObject<PdbSpec>>) {
     this.document = document;
     this.ref = refOf(document.object);
     this.spec = document.object.spec ?? {};
@@ -36,7 +36,7 @@ export class Budget {
     tally(this.workloads, pod.template.workload, by);
   }
 
-  status(): BudgetStatus {
+  status(): PdbStatus {
     const { minAvailable, maxUnavailable } = this.spec;
     const healthy = this.#healthy;
     let [expected, desired] = [0, 0];

@@ -1,13 +1,13 @@
-import { Budget } from './budget.ts';
+import { Pdb } from './budget.ts';
 import { memo, tally } from './collections.ts';
 import type { Documents } from './document.ts';
 import { InputError } from './errors.ts';
 import { GroupIndex } from './groups.ts';
 import { Journal } from './journal.ts';
 import { MAX_NODES, MAX_PODS } from './limits.ts';
-import { allocatableOf, initialState, makeNode, NodeState, Topology } from './node.ts';
+import { allocatableOf, initialState, makeNode, NodeState, TopologyDomains } from './node.ts';
 import type { Node } from './node.ts';
-import type { BudgetSpec, KubeObject, Labels, NodeObject, Taint } from './objects.ts';
+import type { PdbSpec, KubeObject, Labels, NodeObject, Taint } from './objects.ts';
 import { byId, claimKey, isPending } from './pod.ts';
 import type { Pod, PodState, Workload } from './pod.ts';
 import { amountOf } from './quantity.ts';
@@ -52,7 +52,7 @@ export class Cluster {
   readonly workloads: Workload[] = [];
   /** Pods that wait for a node. */
   readonly pending = new Set<Pod>();
-  readonly budgets: readonly Budget[];
+  readonly pdbs: readonly Pdb[];
   readonly groups = new GroupIndex((namespace) => this.namespaceLabels(namespace));
   readonly templates = new Templates(this);
   readonly storage: Storage;
@@ -68,7 +68,7 @@ export class Cluster {
   readonly #made: Pod[] = [];
   readonly #byName: Map<string, Node>;
   readonly #namespaces = new Map<string, Labels>();
-  readonly #topologies = new Map<string, Topology>();
+  readonly #topologies = new Map<string, TopologyDomains>();
   readonly #holders = new Map<string, Set<Pod>>();
 
   constructor(documents: Documents) {
@@ -91,13 +91,13 @@ export class Cluster {
       if (selector) memo(this.services, object.metadata.namespace ?? '', () => []).push(selector);
     }
     this.storage = new Storage(documents);
-    this.budgets = documents.of<KubeObject<BudgetSpec>>('PodDisruptionBudget', 'policy').map((document) => {
-      const budget = new Budget(document);
-      const { selector } = budget.spec;
+    this.pdbs = documents.of<KubeObject<PdbSpec>>('PodDisruptionBudget', 'policy').map((document) => {
+      const pdb = new Pdb(document);
+      const { selector } = pdb.spec;
       // An empty selector selected nothing until policy/v1.
       const selectsNothing = document.object.apiVersion === 'policy/v1beta1' && selector && isEmptySelector(selector);
-      if (!selectsNothing) this.groups.group({ selector, namespaces: [budget.ref.namespace] }).budgets.push(budget);
-      return budget;
+      if (!selectsNothing) this.groups.group({ selector, namespaces: [pdb.ref.namespace] }).pdbs.push(pdb);
+      return pdb;
     });
   }
 
@@ -109,8 +109,8 @@ export class Cluster {
     return memo(this.#namespaces, namespace, () => ({ 'kubernetes.io/metadata.name': namespace }));
   }
 
-  topology(key: string): Topology {
-    return memo(this.#topologies, key, () => new Topology(key, this.nodes));
+  topology(key: string): TopologyDomains {
+    return memo(this.#topologies, key, () => new TopologyDomains(key, this.nodes));
   }
 
   resourceIndex(name: string): number {
@@ -191,7 +191,7 @@ export class Cluster {
     const moves = 'node' in state && state.node !== pod.node;
     const ends = state.terminating !== undefined && state.terminating !== pod.terminating;
     const recount = (by: 1 | -1): void => {
-      for (const budget of pod.template.budgets) budget.count(pod, by);
+      for (const pdb of pod.template.pdbs) pdb.count(pod, by);
       if (moves) this.#seat(pod, by);
       else if (ends && pod.node) for (const group of pod.template.groups) group.count(pod, pod.node, by);
     };
@@ -211,7 +211,7 @@ export class Cluster {
     (pod as { exists: boolean }).exists = by > 0;
     this.podCount += by;
     keep(pod.template.workload.pods, pod, by > 0);
-    for (const budget of pod.template.budgets) budget.count(pod, by);
+    for (const pdb of pod.template.pdbs) pdb.count(pod, by);
     this.#seat(pod, by);
   }
 
@@ -259,7 +259,7 @@ export function makePod(init: PodInit, id = -1): Pod {
     terminating: init.terminating ?? false,
     pinnedTo: init.pinnedTo,
     nodeName: init.nodeName,
-    sick: init.sick ?? false,
+    neverReady: init.neverReady ?? false,
     starting: init.starting ?? false,
     ordinal: init.ordinal ?? -1,
     startTime: init.startTime ?? Infinity,

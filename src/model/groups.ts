@@ -1,6 +1,6 @@
-import type { Budget } from './budget.ts';
+import type { Pdb } from './budget.ts';
 import { memo, tally } from './collections.ts';
-import type { Node, Topology } from './node.ts';
+import type { Node, TopologyDomains } from './node.ts';
 import type { Labels, LabelSelector, PodAffinityTerm } from './objects.ts';
 import type { Pod, Template } from './pod.ts';
 import { requirementsOf, selects } from './selector.ts';
@@ -22,7 +22,7 @@ export class PodGroup {
   readonly templates: Template[] = [];
   /** The affinity terms and budgets that select with this group. */
   readonly terms: AffinityTerm[] = [];
-  readonly budgets: Budget[] = [];
+  readonly pdbs: Pdb[] = [];
 
   constructor(clauses: readonly Clause[]) {
     this.clauses = clauses;
@@ -38,7 +38,7 @@ export class PodGroup {
 export interface AffinityTerm {
   readonly written: PodAffinityTerm;
   readonly group: PodGroup;
-  readonly topology: Topology;
+  readonly topology: TopologyDomains;
   readonly anti: boolean;
   readonly required: boolean;
   /** Of a preferred term. */
@@ -120,7 +120,7 @@ export class GroupIndex {
     if (!group.clauses.every((clause) => this.matches(clause, template))) return;
     group.templates.push(template);
     template.groups.push(group);
-    template.budgets.push(...group.budgets);
+    template.pdbs.push(...group.pdbs);
     for (const pod of template.placed) group.count(pod, pod.node!, 1);
   }
 }

@@ -72,7 +72,7 @@ export function initialState({ spec }: NodeObject): number {
 }
 
 /** The domains into which one label divides the nodes. */
-export class Topology {
+export class TopologyDomains {
   readonly key: string;
   /** By node index; -1 where the node lacks the label. */
   readonly domainOf: Int32Array;

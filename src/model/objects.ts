@@ -32,7 +32,7 @@ export interface KubeObject<Spec = unknown, Status = unknown> {
   status?: Status;
 }
 
-export interface Requirement {
+export interface SelectorRequirement {
   key: string;
   operator: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist' | 'Gt' | 'Lt';
   values?: string[];
@@ -40,7 +40,7 @@ export interface Requirement {
 
 export interface LabelSelector {
   matchLabels?: Labels;
-  matchExpressions?: Requirement[];
+  matchExpressions?: SelectorRequirement[];
 }
 
 export type TaintEffect = 'NoSchedule' | 'PreferNoSchedule' | 'NoExecute';
@@ -60,8 +60,8 @@ export interface Toleration {
 }
 
 export interface NodeSelectorTerm {
-  matchExpressions?: Requirement[];
-  matchFields?: Requirement[];
+  matchExpressions?: SelectorRequirement[];
+  matchFields?: SelectorRequirement[];
 }
 
 export interface NodeAffinity {
@@ -202,7 +202,7 @@ export type NodeObject = KubeObject<
   }
 >;
 
-export interface BudgetSpec {
+export interface PdbSpec {
   selector?: LabelSelector;
   minAvailable?: IntOrPercent;
   maxUnavailable?: IntOrPercent;

@@ -1,7 +1,7 @@
-import type { Budget } from './budget.ts';
+import type { Pdb } from './budget.ts';
 import type { Document, ObjectRef, Source } from './document.ts';
 import type { AffinityTerm, PodGroup } from './groups.ts';
-import type { Node, Topology } from './node.ts';
+import type { Node, TopologyDomains } from './node.ts';
 import type { ClaimSpec, Labels, LabelSelector, PodSpec, TopologySpreadConstraint } from './objects.ts';
 import type { Controller, WorkloadSpec } from './workload-spec.ts';
 
@@ -38,7 +38,7 @@ export interface HostPort {
 
 export interface Spread {
   readonly constraint: TopologySpreadConstraint;
-  readonly topology: Topology;
+  readonly topology: TopologyDomains;
   /** Absent for an empty or missing selector, which counts no pod. */
   readonly group: PodGroup | undefined;
   /** 1 if the pod matches the selector itself. */
@@ -79,7 +79,7 @@ export interface Template {
   readonly spread: Spread[];
   /** The groups and budgets that select it. */
   readonly groups: PodGroup[];
-  readonly budgets: Budget[];
+  readonly pdbs: Pdb[];
   /** Its pods that have a node. */
   readonly placed: Set<Pod>;
 }
@@ -102,7 +102,7 @@ export interface Pod extends Readonly<PodState> {
   /** Set by `spec.nodeName`, which skips the scheduler. */
   readonly nodeName: string | undefined;
   /** It never turns Ready, and nor does its replacement. */
-  readonly sick: boolean;
+  readonly neverReady: boolean;
   /** On a node, yet still in phase Pending. */
   readonly starting: boolean;
   /** A StatefulSet pod's ordinal, otherwise -1. */

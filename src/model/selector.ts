@@ -1,4 +1,4 @@
-import type { Labels, LabelSelector, NodeSelectorTerm, PodSpec, Requirement } from './objects.ts';
+import type { Labels, LabelSelector, NodeSelectorTerm, PodSpec, SelectorRequirement } from './objects.ts';
 
 export const NO_LABELS: Labels = Object.freeze({});
 
@@ -12,7 +12,7 @@ function integer(text: string | undefined): bigint | undefined {
   return text !== undefined && /^[+-]?\d+$/.test(text) ? BigInt(text.replace('+', '')) : undefined;
 }
 
-export function meets({ operator, values = [] }: Requirement, value: string | undefined): boolean {
+export function meets({ operator, values = [] }: SelectorRequirement, value: string | undefined): boolean {
   switch (operator) {
     case 'In':
       return value !== undefined && values.includes(value);
@@ -34,7 +34,7 @@ export function hasLabels(wanted: Labels | undefined, labels: Labels): boolean {
   return true;
 }
 
-function meetsAll(requirements: Requirement[] | undefined, labels: Labels): boolean {
+function meetsAll(requirements: SelectorRequirement[] | undefined, labels: Labels): boolean {
   return !requirements || requirements.every((requirement) => meets(requirement, labelOf(labels, requirement.key)));
 }
 
@@ -45,8 +45,8 @@ export function selects(selector: LabelSelector | undefined, labels: Labels = NO
   );
 }
 
-export function requirementsOf({ matchLabels = {}, matchExpressions = [] }: LabelSelector): Requirement[] {
-  const equalities = Object.entries(matchLabels).map(([key, value]): Requirement => {
+export function requirementsOf({ matchLabels = {}, matchExpressions = [] }: LabelSelector): SelectorRequirement[] {
+  const equalities = Object.entries(matchLabels).map(([key, value]): SelectorRequirement => {
     return { key, operator: 'In', values: [value] };
   });
   return [...equalities, ...matchExpressions];
@@ -99,7 +99,7 @@ export function parseLabels(text: string): Labels {
   );
 }
 
-export function formatRequirement({ key, operator, values = [] }: Requirement): string {
+export function formatRequirement({ key, operator, values = [] }: SelectorRequirement): string {
   if (operator === 'Exists') return key;
   if (operator === 'DoesNotExist') return `!${key}`;
   if (operator === 'In' && values.length === 1) return `${key}=${values[0]}`;

@@ -91,7 +91,7 @@ export class Templates {
       terms: [],
       spread: [],
       groups: [],
-      budgets: [],
+      pdbs: [],
       placed: new Set(),
     };
     this.all.push(template);

@@ -14,14 +14,14 @@ interface AdmissionRequest {
   object?: PodObject;
 }
 
-export interface Answer {
+export interface AdmissionAnswer {
   review: unknown;
   outcome: 'patched' | 'unchanged' | 'failed';
   error?: unknown;
 }
 
 /** Applies Placements to pods as they are created. It never refuses one. */
-export class Admission {
+export class PodWebhook {
   readonly #exempt: string;
   readonly #dryRun: boolean;
   #edit: ReturnType<typeof podEditor> = () => [];
@@ -37,7 +37,7 @@ export class Admission {
   }
 
   /** Undefined if the body is no AdmissionReview. */
-  answer(body: unknown): Answer | undefined {
+  answer(body: unknown): AdmissionAnswer | undefined {
     const request = valueAt(body, ['request']) as AdmissionRequest | undefined;
     if (!isRecord(request) || typeof request.uid !== 'string') return undefined;
     const allow = (more: object = {}): unknown => ({

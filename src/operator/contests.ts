@@ -1,7 +1,7 @@
 import { refKey, refOf } from '../model/document.ts';
 import { sameIntent } from './additions.ts';
 import type { Addition } from './additions.ts';
-import type { Change } from './decide.ts';
+import type { PlannedWrite } from './decide.ts';
 
 /** The same write this often, each within `WINDOW_MS` of the last, means that someone keeps undoing it. */
 const MOST_WRITES = 3;
@@ -12,23 +12,23 @@ const TRUCE_MS = 60 * 60_000;
 export class Contests {
   readonly #last = new Map<string, { next: Addition[]; writes: number; until: number }>();
 
-  isContested(change: Change, now: number): boolean {
+  isContested(change: PlannedWrite, now: number): boolean {
     return this.#repeats(change, now) >= MOST_WRITES;
   }
 
-  wrote(change: Change, now: number): void {
+  wrote(change: PlannedWrite, now: number): void {
     const writes = this.#repeats(change, now) + 1;
     for (const [key, { until }] of this.#last) if (until < now) this.#last.delete(key);
     const until = now + (writes >= MOST_WRITES ? TRUCE_MS : WINDOW_MS);
     this.#last.set(keyOf(change), { next: change.next, writes, until });
   }
 
-  #repeats(change: Change, now: number): number {
+  #repeats(change: PlannedWrite, now: number): number {
     const last = this.#last.get(keyOf(change));
     return last && now <= last.until && sameIntent(last.next, change.next) ? last.writes : 0;
   }
 }
 
-function keyOf({ document: { object } }: Change): string {
+function keyOf({ document: { object } }: PlannedWrite): string {
   return `${refKey(refOf(object))} ${object.metadata.uid}`;
 }

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { backoffMs, Client, messageOf } from '../input/live/client.ts';
-import type { Resource } from '../input/live/resources.ts';
+import type { ApiResource } from '../input/live/resources.ts';
 import type { Document, Input } from '../model/document.ts';
 import { applyEdits } from '../model/patch.ts';
 import { Fence, now } from './fence.ts';
@@ -24,7 +24,7 @@ const GATHER_MS = 100;
 const PERIOD_MS = { held: 5000, done: 30_000 };
 
 /** Runs a pass whenever the cluster may have changed. All changes share one pass, as Placements bear on each other. */
-export class Controller {
+export class PlacementController {
   readonly #settings: ControllerSettings;
   readonly #post: (message: FromController) => void;
   readonly #log: Logger;
@@ -77,7 +77,7 @@ export class Controller {
     return this.#settings.dryRun || this.#fence.remainingMs > 0;
   }
 
-  #changed({ kind, name }: Resource, what: 'objects' | 'state'): void {
+  #changed({ kind, name }: ApiResource, what: 'objects' | 'state'): void {
     if (name === PLACEMENTS || name === 'nodes') this.#poolsChanged = true;
     if (what === 'state' || !BUSY_KINDS.test(kind)) this.wake(GATHER_MS);
   }

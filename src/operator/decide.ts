@@ -8,10 +8,10 @@ import { recordOf, rewrite, sameIntent } from './additions.ts';
 import type { Addition } from './additions.ts';
 import { newHarm } from './harm.ts';
 import { survey } from './survey.ts';
-import type { Subject } from './survey.ts';
+import type { SurveyedObject } from './survey.ts';
 
 /** One write. */
-export interface Change {
+export interface PlannedWrite {
   document: Document;
   held: Addition[];
   next: Addition[];
@@ -23,7 +23,7 @@ export interface Change {
   step: 'untaint' | 'workload' | 'taint';
 }
 
-export interface Verdict extends PlacementResult {
+export interface PlacementVerdict extends PlacementResult {
   /** Why some or all of it is held back. */
   harms: string[];
 }
@@ -42,26 +42,26 @@ function by(name: string, additions: readonly Addition[]): Addition[] {
 /** The additions that each object is to have, as Placements are accepted one after another. */
 class Ledger {
   readonly #documents: readonly Document[];
-  readonly #subjects: readonly Subject[];
-  readonly #next: Map<Subject, Addition[]>;
+  readonly #subjects: readonly SurveyedObject[];
+  readonly #next: Map<SurveyedObject, Addition[]>;
 
-  constructor(documents: readonly Document[], subjects: readonly Subject[]) {
+  constructor(documents: readonly Document[], subjects: readonly SurveyedObject[]) {
     this.#documents = documents;
     this.#subjects = subjects;
     this.#next = new Map(subjects.map((subject) => [subject, subject.held]));
   }
 
   /** The objects on which the Placement has other additions than it wants. */
-  differing(name: string): Subject[] {
+  differing(name: string): SurveyedObject[] {
     return this.#subjects.filter(({ held, wanted }) => !sameIntent(by(name, held), by(name, wanted)));
   }
 
-  accept(name: string, subjects: readonly Subject[]): void {
+  accept(name: string, subjects: readonly SurveyedObject[]): void {
     for (const subject of subjects) this.#next.set(subject, this.#with(name, subject));
   }
 
   /** The cluster with what is accepted so far, and with the Placement's wishes for these objects. */
-  preview(name: string, subjects: readonly Subject[]): Document[] {
+  preview(name: string, subjects: readonly SurveyedObject[]): Document[] {
     const next = new Map([...this.#next, ...subjects.map((each) => [each, this.#with(name, each)] as const)]);
     const changed = new Map<Document, Document>();
     for (const [{ document, held }, additions] of next) {
@@ -75,8 +75,8 @@ class Ledger {
     return this.#documents.map((document) => changed.get(document) ?? document);
   }
 
-  changes(): Change[] {
-    return [...this.#next].flatMap(([{ document, held }, next]): Change[] => {
+  changes(): PlannedWrite[] {
+    return [...this.#next].flatMap(([{ document, held }, next]): PlannedWrite[] => {
       const { object } = document;
       const record = recordOf(object);
       const after = rewrite(object, held, next);
@@ -89,7 +89,7 @@ class Ledger {
     });
   }
 
-  #with(name: string, subject: Subject): Addition[] {
+  #with(name: string, subject: SurveyedObject): Addition[] {
     const others = this.#next.get(subject)!.filter((addition) => addition.by !== name);
     return [...others, ...by(name, subject.wanted)].sort((a, b) => compareText(a.by, b.by));
   }
@@ -117,7 +117,7 @@ function judge(ledger: Ledger, { name, placement }: PlacementResult, piecemeal: 
 export function decide(
   documents: readonly Document[],
   { unreadable, established }: Standing,
-): { changes: Change[]; verdicts: Verdict[] } {
+): { changes: PlannedWrite[]; verdicts: PlacementVerdict[] } {
   const { results, subjects } = survey(documents);
   const ledger = new Ledger(documents, subjects);
   const existing = new Set([...unreadable, ...results.map(({ name }) => name)]);
@@ -125,7 +125,7 @@ export function decide(
   for (const name of unique(subjects.flatMap(({ held }) => held.map((addition) => addition.by)))) {
     if (!existing.has(name)) ledger.accept(name, ledger.differing(name));
   }
-  const verdicts = results.map((result): Verdict => {
+  const verdicts = results.map((result): PlacementVerdict => {
     return { ...result, harms: result.errors.length > 0 ? [] : judge(ledger, result, established.has(result.name)) };
   });
   return { changes: ledger.changes(), verdicts };

@@ -2,15 +2,15 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, backoffMs, hasStatus, messageOf } from '../input/live/client.ts';
 import type { ApiObject, Client } from '../input/live/client.ts';
-import { list, pathOf } from '../input/live/resources.ts';
-import type { Resource } from '../input/live/resources.ts';
+import { listResource, pathOf } from '../input/live/resources.ts';
+import type { ApiResource } from '../input/live/resources.ts';
 import { decodeStored } from '../input/live/stored.ts';
 import type { Stored } from '../input/live/stored.ts';
 import { qualifiedName } from '../model/document.ts';
 import { sameValue } from '../model/patch.ts';
 import type { Logger } from './log.ts';
 
-export interface Entry extends Stored {
+export interface FeedEntry extends Stored {
   /** Kept only for Placements, whose status and generation the operator needs. */
   whole?: ApiObject;
 }
@@ -19,8 +19,8 @@ export interface FeedOptions {
   client: Client;
   log: Logger;
   /** An object changed in a field that placement reads, or the feed's state did. */
-  onChange: (resource: Resource, what: 'objects' | 'state') => void;
-  onList: (resource: Resource) => void;
+  onChange: (resource: ApiResource, what: 'objects' | 'state') => void;
+  onList: (resource: ApiResource) => void;
 }
 
 interface WatchEvent {
@@ -31,15 +31,15 @@ interface WatchEvent {
 /** The server ends each watch after one to two of these, so silence for longer means a dead connection. */
 const WATCH_SECONDS = 60;
 
-function entryOf(object: ApiObject): [string, Entry] {
+function entryOf(object: ApiObject): [string, FeedEntry] {
   const whole = object.kind === 'Placement' ? object : undefined;
   return [qualifiedName(object.metadata), { ...decodeStored(object), whole }];
 }
 
 /** The objects of one kind, kept current: it lists, watches from there, resumes, and lists again when it must. */
 export class Feed {
-  readonly resource: Resource;
-  entries = new Map<string, Entry>();
+  readonly resource: ApiResource;
+  entries = new Map<string, FeedEntry>();
   /** Whether it has listed and is watching. */
   live = false;
   /** Why not, once it has tried. */
@@ -48,7 +48,7 @@ export class Feed {
   readonly #stop = new AbortController();
   #version: string | undefined;
 
-  constructor(resource: Resource, options: FeedOptions) {
+  constructor(resource: ApiResource, options: FeedOptions) {
     this.resource = resource;
     this.#options = options;
     void this.#run();
@@ -83,7 +83,9 @@ export class Feed {
 
   async #list(): Promise<void> {
     const { client, onChange, onList } = this.#options;
-    const { items, resourceVersion } = await list(client, this.resource, entryOf, { signal: this.#stop.signal });
+    const { items, resourceVersion } = await listResource(client, this.resource, entryOf, {
+      signal: this.#stop.signal,
+    });
     [this.entries, this.#version] = [new Map(items), resourceVersion];
     onList(this.resource);
     onChange(this.resource, 'objects');

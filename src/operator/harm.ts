@@ -9,8 +9,8 @@ import { count } from '../model/words.ts';
 import { usesDefaultScheduler } from '../rules/shared/advice.ts';
 import { wouldNotReturn } from '../rules/would-not-return.ts';
 import { play } from '../scenario/run.ts';
-import { settling } from '../scenario/converge.ts';
-import { whyStuck } from '../control-plane/unschedulable-reason.ts';
+import { convergence } from '../scenario/converge.ts';
+import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
 
 /** A running workload that is left with nowhere to go. */
@@ -36,7 +36,7 @@ function loss(world: World, workload: Workload, before: number): Omit<Harm, 'obj
   const waiting = activePods(workload).find(({ node }) => !node);
   const lost = Math.min(before, isDaemonSet ? before : workload.replicas) - now;
   if (!waiting || lost <= 0) return undefined;
-  return { how: 'displaced', message: `would lose ${count(lost, 'pod')}: ${whyStuck(world, waiting).reason}` };
+  return { how: 'displaced', message: `would lose ${count(lost, 'pod')}: ${whyUnschedulable(world, waiting).reason}` };
 }
 
 /** Plays out the changes that the documents carry, on the cluster as it stands. */
@@ -51,14 +51,14 @@ function harmIn(documents: readonly Document[]): Harm[] {
       .filter(([workload, pods]) => pods > 0 && usesDefaultScheduler(workload)),
   );
   if (running.size === 0) return [];
-  const outcome = play(settling(world), { random: seeded(0) });
+  const outcome = play(convergence(world), { random: seeded(0) });
   const harms: Harm[] = [];
   const add = (object: ObjectRef, { how, message }: Omit<Harm, 'object'>): void => {
     harms.push({ object, how, message: `${refKey(object)} ${message}` });
   };
-  for (const fact of outcome.facts) {
-    if (fact.kind !== 'stalled' || !fact.waiting || !running.has(fact.workload)) continue;
-    add(fact.workload.ref, { how: 'stalled', message: `could not roll out: it ${fact.reason}` });
+  for (const problem of outcome.problems) {
+    if (problem.kind !== 'stalled' || !problem.waiting || !running.has(problem.workload)) continue;
+    add(problem.workload.ref, { how: 'stalled', message: `could not roll out: it ${problem.reason}` });
   }
   for (const [workload, before] of running) {
     const found = loss(world, workload, before);

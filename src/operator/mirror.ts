@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, hasStatus, messageOf } from '../input/live/client.ts';
 import { discover } from '../input/live/resources.ts';
-import type { Resource } from '../input/live/resources.ts';
+import type { ApiResource } from '../input/live/resources.ts';
 import { failureGap, forbiddenGap, toInput } from '../input/live/stored.ts';
 import { compareText } from '../model/collections.ts';
 import { groupOf } from '../model/document.ts';
 import type { Input } from '../model/document.ts';
 import type { KubeObject } from '../model/objects.ts';
 import { Feed } from './feed.ts';
-import type { Entry, FeedOptions } from './feed.ts';
+import type { FeedEntry, FeedOptions } from './feed.ts';
 
 export const PLACEMENTS = 'placements.stowage.dev';
 
@@ -56,7 +56,7 @@ export class Mirror {
   }
 
   /** In the order of a list, so that no decision depends on the order of events. */
-  entries(name: string): Entry[] {
+  entries(name: string): FeedEntry[] {
     return [...(this.#feeds.get(name)?.entries ?? [])].sort(([a], [b]) => compareText(a, b)).map(([, entry]) => entry);
   }
 
@@ -71,7 +71,7 @@ export class Mirror {
     );
   }
 
-  resourceOf({ kind, apiVersion }: Pick<KubeObject, 'kind' | 'apiVersion'>): Resource {
+  resourceOf({ kind, apiVersion }: Pick<KubeObject, 'kind' | 'apiVersion'>): ApiResource {
     const feeds = [...this.#feeds.values()];
     const feed = feeds.find(({ resource }) => resource.kind === kind && resource.apiVersion === apiVersion);
     if (!feed) throw new Error(`the server no longer serves ${kind} in ${apiVersion}`);

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '../input/live/client.ts';
 import type { ClusterAccess } from '../input/options.ts';
 import { InputError } from '../model/errors.ts';
-import { Admission } from './admission.ts';
+import { PodWebhook } from './admission.ts';
 import { Election } from './election.ts';
 import { Fence } from './fence.ts';
 import { createLogger } from './log.ts';
@@ -43,7 +43,7 @@ export async function runOperator(options: OperatorOptions, signal: AbortSignal)
   const client = new Client(options);
   const namespace = options.namespace ?? client.namespace ?? 'default';
   const [log, metrics, fence] = [createLogger(logLevel), new Metrics(), new Fence()];
-  const admission = new Admission(namespace, dryRun);
+  const admission = new PodWebhook(namespace, dryRun);
   let synced = false;
   const health = healthServer(metrics, () => synced && !signal.aborted);
   const webhook = keyPair && webhookServer(admission, keyPair, metrics, log);

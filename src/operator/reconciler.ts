@@ -6,8 +6,8 @@ import { sameValue } from '../model/patch.ts';
 import { listOf } from '../model/words.ts';
 import { Contests } from './contests.ts';
 import { decide } from './decide.ts';
-import type { Change, Verdict } from './decide.ts';
-import type { Entry } from './feed.ts';
+import type { PlannedWrite, PlacementVerdict } from './decide.ts';
+import type { FeedEntry } from './feed.ts';
 import { now } from './fence.ts';
 import type { Logger } from './log.ts';
 import { isEstablished, readyOf, statusOf } from './status.ts';
@@ -29,7 +29,7 @@ class Pass {
   readonly problems = new Map<string, Problem[]>();
   /** Placements with a write that did not happen. Their later steps wait. */
   readonly interrupted = new Set<string>();
-  readonly written: Change[] = [];
+  readonly written: PlannedWrite[] = [];
   stale = false;
   failed = false;
 
@@ -40,7 +40,7 @@ class Pass {
 
 const WRITES_AT_ONCE = 8;
 
-function nameOf({ document }: Change): string {
+function nameOf({ document }: PlannedWrite): string {
   return refKey(refOf(document.object));
 }
 
@@ -56,7 +56,7 @@ export class Reconciler {
     [this.#writer, this.#log] = [writer, log];
   }
 
-  async pass(documents: readonly Document[], entries: readonly Entry[]): Promise<PassResult> {
+  async pass(documents: readonly Document[], entries: readonly FeedEntry[]): Promise<PassResult> {
     const pass = new Pass();
     const placements = entries.map(({ whole }) => whole as StoredPlacement);
     for (const { fault } of entries) if (fault) pass.note([fault.object.name], 'Invalid', fault.problem);
@@ -83,10 +83,10 @@ export class Reconciler {
   async #write(
     writer: Writer,
     pass: Pass,
-    changes: readonly Change[],
-    strays: (change: Change) => Document['object'][],
+    changes: readonly PlannedWrite[],
+    strays: (change: PlannedWrite) => Document['object'][],
   ): Promise<void> {
-    const write = async (change: Change): Promise<void> => {
+    const write = async (change: PlannedWrite): Promise<void> => {
       const [object, { placements }] = [nameOf(change), change];
       if (this.#contests.isContested(change, now())) {
         const advice = 'Make that controller ignore these fields, or give it the output of stowage render';
@@ -117,7 +117,12 @@ export class Reconciler {
     }
   }
 
-  async #publish(writer: Writer, pass: Pass, placement: StoredPlacement, verdicts: readonly Verdict[]): Promise<void> {
+  async #publish(
+    writer: Writer,
+    pass: Pass,
+    placement: StoredPlacement,
+    verdicts: readonly PlacementVerdict[],
+  ): Promise<void> {
     const { name } = placement.metadata;
     const changed = pass.written.filter(({ placements }) => placements.includes(name)).map(nameOf);
     if (changed.length > 0) {
@@ -152,7 +157,7 @@ export class Reconciler {
   }
 
   /** A dry run logs each thing once, for as long as it holds. */
-  #report(pass: Pass, changes: readonly Change[]): void {
+  #report(pass: Pass, changes: readonly PlannedWrite[]): void {
     const lines: [object, string][] = [
       ...changes.map((change): [object, string] => {
         const patch = mergePatch({ spec: change.document.object.spec }, { spec: change.after.spec });

@@ -7,7 +7,7 @@ import type { AddressInfo } from 'node:net';
 import { createSecureContext } from 'node:tls';
 import { messageOf } from '../input/live/client.ts';
 import { InputError } from '../model/errors.ts';
-import type { Admission } from './admission.ts';
+import type { PodWebhook } from './admission.ts';
 import type { Logger } from './log.ts';
 import type { Metrics } from './metrics.ts';
 
@@ -78,7 +78,7 @@ function readKeyPair(files: KeyPairFiles): { cert: Buffer; key: Buffer } {
   return pair;
 }
 
-export function webhookServer(admission: Admission, files: KeyPairFiles, metrics: Metrics, log: Logger): Server {
+export function webhookServer(admission: PodWebhook, files: KeyPairFiles, metrics: Metrics, log: Logger): Server {
   // A certificate may be issued after the pod has started.
   const issued = existsSync(files.cert);
   if (!issued) log.info({ file: files.cert }, 'the webhook waits for its certificate');

@@ -3,7 +3,7 @@ import { compareText } from '../model/collections.ts';
 import { refKey } from '../model/document.ts';
 import type { ObjectRef } from '../model/document.ts';
 import { count } from '../model/words.ts';
-import type { Verdict } from './decide.ts';
+import type { PlacementVerdict } from './decide.ts';
 
 export type Reason = 'Applied' | 'Invalid' | 'HeldBack' | 'Contested' | 'WriteFailed';
 
@@ -56,7 +56,7 @@ function joined(problems: readonly Problem[]): string {
 /** The same state gives the same status, time included, so that nothing is written when nothing changed. */
 export function statusOf(
   placement: StoredPlacement,
-  verdict: Verdict | undefined,
+  verdict: PlacementVerdict | undefined,
   problems: readonly Problem[],
   time: Date,
 ): PlacementStatus {

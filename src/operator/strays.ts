@@ -5,7 +5,7 @@ import { valueAt } from '../model/patch.ts';
 import { labelOf, selects } from '../model/selector.ts';
 import { selectsWorkload } from '../placement/target.ts';
 import { workloadsIn } from '../model/workload-spec.ts';
-import type { Change, Verdict } from './decide.ts';
+import type { PlannedWrite, PlacementVerdict } from './decide.ts';
 
 export const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
 
@@ -13,7 +13,11 @@ export const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
  * The pods that a scale-down should take: those on nodes that have left the pool. A ReplicaSet knows nothing of
  * that, and would rather delete its newest pods, so these are given a low deletion cost first.
  */
-export function straysOf(change: Change, verdicts: readonly Verdict[], documents: readonly Document[]): PodObject[] {
+export function straysOf(
+  change: PlannedWrite,
+  verdicts: readonly PlacementVerdict[],
+  documents: readonly Document[],
+): PodObject[] {
   const replicas = (object: KubeObject): number => Number(valueAt(object, ['spec', 'replicas']));
   const { object } = change.document;
   const verdict = verdicts.find(

@@ -12,7 +12,7 @@ import { recordOf, strip, TAINTS, toAdditions } from './additions.ts';
 import type { Addition } from './additions.ts';
 
 /** An object that has additions, or should have. */
-export interface Subject {
+export interface SurveyedObject {
   document: Document;
   held: Addition[];
   wanted: Addition[];
@@ -45,11 +45,11 @@ function steadied(node: NodeObject): NodeObject {
  * Takes the operator's own additions off the cluster, and asks the policy what it wants of what is left. So the
  * result depends on the current state alone, and not on the way there.
  */
-export function survey(all: readonly Document[]): { results: PlacementResult[]; subjects: Subject[] } {
+export function survey(all: readonly Document[]): { results: PlacementResult[]; subjects: SurveyedObject[] } {
   const documents = new Documents(all);
   const placements = new Set(documents.of('Placement', 'stowage.dev').map(({ object }) => object.metadata.name));
   const autoscaled = autoscaledKeys(documents);
-  const subjects = new Map<Document, Subject>();
+  const subjects = new Map<Document, SurveyedObject>();
   const originals = new Map<Document, Document>();
   const bare = all.map((document) => {
     const { object } = document;

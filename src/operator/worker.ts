@@ -8,8 +8,8 @@ if (job.role === 'check') {
   const { countFindings } = await import('./findings.ts');
   port.postMessage(countFindings(job.input));
 } else {
-  const { Controller } = await import('./controller.ts');
-  const controller = new Controller(job, (message) => port.postMessage(message));
+  const { PlacementController } = await import('./controller.ts');
+  const controller = new PlacementController(job, (message) => port.postMessage(message));
   port.on('message', (message: ToController) => (message === 'stop' ? controller.stop() : controller.wake(0)));
   await controller.run();
 }

@@ -8,7 +8,7 @@ import { isRecord } from '../model/decode.ts';
 import type { KubeObject } from '../model/objects.ts';
 import { sameValue } from '../model/patch.ts';
 import { recordOf, rewrite } from './additions.ts';
-import type { Change } from './decide.ts';
+import type { PlannedWrite } from './decide.ts';
 import type { Fence } from './fence.ts';
 import type { Logger } from './log.ts';
 import type { Mirror } from './mirror.ts';
@@ -51,7 +51,7 @@ export class Writer {
   }
 
   /** The mirror holds pruned objects, so the change is made again on the whole one, fresh from the server. */
-  async change({ document: { object }, held, next }: Change): Promise<void> {
+  async change({ document: { object }, held, next }: PlannedWrite): Promise<void> {
     const path = this.#pathOf(object);
     for (let attempt = 1; ; attempt++) {
       try {

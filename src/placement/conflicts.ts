@@ -2,16 +2,16 @@ import { refKey } from '../model/document.ts';
 import { sameValue } from '../model/patch.ts';
 import { formatSelector, requirementsOf, selects } from '../model/selector.ts';
 import { listOf } from '../model/words.ts';
-import type { Pool } from './pool.ts';
+import type { PlacementPool } from './pool.ts';
 import type { Target } from './target.ts';
 
 export interface Conflict {
-  pools: [Pool, Pool];
+  pools: [PlacementPool, PlacementPool];
   message: string;
 }
 
 /** Whether any labels at all could meet both selectors. */
-function canOverlap(a: Pool, b: Pool): boolean {
+function canOverlap(a: PlacementPool, b: PlacementPool): boolean {
   const all = [a, b].flatMap(({ selector }) => requirementsOf(selector ?? {}));
   return all.every(({ key }) => {
     const matchExpressions = all.filter((each) => each.key === key);
@@ -20,13 +20,13 @@ function canOverlap(a: Pool, b: Pool): boolean {
   });
 }
 
-function sharedNodes(a: Pool, b: Pool): string[] {
+function sharedNodes(a: PlacementPool, b: PlacementPool): string[] {
   return a.nodes
     .filter(({ object }) => selects(b.selector, object.metadata.labels))
     .map(({ object }) => object.metadata.name);
 }
 
-function overNodes(a: Pool, b: Pool): string | undefined {
+function overNodes(a: PlacementPool, b: PlacementPool): string | undefined {
   if (!a.spec.exclusive || !b.spec.exclusive) return undefined;
   const nodes = sharedNodes(a, b);
   if (nodes.length === 0 && !sameValue(a.selector, b.selector)) return undefined;
@@ -34,7 +34,7 @@ function overNodes(a: Pool, b: Pool): string | undefined {
   return `each wants ${where} to itself. To share a pool, keep exclusive on only one of them`;
 }
 
-function overWorkload(a: Pool, b: Pool, { ref }: Target): string | undefined {
+function overWorkload(a: PlacementPool, b: PlacementPool, { ref }: Target): string | undefined {
   const [first, second] = [a.spec.replicas, b.spec.replicas];
   if (first !== undefined && second !== undefined && first !== second) {
     return `they set the replicas of ${refKey(ref)} to ${first} and to ${second}`;
@@ -46,7 +46,7 @@ function overWorkload(a: Pool, b: Pool, { ref }: Target): string | undefined {
   return `they require ${refKey(ref)} on ${here} and on ${there}, and no node has both`;
 }
 
-export function conflictsAmong(selected: Map<Pool, Set<Target>>): Conflict[] {
+export function conflictsAmong(selected: Map<PlacementPool, Set<Target>>): Conflict[] {
   const entries = [...selected];
   return entries.flatMap(([a, own], at) =>
     entries.slice(at + 1).flatMap(([b, others]): Conflict[] => {

@@ -12,7 +12,7 @@ import { Draft } from './draft.ts';
 import { SHARED_POOL } from './hosted-profile.ts';
 import type { Placement } from './placement.ts';
 import { exclusiveTaint, isExclusiveTaint, isLasting, poolsIn } from './pool.ts';
-import type { Pool } from './pool.ts';
+import type { PlacementPool } from './pool.ts';
 import { Scaler } from './replicas.ts';
 import { spread, steer } from './steer.ts';
 import type { Remarks } from './steer.ts';
@@ -42,7 +42,11 @@ export interface PlacementResult {
 
 const TAINTS = ['spec', 'taints'];
 
-function selectTargets(documents: Documents, pools: Pool[], owners: readonly Owner[]): Map<Pool, Set<Target>> {
+function selectTargets(
+  documents: Documents,
+  pools: PlacementPool[],
+  owners: readonly Owner[],
+): Map<PlacementPool, Set<Target>> {
   const namespaces = new Set(pools.flatMap(({ spec }) => spec.workloads.namespaces));
   const ownersIn = groupBy(owners, ({ namespace }) => namespace);
   const own = documents.all.flatMap((document) => {
@@ -60,7 +64,7 @@ function selectTargets(documents: Documents, pools: Pool[], owners: readonly Own
 }
 
 /** Whether only the pool's own taint keeps the pod off some node of the pool. */
-function isShutOut(spec: PodSpec, { name, nodes }: Pool): boolean {
+function isShutOut(spec: PodSpec, { name, nodes }: PlacementPool): boolean {
   if (tolerates(spec.tolerations, exclusiveTaint(name))) return false;
   return (
     nodes.length === 0 ||
@@ -73,7 +77,7 @@ function isShutOut(spec: PodSpec, { name, nodes }: Pool): boolean {
 }
 
 /** The DaemonSets that the taint would shut out, and of which the input has only pods. */
-function agentsSeenAsPods(documents: Documents, { name, nodes }: Pool): string[] {
+function agentsSeenAsPods(documents: Documents, { name, nodes }: PlacementPool): string[] {
   const members = new Set<string | undefined>(nodes.map(({ object }) => object.metadata.name));
   const known = new Set(documents.of('DaemonSet', 'apps').map(({ object }) => refKey(refOf(object))));
   const agents = documents.of<PodObject>('Pod').flatMap(({ object }) => {
@@ -87,16 +91,16 @@ function agentsSeenAsPods(documents: Documents, { name, nodes }: Pool): string[]
 /** One pass over the Placements that can be applied. Each sees the edits of those before it. */
 class Pass {
   readonly #documents: Documents;
-  readonly #results: Map<Pool, PlacementResult>;
+  readonly #results: Map<PlacementPool, PlacementResult>;
   readonly #drafts = new Map<Document, Draft>();
-  readonly #patches = new Map<Pool, Map<Document, Patch>>();
+  readonly #patches = new Map<PlacementPool, Map<Document, Patch>>();
 
-  constructor(documents: Documents, results: Map<Pool, PlacementResult>) {
+  constructor(documents: Documents, results: Map<PlacementPool, PlacementResult>) {
     this.#documents = documents;
     this.#results = results;
   }
 
-  run(selected: [Pool, Target[]][], options: PolicyOptions): void {
+  run(selected: [PlacementPool, Target[]][], options: PolicyOptions): void {
     const pools = selected.map(([pool]) => pool);
     const current = (node: Document): NodeObject => (this.#drafts.get(node) ?? node).object as NodeObject;
     const scaler = new Scaler(this.#documents, current, options.countCordoned ?? false);
@@ -120,12 +124,12 @@ class Pass {
     forEachTarget(scaler.scale.bind(scaler));
   }
 
-  patchesOf(pool: Pool): Patch[] {
+  patchesOf(pool: PlacementPool): Patch[] {
     const isNode = ({ document }: Patch): number => Number(document.object.kind === 'Node');
     return [...(this.#patches.get(pool)?.values() ?? [])].sort((a, b) => isNode(a) - isNode(b));
   }
 
-  #remarks(pool: Pool): Remarks {
+  #remarks(pool: PlacementPool): Remarks {
     const { warnings, errors } = this.#results.get(pool)!;
     return {
       warn: (message) => warnings.push(message),
@@ -133,7 +137,7 @@ class Pass {
     };
   }
 
-  #edit(pool: Pool, document: Document, change: (draft: Draft) => void): void {
+  #edit(pool: PlacementPool, document: Document, change: (draft: Draft) => void): void {
     const draft = memo(this.#drafts, document, () => new Draft(document.object));
     change(draft);
     const edits = draft.take();
@@ -143,7 +147,7 @@ class Pass {
   }
 
   /** A DaemonSet that serves the nodes today goes on serving them. */
-  #keepAgents(pool: Pool): void {
+  #keepAgents(pool: PlacementPool): void {
     const lost = agentsSeenAsPods(this.#documents, pool);
     for (const document of this.#documents.of('DaemonSet', 'apps')) {
       this.#edit(pool, document, (draft) => {
@@ -162,7 +166,7 @@ class Pass {
   }
 
   /** Takes the taint off nodes that have left the pool. */
-  #release(pool: Pool): void {
+  #release(pool: PlacementPool): void {
     const members = new Set(pool.spec.exclusive ? pool.nodes : []);
     for (const node of this.#documents.of<NodeObject>('Node')) {
       const at =
@@ -171,7 +175,7 @@ class Pass {
     }
   }
 
-  #taint(pool: Pool): void {
+  #taint(pool: PlacementPool): void {
     for (const node of pool.nodes) {
       this.#edit(pool, node, (draft) => {
         const holder = draft.list<Taint>(TAINTS).find(isExclusiveTaint)?.value ?? pool.name;
@@ -184,7 +188,7 @@ class Pass {
   }
 }
 
-function firstResult(documents: Documents, pool: Pool, targets: Target[]): PlacementResult {
+function firstResult(documents: Documents, pool: PlacementPool, targets: Target[]): PlacementResult {
   const { placement, name, spec } = pool;
   const warnings: string[] = [];
   if (targets.length === 0) warnings.push(`it selects no workload in ${listOf(spec.workloads.namespaces)}`);
@@ -210,12 +214,12 @@ export function resolvePlacements(
   for (const { pools: pair, message } of conflictsAmong(selected)) {
     for (const pool of pair) results.get(pool)!.errors.push(message);
   }
-  const isSound = (pool: Pool): boolean => results.get(pool)!.errors.length === 0;
+  const isSound = (pool: PlacementPool): boolean => results.get(pool)!.errors.length === 0;
   // A refusal shows only while editing. The pass is then made again, so that no edit builds on a refused one.
   for (;;) {
     const sound = pools.filter(isSound);
     const pass = new Pass(documents, results);
-    const editable = (pool: Pool): Target[] =>
+    const editable = (pool: PlacementPool): Target[] =>
       [...selected.get(pool)!].filter(({ document }) => !isImmutable(document));
     pass.run(
       sound.map((pool) => [pool, editable(pool)]),

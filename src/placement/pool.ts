@@ -12,7 +12,7 @@ import type { Placement, PlacementSpec } from './placement.ts';
 const EXCLUSIVE_KEY = 'stowage.dev/placement';
 
 /** A Placement with the nodes that it selects. */
-export interface Pool {
+export interface PlacementPool {
   placement: Document<Placement>;
   name: string;
   spec: PlacementSpec;
@@ -61,7 +61,7 @@ function roleTaints(selector: LabelSelector | undefined): Taint[] {
  * The taints that belong to the pool: those on all of its nodes, and those whose key the selector names. One that
  * only some nodes carry is there for another reason, unless the mode is Allow or no node could be entered otherwise.
  */
-function poolTaints({ mode, selector, spec }: Pool, lists: Taint[][]): Taint[] {
+function poolTaints({ mode, selector, spec }: PlacementPool, lists: Taint[][]): Taint[] {
   const carriers = new Map<string, { taint: Taint; nodes: number }>();
   for (const taint of lists.flat()) memo(carriers, formatTaint(taint), () => ({ taint, nodes: 0 })).nodes++;
   const all = [...carriers]
@@ -81,14 +81,14 @@ function isMember({ nodes, profile, workloads }: PlacementSpec, labels: Labels =
 }
 
 /** Every Placement's pool, by name. */
-export function poolsIn(documents: Documents): Pool[] {
+export function poolsIn(documents: Documents): PlacementPool[] {
   const all = documents.of<NodeObject>('Node');
   // A label that some Placement selects by cannot be handed out: that would change the pools.
   const sharedIsFree = placementsIn(documents).every(({ object: { spec } }) =>
     requirementsOf(spec.nodes ?? {}).every(({ key }) => key !== SHARED_POOL),
   );
   const pools = placementsIn(documents)
-    .map((placement): Pool => {
+    .map((placement): PlacementPool => {
       const { spec, metadata } = placement.object;
       const nodes = all.filter(({ object }) => isMember(spec, object.metadata.labels));
       const mode = spec.mode ?? 'Prefer';

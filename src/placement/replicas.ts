@@ -10,7 +10,7 @@ import { hasLabels, parseLabels, selects, selectsNode } from '../model/selector.
 import { barringTaints, isConditionTaint } from '../model/taints.ts';
 import type { WorkloadSpec } from '../model/workload-spec.ts';
 import type { Draft } from './draft.ts';
-import type { Pool } from './pool.ts';
+import type { PlacementPool } from './pool.ts';
 import type { Remarks } from './steer.ts';
 import type { Target } from './target.ts';
 
@@ -33,7 +33,7 @@ function requested({ containers = [] }: PodSpec, name: string): number {
 }
 
 /** Whether the pod fits beside those that it could not preempt. */
-function hasRoom(node: NodeObject, spec: PodSpec, others: PodSpec[]): boolean {
+function hasCapacity(node: NodeObject, spec: PodSpec, others: PodSpec[]): boolean {
   const ports = hostPorts(spec);
   if (ports.length > 0 && others.some((other) => hostPorts(other).some((port) => ports.includes(port)))) return false;
   const size = allocatableOf(node);
@@ -62,7 +62,7 @@ export class Scaler {
     this.#autoscaled = autoscaledKeys(documents);
   }
 
-  scale(draft: Draft, target: Target, pool: Pool, { warn }: Remarks): void {
+  scale(draft: Draft, target: Target, pool: PlacementPool, { warn }: Remarks): void {
     const { replicas } = pool.spec;
     if (replicas === undefined) return;
     const [name, workload] = [refKey(target.ref), target.workloadOf?.(draft.object)];
@@ -95,7 +95,7 @@ export class Scaler {
     return nodes.length === 0 ? undefined : workers.length > 1 ? 2 : 1;
   }
 
-  #perNode(pool: Pool, workload: WorkloadSpec): number | undefined {
+  #perNode(pool: PlacementPool, workload: WorkloadSpec): number | undefined {
     const all = this.#documents.of<NodeObject>('Node');
     const nodes = pool.selector ? pool.nodes : all;
     // A preset's nodes lack the user's labels, so there no match says nothing about the real cluster.
@@ -125,7 +125,7 @@ export class Scaler {
       return true;
     const critical = spec.priorityClassName?.startsWith('system-');
     const staying = pods.map((pod) => pod.spec ?? {}).filter((other) => !critical || (other.priority ?? 0) >= 2e9);
-    return hasRoom(object, spec, staying);
+    return hasCapacity(object, spec, staying);
   }
 }
 

@@ -7,7 +7,7 @@ import type {
   LabelSelector,
   NodeSelectorTerm,
   ObjectMeta,
-  Requirement,
+  SelectorRequirement,
   TopologySpreadConstraint,
 } from '../model/objects.ts';
 import { sameValue, valueAt } from '../model/patch.ts';
@@ -21,7 +21,7 @@ import {
   REQUEST_SERVING,
   SHARED_POOL,
 } from './hosted-profile.ts';
-import type { Pool } from './pool.ts';
+import type { PlacementPool } from './pool.ts';
 import type { Target } from './target.ts';
 
 const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
@@ -50,7 +50,7 @@ function addProfile(draft: Draft, { paths, namespace }: Target): void {
  * ANDs a choice of requirements into the required affinity. Its terms are alternatives too, so each gets the first
  * choice, and a copy for each other. An empty term matches nothing, and stays so.
  */
-function requireAffinity(draft: Draft, affinity: FieldPath, choices: Requirement[][]): void {
+function requireAffinity(draft: Draft, affinity: FieldPath, choices: SelectorRequirement[][]): void {
   if (choices.some((choice) => choice.length === 0)) return;
   const path = [...affinity, 'nodeAffinity', REQUIRED, 'nodeSelectorTerms'];
   const terms = draft.list<NodeSelectorTerm>(path);
@@ -65,13 +65,13 @@ function requireAffinity(draft: Draft, affinity: FieldPath, choices: Requirement
 }
 
 /** The one value that stands for a requirement in a plain node selector. */
-function plainValue({ key, operator, values = [] }: Requirement, { nodes }: Pool): string | undefined {
+function plainValue({ key, operator, values = [] }: SelectorRequirement, { nodes }: PlacementPool): string | undefined {
   const seen = operator === 'Exists' ? unique(nodes.map(({ object }) => labelOf(object.metadata.labels, key))) : values;
   return (operator === 'In' || operator === 'Exists') && seen.length === 1 ? seen[0] : undefined;
 }
 
 /** The selectors of which a node must meet one. */
-function choicesOf({ namespace, paths }: Target, { selector, nodes }: Pool): LabelSelector[] {
+function choicesOf({ namespace, paths }: Target, { selector, nodes }: PlacementPool): LabelSelector[] {
   if (selector) return [selector];
   const [shared, own] = [{ matchLabels: { [SHARED_POOL]: 'true' } }, { matchLabels: { [OWN_POOL]: namespace } }];
   if (!paths.nodeSelector) return [shared, own];
@@ -80,10 +80,10 @@ function choicesOf({ namespace, paths }: Target, { selector, nodes }: Pool): Lab
   return [nodes.some(({ object }) => isOwn(object.metadata.labels)) ? own : shared];
 }
 
-function confine(draft: Draft, target: Target, pool: Pool, { refuse }: Remarks): void {
+function confine(draft: Draft, target: Target, pool: PlacementPool, { refuse }: Remarks): void {
   const { nodeSelector, affinity, tolerations } = target.paths;
   const held = (valueAt(draft.object, nodeSelector ?? [...tolerations.slice(0, -1), 'nodeSelector']) ?? {}) as Labels;
-  const needsAffinity = (requirement: Requirement): boolean => {
+  const needsAffinity = (requirement: SelectorRequirement): boolean => {
     const has = labelOf(held, requirement.key);
     if (has !== undefined && selects({ matchExpressions: [requirement] }, held)) return false;
     if (!nodeSelector) return true;
@@ -99,7 +99,12 @@ function confine(draft: Draft, target: Target, pool: Pool, { refuse }: Remarks):
   if (affinity) requireAffinity(draft, affinity, choices);
 }
 
-function prefer(draft: Draft, { paths, ref, namespace, workloadOf }: Target, pool: Pool, { warn }: Remarks): void {
+function prefer(
+  draft: Draft,
+  { paths, ref, namespace, workloadOf }: Target,
+  pool: PlacementPool,
+  { warn }: Remarks,
+): void {
   const preference = { matchExpressions: requirementsOf(pool.selector ?? {}) };
   if (preference.matchExpressions.length === 0) return;
   if (paths.affinity) {
@@ -114,7 +119,7 @@ function prefer(draft: Draft, { paths, ref, namespace, workloadOf }: Target, poo
 }
 
 /** Lets the target's pods onto the pool, and draws or confines them as the mode says. */
-export function steer(draft: Draft, target: Target, pool: Pool, remarks: Remarks): void {
+export function steer(draft: Draft, target: Target, pool: PlacementPool, remarks: Remarks): void {
   if (pool.spec.profile) addProfile(draft, target);
   draft.tolerate(target.paths.tolerations, pool.tolerations);
   if (pool.mode === 'Require') confine(draft, target, pool, remarks);
@@ -126,7 +131,12 @@ export function steer(draft: Draft, target: Target, pool: Pool, remarks: Remarks
 }
 
 /** One replica for each node is a count and a spread: the count alone lets two share a node. */
-export function spread(draft: Draft, target: Target, { spec, mode, selector, nodes }: Pool, { warn }: Remarks): void {
+export function spread(
+  draft: Draft,
+  target: Target,
+  { spec, mode, selector, nodes }: PlacementPool,
+  { warn }: Remarks,
+): void {
   const path = target.paths.spread;
   const workload = target.workloadOf?.(draft.object);
   if (!path || !workload) {

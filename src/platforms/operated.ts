@@ -20,7 +20,7 @@ export type Deployment = KubeObject & {
 /** The one Deployment that an operator makes, with its budget. */
 export interface Operand {
   deployment: Deployment;
-  budget?: KubeObject;
+  pdb?: KubeObject;
   /** The fields that the owner spells out. The rest are defaults, which differ between releases. */
   stated: (keyof PodSpec | 'replicas')[];
 }
@@ -40,7 +40,7 @@ export function namesake<T extends KubeObject>(
   );
 }
 
-export function budgetFor({ metadata, spec }: Deployment, limits: object): KubeObject {
+export function pdbFor({ metadata, spec }: Deployment, limits: object): KubeObject {
   return {
     apiVersion: 'policy/v1',
     kind: 'PodDisruptionBudget',
@@ -55,16 +55,16 @@ export function reconcileOperand<T extends KubeObject>(
   owner: Document<T>,
   operandOf: (object: T) => Operand,
 ): Reconciled {
-  const { deployment, budget, stated } = operandOf(owner.object);
+  const { deployment, pdb, stated } = operandOf(owner.object);
   const present = namesake(documents.of<Deployment>('Deployment', 'apps'), deployment);
-  const oldBudget = namesake(documents.of('PodDisruptionBudget', 'policy'), deployment);
+  const oldPdb = namesake(documents.of('PodDisruptionBudget', 'policy'), deployment);
   if (!present && isExported(owner.object) && documents.of('Pod').length > 0) {
     const reason = `its Deployment ${deployment.metadata.name} is not in the input, so it is not judged`;
     return { notModelled: deployment.spec.replicas ? [{ object: refOf(owner.object), reason }] : [] };
   }
   if (!present || present.generated) {
-    const added = deployment.spec.replicas ? generatedFrom(owner, [deployment, budget]) : [];
-    return { added, removed: [present, oldBudget].filter((document) => document !== undefined) };
+    const added = deployment.spec.replicas ? generatedFrom(owner, [deployment, pdb]) : [];
+    return { added, removed: [present, oldPdb].filter((document) => document !== undefined) };
   }
   const [has, wants] = [present.object.spec, deployment.spec];
   const differs = (field: Operand['stated'][number]): boolean =>
@@ -80,6 +80,6 @@ export function reconcileOperand<T extends KubeObject>(
   if (scales || rolls) draft.set(['spec', 'strategy'], wants.strategy);
   if (rolls)
     for (const field of POD_FIELDS) draft.set(['spec', 'template', 'spec', field], wants.template.spec?.[field]);
-  const budgets = scales && { added: generatedFrom(owner, [budget]), removed: oldBudget ? [oldBudget] : [] };
-  return { patches: [{ document: present, edits: draft.take() }], ...budgets };
+  const pdbs = scales && { added: generatedFrom(owner, [pdb]), removed: oldPdb ? [oldPdb] : [] };
+  return { patches: [{ document: present, edits: draft.take() }], ...pdbs };
 }

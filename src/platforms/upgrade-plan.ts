@@ -4,7 +4,7 @@ import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 
 /** Nodes that are updated in turn, a few at a time. */
-export interface Pool {
+export interface UpgradePool {
   /** Its MachineConfigPool, or the cluster where there is none to edit. */
   about: { ref: ObjectRef; source: Source };
   name: string;
@@ -26,32 +26,32 @@ export interface Unavailable {
 
 export interface UpgradePlan {
   /** Lanes roll side by side. Within a lane, each pool waits for those before it. */
-  lanes: Pool[][];
+  lanes: UpgradePool[][];
   unavailable: ReadonlyMap<Node, Unavailable>;
   /** An operator counts unavailable nodes against their pools, and uncordons even a node that it found cordoned. */
   byOperator: boolean;
 }
 
-export function activePools({ lanes }: UpgradePlan): Pool[] {
+export function activePools({ lanes }: UpgradePlan): UpgradePool[] {
   return lanes.flat().filter(({ paused }) => !paused);
 }
 
 /** The most of some nodes that these lanes can have out at one time. */
-export function mostOut(lanes: readonly Pool[][], among: (node: Node) => boolean): number {
-  const out = ({ nodes, maxUnavailable, paused }: Pool): number =>
+export function mostOut(lanes: readonly UpgradePool[][], among: (node: Node) => boolean): number {
+  const out = ({ nodes, maxUnavailable, paused }: UpgradePool): number =>
     paused ? 0 : Math.min(maxUnavailable, nodes.filter(among).length);
   return sum(lanes, (pools) => Math.max(...pools.map(out)));
 }
 
 /** How many more nodes a pool may take out. A node that is out elsewhere in its lane leaves it none. */
-export function slotsOf(lane: readonly Pool[], pool: Pool, isOut: (node: Node) => boolean): number {
+export function slotsOf(lane: readonly UpgradePool[], pool: UpgradePool, isOut: (node: Node) => boolean): number {
   if (lane.some((other) => other !== pool && other.nodes.some(isOut))) return 0;
   return pool.maxUnavailable - pool.nodes.filter(isOut).length;
 }
 
 /** A pool that cannot finish, whatever its pods do. */
 export interface Stall {
-  pool: Pool;
+  pool: UpgradePool;
   /** The nodes to blame. None means that the pool is paused. */
   nodes: Node[];
   /** Whether none of its other nodes gets a turn. */

@@ -6,7 +6,7 @@ import type { Platform, PlatformOptions } from '../platforms/platform.ts';
 import { withShape } from '../platforms/shape.ts';
 import type { Effort } from '../verify/explore.ts';
 import { play } from '../scenario/run.ts';
-import { Settle } from '../scenario/converge.ts';
+import { Converge } from '../scenario/converge.ts';
 import { World } from '../control-plane/world.ts';
 import { startInRange } from './hpa.ts';
 import { gapsIn } from './coverage.ts';
@@ -46,7 +46,7 @@ export function prepare(input: Input, options: Options = {}): Prepared {
   const world = new World(documents, platform.hooks);
   startInRange(documents, world);
   const preinstalled = world.cluster.workloads.filter((workload) => platform.hooks.isPreinstalled?.(workload));
-  if (preinstalled.length > 0) play([new Settle(world, preinstalled)], { random: seeded(options.seed ?? 0) });
+  if (preinstalled.length > 0) play([new Converge(world, preinstalled)], { random: seeded(options.seed ?? 0) });
   const gaps = [...new Set([...input.gaps, ...shaped.gaps, ...governed.gaps, ...gapsIn(documents, world)])];
   return {
     documents,

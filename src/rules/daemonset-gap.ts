@@ -5,10 +5,10 @@ import type { Workload } from '../model/pod.ts';
 import { selectsNode } from '../model/selector.ts';
 import { barringTaints, formatTaint, isConditionTaint } from '../model/taints.ts';
 import { count, listOf } from '../model/words.ts';
-import { whyStuck } from '../control-plane/unschedulable-reason.ts';
+import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
 import { adviceFor } from './shared/advice.ts';
-import type { Rule, Sighting } from './shared/rule.ts';
+import type { Rule, Violation } from './shared/rule.ts';
 
 /** The lasting taints that stop the controller from making a pod on a node that it selects. */
 function barrier(world: World, workload: Workload, node: Node): string | undefined {
@@ -36,19 +36,19 @@ function needersOn(world: World, workload: Workload, node: Node): number {
   ).length;
 }
 
-function* gapsOf(world: World, workload: Workload): Generator<Sighting> {
+function* gapsOf(world: World, workload: Workload): Generator<Violation> {
   const pods = groupBy(activePods(workload), (pod) => pod.pinnedTo);
   const plugin = isStoragePlugin(world, workload);
-  let explained: Pick<Sighting, 'message' | 'remedy'> | undefined;
+  let explained: Pick<Violation, 'message' | 'remedy'> | undefined;
   for (const node of world.cluster.nodes) {
     const [pod] = pods.get(node.name) ?? [];
     const shared = { about: workload, nodes: [node.name] };
     if (pod && !pod.node) {
       if (!explained) {
-        const stuck = whyStuck(world, pod);
-        const remedy = adviceFor(stuck, workload);
+        const unplaced = whyUnschedulable(world, pod);
+        const remedy = adviceFor(unplaced, workload);
         explained = {
-          message: `Its pod for ${node.name} cannot be placed, and has no other node: ${stuck.reason}.`,
+          message: `Its pod for ${node.name} cannot be placed, and has no other node: ${unplaced.reason}.`,
           remedy,
         };
       }

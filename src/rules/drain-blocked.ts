@@ -2,10 +2,10 @@ import { staysOnNode } from '../model/pod.ts';
 import type { Workload } from '../model/pod.ts';
 import { describeRefusal, evictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import type { EvictionRefusal } from '../control-plane/apiserver/eviction.ts';
-import type { Fact } from '../scenario/phase.ts';
-import type { Stuck } from '../control-plane/unschedulable-reason.ts';
+import type { Problem } from '../scenario/phase.ts';
+import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 import { adviceFor } from './shared/advice.ts';
-import type { Rule, RuleContext, Sighting } from './shared/rule.ts';
+import type { Rule, RuleContext, Violation } from './shared/rule.ts';
 
 /** Whether the budget refuses even when every pod that it expects is healthy. */
 function refusesAlways(refusal: EvictionRefusal): boolean {
@@ -13,11 +13,11 @@ function refusesAlways(refusal: EvictionRefusal): boolean {
   return refusal.status.expected === 0 || refusal.status.desired >= refusal.status.expected;
 }
 
-function remedyFor(workload: Workload, refusal: EvictionRefusal, waiting: Stuck | undefined): string {
+function remedyFor(workload: Workload, refusal: EvictionRefusal, waiting: UnschedulableReason | undefined): string {
   if (refusal.cause === 'budgets') return 'Narrow the selectors so that each pod matches one budget.';
   if (refusal.cause === 'node-down') return 'Bring the node back, or delete it.';
   const { status, ready } = refusal;
-  const { minAvailable, maxUnavailable } = refusal.budget.spec;
+  const { minAvailable, maxUnavailable } = refusal.pdb.spec;
   if (minAvailable === undefined && maxUnavailable === undefined) return 'Set maxUnavailable: 1 on the budget.';
   if (status.expected === 0)
     return 'Give the budget a whole number for minAvailable, or a selector that matches only scalable workloads.';
@@ -28,14 +28,14 @@ function remedyFor(workload: Workload, refusal: EvictionRefusal, waiting: Stuck 
   return "Run 2 replicas (raise the autoscaler's minimum if there is one) with a budget of maxUnavailable: 1, or accept the gap.";
 }
 
-function causeOf(refusal: EvictionRefusal, waiting: Stuck | undefined): string {
+function causeOf(refusal: EvictionRefusal, waiting: UnschedulableReason | undefined): string {
   const cause = describeRefusal(refusal);
   if (refusal.cause !== 'budget') return cause;
   if (!refusal.ready) return `${cause}, and it protects even the pods that are not Ready`;
   return waiting ? `${cause}, because a replacement stays Pending: ${waiting.reason}` : cause;
 }
 
-function* wherever({ workloads }: RuleContext): Generator<Sighting> {
+function* wherever({ workloads }: RuleContext): Generator<Violation> {
   for (const workload of workloads) {
     const refusal = staysOnNode(workload)
       ? undefined
@@ -46,13 +46,18 @@ function* wherever({ workloads }: RuleContext): Generator<Sighting> {
   }
 }
 
-export function blockedSighting({ workload, node, refusal, waiting }: Extract<Fact, { kind: 'blocked' }>): Sighting {
+export function blockedViolation({
+  workload,
+  node,
+  refusal,
+  waiting,
+}: Extract<Problem, { kind: 'blocked' }>): Violation {
   return {
     about: workload,
     nodes: [node.name],
     message: `Draining ${node.name} never ends: ${causeOf(refusal, waiting)}.`,
     remedy: remedyFor(workload, refusal, waiting),
-    anyLanding: refusesAlways(refusal) && !waiting,
+    anyPlacement: refusesAlways(refusal) && !waiting,
   };
 }
 
@@ -64,8 +69,8 @@ export const drainBlocked: Rule = {
   withoutNodes: true,
   *check(context) {
     if (context.cluster.nodes.length === 0) return yield* wherever(context);
-    for (const { facts, certainty, events } of context.scenarios.drains('blocked')) {
-      yield { ...blockedSighting(facts[0]!), certainty, events };
+    for (const { problems, certainty, events } of context.scenarios.drains('blocked')) {
+      yield { ...blockedViolation(problems[0]!), certainty, events };
     }
   },
 };

@@ -35,7 +35,7 @@ export const drainLoops: Rule = {
   needs: 'pods',
   *check({ world, workloads, scenarios }) {
     if (world.hooks.neverDrains) return;
-    const returns = groupBy(scenarios.drains('returned'), ({ facts }) => facts[0]!.workload);
+    const returns = groupBy(scenarios.drains('returned'), ({ problems }) => problems[0]!.workload);
     for (const workload of workloads) {
       if (staysOnNode(workload) || workload.controller === 'None') continue;
       const byName = workload.spec?.template.spec?.nodeName !== undefined;
@@ -57,7 +57,7 @@ export const drainLoops: Rule = {
           certainty: must ? 'always' : (seen?.certainty ?? 'unknown'),
           message: `Evicted from ${node.name}, its replacement can land there again, and ${how}. ${CONSEQUENCE}${must ? ', for ever' : ''}.`,
           remedy,
-          anyLanding: byName,
+          anyPlacement: byName,
           events: seen?.events,
         };
       }

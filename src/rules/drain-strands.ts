@@ -1,19 +1,19 @@
 import type { Node } from '../model/node.ts';
 import { count } from '../model/words.ts';
 import { quorumSize } from '../control-plane/etcd-quorum.ts';
-import type { Fact } from '../scenario/phase.ts';
+import type { Problem } from '../scenario/phase.ts';
 import type { World } from '../control-plane/world.ts';
 import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
-import type { Rule, Sighting } from './shared/rule.ts';
+import type { Rule, Violation } from './shared/rule.ts';
 import { cannotReturn } from './would-not-return.ts';
 
-export function strandedSighting(
+export function strandedViolation(
   world: World,
-  fact: Extract<Fact, { kind: 'pending' }>,
+  problem: Extract<Problem, { kind: 'pending' }>,
   node: Node,
   pods: number,
-): Sighting {
-  const { workload, stuck, serving, fitsOnReturn } = fact;
+): Violation {
+  const { workload, unplaced, serving, fitsOnReturn } = problem;
   const holds = serving >= (quorumSize(world, workload) ?? 1);
   const waits = fitsOnReturn ? 'until the node returns' : 'even after the node returns';
   const service = holds
@@ -21,15 +21,15 @@ export function strandedSighting(
     : serving > 0
       ? 'its quorum is lost'
       : 'it is down meanwhile';
-  const spent = fact.spends
-    ? ` That spends the budget ${fact.spends.ref.name}, so a second drain would hang meanwhile.`
+  const spent = problem.spends
+    ? ` That spends the budget ${problem.spends.ref.name}, so a second drain would hang meanwhile.`
     : '';
   return {
     about: workload,
     nodes: [node.name],
     severity: holds && fitsOnReturn ? 'note' : 'warning',
-    message: `Draining ${node.name} leaves ${count(pods, 'pod')} Pending ${waits}, and ${service}: ${stuck.reason}.${spent}`,
-    remedy: adviceFor(stuck),
+    message: `Draining ${node.name} leaves ${count(pods, 'pod')} Pending ${waits}, and ${service}: ${unplaced.reason}.${spent}`,
+    remedy: adviceFor(unplaced),
   };
 }
 
@@ -45,13 +45,13 @@ export const drainStrands: Rule = {
       scenarios
         .drains('blocked')
         .filter(({ certainty }) => certainty !== 'sometimes')
-        .map(({ facts, node }) => `${facts[0]!.workload.id} ${node.index}`),
+        .map(({ problems, node }) => `${problems[0]!.workload.id} ${node.index}`),
     );
-    for (const { facts, node, certainty, events } of scenarios.drains('pending')) {
-      const { workload, fitsOnReturn } = facts[0]!;
+    for (const { problems, node, certainty, events } of scenarios.drains('pending')) {
+      const { workload, fitsOnReturn } = problems[0]!;
       if (blocked.has(`${workload.id} ${node.index}`) || !usesDefaultScheduler(workload)) continue;
       if (!fitsOnReturn && cannotReturn(world, workload)) continue;
-      yield { ...strandedSighting(world, facts[0]!, node, facts.length), certainty, events };
+      yield { ...strandedViolation(world, problems[0]!, node, problems.length), certainty, events };
     }
   },
 };

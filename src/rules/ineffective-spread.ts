@@ -1,6 +1,6 @@
 import { memo } from '../model/collections.ts';
 import type { PodGroup } from '../model/groups.ts';
-import type { Topology } from '../model/node.ts';
+import type { TopologyDomains } from '../model/node.ts';
 import { HOSTNAME } from '../model/objects.ts';
 import type { LabelSelector } from '../model/objects.ts';
 import { activePods } from '../model/pod.ts';
@@ -8,13 +8,13 @@ import type { Template } from '../model/pod.ts';
 import { formatSelector } from '../model/selector.ts';
 import { isHard } from '../scheduler/spread-domains.ts';
 import type { World } from '../control-plane/world.ts';
-import { rolloutSkewSightings } from './shared/rollout-skew.ts';
+import { rolloutSkewViolations } from './shared/rollout-skew.ts';
 import type { Rule, RuleContext, Severity } from './shared/rule.ts';
 
 /** A spread constraint or an anti-affinity term. */
 interface Separation {
   name: string;
-  topology: Topology;
+  topology: TopologyDomains;
   selector: LabelSelector | undefined;
   group: PodGroup | undefined;
   /** It leaves pods Pending rather than together, which `unschedulable` reports. */
@@ -53,7 +53,7 @@ function separationsOf({ spread, terms }: Template): Separation[] {
 
 const newDomainCounts = (): Map<string, number> => new Map();
 
-function domainCount(world: World, template: Template, { key, domainOf }: Topology): number {
+function domainCount(world: World, template: Template, { key, domainOf }: TopologyDomains): number {
   const { id, candidates } = world.scheduler.nodeSets.of(template);
   return memo(
     world.derived(newDomainCounts),
@@ -115,7 +115,7 @@ export const ineffectiveSpread: Rule = {
   *check(context) {
     for (const workload of context.workloads) {
       if (context.cluster.nodes.length > 0 && !context.platform.owns(workload))
-        yield* rolloutSkewSightings(context.world, workload, context.effort);
+        yield* rolloutSkewViolations(context.world, workload, context.effort);
       const template = workload.replicas > 1 ? activePods(workload).at(-1)?.template : undefined;
       for (const separation of template ? separationsOf(template) : []) {
         const fault =

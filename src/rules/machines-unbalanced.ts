@@ -3,15 +3,15 @@ import { replacements } from '../platforms/machines/failure-domain-sequence.ts';
 import { describeSpread, spreadOf } from '../platforms/machines/failure-domain-spread.ts';
 import type { ControlPlane } from '../platforms/machines/control-plane.ts';
 import { controlPlanes, machinesAtRest } from '../platforms/machines/control-planes.ts';
-import type { Rule, Sighting } from './shared/rule.ts';
+import type { Rule, Violation } from './shared/rule.ts';
 
-function whoMends({ manager }: ControlPlane): string {
+function whoRebalances({ manager }: ControlPlane): string {
   if (manager.kind === 'KubeadmControlPlane') return 'Cluster API never rebalances by itself';
   if (manager.kind === 'None') return 'No controller does so';
   return manager.active ? 'The set makes each new machine where it belongs' : 'The set does so once it is Active';
 }
 
-function sighting(plane: ControlPlane): Sighting | undefined {
+function violation(plane: ControlPlane): Violation | undefined {
   const { domains } = plane;
   const machines = machinesAtRest(plane);
   const moves = replacements(domains, machines);
@@ -28,7 +28,7 @@ function sighting(plane: ControlPlane): Sighting | undefined {
     message: uneven
       ? `${lie}, though ${count(domains.length, 'failure domain')} could hold at most ${Math.ceil(machines.length / domains.length)} each.`
       : `${lie}, so not all are in the failure domains ${listOf(domains)}.`,
-    remedy: `Replace ${listOf(moves.map(({ machine }) => machine.name))}. ${whoMends(plane)}; \`stowage machines --rebalance\` gives the steps.`,
+    remedy: `Replace ${listOf(moves.map(({ machine }) => machine.name))}. ${whoRebalances(plane)}; \`stowage machines --rebalance\` gives the steps.`,
   };
 }
 
@@ -37,5 +37,5 @@ export const machinesUnbalanced: Rule = {
   severity: 'warning',
   summary: 'Control-plane machines are spread worse than their failure domains allow',
   needs: 'objects',
-  check: ({ documents }) => controlPlanes(documents).flatMap((plane) => sighting(plane) ?? []),
+  check: ({ documents }) => controlPlanes(documents).flatMap((plane) => violation(plane) ?? []),
 };

@@ -7,9 +7,9 @@ import { formatTaint } from '../model/taints.ts';
 import { count, listOf } from '../model/words.ts';
 import { DedicatedPools, isPoolTaint, toleratesByName } from './shared/dedicated-pools.ts';
 import type { Reach } from './shared/dedicated-pools.ts';
-import type { Rule, RuleContext, Sighting } from './shared/rule.ts';
+import type { Rule, RuleContext, Violation } from './shared/rule.ts';
 
-type Verdict = Omit<Sighting, 'about'>;
+type Verdict = Omit<Violation, 'about'>;
 
 /** Whether something other than its node rules holds it: a device that only the pool has, or another pod. */
 function isHeld(cluster: Cluster, { requests, spec }: Template, { open }: Reach): boolean {

@@ -10,7 +10,7 @@ import { count, listOf, shellWord } from '../model/words.ts';
 import { OWN_POOL, SHARED_POOL } from '../placement/hosted-profile.ts';
 import { isExclusiveTaint } from '../placement/pool.ts';
 import { DedicatedPools, isPoolKey, isPoolTaint, toleratesByName } from './shared/dedicated-pools.ts';
-import type { Rule, RuleContext, Sighting } from './shared/rule.ts';
+import type { Rule, RuleContext, Violation } from './shared/rule.ts';
 
 function drainOf(nodes: readonly string[]): string {
   const name = shellWord(nodes[0]!);
@@ -37,7 +37,7 @@ function claimedTaints({ cluster }: RuleContext, pools: DedicatedPools): Set<str
 }
 
 /** NoSchedule evicts nothing, so pods that came before the taint stay. */
-function* occupants({ cluster }: RuleContext, claimed: Set<string>): Generator<Sighting> {
+function* occupants({ cluster }: RuleContext, claimed: Set<string>): Generator<Violation> {
   const found = cluster.nodes.flatMap((node) => {
     const taints = node.taints.filter((taint) => taint.effect === 'NoSchedule' && claimed.has(formatTaint(taint)));
     return (taints.length > 0 ? node.pods : []).flatMap(({ template: { spec, workload }, terminating, nodeName }) => {
@@ -66,7 +66,7 @@ function* entrants(
   { platform, documents }: RuleContext,
   pools: DedicatedPools,
   claimed: Set<string>,
-): Generator<Sighting> {
+): Generator<Violation> {
   const declared = new Set(documents.of('Placement', 'stowage.dev').map(({ object }) => object.metadata.name));
   for (const template of pools.movable) {
     const { workload, spec } = template;
@@ -116,7 +116,7 @@ function expectedTaints({ spec }: Template): [label: string, Taint][] {
 }
 
 /** Nodes that are labelled for some pods, but lack the taint that would keep the others out. */
-function* untainted({ cluster, world, platform }: RuleContext, pools: DedicatedPools): Generator<Sighting> {
+function* untainted({ cluster, world, platform }: RuleContext, pools: DedicatedPools): Generator<Violation> {
   const expected = new Map(pools.movable.filter(({ workload }) => !platform.owns(workload)).flatMap(expectedTaints));
   const labelled = new Map<string, Node[]>();
   for (const node of cluster.nodes) {

@@ -7,7 +7,7 @@ import { barringTaints, isConditionTaint } from '../model/taints.ts';
 import { standingOf } from '../platforms/topology/arbiter.ts';
 import { ARBITER, isArbiter, MASTER } from '../platforms/topology/roles.ts';
 import type { World } from '../control-plane/world.ts';
-import type { Rule, RuleContext, Sighting } from './shared/rule.ts';
+import type { Rule, RuleContext, Violation } from './shared/rule.ts';
 
 /** Operators that the owner installs and configures, though their namespaces look like the platform's. */
 const ADD_ON = /^openshift-(operators|logging|storage|local-storage|cnv|nfd|adp|compliance|file-integrity|nmstate)$/;
@@ -31,7 +31,7 @@ function mayBeScheduled({ cluster, controllers }: World, workload: Workload, nod
   return fits && selectsNode(spec, node) && barringTaints(spec.tolerations, node.taints).length === 0;
 }
 
-function wayIn(world: World, workload: Workload, node: Node): Pick<Sighting, 'message' | 'remedy'> | undefined {
+function wayIn(world: World, workload: Workload, node: Node): Pick<Violation, 'message' | 'remedy'> | undefined {
   if (workload.spec?.template.spec?.nodeName === node.name) {
     return {
       message: `It names ${node.name} as its node, which skips the scheduler and the arbiter's taint.`,
@@ -52,7 +52,7 @@ function wayIn(world: World, workload: Workload, node: Node): Pick<Sighting, 'me
   };
 }
 
-function* intruders({ world, workloads, platform }: RuleContext, node: Node): Generator<Sighting> {
+function* intruders({ world, workloads, platform }: RuleContext, node: Node): Generator<Violation> {
   for (const workload of workloads) {
     const way = standingOf(workload) === 'uninvited' ? wayIn(world, workload, node) : undefined;
     if (!way) continue;

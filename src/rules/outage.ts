@@ -10,7 +10,7 @@ import { etcdQuorum } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import type { Rule } from './shared/rule.ts';
 import { zonesOf } from './shared/scenarios.ts';
-import { degradedSightings } from './shared/survivor-load.ts';
+import { degradedViolations } from './shared/survivor-load.ts';
 
 /** Whether selectors, taints or a volume keep the pod's replacement off every surviving node. */
 function hasNowhereElse(
@@ -42,7 +42,7 @@ export const outage: Rule = {
   needs: 'pods',
   *check(context) {
     const { world, cluster, workloads } = context;
-    yield* degradedSightings(context);
+    yield* degradedViolations(context);
     const zoned = world.derived(zonesOf).length > 0;
     for (const workload of workloads) {
       const pods =
@@ -64,7 +64,7 @@ export const outage: Rule = {
           severity: 'note',
           message,
           remedy: `Run 2 replicas apart, if that gap matters.${limit}`,
-          anyLanding: true,
+          anyPlacement: true,
         };
         continue;
       }

@@ -4,8 +4,8 @@ import type { Node } from '../model/node.ts';
 import { count, listOf } from '../model/words.ts';
 import { etcdNodes, majority, quorumSize } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
-import { machineQuorumSightings } from './shared/machine-quorum.ts';
-import type { Rule, RuleContext, Sighting } from './shared/rule.ts';
+import { machineQuorumViolations } from './shared/machine-quorum.ts';
+import type { Rule, RuleContext, Violation } from './shared/rule.ts';
 import { zonesOf } from './shared/scenarios.ts';
 
 interface Weakness {
@@ -37,7 +37,7 @@ function losing({ places }: Weakness): string {
   return `Losing ${places.length > 1 ? 'any one of ' : ''}${listOf(places)}`;
 }
 
-function* etcd({ world, cluster }: RuleContext): Generator<Sighting> {
+function* etcd({ world, cluster }: RuleContext): Generator<Violation> {
   const members = etcdNodes(world);
   const up = members.filter((node) => cluster.isUp(node));
   const needed = majority(members.length);
@@ -46,7 +46,7 @@ function* etcd({ world, cluster }: RuleContext): Generator<Sighting> {
   const shared = {
     about: { ref: CLUSTER_REF, source: members[0]!.document.source },
     nodes: weak.nodes,
-    anyLanding: true,
+    anyPlacement: true,
   };
   if (members.length === 1 || world.hooks.fenced) {
     const message = world.hooks.fenced
@@ -73,7 +73,7 @@ function* etcd({ world, cluster }: RuleContext): Generator<Sighting> {
   };
 }
 
-function* markedWorkloads({ world, cluster, workloads }: RuleContext): Generator<Sighting> {
+function* markedWorkloads({ world, cluster, workloads }: RuleContext): Generator<Violation> {
   for (const workload of workloads) {
     const needed = quorumSize(world, workload);
     const members = needed === undefined ? [] : [...workload.pods].filter((pod) => pod.ready).map((pod) => pod.node!);
@@ -96,7 +96,7 @@ export const quorumLost: Rule = {
   needs: 'pods',
   withoutNodes: true,
   *check(context) {
-    yield* machineQuorumSightings(context);
+    yield* machineQuorumViolations(context);
     if (context.cluster.nodes.length === 0) return;
     yield* etcd(context);
     yield* markedWorkloads(context);

@@ -1,16 +1,16 @@
 import type { Workload } from '../model/pod.ts';
 import { scaled } from '../model/quantity.ts';
 import { explore } from '../verify/explore.ts';
-import { judgeRuns } from '../verify/verify.ts';
+import { problemsOf } from '../verify/verify.ts';
 import { notAnswering, rollingStrategy, Rollout, surelyRollsOut } from '../scenario/rollout/rollout.ts';
 import { daemonUpdate } from '../scenario/rollout/daemon-set.ts';
-import type { Fact } from '../scenario/phase.ts';
+import type { Problem } from '../scenario/phase.ts';
 import type { World } from '../control-plane/world.ts';
 import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
-import type { Rule, Sighting } from './shared/rule.ts';
+import type { Rule, Violation } from './shared/rule.ts';
 import { cannotReturn } from './would-not-return.ts';
 
-type Stall = Extract<Fact, { kind: 'stalled' }>;
+type Stall = Extract<Problem, { kind: 'stalled' }>;
 
 const REVIVE = 'Bring the node back, or delete it.';
 
@@ -31,7 +31,7 @@ function remedyFor({ workload, waiting, down }: Stall): string {
   return `Add pod-template-hash to the constraint's matchLabelKeys, so that old pods are not counted. ${adviceFor(waiting)}`;
 }
 
-export function stalledSighting(stall: Stall, subject = 'Its rollout'): Sighting {
+export function stalledViolation(stall: Stall, subject = 'Its rollout'): Violation {
   return { about: stall.workload, message: `${subject} ${stall.reason}.`, remedy: remedyFor(stall) };
 }
 
@@ -41,7 +41,7 @@ function hasPendingPods({ pods }: Workload): boolean {
 }
 
 /** One dead node holds up every DaemonSet alike, and it is the node that needs mending. */
-function heldUpByNodes(world: World, workload: Workload): Sighting | undefined {
+function heldUpByNodes(world: World, workload: Workload): Violation | undefined {
   if (workload.controller !== 'DaemonSet') return undefined;
   const { heldUp, down } = daemonUpdate(world, workload, rollingStrategy(workload)!);
   if (!heldUp) return undefined;
@@ -60,8 +60,8 @@ export const rolloutStalls: Rule = {
   summary: 'An update never ends',
   needs: 'pods',
   *check({ world, workloads, settled, scenarios, effort }) {
-    for (const fact of settled.facts) {
-      if (fact.kind === 'stalled') yield stalledSighting(fact, 'Rolling out this change');
+    for (const problem of settled.problems) {
+      if (problem.kind === 'stalled') yield stalledViolation(problem, 'Rolling out this change');
     }
     for (const [at, workload] of workloads.entries()) {
       scenarios.progress('Rolling out workloads', at, workloads.length);
@@ -72,14 +72,14 @@ export const rolloutStalls: Rule = {
       if (heldUp) yield heldUp;
       if (heldUp || cannotReturn(world, workload)) continue;
       for (const {
-        facts: [fact],
+        problems: [problem],
         certainty,
         events,
-      } of judgeRuns(explore(world, [new Rollout(world, workload)], effort))) {
-        if (fact?.kind !== 'stalled') continue;
+      } of problemsOf(explore(world, [new Rollout(world, workload)], effort))) {
+        if (problem?.kind !== 'stalled') continue;
         // The next rollout is how broken pods get mended, so that alone is no alarm.
-        const severity = !fact.waiting && [...workload.pods].some(({ sick }) => sick) ? 'note' : 'error';
-        yield { ...stalledSighting(fact, 'Its next rollout'), severity, certainty, events };
+        const severity = !problem.waiting && [...workload.pods].some(({ neverReady }) => neverReady) ? 'note' : 'error';
+        yield { ...stalledViolation(problem, 'Its next rollout'), severity, certainty, events };
       }
     }
   },

@@ -13,7 +13,7 @@ import {
 } from '../platforms/topology/derive.ts';
 import { PRESET_NAMES } from '../platforms/topology/presets.ts';
 import { countNodes } from '../platforms/topology/roles.ts';
-import type { Rule, RuleContext, Sighting } from './shared/rule.ts';
+import type { Rule, RuleContext, Violation } from './shared/rule.ts';
 
 const TOPOLOGIES = 'stowage.dev/topologies';
 
@@ -37,7 +37,7 @@ function namesOf({ cluster, platform }: RuleContext): string[] {
   return [compact ? 'compact' : (SHAPES.get(controlPlane) ?? controlPlane), controlPlane];
 }
 
-function declared(about: Sighting['about'], annotations: Labels | undefined, names: string[]): Sighting[] {
+function declared(about: Violation['about'], annotations: Labels | undefined, names: string[]): Violation[] {
   const listed = labelOf(annotations, TOPOLOGIES)?.match(/[\w-]+/g);
   if (!listed || listed.some((each) => names.some((name) => name.toLowerCase() === each.toLowerCase()))) return [];
   const unknown = listed.filter((each) => !KNOWN_NAMES.has(each.toLowerCase()));

@@ -2,7 +2,7 @@ import { groupBy } from '../model/collections.ts';
 import { byId } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { count } from '../model/words.ts';
-import { whyStuck } from '../control-plane/unschedulable-reason.ts';
+import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
 import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
 import type { Rule } from './shared/rule.ts';
@@ -30,7 +30,7 @@ export const unschedulable: Rule = {
           about: workload,
           message,
           remedy: 'Make the pod agree with what its namespace demands.',
-          anyLanding: true,
+          anyPlacement: true,
         };
       }
       const pods = pending.get(workload);
@@ -43,11 +43,11 @@ export const unschedulable: Rule = {
           severity: 'note',
           message,
           remedy: 'None, if a controller lifts them.',
-          anyLanding: true,
+          anyPlacement: true,
         };
         continue;
       }
-      const stuck = whyStuck(world, pods[0]);
+      const unplaced = whyUnschedulable(world, pods[0]);
       const unborn = workload.spec?.stateful ? workload.replicas - workload.pods.size : 0;
       const share =
         workload.replicas > 1 ? `${pods.length} of ${count(workload.replicas, 'pod')}` : count(pods.length, 'pod');
@@ -55,9 +55,9 @@ export const unschedulable: Rule = {
       yield {
         about: workload,
         nodes: pods.flatMap(({ pinnedTo }) => pinnedTo ?? []),
-        message: `${share} cannot be placed${behind}: ${stuck.reason}.`,
-        remedy: adviceFor(stuck, workload),
-        anyLanding: fitsNowhere(world, pods[0]),
+        message: `${share} cannot be placed${behind}: ${unplaced.reason}.`,
+        remedy: adviceFor(unplaced, workload),
+        anyPlacement: fitsNowhere(world, pods[0]),
       };
     }
   },

@@ -4,12 +4,12 @@ import { activePods, staysOnNode } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { barringTaints, formatTaint } from '../model/taints.ts';
 import { listOf } from '../model/words.ts';
-import { whyStuck } from '../control-plane/unschedulable-reason.ts';
-import type { Stuck } from '../control-plane/unschedulable-reason.ts';
+import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
+import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
 
 import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
-import type { Rule, Sighting } from './shared/rule.ts';
+import type { Rule, Violation } from './shared/rule.ts';
 
 /** Whether its own node would still admit the pod, as far as labels and lasting taints go. */
 function stillWelcome({ scheduler }: World, successor: Pod, node: Node): boolean {
@@ -18,17 +18,17 @@ function stillWelcome({ scheduler }: World, successor: Pod, node: Node): boolean
 }
 
 /** Why the pod would stay Pending if it were deleted now. Cordons pass, so they are lifted first. */
-function afterDeletion(world: World, pod: Pod, successor: Pod): Stuck | undefined {
+function afterDeletion(world: World, pod: Pod, successor: Pod): UnschedulableReason | undefined {
   const { cluster, scheduler } = world;
   return world.trial(() => {
     for (const node of Array.from(cluster.altered)) cluster.setState(node, NodeState.Cordoned, false);
     cluster.remove(pod);
     const placed = scheduler.feasible(successor).length > 0 || scheduler.preemptions(successor).length > 0;
-    return placed ? undefined : whyStuck(world, successor);
+    return placed ? undefined : whyUnschedulable(world, successor);
   });
 }
 
-function sightingOf(world: World, pod: Pod): Sighting | undefined {
+function violationOf(world: World, pod: Pod): Violation | undefined {
   const { node, template } = pod;
   const successor = node && pod.source && !pod.nodeName && world.controllers.successor(pod);
   if (!successor) return undefined;
@@ -38,17 +38,18 @@ function sightingOf(world: World, pod: Pod): Sighting | undefined {
     return { ...shared, message, remedy: 'Make the pod agree with what its namespace demands.' };
   }
   if (successor.nodeName !== undefined || stillWelcome(world, successor, node)) return undefined;
-  const stuck = afterDeletion(world, pod, successor);
-  if (!stuck) return undefined;
-  const taints = stuck.plugin === 'NodeAffinity' ? barringTaints(successor.template.spec.tolerations, node.taints) : [];
+  const unplaced = afterDeletion(world, pod, successor);
+  if (!unplaced) return undefined;
+  const taints =
+    unplaced.plugin === 'NodeAffinity' ? barringTaints(successor.template.spec.tolerations, node.taints) : [];
   const also = taints.length > 0 ? ` To stay on ${node.name}, also tolerate ${listOf(taints.map(formatTaint))}.` : '';
-  const message = `It runs, but once deleted it would stay Pending: ${stuck.reason}.`;
-  return { ...shared, message, remedy: adviceFor(stuck) + also };
+  const message = `It runs, but once deleted it would stay Pending: ${unplaced.reason}.`;
+  return { ...shared, message, remedy: adviceFor(unplaced) + also };
 }
 
 /** Other rules leave such a workload alone, as its drains and rollouts fail for this one cause. */
 export function cannotReturn(world: World, workload: Workload): boolean {
-  return activePods(workload).some((pod) => sightingOf(world, pod));
+  return activePods(workload).some((pod) => violationOf(world, pod));
 }
 
 export const wouldNotReturn: Rule = {
@@ -59,5 +60,5 @@ export const wouldNotReturn: Rule = {
   check: ({ world, workloads }) =>
     workloads
       .filter((workload) => !staysOnNode(workload) && usesDefaultScheduler(workload))
-      .flatMap((workload) => activePods(workload).flatMap((pod) => sightingOf(world, pod) ?? [])),
+      .flatMap((workload) => activePods(workload).flatMap((pod) => violationOf(world, pod) ?? [])),
 };

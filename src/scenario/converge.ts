@@ -6,7 +6,7 @@ import { workloadsIn } from '../model/workload-spec.ts';
 import { Rollout, rollingStrategy } from './rollout/rollout.ts';
 import { scaleDownChoices } from './rollout/deployment.ts';
 import { scheduleTask } from './scheduling.ts';
-import type { Outcome, Stage, Task } from './phase.ts';
+import type { Outcome, Phase, Task } from './phase.ts';
 import type { World } from '../control-plane/world.ts';
 
 /** Deletes the pods that a lowered replica count leaves over. */
@@ -56,7 +56,7 @@ function rollsOut(world: World, workload: Workload): boolean {
 }
 
 /** The controllers make what is missing, and the scheduler places what is not placed. */
-export class Settle implements Stage {
+export class Converge implements Phase {
   readonly #world: World;
   readonly #workloads: readonly Workload[];
   readonly #within: ReadonlySet<Workload> | undefined;
@@ -96,14 +96,14 @@ export class Settle implements Stage {
 
   end(): Outcome {
     const { size } = this.#world.cluster.pending;
-    return { completes: size === 0, pendingAfter: size, facts: [] };
+    return { completes: size === 0, pendingAfter: size, problems: [] };
   }
 }
 
 /** From the input as it stands to a cluster at rest: what is missing is placed, then what was changed rolls out. */
-export function settling(world: World, except?: Workload): Stage[] {
+export function convergence(world: World, except?: Workload): Phase[] {
   const changed = world.cluster.workloads.filter((workload) => workload !== except && rollsOut(world, workload));
-  return [new Settle(world), ...changed.map((workload) => new Rollout(world, workload, false))];
+  return [new Converge(world), ...changed.map((workload) => new Rollout(world, workload, false))];
 }
 
 /** For an input without nodes: every pod is made, and taken to be running somewhere. */
@@ -111,7 +111,7 @@ export function assumeRunning({ cluster, controllers }: World): void {
   for (let changed = true; changed;) {
     changed = false;
     for (const workload of cluster.workloads) controllers.reconcile(workload);
-    for (const pod of [...cluster.pending].filter((each) => !each.ready && !each.sick && !each.terminating)) {
+    for (const pod of [...cluster.pending].filter((each) => !each.ready && !each.neverReady && !each.terminating)) {
       cluster.update(pod, { ready: true });
       changed = true;
     }

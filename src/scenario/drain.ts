@@ -5,9 +5,9 @@ import type { Pod } from '../model/pod.ts';
 import { count } from '../model/words.ts';
 import { describeRefusal, evictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import { lingers, retried, wokenBy } from '../verify/independence.ts';
-import { goneTask, pendingFacts, scheduleTask, waitingPods } from './scheduling.ts';
+import { goneTask, pendingProblems, scheduleTask, waitingPods } from './scheduling.ts';
 import { single } from './phase.ts';
-import type { Fact, Movement, Outcome, Stage, Task } from './phase.ts';
+import type { Problem, Movement, Outcome, Phase, Task } from './phase.ts';
 import type { World } from '../control-plane/world.ts';
 
 /** The pods that a drain evicts: all but those of DaemonSets and static pods. */
@@ -44,15 +44,15 @@ export function evictTask(world: World, pod: Pod, linger: boolean): Task {
 }
 
 /** A fact for each pod that is still on its node when a drain can go no further. */
-export function blockedFacts(
+export function blockedProblems(
   world: World,
   left: readonly Pod[],
-  pending: readonly (Fact & { kind: 'pending' })[],
-): Fact[] {
+  pending: readonly (Problem & { kind: 'pending' })[],
+): Problem[] {
   return left.map((pod) => {
-    const { workload, budgets } = pod.template;
+    const { workload, pdbs } = pod.template;
     const refusal = evictionRefusal(pod) ?? { cause: 'node-down' as const };
-    const waiting = pending.find((fact) => fact.pod.template.budgets.some((budget) => budgets.includes(budget)))?.stuck;
+    const waiting = pending.find((problem) => problem.pod.template.pdbs.some((pdb) => pdbs.includes(pdb)))?.unplaced;
     world.log({
       action: 'refuse',
       pod,
@@ -64,7 +64,7 @@ export function blockedFacts(
 }
 
 /** `kubectl drain --ignore-daemonsets --delete-emptydir-data --force`, with no time limit. */
-export class Drain implements Stage {
+export class Drain implements Phase {
   readonly named: readonly Node[];
   readonly #world: World;
   readonly #node: Node;
@@ -111,17 +111,17 @@ export class Drain implements Stage {
     const world = this.#world;
     const { cluster, scheduler } = world;
     const node = this.#node;
-    const pending = pendingFacts(world, this.#since, (pod) =>
+    const pending = pendingProblems(world, this.#since, (pod) =>
       world.trial(() => {
         cluster.setState(node, NodeState.Cordoned, false);
         return scheduler.feasible(pod).length > 0;
       }),
     );
     const left = this.#listed.filter((pod) => pod.exists);
-    const blocked = blockedFacts(world, left, pending);
+    const blocked = blockedProblems(world, left, pending);
     const returned = drainable(node)
       .filter((pod) => pod.id >= this.#since)
-      .map((pod): Fact => ({
+      .map((pod): Problem => ({
         kind: 'returned',
         workload: pod.template.workload,
         pod,
@@ -133,7 +133,7 @@ export class Drain implements Stage {
       ? `${node.name} is drained`
       : `the drain of ${node.name} never ends, with ${count(left.length, 'pod')} left`;
     world.log({ action: completes ? 'done' : 'stop', node, message });
-    return { completes, pendingAfter: cluster.pending.size, facts: [...blocked, ...pending, ...returned] };
+    return { completes, pendingAfter: cluster.pending.size, problems: [...blocked, ...pending, ...returned] };
   }
 
   movement(): Movement {
@@ -148,20 +148,20 @@ export class Drain implements Stage {
       const successor = world.controllers.admittedSuccessor(pod);
       if (successor) movement.arrivals.push({ pod: successor, of: pod });
       const plain = successor
-        ? !canEnterCordoned(world, successor) && this.#givesBudgetBack(pod)
-        : pod.template.budgets.length === 0;
+        ? !canEnterCordoned(world, successor) && this.#restoresPdb(pod)
+        : pod.template.pdbs.length === 0;
       if (!plain || pod.terminating || !world.cluster.isUp(this.#node)) movement.doubtful.push(pod);
     }
     return movement;
   }
 
   /** Whether the pod can be evicted in its turn, and is made good once its replacement has a node. */
-  #givesBudgetBack(pod: Pod): boolean {
-    const { workload, budgets } = pod.template;
+  #restoresPdb(pod: Pod): boolean {
+    const { workload, pdbs } = pod.template;
     if (workload.spec?.stateful?.ordered) {
       if (workload.pods.size !== workload.replicas) return false;
       for (const other of workload.pods) if (!other.ready) return false;
     }
-    return budgets.length === 0 || (pod.ready && !evictionRefusal(pod));
+    return pdbs.length === 0 || (pod.ready && !evictionRefusal(pod));
   }
 }

@@ -8,9 +8,9 @@ import { count, duration } from '../model/words.ts';
 import { graceSeconds, staysSeconds, taintTimes } from '../control-plane/controllers/node-lifecycle.ts';
 import { etcdNodes, etcdQuorum } from '../control-plane/etcd-quorum.ts';
 import { retried, wokenBy } from '../verify/independence.ts';
-import { pendingFacts, scheduleTask, waitingPods } from './scheduling.ts';
+import { pendingProblems, scheduleTask, waitingPods } from './scheduling.ts';
 import { single } from './phase.ts';
-import type { Movement, Outcome, Stage, Task } from './phase.ts';
+import type { Movement, Outcome, Phase, Task } from './phase.ts';
 import type { World } from '../control-plane/world.ts';
 
 /** Why a pod on a lost node is never made good, whatever room there is; undefined if it is replaced. */
@@ -39,7 +39,7 @@ function logQuorum(world: World): void {
 }
 
 /** Nodes stop without warning, and their Node objects stay. It completes if etcd keeps its quorum. */
-export class Loss implements Stage {
+export class Loss implements Phase {
   readonly named: readonly Node[];
   readonly #world: World;
   readonly #only: ReadonlySet<Pod> | undefined;
@@ -113,10 +113,10 @@ export class Loss implements Stage {
 
   end(): Outcome {
     const world = this.#world;
-    const facts = pendingFacts(world, this.#since, () => true);
+    const problems = pendingProblems(world, this.#since, () => true);
     if (world.events && !this.#only) this.#tell();
 
-    return { completes: this.#quorumHolds, pendingAfter: world.cluster.pending.size, facts };
+    return { completes: this.#quorumHolds, pendingAfter: world.cluster.pending.size, problems };
   }
 
   /** Says what keeps serving, and what never comes back. */

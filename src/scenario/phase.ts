@@ -1,14 +1,14 @@
-import type { Budget } from '../model/budget.ts';
+import type { Pdb } from '../model/budget.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import type { EvictionRefusal } from '../control-plane/apiserver/eviction.ts';
-import type { Stuck } from '../control-plane/unschedulable-reason.ts';
+import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 
 /** Which nodes the scheduler may choose from: those tied for best, those that it might really choose, or any. */
 export type Breadth = 'best' | 'possible' | 'feasible';
 
 /** The ways in which one task can go. */
-export interface Options {
+export interface Choices {
   count: number;
   take: (choice: number) => void;
   /** The node or pod that tells a choice from the others, so that a search can fold alike ones together. */
@@ -24,22 +24,29 @@ export interface Task {
   /** A task waits while one of a lower tier can go. The default is 0. */
   tier?: number;
   /** Undefined while it cannot go, or no longer applies. */
-  options: (breadth: Breadth) => Options | undefined;
+  options: (breadth: Breadth) => Choices | undefined;
 }
 
 /** Something wrong that a run ended with. */
-export type Fact = { workload: Workload } & (
-  | { kind: 'blocked'; pod: Pod; node: Node; refusal: EvictionRefusal; waiting: Stuck | undefined }
-  | { kind: 'pending'; pod: Pod; stuck: Stuck; serving: number; fitsOnReturn: boolean; spends: Budget | undefined }
+export type Problem = { workload: Workload } & (
+  | { kind: 'blocked'; pod: Pod; node: Node; refusal: EvictionRefusal; waiting: UnschedulableReason | undefined }
+  | {
+      kind: 'pending';
+      pod: Pod;
+      unplaced: UnschedulableReason;
+      serving: number;
+      fitsOnReturn: boolean;
+      spends: Pdb | undefined;
+    }
   | { kind: 'returned'; pod: Pod; node: Node; must?: boolean }
-  | { kind: 'stalled'; reason: string; waiting: Stuck | undefined; down: Node[] }
+  | { kind: 'stalled'; reason: string; waiting: UnschedulableReason | undefined; down: Node[] }
 );
 
 export interface Outcome {
   completes: boolean;
   /** Every pod left without a node, whether or not the run is to blame. */
   pendingAfter: number;
-  facts: Fact[];
+  problems: Problem[];
 }
 
 /** The pods that a stage moves, for proofs that hold whichever node is chosen. */
@@ -56,7 +63,7 @@ export interface Movement {
  * One piece of a scenario, such as the drain of one node, as a set of tasks that race. All that changes lives in
  * the cluster, so undo rewinds a stage too. A stage ends when no task can go.
  */
-export interface Stage {
+export interface Phase {
   begin: () => void;
   tasks: () => Task[];
   end: () => Outcome;
@@ -66,6 +73,6 @@ export interface Stage {
   key?: () => string;
 }
 
-export function single(take: () => void): Options {
+export function single(take: () => void): Choices {
   return { count: 1, take };
 }

@@ -1,7 +1,7 @@
 import { isPending } from '../model/pod.ts';
 import type { Random } from '../model/random.ts';
 import type { Event } from '../control-plane/events.ts';
-import type { Breadth, Outcome, Stage, Task } from './phase.ts';
+import type { Breadth, Outcome, Phase, Task } from './phase.ts';
 import type { World } from '../control-plane/world.ts';
 
 export interface Run {
@@ -16,7 +16,7 @@ export interface RunOptions {
   shuffle?: boolean;
 }
 
-export const NOTHING: Outcome = { completes: true, pendingAfter: 0, facts: [] };
+export const NOTHING: Outcome = { completes: true, pendingAfter: 0, problems: [] };
 
 export function byTier(a: Task, b: Task): number {
   return (a.tier ?? 0) - (b.tier ?? 0);
@@ -24,13 +24,13 @@ export function byTier(a: Task, b: Task): number {
 
 export function joined(before: Outcome, after: Outcome): Outcome {
   // A pod that an earlier stage left Pending may have landed since.
-  const standing = before.facts.filter((fact) => fact.kind !== 'pending' || isPending(fact.pod));
-  return { ...after, completes: before.completes && after.completes, facts: [...standing, ...after.facts] };
+  const standing = before.problems.filter((problem) => problem.kind !== 'pending' || isPending(problem.pod));
+  return { ...after, completes: before.completes && after.completes, problems: [...standing, ...after.problems] };
 }
 
 /** Whether a scenario goes on after a stage: a drain that never ends holds up all that follows it. */
 export function goesOn(outcome: Outcome): boolean {
-  return outcome.facts.every((fact) => fact.kind !== 'blocked');
+  return outcome.problems.every((problem) => problem.kind !== 'blocked');
 }
 
 function shuffled<T>(items: T[], random: Random): T[] {
@@ -44,8 +44,8 @@ function shuffled<T>(items: T[], random: Random): T[] {
 /** Past this many tasks, listing them afresh after every step would take quadratic time. */
 const FEW_TASKS = 64;
 
-function advance(stage: Stage, { random, breadth = 'best', shuffle }: RunOptions): boolean {
-  const tasks = stage.tasks();
+function advance(phase: Phase, { random, breadth = 'best', shuffle }: RunOptions): boolean {
+  const tasks = phase.tasks();
   let moved = false;
   for (const task of (shuffle ? shuffled(tasks, random) : tasks).sort(byTier)) {
     const options = task.options(breadth);
@@ -58,12 +58,12 @@ function advance(stage: Stage, { random, breadth = 'best', shuffle }: RunOptions
 }
 
 /** Plays the stages once, in order, and leaves the world as they end. */
-export function play(stages: readonly Stage[], options: RunOptions): Outcome {
+export function play(phases: readonly Phase[], options: RunOptions): Outcome {
   let outcome = NOTHING;
-  for (const stage of stages) {
-    stage.begin();
-    while (advance(stage, options));
-    outcome = joined(outcome, stage.end());
+  for (const phase of phases) {
+    phase.begin();
+    while (advance(phase, options));
+    outcome = joined(outcome, phase.end());
     if (!goesOn(outcome)) break;
   }
   return outcome;
@@ -80,6 +80,6 @@ export function recording<T>(world: World, work: (events: Event[]) => T): T {
 }
 
 /** Plays the stages once, and takes them back. */
-export function tryRun(world: World, stages: readonly Stage[], options: RunOptions): Run {
-  return world.trial(() => recording(world, (events) => ({ outcome: play(stages, options), events })));
+export function tryRun(world: World, phases: readonly Phase[], options: RunOptions): Run {
+  return world.trial(() => recording(world, (events) => ({ outcome: play(phases, options), events })));
 }

@@ -4,9 +4,9 @@ import type { Pod, Template } from '../model/pod.ts';
 import type { Preemption } from '../scheduler/plugins/default-preemption.ts';
 import { kubeletRefusal } from '../control-plane/kubelet.ts';
 import { single } from './phase.ts';
-import type { Breadth, Fact, Options, Task } from './phase.ts';
-import { whyStuck } from '../control-plane/unschedulable-reason.ts';
-import type { Stuck } from '../control-plane/unschedulable-reason.ts';
+import type { Breadth, Problem, Choices, Task } from './phase.ts';
+import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
+import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
 
 /** Past this many feasible nodes the real scheduler scores only a sample, so any of them may win. */
@@ -28,7 +28,7 @@ function preemptAndLand(world: World, pod: Pod, { node, victims }: Preemption): 
   land(world, pod, node);
 }
 
-export function schedulingOptions(world: World, pod: Pod, breadth: Breadth): Options | undefined {
+export function schedulingOptions(world: World, pod: Pod, breadth: Breadth): Choices | undefined {
   if (!isPending(pod)) return undefined;
   const { cluster, scheduler } = world;
   if (pod.nodeName !== undefined) {
@@ -76,26 +76,29 @@ export function waitingPods({ cluster }: World, since: number, woken: ReadonlySe
 }
 
 /** A fact for each pod made since `since` that is still Pending. `fitsOnReturn` is asked once per template. */
-export function pendingFacts(
+export function pendingProblems(
   world: World,
   since: number,
   fitsOnReturn: (pod: Pod) => boolean,
-): (Fact & { kind: 'pending' })[] {
-  const known = new Map<Template, { stuck: Stuck; serving: number; fitsOnReturn: boolean }>();
+): (Problem & { kind: 'pending' })[] {
+  const known = new Map<Template, { unplaced: UnschedulableReason; serving: number; fitsOnReturn: boolean }>();
   return world.cluster.pendingSince(since).map((pod) => {
     const { template } = pod;
     const { workload } = template;
     let about = pod.pinnedTo === undefined ? known.get(template) : undefined;
     if (!about) {
       const serving = [...workload.pods].filter((each) => each.ready).length;
-      known.set(template, (about = { stuck: whyStuck(world, pod), serving, fitsOnReturn: fitsOnReturn(pod) }));
+      known.set(
+        template,
+        (about = { unplaced: whyUnschedulable(world, pod), serving, fitsOnReturn: fitsOnReturn(pod) }),
+      );
     }
     world.log({
       action: 'pending',
       pod,
-      message: `${template.namespace}/${pod.name} stays Pending: ${about.stuck.reason}`,
+      message: `${template.namespace}/${pod.name} stays Pending: ${about.unplaced.reason}`,
     });
-    const spends = about.serving > 0 ? template.budgets.find((budget) => budget.status().allowed === 0) : undefined;
+    const spends = about.serving > 0 ? template.pdbs.find((pdb) => pdb.status().allowed === 0) : undefined;
     return { kind: 'pending', workload, pod, spends, ...about };
   });
 }

@@ -2,7 +2,7 @@ import { isExported, qualifiedName } from '../model/document.ts';
 import type { Cluster } from '../model/cluster.ts';
 import type { Node } from '../model/node.ts';
 import { HOSTNAME, ZONE } from '../model/objects.ts';
-import type { Requirement } from '../model/objects.ts';
+import type { SelectorRequirement } from '../model/objects.ts';
 import type { Pod } from '../model/pod.ts';
 import { milli } from '../model/quantity.ts';
 import { labelOf, selects, termMatches } from '../model/selector.ts';
@@ -124,11 +124,11 @@ function provisioningFault(storage: Storage, claim: ClaimObject, node: Node): st
     metadata,
   } = storage.classOf(claim) ?? ({} as StorageClassObject);
   const allowed = allowedTopologies.some(({ matchLabelExpressions = [] }) => {
-    const matchExpressions = matchLabelExpressions.map((each): Requirement => ({ ...each, operator: 'In' }));
+    const matchExpressions = matchLabelExpressions.map((each): SelectorRequirement => ({ ...each, operator: 'In' }));
     return termMatches({ matchExpressions }, node);
   });
   if (provisioner === NO_PROVISIONER || (allowedTopologies.length > 0 && !allowed)) return NO_VOLUME;
-  const hasRoom =
+  const hasCapacity =
     !storage.capacityDrivers.has(provisioner) ||
     storage.capacities.some(
       ({ storageClassName, nodeTopology, capacity, maximumVolumeSize }) =>
@@ -136,7 +136,7 @@ function provisioningFault(storage: Storage, claim: ClaimObject, node: Node): st
         selects(nodeTopology, node.labels) &&
         milli(maximumVolumeSize ?? capacity) >= sizeOf(claim),
     );
-  return hasRoom ? undefined : 'node(s) did not have enough free storage';
+  return hasCapacity ? undefined : 'node(s) did not have enough free storage';
 }
 
 /** For each waiting claim, the volume that it would get on this node, or undefined if one would be provisioned. */
@@ -168,7 +168,7 @@ function provisioned(storage: Storage, claim: ClaimObject, node: Node): VolumeOb
     : shared
       ? []
       : [NODE_LOCAL_PROVISIONER.test(driver) ? HOSTNAME : ZONE];
-  const matchExpressions = keys.flatMap((key): Requirement[] => {
+  const matchExpressions = keys.flatMap((key): SelectorRequirement[] => {
     const value = labelOf(node.labels, key);
     return value === undefined ? [] : [{ key, operator: 'In', values: [value] }];
   });

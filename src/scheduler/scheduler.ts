@@ -235,6 +235,6 @@ export class Scheduler {
   /** Gives the pod its node, where it turns Ready unless it is sick or the node is down. */
   bind(pod: Pod, node: Node): void {
     if (pod.template.claims.length > 0) bindClaims(this.#cluster, pod, node);
-    this.#cluster.update(pod, { node, ready: !pod.sick && this.#cluster.isUp(node) });
+    this.#cluster.update(pod, { node, ready: !pod.neverReady && this.#cluster.isUp(node) });
   }
 }

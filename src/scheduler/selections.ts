@@ -1,6 +1,6 @@
 import type { Cluster } from '../model/cluster.ts';
 import { memo } from '../model/collections.ts';
-import type { NodeSelectorTerm, PodSpec, Requirement } from '../model/objects.ts';
+import type { NodeSelectorTerm, PodSpec, SelectorRequirement } from '../model/objects.ts';
 import { meets, requiredNodeTerms, requirementsOf } from '../model/selector.ts';
 
 /** A set of nodes. Equal sets are one object. */
@@ -39,13 +39,13 @@ export class Selections {
     return this.#join(parts.length > 0 ? 'all' : 'any', parts);
   }
 
-  #ofLabel(requirement: Requirement): Selection {
+  #ofLabel(requirement: SelectorRequirement): Selection {
     const { key, values, domainOf } = this.#cluster.topology(requirement.key);
     const verdicts = [undefined, ...values].map((value) => Number(meets(requirement, value)));
     return this.#make(`label ${key} ${verdicts.join('')}`, (node) => verdicts[domainOf[node]! + 1] === 1);
   }
 
-  #ofName(requirement: Requirement): Selection {
+  #ofName(requirement: SelectorRequirement): Selection {
     return this.#make(`name ${JSON.stringify(requirement)}`, (node) =>
       meets(requirement, this.#cluster.nodes[node]!.name),
     );

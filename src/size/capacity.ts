@@ -3,7 +3,7 @@ import { refKey } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod, Template } from '../model/pod.ts';
 import type { NodeSet } from '../scheduler/node-sets.ts';
-import { assumeRunning, Settle } from '../scenario/converge.ts';
+import { assumeRunning, Converge } from '../scenario/converge.ts';
 import type { World } from '../control-plane/world.ts';
 import { lossesOf, movesOnLoss, openNodes } from './trial.ts';
 import type { Survive } from './trial.ts';
@@ -106,7 +106,7 @@ function* apartMeasures(world: World, batches: readonly Batch[]): Generator<Meas
 export function measuresOf(world: World, excused: ReadonlySet<string> = new Set()): Measure[] {
   const { cluster } = world;
   return world.trial(() => {
-    new Settle(world).begin();
+    new Converge(world).begin();
     assumeRunning(world);
     const free = cluster.resources.map(({ allocatable }) => allocatable.slice());
     const batches = new Map<Template, Batch>();

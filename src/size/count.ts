@@ -9,7 +9,7 @@ import { leastThat } from './bisect.ts';
 import { couldMoreNodesHelp } from './more-nodes.ts';
 import type { Resizable } from './pool.ts';
 import { attemptOn, describe, limitOf } from './sizing.ts';
-import type { Answer, Attempt, Terms } from './sizing.ts';
+import type { SizeAnswer, Attempt, Terms } from './sizing.ts';
 import type { Survive } from './trial.ts';
 
 /** The count that an ideal packing would need, going by the pool's average node. */
@@ -38,7 +38,7 @@ function starvesEtcd(world: World, pool: Resizable, survive: Survive): boolean {
 }
 
 /** The fewest nodes of the pool with which the scheduler places everything, before and after each loss. */
-export function fewestNodes(pool: Resizable, terms: Terms): Answer {
+export function fewestNodes(pool: Resizable, terms: Terms): SizeAnswer {
   const { survive } = terms;
   const { survey } = pool;
   const judge = couldMoreNodesHelp(pool);

@@ -14,9 +14,9 @@ import type { Prepared } from '../prepare/prepare.ts';
 import { provedShortOf } from './capacity.ts';
 import { leastThat } from './bisect.ts';
 import { attemptOn, describe, limitOf } from './sizing.ts';
-import type { Answer, Attempt, Terms } from './sizing.ts';
+import type { SizeAnswer, Attempt, Terms } from './sizing.ts';
 import { openNodes } from './trial.ts';
-import type { Judge, Trial } from './trial.ts';
+import type { PendingClassifier, Trial } from './trial.ts';
 
 /** What there is to be more of. */
 interface Growth {
@@ -106,13 +106,13 @@ function findGrowth(input: Input, terms: Terms, wanted: string, prepared: Prepar
 }
 
 /** `before` has the workloads that are Pending even with no more. With `mayWait`, only a lack of room fails a loss. */
-function judgeOf(growth: Growth, before: Trial | undefined, mayWait: boolean): Judge {
-  return (world, pod, loss, stuck) => {
+function judgeOf(growth: Growth, before: Trial | undefined, mayWait: boolean): PendingClassifier {
+  return (world, pod, loss, unplaced) => {
     const { workload } = pod.template;
     const competes = (): boolean =>
-      stuck().shortOfRoom && openNodes(world, pod).some(({ name }) => growth.nodes.has(name));
+      unplaced().lacksCapacity && openNodes(world, pod).some(({ name }) => growth.nodes.has(name));
     if (loss && competes()) return 'fails';
-    if (loss && /^Volume/.test(stuck().plugin)) return 'aside';
+    if (loss && /^Volume/.test(unplaced().plugin)) return 'aside';
     if (growth.grows(workload)) return loss && mayWait ? 'hopeless' : 'fails';
     if (loss) return !before || before.excused.has(refKey(workload.ref)) || mayWait ? 'unrelated' : 'fails';
     const waited = before?.aside.some(
@@ -123,7 +123,7 @@ function judgeOf(growth: Growth, before: Trial | undefined, mayWait: boolean): J
 }
 
 /** How many more replicas, or copies of a HostedCluster, the scheduler places, before and after each loss. */
-export function mostThatFit(input: Input, prepared: Prepared, wanted: string, terms: Terms): Answer {
+export function mostThatFit(input: Input, prepared: Prepared, wanted: string, terms: Terms): SizeAnswer {
   const { survive } = terms;
   const { cluster } = prepared.world;
   const growth = findGrowth(input, terms, wanted, prepared);

@@ -10,7 +10,7 @@ import { fewestNodes } from './count.ts';
 import { mostThatFit } from './fit.ts';
 import { findPool } from './pool.ts';
 import { smallestNodes } from './resources.ts';
-import type { Answer, SizeOptions, Sizing, Terms } from './sizing.ts';
+import type { SizeAnswer, SizeOptions, Sizing, Terms } from './sizing.ts';
 import { lossesOf } from './trial.ts';
 import type { Survive } from './trial.ts';
 
@@ -26,7 +26,7 @@ function checkLoss(world: World, survive: Survive): NotModelled[] {
   return fatal ? [{ object: CLUSTER_REF, reason }] : [];
 }
 
-function answer(input: Input, terms: Terms): [Answer, NotModelled[]] {
+function answer(input: Input, terms: Terms): [SizeAnswer, NotModelled[]] {
   const { pool: name, fit, resources, survive } = terms;
   if (name !== undefined && fit === undefined) {
     const pool = findPool(input, terms, name);

@@ -3,12 +3,12 @@ import { refKey } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import { HOSTNAME } from '../model/objects.ts';
 import type { Pod } from '../model/pod.ts';
-import { barsOf } from '../scheduler/plugins/inter-pod-affinity.ts';
+import { antiAffinityConflicts } from '../scheduler/plugins/inter-pod-affinity.ts';
 import { countByDomain, isHard, leastCount } from '../scheduler/spread-domains.ts';
 import type { World } from '../control-plane/world.ts';
 import type { Resizable } from './pool.ts';
 import { isAgent, openNodes } from './trial.ts';
-import type { Judge } from './trial.ts';
+import type { PendingClassifier } from './trial.ts';
 
 /** Whether the node could hold the pod, if only those of its pods stayed that `stays` picks. */
 function couldHold({ cluster }: World, node: Node, { template }: Pod, stays: (other: Pod) => boolean): boolean {
@@ -27,7 +27,7 @@ function isFromDump({ source, template: { workload } }: Pod): boolean {
 /** Whether a rule over zones, or other wide domains, shuts the pod out of a node and so out of any twin of it. */
 function widelyBarred({ cluster, scheduler }: World, { template }: Pod): (node: Node) => boolean {
   const hard = template.spread.filter(isHard);
-  const bars = barsOf(cluster, template)
+  const conflicts = antiAffinityConflicts(cluster, template)
     .filter(({ term }) => term.topology.key !== HOSTNAME)
     .map(({ term: { topology }, occupied }) => {
       const closed = new Set([...occupied.keys()].map(({ index }) => topology.domainOf[index]!));
@@ -42,11 +42,11 @@ function widelyBarred({ cluster, scheduler }: World, { template }: Pod): (node: 
       return ({ index }: Node): boolean =>
         spread.topology.domainOf[index]! < 0 || (counts.get(spread.topology.domainOf[index]!) ?? 0) > most;
     });
-  return (node) => [...bars, ...skews].some((shuts) => shuts(node));
+  return (node) => [...conflicts, ...skews].some((shuts) => shuts(node));
 }
 
 /** Judges a Pending pod by whether more of the pool's nodes could help it. */
-export function couldMoreNodesHelp(pool: Resizable): Judge {
+export function couldMoreNodesHelp(pool: Resizable): PendingClassifier {
   const { survey } = pool;
   const surveyed = new Map(survey.cluster.workloads.map((workload) => [refKey(workload.ref), workload]));
   const usable = (world: World, pod: Pod): Node[] =>
@@ -64,7 +64,7 @@ export function couldMoreNodesHelp(pool: Resizable): Judge {
     return openNodes(world, pod).some((node) => !pool.has(node) && couldHold(world, node, pod, stays));
   };
 
-  return (world, pod, loss, stuck) => {
+  return (world, pod, loss, unplaced) => {
     const neverPlaced = isFromDump(pod) ? 'aside' : 'hopeless';
     const tiedTo = world.cluster.node(pod.pinnedTo ?? pod.nodeName);
     if (tiedTo) return pool.has(tiedTo) ? neverPlaced : 'aside';
@@ -72,7 +72,7 @@ export function couldMoreNodesHelp(pool: Resizable): Judge {
     const zones = pod.nodeName === undefined ? zonesFor(pod) : new Set();
     const open = openNodes(world, pod);
     if (zones.size === 0) {
-      if (open.length > 0 && stuck().shortOfRoom && isCrowdedOut(world, pod)) return 'fails';
+      if (open.length > 0 && unplaced().lacksCapacity && isCrowdedOut(world, pod)) return 'fails';
       if (loss) return 'unrelated';
       return open.some((node) => !pool.has(node) && couldHold(world, node, pod, isAgent)) ? 'aside' : neverPlaced;
     }

@@ -8,8 +8,8 @@ import { provedShortOf } from './capacity.ts';
 import { leastThat } from './bisect.ts';
 import type { Resizable } from './pool.ts';
 import { attemptOn, describe, limitOf } from './sizing.ts';
-import type { Answer, Attempt, NodeSize, Terms } from './sizing.ts';
-import type { Judge, Trial } from './trial.ts';
+import type { SizeAnswer, Attempt, NodeSize, Terms } from './sizing.ts';
+import type { PendingClassifier, Trial } from './trial.ts';
 
 const MI = 2 ** 20;
 /** Sizes go in steps of 100m and 128Mi, up to 2,048 CPUs and 32Ti. */
@@ -29,7 +29,7 @@ function sizeOf({ cpu, memory }: Steps): NodeSize {
 }
 
 /** A pod counts if a node of the pool would take it but for its size. */
-function couldLargerNodesHelp(pool: Resizable): Judge {
+function couldLargerNodesHelp(pool: Resizable): PendingClassifier {
   return (world, pod, loss) => {
     const { cluster, scheduler } = world;
     const miss = scheduler.nearestMiss(pod);
@@ -52,7 +52,7 @@ function overfull({ cluster }: World, pool: Resizable): Trial['failure'] {
 }
 
 /** The least CPU, and then the least memory beside it, that each node of the pool needs at its present count. */
-export function smallestNodes(pool: Resizable, terms: Terms): Answer {
+export function smallestNodes(pool: Resizable, terms: Terms): SizeAnswer {
   const { current } = pool;
   if (current === 0) throw new InputError('the pool has no nodes, so there is no size to find; give it a count');
   const judge = couldLargerNodesHelp(pool);

@@ -3,7 +3,7 @@ import type { NotModelled, ObjectRef } from '../model/document.ts';
 import type { Certainty } from '../verify/explore.ts';
 import type { API_VERSION, Coverage, Options, Prepared } from '../prepare/prepare.ts';
 import { runTrial } from './trial.ts';
-import type { Judge, Shortfall, Survive, Trial } from './trial.ts';
+import type { PendingClassifier, Shortfall, Survive, Trial } from './trial.ts';
 
 /** Give either `pool` or `fit`. */
 export interface SizeOptions extends Options {
@@ -55,7 +55,7 @@ export interface Sizing {
 /** The options with their defaults. */
 export type Terms = SizeOptions & { survive: Survive; seed: number };
 
-export type Answer = Omit<Sizing, 'apiVersion' | 'kind' | 'survive'>;
+export type SizeAnswer = Omit<Sizing, 'apiVersion' | 'kind' | 'survive'>;
 
 export function describe({ object, loss, reason }: Shortfall): string {
   return `${loss === null ? '' : `after losing ${loss}, `}${refKey(object)} has a pod with no node: ${reason}`;
@@ -63,10 +63,14 @@ export function describe({ object, loss, reason }: Shortfall): string {
 
 /** A trial, with what it has to say besides its verdict. */
 export interface Attempt extends Trial {
-  caveats: Pick<Answer, 'holds' | 'leftOut' | 'coverage' | 'notModelled'>;
+  caveats: Pick<SizeAnswer, 'holds' | 'leftOut' | 'coverage' | 'notModelled'>;
 }
 
-export function attemptOn({ world, coverage, notModelled }: Prepared, { survive, seed }: Terms, judge: Judge): Attempt {
+export function attemptOn(
+  { world, coverage, notModelled }: Prepared,
+  { survive, seed }: Terms,
+  judge: PendingClassifier,
+): Attempt {
   const trial = runTrial(world, survive, seed, judge);
   const holds = trial.aside.every(({ loss }) => loss !== null);
   return { ...trial, caveats: { holds, leftOut: trial.aside, coverage, notModelled: notModelled() } };
@@ -77,7 +81,7 @@ export function limitOf(
   step: string,
   failure: Shortfall,
   short: readonly string[],
-): Pick<Answer, 'limitedBy' | 'certainty' | 'reason'> {
+): Pick<SizeAnswer, 'limitedBy' | 'certainty' | 'reason'> {
   return {
     limitedBy: short.length === 0 || short.includes(failure.limitedBy) ? failure.limitedBy : short[0]!,
     certainty: short.length > 0 ? 'always' : 'unknown',

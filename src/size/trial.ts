@@ -11,15 +11,15 @@ import { requiredNodeTerms } from '../model/selector.ts';
 
 import { NOTHING, play } from '../scenario/run.ts';
 import { scheduleTask } from '../scenario/scheduling.ts';
-import { settling } from '../scenario/converge.ts';
-import type { Stage } from '../scenario/phase.ts';
-import { whyStuck } from '../control-plane/unschedulable-reason.ts';
-import type { Stuck } from '../control-plane/unschedulable-reason.ts';
+import { convergence } from '../scenario/converge.ts';
+import type { Phase } from '../scenario/phase.ts';
+import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
+import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
 
 export type Survive = 'node' | 'zone' | 'none';
 
-export interface Loss {
+export interface SizedLoss {
   /** `node-1` or `zone a`. */
   label: string;
   isZone: boolean;
@@ -40,9 +40,14 @@ export interface Shortfall {
  * What a Pending pod means for the size on trial: it is too small; no size would do; the size is not to blame, which
  * is worth saying; or the pod has nothing to do with the question.
  */
-export type Verdict = 'fails' | 'hopeless' | 'aside' | 'unrelated';
+export type PendingVerdict = 'fails' | 'hopeless' | 'aside' | 'unrelated';
 
-export type Judge = (world: World, pod: Pod, loss: Loss | undefined, stuck: () => Stuck) => Verdict;
+export type PendingClassifier = (
+  world: World,
+  pod: Pod,
+  loss: SizedLoss | undefined,
+  unplaced: () => UnschedulableReason,
+) => PendingVerdict;
 
 export interface Trial {
   /** The first thing that failed. The trial stops there. */
@@ -96,7 +101,7 @@ export function movesOnLoss(world: World, pod: Pod): boolean {
   return shunsLostNodes && !pod.terminating && template.workload.controller !== 'None' && !isTiedToNode(world, pod);
 }
 
-export function lossesOf({ cluster }: World, survive: Survive): Loss[] {
+export function lossesOf({ cluster }: World, survive: Survive): SizedLoss[] {
   const up = survive === 'none' ? [] : cluster.nodes.filter((node) => cluster.isUp(node));
   if (survive === 'node') return up.map((node) => ({ label: node.name, isZone: false, nodes: [node] }));
   return [...groupBy(up, ({ zone }) => zone)].flatMap(([zone, nodes]) =>
@@ -105,7 +110,7 @@ export function lossesOf({ cluster }: World, survive: Survive): Loss[] {
 }
 
 /** The nodes stop, and their pods are cleared away, as an out-of-service taint has it. So StatefulSet pods move too. */
-function evacuation(world: World, { nodes }: Loss, since: number): Stage {
+function evacuation(world: World, { nodes }: SizedLoss, since: number): Phase {
   return {
     begin: () => {
       for (const node of nodes) world.cluster.setState(node, NodeState.Unreachable, true);
@@ -117,9 +122,9 @@ function evacuation(world: World, { nodes }: Loss, since: number): Stage {
   };
 }
 
-function limitOf({ cluster, scheduler }: World, pod: Pod, { plugin, shortOfRoom }: Stuck): string {
+function limitOf({ cluster, scheduler }: World, pod: Pod, { plugin, lacksCapacity }: UnschedulableReason): string {
   const nodes = [...scheduler.candidates(pod)].filter((index) => cluster.isUp(cluster.nodes[index]!));
-  if (!shortOfRoom) {
+  if (!lacksCapacity) {
     if (plugin === 'InterPodAffinity' && !pod.template.terms.some(({ anti, required }) => anti && required))
       return 'pod affinity';
     return LIMITS[plugin] ?? 'volumes';
@@ -132,23 +137,23 @@ function limitOf({ cluster, scheduler }: World, pod: Pod, { plugin, shortOfRoom 
 }
 
 /** Places every pod in one seeded run, then suffers each loss in turn. It leaves the world at rest. */
-export function runTrial(world: World, survive: Survive, seed: number, judge: Judge): Trial {
+export function runTrial(world: World, survive: Survive, seed: number, judge: PendingClassifier): Trial {
   const { cluster } = world;
   const trial: Trial = { hopeless: [], aside: [], excused: new Set() };
   const listed = new Set<string>();
-  const weigh = (pods: Iterable<Pod>, loss?: Loss): void => {
+  const weigh = (pods: Iterable<Pod>, loss?: SizedLoss): void => {
     const seen = new Set<Template | Pod>();
-    const known = new Map<Pod, Stuck>();
+    const known = new Map<Pod, UnschedulableReason>();
     for (const pod of pods) {
       if (seen.size === seen.add(pod.pinnedTo === undefined ? pod.template : pod).size) continue;
-      const stuck = (): Stuck => memo(known, pod, () => whyStuck(world, pod));
+      const unplaced = (): UnschedulableReason => memo(known, pod, () => whyUnschedulable(world, pod));
       const object = pod.template.workload.ref;
-      const verdict = judge(world, pod, loss, stuck);
+      const verdict = judge(world, pod, loss, unplaced);
       const shortfall = (): Shortfall => ({
         object,
         loss: loss?.label ?? null,
-        limitedBy: limitOf(world, pod, stuck()),
-        reason: stuck().reason,
+        limitedBy: limitOf(world, pod, unplaced()),
+        reason: unplaced().reason,
       });
       if (verdict === 'fails') return void (trial.failure = shortfall());
       trial.excused.add(refKey(object));
@@ -156,7 +161,7 @@ export function runTrial(world: World, survive: Survive, seed: number, judge: Ju
         trial[verdict].push(shortfall());
     }
   };
-  play(settling(world), { random: seeded(seed) });
+  play(convergence(world), { random: seeded(seed) });
   for (const [{ ref }, reason] of world.controllers.rejected)
     trial.aside.push({
       object: ref,

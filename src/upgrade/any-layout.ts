@@ -4,7 +4,7 @@ import { staysOnNode } from '../model/pod.ts';
 import type { Pod, Template } from '../model/pod.ts';
 import { claimsOf } from '../scheduler/claims.ts';
 import type { NodeSet } from '../scheduler/node-sets.ts';
-import { attractionOf, barsOf, incomingGroup } from '../scheduler/plugins/inter-pod-affinity.ts';
+import { attractionOf, antiAffinityConflicts, incomingGroup } from '../scheduler/plugins/inter-pod-affinity.ts';
 import { isHard } from '../scheduler/spread-domains.ts';
 import type { World } from '../control-plane/world.ts';
 
@@ -13,7 +13,7 @@ export interface Prospect {
   /** The nodes that could take it if they held only the pods that stay. */
   nodes: ReadonlySet<Node>;
   /** The pods that each shut it out of one node or domain. Its own is among them if it is kept from its like. */
-  rivals: ReadonlySet<Pod>;
+  competitors: ReadonlySet<Pod>;
   /** Whether a rival shuts it out of no more than one node. */
   perNode: boolean;
   /** Whether it is kept from rivals by domains of several nodes. */
@@ -33,7 +33,7 @@ interface Load {
 
 const NO_PROSPECT: Prospect = {
   nodes: new Set(),
-  rivals: new Set(),
+  competitors: new Set(),
   perNode: false,
   isWide: false,
   mayPreempt: true,
@@ -91,20 +91,20 @@ export class AnyLayout {
   #prospect(pod: Pod, arrival: Pod): Prospect {
     const { cluster, scheduler } = this.#world;
     const { template } = arrival;
-    const bars = barsOf(cluster, template);
+    const conflicts = antiAffinityConflicts(cluster, template);
     const [spread, ...moreSpreads] = template.spread.filter(isHard);
-    const wide = unique(bars.map(({ term }) => term.topology)).filter(({ perNode }) => !perNode);
+    const wide = unique(conflicts.map(({ term }) => term.topology)).filter(({ perNode }) => !perNode);
     const reachable = this.#reachable(arrival);
     if (!reachable || attractionOf(cluster, template) || moreSpreads.length > 0 || wide.length + +!!spread > 1)
       return NO_PROSPECT;
 
     const tokens = [
-      ...bars.flatMap(({ own, term }) => own?.templates ?? [term as unknown]),
+      ...conflicts.flatMap(({ own, term }) => own?.templates ?? [term as unknown]),
       ...template.ports.map(({ key }) => key),
     ];
-    const rivals = new Set(tokens.flatMap((token) => this.#holders.get(token) ?? []));
-    const others = rivals.size - Number(rivals.has(pod));
-    const { nodes, full } = this.#room(template, reachable);
+    const competitors = new Set(tokens.flatMap((token) => this.#holders.get(token) ?? []));
+    const others = competitors.size - Number(competitors.has(pod));
+    const { nodes, full } = this.#capacity(template, reachable);
     const topology = spread?.topology ?? wide[0];
     const byDomain = groupBy(nodes, ({ index }) => topology?.domainOf[index] ?? index);
     byDomain.delete(-1);
@@ -117,10 +117,10 @@ export class AnyLayout {
       const smallest = everyDomain ? Math.min(...sizes) : 0;
       spare = (cordoned) => smallest - cordoned - full - others - 1;
     }
-    const outranks = [...rivals].some((rival) => rival.template.priority < template.priority);
+    const outranks = [...competitors].some((competitor) => competitor.template.priority < template.priority);
     return {
       nodes: new Set(nodes),
-      rivals,
+      competitors,
       perNode: !spread && sizes.every((size) => size === 1),
       isWide: wide.length > 0,
       mayPreempt: outranks || spread !== undefined || full > 0 || nodes.length < reachable.length,
@@ -146,7 +146,7 @@ export class AnyLayout {
   }
 
   /** The nodes that are large enough, and the most of them that all the other pods could fill together. */
-  #room(template: Template, reachable: readonly Node[]): { nodes: Node[]; full: number } {
+  #capacity(template: Template, reachable: readonly Node[]): { nodes: Node[]; full: number } {
     const { resources } = this.#world.cluster;
     const { total, largest, weight } = this.#loadOn(this.#world.scheduler.nodeSets.of(template));
     const nodes: Node[] = [];

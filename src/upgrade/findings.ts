@@ -5,13 +5,13 @@ import { podName } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { count, listOf } from '../model/words.ts';
 import { loopRemedy } from '../rules/shared/advice.ts';
-import { blockedSighting } from '../rules/drain-blocked.ts';
-import { strandedSighting } from '../rules/drain-strands.ts';
-import type { Sighting } from '../rules/shared/rule.ts';
+import { blockedViolation } from '../rules/drain-blocked.ts';
+import { strandedViolation } from '../rules/drain-strands.ts';
+import type { Violation } from '../rules/shared/rule.ts';
 import { drainable } from '../scenario/drain.ts';
 import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
-import type { Judged } from '../verify/verify.ts';
-import type { Fact } from '../scenario/phase.ts';
+import type { Verified } from '../verify/verify.ts';
+import type { Problem } from '../scenario/phase.ts';
 import { activePools } from '../platforms/upgrade-plan.ts';
 import type { Stall, UpgradePlan } from '../platforms/upgrade-plan.ts';
 import { mayReturn } from './retrying-drain.ts';
@@ -19,13 +19,13 @@ import type { Upgrade } from './upgrade.ts';
 import type { World } from '../control-plane/world.ts';
 import { COUPLED_SINCE, isUncoupled } from './pools.ts';
 
-function loopSighting({ workload, pod, node }: Extract<Fact, { kind: 'returned' }>): Sighting {
+function loopViolation({ workload, pod, node }: Extract<Problem, { kind: 'returned' }>): Violation {
   const message = `Draining ${node.name} never ends: each attempt evicts ${podName(pod)}, and its replacement has nowhere to go but the cordoned node.`;
   return { about: workload, message, remedy: loopRemedy(workload) };
 }
 
 /** The pods that a cordon does not keep out. They slow a drain down even where they do not stop it. */
-export function returnSightings(world: World, plan: UpgradePlan): Sighting[] {
+export function returnViolations(world: World, plan: UpgradePlan): Violation[] {
   const nodes = world.hooks.neverDrains ? [] : activePools(plan).flatMap((pool) => pool.nodes);
   return nodes
     .flatMap(drainable)
@@ -40,20 +40,20 @@ export function returnSightings(world: World, plan: UpgradePlan): Sighting[] {
 }
 
 /** The rule and the words for what a run of the upgrade showed. */
-export function factSighting(world: World, upgrade: Upgrade, { facts }: Judged): [string, Sighting] {
-  const fact = facts[0]!;
-  const nodes = facts.flatMap((each) => ('node' in each ? each.node.name : []));
-  if (fact.kind === 'blocked') return ['drain-blocked', { ...blockedSighting(fact), nodes }];
-  if (fact.kind === 'returned') return ['drain-loops', { ...loopSighting(fact), nodes }];
-  const pending = fact as Extract<Fact, { kind: 'pending' }>;
-  return ['drain-strands', strandedSighting(world, pending, upgrade.waitedFor(pending), facts.length)];
+export function problemViolation(world: World, upgrade: Upgrade, { problems }: Verified): [string, Violation] {
+  const problem = problems[0]!;
+  const nodes = problems.flatMap((each) => ('node' in each ? each.node.name : []));
+  if (problem.kind === 'blocked') return ['drain-blocked', { ...blockedViolation(problem), nodes }];
+  if (problem.kind === 'returned') return ['drain-loops', { ...loopViolation(problem), nodes }];
+  const pending = problem as Extract<Problem, { kind: 'pending' }>;
+  return ['drain-strands', strandedViolation(world, pending, upgrade.waitedFor(pending), problems.length)];
 }
 
 /** For a pod that would stop the upgrade, even if another stops it sooner. */
-export function blockerSighting(pod: Pod): Sighting {
+export function blockerViolation(pod: Pod): Violation {
   const { workload } = pod.template;
   const refusal = evictionRefusal(pod)!;
-  return blockedSighting({ kind: 'blocked', workload, pod, node: pod.node!, refusal, waiting: undefined });
+  return blockedViolation({ kind: 'blocked', workload, pod, node: pod.node!, refusal, waiting: undefined });
 }
 
 export function describeStall({ unavailable }: UpgradePlan, { pool, nodes, starved }: Stall): string {
@@ -66,7 +66,7 @@ export function describeStall({ unavailable }: UpgradePlan, { pool, nodes, starv
   return `the ${pool.name} pool takes out no node: ${why}, and ${holds}`;
 }
 
-export function stallSighting(plan: UpgradePlan, stall: Stall): Sighting {
+export function stallViolation(plan: UpgradePlan, stall: Stall): Violation {
   const { pool, nodes } = stall;
   const onlyCordoned = nodes.every((node) => plan.unavailable.get(node)!.fate === 'waits');
   return {
@@ -82,7 +82,7 @@ export function stallSighting(plan: UpgradePlan, stall: Stall): Sighting {
   };
 }
 
-export function quorumSighting(down: readonly Node[]): Sighting {
+export function quorumViolation(down: readonly Node[]): Violation {
   const nodes = down.map(({ name }) => name);
   return {
     about: { ref: CLUSTER_REF, source: down[0]!.document.source },
@@ -100,11 +100,11 @@ const PAUSE = 'Pause the arbiter pool until the masters are updated.';
 export function arbiterRisk(
   plan: UpgradePlan,
   version: string | undefined,
-): { sightings: Sighting[]; notModelled: NotModelled[] } {
+): { violations: Violation[]; notModelled: NotModelled[] } {
   const pools = activePools(plan).filter(({ controlPlane }) => controlPlane);
   const arbiter = pools.length > 1 && pools.find(({ name }) => name === 'arbiter');
-  if (!arbiter) return { sightings: [], notModelled: [] };
-  const sighting: Sighting = {
+  if (!arbiter) return { violations: [], notModelled: [] };
+  const violation: Violation = {
     about: arbiter.about,
     nodes: pools.flatMap(({ nodes }) => nodes.map(({ name }) => name)),
     severity: 'warning',
@@ -114,7 +114,7 @@ export function arbiterRisk(
   };
   const reason = `the arbiter is taken to wait for the masters, but an older release (before ${COUPLED_SINCE}) ${TOGETHER}; --openshift-version says which yours is`;
   return {
-    sightings: isUncoupled(version) ? [sighting] : [],
+    violations: isUncoupled(version) ? [violation] : [],
     notModelled: version === undefined ? [{ object: arbiter.about.ref, reason }] : [],
   };
 }

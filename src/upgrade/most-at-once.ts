@@ -38,11 +38,12 @@ function withWidth(plan: UpgradePlan, width: number): UpgradePlan {
   return { ...plan, lanes };
 }
 
-function whyItStops({ completes, facts }: Outcome): string | undefined {
-  for (const fact of facts) {
-    const name = refKey(fact.workload.ref);
-    if (fact.kind === 'blocked') return `${name} cannot leave ${fact.node.name}: ${describeRefusal(fact.refusal)}`;
-    if (fact.kind === 'returned') return `${name} keeps returning to ${fact.node.name}`;
+function whyItStops({ completes, problems }: Outcome): string | undefined {
+  for (const problem of problems) {
+    const name = refKey(problem.workload.ref);
+    if (problem.kind === 'blocked')
+      return `${name} cannot leave ${problem.node.name}: ${describeRefusal(problem.refusal)}`;
+    if (problem.kind === 'returned') return `${name} keeps returning to ${problem.node.name}`;
   }
   return completes ? undefined : 'the upgrade does not complete';
 }

@@ -4,7 +4,7 @@ import type { Node } from '../model/node.ts';
 import type { IntOrPercent } from '../model/objects.ts';
 import { machineConfigPools, openShiftPlan, widthOf } from '../platforms/openshift/upgrade-pools.ts';
 import { etcdNodes } from '../control-plane/etcd-quorum.ts';
-import type { Pool, Unavailable, UpgradePlan } from '../platforms/upgrade-plan.ts';
+import type { UpgradePool, Unavailable, UpgradePlan } from '../platforms/upgrade-plan.ts';
 import type { World } from '../control-plane/world.ts';
 import type { Prepared } from '../prepare/prepare.ts';
 
@@ -20,7 +20,7 @@ function kubernetesPlan(world: World, maxUnavailable: IntOrPercent | undefined):
   const { nodes: all } = world.cluster;
   const isControlPlane = (node: Node): boolean =>
     etcdNodes(world).includes(node) || node.roles.some((role) => /^(control-?plane|master)$/.test(role));
-  const pools = [true, false].flatMap((controlPlane): Pool[] => {
+  const pools = [true, false].flatMap((controlPlane): UpgradePool[] => {
     const nodes = all.filter((node) => isControlPlane(node) === controlPlane);
     if (!nodes[0]) return [];
     const about = { ref: CLUSTER_REF, source: nodes[0].document.source };

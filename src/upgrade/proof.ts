@@ -1,4 +1,4 @@
-import type { Budget } from '../model/budget.ts';
+import type { Pdb } from '../model/budget.ts';
 import { groupBy, memo, sum } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { staysOnNode } from '../model/pod.ts';
@@ -8,7 +8,7 @@ import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import { etcdNodes, etcdQuorum } from '../control-plane/etcd-quorum.ts';
 import { isGuard, mayReturn } from './retrying-drain.ts';
 import { activePools, mostOut, stallsOf } from '../platforms/upgrade-plan.ts';
-import type { Pool, UpgradePlan } from '../platforms/upgrade-plan.ts';
+import type { UpgradePool, UpgradePlan } from '../platforms/upgrade-plan.ts';
 import type { AnyLayout, Prospect } from './any-layout.ts';
 
 import type { World } from '../control-plane/world.ts';
@@ -22,7 +22,7 @@ export interface Proof {
   /** Whether no pod that can run outside the control plane ever waits for a node. */
   neverWaits: boolean;
   /** Whether every pod would be on a node that is updated, wherever the unplaced ones had first landed. */
-  anyLanding: boolean;
+  anyPlacement: boolean;
   /** The pods that can never be evicted. */
   blockers: Pod[];
 }
@@ -31,12 +31,12 @@ export interface Proof {
 function isNeverEvicted(pod: Pod): boolean {
   const refusal = evictionRefusal(pod);
   if (refusal?.cause !== 'budget') return refusal !== undefined;
-  const { budget, status } = refusal;
+  const { pdb, status } = refusal;
   if (status.expected === 0) return true;
-  if (budget.workloads.size > 1 && status.healthy < status.expected) return false;
-  const atBest = sum(budget.workloads, ([{ replicas, pods }, selected]) => {
-    const sick = [...pods].filter((each) => each.sick && each.template.budgets.includes(budget));
-    return selected + Math.max(0, replicas - pods.size) - sick.length;
+  if (pdb.workloads.size > 1 && status.healthy < status.expected) return false;
+  const atBest = sum(pdb.workloads, ([{ replicas, pods }, selected]) => {
+    const neverReady = [...pods].filter((each) => each.neverReady && each.template.pdbs.includes(pdb));
+    return selected + Math.max(0, replicas - pods.size) - neverReady.length;
   });
   return pod.ready ? atBest <= status.desired : atBest < status.desired;
 }
@@ -70,13 +70,13 @@ class Prover {
     const evicted = hooks.neverDrains ? [] : updated.flatMap(drainable);
     const blockers = evicted.filter((pod) => isNeverEvicted(pod) && isSafe(pod));
     const stops = blockers.length > 0 || stallsOf(plan).length > 0;
-    const anyLanding =
+    const anyPlacement =
       updated.length === cluster.nodes.length &&
       [...this.#layout.movers.keys()].every(
         (pod) => pod.nodeName !== undefined || this.#fitsNowhere(pod) || this.#layout.prospectOf(pod).spare(0) >= 0,
       );
     const completes = stops ? false : undefined;
-    const proof = { completes, keepsPlaced: false, neverWaits: false, anyLanding, blockers };
+    const proof = { completes, keepsPlaced: false, neverWaits: false, anyPlacement, blockers };
     if (!this.#isOrderly()) return proof;
     if (hooks.neverDrains) return { ...proof, completes: !stops, keepsPlaced: true, neverWaits: true };
     const pods = [...cluster.pods()];
@@ -84,19 +84,19 @@ class Prover {
 
     const doubtful = [
       ...arrivals.filter((pod) => this.#spareOf(pod) < 0 && mayReturn(this.#world, pod)),
-      ...pods.filter((pod) => pod.template.budgets.length > 1),
-      ...[...groupBy(pods, ({ template }) => template.budgets[0])].flatMap(([budget, members]) =>
-        !budget || this.#neverBlocks(budget, members) ? [] : members,
+      ...pods.filter((pod) => pod.template.pdbs.length > 1),
+      ...[...groupBy(pods, ({ template }) => template.pdbs[0])].flatMap(([pdb, members]) =>
+        !pdb || this.#neverBlocks(pdb, members) ? [] : members,
       ),
     ].filter((pod) => isGuard(pod) || !staysOnNode(pod.template.workload));
-    const stuck = this.#lanesOf(doubtful);
+    const unplaced = this.#lanesOf(doubtful);
     const left = new Map<Prospect, number>();
     const others = new Set(activePools(plan).flatMap(({ controlPlane, nodes }) => (controlPlane ? [] : nodes)));
     const waiting = this.#candidatesOf(arrivals.filter((pod) => this.#mayWait(pod)));
     return {
       ...proof,
-      completes: completes ?? (stuck.length === 0 || undefined),
-      keepsPlaced: arrivals.every((pod) => pod.node && this.#spareOf(pod, stuck, left) >= 0),
+      completes: completes ?? (unplaced.length === 0 || undefined),
+      keepsPlaced: arrivals.every((pod) => pod.node && this.#spareOf(pod, unplaced, left) >= 0),
       neverWaits: [...waiting.keys()].every((indexes) => !indexes.some((index) => others.has(cluster.nodes[index]!))),
     };
   }
@@ -120,7 +120,7 @@ class Prover {
     return !pod.node && pod.nodeName === undefined && this.#world.scheduler.candidates(pod).length === 0;
   }
 
-  #spareOf(pod: Pod, lanes: readonly Pool[][] = this.#plan.lanes, known = this.#spare): number {
+  #spareOf(pod: Pod, lanes: readonly UpgradePool[][] = this.#plan.lanes, known = this.#spare): number {
     const prospect = this.#layout.prospectOf(pod);
     return memo(known, prospect, () => prospect.spare(mostOut(lanes, (node) => prospect.nodes.has(node))));
   }
@@ -149,7 +149,7 @@ class Prover {
   }
 
   /** The lanes with a node on which one of these pods is, or may come to be. */
-  #lanesOf(pods: readonly Pod[]): Pool[][] {
+  #lanesOf(pods: readonly Pod[]): UpgradePool[][] {
     const reached = new Set(pods.map(({ node }) => node?.index));
     for (const candidates of this.#candidatesOf(pods.filter((pod) => !isGuard(pod))).keys())
       for (const index of candidates) reached.add(index);
@@ -157,27 +157,29 @@ class Prover {
     return this.#plan.lanes.filter((lane) => mostOut([lane], isReached) > 0);
   }
 
-  #neverBlocks(budget: Budget, members: readonly Pod[]): boolean {
+  #neverBlocks(pdb: Pdb, members: readonly Pod[]): boolean {
     const { movers } = this.#layout;
-    const { allowed } = budget.status();
+    const { allowed } = pdb.status();
     if (members.every(isGuard)) {
       const nodes = new Set(members.map(({ node }) => node));
       return nodes.size === members.length && mostOut(this.#plan.lanes, (node) => nodes.has(node)) <= allowed;
     }
     const isMadeGood = (pod: Pod): boolean => {
-      const budgets = movers.get(pod)?.template.budgets;
-      return budgets?.length === 1 && budgets[0] === budget && !pod.terminating;
+      const pdbs = movers.get(pod)?.template.pdbs;
+      return pdbs?.length === 1 && pdbs[0] === pdb && !pod.terminating;
     };
     if (allowed === 0 || !members.every(isMadeGood)) return false;
-    const ordered = [...budget.workloads.keys()].filter(({ spec }) => spec?.stateful?.ordered);
+    const ordered = [...pdb.workloads.keys()].filter(({ spec }) => spec?.stateful?.ordered);
     if (ordered.some(({ pods }) => [...pods].some((pod) => !pod.ready))) return false;
     return members.every((pod) => {
       const spare = this.#spareOf(pod);
       if (spare >= 0) return true;
       // The pod that cannot leave is a rival on a node that is closed anyway, and a Pending rival closes none.
-      const { rivals, perNode } = this.#layout.prospectOf(pod);
+      const { competitors, perNode } = this.#layout.prospectOf(pod);
       const pending = -spare - 1;
-      return perNode && members.every((other) => rivals.has(other)) && pending < (ordered.length > 0 ? 1 : allowed);
+      return (
+        perNode && members.every((other) => competitors.has(other)) && pending < (ordered.length > 0 ? 1 : allowed)
+      );
     });
   }
 }

@@ -5,12 +5,12 @@ import { canEnterCordoned, drainable, evictTask } from '../scenario/drain.ts';
 import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import { lingers } from '../verify/independence.ts';
 import { goneTask, schedulingOptions } from '../scenario/scheduling.ts';
-import type { Breadth, Options, Task } from '../scenario/phase.ts';
+import type { Breadth, Choices, Task } from '../scenario/phase.ts';
 import type { World } from '../control-plane/world.ts';
 
 /** A guard stands in for a static pod, so that a budget can protect it. Its operator ties it to the node. */
-export function isGuard({ template: { workload, budgets } }: Pod): boolean {
-  return workload.nodeBound && workload.controller !== 'Static' && budgets.length > 0;
+export function isGuard({ template: { workload, pdbs } }: Pod): boolean {
+  return workload.nodeBound && workload.controller !== 'Static' && pdbs.length > 0;
 }
 
 /** Whether a cordon fails to keep the pod's replacement off a node. */
@@ -61,11 +61,11 @@ export class RetryingDrain {
    * Evicts a returned pod again. Attempts that only bring it back change nothing, so the step is the attempt that
    * gets it away, and cannot go while there is none. `isAway` leaves out nodes that would pass it back.
    */
-  retry(pod: Pod, breadth: Breadth, isAway: (node: Node) => boolean): Options | undefined {
+  retry(pod: Pod, breadth: Breadth, isAway: (node: Node) => boolean): Choices | undefined {
     const world = this.#world;
     const { cluster, controllers } = world;
     if (!pod.exists || evictionRefusal(pod)) return undefined;
-    const replace = (): { successor: Pod; options: Options } | undefined => {
+    const replace = (): { successor: Pod; options: Choices } | undefined => {
       const since = cluster.nextPodId;
       controllers.delete(pod);
       const successor = [...pod.template.workload.pods].find(({ id }) => id >= since);

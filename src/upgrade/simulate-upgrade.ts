@@ -6,11 +6,11 @@ import { drainBlocked } from '../rules/drain-blocked.ts';
 import { drainLoops } from '../rules/drain-loops.ts';
 import { quorumLost } from '../rules/quorum-lost.ts';
 import { rolloutStalls } from '../rules/rollout-stalls.ts';
-import type { Rule, Sighting } from '../rules/shared/rule.ts';
+import type { Rule, Violation } from '../rules/shared/rule.ts';
 import type { Step } from '../control-plane/events.ts';
 import type { Certainty } from '../verify/explore.ts';
-import type { Judged } from '../verify/verify.ts';
-import { settling } from '../scenario/converge.ts';
+import type { Verified } from '../verify/verify.ts';
+import { convergence } from '../scenario/converge.ts';
 import { stallsOf } from '../platforms/upgrade-plan.ts';
 import type { UpgradePlan } from '../platforms/upgrade-plan.ts';
 import { proveUpgrade } from './proof.ts';
@@ -26,12 +26,12 @@ import { simulateScenario } from '../check/simulation.ts';
 import type { Simulation } from '../check/simulation.ts';
 import {
   arbiterRisk,
-  blockerSighting,
+  blockerViolation,
   describeStall,
-  factSighting,
-  quorumSighting,
-  returnSightings,
-  stallSighting,
+  problemViolation,
+  quorumViolation,
+  returnViolations,
+  stallViolation,
 } from './findings.ts';
 import { planUpgrade } from './pools.ts';
 import { mostAtOnce } from './most-at-once.ts';
@@ -93,8 +93,8 @@ function joinFindings(seen: readonly Finding[], foreseen: readonly Finding[]): F
   return inReportOrder([...new Map(bestLast.map((finding) => [findingKey(finding), finding])).values()]);
 }
 
-function findingsOf(rule: Rule, sightings: readonly Sighting[]): Finding[] {
-  return [...gather(rule, sightings).values()].map(toFinding);
+function findingsOf(rule: Rule, violations: readonly Violation[]): Finding[] {
+  return [...gather(rule, violations).values()].map(toFinding);
 }
 
 /** What is worked out once, from the first way in which the unplaced pods land. */
@@ -129,20 +129,20 @@ export function simulateUpgrade(input: Input, options: UpgradeOptions = {}): Upg
       asGiven: [...cluster.pods()].every((pod) => placed.has(pod)),
       mostAtOnce: mostAtOnce(world, plan, layout, effort),
       findings: [
-        ...findingsOf(drainLoops, returnSightings(world, plan)),
-        ...findingsOf(drainBlocked, proof.blockers.map(blockerSighting)),
+        ...findingsOf(drainLoops, returnViolations(world, plan)),
+        ...findingsOf(drainBlocked, proof.blockers.map(blockerViolation)),
       ],
     };
     const settles = proof.completes !== undefined && proof.keepsPlaced;
     determined ||= settles;
     return settles;
   };
-  const sightingOf = (judged: Judged): [string, Sighting] => {
-    const [rule, sighting] = factSighting(world, upgrade, judged);
+  const violationOf = (verified: Verified): [string, Violation] => {
+    const [rule, violation] = problemViolation(world, upgrade, verified);
     // The proof covers the verdict, and not all that one run meets on its way.
-    return [rule, determined && judged.certainty === 'always' ? { ...sighting, certainty: 'unknown' } : sighting];
+    return [rule, determined && verified.certainty === 'always' ? { ...violation, certainty: 'unknown' } : violation];
   };
-  const result = simulateScenario(prepared, { stages: [upgrade], isDetermined, sightingOf }, effort);
+  const result = simulateScenario(prepared, { phases: [upgrade], isDetermined, violationOf }, effort);
 
   const { proof, asGiven, findings } = survey!;
   const stalls = stallsOf(plan);
@@ -152,11 +152,11 @@ export function simulateUpgrade(input: Input, options: UpgradeOptions = {}): Upg
     ...findings,
     ...findingsOf(
       rolloutStalls,
-      stalls.map((stall) => stallSighting(plan, stall)),
+      stalls.map((stall) => stallViolation(plan, stall)),
     ),
-    ...findingsOf(quorumLost, [...(down ? [quorumSighting(down)] : []), ...arbiter.sightings]),
+    ...findingsOf(quorumLost, [...(down ? [quorumViolation(down)] : []), ...arbiter.violations]),
   ];
-  const holds = proof.completes !== undefined && (asGiven || (proof.anyLanding && settling(world).length === 1));
+  const holds = proof.completes !== undefined && (asGiven || (proof.anyPlacement && convergence(world).length === 1));
   const isProved = holds || stalls.length > 0 || proof.blockers.some((pod) => placed.has(pod));
   const certainty = holds && proof.keepsPlaced && result.certainty === 'unknown' ? 'always' : result.certainty;
   const stops = stalls.map((stall): Step => ({ action: 'stop', message: describeStall(plan, stall) }));

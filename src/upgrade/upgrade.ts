@@ -4,19 +4,19 @@ import type { Node } from '../model/node.ts';
 import { byId, podName, staysOnNode } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { count } from '../model/words.ts';
-import { blockedFacts } from '../scenario/drain.ts';
+import { blockedProblems } from '../scenario/drain.ts';
 import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import { etcdNodes, etcdQuorum, quorumSize } from '../control-plane/etcd-quorum.ts';
 import { recording } from '../scenario/run.ts';
-import { pendingFacts, scheduleTask, schedulingOptions } from '../scenario/scheduling.ts';
+import { pendingProblems, scheduleTask, schedulingOptions } from '../scenario/scheduling.ts';
 import { single } from '../scenario/phase.ts';
-import type { Fact, Outcome, Stage, Task } from '../scenario/phase.ts';
+import type { Problem, Outcome, Phase, Task } from '../scenario/phase.ts';
 import { isGuard, mayReturn, RetryingDrain } from './retrying-drain.ts';
 import { activePools, slotsOf, stallsOf } from '../platforms/upgrade-plan.ts';
-import type { Pool, UpgradePlan } from '../platforms/upgrade-plan.ts';
+import type { UpgradePool, UpgradePlan } from '../platforms/upgrade-plan.ts';
 import type { World } from '../control-plane/world.ts';
 
-type Pending = Extract<Fact, { kind: 'pending' }>;
+type Pending = Extract<Problem, { kind: 'pending' }>;
 
 /** A node's way through the upgrade. It is replaced, never changed, so that the journal can rewind it. */
 interface Turn {
@@ -36,7 +36,7 @@ interface Progress {
 }
 
 /** Every node is cordoned, drained, rebooted and uncordoned, as its pool allows. */
-export class Upgrade implements Stage {
+export class Upgrade implements Phase {
   readonly named: readonly Node[];
   /** The etcd members that were down together, in the first run seen to lose the quorum. Undo leaves it. */
   quorumLostWith: Node[] | undefined;
@@ -48,7 +48,7 @@ export class Upgrade implements Stage {
   readonly #reached = new Map<Node, 'out' | 'done'>();
   /** The worst wait of each workload whose pods were Pending while a node rebooted. */
   readonly #waits = new Map<Workload, Pending[]>();
-  readonly #waitedFor = new WeakMap<Fact, Node>();
+  readonly #waitedFor = new WeakMap<Problem, Node>();
   #since = 0;
   #contested = false;
 
@@ -59,8 +59,8 @@ export class Upgrade implements Stage {
   }
 
   /** The node whose drain left a pod Pending. */
-  waitedFor(fact: Fact): Node {
-    return this.#waitedFor.get(fact)!;
+  waitedFor(problem: Problem): Node {
+    return this.#waitedFor.get(problem)!;
   }
 
   begin(): void {
@@ -97,39 +97,39 @@ export class Upgrade implements Stage {
       return `${drain.node.index}${rebooting ? 'r' : 'd'}${returned.sort((a, b) => a - b).join('.')}`;
     });
     const reached = [...this.#reached.keys()].map(({ index }) => index).sort((a, b) => a - b);
-    const waits = [...this.#waits].map(([{ id }, facts]) => `${id}:${facts[0]!.serving}`).sort();
+    const waits = [...this.#waits].map(([{ id }, problems]) => `${id}:${problems[0]!.serving}`).sort();
     return [turns, reached, waits].join('/');
   }
 
   end(): Outcome {
     const world = this.#world;
     const { turns, halted } = this.#progress;
-    const pending = halted ? [] : pendingFacts(world, this.#since, () => turns.length > 0);
-    for (const fact of pending) {
-      const earlier = this.#waitedFor.get(this.#waits.get(fact.workload)?.[0] ?? fact);
-      this.#waitedFor.set(fact, turns[0]?.drain.node ?? earlier ?? [...this.#reached.keys()].at(-1)!);
+    const pending = halted ? [] : pendingProblems(world, this.#since, () => turns.length > 0);
+    for (const problem of pending) {
+      const earlier = this.#waitedFor.get(this.#waits.get(problem.workload)?.[0] ?? problem);
+      this.#waitedFor.set(problem, turns[0]?.drain.node ?? earlier ?? [...this.#reached.keys()].at(-1)!);
     }
     const stopped = halted ? [] : turns.flatMap(({ drain }) => this.#stop(drain, pending));
     const blocked = new Set(stopped.map(({ workload }) => workload));
     const stillPending = new Set(pending.map(({ workload }) => workload));
-    const waits = [...this.#waits].flatMap(([workload, facts]) => (stillPending.has(workload) ? [] : facts));
+    const waits = [...this.#waits].flatMap(([workload, problems]) => (stillPending.has(workload) ? [] : problems));
     const completes = !halted && turns.length === 0 && stallsOf(this.#plan).length === 0;
-    const facts = [...stopped, ...[...pending, ...waits].filter(({ workload }) => !blocked.has(workload))];
-    return { completes, pendingAfter: world.cluster.pending.size, facts };
+    const problems = [...stopped, ...[...pending, ...waits].filter(({ workload }) => !blocked.has(workload))];
+    return { completes, pendingAfter: world.cluster.pending.size, problems };
   }
 
-  #stop(drain: RetryingDrain, pending: readonly Pending[]): Fact[] {
+  #stop(drain: RetryingDrain, pending: readonly Pending[]): Problem[] {
     const { node, left } = drain;
     const refused = left.filter((pod) => evictionRefusal(pod));
-    const facts = [
-      ...blockedFacts(this.#world, refused, pending),
+    const problems = [
+      ...blockedProblems(this.#world, refused, pending),
       ...left
         .filter((pod) => !refused.includes(pod))
-        .map((pod): Fact => ({ kind: 'returned', workload: pod.template.workload, pod, node })),
+        .map((pod): Problem => ({ kind: 'returned', workload: pod.template.workload, pod, node })),
     ];
     const message = `the drain of ${node.name} never ends, with ${count(left.length, 'pod')} left`;
     this.#world.log({ action: 'stop', node, message });
-    return facts;
+    return problems;
   }
 
   /** The scheduler takes a moment and a node takes minutes, so a node's steps wait until no pod can land. */
@@ -140,7 +140,7 @@ export class Upgrade implements Stage {
     return step;
   }
 
-  #startTask(lane: readonly Pool[]): Task {
+  #startTask(lane: readonly UpgradePool[]): Task {
     const options: Task['options'] = () => {
       const pool = lane.find(({ paused, nodes }) => !paused && nodes.some((node) => !this.#isDone(node)));
       const nodes = pool ? this.#next(lane, pool) : [];
@@ -154,7 +154,7 @@ export class Upgrade implements Stage {
     return this.#reached.get(node) === 'done';
   }
 
-  #next(lane: readonly Pool[], pool: Pool): Node[] {
+  #next(lane: readonly UpgradePool[], pool: UpgradePool): Node[] {
     const { unavailable, byOperator } = this.#plan;
     const isOut = (node: Node): boolean =>
       this.#reached.has(node) ? !this.#isDone(node) : byOperator && unavailable.has(node);
@@ -166,7 +166,7 @@ export class Upgrade implements Stage {
     return (sooner.length > 0 ? sooner : left).slice(0, slots);
   }
 
-  #start(pool: Pool, node: Node): void {
+  #start(pool: UpgradePool, node: Node): void {
     const world = this.#world;
     const { cluster } = world;
     const wasCordoned = cluster.is(node, NodeState.Cordoned);
@@ -236,17 +236,24 @@ export class Upgrade implements Stage {
     };
     const worse = unique([...listed].map(({ template }) => template.workload)).filter(isWorse);
     if (worse.length === 0) return;
-    const pending = recording(world, () => pendingFacts(world, this.#since, () => true));
+    const pending = recording(world, () => pendingProblems(world, this.#since, () => true));
     for (const workload of worse) {
-      const facts = pending.filter((fact) => fact.workload === workload);
-      for (const fact of facts) {
-        this.#waitedFor.set(fact, node);
-        world.log({ action: 'pending', pod: fact.pod, message: `${podName(fact.pod)} waits: ${fact.stuck.reason}` });
+      const problems = pending.filter((problem) => problem.workload === workload);
+      for (const problem of problems) {
+        this.#waitedFor.set(problem, node);
+        world.log({
+          action: 'pending',
+          pod: problem.pod,
+          message: `${podName(problem.pod)} waits: ${problem.unplaced.reason}`,
+        });
       }
-      world.cluster.journal.set(this.#waits, workload, facts);
-      const { serving, stuck } = facts[0]!;
+      world.cluster.journal.set(this.#waits, workload, problems);
+      const { serving, unplaced } = problems[0]!;
       if (serving < (quorumSize(world, workload) ?? 1))
-        this.setbacks.set(workload, `is down until a node returns${stuck.shortOfRoom ? `: ${stuck.reason}` : ''}`);
+        this.setbacks.set(
+          workload,
+          `is down until a node returns${unplaced.lacksCapacity ? `: ${unplaced.reason}` : ''}`,
+        );
     }
   }
 
@@ -260,18 +267,18 @@ export class Upgrade implements Stage {
     cluster.setState(node, NodeState.Unreachable, false);
     if (this.#plan.byOperator || !turn.wasCordoned) cluster.setState(node, NodeState.Cordoned, false);
     for (const pod of node.pods.slice()) {
-      if (pod.sick || pod.terminating) continue;
+      if (pod.neverReady || pod.terminating) continue;
       cluster.update(pod, { ready: true });
       if (pod.template.workload.spec?.stateful?.ordered) controllers.reconcile(pod.template.workload);
     }
-    for (const { name, template, sick, node: home } of turn.guards)
+    for (const { name, template, neverReady, node: home } of turn.guards)
       cluster.add({
         name: name.replace(home!.name, node.name),
         template,
         node,
         nodeName: node.name,
-        sick,
-        ready: !sick,
+        neverReady,
+        ready: !neverReady,
       });
     cluster.journal.set(this.#reached, node, 'done');
     this.#setTurns(this.#progress.turns.filter((each) => each !== turn));

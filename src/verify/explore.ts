@@ -4,7 +4,7 @@ import { recording, tryRun } from '../scenario/run.ts';
 import type { Run } from '../scenario/run.ts';
 import { CHANGES_PER_STEP, search } from './search.ts';
 import type { SearchOptions } from './search.ts';
-import type { Fact, Outcome, Stage } from '../scenario/phase.ts';
+import type { Problem, Outcome, Phase } from '../scenario/phase.ts';
 import type { World } from '../control-plane/world.ts';
 
 /** `always` is a proof, `sometimes` means that runs were seen to differ, and `unknown` is neither. */
@@ -27,12 +27,12 @@ export interface Exploration {
   exhaustive: boolean;
 }
 
-export function factKey(fact: Fact): string {
-  return `${fact.kind} ${fact.workload.id}${fact.kind === 'pending' && fact.stuck.shortOfRoom ? ' room' : ''}`;
+export function problemKey(problem: Problem): string {
+  return `${problem.kind} ${problem.workload.id}${problem.kind === 'pending' && problem.unplaced.lacksCapacity ? ' room' : ''}`;
 }
 
-function outcomeKey({ completes, pendingAfter, facts }: Outcome): string {
-  return `${completes} ${pendingAfter} ${facts.map(factKey).sort(compareText).join()}`;
+function outcomeKey({ completes, pendingAfter, problems }: Outcome): string {
+  return `${completes} ${pendingAfter} ${problems.map(problemKey).sort(compareText).join()}`;
 }
 
 function keep(runs: Map<string, Run>, { outcome, events }: Run): void {
@@ -43,12 +43,12 @@ function keep(runs: Map<string, Run>, { outcome, events }: Run): void {
 /** The outcomes that a search reaches within its budget. */
 export function searchRuns(
   world: World,
-  stages: readonly Stage[],
+  phases: readonly Phase[],
   options: SearchOptions,
   runs = new Map<string, Run>(),
 ): Exploration {
   const exhaustive = recording(world, (events) =>
-    search(world, stages, options, (outcome) => {
+    search(world, phases, options, (outcome) => {
       keep(runs, { outcome, events });
       return true;
     }),
@@ -59,21 +59,21 @@ export function searchRuns(
 const MOST_SAMPLES = 24;
 
 /** One seeded run, then a search. If that runs out of steps, some shuffled runs look further afield. */
-export function explore(world: World, stages: readonly Stage[], { seed, strict, steps, onSpent }: Effort): Exploration {
+export function explore(world: World, phases: readonly Phase[], { seed, strict, steps, onSpent }: Effort): Exploration {
   const runs = new Map<string, Run>();
   const before = world.cluster.journal.version;
-  const first = tryRun(world, stages, { random: seeded(seed) });
+  const first = tryRun(world, phases, { random: seeded(seed) });
   keep(runs, first);
   const changes = world.cluster.journal.version - before;
   const cost = first.events.length * (1 + world.cluster.nodes.length / 100) + changes / CHANGES_PER_STEP;
   const breadth = strict ? 'feasible' : 'possible';
   // A search takes at least about the square of one run's steps.
   const hopeful = cost * first.events.length < steps * 4;
-  if (hopeful && searchRuns(world, stages, { breadth, steps, onSpent }, runs).exhaustive)
+  if (hopeful && searchRuns(world, phases, { breadth, steps, onSpent }, runs).exhaustive)
     return { runs: [...runs.values()], exhaustive: true };
   const random = seeded(seed + 1);
   for (let left = Math.min(MOST_SAMPLES, Math.floor(steps / 4 / cost)); left > 0; left--) {
-    keep(runs, tryRun(world, stages, { random, breadth, shuffle: true }));
+    keep(runs, tryRun(world, phases, { random, breadth, shuffle: true }));
     onSpent?.(cost);
   }
   return { runs: [...runs.values()], exhaustive: false };

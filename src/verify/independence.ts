@@ -3,7 +3,7 @@ import { groupBy, memo } from '../model/collections.ts';
 import type { PodGroup } from '../model/groups.ts';
 import { NodeState } from '../model/node.ts';
 import type { Pod, Template } from '../model/pod.ts';
-import { attractionOf, barsOf } from '../scheduler/plugins/inter-pod-affinity.ts';
+import { attractionOf, antiAffinityConflicts } from '../scheduler/plugins/inter-pod-affinity.ts';
 import { isHard } from '../scheduler/spread-domains.ts';
 import type { World } from '../control-plane/world.ts';
 
@@ -13,17 +13,17 @@ const FEW_PENDING = 50;
 /** The groups whose pods can decide whether a node is feasible for this template. */
 function watchedGroups(cluster: Cluster, template: Template): PodGroup[] {
   const groups = template.spread.filter(isHard).flatMap(({ group }) => group ?? []);
-  for (const { own, term } of barsOf(cluster, template)) groups.push(own ?? term.group);
+  for (const { own, term } of antiAffinityConflicts(cluster, template)) groups.push(own ?? term.group);
   const attraction = attractionOf(cluster, template);
   return attraction ? [...groups, attraction.group] : groups;
 }
 
 /** Tokens such that two pods with none in common bear on each other only by taking room. */
 function tokensOf(cluster: Cluster, template: Template, watched: ReadonlySet<PodGroup>): unknown[] {
-  const { workload, budgets, groups, ports, claims, disks } = template;
+  const { workload, pdbs, groups, ports, claims, disks } = template;
   return [
     workload,
-    ...budgets,
+    ...pdbs,
     ...watchedGroups(cluster, template),
     ...groups.filter((group) => watched.has(group)),
     ...ports.map(({ key }) => key),

@@ -1,7 +1,7 @@
 import type { Node } from '../model/node.ts';
-import { Folding } from './symmetry.ts';
+import { Symmetry } from './symmetry.ts';
 import { byTier, goesOn, joined, NOTHING } from '../scenario/run.ts';
-import type { Breadth, Options, Outcome, Stage, Task } from '../scenario/phase.ts';
+import type { Breadth, Choices, Outcome, Phase, Task } from '../scenario/phase.ts';
 import type { World } from '../control-plane/world.ts';
 
 export interface SearchOptions {
@@ -14,7 +14,7 @@ export interface SearchOptions {
   /** Tries only one node for each pod, where it is known that the choice cannot matter. */
   anyNode?: boolean;
   /** Returning false gives the search up. */
-  allows?: (task: Task, options: Options) => boolean;
+  allows?: (task: Task, options: Choices) => boolean;
 }
 
 /** Longer runs than this cannot be searched in any budget, and would only deepen the stack. */
@@ -25,7 +25,7 @@ export const CHANGES_PER_STEP = 8;
 class Search {
   left: number;
   readonly #world: World;
-  readonly #stages: readonly Stage[];
+  readonly #phases: readonly Phase[];
   readonly #options: SearchOptions;
   readonly #visit: (outcome: Outcome) => boolean;
   readonly #named: Node[];
@@ -33,30 +33,30 @@ class Search {
   readonly #cost: number;
   #depth = 0;
 
-  constructor(world: World, stages: readonly Stage[], options: SearchOptions, visit: (outcome: Outcome) => boolean) {
+  constructor(world: World, phases: readonly Phase[], options: SearchOptions, visit: (outcome: Outcome) => boolean) {
     this.#world = world;
-    this.#stages = stages;
+    this.#phases = phases;
     this.#options = options;
     this.#visit = visit;
-    this.#named = [...stages.flatMap((stage) => stage.named ?? []), ...(options.named ?? [])];
+    this.#named = [...phases.flatMap((phase) => phase.named ?? []), ...(options.named ?? [])];
     this.#cost = 1 + world.cluster.nodes.length / 100;
     this.left = options.steps;
   }
 
   /** These all return false once the search is given up. */
   enter(at: number, before: Outcome): boolean {
-    const stage = this.#stages[at];
-    if (!stage || !goesOn(before)) return this.#visit(before);
+    const phase = this.#phases[at];
+    if (!phase || !goesOn(before)) return this.#visit(before);
     return this.#branch(() => {
       const since = this.#world.cluster.nextPodId;
-      stage.begin();
-      const folding = new Folding(this.#world, this.#named, since);
+      phase.begin();
+      const symmetry = new Symmetry(this.#world, this.#named, since);
       const seen = new Set<string>();
-      const next = (): boolean => this.enter(at + 1, joined(before, stage.end()));
+      const next = (): boolean => this.enter(at + 1, joined(before, phase.end()));
       try {
-        return this.#expand(stage, folding, seen, next);
+        return this.#expand(phase, symmetry, seen, next);
       } finally {
-        folding.release();
+        symmetry.release();
       }
     });
   }
@@ -70,17 +70,17 @@ class Search {
     return goOn;
   }
 
-  #expand(stage: Stage, folding: Folding, seen: Set<string>, next: () => boolean): boolean {
-    const tied = folding.tiedNodes();
-    const state = `${stage.key?.() ?? ''} ${folding.state(tied)}`;
+  #expand(phase: Phase, symmetry: Symmetry, seen: Set<string>, next: () => boolean): boolean {
+    const tied = symmetry.tiedNodes();
+    const state = `${phase.key?.() ?? ''} ${symmetry.state(tied)}`;
     if (seen.has(state)) return true;
     seen.add(state);
 
     const tried = new Set<string>();
     let tier: number | undefined;
-    for (const task of stage.tasks().sort(byTier)) {
+    for (const task of phase.tasks().sort(byTier)) {
       if (tier !== undefined && (task.tier ?? 0) > tier) break;
-      const key = task.pod && `${task.name} ${folding.keyOf(task.pod, tied)}`;
+      const key = task.pod && `${task.name} ${symmetry.keyOf(task.pod, tied)}`;
       if (key && tried.has(key)) continue;
       if (key) tried.add(key);
       if ((this.left -= task.pod && task.name !== 'schedule' ? 1 : this.#cost) < 0) return false;
@@ -94,9 +94,9 @@ class Search {
       tier = task.tier ?? 0;
       const one = this.#options.anyNode && task.name === 'schedule';
       if (!one && options.count > this.left && options.count > MOST_DEPTH) return false;
-      for (const choice of one ? [0] : distinct(options, folding, tied)) {
+      for (const choice of one ? [0] : distinct(options, symmetry, tied)) {
         if (--this.left < 0) return false;
-        const take = (): boolean => (options.take(choice), this.#expand(stage, folding, seen, next));
+        const take = (): boolean => (options.take(choice), this.#expand(phase, symmetry, seen, next));
         if (!this.#branch(take)) return false;
       }
     }
@@ -104,10 +104,10 @@ class Search {
   }
 }
 
-function distinct({ count, subject }: Options, folding: Folding, tied: ReadonlySet<string>): number[] {
+function distinct({ count, subject }: Choices, symmetry: Symmetry, tied: ReadonlySet<string>): number[] {
   const firsts = new Map<unknown, number>();
   for (let choice = count - 1; choice >= 0; choice--)
-    firsts.set(subject && count > 1 ? folding.keyOf(subject(choice), tied) : choice, choice);
+    firsts.set(subject && count > 1 ? symmetry.keyOf(subject(choice), tied) : choice, choice);
   return [...firsts.values()].sort((a, b) => a - b);
 }
 
@@ -117,11 +117,11 @@ function distinct({ count, subject }: Options, folding: Folding, tied: ReadonlyS
  */
 export function search(
   world: World,
-  stages: readonly Stage[],
+  phases: readonly Phase[],
   options: SearchOptions,
   visit: (outcome: Outcome) => boolean,
 ): boolean {
-  const walk = new Search(world, stages, options, visit);
+  const walk = new Search(world, phases, options, visit);
   const covered = walk.enter(0, NOTHING);
   options.onSpent?.(options.steps - walk.left);
   return covered;

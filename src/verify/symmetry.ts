@@ -57,7 +57,7 @@ function nodeClasses({ cluster }: World): number[] {
  * Names the states of one stage so that two get the same name only if they differ by no more than a swap of alike
  * nodes or alike pods. It listens to the cluster until it is released.
  */
-export class Folding {
+export class Symmetry {
   readonly #world: World;
   readonly #classes: number[];
   readonly #since: number;
@@ -132,7 +132,7 @@ export class Folding {
 
   #token(pod: Pod): string {
     const { template } = pod;
-    const flags = [pod.ready, pod.terminating, pod.sick, pod.starting, pod.id >= this.#since].reduce(
+    const flags = [pod.ready, pod.terminating, pod.neverReady, pod.starting, pod.id >= this.#since].reduce(
       (bits, on) => bits * 2 + Number(on),
       0,
     );

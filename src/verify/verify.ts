@@ -3,21 +3,21 @@ import { NodeState } from '../model/node.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { Bounds } from './bounds/scheduling.ts';
 import type { Event } from '../control-plane/events.ts';
-import { certaintyOf, explore, factKey, searchRuns } from './explore.ts';
+import { certaintyOf, explore, problemKey, searchRuns } from './explore.ts';
 import type { Certainty, Effort, Exploration } from './explore.ts';
 import { components } from './independence.ts';
-import type { Fact, Movement, Stage } from '../scenario/phase.ts';
+import type { Problem, Movement, Phase } from '../scenario/phase.ts';
 import type { World } from '../control-plane/world.ts';
 
 /** A drain or a loss, whole or narrowed to some of its pods. */
-export type Disruption = (only?: ReadonlySet<Pod>) => Stage & { movement: () => Movement };
+export type Disruption = (only?: ReadonlySet<Pod>) => Phase & { movement: () => Movement };
 
 /** What is to be shown of each moved pod: that it lands, or only that it never waits for room. */
 export type Goal = 'placed' | 'room';
 
-export interface Judged<F extends Fact = Fact> {
+export interface Verified<F extends Problem = Problem> {
   /** Those of one kind about one workload, from the shortest run that shows them. */
-  facts: F[];
+  problems: F[];
   certainty: Certainty;
   events: Event[];
 }
@@ -49,16 +49,16 @@ function landsAlike({ scheduler }: World, bounds: Bounds, pod: Pod): boolean {
  */
 export function decompose(world: World, disruption: Disruption, goal: Goal, { steps, onSpent }: Effort): Part[] {
   const { sets, cramped, choosy } = world.trial(() => {
-    const stage = disruption();
-    stage.begin();
-    const { arrivals, leaving, doubtful } = stage.movement();
+    const phase = disruption();
+    phase.begin();
+    const { arrivals, leaving, doubtful } = phase.movement();
     const bounds = new Bounds(
       world,
       arrivals.map(({ pod }) => pod),
       leaving,
     );
     const unproved = arrivals.filter(
-      ({ pod }) => !(goal === 'room' ? bounds.neverShortOfRoom(pod) : bounds.alwaysPlaced(pod)),
+      ({ pod }) => !(goal === 'room' ? bounds.neverLacksCapacity(pod) : bounds.alwaysPlaced(pod)),
     );
     const inDoubt = new Set([...(goal === 'room' ? [] : doubtful), ...unproved.map(({ of }) => of)]);
     if (inDoubt.size === 0) return { sets: [], cramped: new Set<Workload>(), choosy: new Set<Pod>() };
@@ -66,7 +66,7 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, { st
     const related = all.filter((pods) => pods.some((pod) => inDoubt.has(pod)));
     const members = new Set(related.flat());
     const own = arrivals.filter(({ of }) => members.has(of));
-    const tight = own.filter(({ pod }) => !bounds.alwaysPlaced(pod) && !bounds.neverShortOfRoom(pod));
+    const tight = own.filter(({ pod }) => !bounds.alwaysPlaced(pod) && !bounds.neverLacksCapacity(pod));
     return {
       sets: related,
       cramped: new Set(tight.map(({ of }) => of.template.workload)),
@@ -92,18 +92,18 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, { st
 }
 
 /** Each kind of fact about each workload that some run shows, with how certain it is. */
-export function judgeRuns(exploration: Exploration): Judged[] {
-  const judged = new Map<string, Judged>();
+export function problemsOf(exploration: Exploration): Verified[] {
+  const verified = new Map<string, Verified>();
   for (const { outcome, events } of exploration.runs.toSorted((a, b) => a.events.length - b.events.length)) {
-    const own = new Map<string, Fact[]>();
-    for (const fact of outcome.facts) memo(own, factKey(fact), () => []).push(fact);
-    for (const [key, facts] of own) {
-      const holds = ({ facts: others }: { facts: Fact[] }): boolean =>
-        others === outcome.facts || others.some((fact) => factKey(fact) === key);
-      memo(judged, key, () => ({ facts, certainty: certaintyOf(exploration, holds), events }));
+    const own = new Map<string, Problem[]>();
+    for (const problem of outcome.problems) memo(own, problemKey(problem), () => []).push(problem);
+    for (const [key, problems] of own) {
+      const holds = ({ problems: others }: { problems: Problem[] }): boolean =>
+        others === outcome.problems || others.some((problem) => problemKey(problem) === key);
+      memo(verified, key, () => ({ problems, certainty: certaintyOf(exploration, holds), events }));
     }
   }
-  return [...judged.values()];
+  return [...verified.values()];
 }
 
 export function preempts({ runs }: Exploration): boolean {
@@ -111,18 +111,18 @@ export function preempts({ runs }: Exploration): boolean {
 }
 
 /** What goes wrong in a drain or loss. It is simulated in full only where the bounds and the parts leave doubt. */
-export function judge(world: World, disruption: Disruption, goal: Goal, effort: Effort): Judged[] {
+export function verify(world: World, disruption: Disruption, goal: Goal, effort: Effort): Verified[] {
   const parts = decompose(world, disruption, goal, effort);
   const settled = parts.filter(
     ({ exploration }) =>
       exploration.exhaustive &&
-      (effort.strict || judgeRuns(exploration).every(({ certainty }) => certainty === 'always')),
+      (effort.strict || problemsOf(exploration).every(({ certainty }) => certainty === 'always')),
   );
-  const proved = settled.flatMap(({ exploration }) => judgeRuns(exploration));
+  const proved = settled.flatMap(({ exploration }) => problemsOf(exploration));
   if (settled.length === parts.length) return proved;
   const whole = explore(world, [disruption()], effort);
   // Preemption moves pods that no part knew of.
-  if (parts.some((part) => part.preempts) || preempts(whole)) return judgeRuns(whole);
+  if (parts.some((part) => part.preempts) || preempts(whole)) return problemsOf(whole);
   const known = new Set(settled.flatMap(({ workloads }) => [...workloads]));
-  return [...proved, ...judgeRuns(whole).filter(({ facts }) => !known.has(facts[0]!.workload))];
+  return [...proved, ...problemsOf(whole).filter(({ problems }) => !known.has(problems[0]!.workload))];
 }

@@ -3,10 +3,10 @@ import { expect, test } from 'vitest';
 import { Document, parse, visit } from 'yaml';
 import { applyEdits } from '../../src/model/patch.ts';
 import type { Edit } from '../../src/model/patch.ts';
-import { commentsIn, styleOf } from '../../src/edit/splice-text.ts';
+import { commentsIn, yamlStyleOf } from '../../src/edit/splice-text.ts';
 import { spliceEdits } from '../../src/edit/splice.ts';
 
-const splice = (text: string, ...edits: Edit[]) => spliceEdits(text, edits, styleOf(text));
+const splice = (text: string, ...edits: Edit[]) => spliceEdits(text, edits, yamlStyleOf(text));
 const pathOf = (path: string) => path.split('.').map((step) => (/^\d+$/.test(step) ? Number(step) : step));
 const set = (path: string, value: unknown): Edit => ({ op: 'set', path: pathOf(path), value });
 const append = (path: string, value: unknown): Edit => ({ op: 'append', path: pathOf(path), value });

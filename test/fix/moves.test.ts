@@ -115,14 +115,14 @@ describe('budgets', () => {
   });
 
   test('a new template is not taken to cure a crash loop', () => {
-    const [web, healthy, sick] = running(deployment('web', 2, spread('web')), ['w1', 'w2']);
-    sick.status.conditions[0].status = 'False';
+    const [web, healthy, neverReady] = running(deployment('web', 2, spread('web')), ['w1', 'w2']);
+    neverReady.status.conditions[0].status = 'False';
     web.metadata.uid = 'u';
     const { left } = mend([
       workers(2),
       web,
       healthy,
-      sick,
+      neverReady,
       budget('web', { maxUnavailable: 1, unhealthyPodEvictionPolicy: 'AlwaysAllow' }),
     ]);
     expect(left).toContain('drain-blocked web');

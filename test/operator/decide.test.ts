@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { identityOf } from '../../src/model/overlay.ts';
 import { APPLIED } from '../../src/operator/additions.ts';
-import { Admission } from '../../src/operator/admission.ts';
+import { PodWebhook } from '../../src/operator/admission.ts';
 import { decide } from '../../src/operator/decide.ts';
 import { deployment, inputOf, node, pod, running } from '../support/objects.ts';
 import { placement } from './support.ts';
@@ -183,7 +183,7 @@ describe('admission', () => {
     request: { uid: 'u', kind: { group: '', kind: 'Pod' }, operation: 'CREATE', namespace: 'default', object },
   });
   function answer(body: unknown, dryRun = false): any {
-    const admission = new Admission('stowage-system', dryRun);
+    const admission = new PodWebhook('stowage-system', dryRun);
     admission.update(inputOf([member('a1'), exclusive]).documents);
     return admission.answer(body);
   }

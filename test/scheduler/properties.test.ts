@@ -17,12 +17,12 @@ const SIZE = { nodes: [2, 9] as [number, number], workloads: 6, replicas: 5 };
 function disturb(world: World, random: Random) {
   const { nodes, workloads } = world.cluster;
   const node = nodes[random(nodes.length)]!;
-  const stages = [
+  const phases = [
     new Drain(world, node),
     new Loss(world, [node]),
     new Rollout(world, workloads[random(workloads.length)]!),
   ];
-  play([stages[random(3)]!], { random, shuffle: true, breadth: 'feasible' });
+  play([phases[random(3)]!], { random, shuffle: true, breadth: 'feasible' });
 }
 
 function expectReferenceAnswers({ cluster, scheduler, controllers }: World) {

@@ -37,7 +37,7 @@ test('no run on any feasible nodes contradicts what the bounds prove', () => {
       const { outcome } = tryRun(world, [new Upgrade(world, plan)], { random, breadth: 'feasible', shuffle: true });
       if (completes !== undefined) expect(outcome.completes).toBe(completes);
       if (keepsPlaced) expect(outcome.pendingAfter).toBe(world.cluster.pending.size);
-      if (neverWaits) expect(outcome.facts.map(({ kind }) => kind)).not.toContain('pending');
+      if (neverWaits) expect(outcome.problems.map(({ kind }) => kind)).not.toContain('pending');
     }
   });
   expect(Math.min(proved.true, proved.false)).toBeGreaterThan(40);
@@ -47,13 +47,13 @@ test('a search that calls itself exhaustive has every verdict that shuffled runs
   let compared = 0;
   forSeeds(80, (seed) => {
     const { world, plan } = randomUpgrade(seed, { nodes: [2, 3], workloads: 2, replicas: 3 });
-    const stages = [new Upgrade(world, plan)];
-    const { runs, exhaustive } = searchRuns(world, stages, { breadth: 'feasible', steps: 20_000 });
+    const phases = [new Upgrade(world, plan)];
+    const { runs, exhaustive } = searchRuns(world, phases, { breadth: 'feasible', steps: 20_000 });
     if (!exhaustive) return;
     compared++;
     const random = seeded(seed);
     for (let run = 0; run < 20; run++) {
-      const { outcome } = tryRun(world, stages, { random, breadth: 'feasible', shuffle: true });
+      const { outcome } = tryRun(world, phases, { random, breadth: 'feasible', shuffle: true });
       expect(runs.map((each) => verdict(each.outcome))).toContain(verdict(outcome));
     }
   });

@@ -1,34 +1,34 @@
 import { expect, test } from 'vitest';
 import { Drain } from '../../src/scenario/drain.ts';
-import { factKey, searchRuns } from '../../src/verify/explore.ts';
-import { judge, judgeRuns } from '../../src/verify/verify.ts';
-import type { Disruption, Judged } from '../../src/verify/verify.ts';
+import { problemKey, searchRuns } from '../../src/verify/explore.ts';
+import { verify, problemsOf } from '../../src/verify/verify.ts';
+import type { Disruption, Verified } from '../../src/verify/verify.ts';
 import { Loss } from '../../src/scenario/loss.ts';
 import { Rollout, surelyRollsOut } from '../../src/scenario/rollout/rollout.ts';
-import type { Breadth, Outcome, Stage } from '../../src/scenario/phase.ts';
+import type { Breadth, Outcome, Phase } from '../../src/scenario/phase.ts';
 import type { World } from '../../src/control-plane/world.ts';
 import { forSeeds, randomWorld } from '../support/random-cluster.ts';
 
-const summary = ({ completes, pendingAfter, facts }: Outcome) =>
-  `${completes} ${pendingAfter} ${facts.map(factKey).sort().join()}`;
+const summary = ({ completes, pendingAfter, problems }: Outcome) =>
+  `${completes} ${pendingAfter} ${problems.map(problemKey).sort().join()}`;
 
 /** Every run, with nothing folded or remembered. Undefined if there are too many. */
-function enumerate(world: World, stage: Stage, breadth: Breadth) {
+function enumerate(world: World, phase: Phase, breadth: Breadth) {
   const outcomes = new Set<string>();
   let left = 3000;
   const walk = () => {
-    const enabled = stage.tasks().flatMap((task) => {
+    const enabled = phase.tasks().flatMap((task) => {
       const options = task.options(breadth);
       return options ? [{ tier: task.tier ?? 0, options }] : [];
     });
-    if (enabled.length === 0) outcomes.add(summary(stage.end()));
+    if (enabled.length === 0) outcomes.add(summary(phase.end()));
     const first = Math.min(...enabled.map(({ tier }) => tier));
     for (const { options } of enabled.filter(({ tier }) => tier === first)) {
       for (let choice = 0; choice < options.count && --left > 0; choice++)
         world.trial(() => (options.take(choice), walk()));
     }
   };
-  world.trial(() => (stage.begin(), walk()));
+  world.trial(() => (phase.begin(), walk()));
   return left > 0 ? [...outcomes].sort() : undefined;
 }
 
@@ -38,10 +38,10 @@ test('on tiny clusters the search finds the outcomes of plain enumeration', () =
     const world = randomWorld(seed, { nodes: [2, 4], workloads: 3, replicas: 3 });
     const [node, workload] = [world.cluster.nodes[0]!, world.cluster.workloads[0]!];
     const breadth = seed % 2 === 0 ? 'feasible' : 'possible';
-    for (const stage of [new Drain(world, node), new Loss(world, [node]), new Rollout(world, workload)]) {
-      const plain = enumerate(world, stage, breadth);
+    for (const phase of [new Drain(world, node), new Loss(world, [node]), new Rollout(world, workload)]) {
+      const plain = enumerate(world, phase, breadth);
       if (!plain) continue;
-      const { runs, exhaustive } = searchRuns(world, [stage], { breadth, steps: 1e6 });
+      const { runs, exhaustive } = searchRuns(world, [phase], { breadth, steps: 1e6 });
       expect({ exhaustive, outcomes: runs.map(({ outcome }) => summary(outcome)).sort() }).toEqual({
         exhaustive: true,
         outcomes: plain,
@@ -54,8 +54,8 @@ test('on tiny clusters the search finds the outcomes of plain enumeration', () =
   expect(racy).toBeGreaterThan(5);
 });
 
-const verdicts = (judged: Judged[]) =>
-  judged.map(({ facts, certainty }) => `${factKey(facts[0]!)} ${certainty}`).sort();
+const verdicts = (judged: Verified[]) =>
+  judged.map(({ problems, certainty }) => `${problemKey(problems[0]!)} ${certainty}`).sort();
 const MEDIUM = { nodes: [3, 7] as [number, number], workloads: 5, replicas: 4 };
 
 test('bounds and narrowed searches give the verdicts of a search of the whole', () => {
@@ -71,8 +71,8 @@ test('bounds and narrowed searches give the verdicts of a search of the whole', 
       });
       if (!whole.exhaustive) return;
       const wanted = (all: string[]) => all.filter((verdict) => goal === 'placed' || verdict.includes('room'));
-      const expected = wanted(verdicts(judgeRuns(whole)));
-      expect(wanted(verdicts(judge(world, disruption, goal, effort)))).toEqual(expected);
+      const expected = wanted(verdicts(problemsOf(whole)));
+      expect(wanted(verdicts(verify(world, disruption, goal, effort)))).toEqual(expected);
       found += expected.length;
     };
     for (const node of nodes.slice(0, 2)) {

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { qualifiedName } from '../../model/document.ts';
-import type { Change } from '../../platforms/machines/control-planes.ts';
+import type { ControlPlaneChange } from '../../platforms/machines/control-planes.ts';
 import { inputCommand, wholeNumber, withOutput } from '../flags.ts';
 import type { InputFlags, OutputFlags } from '../flags.ts';
 
-async function run(paths: string[], flags: InputFlags & OutputFlags & Change): Promise<void> {
+async function run(paths: string[], flags: InputFlags & OutputFlags & ControlPlaneChange): Promise<void> {
   const [{ emit, notify, readInput }, { machines }] = await Promise.all([
     import('../io.ts'),
     import('../../commands/machines.ts'),

@@ -5,7 +5,7 @@ import type {
   PodAffinity,
   PodAffinityTerm,
   PodSpec,
-  Requirement,
+  SelectorRequirement,
 } from '../../model/objects.ts';
 import { sameValue } from '../../model/patch.ts';
 import { milli } from '../../model/quantity.ts';
@@ -57,7 +57,7 @@ interface Keyed {
 function mergeKeys<T extends Keyed>(term: T, labels: Labels): T {
   const { labelSelector, matchLabelKeys = [], mismatchLabelKeys = [] } = term;
   if (!labelSelector || matchLabelKeys.length + mismatchLabelKeys.length === 0) return term;
-  const own = (keys: string[], operator: 'In' | 'NotIn'): Requirement[] =>
+  const own = (keys: string[], operator: 'In' | 'NotIn'): SelectorRequirement[] =>
     keys.flatMap((key) => {
       const value = labelOf(labels, key);
       return value === undefined ? [] : [{ key, operator, values: [value] }];

@@ -15,7 +15,7 @@ export interface Revision {
   /** Pods with a lower id are of an earlier revision. */
   readonly since: number;
   /** Whether its pods are taken never to turn Ready. */
-  readonly sick: boolean;
+  readonly neverReady: boolean;
   /** A pod of this revision that already exists. It shows what admission and webhooks made of the template. */
   readonly sample: Template | undefined;
   /** By ordinal; -1 for any other pod. */
@@ -93,7 +93,7 @@ export class Revisions {
       hash:
         sample?.template.labels[TEMPLATE_HASH] ?? sample?.template.labels[REVISION_HASH] ?? nameSuffix(workload.id, 8),
       since: changed ? this.#world.cluster.nextPodId : 0,
-      sick: !changed && started.length > 0 && started.every((pod) => pod.sick),
+      neverReady: !changed && started.length > 0 && started.every((pod) => pod.neverReady),
       sample: sample?.template,
       templates: new Map(),
     });
@@ -106,8 +106,8 @@ export class Revisions {
   /** As `kubectl rollout restart`: the same template under a new hash. */
   restart(workload: Workload): void {
     const { cluster } = this.#world;
-    const { hash, sick } = this.of(workload);
-    const next = { hash: `${hash}r`, since: cluster.nextPodId, sick, sample: undefined, templates: new Map() };
+    const { hash, neverReady } = this.of(workload);
+    const next = { hash: `${hash}r`, since: cluster.nextPodId, neverReady, sample: undefined, templates: new Map() };
     cluster.journal.set(this.#current, workload, next);
   }
 

@@ -149,7 +149,9 @@ export class Controllers {
   #fresh(workload: Workload, init: Partial<PodInit>): PodInit | Rejected {
     const { revisions } = this.#world;
     const template = revisions.template(workload, init.ordinal);
-    return 'rejected' in template ? template : this.#init(template, { sick: revisions.of(workload).sick, ...init });
+    return 'rejected' in template
+      ? template
+      : this.#init(template, { neverReady: revisions.of(workload).neverReady, ...init });
   }
 
   #replacement(pod: Pod): PodInit | Rejected | undefined {
@@ -157,7 +159,7 @@ export class Controllers {
     const { workload } = pod.template;
     const { controller } = workload;
     if (controller === 'None' || controller === 'Static' || workload.nodeBound) return undefined;
-    const { sick, ordinal, pinnedTo } = pod;
+    const { neverReady, ordinal, pinnedTo } = pod;
     const node = cluster.node(pinnedTo);
     if (controller === 'DaemonSet' && !(node && this.isTarget(workload, node))) return undefined;
     // A ReplicaSet keeps making its own revision, whereas these two always make the latest.
@@ -165,9 +167,13 @@ export class Controllers {
       controller === 'DaemonSet' || (ordinal >= 0 && ordinal >= (workload.spec?.strategy?.partition ?? 0));
     const outdated = pod.id < revisions.of(workload).since && (updates || controller === 'ReplicaSet');
     if (outdated)
-      return this.#fresh(workload, { ordinal, pinnedTo, ...(sick && !workload.document?.previous && { sick }) });
+      return this.#fresh(workload, {
+        ordinal,
+        pinnedTo,
+        ...(neverReady && !workload.document?.previous && { neverReady }),
+      });
     const template = revisions.successor(pod.template);
-    return 'rejected' in template ? template : this.#init(template, { sick, ordinal, pinnedTo });
+    return 'rejected' in template ? template : this.#init(template, { neverReady, ordinal, pinnedTo });
   }
 
   #syncStatefulSet(workload: Workload): void {

@@ -1,56 +1,56 @@
 import { sum } from '../../model/collections.ts';
 import type { Document } from '../../model/document.ts';
-import type { BudgetSpec, KubeObject, Requirement } from '../../model/objects.ts';
+import type { PdbSpec, KubeObject, SelectorRequirement } from '../../model/objects.ts';
 import { podLabelsOf } from '../../model/pod.ts';
 import type { Workload } from '../../model/pod.ts';
 import { scaled } from '../../model/quantity.ts';
 import { formatRequirement, requirementsOf, selects } from '../../model/selector.ts';
 import { editsBetween } from '../edits.ts';
 import { Cost, edit } from '../move.ts';
-import type { Context, Move, Wording } from '../move.ts';
+import type { FixContext, Move, Wording } from '../move.ts';
 import { replicasOf, scaleTo } from './replicas.ts';
 
 /** A budget over the finding's workload, with the draft's edits made. */
 interface Cover {
   document: Document;
   name: string;
-  spec: BudgetSpec;
+  spec: PdbSpec;
   workload: Workload;
   /** Every workload that it selects. */
   selected: Workload[];
 }
 
-function isSelected({ selector }: BudgetSpec, workload: Workload): boolean {
+function isSelected({ selector }: PdbSpec, workload: Workload): boolean {
   return (
     selects(selector, podLabelsOf(workload)) ||
     [...workload.pods].some(({ template }) => selects(selector, template.labels))
   );
 }
 
-function coversOf({ finding, scene, draft }: Context): Cover[] {
+function coversOf({ finding, scene, draft }: FixContext): Cover[] {
   const workload = scene.workload(finding.object);
   const { namespace } = finding.object;
   return scene.editable.of('PodDisruptionBudget', 'policy').flatMap((document) => {
-    const { metadata, spec = {} } = draft.objectOf<KubeObject<BudgetSpec>>(document);
+    const { metadata, spec = {} } = draft.objectOf<KubeObject<PdbSpec>>(document);
     if (!workload || metadata.namespace !== namespace || !isSelected(spec, workload)) return [];
     const selected = scene.workloadsIn(namespace).filter((each) => isSelected(spec, each));
     return [{ document, name: metadata.name, spec, workload, selected }];
   });
 }
 
-function editBudget({ document, spec }: Cover, fields: BudgetSpec, wording: Wording): Move | undefined {
+function editPdb({ document, spec }: Cover, fields: PdbSpec, wording: Wording): Move | undefined {
   return edit(document, editsBetween(['spec'], spec, { ...spec, ...fields }), wording);
 }
 
-export function hasSickPods(workload: Workload | undefined): boolean {
-  return [...(workload?.pods ?? [])].some(({ sick }) => sick);
+export function hasUnreadyPods(workload: Workload | undefined): boolean {
+  return [...(workload?.pods ?? [])].some(({ neverReady }) => neverReady);
 }
 
-export function releaseUnready(context: Context): (Move | undefined)[] {
+export function releaseUnready(context: FixContext): (Move | undefined)[] {
   return coversOf(context)
-    .filter(({ workload }) => hasSickPods(workload))
+    .filter(({ workload }) => hasUnreadyPods(workload))
     .map((cover) =>
-      editBudget(
+      editPdb(
         cover,
         { unhealthyPodEvictionPolicy: 'AlwaysAllow' },
         {
@@ -63,7 +63,7 @@ export function releaseUnready(context: Context): (Move | undefined)[] {
 }
 
 /** A requirement that leaves this workload out of the budget, and keeps all the others that it selects. */
-function exclusion({ spec, workload, selected }: Cover): Requirement | undefined {
+function exclusion({ spec, workload, selected }: Cover): SelectorRequirement | undefined {
   const others = selected.filter((each) => each !== workload).map(podLabelsOf);
   // To forbid the only value that the selector allows would be to delete the budget in all but name.
   const pinned = requirementsOf(spec.selector ?? {}).filter(
@@ -77,7 +77,7 @@ function exclusion({ spec, workload, selected }: Cover): Requirement | undefined
 }
 
 /** Takes the workload out of one of several budgets, the widest first. Another budget always stays on it. */
-export function separateBudgets(context: Context): (Move | undefined)[] {
+export function separatePdbs(context: FixContext): (Move | undefined)[] {
   const covers = coversOf(context).sort((a, b) => b.selected.length - a.selected.length);
   if (covers.length < 2) return [];
   return covers.map((cover) => {
@@ -85,7 +85,7 @@ export function separateBudgets(context: Context): (Move | undefined)[] {
     if (!requirement) return undefined;
     const { selector } = cover.spec;
     const idle = cover.selected.length === 1;
-    return editBudget(
+    return editPdb(
       cover,
       { selector: { ...selector, matchExpressions: [...(selector?.matchExpressions ?? []), requirement] } },
       {
@@ -97,17 +97,17 @@ export function separateBudgets(context: Context): (Move | undefined)[] {
   });
 }
 
-function allowsEviction({ minAvailable, maxUnavailable }: BudgetSpec, pods: number): boolean {
+function allowsEviction({ minAvailable, maxUnavailable }: PdbSpec, pods: number): boolean {
   if (minAvailable !== undefined) return scaled(minAvailable, pods, 'up') < pods;
   return scaled(maxUnavailable ?? 0, pods, 'up') > 0;
 }
 
-function expectedBy({ selected }: Cover, context: Context): number {
+function expectedBy({ selected }: Cover, context: FixContext): number {
   return sum(selected, (workload) => replicasOf(context, workload));
 }
 
 /** Adds the one or two replicas that leave the budget one to spare. */
-export function addSpare(context: Context): (Move | undefined)[] {
+export function addSpare(context: FixContext): (Move | undefined)[] {
   return coversOf(context).map((cover) => {
     const expected = expectedBy(cover, context);
     const more = [0, 1, 2].find((extra) => allowsEviction(cover.spec, expected + extra));
@@ -118,7 +118,7 @@ export function addSpare(context: Context): (Move | undefined)[] {
 }
 
 /** Lets one pod go at a time, where the budget lets none go even when all are healthy. */
-export function loosenBudget(context: Context): (Move | undefined)[] {
+export function loosenPdb(context: FixContext): (Move | undefined)[] {
   return coversOf(context).map((cover) => {
     const { spec, name, selected } = cover;
     const expected = expectedBy(cover, context);
@@ -126,7 +126,7 @@ export function loosenBudget(context: Context): (Move | undefined)[] {
     const scalable = selected.every(({ controller }) => !['None', 'Job', 'DaemonSet', 'Static'].includes(controller));
     if (allowsEviction(spec, expected) && (scalable || typeof spec.minAvailable === 'number')) return undefined;
     const [minAvailable, maxUnavailable] = scalable ? [undefined, 1] : [Math.max(0, expected - 1), undefined];
-    return editBudget(
+    return editPdb(
       cover,
       { minAvailable, maxUnavailable },
       {

@@ -1,11 +1,11 @@
 import type { Node } from '../../model/node.ts';
 import { BETA_REGION, BETA_ZONE, HOSTNAME, REGION, ROLE_PREFIX, ZONE } from '../../model/objects.ts';
-import type { KubeObject, NodeSelectorTerm, PodSpec, Requirement } from '../../model/objects.ts';
+import type { KubeObject, NodeSelectorTerm, PodSpec, SelectorRequirement } from '../../model/objects.ts';
 import { formatRequirement, labelOf, requiredNodeTerms } from '../../model/selector.ts';
 import { listOf } from '../../model/words.ts';
 import { ARBITER } from '../../platforms/topology/roles.ts';
 import { Cost, edit, editPod } from '../move.ts';
-import type { Context, Move, Subject } from '../move.ts';
+import type { FixContext, Move, Subject } from '../move.ts';
 
 /** Labels that mean the same, the current name first, and what people write for them by mistake. */
 const SYNONYMS = [
@@ -103,7 +103,7 @@ export function confine(subject: Subject): (Move | undefined)[] {
 }
 
 export function avoidArbiter(subject: Subject): (Move | undefined)[] {
-  const absent: Requirement = { key: ARBITER, operator: 'DoesNotExist' };
+  const absent: SelectorRequirement = { key: ARBITER, operator: 'DoesNotExist' };
   const terms = (requiredNodeTerms(subject.pod) ?? [{}]).map((term) => {
     const { matchExpressions = [] } = term;
     return matchExpressions.some(({ key }) => key === ARBITER)
@@ -119,7 +119,7 @@ export function avoidArbiter(subject: Subject): (Move | undefined)[] {
   ];
 }
 
-export function taintArbiter({ finding: { object }, scene, draft }: Context): (Move | undefined)[] {
+export function taintArbiter({ finding: { object }, scene, draft }: FixContext): (Move | undefined)[] {
   const document = scene.editable
     .of('Node')
     .find((each) => object.kind === 'Node' && each.object.metadata.name === object.name);

@@ -7,10 +7,10 @@ import type { Workload } from '../../model/pod.ts';
 import { workloadsIn } from '../../model/workload-spec.ts';
 import { editsBetween } from '../edits.ts';
 import { Cost, subjectOf } from '../move.ts';
-import type { Context, Move } from '../move.ts';
+import type { FixContext, Move } from '../move.ts';
 
 function autoscalerOf(
-  { scene, draft }: Context,
+  { scene, draft }: FixContext,
   { ref }: Workload,
 ): { document: Document; spec: AutoscalerSpec } | undefined {
   for (const document of autoscalersIn(scene.editable)) {
@@ -21,7 +21,7 @@ function autoscalerOf(
 }
 
 /** The fewest pods that the workload runs, with the draft's edits made. */
-export function replicasOf(context: Context, workload: Workload): number {
+export function replicasOf(context: FixContext, workload: Workload): number {
   const autoscaler = autoscalerOf(context, workload);
   if (autoscaler) return Math.max(1, autoscaler.spec.minReplicas ?? 1);
   if (workload.controller === 'DaemonSet') return workload.pods.size;
@@ -31,7 +31,7 @@ export function replicasOf(context: Context, workload: Workload): number {
 }
 
 /** Raises the replica count, and the autoscaler's range with it. */
-export function scaleTo(context: Context, replicas: number, surcharge = 0): Move | undefined {
+export function scaleTo(context: FixContext, replicas: number, surcharge = 0): Move | undefined {
   const subject = subjectOf(context);
   const path = subject?.spec.paths.replicas;
   if (!subject || !path) return undefined;
@@ -61,7 +61,7 @@ export function scaleTo(context: Context, replicas: number, surcharge = 0): Move
 }
 
 /** An even number of members survives no more losses than one fewer. */
-export function addMember(context: Context): (Move | undefined)[] {
+export function addMember(context: FixContext): (Move | undefined)[] {
   const workload = context.scene.workload(context.finding.object);
   const replicas = workload ? replicasOf(context, workload) : 1;
   return replicas % 2 === 0 ? [scaleTo(context, replicas + 1)] : [];

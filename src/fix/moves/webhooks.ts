@@ -1,15 +1,15 @@
-import type { Requirement } from '../../model/objects.ts';
+import type { SelectorRequirement } from '../../model/objects.ts';
 import { selects } from '../../model/selector.ts';
 import { webhookConfigurationsIn } from '../../model/webhook.ts';
 import type { WebhookConfiguration } from '../../model/webhook.ts';
 import { Cost, edit } from '../move.ts';
-import type { Context, Move } from '../move.ts';
+import type { FixContext, Move } from '../move.ts';
 
 /** Exempts the workload's namespace from one webhook that covers it, those served from there first. */
-export function exemptNamespace({ finding, scene, draft }: Context): (Move | undefined)[] {
+export function exemptNamespace({ finding, scene, draft }: FixContext): (Move | undefined)[] {
   const { namespace } = finding.object;
   const labels = scene.prepared.world.cluster.namespaceLabels(namespace);
-  const value: Requirement = { key: 'kubernetes.io/metadata.name', operator: 'NotIn', values: [namespace] };
+  const value: SelectorRequirement = { key: 'kubernetes.io/metadata.name', operator: 'NotIn', values: [namespace] };
   return webhookConfigurationsIn(scene.editable).flatMap((document) => {
     const { webhooks = [] } = draft.objectOf<WebhookConfiguration>(document);
     return webhooks.map(({ name, failurePolicy, namespaceSelector = {}, clientConfig }, at) => {

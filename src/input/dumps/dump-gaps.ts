@@ -26,7 +26,7 @@ export function dumpGaps(paths: readonly PathContents[]): string[] {
   const supplied = others.some(
     ({ documents }) => documents.some(isApplicationPod) && documents.some(({ object }) => object.kind === 'Node'),
   );
-  const hasBudgets = paths.some(
+  const hasPdbs = paths.some(
     ({ documents, lists }) =>
       lists.has('PodDisruptionBudgetList') || documents.some(({ object }) => object.kind === 'PodDisruptionBudget'),
   );
@@ -42,7 +42,7 @@ export function dumpGaps(paths: readonly PathContents[]): string[] {
     );
   }
   const dump = paths.find((path) => path.dump)?.dump;
-  if (dump && dump !== 'Insights archive' && !hasBudgets && !supplied) {
+  if (dump && dump !== 'Insights archive' && !hasPdbs && !supplied) {
     gaps.push(
       `No PodDisruptionBudgets were collected. This ${dump} has no list of them, so a drain that passes here may still be blocked. Collect them: kubectl get pdb -A -o json > budgets.json`,
     );

@@ -30,14 +30,14 @@ export async function* gunzipped(chunks: AsyncIterable<Buffer>, file: string): A
   }
 }
 
-export interface Entry {
+export interface ArchiveEntry {
   /** Its place in the archive, after a `/`. */
   path: string;
   chunks: AsyncIterable<Buffer>;
 }
 
 /** The plain files of a tar archive. Nothing is written to disk, and links are not followed. */
-export async function* entriesOf(chunks: AsyncIterable<Buffer>, file: string): AsyncGenerator<Entry> {
+export async function* entriesOf(chunks: AsyncIterable<Buffer>, file: string): AsyncGenerator<ArchiveEntry> {
   const extract = (await import('tar-stream')).default.extract();
   pipeline(Readable.from(chunks), extract, () => {});
   try {

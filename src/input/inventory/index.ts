@@ -6,11 +6,11 @@ import { InputError } from '../../model/errors.ts';
 import { listOf } from '../../model/words.ts';
 import { clusterOf } from '../../platforms/ansible/cluster.ts';
 import { Inventory } from '../../platforms/ansible/inventory.ts';
-import type { Entry } from '../../platforms/ansible/inventory.ts';
+import type { InventoryEntry } from '../../platforms/ansible/inventory.ts';
 import { textOf } from '../files/bytes.ts';
 import { isIniInventory, isInventory } from './detect.ts';
 import { readIni } from './ini.ts';
-import { readVariables, readYaml } from './yaml.ts';
+import { readVariables, readYamlInventory } from './yaml.ts';
 
 export { isInventory };
 
@@ -27,7 +27,7 @@ const VARIABLE_FILE = /^[^.]+$|\.(ya?ml|json)$/;
 
 function inventoryOf(texts: readonly InventoryText[]): Inventory {
   const inventory = new Inventory({ file: texts[0]!.file, line: 1 });
-  for (const { file, text } of texts) (isIniInventory(text) ? readIni : readYaml)(inventory, file, text);
+  for (const { file, text } of texts) (isIniInventory(text) ? readIni : readYamlInventory)(inventory, file, text);
   return inventory;
 }
 
@@ -47,7 +47,7 @@ async function inventoriesAmong(files: readonly string[]): Promise<InventoryText
 }
 
 /** Reads `NAME`, `NAME.yml` or the files under `NAME/` for each entry. It returns the files that are encrypted. */
-async function readBeside(folder: string, entries: ReadonlyMap<string, Entry>): Promise<string[]> {
+async function readBeside(folder: string, entries: ReadonlyMap<string, InventoryEntry>): Promise<string[]> {
   const encrypted: string[] = [];
   for (const name of existsSync(folder) ? (await readdir(folder, { recursive: true })).sort() : []) {
     const [top = '', ...below] = name.split(sep);

@@ -1,6 +1,6 @@
 import type { Source } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
-import type { Entry, Inventory, Variable } from '../../platforms/ansible/inventory.ts';
+import type { InventoryEntry, Inventory, Variable } from '../../platforms/ansible/inventory.ts';
 import { pythonLiteral } from '../../platforms/ansible/python-literal.ts';
 import { expandHosts } from './host-pattern.ts';
 
@@ -35,7 +35,7 @@ function assignment(text: string, source: Source, problem: string): [string, Var
   return [text.slice(0, cut).trim(), { value: pythonLiteral(text.slice(cut + 1).trim()), source }];
 }
 
-function addHosts(inventory: Inventory, group: Entry, line: string, source: Source): void {
+function addHosts(inventory: Inventory, group: InventoryEntry, line: string, source: Source): void {
   const [pattern = '', ...words] = shellWords(line, source);
   const names = expandHosts(pattern, source);
   const problem = 'after a host, each word must be key=value; put a value with spaces in quotes';

@@ -2,7 +2,7 @@ import yaml from 'js-yaml';
 import { isRecord } from '../../model/decode.ts';
 import type { Source } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
-import type { Entry, Inventory, Variables } from '../../platforms/ansible/inventory.ts';
+import type { InventoryEntry, Inventory, Variables } from '../../platforms/ansible/inventory.ts';
 import { expandHosts } from './host-pattern.ts';
 
 /** An encrypted value is as unknown as a template, and is refused in the same way if it is needed. */
@@ -54,11 +54,11 @@ export function readVariables(variables: Variables, file: string, text: string):
   parsed.assign(variables, parsed.root);
 }
 
-export function readYaml(inventory: Inventory, file: string, text: string): void {
+export function readYamlInventory(inventory: Inventory, file: string, text: string): void {
   const parsed = new YamlFile(file, text);
   // Aliases can make a body turn up many times, or inside itself.
-  const read = new Map<Entry, Set<unknown>>();
-  const addGroups = (groups: unknown, parent?: Entry): void => {
+  const read = new Map<InventoryEntry, Set<unknown>>();
+  const addGroups = (groups: unknown, parent?: InventoryEntry): void => {
     for (const [name, body, source] of parsed.entries(groups, parent?.source)) {
       const group = inventory.group(name, source);
       if (parent) group.parents.add(parent);

@@ -3,8 +3,8 @@ import { InputError } from '../../model/errors.ts';
 import { listOf } from '../../model/words.ts';
 import type { ClusterAccess } from '../options.ts';
 import { ApiError, Client, hasStatus, messageOf } from './client.ts';
-import { discover, list } from './resources.ts';
-import type { Resource } from './resources.ts';
+import { discover, listResource } from './resources.ts';
+import type { ApiResource } from './resources.ts';
 import { decodeStored, failureGap, forbiddenGap, toInput } from './stored.ts';
 import type { Stored } from './stored.ts';
 
@@ -23,10 +23,10 @@ interface Listing {
 /** Enough to hide the round trips, and few enough to be polite. */
 const LISTS_AT_ONCE = 4;
 
-async function listing(client: Client, resource: Resource, fallback?: string, namespace?: string): Promise<Listing> {
+async function listing(client: Client, resource: ApiResource, fallback?: string, namespace?: string): Promise<Listing> {
   const { name } = resource;
   try {
-    const { items } = await list(client, resource, decodeStored, { namespace });
+    const { items } = await listResource(client, resource, decodeStored, { namespace });
     return { name, items, extent: namespace ? 'namespace' : 'cluster' };
   } catch (error) {
     if (hasStatus(error, 403)) {

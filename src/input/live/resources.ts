@@ -5,7 +5,7 @@ import { ApiError, hasStatus } from './client.ts';
 import type { ApiObject, Client } from './client.ts';
 
 /** A kind as one server serves it. */
-export interface Resource {
+export interface ApiResource {
   kind: string;
   apiVersion: string;
   plural: string;
@@ -15,7 +15,7 @@ export interface Resource {
 }
 
 export interface Discovery {
-  resources: Resource[];
+  resources: ApiResource[];
   /** Why each API that is registered did not answer, by its group. */
   failures: Map<string, string>;
 }
@@ -50,7 +50,7 @@ function rootOf(apiVersion: string): string {
 }
 
 export function pathOf(
-  { apiVersion, plural }: Pick<Resource, 'apiVersion' | 'plural'>,
+  { apiVersion, plural }: Pick<ApiResource, 'apiVersion' | 'plural'>,
   { namespace, name }: { namespace?: string; name?: string } = {},
 ): string {
   const steps = [...(namespace ? ['namespaces', namespace] : []), plural, ...(name ? [name] : [])];
@@ -58,8 +58,8 @@ export function pathOf(
 }
 
 /** Each kind at the first version that serves it: a group's preferred version need not have them all. */
-async function inGroup(client: Client, kinds: Kind[], versions: string[]): Promise<Resource[]> {
-  const found = new Map<string, Resource>();
+async function inGroup(client: Client, kinds: Kind[], versions: string[]): Promise<ApiResource[]> {
+  const found = new Map<string, ApiResource>();
   for (const apiVersion of versions) {
     const { resources } = await client.get<{ resources: Served[] | null }>(rootOf(apiVersion));
     for (const { name: plural, kind, namespaced, verbs } of resources ?? []) {
@@ -94,9 +94,9 @@ export async function discover(client: Client): Promise<Discovery> {
 }
 
 /** Lists page by page, keeping only what `keep` makes of each object. */
-export async function list<T>(
+export async function listResource<T>(
   client: Client,
-  resource: Resource,
+  resource: ApiResource,
   keep: (object: ApiObject) => T,
   { namespace, signal }: { namespace?: string; signal?: AbortSignal } = {},
 ): Promise<{ items: T[]; resourceVersion: string }> {

@@ -56,15 +56,15 @@ function merge(map: Record<string, unknown>): void {
 
 /** Aliases cost nothing until something walks them, so they are walked here first, on a budget. */
 function expandAliases(root: unknown, excerpt: Excerpt): void {
-  let budget = excerpt.text.length + MAX_ALIASED_VALUES;
+  let pdb = excerpt.text.length + MAX_ALIASED_VALUES;
   const walk = (value: unknown, depth: number): void => {
-    if (--budget < 0 || depth > MAX_DEPTH) {
+    if (--pdb < 0 || depth > MAX_DEPTH) {
       throw new InputError(`its aliases expand past the limit of ${MAX_ALIASED_VALUES} values or ${MAX_DEPTH} levels`, {
         file: excerpt.file,
         line: excerpt.line,
       });
     }
-    if (typeof value === 'string') budget -= value.length >> 6;
+    if (typeof value === 'string') pdb -= value.length >> 6;
     if (typeof value !== 'object' || value === null) return;
     for (const inner of Object.values(value)) walk(inner, depth + 1);
     if (isRecord(value) && '<<' in value) merge(value);

@@ -1,5 +1,5 @@
 import { anyText, FieldError, fields, flag, integer, intOrPercent, list, oneOf, quantity, text } from '../decode.ts';
-import type { BudgetSpec } from '../objects.ts';
+import type { PdbSpec } from '../objects.ts';
 import { defineKind } from './kind.ts';
 import type { Kind } from './kind.ts';
 import { conditions, labels, labelSelector, resourceList, texts } from './metadata.ts';
@@ -8,7 +8,7 @@ import { WORKLOAD_KINDS } from './workloads.ts';
 
 const phase = fields({ phase: text });
 
-const budgetSpec = fields<BudgetSpec>(
+const pdbSpec = fields<PdbSpec>(
   {
     selector: labelSelector,
     minAvailable: intOrPercent,
@@ -97,7 +97,7 @@ export const KUBERNETES_KINDS: Kind[] = [
   defineKind('Namespace', 'Cluster', {}),
   defineKind('Service', 'Namespaced', { spec: fields({ selector: labels }) }),
   defineKind('PodDisruptionBudget.policy', 'Namespaced', {
-    spec: budgetSpec,
+    spec: pdbSpec,
     status: fields({ expectedPods: integer() }),
   }),
   defineKind('PriorityClass.scheduling.k8s.io', 'Cluster', {

@@ -1,6 +1,6 @@
 import { anyText, FieldError, fields, flag, list, mapOf, oneOf, quantity, text } from '../decode.ts';
 import type { Decoder } from '../decode.ts';
-import type { Condition, LabelSelector, ObjectMeta, Requirement, Resources } from '../objects.ts';
+import type { Condition, LabelSelector, ObjectMeta, SelectorRequirement, Resources } from '../objects.ts';
 
 /** Other annotations are dropped: `last-applied-configuration`, for one, can hold secrets. */
 const READ_ANNOTATIONS = new RegExp(
@@ -48,7 +48,7 @@ export const metadata = fields<ObjectMeta>({
   deletionTimestamp: anyText,
 });
 
-function checkValues({ operator, values = [] }: Requirement): void {
+function checkValues({ operator, values = [] }: SelectorRequirement): void {
   const fault =
     operator === 'In' || operator === 'NotIn'
       ? values.length === 0 && 'at least one value'
@@ -58,7 +58,7 @@ function checkValues({ operator, values = [] }: Requirement): void {
   if (fault) throw new FieldError(`the operator ${operator} takes ${fault}`, 'values');
 }
 
-export function requirements(...more: Requirement['operator'][]): Decoder<Requirement[]> {
+export function requirements(...more: SelectorRequirement['operator'][]): Decoder<SelectorRequirement[]> {
   const operator = oneOf('In', 'NotIn', 'Exists', 'DoesNotExist', ...more);
   return list(fields({ key: text, operator, values: texts }, { required: ['key', 'operator'], check: checkValues }));
 }

@@ -8,7 +8,7 @@ import { hasLabels } from '../../model/selector.ts';
 import { remark } from './install.ts';
 import type { Install } from './install.ts';
 import { roleLabels } from './nodes.ts';
-import { bool, labelPairs, wholeNumber, word } from './settings.ts';
+import { bool, labelPairs, integerSetting, word } from './settings.ts';
 
 type Component = 'router' | 'registry';
 
@@ -22,8 +22,8 @@ interface Router {
 }
 
 const PER_NODE = -1;
-const replicaCount = wholeNumber(PER_NODE, MAX_NODES);
-const portNumber = wholeNumber(0, 65_535);
+const replicaCount = integerSetting(PER_NODE, MAX_NODES);
+const portNumber = integerSetting(0, 65_535);
 const DEFAULT_PORTS = { ports: [80, 443], stats_port: 1936 };
 const ONE_AT_A_TIME = { type: 'Rolling', rollingParams: { maxSurge: 0, maxUnavailable: '25%' } };
 

@@ -11,29 +11,29 @@ export interface Variable {
 export type Variables = Map<string, Variable>;
 
 /** A host or a group. */
-export interface Entry {
+export interface InventoryEntry {
   name: string;
   source: Source;
   /** Those written in the inventory itself. */
   variables: Variables;
   /** Those from `group_vars` or `host_vars`, which are stronger. */
   beside: Variables;
-  parents: Set<Entry>;
+  parents: Set<InventoryEntry>;
 }
 
 const DEEPEST = 100;
 
-function newEntry(name: string, source: Source): Entry {
+function newEntry(name: string, source: Source): InventoryEntry {
   return { name, source, variables: new Map(), beside: new Map(), parents: new Set() };
 }
 
 /** Ansible's hosts, groups and variables, whichever format they were written in. */
 export class Inventory {
   readonly source: Source;
-  readonly hosts = new Map<string, Entry>();
-  readonly groups = new Map<string, Entry>();
-  readonly #members = new Map<Entry, Set<Entry>>();
-  readonly #depths = new Map<Entry, number>();
+  readonly hosts = new Map<string, InventoryEntry>();
+  readonly groups = new Map<string, InventoryEntry>();
+  readonly #members = new Map<InventoryEntry, Set<InventoryEntry>>();
+  readonly #depths = new Map<InventoryEntry, number>();
 
   constructor(source: Source) {
     this.source = source;
@@ -41,11 +41,11 @@ export class Inventory {
     this.group('ungrouped', source);
   }
 
-  group(name: string, source: Source): Entry {
+  group(name: string, source: Source): InventoryEntry {
     return memo(this.groups, name, () => newEntry(name, source));
   }
 
-  addHost(name: string, group: Entry, source: Source): Entry {
+  addHost(name: string, group: InventoryEntry, source: Source): InventoryEntry {
     const host = memo(this.hosts, name, () => newEntry(name, source));
     if (this.hosts.size > MAX_NODES) throw new InputError(`more than the limit of ${MAX_NODES} hosts`, source);
     host.parents.add(group);
@@ -59,14 +59,15 @@ export class Inventory {
   }
 
   /** The hosts of a group and of its children, in the order written. */
-  hostsOf(name: string): Entry[] {
+  hostsOf(name: string): InventoryEntry[] {
     const groups = [...this.groups.values()].filter((group) => [...ancestry(group)].some((each) => each.name === name));
     return [...new Set(groups.flatMap((group) => [...(this.#members.get(group) ?? [])]))];
   }
 
   /** The strongest definition of a variable for one host. */
-  lookup(host: Entry, name: string): Variable | undefined {
-    const priority = ({ variables }: Entry): number => Number(variables.get('ansible_group_priority')?.value ?? 1);
+  lookup(host: InventoryEntry, name: string): Variable | undefined {
+    const priority = ({ variables }: InventoryEntry): number =>
+      Number(variables.get('ansible_group_priority')?.value ?? 1);
     const groups = [...new Set([...ancestry(host), this.groups.get('all')!])]
       .filter((entry) => entry !== host && (entry.beside.has(name) || entry.variables.has(name)))
       .sort(
@@ -81,7 +82,7 @@ export class Inventory {
     return layers.find((layer) => layer.has(name))?.get(name);
   }
 
-  #depthOf(group: Entry, climbed: number): number {
+  #depthOf(group: InventoryEntry, climbed: number): number {
     if (climbed > DEEPEST) throw new InputError(`the group ${group.name} is among its own children`, group.source);
     return memo(
       this.#depths,
@@ -92,7 +93,7 @@ export class Inventory {
 }
 
 /** The entry, and every group above it. */
-function ancestry(entry: Entry): Set<Entry> {
+function ancestry(entry: InventoryEntry): Set<InventoryEntry> {
   const found = new Set([entry]);
   for (const { parents } of found) for (const parent of parents) found.add(parent);
   return found;

@@ -8,7 +8,7 @@ import { listOf } from '../../model/words.ts';
 import { ETCD_ANNOTATION } from '../../control-plane/etcd-quorum.ts';
 import { remark } from './install.ts';
 import type { Install } from './install.ts';
-import type { Entry } from './inventory.ts';
+import type { InventoryEntry } from './inventory.ts';
 import { bool, isTemplate, labelPairs, Settings, word } from './settings.ts';
 
 const NODE_LABELS = 'openshift_node_labels';
@@ -113,7 +113,7 @@ function nodeName(own: Settings): string {
 /** The Nodes of the install, and those that a scale-up adds later. An inventory does not say how large they are. */
 export function nodesOf(install: Install): { installed: Document<NodeObject>[]; added: Document<NodeObject>[] } {
   const { inventory, settings, minor, gaps } = install;
-  const hostsOf = (group: string): Set<Entry> =>
+  const hostsOf = (group: string): Set<InventoryEntry> =>
     new Set([...inventory.hostsOf(group), ...inventory.hostsOf(`new_${group}`)]);
   const [masters, nodes, etcd] = [hostsOf('masters'), hostsOf('nodes'), hostsOf('etcd')];
   const members = [...(etcd.size > 0 ? etcd : masters)];

@@ -3,7 +3,7 @@ import type { Decoder } from '../../model/decode.ts';
 import type { Source } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Labels } from '../../model/objects.ts';
-import type { Entry, Inventory } from './inventory.ts';
+import type { InventoryEntry, Inventory } from './inventory.ts';
 import { pythonLiteral } from './python-literal.ts';
 
 const REFERENCE = /\{\{\s*(\w+)\s*\}\}/g;
@@ -33,7 +33,7 @@ export const word: Decoder<string> = (value) => {
 /** Ansible's `bool` filter. */
 export const bool: Decoder<boolean> = (value) => /^(true|yes|on|1)$/i.test(word(value));
 
-export function wholeNumber(least: number, most: number): Decoder<number> {
+export function integerSetting(least: number, most: number): Decoder<number> {
   return (value) => {
     const number = /^-?\d+$/.test(word(value)) ? Number(value) : NaN;
     if (!(number >= least && number <= most)) throw new FieldError(`expected a whole number from ${least} to ${most}`);
@@ -55,11 +55,11 @@ export const labelPairs: Decoder<Labels> = (value) => {
 
 /** One host's view of the variables. A plain `{{ name }}` is looked up; no other template is touched. */
 export class Settings {
-  readonly host: Entry;
+  readonly host: InventoryEntry;
   readonly #inventory: Inventory;
   #work = 0;
 
-  constructor(inventory: Inventory, host: Entry) {
+  constructor(inventory: Inventory, host: InventoryEntry) {
     this.#inventory = inventory;
     this.host = host;
   }

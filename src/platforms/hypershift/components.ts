@@ -3,7 +3,7 @@ import type { HostedCluster } from './hosted-cluster.ts';
 /** Millicores and MiB. */
 type Requests = readonly [cpu: number, memory: number];
 
-export interface Component {
+export interface HostedComponent {
   name: string;
   /** When highly available. With more than one, the replicas keep to separate nodes and zones. */
   replicas: number;
@@ -19,7 +19,13 @@ export interface Component {
 const CLOUD_TOKEN = { sidecars: [10, 30] } as const;
 const SERVING = { requestServing: true };
 
-function component(name: string, replicas: number, cpu: number, memory: number, more?: Partial<Component>): Component {
+function component(
+  name: string,
+  replicas: number,
+  cpu: number,
+  memory: number,
+  more?: Partial<HostedComponent>,
+): HostedComponent {
   return {
     name,
     replicas,
@@ -85,7 +91,7 @@ const BY_PLATFORM = new Map([
 ]);
 
 /** The long-running components of a control plane, as HyperShift made them in August 2026. */
-export function componentsOf({ spec = {} }: HostedCluster): Component[] {
+export function hostedComponentsOf({ spec = {} }: HostedCluster): HostedComponent[] {
   const platform = spec.platform?.type ?? 'None';
   const single = spec.controllerAvailabilityPolicy === 'SingleReplica';
   const etcd = component('etcd', 3, single ? 350 : 360, single ? 850 : 900, { priority: 'etcd' });

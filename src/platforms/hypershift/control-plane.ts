@@ -9,10 +9,10 @@ import {
   OWN_POOL,
   REQUEST_SERVING,
 } from '../../placement/hosted-profile.ts';
-import { budgetFor } from '../operated.ts';
+import { pdbFor } from '../operated.ts';
 import type { Deployment } from '../operated.ts';
-import { componentsOf } from './components.ts';
-import type { Component } from './components.ts';
+import { hostedComponentsOf } from './components.ts';
+import type { HostedComponent } from './components.ts';
 import {
   annotationOf,
   COMPONENT_LABEL,
@@ -29,7 +29,7 @@ const ETCD_CLAIM = {
   spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '8Gi' } } },
 };
 
-function containersOf(cluster: HostedCluster, { name, requests, sidecars }: Component): Container[] {
+function containersOf(cluster: HostedCluster, { name, requests, sidecars }: HostedComponent): Container[] {
   const [cpu, memory] = sidecars ?? [0, 0];
   const byName = new Map<string, Labels>([
     [name, { cpu: `${requests[0] - cpu}m`, memory: `${requests[1] - memory}Mi` }],
@@ -54,7 +54,7 @@ function antiAffinity({ spec }: HostedCluster, matchLabels: Labels): PodAffinity
   };
 }
 
-function objectsOf(cluster: HostedCluster, component: Component): KubeObject[] {
+function objectsOf(cluster: HostedCluster, component: HostedComponent): KubeObject[] {
   const { name, priority, requestServing } = component;
   const namespace = controlPlaneNamespace(cluster);
   const single = cluster.spec?.controllerAvailabilityPolicy === 'SingleReplica';
@@ -108,10 +108,10 @@ function objectsOf(cluster: HostedCluster, component: Component): KubeObject[] {
   };
   if (priority === 'control-plane') return [workload];
   const limit = single ? { minAvailable: 1 } : { maxUnavailable: 1 };
-  return [workload, budgetFor(workload, { ...limit, unhealthyPodEvictionPolicy: 'AlwaysAllow' })];
+  return [workload, pdbFor(workload, { ...limit, unhealthyPodEvictionPolicy: 'AlwaysAllow' })];
 }
 
 /** The workloads and budgets that HyperShift makes for a HostedCluster. */
 export function controlPlaneOf(cluster: HostedCluster): KubeObject[] {
-  return componentsOf(cluster).flatMap((component) => objectsOf(cluster, component));
+  return hostedComponentsOf(cluster).flatMap((component) => objectsOf(cluster, component));
 }

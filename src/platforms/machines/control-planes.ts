@@ -11,7 +11,7 @@ import type { ControlPlane } from './control-plane.ts';
 import { machineApiPlanes } from './machine-api.ts';
 
 /** A change to a control plane. With none, the sequence is what its controller has still to do. */
-export interface Change {
+export interface ControlPlaneChange {
   replicas?: number;
   /** Replaces every machine. */
   rollout?: boolean;
@@ -33,11 +33,11 @@ export function unreadControlPlanes(documents: Documents): NotModelled[] {
 }
 
 /** A rollout makes every machine outdated. */
-export function machinesUnder({ machines }: ControlPlane, { rollout }: Change): ControlPlaneMachine[] {
+export function machinesUnder({ machines }: ControlPlane, { rollout }: ControlPlaneChange): ControlPlaneMachine[] {
   return rollout ? machines.map((machine) => ({ ...machine, outdated: true })) : machines;
 }
 
-export function sequenceOf(plane: ControlPlane, change: Change = {}): Sequence {
+export function sequenceOf(plane: ControlPlane, change: ControlPlaneChange = {}): Sequence {
   const { manager, domains } = plane;
   const { replicas = plane.replicas } = change;
   const machines = machinesUnder(plane, change);

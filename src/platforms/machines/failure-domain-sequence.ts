@@ -2,13 +2,13 @@ import { compareText, groupBy } from '../../model/collections.ts';
 import { locationOf, oldestFirst, pickFailureDomain, pickMachineToRemove } from './failure-domain.ts';
 import type { ControlPlaneMachine } from './failure-domain.ts';
 import { spreadOf } from './failure-domain-spread.ts';
-import type { Spread } from './failure-domain-spread.ts';
+import type { MachineSpread } from './failure-domain-spread.ts';
 
 /** `add` is null where the cluster has no failure domains. */
 export type MachineStep = ({ add: string | null; machine: string } | { remove: string; domain: string | null }) & {
   /** The other domains or machines that rank the same. */
   ties: string[];
-  after: Spread;
+  after: MachineSpread;
 };
 
 /** Machines that come and go one at a time. No step is taken while another machine is unhealthy. */

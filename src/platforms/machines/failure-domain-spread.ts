@@ -3,7 +3,7 @@ import { locationOf } from './failure-domain.ts';
 import type { ControlPlaneMachine } from './failure-domain.ts';
 
 /** How some machines lie, and what they can lose. */
-export interface Spread {
+export interface MachineSpread {
   /** Machines by where they really run. Empty failure domains are listed too. */
   domains: Record<string, number>;
   /** Machines of which nothing says where they run. */
@@ -22,7 +22,7 @@ export interface Spread {
 export function spreadOf(
   { domains, stacked }: { domains: readonly string[]; stacked: boolean },
   machines: readonly ControlPlaneMachine[],
-): Spread {
+): MachineSpread {
   const byLocation = groupBy(machines, locationOf);
   const names = [...new Set([...domains, ...byLocation.keys()])].filter((name) => name !== undefined).sort(compareText);
   const voters = (some: readonly ControlPlaneMachine[] = []): number => some.filter(({ etcdDown }) => !etcdDown).length;
@@ -44,13 +44,13 @@ export function spreadOf(
 }
 
 /** Such as `2+1`, fullest first. Unlocated machines count as one group. */
-export function shapeOf({ domains, unlocated }: Spread): string {
+export function shapeOf({ domains, unlocated }: MachineSpread): string {
   const counts = [...Object.values(domains), unlocated].filter((machines) => machines > 0);
   return counts.sort((a, b) => b - a).join('+') || '0';
 }
 
 /** Such as `2 in a, 1 in b, 0 in c`. */
-export function describeSpread({ domains, unlocated }: Spread): string {
+export function describeSpread({ domains, unlocated }: MachineSpread): string {
   const located = Object.entries(domains).map(([domain, machines]) => `${machines} in ${domain}`);
   return [...located, ...(unlocated > 0 ? [`${unlocated} with no domain`] : [])].join(', ');
 }

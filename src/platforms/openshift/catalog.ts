@@ -59,14 +59,14 @@ export const NODE_AGENTS: Controlled[] = (
 /** What runs on the masters, and so is absent from a hosted cluster. */
 export function controlPlaneComponents(masters: number): Controlled[] {
   const perMaster = { replicas: masters, apart: true, pod: OPERATOR };
-  const apiServer = { ...perMaster, priority: NODE_CRITICAL, budget: { maxUnavailable: 1 } };
+  const apiServer = { ...perMaster, priority: NODE_CRITICAL, pdb: { maxUnavailable: 1 } };
   const operator = (id: string, memory: number, capability?: string): Controlled => {
     return { id, requests: [10, memory], pod: OPERATOR, capability };
   };
   const machineConfig = onMasters(...BRIEFLY, scheduling(CONTROL_PLANE));
   return [
-    { ...apiServer, id: 'apiserver/apiserver', requests: [110, 250], budgetName: 'openshift-apiserver-pdb' },
-    { ...apiServer, id: 'oauth-apiserver/apiserver', requests: [150, 200], budgetName: 'oauth-apiserver-pdb' },
+    { ...apiServer, id: 'apiserver/apiserver', requests: [110, 250], pdbName: 'openshift-apiserver-pdb' },
+    { ...apiServer, id: 'oauth-apiserver/apiserver', requests: [150, 200], pdbName: 'oauth-apiserver-pdb' },
     {
       ...perMaster,
       id: 'authentication/oauth-openshift',
@@ -115,7 +115,7 @@ export function consoleComponents(replicas: number, hosted: boolean): Controlled
     replicas,
     apart: true,
     pod: hosted ? ON_LINUX : onMasters(briefly(UNREACHABLE)),
-    budget: { maxUnavailable: 1 },
+    pdb: { maxUnavailable: 1 },
     capability: 'Console',
   };
   return [
@@ -125,18 +125,18 @@ export function consoleComponents(replicas: number, hosted: boolean): Controlled
 }
 
 export function monitoringComponents(replicas: number, hosted: boolean): Controlled[] {
-  const paired = { replicas, apart: true, pod: ON_LINUX, budget: { minAvailable: 1 } };
+  const paired = { replicas, apart: true, pod: ON_LINUX, pdb: { minAvailable: 1 } };
   return [
-    { ...paired, kind: 'Prometheus', id: 'monitoring/k8s', requests: [73, 1064], budgetName: 'prometheus-k8s' },
+    { ...paired, kind: 'Prometheus', id: 'monitoring/k8s', requests: [73, 1064], pdbName: 'prometheus-k8s' },
     {
       ...paired,
       kind: 'Alertmanager',
       id: 'monitoring/main',
       requests: [8, 110],
-      budget: { maxUnavailable: 1 },
-      budgetName: 'alertmanager-main',
+      pdb: { maxUnavailable: 1 },
+      pdbName: 'alertmanager-main',
     },
-    { ...paired, id: 'monitoring/thanos-querier', requests: [15, 87], budgetName: 'thanos-querier-pdb' },
+    { ...paired, id: 'monitoring/thanos-querier', requests: [15, 87], pdbName: 'thanos-querier-pdb' },
     { ...paired, id: 'monitoring/monitoring-plugin', requests: [10, 50], capability: 'Console' },
     {
       ...paired,

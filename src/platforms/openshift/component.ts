@@ -1,5 +1,5 @@
 import { HOSTNAME } from '../../model/objects.ts';
-import type { BudgetSpec, IntOrPercent, KubeObject, Labels, PodSpec } from '../../model/objects.ts';
+import type { PdbSpec, IntOrPercent, KubeObject, Labels, PodSpec } from '../../model/objects.ts';
 
 /** One of OpenShift's own workloads. */
 export interface Component {
@@ -23,8 +23,8 @@ export interface Controlled extends Component {
   apart?: boolean;
   /** maxSurge and maxUnavailable. Replicas that are kept apart roll with 0 and 1 if absent. */
   rollout?: [IntOrPercent, IntOrPercent];
-  budget?: BudgetSpec;
-  budgetName?: string;
+  pdb?: PdbSpec;
+  pdbName?: string;
 }
 
 export const NODE_CRITICAL = 'system-node-critical';
@@ -44,7 +44,7 @@ function podSpec({ id, requests: [cpu, memory], priority, pod, hostPorts }: Comp
   return { containers: [container], priorityClassName: priority ?? 'system-cluster-critical', ...pod };
 }
 
-export function budgetObject(component: Component, name: string, matchLabels: Labels, spec: BudgetSpec): KubeObject {
+export function pdbObject(component: Component, name: string, matchLabels: Labels, spec: PdbSpec): KubeObject {
   return {
     apiVersion: 'policy/v1',
     kind: 'PodDisruptionBudget',
@@ -89,9 +89,9 @@ function workloadObject(component: Controlled, labels: Labels): KubeObject {
 export function controlledObjects(component: Controlled): KubeObject[] {
   const { name } = metadataOf(component);
   const labels = { app: name };
-  const { replicas = 1, budget, budgetName = name } = component;
+  const { replicas = 1, pdb, pdbName = name } = component;
   const workload = workloadObject(component, labels);
-  if (!budget || replicas < 2) return [workload];
-  const spec = { ...budget, unhealthyPodEvictionPolicy: 'AlwaysAllow' };
-  return [workload, budgetObject(component, budgetName, labels, spec)];
+  if (!pdb || replicas < 2) return [workload];
+  const spec = { ...pdb, unhealthyPodEvictionPolicy: 'AlwaysAllow' };
+  return [workload, pdbObject(component, pdbName, labels, spec)];
 }

@@ -8,7 +8,7 @@ import { EXTERNAL, SINGLE_REPLICA } from '../topology/derive.ts';
 import { isArbiter, isCloud, isMaster, isOnPremises } from '../topology/roles.ts';
 import type { Design } from '../topology/topology.ts';
 import * as catalog from './catalog.ts';
-import { budgetObject, controlledObjects, NODE_CRITICAL, nodePod } from './component.ts';
+import { pdbObject, controlledObjects, NODE_CRITICAL, nodePod } from './component.ts';
 import type { Component } from './component.ts';
 import { clusterConfig, CONFIG_GROUP } from './config.ts';
 import { defaultRouter } from './ingress.ts';
@@ -27,8 +27,8 @@ function guarded(component: Component, nodes: readonly Node[]): KubeObject[] {
   if (nodes.length < 2) return pods;
   const guard: Component = { id: `${component.id}-guard`, requests: [10, 5] };
   const labels = { app: 'guard' };
-  const budget = budgetObject(guard, `${guard.id.split('/')[1]}-pdb`, labels, { minAvailable: nodes.length - 1 });
-  return [...pods, ...nodes.map(({ name }) => nodePod(guard, name, labels)), budget];
+  const pdb = pdbObject(guard, `${guard.id.split('/')[1]}-pdb`, labels, { minAvailable: nodes.length - 1 });
+  return [...pods, ...nodes.map(({ name }) => nodePod(guard, name, labels)), pdb];
 }
 
 function onPremisesPods(provider: string, nodes: readonly Node[], install: InstallConfig | undefined): KubeObject[] {
@@ -104,7 +104,7 @@ export function componentsOf(design: Design, nodes: readonly Node[], input: Docu
   const groups = [
     ...[...configs, ...staticPods(provider, nodes, install)].map((object) => [object]),
     ...controlled.filter(({ capability }) => isEnabled(capability, install)).map(controlledObjects),
-    ...operands.map(({ deployment, budget }) => (budget ? [deployment, budget] : [deployment])),
+    ...operands.map(({ deployment, pdb }) => (pdb ? [deployment, pdb] : [deployment])),
   ];
   // A budget goes with its workload, as it would not select the pods of the one that replaces it.
   const wanted = groups.filter(([first]) => !isGiven(first!)).flat();

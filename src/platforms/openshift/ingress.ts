@@ -10,7 +10,7 @@ import { tolerations } from '../../model/schema/pod.ts';
 import { workloadsIn } from '../../model/workload-spec.ts';
 import { labelsOf, selectsWorkload } from '../../placement/target.ts';
 import type { Owner } from '../../placement/target.ts';
-import { budgetFor, namesake, reconcileOperand } from '../operated.ts';
+import { pdbFor, namesake, reconcileOperand } from '../operated.ts';
 import type { Deployment, Operand, Reconciled } from '../operated.ts';
 import { isCloud } from '../topology/roles.ts';
 import { clusterConfig } from './config.ts';
@@ -118,7 +118,7 @@ function routerOf(documents: Documents, { metadata: { name }, spec = {}, status 
   const given = { replicas: spec.replicas, nodeSelector: nodeSelector?.matchLabels, tolerations: tolerated };
   return {
     deployment,
-    budget: replicas > 1 ? budgetFor(deployment, { maxUnavailable }) : undefined,
+    pdb: replicas > 1 ? pdbFor(deployment, { maxUnavailable }) : undefined,
     stated: (['replicas', 'nodeSelector', 'tolerations'] as const).filter((field) => given[field] !== undefined),
   };
 }

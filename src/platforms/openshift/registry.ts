@@ -10,7 +10,7 @@ import { affinity, tolerations, topologySpreadConstraints } from '../../model/sc
 import { workloadsIn } from '../../model/workload-spec.ts';
 import { selectsWorkload } from '../../placement/target.ts';
 import type { Owner } from '../../placement/target.ts';
-import { budgetFor, reconcileOperand } from '../operated.ts';
+import { pdbFor, reconcileOperand } from '../operated.ts';
 import type { Deployment, Operand, Reconciled } from '../operated.ts';
 
 type Config = KubeObject<PodSpec & { managementState?: string; replicas?: number; rolloutStrategy?: string }>;
@@ -85,7 +85,7 @@ function registryOf(documents: Documents, { spec = {} }: Config): Operand {
   };
   const stated: Operand['stated'] = SETTINGS.filter((field) => spec[field] !== undefined);
   if (removed || spec.replicas !== undefined) stated.push('replicas');
-  return { deployment, budget: budgetFor(deployment, { minAvailable: replicas > 1 ? 1 : 0 }), stated };
+  return { deployment, pdb: pdbFor(deployment, { minAvailable: replicas > 1 ? 1 : 0 }), stated };
 }
 
 function defaultConfig(replicas: number | undefined): Config {

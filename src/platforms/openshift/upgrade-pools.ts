@@ -8,7 +8,7 @@ import type { Pod } from '../../model/pod.ts';
 import { scaled } from '../../model/quantity.ts';
 import { labelOf, selects } from '../../model/selector.ts';
 import { listOf } from '../../model/words.ts';
-import type { Pool, Unavailable, UpgradePlan } from '../upgrade-plan.ts';
+import type { UpgradePool, Unavailable, UpgradePlan } from '../upgrade-plan.ts';
 import { MACHINE_CONFIG } from './upgrade-kinds.ts';
 import type { MachineConfigPool } from './upgrade-kinds.ts';
 
@@ -87,7 +87,7 @@ export function openShiftPlan(
   { maxUnavailable, coupled }: PoolOptions,
 ): { plan: UpgradePlan; notModelled: NotModelled[] } {
   const given = new Map(machineConfigPools(documents).map((document) => [document.object.metadata.name, document]));
-  const pools: Pool[] = [];
+  const pools: UpgradePool[] = [];
   const notModelled: NotModelled[] = [];
   for (const [name, members] of groupBy(nodes, (node) => poolOf(node, given))) {
     const { object, source } = members[0]!.document;
@@ -109,7 +109,7 @@ export function openShiftPlan(
       ...(name === 'master' && { holdsBack: isOperator }),
     });
   }
-  const rank = ({ name, controlPlane }: Pool): number => (name === 'master' ? 0 : controlPlane ? 1 : 2);
+  const rank = ({ name, controlPlane }: UpgradePool): number => (name === 'master' ? 0 : controlPlane ? 1 : 2);
   pools.sort((a, b) => rank(a) - rank(b) || compareText(a.name, b.name));
   const lanes = [...groupBy(pools, (pool) => (coupled && pool.controlPlane ? '' : pool.name)).values()];
   const unavailable = new Map<Node, Unavailable>();

@@ -8,18 +8,18 @@ import type { Workload } from '../../model/pod.ts';
 import { isEssential } from '../openshift/workloads.ts';
 import { ARBITER, isArbiter, isMaster } from './roles.ts';
 
-export type Standing = 'essential' | 'opted-in' | 'uninvited';
+export type ArbiterStanding = 'essential' | 'opted-in' | 'uninvited';
 
 /** What an arbiter runs, against a full control-plane node. A pod that each node has is named without its node. */
 export interface ArbiterPlan {
   nodes: string[];
-  runs: { object: ObjectRef; standing: Standing }[];
+  runs: { object: ObjectRef; standing: ArbiterStanding }[];
   /** On a master, and not on the arbiter. */
   leavesOut: ObjectRef[];
 }
 
 /** Opting in is a toleration of the arbiter's taint by its key, which is also what a Placement adds. */
-export function standingOf(workload: Workload): Standing {
+export function standingOf(workload: Workload): ArbiterStanding {
   if (isEssential(workload)) return 'essential';
   const specs = [workload.spec?.template.spec, someTemplate(workload)?.spec];
   return specs.some((spec) => spec?.tolerations?.some(({ key }) => key === ARBITER)) ? 'opted-in' : 'uninvited';

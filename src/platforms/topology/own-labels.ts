@@ -1,6 +1,13 @@
 import { unique } from '../../model/collections.ts';
 import type { Document, NotModelled } from '../../model/document.ts';
-import type { Labels, NodeObject, NodeSelectorTerm, PodSpec, Requirement, ResourceList } from '../../model/objects.ts';
+import type {
+  Labels,
+  NodeObject,
+  NodeSelectorTerm,
+  PodSpec,
+  SelectorRequirement,
+  ResourceList,
+} from '../../model/objects.ts';
 import { valueAt } from '../../model/patch.ts';
 import { allContainers } from '../../model/requests.ts';
 import { formatRequirement, requiredNodeTerms, requirementsOf, selects } from '../../model/selector.ts';
@@ -12,10 +19,10 @@ import { ARBITER, CONTROL_PLANE, MASTER, WORKER } from './roles.ts';
 type Nodes = readonly Document<NodeObject>[];
 
 const ROLE_LABELS = new Set([MASTER, CONTROL_PLANE, ARBITER, WORKER]);
-const NOT_THE_ARBITER: Requirement = { key: ARBITER, operator: 'DoesNotExist' };
+const NOT_THE_ARBITER: SelectorRequirement = { key: ARBITER, operator: 'DoesNotExist' };
 
 /** Whether a requirement is on a label that a preset cannot know of, and that none of its nodes meets. */
-function isOpen(nodes: Nodes, requirement: Requirement): boolean {
+function isOpen(nodes: Nodes, requirement: SelectorRequirement): boolean {
   if (ROLE_LABELS.has(requirement.key) || /^(beta\.)?kubernetes\.io\/(os|arch)$/.test(requirement.key)) return false;
   return !nodes.some(
     ({ object: { metadata } }) =>
@@ -23,7 +30,7 @@ function isOpen(nodes: Nodes, requirement: Requirement): boolean {
   );
 }
 
-function nodeRequirements(spec: PodSpec): Requirement[] {
+function nodeRequirements(spec: PodSpec): SelectorRequirement[] {
   const matchExpressions = requiredNodeTerms(spec)?.flatMap((term) => term.matchExpressions ?? []);
   return requirementsOf({ matchLabels: spec.nodeSelector, matchExpressions });
 }
@@ -49,7 +56,7 @@ export function withOwnNeeds(nodes: Nodes, documents: readonly Document[], assum
   const reserved = new Set(documents.flatMap(exclusiveKeys));
   const labels: Labels = {};
   const resources: ResourceList = {};
-  const assumeMet = (object: NotModelled['object'], requirements: Requirement[]): Requirement[] => {
+  const assumeMet = (object: NotModelled['object'], requirements: SelectorRequirement[]): SelectorRequirement[] => {
     const open = requirements.filter((requirement) => isOpen(nodes, requirement));
     const selector = listOf(unique(open.map(formatRequirement)));
     if (selector) assumed.push({ object, reason: `its node selector on ${selector} is taken as met on a preset` });
@@ -80,7 +87,7 @@ export function withOwnNeeds(nodes: Nodes, documents: readonly Document[], assum
 
 /** The spec with the requirements that are taken as met on a preset replaced by one that any usual node meets. */
 export function easedSelectors(spec: PodSpec, nodes: Nodes): PodSpec {
-  const stands = (requirement: Requirement): boolean => !isOpen(nodes, requirement);
+  const stands = (requirement: SelectorRequirement): boolean => !isOpen(nodes, requirement);
   if (nodeRequirements(spec).every(stands)) return spec;
   const kept = requirementsOf({ matchLabels: spec.nodeSelector }).filter(stands);
   const nodeSelector = Object.fromEntries(kept.map(({ key, values }) => [key, values![0]!]));

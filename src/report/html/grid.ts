@@ -1,5 +1,5 @@
 import { IMPACTS } from '../../commands/picture-failure.ts';
-import type { Failure, Impact } from '../../commands/picture-failure.ts';
+import type { PlayedFailure, Impact } from '../../commands/picture-failure.ts';
 import type { Picture } from '../../commands/picture.ts';
 import { compareText, groupBy, memo } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
@@ -13,10 +13,10 @@ import { idOf, IMPACT_MARKS, nameOf, shortName, sign, titleOf } from './words.ts
 interface Column {
   group: string;
   label: string;
-  failures: Failure[];
+  failures: PlayedFailure[];
 }
 
-type Row = Map<Column, { impact: Impact; failure: Failure }>;
+type Row = Map<Column, { impact: Impact; failure: PlayedFailure }>;
 
 const MOST_NODE_COLUMNS = 9;
 const ROWS = { shown: 12, most: 400 };

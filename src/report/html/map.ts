@@ -1,5 +1,5 @@
 import { isMovable } from '../../commands/picture-failure.ts';
-import type { Failure } from '../../commands/picture-failure.ts';
+import type { PlayedFailure } from '../../commands/picture-failure.ts';
 import type { Box, Picture, Zone } from '../../commands/picture.ts';
 import { compareText, groupBy, sum, unique } from '../../model/collections.ts';
 import { podName } from '../../model/pod.ts';
@@ -57,14 +57,14 @@ function podsOf({ node }: Box, scale: Scale, { owns }: Platform): Content {
       isNamed ? nameOf(workloadOf(pod)).replace(`-${node.name}`, '') : undefined,
       markup` id="pod-${pod.id}" title="${podName(pod)}"`,
     );
-  const hasRoom = pods.length <= (pods.some(isMovable) ? labels / 2 : labels);
-  const fixed = pods.filter((pod) => !isMovable(pod)).map((pod) => draw(pod, hasRoom));
+  const hasCapacity = pods.length <= (pods.some(isMovable) ? labels / 2 : labels);
+  const fixed = pods.filter((pod) => !isMovable(pod)).map((pod) => draw(pod, hasCapacity));
   const movable = pods.filter(isMovable).map((pod, at) => draw(pod, at < labels));
   return markup`<span class="pods">${movable}<span class="arrivals"></span></span>
     ${fixed.length > 0 && markup`<span class="fixed"><span>${fixed.length} tied to the node</span>${fixed}</span>`}`;
 }
 
-function outlook(label: string, failure: Failure | undefined): Content {
+function outlook(label: string, failure: PlayedFailure | undefined): Content {
   return failure && markup`<span>${sign(verdictOf(failure).tone)}${label}</span>`;
 }
 
@@ -73,8 +73,8 @@ function describe(box: Box): string {
   const { node, pool, pods, cpu, memory, drain, loss } = box;
   const fullness = [cpu !== undefined && `cpu ${percent(cpu)}`, memory !== undefined && `memory ${percent(memory)}`];
   const name = box.nodes.length > 1 ? count(box.nodes.length, 'node') : node.name;
-  const facts = [pool, ...statesOf(box), count(pods, 'pod'), ...fullness].filter(Boolean).join(', ');
-  return `${name}: ${facts}.${drain ? ` Drain: ${verdictOf(drain).words}.` : ''} Loss: ${verdictOf(loss).words}.`;
+  const problems = [pool, ...statesOf(box), count(pods, 'pod'), ...fullness].filter(Boolean).join(', ');
+  return `${name}: ${problems}.${drain ? ` Drain: ${verdictOf(drain).words}.` : ''} Loss: ${verdictOf(loss).words}.`;
 }
 
 function boxButton(box: Box, scale: Scale, content: Content): Markup {

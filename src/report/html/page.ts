@@ -60,7 +60,7 @@ export function reportHtml(input: Input, options: CheckOptions, report: Report):
   const drawn = picture(input, options);
   const fixes = provedFixes(input, options, report);
   const title = heading(drawn, report);
-  const stage =
+  const phase =
     drawn.zones.length > 0
       ? markup`<section class="stage" aria-label="The cluster">${clusterMap(drawn)}${panel(drawn)}</section>`
       : markup`<p>The input has no nodes, so there is no cluster to draw. Add a dump, or a shape with --topology.</p>`;
@@ -68,7 +68,7 @@ export function reportHtml(input: Input, options: CheckOptions, report: Report):
     <meta http-equiv="Content-Security-Policy" content="${policy()}">
     <meta name="viewport" content="width=device-width, initial-scale=1"><title>Stowage: ${title}</title>
     <style>${new Markup(STYLE)}</style></head><body>${header(title, report)}
-    <main>${stage}${grid(drawn)}${findingsSection(report, fixes)}${limitsSection(report)}</main>
+    <main>${phase}${grid(drawn)}${findingsSection(report, fixes)}${limitsSection(report)}</main>
     <script>${new Markup(SCRIPT)}</script></body></html>`;
   return `${page.source}\n`;
 }

@@ -1,4 +1,4 @@
-import type { Effect, Failure } from '../../commands/picture-failure.ts';
+import type { Effect, PlayedFailure } from '../../commands/picture-failure.ts';
 import type { Picture } from '../../commands/picture.ts';
 import { groupBy, memo, sum } from '../../model/collections.ts';
 import type { Node } from '../../model/node.ts';
@@ -26,7 +26,7 @@ function fateOf({ kept, moved, stranded, blocked, landed, reason, afterSeconds }
   return `${parts.filter(Boolean).join(', ')}${reason ? `: ${reason}` : ''}`;
 }
 
-function effectList({ effects }: Failure): Content {
+function effectList({ effects }: PlayedFailure): Content {
   return [...groupBy(effects, ({ impact }) => impact)].map(([impact, alike]) => {
     const { sign: glyph, words, tone } = IMPACT_MARKS[impact];
     const items = alike.slice(0, MOST_EFFECTS).map((effect) => {
@@ -40,14 +40,14 @@ function effectList({ effects }: Failure): Content {
   });
 }
 
-function quorumLine({ action, quorum: { members, left, needed, holds } }: Failure): Content {
+function quorumLine({ action, quorum: { members, left, needed, holds } }: PlayedFailure): Content {
   if (members === 0 || (action === 'drain' && !holds)) return undefined;
   const state = `${left} of ${count(members, 'member')} up, ${needed} needed`;
   return markup`<p class="quorum">${sign(holds ? 'good' : 'bad')}<b>etcd ${holds ? 'keeps' : 'loses'} its quorum:</b> ${state}</p>`;
 }
 
 /** What the script adds to the map: a mark on each node and pod that is touched, and the pods that arrive. */
-function overlay({ action, nodes, effects, isZone }: Failure, scale: Scale): Content {
+function overlay({ action, nodes, effects, isZone }: PlayedFailure, scale: Scale): Content {
   const arrivals = new Map<Node, string[]>();
   for (const { landed, workload } of scale === 'pools' ? [] : effects)
     for (const [node, pods] of landed)
@@ -67,7 +67,7 @@ function overlay({ action, nodes, effects, isZone }: Failure, scale: Scale): Con
   return markup`<div hidden data-marks="${marks.join(' ')}">${chips}</div>`;
 }
 
-function failureTemplate(failure: Failure, scale: Scale, twins: readonly Failure[]): Markup {
+function failureTemplate(failure: PlayedFailure, scale: Scale, twins: readonly PlayedFailure[]): Markup {
   const { tone, words } = verdictOf(failure);
   const total = (fate: 'moved' | 'stranded' | 'blocked'): number =>
     sum(failure.effects, (effect) => effect[fate].length);
@@ -88,7 +88,7 @@ function failureTemplate(failure: Failure, scale: Scale, twins: readonly Failure
     ${effectList(failure)}${overlay(failure, scale)}</template>`;
 }
 
-function scoreLine(label: string, failures: readonly Failure[]): Content {
+function scoreLine(label: string, failures: readonly PlayedFailure[]): Content {
   if (failures.length === 0) return undefined;
   const tones = failures.map((failure) => verdictOf(failure).tone);
   const tone = (['bad', 'warn'] as const).find((each) => tones.includes(each)) ?? 'good';
@@ -96,7 +96,7 @@ function scoreLine(label: string, failures: readonly Failure[]): Content {
   return markup`<p class="score">${sign(tone)}<span>${label}</span><b>${good} of ${failures.length}</b></p>`;
 }
 
-function overview(failures: readonly Failure[]): Markup {
+function overview(failures: readonly PlayedFailure[]): Markup {
   const harmful = (['bad', 'warn'] as const).flatMap((tone) =>
     failures.filter((failure) => verdictOf(failure).tone === tone).sort((a, b) => +b.isZone - +a.isZone),
   );

@@ -1,4 +1,4 @@
-import type { Effect, Failure, Impact } from '../../commands/picture-failure.ts';
+import type { Effect, PlayedFailure, Impact } from '../../commands/picture-failure.ts';
 import type { Picture } from '../../commands/picture.ts';
 
 import type { Workload } from '../../model/pod.ts';
@@ -23,7 +23,7 @@ export function sign(tone: Tone, glyph = TONE_SIGNS[tone]): Markup {
   return markup`<span class="sign ${tone}" aria-hidden="true">${glyph}</span>`;
 }
 
-export function idOf({ action, isZone, nodes }: Failure): string {
+export function idOf({ action, isZone, nodes }: PlayedFailure): string {
   return `${isZone ? 'zone' : action}-${nodes[0]!.index}`;
 }
 
@@ -36,11 +36,11 @@ export function nameOf({ ref: { kind, name } }: Workload): string {
   return kind === 'Prometheus' || kind === 'Alertmanager' ? `${kind.toLowerCase()}-${name}` : name;
 }
 
-export function titleOf({ action, isZone, name }: Failure): string {
+export function titleOf({ action, isZone, name }: PlayedFailure): string {
   return `${action === 'drain' ? 'Drain' : 'Lose'} ${isZone ? zoneName(name) : name}`;
 }
 
-export function failuresOf({ zones }: Picture): Failure[] {
+export function failuresOf({ zones }: Picture): PlayedFailure[] {
   const all = zones.flatMap(({ loss, boxes }) => [loss, ...boxes.flatMap((box) => [box.drain, box.loss])]);
   return all.filter((failure) => failure !== undefined);
 }
@@ -50,7 +50,7 @@ function isOutage({ impact, workload }: Effect): boolean {
   return impact === 'gap' && workload.replicas > 1;
 }
 
-export function verdictOf({ action, quorum, effects, played }: Failure): { tone: Tone; words: string } {
+export function verdictOf({ action, quorum, effects, played }: PlayedFailure): { tone: Tone; words: string } {
   const having = (wanted: Impact): number => effects.filter(({ impact }) => impact === wanted).length;
 
   const outages = effects.filter(isOutage).length;

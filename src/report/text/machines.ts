@@ -3,7 +3,7 @@ import { qualifiedName } from '../../model/document.ts';
 import { count, listOf, shellWord } from '../../model/words.ts';
 import type { MachineStep } from '../../platforms/machines/failure-domain-sequence.ts';
 import { describeSpread, shapeOf } from '../../platforms/machines/failure-domain-spread.ts';
-import type { Spread } from '../../platforms/machines/failure-domain-spread.ts';
+import type { MachineSpread } from '../../platforms/machines/failure-domain-spread.ts';
 import { table } from './table.ts';
 import { joinLines, safe, textStyle, wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
@@ -27,7 +27,7 @@ function risk({ spread, etcd }: PlannedControlPlane): string {
   return `Losing ${fatalDomains.length > 1 ? 'any one of ' : ''}${listOf(fatalDomains)} ${harm}: the API stops, and no pod is rescheduled.`;
 }
 
-function tolerance({ survivesDomainLoss, fatalDomains }: Spread): string {
+function tolerance({ survivesDomainLoss, fatalDomains }: MachineSpread): string {
   if (survivesDomainLoss === null) return 'not known';
   return survivesDomainLoss ? 'yes' : `no (${fatalDomains.join(', ')})`;
 }

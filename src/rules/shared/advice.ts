@@ -1,7 +1,7 @@
 import { podSpecOf } from '../../model/pod.ts';
 import type { Workload } from '../../model/pod.ts';
 import { UNSCHEDULABLE } from '../../model/taints.ts';
-import type { Stuck } from '../../control-plane/unschedulable-reason.ts';
+import type { UnschedulableReason } from '../../control-plane/unschedulable-reason.ts';
 
 const BY_PLUGIN: Record<string, string> = {
   NodeName: 'Remove nodeName, or point it at a node that can run the pod.',
@@ -21,8 +21,8 @@ const BY_PLUGIN: Record<string, string> = {
 };
 
 /** What to change so that a stuck pod has a node. */
-export function adviceFor({ plugin, shortOfRoom }: Stuck, workload?: Workload): string {
-  if (shortOfRoom && workload?.controller === 'DaemonSet')
+export function adviceFor({ plugin, lacksCapacity }: UnschedulableReason, workload?: Workload): string {
+  if (lacksCapacity && workload?.controller === 'DaemonSet')
     return 'Give it a higher priority, so that it displaces a pod that can move.';
   return BY_PLUGIN[plugin] ?? BY_PLUGIN['PreFilter']!;
 }

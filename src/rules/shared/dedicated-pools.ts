@@ -12,7 +12,7 @@ import { labelsOf, selectsWorkload } from '../../placement/target.ts';
 import { controlPlaneNamespace, hostedClustersIn } from '../../platforms/hypershift/hosted-cluster.ts';
 import { selectsHostedCluster } from '../../platforms/hypershift/reconcile.ts';
 import type { NodeSet } from '../../scheduler/node-sets.ts';
-import type { RuleContext, Sighting } from './rule.ts';
+import type { RuleContext, Violation } from './rule.ts';
 
 /** Pods tolerate these in order to run anywhere, and not because they belong there. Arbiters have their own rule. */
 const NOT_POOLS =
@@ -84,7 +84,7 @@ export class DedicatedPools {
   }
 
   /** What a person edits: for a component that only stands for part of a HostedCluster, that HostedCluster. */
-  editable(workload: Workload): Sighting['about'] {
+  editable(workload: Workload): Violation['about'] {
     const hosted = workload.document?.generated && this.#hosted.get(workload.ref.namespace);
     return hosted ? aboutOf(hosted) : workload;
   }

@@ -7,14 +7,14 @@ import { etcdNodes, etcdQuorum, quorumSize } from '../../control-plane/etcd-quor
 import type { World } from '../../control-plane/world.ts';
 import { howLong, outage } from '../outage.ts';
 import { quorumLost } from '../quorum-lost.ts';
-import type { Rule, Sighting } from './rule.ts';
+import type { Rule, Violation } from './rule.ts';
 
 /** The outages and lost quorums of one given loss. Their rules ask the same of every node and zone. */
-export function lossSightings(world: World, lost: readonly Node[]): [Rule, Sighting[]][] {
+export function lossViolations(world: World, lost: readonly Node[]): [Rule, Violation[]][] {
   const gone = new Set(lost);
   const isLost = (node: Node): boolean => gone.has(node);
-  const outages: Sighting[] = [];
-  const quorums: Sighting[] = [];
+  const outages: Violation[] = [];
+  const quorums: Violation[] = [];
   const etcd = etcdQuorum(world, isLost);
   if (!etcd.holds) {
     quorums.push({

@@ -6,7 +6,7 @@ import type { ControlPlane } from '../../platforms/machines/control-plane.ts';
 import { controlPlanes, machinesAtRest } from '../../platforms/machines/control-planes.ts';
 import { etcdNodes, etcdQuorum } from '../../control-plane/etcd-quorum.ts';
 import type { World } from '../../control-plane/world.ts';
-import type { RuleContext, Sighting } from './rule.ts';
+import type { RuleContext, Violation } from './rule.ts';
 import { failureDomains } from './scenarios.ts';
 
 /** Whether these are the input's own control-plane Nodes, and already show a weak quorum or a fenced pair. */
@@ -27,7 +27,7 @@ function remedyFor({ domains }: ControlPlane, members: number, down: number): st
     : 'Spread the machines over the failure domains; `stowage machines --rebalance` gives the steps.';
 }
 
-function sighting(world: World, plane: ControlPlane): Sighting | undefined {
+function violation(world: World, plane: ControlPlane): Violation | undefined {
   if (plane.unreadable || !plane.stacked) return undefined;
   const spread = spreadOf(plane, machinesAtRest(plane));
   const { members, healthy, needed } = spread;
@@ -38,7 +38,7 @@ function sighting(world: World, plane: ControlPlane): Sighting | undefined {
     const message = 'Losing its one machine stops the control plane, as that holds the only etcd member.';
     return {
       about: plane,
-      anyLanding: true,
+      anyPlacement: true,
       severity: 'note',
       message,
       remedy: 'None: this shape chooses that. Three members survive a loss.',
@@ -52,7 +52,7 @@ function sighting(world: World, plane: ControlPlane): Sighting | undefined {
   const state = `${needed} of ${count(members, 'member')} are needed${down > 0 ? `, with ${down} down already` : ''}`;
   return {
     about: plane,
-    anyLanding: true,
+    anyPlacement: true,
     nodes: plane.machines.flatMap(({ node, zone }) => (node && fatal.includes(zone ?? '') ? node.name : [])),
     message: `${spread.quorum ? `Losing ${loss} loses etcd's quorum` : 'etcd has lost its quorum'}: the machines lie ${describeSpread(spread)}, and ${state}.`,
     remedy: remedyFor(plane, members, down),
@@ -60,8 +60,8 @@ function sighting(world: World, plane: ControlPlane): Sighting | undefined {
 }
 
 /** The rule runs for each way in which pods can land, which changes nothing about machines. */
-const known = new WeakMap<Documents, Sighting[]>();
+const known = new WeakMap<Documents, Violation[]>();
 
-export function machineQuorumSightings({ world, documents }: RuleContext): Sighting[] {
-  return memo(known, documents, () => controlPlanes(documents).flatMap((plane) => sighting(world, plane) ?? []));
+export function machineQuorumViolations({ world, documents }: RuleContext): Violation[] {
+  return memo(known, documents, () => controlPlanes(documents).flatMap((plane) => violation(world, plane) ?? []));
 }

@@ -8,7 +8,7 @@ import { rollingLimits } from '../../scenario/rollout/deployment.ts';
 import { recording } from '../../scenario/run.ts';
 import { search } from '../../verify/search.ts';
 import type { World } from '../../control-plane/world.ts';
-import type { Sighting } from './rule.ts';
+import type { Violation } from './rule.ts';
 
 /** The one domain that holds every pod, if there is one. */
 function soleDomain(workload: Workload, { topology }: Spread): string | undefined {
@@ -18,7 +18,7 @@ function soleDomain(workload: Workload, { topology }: Spread): string | undefine
 }
 
 /** A hard spread counts old pods while new ones are placed, so a rollout can end with every replica in one domain. */
-export function rolloutSkewSightings(world: World, workload: Workload, { steps, strict }: Effort): Sighting[] {
+export function rolloutSkewViolations(world: World, workload: Workload, { steps, strict }: Effort): Violation[] {
   const strategy = rollingStrategy(workload);
   const template = someTemplate(workload);
   if (workload.controller !== 'Deployment' || strategy?.type !== 'RollingUpdate' || !template) return [];
@@ -31,7 +31,7 @@ export function rolloutSkewSightings(world: World, workload: Workload, { steps, 
     // When the last new pod lands, every other domain must hold enough old ones to hide the skew.
     const others = world.scheduler.spreadDomains.of(template, spread, hard).count - 1;
     if (others * (replicas - maxSkew) > surge || soleDomain(workload, spread) !== undefined) return [];
-    const found: Sighting[] = [];
+    const found: Violation[] = [];
     recording(world, (events) =>
       search(
         world,

@@ -26,7 +26,7 @@ export interface RuleContext {
 }
 
 /** One sighting. The engine joins all those of a rule and an object into one finding, led by the worst. */
-export interface Sighting {
+export interface Violation {
   /** A Workload will do. */
   about: { ref: ObjectRef; source: Source };
   /** What happens, and why it matters. */
@@ -39,7 +39,7 @@ export interface Sighting {
   /** `always` by default. */
   certainty?: Certainty;
   /** It holds wherever the unplaced pods first land. */
-  anyLanding?: boolean;
+  anyPlacement?: boolean;
   /** The run that shows it. */
   events?: Event[];
 }
@@ -56,5 +56,5 @@ export interface Rule {
   needs: 'objects' | 'nodes' | 'pods';
   /** A `pods` rule that also has something to say when there are no nodes. */
   withoutNodes?: boolean;
-  check: (context: RuleContext) => Iterable<Sighting>;
+  check: (context: RuleContext) => Iterable<Violation>;
 }

@@ -3,10 +3,10 @@ import type { Node } from '../../model/node.ts';
 import type { Workload } from '../../model/pod.ts';
 import { Drain } from '../../scenario/drain.ts';
 import type { Effort } from '../../verify/explore.ts';
-import { judge } from '../../verify/verify.ts';
-import type { Judged } from '../../verify/verify.ts';
+import { verify } from '../../verify/verify.ts';
+import type { Verified } from '../../verify/verify.ts';
 import { Loss } from '../../scenario/loss.ts';
-import type { Fact } from '../../scenario/phase.ts';
+import type { Problem } from '../../scenario/phase.ts';
 import type { World } from '../../control-plane/world.ts';
 
 /** One node, or one zone. */
@@ -17,7 +17,7 @@ export interface FailureDomain {
   has: (node: Node) => boolean;
 }
 
-type Of<K extends Fact['kind']> = Judged<Extract<Fact, { kind: K }>>;
+type Of<K extends Problem['kind']> = Verified<Extract<Problem, { kind: K }>>;
 
 export type Progress = (doing: string, done: number, total: number) => void;
 
@@ -47,7 +47,7 @@ export class Scenarios {
   readonly #world: World;
   readonly #effort: Effort;
   readonly #focus: ReadonlySet<Workload> | undefined;
-  #drains: (Judged & { node: Node })[] | undefined;
+  #drains: (Verified & { node: Node })[] | undefined;
 
   /** With a `focus`, only the nodes that hold those workloads are drained and lost. */
   constructor(world: World, effort: Effort, progress: Progress, focus?: readonly Workload[]) {
@@ -57,18 +57,18 @@ export class Scenarios {
     this.progress = progress;
   }
 
-  drains<K extends Fact['kind']>(kind: K): (Of<K> & { node: Node })[] {
+  drains<K extends Problem['kind']>(kind: K): (Of<K> & { node: Node })[] {
     const world = this.#world;
     const nodes = (): Node[] =>
       world.hooks.neverDrains ? [] : this.#relevant().filter((node) => world.cluster.isUp(node));
     this.#drains ??= nodes().flatMap((node, at, all) => {
       this.progress('Draining nodes', at, all.length);
-      return judge(world, (only) => new Drain(world, node, only), 'placed', this.#effort).map((judged) => ({
-        ...judged,
+      return verify(world, (only) => new Drain(world, node, only), 'placed', this.#effort).map((verified) => ({
+        ...verified,
         node,
       }));
     });
-    return this.#drains.filter((judged): judged is Of<K> & { node: Node } => this.#concerns(judged, kind));
+    return this.#drains.filter((verified): verified is Of<K> & { node: Node } => this.#concerns(verified, kind));
   }
 
   /** The replacements that a loss leaves Pending for want of room. */
@@ -80,15 +80,15 @@ export class Scenarios {
       .filter(({ nodes }) => nodes.some((node) => relevant.has(node) && node.ready));
     return domains.flatMap((domain, at) => {
       this.progress('Losing nodes and zones', at, domains.length);
-      return judge(world, (only) => new Loss(world, domain.nodes, only), 'room', this.#effort)
-        .filter((judged): judged is Of<'pending'> => this.#concerns(judged, 'pending'))
-        .filter(({ facts }) => facts[0]!.stuck.shortOfRoom)
-        .map((judged) => ({ ...judged, domain }));
+      return verify(world, (only) => new Loss(world, domain.nodes, only), 'room', this.#effort)
+        .filter((verified): verified is Of<'pending'> => this.#concerns(verified, 'pending'))
+        .filter(({ problems }) => problems[0]!.unplaced.lacksCapacity)
+        .map((verified) => ({ ...verified, domain }));
     });
   }
 
-  #concerns({ facts: [fact] }: Judged, kind: Fact['kind']): boolean {
-    return fact!.kind === kind && (this.#focus?.has(fact!.workload) ?? true);
+  #concerns({ problems: [problem] }: Verified, kind: Problem['kind']): boolean {
+    return problem!.kind === kind && (this.#focus?.has(problem!.workload) ?? true);
   }
 
   #relevant(): readonly Node[] {

@@ -4,7 +4,7 @@ import { amountOf, formatAmount } from '../../model/quantity.ts';
 import { count } from '../../model/words.ts';
 import { countNodes, isArbiter, isMaster } from '../../platforms/topology/roles.ts';
 import { etcdQuorum } from '../../control-plane/etcd-quorum.ts';
-import type { RuleContext, Sighting } from './rule.ts';
+import type { RuleContext, Violation } from './rule.ts';
 
 /** OpenShift's documented size of each control-plane node, for up to so many workers. */
 const SIZING = [
@@ -23,7 +23,7 @@ function sizeOf({ document }: Node, resource: string): number {
 }
 
 /** Masters that are too small to serve every worker once another is down. */
-export function survivorLoadSightings({ cluster, platform }: Pick<RuleContext, 'cluster' | 'platform'>): Sighting[] {
+export function survivorLoadViolations({ cluster, platform }: Pick<RuleContext, 'cluster' | 'platform'>): Violation[] {
   const { masters, arbiters, workers } = countNodes(cluster.nodes);
   const needs = SIZING.find((row) => workers <= row.workers)!;
   // The first row is the minimum for any master, which matters here only if one is left to carry workers alone.
@@ -45,13 +45,13 @@ export function survivorLoadSightings({ cluster, platform }: Pick<RuleContext, '
       nodes: small.map(({ name }) => name),
       message: `With one master down, ${serves} ${count(workers, 'worker')}. The documented size for that many is ${size}, and ${first.name} has ${has}.`,
       remedy: `Give each master ${size} or more, and keep its use under ${masters === 2 ? 45 : 60}%, so that it can take on the load of another.`,
-      anyLanding: true,
+      anyPlacement: true,
     },
   ];
 }
 
 /** What an arbiter cluster is left with after the one loss that it survives. */
-export function degradedSightings({ cluster, world }: RuleContext): Sighting[] {
+export function degradedViolations({ cluster, world }: RuleContext): Violation[] {
   const arbiter = cluster.nodes.find(isArbiter);
   const { members, left, needed } = etcdQuorum(world);
   if (!arbiter || members !== 3 || left !== members) return [];
@@ -68,7 +68,7 @@ export function degradedSightings({ cluster, world }: RuleContext): Sighting[] {
       severity: 'note',
       message,
       remedy: 'None: this shape chooses that. Bring a lost node back before any maintenance or upgrade.',
-      anyLanding: true,
+      anyPlacement: true,
     },
   ];
 }

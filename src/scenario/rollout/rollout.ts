@@ -11,9 +11,9 @@ import { daemonUpdate, rollDaemonSet } from './daemon-set.ts';
 import { rollDeployment } from './deployment.ts';
 import { rollStatefulSet } from './stateful-set.ts';
 import type { Roller, Rolling } from './strategy.ts';
-import { pendingFacts, scheduleTask, waitingPods } from '../scheduling.ts';
-import type { Fact, Outcome, Stage, Task } from '../phase.ts';
-import { whyStuck } from '../../control-plane/unschedulable-reason.ts';
+import { pendingProblems, scheduleTask, waitingPods } from '../scheduling.ts';
+import type { Problem, Outcome, Phase, Task } from '../phase.ts';
+import { whyUnschedulable } from '../../control-plane/unschedulable-reason.ts';
 import type { World } from '../../control-plane/world.ts';
 
 const ROLLERS: Partial<Record<Workload['controller'], (rolling: Rolling) => Roller>> = {
@@ -38,7 +38,7 @@ export function notAnswering(nodes: readonly Node[]): string {
 }
 
 /** The update of one workload: to the template that a later path gave it, or else as `kubectl rollout restart`. */
-export class Rollout implements Stage {
+export class Rollout implements Phase {
   readonly #world: World;
   readonly #workload: Workload;
   readonly #restart: boolean;
@@ -82,14 +82,16 @@ export class Rollout implements Stage {
     const world = this.#world;
     const workload = this.#workload;
     const name = refKey(workload.ref);
-    const facts: Fact[] = pendingFacts(world, this.#since, () => false).filter((fact) => fact.workload !== workload);
+    const problems: Problem[] = pendingProblems(world, this.#since, () => false).filter(
+      (problem) => problem.workload !== workload,
+    );
     const unfinished = this.#roller.unfinished();
     if (unfinished === undefined) {
       world.log({ action: 'done', message: `${name} is rolled out` });
     } else {
       const pods = activePods(workload);
-      const stuck = pods.findLast((pod) => !pod.node);
-      const waiting = stuck && whyStuck(world, stuck);
+      const unplaced = pods.findLast((pod) => !pod.node);
+      const waiting = unplaced && whyUnschedulable(world, unplaced);
       const rejected = world.controllers.rejected.get(workload);
       const down = downNodes(world, workload);
       const cause =
@@ -98,9 +100,9 @@ export class Rollout implements Stage {
         (down.length > 0 ? notAnswering(down) : 'its pods do not turn Ready');
       const reason = `stops at ${unfinished}, because ${cause}`;
       world.log({ action: 'stop', message: `the rollout of ${name} ${reason}` });
-      facts.push({ kind: 'stalled', workload, reason, waiting, down });
+      problems.push({ kind: 'stalled', workload, reason, waiting, down });
     }
-    return { completes: unfinished === undefined, pendingAfter: world.cluster.pending.size, facts };
+    return { completes: unfinished === undefined, pendingAfter: world.cluster.pending.size, problems };
   }
 }
 
@@ -136,7 +138,7 @@ export function surelyRollsOut(world: World, workload: Workload): boolean {
   // A node agent that is not Ready is simply replaced first, unless its replacement would be no better.
   const orderly =
     workload.controller === 'DaemonSet'
-      ? !world.revisions.of(workload).sick && old.every(({ node, terminating }) => node && !terminating)
+      ? !world.revisions.of(workload).neverReady && old.every(({ node, terminating }) => node && !terminating)
       : old.length === workload.replicas && old.every(({ ready }) => ready);
   if (!orderly) return false;
   if (old.length === 0) return true;

@@ -1,4 +1,4 @@
-import type { Budget } from '../../model/budget.ts';
+import type { Pdb } from '../../model/budget.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import { memo, sum, tally } from '../../model/collections.ts';
 import type { AffinityTerm } from '../../model/groups.ts';
@@ -33,17 +33,17 @@ function byImportance(a: Pod, b: Pod): number {
 }
 
 /** The disruptions that a budget allows. Preemption takes no notice of one with an empty selector. */
-function allowedBy(budget: Budget): number {
-  return isEmptySelector(budget.spec.selector ?? {}) ? Infinity : budget.status().allowed;
+function allowedBy(pdb: Pdb): number {
+  return isEmptySelector(pdb.spec.selector ?? {}) ? Infinity : pdb.status().allowed;
 }
 
-function violating(pods: readonly Pod[], allowed: Map<Budget, number>): Set<Pod> {
-  const used = new Map<Budget, number>();
+function violating(pods: readonly Pod[], allowed: Map<Pdb, number>): Set<Pod> {
+  const used = new Map<Pdb, number>();
   const found = new Set<Pod>();
   for (const pod of pods) {
-    for (const budget of pod.template.budgets) {
-      tally(used, budget);
-      const over = used.get(budget)! > memo(allowed, budget, () => allowedBy(budget));
+    for (const pdb of pod.template.pdbs) {
+      tally(used, pdb);
+      const over = used.get(pdb)! > memo(allowed, pdb, () => allowedBy(pdb));
       if (over && Object.keys(pod.template.labels).length > 0) found.add(pod);
     }
   }
@@ -99,13 +99,13 @@ function interacts(own: Template, other: Template): boolean {
 function tryNode(
   preemptor: Preemptor,
   node: Node,
-  passesButForRoom: (node: number) => boolean,
-  allowed: Map<Budget, number>,
+  passesButForCapacity: (node: number) => boolean,
+  allowed: Map<Pdb, number>,
 ): Preemption | undefined {
   const { cluster, pod } = preemptor;
   const lower = lowerPods(preemptor, node);
   const plain = !lower.some((other) => interacts(pod.template, other.template));
-  if (lower.length === 0 || (plain && !passesButForRoom(node.index))) return undefined;
+  if (lower.length === 0 || (plain && !passesButForCapacity(node.index))) return undefined;
   const reprieve = ({ fits, putBack, takeOff }: Emptied, breaking: Set<Pod>): Preemption | undefined => {
     if (!fits()) return undefined;
     const victims: Pod[] = [];
@@ -142,14 +142,14 @@ const MEASURES: ((choice: Preemption) => number)[] = [
 export function preempt(
   preemptor: Preemptor,
   nodes: Int32Array,
-  passesButForRoom: (node: number) => boolean,
+  passesButForCapacity: (node: number) => boolean,
 ): Preemption[] {
   const enough = Math.max(100, Math.floor(nodes.length / 10));
   let choices: Preemption[] = [];
   let harmless = false;
-  const allowed = new Map<Budget, number>();
+  const allowed = new Map<Pdb, number>();
   for (const index of nodes) {
-    const choice = tryNode(preemptor, preemptor.cluster.nodes[index]!, passesButForRoom, allowed);
+    const choice = tryNode(preemptor, preemptor.cluster.nodes[index]!, passesButForCapacity, allowed);
     if (!choice) continue;
     harmless ||= choice.violations === 0;
     if (choices.push(choice) >= enough && harmless) break;

@@ -1,7 +1,7 @@
 import type { Cluster } from '../../model/cluster.ts';
 import { memo } from '../../model/collections.ts';
 import type { AffinityTerm, Clause, PodGroup } from '../../model/groups.ts';
-import type { Node, Topology } from '../../model/node.ts';
+import type { Node, TopologyDomains } from '../../model/node.ts';
 import { podName } from '../../model/pod.ts';
 import type { Pod, Template } from '../../model/pod.ts';
 import { formatSelector, selects } from '../../model/selector.ts';
@@ -19,7 +19,7 @@ export function incomingGroup(cluster: Cluster, { group }: AffinityTerm): PodGro
 }
 
 /** A topology whose domains are closed by the pods in `occupied`. */
-export interface Bar {
+export interface AntiAffinityConflict {
   term: AffinityTerm;
   occupied: ReadonlyMap<Node, number>;
   /** The group that the pod's own term counts; absent where the term is an existing pod's. */
@@ -27,17 +27,17 @@ export interface Bar {
 }
 
 /** The required anti-affinity that bears on a pod: its own terms first, then those of other pods that match it. */
-export function barsOf(cluster: Cluster, template: Template): Bar[] {
-  const bars: Bar[] = [];
+export function antiAffinityConflicts(cluster: Cluster, template: Template): AntiAffinityConflict[] {
+  const conflicts: AntiAffinityConflict[] = [];
   for (const term of template.terms) {
     if (!term.anti || !term.required) continue;
     const own = incomingGroup(cluster, term);
-    bars.push({ term, occupied: own.placed, own });
+    conflicts.push({ term, occupied: own.placed, own });
   }
   for (const group of template.groups) {
-    for (const term of group.terms) if (term.anti && term.required) bars.push({ term, occupied: term.holders });
+    for (const term of group.terms) if (term.anti && term.required) conflicts.push({ term, occupied: term.holders });
   }
-  return bars;
+  return conflicts;
 }
 
 /** A pod's required affinity. An existing pod counts only if it matches every term. */
@@ -51,7 +51,7 @@ export function attractionOf(
 }
 
 /** By domain plus one, so that a node without the label reads a 0. */
-function markDomains({ domainOf, values }: Topology, occupied: ReadonlyMap<Node, number>): Uint8Array {
+function markDomains({ domainOf, values }: TopologyDomains, occupied: ReadonlyMap<Node, number>): Uint8Array {
   const marked = new Uint8Array(values.length + 1);
   for (const { index } of occupied.keys()) marked[domainOf[index]! + 1] = 1;
   marked[0] = 0;
@@ -76,7 +76,7 @@ export function unmetAffinity(
     });
 }
 
-function inTheWay({ term, occupied, own }: Bar, node: Node): string[] {
+function inTheWay({ term, occupied, own }: AntiAffinityConflict, node: Node): string[] {
   const { domainOf, key, values } = term.topology;
   const matches = (pod: Pod): boolean => (own ? pod.template.groups.includes(own) : pod.template.terms.includes(term));
   const [pod] = [...occupied.keys()]
@@ -92,16 +92,16 @@ function inTheWay({ term, occupied, own }: Bar, node: Node): string[] {
 export function interPodAffinityFilter({ cluster }: Context): FilterPlugin {
   return ({ template }) => {
     const unmet = unmetAffinity(cluster, template);
-    const bars = barsOf(cluster, template)
+    const conflicts = antiAffinityConflicts(cluster, template)
       .filter(({ occupied }) => occupied.size > 0)
-      .map((bar) => ({
-        bar,
-        domainOf: bar.term.topology.domainOf,
-        closed: markDomains(bar.term.topology, bar.occupied),
+      .map((conflict) => ({
+        conflict,
+        domainOf: conflict.term.topology.domainOf,
+        closed: markDomains(conflict.term.topology, conflict.occupied),
       }));
-    if (!unmet && bars.length === 0) return undefined;
-    const barring = (node: number): Bar | undefined => {
-      for (const each of bars) if (each.closed[each.domainOf[node]! + 1] === 1) return each.bar;
+    if (!unmet && conflicts.length === 0) return undefined;
+    const barring = (node: number): AntiAffinityConflict | undefined => {
+      for (const each of conflicts) if (each.closed[each.domainOf[node]! + 1] === 1) return each.conflict;
       return undefined;
     };
     return {
@@ -109,7 +109,7 @@ export function interPodAffinityFilter({ cluster }: Context): FilterPlugin {
       passes: (node) => unmet?.(node) === undefined && barring(node) === undefined,
       narrow: unmet
         ? undefined
-        : (nodes) => bars.reduce((left, each) => outside(left, each.domainOf, each.closed), nodes),
+        : (nodes) => conflicts.reduce((left, each) => outside(left, each.domainOf, each.closed), nodes),
       reject: (node) => {
         const term = unmet?.(node.index);
         if (term) {
@@ -119,11 +119,11 @@ export function interPodAffinityFilter({ cluster }: Context): FilterPlugin {
           ];
           return { reasons: ["node(s) didn't match pod affinity rules"], resolvable: false, details };
         }
-        const bar = barring(node.index)!;
-        const reason = bar.own
+        const conflict = barring(node.index)!;
+        const reason = conflict.own
           ? "node(s) didn't match pod anti-affinity rules"
           : "node(s) didn't satisfy existing pods anti-affinity rules";
-        return { reasons: [reason], resolvable: true, details: () => inTheWay(bar, node) };
+        return { reasons: [reason], resolvable: true, details: () => inTheWay(conflict, node) };
       },
     };
   };
@@ -131,8 +131,8 @@ export function interPodAffinityFilter({ cluster }: Context): FilterPlugin {
 
 const HARD_POD_AFFINITY_WEIGHT = 1;
 
-function pullsOn(cluster: Cluster, template: Template): Map<Topology, Float64Array> {
-  const pulls = new Map<Topology, Float64Array>();
+function pullsOn(cluster: Cluster, template: Template): Map<TopologyDomains, Float64Array> {
+  const pulls = new Map<TopologyDomains, Float64Array>();
   const add = ({ topology, anti, required, weight }: AffinityTerm, pods: ReadonlyMap<Node, number>): void => {
     const each = required ? HARD_POD_AFFINITY_WEIGHT : anti ? -weight : weight;
     for (const [{ index }, count] of pods) {

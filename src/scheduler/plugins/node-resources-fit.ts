@@ -14,7 +14,7 @@ const rank = (name: string): number => (ORDER.includes(name) ? ORDER.indexOf(nam
 type Need = Omit<Resource, 'leastFree'> & Request;
 
 /** Tests three resources a pass, which is all that most pods ask for. */
-function withRoom(nodes: Int32Array, needs: readonly Need[]): Int32Array {
+function withCapacity(nodes: Int32Array, needs: readonly Need[]): Int32Array {
   let length = nodes.length;
   for (let from = 0; from < needs.length; from += 3) {
     const first = needs[from]!;
@@ -49,7 +49,7 @@ export function nodeResourcesFitFilter({ cluster }: Context): FilterPlugin {
         return true;
       },
       narrow: (nodes) =>
-        withRoom(
+        withCapacity(
           nodes,
           needs.filter(({ resource, amount }) => amount > cluster.resources[resource]!.leastFree),
         ),

@@ -1,6 +1,6 @@
 import type { Cluster } from '../../model/cluster.ts';
 import { memo } from '../../model/collections.ts';
-import type { Topology } from '../../model/node.ts';
+import type { TopologyDomains } from '../../model/node.ts';
 import { HOSTNAME, ZONE } from '../../model/objects.ts';
 import type { Spread, Template } from '../../model/pod.ts';
 import { hasLabels, isEmptySelector } from '../../model/selector.ts';
@@ -94,8 +94,8 @@ export function podTopologySpreadScore({ cluster }: Context, spreadDomains: Spre
   };
 
   // Hosts are counted node by node, even where two nodes carry the same label.
-  const hosts = new Map<Topology, Int32Array>();
-  const hostsOf = (topology: Topology): Int32Array =>
+  const hosts = new Map<TopologyDomains, Int32Array>();
+  const hostsOf = (topology: TopologyDomains): Int32Array =>
     memo(hosts, topology, () => topology.domainOf.map((domain, node) => (domain < 0 ? domain : node)));
 
   return {

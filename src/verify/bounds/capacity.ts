@@ -17,7 +17,7 @@ export interface Access {
   /** Passes now, and goes on passing unless a rival lands on that very node. */
   usable: (node: number) => boolean;
   /** How many other arrivals can each shut it out of one node. */
-  rivals: number;
+  competitors: number;
   /** At most this many open nodes with room fail `usable`; Infinity if that is not known. */
   unusable: number;
 }
@@ -68,7 +68,7 @@ function outlasts({ pods, mostPods, weight, mostWeight }: Cost, demand: Demand, 
 }
 
 /** Bounds on how far some arriving pods can fill the nodes, wherever they land. */
-export class Room {
+export class FreeCapacity {
   readonly #world: World;
   readonly #bySet = new Map<NodeSet, Map<Template, number>>();
   readonly #surveys = new Map<Int32Array, Map<string, Survey>>();
@@ -90,16 +90,16 @@ export class Room {
    * Whether one of the usable `nodes` must still have room for the pod. To fill a node takes at least so many pods,
    * and so much weight; when the nodes together would take more of either than is arriving, one stays open.
    */
-  remains(pod: Pod, nodes: Int32Array, { usable, rivals, unusable }: Access): boolean {
+  remains(pod: Pod, nodes: Int32Array, { usable, competitors, unusable }: Access): boolean {
     const { requests } = pod.template;
     const demand = this.#demandOn(pod);
     // With this many arrivals a scan for each would be long, and one survey answers for most of them.
     if (demand.pods * 4 >= nodes.length) {
       const { worst, swamped } = this.#survey(pod, nodes, demand);
       if (swamped) return false;
-      if (outlasts(worst, demand, rivals + unusable)) return true;
+      if (outlasts(worst, demand, competitors + unusable)) return true;
     }
-    return outlasts(this.#cost(requests, nodes, usable, demand, rivals), demand, rivals);
+    return outlasts(this.#cost(requests, nodes, usable, demand, competitors), demand, competitors);
   }
 
   /** What it takes to fill the nodes against a pod with these requests. It stops once that is out of reach. */
@@ -108,7 +108,7 @@ export class Room {
     nodes: Int32Array,
     usable: Access['usable'],
     demand: Demand,
-    rivals: number,
+    competitors: number,
   ): Cost {
     const { resources } = this.#world.cluster;
     const [first] = requests;
@@ -134,7 +134,7 @@ export class Room {
       cost.weight += weight;
       cost.mostPods = Math.max(cost.mostPods, pods);
       cost.mostWeight = Math.max(cost.mostWeight, weight);
-      if (outlasts(cost, demand, rivals)) break;
+      if (outlasts(cost, demand, competitors)) break;
     }
     return cost;
   }

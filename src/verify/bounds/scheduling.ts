@@ -1,20 +1,25 @@
 import { groupBy, memo, tally } from '../../model/collections.ts';
 import type { PodGroup } from '../../model/groups.ts';
-import type { Topology } from '../../model/node.ts';
+import type { TopologyDomains } from '../../model/node.ts';
 import type { Pod, Spread, Template } from '../../model/pod.ts';
 import { claimsOf } from '../../scheduler/claims.ts';
-import { attractionOf, barsOf, incomingGroup, unmetAffinity } from '../../scheduler/plugins/inter-pod-affinity.ts';
-import type { Bar } from '../../scheduler/plugins/inter-pod-affinity.ts';
+import {
+  attractionOf,
+  antiAffinityConflicts,
+  incomingGroup,
+  unmetAffinity,
+} from '../../scheduler/plugins/inter-pod-affinity.ts';
+import type { AntiAffinityConflict } from '../../scheduler/plugins/inter-pod-affinity.ts';
 import { countByDomain, isHard, leastCount } from '../../scheduler/spread-domains.ts';
 import type { Domains } from '../../scheduler/spread-domains.ts';
-import { Room } from './capacity.ts';
+import { FreeCapacity } from './capacity.ts';
 import type { Access } from './capacity.ts';
 import type { World } from '../../control-plane/world.ts';
 
 /** A pod's hard rules, split by how far another arrival's landing reaches. */
 interface Rules extends Access {
   /** The rules over domains of several nodes. */
-  wideBars: Bar[];
+  wideConflicts: AntiAffinityConflict[];
   wideSpreads: Spread[];
 }
 
@@ -26,7 +31,7 @@ const newPartitions = (): Map<string, Int32Array[]> => new Map();
  */
 export class Bounds {
   readonly #world: World;
-  readonly #room: Room;
+  readonly #capacity: FreeCapacity;
   /** How many arrivals are in each group, have each term, or hold each port or any volume. */
   readonly #arriving = new Map<unknown, number>();
   readonly #leaving = new Map<PodGroup, Pod[]>();
@@ -39,7 +44,7 @@ export class Bounds {
 
     const counts = new Map<Template, number>();
     for (const { template } of arrivals) tally(counts, template);
-    this.#room = new Room(world, counts);
+    this.#capacity = new FreeCapacity(world, counts);
     // Some groups are made on first use, and must exist before their members are counted.
     for (const template of counts.keys()) {
       for (const term of template.terms) incomingGroup(cluster, term);
@@ -61,26 +66,30 @@ export class Bounds {
       const rules = this.#rules(pod);
       if (!rules || rules.wideSpreads.length > 1) return false;
       const {
-        wideBars,
+        wideConflicts,
         wideSpreads: [spread],
       } = rules;
-      if (wideBars.some((bar) => this.#others(pod, bar) > 0)) return false;
+      if (wideConflicts.some((conflict) => this.#others(pod, conflict) > 0)) return false;
       const access =
-        wideBars.length === 0 ? rules : { ...rules, usable: outside(wideBars, rules.usable), unusable: Infinity };
-      const hasRoom = (nodes: Int32Array): boolean => this.#room.remains(pod, nodes, access);
-      return spread ? this.#spreadStaysOpen(pod, spread, hasRoom) : hasRoom(this.#world.scheduler.candidates(pod));
+        wideConflicts.length === 0
+          ? rules
+          : { ...rules, usable: outside(wideConflicts, rules.usable), unusable: Infinity };
+      const hasCapacity = (nodes: Int32Array): boolean => this.#capacity.remains(pod, nodes, access);
+      return spread
+        ? this.#spreadStaysOpen(pod, spread, hasCapacity)
+        : hasCapacity(this.#world.scheduler.candidates(pod));
     });
   }
 
   /** Whether, whenever the pod's other rules allow some node, they allow one with room. */
-  neverShortOfRoom(pod: Pod): boolean {
+  neverLacksCapacity(pod: Pod): boolean {
     if (pod.nodeName !== undefined) return false;
     const prove = (): boolean => {
       const reachable = this.#reachable(pod);
-      const isAmple = (nodes: Int32Array): boolean => this.#room.isAmple(pod, nodes, reachable);
+      const isAmple = (nodes: Int32Array): boolean => this.#capacity.isAmple(pod, nodes, reachable);
       const rules = pod.pinnedTo === undefined ? this.#rules(pod) : undefined;
       const wide = new Set(
-        [...(rules?.wideBars.map(({ term }) => term) ?? []), ...(rules?.wideSpreads ?? [])].map(
+        [...(rules?.wideConflicts.map(({ term }) => term) ?? []), ...(rules?.wideSpreads ?? [])].map(
           ({ topology }) => topology,
         ),
       );
@@ -88,7 +97,7 @@ export class Bounds {
       if (!rules || wide.size > 1) return isAmple(candidates);
       const [topology] = wide;
       const domains = topology ? this.#partition(pod, topology) : [candidates];
-      return domains.every((nodes) => this.#room.remains(pod, nodes, rules) || isAmple(nodes));
+      return domains.every((nodes) => this.#capacity.remains(pod, nodes, rules) || isAmple(nodes));
     };
     return pod.pinnedTo === undefined ? memo(this.#roomy, pod.template, prove) : prove();
   }
@@ -102,7 +111,7 @@ export class Bounds {
   }
 
   /** How many other arrivals can close a domain to this pod through one anti-affinity term. */
-  #others({ template }: Pod, { own, term }: Bar): number {
+  #others({ template }: Pod, { own, term }: AntiAffinityConflict): number {
     if (own) return (this.#arriving.get(own) ?? 0) - Number(template.groups.includes(own));
     // Where the pod has the same term, and so is matched by it, the holders were counted as members of its group.
     if (template.terms.includes(term) && this.#arriving.get(term) === this.#arriving.get(term.group)) return 0;
@@ -120,9 +129,9 @@ export class Bounds {
     if ('refusal' in filters || template.spec.schedulingGates?.length) return undefined;
     const { barredBy } = scheduler.nodeSets.of(template);
     const tests = filters.map(({ passes }) => passes);
-    const rules: Rules = { usable: () => false, rivals: 0, unusable: 0, wideBars: [], wideSpreads: [] };
+    const rules: Rules = { usable: () => false, competitors: 0, unusable: 0, wideConflicts: [], wideSpreads: [] };
     for (const { key } of template.ports) {
-      rules.rivals += this.#arriving.get(key)! - 1;
+      rules.competitors += this.#arriving.get(key)! - 1;
       rules.unusable += cluster.holdersOf(key).size;
     }
 
@@ -131,7 +140,7 @@ export class Bounds {
       const claims = claimsOf(cluster.storage, pod);
       if ('refusal' in claims || claims.waiting.length > 0) return undefined;
       if (template.disks.length > 0 || cluster.storage.driversOfNode.size > 0)
-        rules.rivals += this.#arriving.get('volumes')! - 1;
+        rules.competitors += this.#arriving.get('volumes')! - 1;
     }
 
     const attraction = attractionOf(cluster, template);
@@ -142,13 +151,13 @@ export class Bounds {
       tests.push((node) => unmet(node) === undefined);
     }
 
-    for (const bar of barsOf(cluster, template)) {
-      if (bar.term.topology.perNode) {
-        tests.push((node) => !bar.occupied.has(cluster.nodes[node]!));
-        rules.rivals += this.#others(pod, bar);
-        rules.unusable += bar.occupied.size;
+    for (const conflict of antiAffinityConflicts(cluster, template)) {
+      if (conflict.term.topology.perNode) {
+        tests.push((node) => !conflict.occupied.has(cluster.nodes[node]!));
+        rules.competitors += this.#others(pod, conflict);
+        rules.unusable += conflict.occupied.size;
       } else {
-        rules.wideBars.push(bar);
+        rules.wideConflicts.push(conflict);
       }
     }
 
@@ -158,7 +167,7 @@ export class Bounds {
         const { domains, now, fewest } = this.#counts(template, spread);
         const most = leastCount(spread, domains, fewest) + spread.constraint.maxSkew - spread.self;
         tests.push((node) => domainOf[node]! >= 0 && (now.get(domainOf[node]!) ?? 0) <= most);
-        rules.rivals += this.#othersIn(spread);
+        rules.competitors += this.#othersIn(spread);
         rules.unusable += spread.topology.complete && most >= 0 ? now.size : Infinity;
       } else {
         rules.wideSpreads.push(spread);
@@ -192,7 +201,7 @@ export class Bounds {
    * The emptiest domain is always allowed, so a pod is stuck only if that one has no room and every domain with
    * room is filled to the skew above it. That takes more pods than are arriving.
    */
-  #spreadStaysOpen(pod: Pod, spread: Spread, hasRoom: (nodes: Int32Array) => boolean): boolean {
+  #spreadStaysOpen(pod: Pod, spread: Spread, hasCapacity: (nodes: Int32Array) => boolean): boolean {
     const { domains, now, fewest } = this.#counts(pod.template, spread);
     const partition = this.#partition(pod, spread.topology);
     const { maxSkew, minDomains = 1 } = spread.constraint;
@@ -200,7 +209,7 @@ export class Bounds {
     let floor = domains.count < minDomains ? 0 : Infinity;
     for (let domain = 0; domain < spread.topology.values.length; domain++) {
       if (!domains.has(domain)) continue;
-      if (hasRoom(partition[domain]!)) open.push(domain);
+      if (hasCapacity(partition[domain]!)) open.push(domain);
       else floor = Math.min(floor, fewest.get(domain) ?? 0);
     }
     const slots = open.reduce(
@@ -211,7 +220,7 @@ export class Bounds {
   }
 
   /** The pod's candidate nodes by domain, and last those without the label. */
-  #partition({ template }: Pod, { key, domainOf, values }: Topology): Int32Array[] {
+  #partition({ template }: Pod, { key, domainOf, values }: TopologyDomains): Int32Array[] {
     const { id, candidates } = this.#world.scheduler.nodeSets.of(template);
     return memo(this.#world.derived(newPartitions), `${id} ${key}`, () => {
       const byDomain = groupBy(candidates, (node) => domainOf[node]!);
@@ -221,8 +230,11 @@ export class Bounds {
 }
 
 /** Narrows `usable` to the domains that no pod bars now. */
-function outside(bars: readonly Bar[], usable: (node: number) => boolean): (node: number) => boolean {
-  const closed = bars.map(({ term: { topology }, occupied }) => ({
+function outside(
+  conflicts: readonly AntiAffinityConflict[],
+  usable: (node: number) => boolean,
+): (node: number) => boolean {
+  const closed = conflicts.map(({ term: { topology }, occupied }) => ({
     domainOf: topology.domainOf,
     domains: new Set([...occupied.keys()].map(({ index }) => topology.domainOf[index]!)),
   }));
