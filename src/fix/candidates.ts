@@ -1,6 +1,6 @@
 import { onWorkload } from './move.ts';
 import type { FixContext, Move, Proposer, Subject } from './move.ts';
-import { addSpare, hasUnreadyPods, loosenPdb, releaseUnready, separatePdbs } from './moves/budgets.ts';
+import { addSpare, hasUnreadyPods, loosenPdb, releaseUnready, separatePdbs } from './moves/pdbs.ts';
 import { avoidArbiter, confine, raisePriority, renameLabels, taintArbiter, useScheduler } from './moves/nodes.ts';
 import { addMember } from './moves/replicas.ts';
 import { makeWay } from './moves/rollout.ts';

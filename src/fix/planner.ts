@@ -8,7 +8,7 @@ import type { FixDraft } from './draft.ts';
 import type { FixVerifier, CheckedReport } from './verifier.ts';
 import { Cost } from './move.ts';
 import type { Move } from './move.ts';
-import { hasUnreadyPods } from './moves/budgets.ts';
+import { hasUnreadyPods } from './moves/pdbs.ts';
 import { listedIn } from './running-pods.ts';
 import type { Scene } from './scene.ts';
 import { patchesOf, Search } from './search.ts';

@@ -1,4 +1,4 @@
-import { Pdb } from './budget.ts';
+import { Pdb } from './pdb.ts';
 import { memo, tally } from './collections.ts';
 import type { Documents } from './document.ts';
 import { InputError } from './errors.ts';

@@ -1,4 +1,4 @@
-import type { Pdb } from './budget.ts';
+import type { Pdb } from './pdb.ts';
 import { memo, tally } from './collections.ts';
 import type { Node, TopologyDomains } from './node.ts';
 import type { Labels, LabelSelector, PodAffinityTerm } from './objects.ts';

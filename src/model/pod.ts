@@ -1,4 +1,4 @@
-import type { Pdb } from './budget.ts';
+import type { Pdb } from './pdb.ts';
 import type { Document, ObjectRef, Source } from './document.ts';
 import type { AffinityTerm, PodGroup } from './groups.ts';
 import type { Node, TopologyDomains } from './node.ts';

@@ -1,4 +1,4 @@
-import type { Pdb } from '../model/budget.ts';
+import type { Pdb } from '../model/pdb.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import type { EvictionRefusal } from '../control-plane/apiserver/eviction.ts';

@@ -10,7 +10,7 @@ import { activePools } from '../platforms/upgrade-plan.ts';
 import type { UpgradePlan } from '../platforms/upgrade-plan.ts';
 import { proveUpgrade } from './proof.ts';
 import type { Proof } from './proof.ts';
-import type { AnyLayout } from './any-layout.ts';
+import type { AnyLayout } from '../verify/bounds/any-layout.ts';
 import { Upgrade } from './upgrade.ts';
 import type { World } from '../control-plane/world.ts';
 

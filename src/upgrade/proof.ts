@@ -1,4 +1,4 @@
-import type { Pdb } from '../model/budget.ts';
+import type { Pdb } from '../model/pdb.ts';
 import { groupBy, memo, sum } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { staysOnNode } from '../model/pod.ts';
@@ -9,7 +9,7 @@ import { etcdNodes, etcdQuorum } from '../control-plane/etcd-quorum.ts';
 import { isGuard, mayReturn } from './retrying-drain.ts';
 import { activePools, mostOut, stallsOf } from '../platforms/upgrade-plan.ts';
 import type { UpgradePool, UpgradePlan } from '../platforms/upgrade-plan.ts';
-import type { AnyLayout, Prospect } from './any-layout.ts';
+import type { AnyLayout, Prospect } from '../verify/bounds/any-layout.ts';
 
 import type { World } from '../control-plane/world.ts';
 

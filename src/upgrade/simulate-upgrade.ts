@@ -15,7 +15,7 @@ import { stallsOf } from '../platforms/upgrade-plan.ts';
 import type { UpgradePlan } from '../platforms/upgrade-plan.ts';
 import { proveUpgrade } from './proof.ts';
 import type { Proof } from './proof.ts';
-import { AnyLayout } from './any-layout.ts';
+import { AnyLayout } from '../verify/bounds/any-layout.ts';
 import { Upgrade } from './upgrade.ts';
 import { findingKey, gather, inReportOrder, toFinding } from '../check/findings.ts';
 import type { Finding } from '../check/findings.ts';

@@ -6,7 +6,7 @@ import { searchRuns } from '../../src/verify/explore.ts';
 import { tryRun } from '../../src/scenario/run.ts';
 import type { Outcome } from '../../src/scenario/phase.ts';
 import { proveUpgrade } from '../../src/upgrade/proof.ts';
-import { AnyLayout } from '../../src/upgrade/any-layout.ts';
+import { AnyLayout } from '../../src/verify/bounds/any-layout.ts';
 import { Upgrade } from '../../src/upgrade/upgrade.ts';
 import { forSeeds, randomObjects } from '../support/random-cluster.ts';
 import type { Size } from '../support/random-cluster.ts';

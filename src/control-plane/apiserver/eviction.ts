@@ -1,4 +1,4 @@
-import type { Pdb, PdbStatus } from '../../model/budget.ts';
+import type { Pdb, PdbStatus } from '../../model/pdb.ts';
 import { qualifiedName, refKey } from '../../model/document.ts';
 import type { Pod } from '../../model/pod.ts';
 import { count, listOf } from '../../model/words.ts';

@@ -1,4 +1,4 @@
-import type { Pdb } from '../../model/budget.ts';
+import type { Pdb } from '../../model/pdb.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import { memo, sum, tally } from '../../model/collections.ts';
 import type { AffinityTerm } from '../../model/groups.ts';
