@@ -5,7 +5,8 @@ import { Agent, request } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
-import { type ControlPlane, readyNode, startControlPlane, until } from '../test/cluster/support/control-plane.ts';
+import { readyNode, startControlPlane, until } from '../test/cluster/support/control-plane.ts';
+import type { ControlPlane } from '../test/cluster/support/control-plane.ts';
 import {
   install,
   issueCertificate,

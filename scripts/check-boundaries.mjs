@@ -1,8 +1,23 @@
 // Each folder of src/ imports only from the layers above it, and the core imports nothing from outside.
 import { cruise } from 'dependency-cruiser';
 
-const CORE = ['model', 'scheduler', 'simulate', 'placement', 'platforms', 'rules', 'engine', 'fix'];
-const LAYERS = [...CORE, 'input', 'report', 'operator', 'cli'];
+const CORE = [
+  'model',
+  'scheduler',
+  'control-plane',
+  'scenario',
+  'verify',
+  'placement',
+  'platforms',
+  'prepare',
+  'rules',
+  'check',
+  'upgrade',
+  'size',
+  'fix',
+  'commands',
+];
+const LAYERS = [...CORE, 'input', 'edit', 'report', 'operator', 'cli'];
 
 const forbidden = [
   ...LAYERS.map((layer, at) => ({
@@ -10,7 +25,12 @@ const forbidden = [
     from: { path: `^src/${layer}/` },
     to: { path: `^src/(${[...LAYERS.slice(at + 1), 'index'].join('|')})[/.]` },
   })),
-  { name: 'placement-does-not-simulate', from: { path: '^src/placement/' }, to: { path: '^src/simulate/' } },
+  {
+    name: 'placement-does-not-simulate',
+    from: { path: '^src/placement/' },
+    to: { path: '^src/(control-plane|scenario|verify)/' },
+  },
+  { name: 'every-folder-is-a-layer', from: {}, to: { path: '^src/[^/]+/', pathNot: `^src/(${LAYERS.join('|')})/` } },
   { name: 'core-is-pure', from: { path: `^src/(${CORE.join('|')})/` }, to: { pathNot: '^src/' } },
 ].map((rule) => ({ ...rule, severity: 'error' }));
 

@@ -1,15 +1,15 @@
 import type { Input, NotModelled } from '../model/document.ts';
+import { API_VERSION, prepare } from '../prepare/prepare.ts';
+import type { Coverage, Options } from '../prepare/prepare.ts';
 import { RULES } from '../rules/index.ts';
 import type { Progress } from '../rules/shared/scenarios.ts';
 import { convergence } from '../scenario/converge.ts';
 import type { Outcome } from '../scenario/phase.ts';
-import { atAutoscalerLimits } from './hpa-limits.ts';
 import { Checker } from './checker.ts';
 import type { Found } from './checker.ts';
 import { countBySeverity, findingKey, inReportOrder, isWorse, toFinding } from './findings.ts';
 import type { Candidate, Finding } from './findings.ts';
-import { API_VERSION, prepare } from '../prepare/prepare.ts';
-import type { Coverage, Options } from '../prepare/prepare.ts';
+import { atAutoscalerLimits } from './hpa-limits.ts';
 import { annotatedWaivers, waive } from './waivers.ts';
 import type { Waived, Waiver } from './waivers.ts';
 

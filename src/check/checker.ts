@@ -1,18 +1,18 @@
 import type { Cluster } from '../model/cluster.ts';
 import type { Workload } from '../model/pod.ts';
+import { effortOf } from '../prepare/prepare.ts';
+import type { Options, Prepared } from '../prepare/prepare.ts';
 import { RULES } from '../rules/index.ts';
 import type { Rule, RuleContext } from '../rules/shared/rule.ts';
 import { Scenarios } from '../rules/shared/scenarios.ts';
 import type { Progress } from '../rules/shared/scenarios.ts';
-import type { Effort } from '../verify/explore.ts';
-import { eachInitialPlacement } from '../verify/initial-placements.ts';
-import { NOTHING } from '../scenario/run.ts';
 import { assumeRunning } from '../scenario/converge.ts';
 import type { Outcome, Phase } from '../scenario/phase.ts';
+import { NOTHING } from '../scenario/run.ts';
+import type { Effort } from '../verify/explore.ts';
+import { eachInitialPlacement } from '../verify/initial-placements.ts';
 import { acrossPlacements, gather } from './findings.ts';
 import type { Candidate } from './findings.ts';
-import { effortOf } from '../prepare/prepare.ts';
-import type { Options, Prepared } from '../prepare/prepare.ts';
 
 /** The steps that all the searches of one check share, and the least and most that one of them gets. */
 const STEPS = { all: 120_000, least: 200, most: 20_000 };

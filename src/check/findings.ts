@@ -1,10 +1,10 @@
+import { toStep } from '../control-plane/events.ts';
+import type { Step } from '../control-plane/events.ts';
 import { compareText, memo, unique } from '../model/collections.ts';
 import { refKey } from '../model/document.ts';
 import type { ObjectRef, Source } from '../model/document.ts';
 import { RULES } from '../rules/index.ts';
 import type { Rule, Severity, Violation } from '../rules/shared/rule.ts';
-import { toStep } from '../control-plane/events.ts';
-import type { Step } from '../control-plane/events.ts';
 import type { Certainty } from '../verify/explore.ts';
 
 export interface Finding {

@@ -1,16 +1,16 @@
+import type { World } from '../control-plane/world.ts';
 import { groupBy, sum } from '../model/collections.ts';
 import { someTemplate } from '../model/pod.ts';
 import type { Workload } from '../model/pod.ts';
+import { autoscaled } from '../prepare/hpa.ts';
+import type { Prepared } from '../prepare/prepare.ts';
 import { noFailoverRoom } from '../rules/no-failover-room.ts';
 import type { Rule } from '../rules/shared/rule.ts';
 import { Converge, trim } from '../scenario/converge.ts';
-import type { World } from '../control-plane/world.ts';
-import { autoscaled } from '../prepare/hpa.ts';
 import { POD_RULES } from './checker.ts';
-import type { Found, Checker } from './checker.ts';
+import type { Checker, Found } from './checker.ts';
 import { findingKey, isWorse, toFinding } from './findings.ts';
 import type { Candidate } from './findings.ts';
-import type { Prepared } from '../prepare/prepare.ts';
 
 /** An autoscaled workload at one end of its range. */
 interface Limit {

@@ -1,10 +1,10 @@
+import { isHelmTest } from '../control-plane/controllers/owners.ts';
 import { compareText, groupBy, unique } from '../model/collections.ts';
 import { controllerOf, refKey } from '../model/document.ts';
 import type { Input, ObjectRef } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import { listOf } from '../model/words.ts';
 import { workloadsIn } from '../model/workload-spec.ts';
-import { isHelmTest } from '../control-plane/controllers/owners.ts';
 import { check } from './check.ts';
 import type { CheckOptions, Report } from './check.ts';
 import { countBySeverity, findingKey, inReportOrder, SEVERITIES } from './findings.ts';

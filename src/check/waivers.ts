@@ -1,9 +1,9 @@
+import type { World } from '../control-plane/world.ts';
 import { CLUSTER_REF, refKey, refOf } from '../model/document.ts';
 import type { Documents, ObjectRef } from '../model/document.ts';
 import type { Labels } from '../model/objects.ts';
 import { labelOf } from '../model/selector.ts';
 import { RULES } from '../rules/index.ts';
-import type { World } from '../control-plane/world.ts';
 import { findingKey } from './findings.ts';
 import type { Finding } from './findings.ts';
 

@@ -1,5 +1,5 @@
 import { InputError } from '../model/errors.ts';
-import { safe } from '../report/text/terminal.ts';
+import { safe } from '../model/words.ts';
 import { clearProgress } from './progress.ts';
 
 export function explainFailure(error: unknown): void {

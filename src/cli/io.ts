@@ -1,9 +1,10 @@
-import type { Options } from '../prepare/prepare.ts';
 import { load } from '../input/load.ts';
 import type { Loaded, LoadOptions } from '../input/load.ts';
 import { InputError } from '../model/errors.ts';
+import { safe } from '../model/words.ts';
+import type { Options } from '../prepare/prepare.ts';
 import { toJson, toYaml } from '../report/data/data.ts';
-import { safe, textStyle } from '../report/text/terminal.ts';
+import { textStyle } from '../report/text/terminal.ts';
 import type { TextStyle } from '../report/text/terminal.ts';
 import type { InputFlags, OutputFlags } from './flags.ts';
 import { clearProgress, showProgress } from './progress.ts';

@@ -1,11 +1,11 @@
 import { realpathSync } from 'node:fs';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
-import { fix } from '../fix/fix.ts';
-import { loadWaivers } from '../input/files/waivers.ts';
-import { InputError } from '../model/errors.ts';
 import { unifiedDiff } from '../edit/diff.ts';
 import { Manifests, replaceFiles } from '../edit/fix-files.ts';
 import type { Rewrite } from '../edit/fix-files.ts';
+import { fix } from '../fix/fix.ts';
+import { loadWaivers } from '../input/files/waivers.ts';
+import { InputError } from '../model/errors.ts';
 import { fixPlan } from '../report/data/fix-plan.ts';
 import { fixText } from '../report/text/fix.ts';
 import type { InputFlags, OutputFlags } from './flags.ts';

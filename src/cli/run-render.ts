@@ -1,10 +1,10 @@
-import { KINDS } from '../platforms/kinds.ts';
 import { render } from '../commands/render.ts';
 import { load } from '../input/load.ts';
 import { groupOf, refKey, refOf } from '../model/document.ts';
 import { applyEdits } from '../model/patch.ts';
 import type { Edit, Patch } from '../model/patch.ts';
 import { listOf } from '../model/words.ts';
+import { KINDS } from '../platforms/kinds.ts';
 import { toJson } from '../report/data/data.ts';
 import { manifestsYaml } from '../report/data/render-yaml.ts';
 import type { InputFlags } from './flags.ts';

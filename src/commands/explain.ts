@@ -1,3 +1,5 @@
+import { kubeletRefusal } from '../control-plane/kubelet.ts';
+import type { World } from '../control-plane/world.ts';
 import { makePod } from '../model/cluster.ts';
 import { compareText, sum } from '../model/collections.ts';
 import { qualifiedName } from '../model/document.ts';
@@ -6,13 +8,10 @@ import { InputError } from '../model/errors.ts';
 import { byId, podName } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
-import { play } from '../scenario/run.ts';
-import { kubeletRefusal } from '../control-plane/kubelet.ts';
-import { convergence } from '../scenario/converge.ts';
-import type { World } from '../control-plane/world.ts';
-import { requireNodes } from './plan.ts';
-import { API_VERSION, prepare } from '../prepare/prepare.ts';
+import { API_VERSION, prepare, requireNodes } from '../prepare/prepare.ts';
 import type { Options } from '../prepare/prepare.ts';
+import { convergence } from '../scenario/converge.ts';
+import { play } from '../scenario/run.ts';
 
 export interface ExplainOptions extends Options {
   /** `namespace/name` of a pod or of its workload. By default, every unplaced pod. */

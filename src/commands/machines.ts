@@ -1,6 +1,9 @@
 import { Documents, refKey } from '../model/document.ts';
 import type { Input } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
+import type { ControlPlane, Manager } from '../platforms/machines/control-plane.ts';
+import { controlPlanes, machinesUnder, sequenceOf } from '../platforms/machines/control-planes.ts';
+import type { ControlPlaneChange } from '../platforms/machines/control-planes.ts';
 import {
   locationOf,
   oldestFirst,
@@ -11,9 +14,6 @@ import type { ControlPlaneMachine, DomainPick } from '../platforms/machines/fail
 import type { MachineStep } from '../platforms/machines/failure-domain-sequence.ts';
 import { spreadOf } from '../platforms/machines/failure-domain-spread.ts';
 import type { MachineSpread } from '../platforms/machines/failure-domain-spread.ts';
-import type { ControlPlane, Manager } from '../platforms/machines/control-plane.ts';
-import { controlPlanes, machinesUnder, sequenceOf } from '../platforms/machines/control-planes.ts';
-import type { ControlPlaneChange } from '../platforms/machines/control-planes.ts';
 import { MAX_MACHINES } from '../platforms/machines/kinds.ts';
 import { API_VERSION } from '../prepare/prepare.ts';
 

@@ -1,16 +1,16 @@
+import { describeRefusal } from '../control-plane/apiserver/eviction.ts';
+import { etcdQuorum, quorumSize } from '../control-plane/etcd-quorum.ts';
+import type { QuorumState } from '../control-plane/etcd-quorum.ts';
+import type { World } from '../control-plane/world.ts';
 import { groupBy, tally, unique } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { staysOnNode } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { Drain } from '../scenario/drain.ts';
-import { describeRefusal } from '../control-plane/apiserver/eviction.ts';
 import { Loss, whyNotReplaced } from '../scenario/loss.ts';
-import { etcdQuorum, quorumSize } from '../control-plane/etcd-quorum.ts';
-import type { QuorumState } from '../control-plane/etcd-quorum.ts';
-import { play, recording } from '../scenario/run.ts';
 import type { Problem } from '../scenario/phase.ts';
-import type { World } from '../control-plane/world.ts';
+import { play, recording } from '../scenario/run.ts';
 
 /** What becomes of a workload, worst first. `gap` is down only until its replacements run. */
 export const IMPACTS = ['blocks', 'down', 'degraded', 'gap', 'holds'] as const;

@@ -1,3 +1,6 @@
+import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import { etcdNodes } from '../control-plane/etcd-quorum.ts';
+import type { World } from '../control-plane/world.ts';
 import { CPU, MEMORY } from '../model/cluster.ts';
 import { compareText, groupBy, sum } from '../model/collections.ts';
 import type { Input } from '../model/document.ts';
@@ -6,18 +9,15 @@ import type { Node } from '../model/node.ts';
 import type { Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import type { Platform } from '../platforms/platform.ts';
-import { zonesOf } from '../rules/shared/scenarios.ts';
-import type { Progress } from '../rules/shared/scenarios.ts';
-import { drainable } from '../scenario/drain.ts';
-import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
-import { etcdNodes } from '../control-plane/etcd-quorum.ts';
-import { play } from '../scenario/run.ts';
-import { convergence } from '../scenario/converge.ts';
-import type { World } from '../control-plane/world.ts';
-import { playFailure } from './picture-failure.ts';
-import type { PlayedFailure, FailureTarget } from './picture-failure.ts';
 import { prepare } from '../prepare/prepare.ts';
 import type { Options } from '../prepare/prepare.ts';
+import { zonesOf } from '../rules/shared/scenarios.ts';
+import type { Progress } from '../rules/shared/scenarios.ts';
+import { convergence } from '../scenario/converge.ts';
+import { drainable } from '../scenario/drain.ts';
+import { play } from '../scenario/run.ts';
+import { playFailure } from './picture-failure.ts';
+import type { FailureTarget, PlayedFailure } from './picture-failure.ts';
 
 /** A node or, in a large cluster, all the nodes of one pool in one zone. */
 export interface Box {

@@ -1,8 +1,10 @@
+import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
+import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
+import type { World } from '../control-plane/world.ts';
 import { CPU, MEMORY, PODS } from '../model/cluster.ts';
 import type { Cluster } from '../model/cluster.ts';
 import { compareText, memo } from '../model/collections.ts';
 import type { Input, NotModelled, ObjectRef } from '../model/document.ts';
-import { InputError } from '../model/errors.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod, Template } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
@@ -12,13 +14,10 @@ import type { HostedControlPlane } from '../platforms/hypershift/tenancy.ts';
 import type { Platform } from '../platforms/platform.ts';
 import { arbiterPlan } from '../platforms/topology/arbiter.ts';
 import type { ArbiterPlan } from '../platforms/topology/arbiter.ts';
-import { play } from '../scenario/run.ts';
-import { convergence } from '../scenario/converge.ts';
-import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
-import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
-import type { World } from '../control-plane/world.ts';
-import { API_VERSION, prepare } from '../prepare/prepare.ts';
+import { API_VERSION, prepare, requireNodes } from '../prepare/prepare.ts';
 import type { Coverage, Options, Prepared } from '../prepare/prepare.ts';
+import { convergence } from '../scenario/converge.ts';
+import { play } from '../scenario/run.ts';
 
 /** Cpu in millicores, and memory in bytes. */
 export interface Amounts {
@@ -60,11 +59,6 @@ export interface Plan {
   hostedControlPlanes: HostedControlPlane[];
   coverage: Coverage;
   notModelled: NotModelled[];
-}
-
-export function requireNodes({ cluster }: World): void {
-  if (cluster.nodes.length === 0)
-    throw new InputError('the input has no nodes; add a dump, or a shape with --topology');
 }
 
 /** The input with every pod placed that can be, in one seeded run. */

@@ -1,3 +1,8 @@
+import { gather } from '../check/findings.ts';
+import type { Candidate } from '../check/findings.ts';
+import { partsAgree, simulateScenario, SIMULATION_STEPS } from '../check/simulation.ts';
+import type { Scenario, Simulation } from '../check/simulation.ts';
+import type { World } from '../control-plane/world.ts';
 import { isNamed, refKey } from '../model/document.ts';
 import type { Input } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
@@ -7,23 +12,17 @@ import type { Workload } from '../model/pod.ts';
 import { hasLabels, parseLabels } from '../model/selector.ts';
 import { listOf } from '../model/words.ts';
 import { isMaster } from '../platforms/topology/roles.ts';
+import { effortOf, prepare, requireNodes } from '../prepare/prepare.ts';
+import type { Options, Prepared } from '../prepare/prepare.ts';
 import { ineffectiveSpread } from '../rules/ineffective-spread.ts';
-import { lossViolations } from '../rules/shared/loss-violations.ts';
 import { noFailoverRoom } from '../rules/no-failover-room.ts';
+import { lossViolations } from '../rules/shared/loss-violations.ts';
 import { rolloutSkewViolations } from '../rules/shared/rollout-skew.ts';
 import { survivorLoadViolations } from '../rules/shared/survivor-load.ts';
 import { Drain } from '../scenario/drain.ts';
-import type { Disruption } from '../verify/verify.ts';
 import { Loss } from '../scenario/loss.ts';
-import { Rollout, rollingStrategy, surelyRollsOut } from '../scenario/rollout/rollout.ts';
-import type { World } from '../control-plane/world.ts';
-import { gather } from '../check/findings.ts';
-import type { Candidate } from '../check/findings.ts';
-import { requireNodes } from './plan.ts';
-import { effortOf, prepare } from '../prepare/prepare.ts';
-import type { Options, Prepared } from '../prepare/prepare.ts';
-import { partsAgree, simulateScenario, SIMULATION_STEPS } from '../check/simulation.ts';
-import type { Scenario, Simulation } from '../check/simulation.ts';
+import { rollingStrategy, Rollout, surelyRollsOut } from '../scenario/rollout/rollout.ts';
+import type { Disruption } from '../verify/verify.ts';
 
 /** `lose` is a node's name or `LABEL=VALUE`. */
 export type DisruptionStep = { drain: string } | { lose: string };

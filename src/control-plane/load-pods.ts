@@ -5,9 +5,9 @@ import type { Template, Workload } from '../model/pod.ts';
 import { milli } from '../model/quantity.ts';
 import { labelOf, NO_LABELS, requiredNodeTerms } from '../model/selector.ts';
 import { count } from '../model/words.ts';
+import { mapContainers } from './apiserver/pod-defaults.ts';
 import { isHelmTest } from './controllers/owners.ts';
 import type { Owners } from './controllers/owners.ts';
-import { mapContainers } from './apiserver/pod-defaults.ts';
 import type { World } from './world.ts';
 
 /** Splits off the one term with which the DaemonSet controller names a pod's node. */

@@ -8,11 +8,11 @@ import type { PodObject } from '../model/objects.ts';
 import type { Workload } from '../model/pod.ts';
 import { Scheduler } from '../scheduler/scheduler.ts';
 import { Admission } from './apiserver/admission.ts';
+import { Owners } from './controllers/owners.ts';
+import { Revisions } from './controllers/revisions.ts';
 import { Controllers } from './controllers/workloads.ts';
 import type { Event } from './events.ts';
 import type { Hooks } from './hooks.ts';
-import { Owners } from './controllers/owners.ts';
-import { Revisions } from './controllers/revisions.ts';
 import { addPods } from './load-pods.ts';
 
 /** A cluster with its control plane. It starts as the input gives it: no pod is made or placed yet. */

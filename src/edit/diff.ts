@@ -1,5 +1,5 @@
 import { structuredPatch } from 'diff';
-import { safe } from '../report/text/terminal.ts';
+import { safe } from '../model/words.ts';
 
 /** Lines that may hold a secret. A diff needs one line of context, but shows no more if that would take in one. */
 const PRIVATE = /\bvalue"?: |pass|secret|token|credential|:\/\/|\bargs\b|\bcommand\b|- "?--/i;

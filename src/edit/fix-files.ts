@@ -19,8 +19,8 @@ import { isExported } from '../model/document.ts';
 import type { Document } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import type { Patch } from '../model/patch.ts';
-import { ManifestText } from './splice-file.ts';
 import { SpliceError } from './splice.ts';
+import { ManifestText } from './splice-file.ts';
 
 type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
 

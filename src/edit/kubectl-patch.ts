@@ -4,8 +4,7 @@ import type { FieldPath } from '../model/document.ts';
 import type { KubeObject } from '../model/objects.ts';
 import { applyEdits, valueAt } from '../model/patch.ts';
 import type { Edit } from '../model/patch.ts';
-import { shellWord } from '../model/words.ts';
-import { safe } from '../report/text/terminal.ts';
+import { safe, shellWord } from '../model/words.ts';
 
 interface Operation {
   op: 'test' | 'add' | 'replace' | 'remove';

@@ -4,8 +4,8 @@ import { countLines, offsetOfLine } from '../input/parse/window.ts';
 import { groupBy, memo } from '../model/collections.ts';
 import type { Document, FieldPath } from '../model/document.ts';
 import type { Patch } from '../model/patch.ts';
+import { parseForEdit, spliceEdits, SpliceError } from './splice.ts';
 import { endOf, lineEnd, lineStart, yamlStyleOf } from './splice-text.ts';
-import { parseForEdit, SpliceError, spliceEdits } from './splice.ts';
 
 /** A stretch of a file that parses by itself. */
 interface Stretch {

@@ -1,7 +1,7 @@
 import { CST, isCollection, isNode, isPair, Lexer, stringify } from 'yaml';
 import type { Node, Pair, ToStringOptions } from 'yaml';
+import { safe } from '../model/words.ts';
 import { shownLine } from './diff.ts';
-import { safe } from '../report/text/terminal.ts';
 
 /** How a file is written, so that what is added looks like the rest. */
 export interface Style {

@@ -1,7 +1,7 @@
 import { onWorkload } from './move.ts';
 import type { FixContext, Move, Proposer, Subject } from './move.ts';
-import { addSpare, hasUnreadyPods, loosenPdb, releaseUnready, separatePdbs } from './moves/pdbs.ts';
 import { avoidArbiter, confine, raisePriority, renameLabels, taintArbiter, useScheduler } from './moves/nodes.ts';
+import { addSpare, hasUnreadyPods, loosenPdb, releaseUnready, separatePdbs } from './moves/pdbs.ts';
 import { addMember } from './moves/replicas.ts';
 import { makeWay } from './moves/rollout.ts';
 import {

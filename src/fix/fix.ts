@@ -8,12 +8,12 @@ import type { Patch } from '../model/patch.ts';
 import { FixDraft } from './draft.ts';
 import { describeHardware, NodeEstimator } from './hardware.ts';
 import type { Hardware } from './hardware.ts';
-import { FixVerifier } from './verifier.ts';
 import { FixPlanner } from './planner.ts';
 import type { Proved, RefusedFix } from './planner.ts';
 import { Scene } from './scene.ts';
 import type { Destination } from './scene.ts';
 import { patchesOf } from './search.ts';
+import { FixVerifier } from './verifier.ts';
 
 export interface FixOptions extends CheckOptions {
   /** The report of this input with these options, if it is at hand. */

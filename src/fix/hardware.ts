@@ -1,4 +1,3 @@
-import type { Options } from '../prepare/prepare.ts';
 import type { Finding } from '../check/findings.ts';
 import { groupBy, memo, unique } from '../model/collections.ts';
 import type { Document, Input } from '../model/document.ts';
@@ -14,8 +13,9 @@ import { barringTaints, isConditionTaint } from '../model/taints.ts';
 import { count, listOf } from '../model/words.ts';
 import { withShape } from '../platforms/shape.ts';
 import { isArbiter, isMaster } from '../platforms/topology/roles.ts';
-import type { FixVerifier, CheckedReport } from './verifier.ts';
+import type { Options } from '../prepare/prepare.ts';
 import type { Scene } from './scene.ts';
+import type { CheckedReport, FixVerifier } from './verifier.ts';
 
 /** Nodes whose addition a check has shown to clear a finding. */
 export interface Hardware {

@@ -5,13 +5,13 @@ import { refKey } from '../model/document.ts';
 import type { Document } from '../model/document.ts';
 import type { Edit, Patch } from '../model/patch.ts';
 import type { FixDraft } from './draft.ts';
-import type { FixVerifier, CheckedReport } from './verifier.ts';
 import { Cost } from './move.ts';
 import type { Move } from './move.ts';
 import { hasUnreadyPods } from './moves/pdbs.ts';
 import { listedIn } from './running-pods.ts';
 import type { Scene } from './scene.ts';
 import { patchesOf, Search } from './search.ts';
+import type { CheckedReport, FixVerifier } from './verifier.ts';
 
 /** Moves that a check has proved, and the findings that went with them. */
 export interface Proved {

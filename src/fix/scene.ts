@@ -1,11 +1,11 @@
-import { prepare } from '../prepare/prepare.ts';
-import type { Options, Prepared } from '../prepare/prepare.ts';
 import { groupBy } from '../model/collections.ts';
 import { controllerOf, Documents, refKey } from '../model/document.ts';
 import type { Document, Input, ObjectRef } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import { identityOf } from '../model/overlay.ts';
 import type { Workload } from '../model/pod.ts';
+import { prepare } from '../prepare/prepare.ts';
+import type { Options, Prepared } from '../prepare/prepare.ts';
 
 /** Where an edit to a document goes: into the file that holds it, or to the cluster that it was read from. */
 export type Destination = 'file' | 'cluster';

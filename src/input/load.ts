@@ -9,8 +9,8 @@ import type { Collection } from './collection.ts';
 import { dumpGaps } from './dumps/dump-gaps.ts';
 import type { PathContents } from './dumps/dump-gaps.ts';
 import { withoutPartialPdbs } from './dumps/insights.ts';
-import type { Loaded, LoadOptions, SourceText } from './options.ts';
 import { readPath } from './files/paths.ts';
+import type { Loaded, LoadOptions, SourceText } from './options.ts';
 import { Reading } from './reading.ts';
 
 export type { Loaded, LoadOptions, Original, SourceText } from './options.ts';

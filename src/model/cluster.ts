@@ -1,4 +1,3 @@
-import { Pdb } from './pdb.ts';
 import { memo, tally } from './collections.ts';
 import type { Documents } from './document.ts';
 import { InputError } from './errors.ts';
@@ -7,7 +6,8 @@ import { Journal } from './journal.ts';
 import { MAX_NODES, MAX_PODS } from './limits.ts';
 import { allocatableOf, initialState, makeNode, NodeState, TopologyDomains } from './node.ts';
 import type { Node } from './node.ts';
-import type { PdbSpec, KubeObject, Labels, NodeObject, Taint } from './objects.ts';
+import type { KubeObject, Labels, NodeObject, PdbSpec, Taint } from './objects.ts';
+import { Pdb } from './pdb.ts';
 import { byId, claimKey, isPending } from './pod.ts';
 import type { Pod, PodState, Workload } from './pod.ts';
 import { amountOf } from './quantity.ts';

@@ -1,7 +1,7 @@
-import type { Pdb } from './pdb.ts';
 import { memo, tally } from './collections.ts';
 import type { Node, TopologyDomains } from './node.ts';
 import type { Labels, LabelSelector, PodAffinityTerm } from './objects.ts';
+import type { Pdb } from './pdb.ts';
 import type { Pod, Template } from './pod.ts';
 import { requirementsOf, selects } from './selector.ts';
 

@@ -1,7 +1,7 @@
 import { tally } from './collections.ts';
 import { refOf } from './document.ts';
 import type { Document, ObjectRef } from './document.ts';
-import type { PdbSpec, KubeObject } from './objects.ts';
+import type { KubeObject, PdbSpec } from './objects.ts';
 import type { Pod, Workload } from './pod.ts';
 import { scaled } from './quantity.ts';
 

@@ -1,8 +1,8 @@
-import type { Pdb } from './pdb.ts';
 import type { Document, ObjectRef, Source } from './document.ts';
 import type { AffinityTerm, PodGroup } from './groups.ts';
 import type { Node, TopologyDomains } from './node.ts';
 import type { ClaimSpec, Labels, LabelSelector, PodSpec, TopologySpreadConstraint } from './objects.ts';
+import type { Pdb } from './pdb.ts';
 import type { Controller, WorkloadSpec } from './workload-spec.ts';
 
 /** The top object that a person edits. A pod without an owner is its own workload. */

@@ -1,5 +1,5 @@
-import { memo } from './collections.ts';
 import type { Cluster } from './cluster.ts';
+import { memo } from './collections.ts';
 import type { AffinityTerm, Clause } from './groups.ts';
 import type { Labels, LabelSelector, PodAffinityTerm, PodSpec, Volume } from './objects.ts';
 import type { ClaimUse, Disk, HostPort, Spread, Template, Workload } from './pod.ts';

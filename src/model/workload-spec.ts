@@ -1,6 +1,6 @@
+import type * as api from './objects.ts';
 import { groupOf, refOf } from './document.ts';
 import type { FieldPath, ObjectRef } from './document.ts';
-import type * as api from './objects.ts';
 
 export type Controller = 'Deployment' | 'ReplicaSet' | 'StatefulSet' | 'DaemonSet' | 'Job';
 

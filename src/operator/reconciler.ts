@@ -6,7 +6,7 @@ import { sameValue } from '../model/patch.ts';
 import { listOf } from '../model/words.ts';
 import { Contests } from './contests.ts';
 import { decide } from './decide.ts';
-import type { PlannedWrite, PlacementVerdict } from './decide.ts';
+import type { PlacementVerdict, PlannedWrite } from './decide.ts';
 import type { FeedEntry } from './feed.ts';
 import { now } from './fence.ts';
 import type { Logger } from './log.ts';

@@ -3,9 +3,9 @@ import type { Document } from '../model/document.ts';
 import type { KubeObject, PodObject } from '../model/objects.ts';
 import { valueAt } from '../model/patch.ts';
 import { labelOf, selects } from '../model/selector.ts';
-import { selectsWorkload } from '../placement/target.ts';
 import { workloadsIn } from '../model/workload-spec.ts';
-import type { PlannedWrite, PlacementVerdict } from './decide.ts';
+import { selectsWorkload } from '../placement/target.ts';
+import type { PlacementVerdict, PlannedWrite } from './decide.ts';
 
 export const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
 

@@ -1,4 +1,3 @@
-import { evaluatePlacements } from '../prepare/policy.ts';
 import { autoscaledKeys } from '../model/autoscaler.ts';
 import { memo } from '../model/collections.ts';
 import { controllerOf, Documents, refKey, refOf } from '../model/document.ts';
@@ -8,6 +7,7 @@ import { isConditionTaint } from '../model/taints.ts';
 import type { PlacementResult } from '../placement/policy.ts';
 import { isExclusiveTaint } from '../placement/pool.ts';
 import { MAKERS } from '../placement/target.ts';
+import { evaluatePlacements } from '../prepare/policy.ts';
 import { recordOf, strip, TAINTS, toAdditions } from './additions.ts';
 import type { Addition } from './additions.ts';
 

@@ -1,5 +1,5 @@
-import type { Affinity, NodeSelectorTerm, Toleration } from '../model/objects.ts';
 import { HOSTNAME } from '../model/objects.ts';
+import type { Affinity, NodeSelectorTerm, Toleration } from '../model/objects.ts';
 
 export const HYPERSHIFT = 'hypershift.openshift.io';
 /** Label and taint of the nodes that serve any hosted control plane. */

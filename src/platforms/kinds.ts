@@ -1,5 +1,5 @@
-import { KUBERNETES_KINDS } from '../model/schema/kubernetes.ts';
 import type { Kind } from '../model/schema/kind.ts';
+import { KUBERNETES_KINDS } from '../model/schema/kubernetes.ts';
 import { MACHINE_KINDS } from './machines/kinds.ts';
 import { OPENSHIFT_KINDS } from './openshift/kinds.ts';
 import { UPGRADE_KINDS } from './openshift/upgrade-kinds.ts';

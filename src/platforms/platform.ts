@@ -1,10 +1,10 @@
+import type { Hooks } from '../control-plane/hooks.ts';
 import { isExported } from '../model/document.ts';
 import type { Document, Documents, NotModelled } from '../model/document.ts';
 import { makeNode } from '../model/node.ts';
 import type { NodeObject } from '../model/objects.ts';
 import { sameValue } from '../model/patch.ts';
 import type { Workload } from '../model/pod.ts';
-import type { Hooks } from '../control-plane/hooks.ts';
 import { namespaceAdmission } from './openshift/admission.ts';
 import { clusterConfig, CONFIG_GROUP } from './openshift/config.ts';
 import { COMMON_HOOKS, openshiftHooks } from './openshift/hooks.ts';

@@ -1,10 +1,10 @@
+import type { World } from '../control-plane/world.ts';
 import { unique } from '../model/collections.ts';
 import { refKey } from '../model/document.ts';
 import type { Document, Documents } from '../model/document.ts';
 import type { NodeObject, PodObject } from '../model/objects.ts';
 import { count, listOf } from '../model/words.ts';
 import { isPlatformNamespace } from '../platforms/openshift/workloads.ts';
-import type { World } from '../control-plane/world.ts';
 
 /** The command that collects what every cluster has and a check needs. */
 export const COLLECT_ALL =

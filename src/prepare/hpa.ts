@@ -1,10 +1,10 @@
+import type { World } from '../control-plane/world.ts';
 import { autoscalersIn, scaleTargetOf } from '../model/autoscaler.ts';
 import { refKey } from '../model/document.ts';
 import type { Documents } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import { MAX_PODS } from '../model/limits.ts';
 import type { Workload } from '../model/pod.ts';
-import type { World } from '../control-plane/world.ts';
 
 export interface Autoscaled {
   workload: Workload;

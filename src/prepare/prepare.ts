@@ -1,15 +1,16 @@
+import { World } from '../control-plane/world.ts';
 import { Documents } from '../model/document.ts';
 import type { Input, NotModelled } from '../model/document.ts';
+import { InputError } from '../model/errors.ts';
 import { seeded } from '../model/random.ts';
 import { detectPlatform } from '../platforms/platform.ts';
 import type { Platform, PlatformOptions } from '../platforms/platform.ts';
 import { withShape } from '../platforms/shape.ts';
-import type { Effort } from '../verify/explore.ts';
-import { play } from '../scenario/run.ts';
 import { Converge } from '../scenario/converge.ts';
-import { World } from '../control-plane/world.ts';
-import { startInRange } from './hpa.ts';
+import { play } from '../scenario/run.ts';
+import type { Effort } from '../verify/explore.ts';
 import { gapsIn } from './coverage.ts';
+import { startInRange } from './hpa.ts';
 import { withPolicy } from './policy.ts';
 import { unmodelled } from './unmodelled.ts';
 
@@ -59,4 +60,9 @@ export function prepare(input: Input, options: Options = {}): Prepared {
 
 export function effortOf({ seed = 0, strict = false }: Options, steps: number): Effort {
   return { seed, strict, steps };
+}
+
+export function requireNodes({ cluster }: World): void {
+  if (cluster.nodes.length === 0)
+    throw new InputError('the input has no nodes; add a dump, or a shape with --topology');
 }

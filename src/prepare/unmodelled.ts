@@ -1,9 +1,9 @@
+import type { World } from '../control-plane/world.ts';
 import { refOf } from '../model/document.ts';
 import type { Documents, NotModelled } from '../model/document.ts';
 import type { Workload } from '../model/pod.ts';
 import { unreadControlPlanes } from '../platforms/machines/control-planes.ts';
 import { claimsOf } from '../scheduler/claims.ts';
-import type { World } from '../control-plane/world.ts';
 
 const AUTOSCALER_IMAGE = /(^|\/)(cluster-autoscaler|karpenter\/controller)[:@]/;
 

@@ -1,3 +1,5 @@
+import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
+import type { World } from '../control-plane/world.ts';
 import { groupBy } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { activePods } from '../model/pod.ts';
@@ -5,8 +7,6 @@ import type { Workload } from '../model/pod.ts';
 import { selectsNode } from '../model/selector.ts';
 import { barringTaints, formatTaint, isConditionTaint } from '../model/taints.ts';
 import { count, listOf } from '../model/words.ts';
-import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
-import type { World } from '../control-plane/world.ts';
 import { adviceFor } from './shared/advice.ts';
 import type { Rule, Violation } from './shared/rule.ts';
 

@@ -1,9 +1,9 @@
-import { staysOnNode } from '../model/pod.ts';
-import type { Workload } from '../model/pod.ts';
 import { describeRefusal, evictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import type { EvictionRefusal } from '../control-plane/apiserver/eviction.ts';
-import type { Problem } from '../scenario/phase.ts';
 import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
+import { staysOnNode } from '../model/pod.ts';
+import type { Workload } from '../model/pod.ts';
+import type { Problem } from '../scenario/phase.ts';
 import { adviceFor } from './shared/advice.ts';
 import type { Rule, RuleContext, Violation } from './shared/rule.ts';
 

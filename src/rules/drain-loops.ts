@@ -1,10 +1,10 @@
+import type { World } from '../control-plane/world.ts';
 import { groupBy } from '../model/collections.ts';
 import { NodeState } from '../model/node.ts';
 import { activePods, staysOnNode } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { canEnterCordoned } from '../scenario/drain.ts';
 import { schedulingOptions } from '../scenario/scheduling.ts';
-import type { World } from '../control-plane/world.ts';
 import { loopRemedy } from './shared/advice.ts';
 import type { Rule } from './shared/rule.ts';
 

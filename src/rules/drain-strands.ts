@@ -1,8 +1,8 @@
+import { quorumSize } from '../control-plane/etcd-quorum.ts';
+import type { World } from '../control-plane/world.ts';
 import type { Node } from '../model/node.ts';
 import { count } from '../model/words.ts';
-import { quorumSize } from '../control-plane/etcd-quorum.ts';
 import type { Problem } from '../scenario/phase.ts';
-import type { World } from '../control-plane/world.ts';
 import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
 import type { Rule, Violation } from './shared/rule.ts';
 import { cannotReturn } from './would-not-return.ts';

@@ -12,6 +12,7 @@ import { onArbiter } from './on-arbiter.ts';
 import { outage } from './outage.ts';
 import { quorumLost } from './quorum-lost.ts';
 import { rolloutStalls } from './rollout-stalls.ts';
+import type { Rule } from './shared/rule.ts';
 import { toleratesCondition } from './tolerates-condition.ts';
 import { toleratesCordon } from './tolerates-cordon.ts';
 import { toleratesEverything } from './tolerates-everything.ts';
@@ -20,7 +21,6 @@ import { topologyUnsupported } from './topology-unsupported.ts';
 import { unschedulable } from './unschedulable.ts';
 import { webhookDeadlock } from './webhook-deadlock.ts';
 import { wouldNotReturn } from './would-not-return.ts';
-import type { Rule } from './shared/rule.ts';
 
 /** In the order of the report, within one severity. */
 export const RULES: readonly Rule[] = [

@@ -1,3 +1,4 @@
+import type { World } from '../control-plane/world.ts';
 import { memo } from '../model/collections.ts';
 import type { PodGroup } from '../model/groups.ts';
 import type { TopologyDomains } from '../model/node.ts';
@@ -7,7 +8,6 @@ import { activePods } from '../model/pod.ts';
 import type { Template } from '../model/pod.ts';
 import { formatSelector } from '../model/selector.ts';
 import { isHard } from '../scheduler/spread-domains.ts';
-import type { World } from '../control-plane/world.ts';
 import { rolloutSkewViolations } from './shared/rollout-skew.ts';
 import type { Rule, RuleContext, Severity } from './shared/rule.ts';
 

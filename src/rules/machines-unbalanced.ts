@@ -1,8 +1,8 @@
 import { count, listOf } from '../model/words.ts';
-import { replacements } from '../platforms/machines/failure-domain-sequence.ts';
-import { describeSpread, spreadOf } from '../platforms/machines/failure-domain-spread.ts';
 import type { ControlPlane } from '../platforms/machines/control-plane.ts';
 import { controlPlanes, machinesAtRest } from '../platforms/machines/control-planes.ts';
+import { replacements } from '../platforms/machines/failure-domain-sequence.ts';
+import { describeSpread, spreadOf } from '../platforms/machines/failure-domain-spread.ts';
 import type { Rule, Violation } from './shared/rule.ts';
 
 function whoRebalances({ manager }: ControlPlane): string {

@@ -1,3 +1,4 @@
+import type { World } from '../control-plane/world.ts';
 import { aboutOf } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import { activePods } from '../model/pod.ts';
@@ -6,7 +7,6 @@ import { selectsNode } from '../model/selector.ts';
 import { barringTaints, isConditionTaint } from '../model/taints.ts';
 import { standingOf } from '../platforms/topology/arbiter.ts';
 import { ARBITER, isArbiter, MASTER } from '../platforms/topology/roles.ts';
-import type { World } from '../control-plane/world.ts';
 import type { Rule, RuleContext, Violation } from './shared/rule.ts';
 
 /** Operators that the owner installs and configures, though their namespaces look like the platform's. */

@@ -1,3 +1,6 @@
+import { graceSeconds, staysSeconds } from '../control-plane/controllers/node-lifecycle.ts';
+import { etcdQuorum } from '../control-plane/etcd-quorum.ts';
+import type { World } from '../control-plane/world.ts';
 import { unique } from '../model/collections.ts';
 import { NodeState } from '../model/node.ts';
 import type { Node } from '../model/node.ts';
@@ -5,9 +8,6 @@ import { staysOnNode } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { duration } from '../model/words.ts';
 import { whyNotReplaced } from '../scenario/loss.ts';
-import { graceSeconds, staysSeconds } from '../control-plane/controllers/node-lifecycle.ts';
-import { etcdQuorum } from '../control-plane/etcd-quorum.ts';
-import type { World } from '../control-plane/world.ts';
 import type { Rule } from './shared/rule.ts';
 import { zonesOf } from './shared/scenarios.ts';
 import { degradedViolations } from './shared/survivor-load.ts';

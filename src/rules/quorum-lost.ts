@@ -1,9 +1,9 @@
+import { etcdNodes, majority, quorumSize } from '../control-plane/etcd-quorum.ts';
+import type { World } from '../control-plane/world.ts';
 import { groupBy, unique } from '../model/collections.ts';
 import { CLUSTER_REF } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import { count, listOf } from '../model/words.ts';
-import { etcdNodes, majority, quorumSize } from '../control-plane/etcd-quorum.ts';
-import type { World } from '../control-plane/world.ts';
 import { machineQuorumViolations } from './shared/machine-quorum.ts';
 import type { Rule, RuleContext, Violation } from './shared/rule.ts';
 import { zonesOf } from './shared/scenarios.ts';

@@ -1,11 +1,11 @@
+import type { World } from '../control-plane/world.ts';
 import type { Workload } from '../model/pod.ts';
 import { scaled } from '../model/quantity.ts';
+import type { Problem } from '../scenario/phase.ts';
+import { daemonUpdate } from '../scenario/rollout/daemon-set.ts';
+import { notAnswering, rollingStrategy, Rollout, surelyRollsOut } from '../scenario/rollout/rollout.ts';
 import { explore } from '../verify/explore.ts';
 import { problemsOf } from '../verify/verify.ts';
-import { notAnswering, rollingStrategy, Rollout, surelyRollsOut } from '../scenario/rollout/rollout.ts';
-import { daemonUpdate } from '../scenario/rollout/daemon-set.ts';
-import type { Problem } from '../scenario/phase.ts';
-import type { World } from '../control-plane/world.ts';
 import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
 import type { Rule, Violation } from './shared/rule.ts';
 import { cannotReturn } from './would-not-return.ts';

@@ -1,3 +1,4 @@
+import { etcdNodes, majority } from '../control-plane/etcd-quorum.ts';
 import { unique } from '../model/collections.ts';
 import { CLUSTER_REF, isExported } from '../model/document.ts';
 import { clusterConfig } from '../platforms/openshift/config.ts';
@@ -5,7 +6,6 @@ import { agentConfigIn, installConfigsIn } from '../platforms/openshift/install-
 import { installFaults } from '../platforms/openshift/install-rules.ts';
 import { countFaults, fault, latencyFaults, sizeFaults, supportFaults } from '../platforms/topology/faults.ts';
 import type { Fault } from '../platforms/topology/faults.ts';
-import { etcdNodes, majority } from '../control-plane/etcd-quorum.ts';
 import type { Rule, RuleContext } from './shared/rule.ts';
 
 function* membershipFaults({ world, platform }: RuleContext): Generator<Fault> {

@@ -1,9 +1,9 @@
+import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
+import type { World } from '../control-plane/world.ts';
 import { groupBy } from '../model/collections.ts';
 import { byId } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { count } from '../model/words.ts';
-import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
-import type { World } from '../control-plane/world.ts';
 import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
 import type { Rule } from './shared/rule.ts';
 

@@ -1,13 +1,12 @@
+import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
+import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
+import type { World } from '../control-plane/world.ts';
 import { NodeState } from '../model/node.ts';
 import type { Node } from '../model/node.ts';
 import { activePods, staysOnNode } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { barringTaints, formatTaint } from '../model/taints.ts';
 import { listOf } from '../model/words.ts';
-import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
-import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
-import type { World } from '../control-plane/world.ts';
-
 import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
 import type { Rule, Violation } from './shared/rule.ts';
 

@@ -1,13 +1,13 @@
+import type { World } from '../control-plane/world.ts';
 import { activePods, byId } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { selectsNode } from '../model/selector.ts';
 import { barringTaints, isConditionTaint, secondsTolerated } from '../model/taints.ts';
 import { workloadsIn } from '../model/workload-spec.ts';
-import { Rollout, rollingStrategy } from './rollout/rollout.ts';
-import { scaleDownChoices } from './rollout/deployment.ts';
-import { scheduleTask } from './scheduling.ts';
 import type { Outcome, Phase, Task } from './phase.ts';
-import type { World } from '../control-plane/world.ts';
+import { scaleDownChoices } from './rollout/deployment.ts';
+import { rollingStrategy, Rollout } from './rollout/rollout.ts';
+import { scheduleTask } from './scheduling.ts';
 
 /** Deletes the pods that a lowered replica count leaves over. */
 export function trim(world: World, workload: Workload): void {

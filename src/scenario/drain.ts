@@ -1,14 +1,14 @@
+import { describeRefusal, evictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import type { World } from '../control-plane/world.ts';
 import { NodeState } from '../model/node.ts';
 import type { Node } from '../model/node.ts';
 import { podName } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { count } from '../model/words.ts';
-import { describeRefusal, evictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import { lingers, retried, wokenBy } from '../verify/independence.ts';
-import { goneTask, pendingProblems, scheduleTask, waitingPods } from './scheduling.ts';
 import { single } from './phase.ts';
-import type { Problem, Movement, Outcome, Phase, Task } from './phase.ts';
-import type { World } from '../control-plane/world.ts';
+import type { Movement, Outcome, Phase, Problem, Task } from './phase.ts';
+import { goneTask, pendingProblems, scheduleTask, waitingPods } from './scheduling.ts';
 
 /** The pods that a drain evicts: all but those of DaemonSets and static pods. */
 export function drainable(node: Node): Pod[] {

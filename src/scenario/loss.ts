@@ -1,3 +1,6 @@
+import { graceSeconds, staysSeconds, taintTimes } from '../control-plane/controllers/node-lifecycle.ts';
+import { etcdNodes, etcdQuorum } from '../control-plane/etcd-quorum.ts';
+import type { World } from '../control-plane/world.ts';
 import { groupBy } from '../model/collections.ts';
 import { refKey } from '../model/document.ts';
 import { NodeState } from '../model/node.ts';
@@ -5,13 +8,10 @@ import type { Node } from '../model/node.ts';
 import { podName, staysOnNode } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { count, duration } from '../model/words.ts';
-import { graceSeconds, staysSeconds, taintTimes } from '../control-plane/controllers/node-lifecycle.ts';
-import { etcdNodes, etcdQuorum } from '../control-plane/etcd-quorum.ts';
 import { retried, wokenBy } from '../verify/independence.ts';
-import { pendingProblems, scheduleTask, waitingPods } from './scheduling.ts';
 import { single } from './phase.ts';
 import type { Movement, Outcome, Phase, Task } from './phase.ts';
-import type { World } from '../control-plane/world.ts';
+import { pendingProblems, scheduleTask, waitingPods } from './scheduling.ts';
 
 /** Why a pod on a lost node is never made good, whatever room there is; undefined if it is replaced. */
 export function whyNotReplaced(world: World, pod: Pod): string | undefined {

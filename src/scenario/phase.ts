@@ -1,8 +1,8 @@
-import type { Pdb } from '../model/pdb.ts';
-import type { Node } from '../model/node.ts';
-import type { Pod, Workload } from '../model/pod.ts';
 import type { EvictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
+import type { Node } from '../model/node.ts';
+import type { Pdb } from '../model/pdb.ts';
+import type { Pod, Workload } from '../model/pod.ts';
 
 /** Which nodes the scheduler may choose from: those tied for best, those that it might really choose, or any. */
 export type Breadth = 'best' | 'possible' | 'feasible';

@@ -1,8 +1,8 @@
+import type { Event } from '../control-plane/events.ts';
+import type { World } from '../control-plane/world.ts';
 import { isPending } from '../model/pod.ts';
 import type { Random } from '../model/random.ts';
-import type { Event } from '../control-plane/events.ts';
 import type { Breadth, Outcome, Phase, Task } from './phase.ts';
-import type { World } from '../control-plane/world.ts';
 
 export interface Run {
   outcome: Outcome;

@@ -1,13 +1,13 @@
+import { kubeletRefusal } from '../control-plane/kubelet.ts';
+import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
+import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
+import type { World } from '../control-plane/world.ts';
 import type { Node } from '../model/node.ts';
 import { byId, isPending } from '../model/pod.ts';
 import type { Pod, Template } from '../model/pod.ts';
 import type { Preemption } from '../scheduler/plugins/default-preemption.ts';
-import { kubeletRefusal } from '../control-plane/kubelet.ts';
 import { single } from './phase.ts';
-import type { Breadth, Problem, Choices, Task } from './phase.ts';
-import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
-import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
-import type { World } from '../control-plane/world.ts';
+import type { Breadth, Choices, Problem, Task } from './phase.ts';
 
 /** Past this many feasible nodes the real scheduler scores only a sample, so any of them may win. */
 const SAMPLED_ABOVE = 100;

@@ -1,5 +1,5 @@
-import { isExported, qualifiedName } from '../model/document.ts';
 import type { Cluster } from '../model/cluster.ts';
+import { isExported, qualifiedName } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import { HOSTNAME, ZONE } from '../model/objects.ts';
 import type { SelectorRequirement } from '../model/objects.ts';

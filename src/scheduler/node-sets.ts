@@ -3,7 +3,6 @@ import { memo } from '../model/collections.ts';
 import { NodeState } from '../model/node.ts';
 import type { Taint } from '../model/objects.ts';
 import type { Template } from '../model/pod.ts';
-
 import { barringTaints, CORDON_TAINT, LOST_NODE_TAINTS, tolerates } from '../model/taints.ts';
 import { Selections } from './selections.ts';
 

@@ -1,10 +1,10 @@
+import type { World } from '../control-plane/world.ts';
 import { groupBy, sum, unique } from '../model/collections.ts';
 import { refKey } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod, Template } from '../model/pod.ts';
-import type { NodeSet } from '../scheduler/node-sets.ts';
 import { assumeRunning, Converge } from '../scenario/converge.ts';
-import type { World } from '../control-plane/world.ts';
+import type { NodeSet } from '../scheduler/node-sets.ts';
 import { lossesOf, movesOnLoss, openNodes } from './trial.ts';
 import type { Survive } from './trial.ts';
 

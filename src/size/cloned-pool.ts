@@ -1,3 +1,4 @@
+import type { World } from '../control-plane/world.ts';
 import { CPU } from '../model/cluster.ts';
 import { groupBy, unique } from '../model/collections.ts';
 import { qualifiedName } from '../model/document.ts';
@@ -10,7 +11,6 @@ import type { Pod } from '../model/pod.ts';
 import { amountOf } from '../model/quantity.ts';
 import { isConditionTaint, UNSCHEDULABLE } from '../model/taints.ts';
 import { withShape } from '../platforms/shape.ts';
-import type { World } from '../control-plane/world.ts';
 import { prepare } from '../prepare/prepare.ts';
 import type { Prepared } from '../prepare/prepare.ts';
 import type { Resizable } from './pool.ts';

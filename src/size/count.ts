@@ -1,15 +1,15 @@
+import { etcdNodes, etcdQuorum } from '../control-plane/etcd-quorum.ts';
+import type { World } from '../control-plane/world.ts';
 import { memo, sum, unique } from '../model/collections.ts';
 import { CLUSTER_REF } from '../model/document.ts';
 import { MAX_NODES } from '../model/limits.ts';
 import { count } from '../model/words.ts';
-import { etcdNodes, etcdQuorum } from '../control-plane/etcd-quorum.ts';
-import type { World } from '../control-plane/world.ts';
-import { measuresOf, provedShortOf, worstLoss } from './capacity.ts';
 import { leastThat } from './bisect.ts';
+import { measuresOf, provedShortOf, worstLoss } from './capacity.ts';
 import { couldMoreNodesHelp } from './more-nodes.ts';
 import type { Resizable } from './pool.ts';
 import { attemptOn, describe, limitOf } from './sizing.ts';
-import type { SizeAnswer, Attempt, Terms } from './sizing.ts';
+import type { Attempt, SizeAnswer, Terms } from './sizing.ts';
 import type { Survive } from './trial.ts';
 
 /** The count that an ideal packing would need, going by the pool's average node. */

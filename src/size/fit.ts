@@ -1,3 +1,4 @@
+import type { World } from '../control-plane/world.ts';
 import { PODS } from '../model/cluster.ts';
 import { memo, sum } from '../model/collections.ts';
 import { isNamed, refKey, refOf } from '../model/document.ts';
@@ -8,13 +9,12 @@ import type { Node } from '../model/node.ts';
 import type { Workload } from '../model/pod.ts';
 import { count, listOf } from '../model/words.ts';
 import { controlPlaneNamespace, hostedClustersIn } from '../platforms/hypershift/hosted-cluster.ts';
-import type { World } from '../control-plane/world.ts';
 import { prepare } from '../prepare/prepare.ts';
 import type { Prepared } from '../prepare/prepare.ts';
-import { provedShortOf } from './capacity.ts';
 import { leastThat } from './bisect.ts';
+import { provedShortOf } from './capacity.ts';
 import { attemptOn, describe, limitOf } from './sizing.ts';
-import type { SizeAnswer, Attempt, Terms } from './sizing.ts';
+import type { Attempt, SizeAnswer, Terms } from './sizing.ts';
 import { openNodes } from './trial.ts';
 import type { PendingClassifier, Trial } from './trial.ts';
 

@@ -1,16 +1,16 @@
+import { etcdQuorum } from '../control-plane/etcd-quorum.ts';
+import type { World } from '../control-plane/world.ts';
 import { unique } from '../model/collections.ts';
 import { CLUSTER_REF } from '../model/document.ts';
 import type { Input, NotModelled } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
-import { etcdQuorum } from '../control-plane/etcd-quorum.ts';
-import type { World } from '../control-plane/world.ts';
-import { requireNodes } from '../commands/plan.ts';
-import { API_VERSION, prepare } from '../prepare/prepare.ts';
+import { API_VERSION, prepare, requireNodes } from '../prepare/prepare.ts';
 import { fewestNodes } from './count.ts';
 import { mostThatFit } from './fit.ts';
 import { findPool } from './pool.ts';
 import { smallestNodes } from './resources.ts';
-import type { SizeAnswer, SizeOptions, Sizing, Terms } from './sizing.ts';
+import type { SizeOptions, Sizing } from './sizing.ts';
+import type { SizeAnswer, Terms } from './sizing.ts';
 import { lossesOf } from './trial.ts';
 import type { Survive } from './trial.ts';
 

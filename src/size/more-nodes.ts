@@ -1,3 +1,4 @@
+import type { World } from '../control-plane/world.ts';
 import { sum } from '../model/collections.ts';
 import { refKey } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
@@ -5,7 +6,6 @@ import { HOSTNAME } from '../model/objects.ts';
 import type { Pod } from '../model/pod.ts';
 import { antiAffinityConflicts } from '../scheduler/plugins/inter-pod-affinity.ts';
 import { countByDomain, isHard, leastCount } from '../scheduler/spread-domains.ts';
-import type { World } from '../control-plane/world.ts';
 import type { Resizable } from './pool.ts';
 import { isAgent, openNodes } from './trial.ts';
 import type { PendingClassifier } from './trial.ts';

@@ -1,3 +1,4 @@
+import type { World } from '../control-plane/world.ts';
 import { unique } from '../model/collections.ts';
 import { Documents } from '../model/document.ts';
 import type { Input } from '../model/document.ts';
@@ -11,9 +12,7 @@ import { POOL_ANNOTATION } from '../platforms/topology/nodes.ts';
 import { isArbiter, isMaster } from '../platforms/topology/roles.ts';
 import { countOf } from '../platforms/topology/topology.ts';
 import type { Design, Pool } from '../platforms/topology/topology.ts';
-import type { World } from '../control-plane/world.ts';
-import { requireNodes } from '../commands/plan.ts';
-import { prepare } from '../prepare/prepare.ts';
+import { prepare, requireNodes } from '../prepare/prepare.ts';
 import type { Options, Prepared } from '../prepare/prepare.ts';
 import { clonedPool } from './cloned-pool.ts';
 import type { NodeSize, SizeOptions } from './sizing.ts';

@@ -1,14 +1,14 @@
+import type { World } from '../control-plane/world.ts';
 import { CPU, MEMORY } from '../model/cluster.ts';
 import { memo } from '../model/collections.ts';
 import { InputError } from '../model/errors.ts';
 import { amountOf, formatAmount } from '../model/quantity.ts';
 import { NODE_RESOURCES_FIT } from '../scheduler/plugins/node-resources-fit.ts';
-import type { World } from '../control-plane/world.ts';
-import { provedShortOf } from './capacity.ts';
 import { leastThat } from './bisect.ts';
+import { provedShortOf } from './capacity.ts';
 import type { Resizable } from './pool.ts';
 import { attemptOn, describe, limitOf } from './sizing.ts';
-import type { SizeAnswer, Attempt, NodeSize, Terms } from './sizing.ts';
+import type { Attempt, NodeSize, SizeAnswer, Terms } from './sizing.ts';
 import type { PendingClassifier, Trial } from './trial.ts';
 
 const MI = 2 ** 20;

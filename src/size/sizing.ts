@@ -1,7 +1,7 @@
 import { refKey } from '../model/document.ts';
 import type { NotModelled, ObjectRef } from '../model/document.ts';
-import type { Certainty } from '../verify/explore.ts';
 import type { API_VERSION, Coverage, Options, Prepared } from '../prepare/prepare.ts';
+import type { Certainty } from '../verify/explore.ts';
 import { runTrial } from './trial.ts';
 import type { PendingClassifier, Shortfall, Survive, Trial } from './trial.ts';
 

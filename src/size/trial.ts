@@ -1,3 +1,6 @@
+import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
+import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
+import type { World } from '../control-plane/world.ts';
 import { groupBy, memo } from '../model/collections.ts';
 import { refKey } from '../model/document.ts';
 import type { ObjectRef } from '../model/document.ts';
@@ -8,14 +11,10 @@ import { staysOnNode } from '../model/pod.ts';
 import type { Pod, Template } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { requiredNodeTerms } from '../model/selector.ts';
-
-import { NOTHING, play } from '../scenario/run.ts';
-import { scheduleTask } from '../scenario/scheduling.ts';
 import { convergence } from '../scenario/converge.ts';
 import type { Phase } from '../scenario/phase.ts';
-import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
-import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
-import type { World } from '../control-plane/world.ts';
+import { NOTHING, play } from '../scenario/run.ts';
+import { scheduleTask } from '../scenario/scheduling.ts';
 
 export type Survive = 'node' | 'zone' | 'none';
 

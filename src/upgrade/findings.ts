@@ -1,23 +1,23 @@
+import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import type { World } from '../control-plane/world.ts';
 import { CLUSTER_REF } from '../model/document.ts';
 import type { NotModelled } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import { podName } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { count, listOf } from '../model/words.ts';
-import { loopRemedy } from '../rules/shared/advice.ts';
-import { blockedViolation } from '../rules/drain-blocked.ts';
-import { strandedViolation } from '../rules/drain-strands.ts';
-import type { Violation } from '../rules/shared/rule.ts';
-import { drainable } from '../scenario/drain.ts';
-import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
-import type { Verified } from '../verify/verify.ts';
-import type { Problem } from '../scenario/phase.ts';
 import { activePools } from '../platforms/upgrade-plan.ts';
 import type { Stall, UpgradePlan } from '../platforms/upgrade-plan.ts';
+import { blockedViolation } from '../rules/drain-blocked.ts';
+import { strandedViolation } from '../rules/drain-strands.ts';
+import { loopRemedy } from '../rules/shared/advice.ts';
+import type { Violation } from '../rules/shared/rule.ts';
+import { drainable } from '../scenario/drain.ts';
+import type { Problem } from '../scenario/phase.ts';
+import type { Verified } from '../verify/verify.ts';
+import { COUPLED_SINCE, isUncoupled } from './pools.ts';
 import { mayReturn } from './retrying-drain.ts';
 import type { Upgrade } from './upgrade.ts';
-import type { World } from '../control-plane/world.ts';
-import { COUPLED_SINCE, isUncoupled } from './pools.ts';
 
 function loopViolation({ workload, pod, node }: Extract<Problem, { kind: 'returned' }>): Violation {
   const message = `Draining ${node.name} never ends: each attempt evicts ${podName(pod)}, and its replacement has nowhere to go but the cordoned node.`;

@@ -1,18 +1,17 @@
+import { describeRefusal } from '../control-plane/apiserver/eviction.ts';
+import type { World } from '../control-plane/world.ts';
 import { refKey } from '../model/document.ts';
 import type { Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
-import { describeRefusal } from '../control-plane/apiserver/eviction.ts';
-import type { Effort } from '../verify/explore.ts';
-
-import { tryRun } from '../scenario/run.ts';
-import type { Outcome } from '../scenario/phase.ts';
 import { activePools } from '../platforms/upgrade-plan.ts';
 import type { UpgradePlan } from '../platforms/upgrade-plan.ts';
+import type { Outcome } from '../scenario/phase.ts';
+import { tryRun } from '../scenario/run.ts';
+import type { AnyLayout } from '../verify/bounds/any-layout.ts';
+import type { Effort } from '../verify/explore.ts';
 import { proveUpgrade } from './proof.ts';
 import type { Proof } from './proof.ts';
-import type { AnyLayout } from '../verify/bounds/any-layout.ts';
 import { Upgrade } from './upgrade.ts';
-import type { World } from '../control-plane/world.ts';
 
 /** The most nodes of each pool outside the control plane that can go at once. */
 export interface MostAtOnce {

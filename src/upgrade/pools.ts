@@ -1,11 +1,11 @@
+import { etcdNodes } from '../control-plane/etcd-quorum.ts';
+import type { World } from '../control-plane/world.ts';
 import { CLUSTER_REF } from '../model/document.ts';
 import type { NotModelled } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import type { IntOrPercent } from '../model/objects.ts';
 import { machineConfigPools, openShiftPlan, widthOf } from '../platforms/openshift/upgrade-pools.ts';
-import { etcdNodes } from '../control-plane/etcd-quorum.ts';
-import type { UpgradePool, Unavailable, UpgradePlan } from '../platforms/upgrade-plan.ts';
-import type { World } from '../control-plane/world.ts';
+import type { Unavailable, UpgradePlan, UpgradePool } from '../platforms/upgrade-plan.ts';
 import type { Prepared } from '../prepare/prepare.ts';
 
 /** The first release whose machine-config operator keeps the arbiter waiting for the masters. */

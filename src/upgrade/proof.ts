@@ -1,17 +1,16 @@
-import type { Pdb } from '../model/pdb.ts';
-import { groupBy, memo, sum } from '../model/collections.ts';
-import type { Node } from '../model/node.ts';
-import { staysOnNode } from '../model/pod.ts';
-import type { Pod } from '../model/pod.ts';
-import { drainable } from '../scenario/drain.ts';
 import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import { etcdNodes, etcdQuorum } from '../control-plane/etcd-quorum.ts';
-import { isGuard, mayReturn } from './retrying-drain.ts';
-import { activePools, mostOut, stallsOf } from '../platforms/upgrade-plan.ts';
-import type { UpgradePool, UpgradePlan } from '../platforms/upgrade-plan.ts';
-import type { AnyLayout, Prospect } from '../verify/bounds/any-layout.ts';
-
 import type { World } from '../control-plane/world.ts';
+import { groupBy, memo, sum } from '../model/collections.ts';
+import type { Node } from '../model/node.ts';
+import type { Pdb } from '../model/pdb.ts';
+import { staysOnNode } from '../model/pod.ts';
+import type { Pod } from '../model/pod.ts';
+import { activePools, mostOut, stallsOf } from '../platforms/upgrade-plan.ts';
+import type { UpgradePlan, UpgradePool } from '../platforms/upgrade-plan.ts';
+import { drainable } from '../scenario/drain.ts';
+import type { AnyLayout, Prospect } from '../verify/bounds/any-layout.ts';
+import { isGuard, mayReturn } from './retrying-drain.ts';
 
 /** What holds in every run of an upgrade, whichever feasible nodes the scheduler chooses. */
 export interface Proof {

@@ -1,12 +1,12 @@
+import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import type { World } from '../control-plane/world.ts';
 import type { Node } from '../model/node.ts';
 import { podName } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { canEnterCordoned, drainable, evictTask } from '../scenario/drain.ts';
-import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
-import { lingers } from '../verify/independence.ts';
-import { goneTask, schedulingOptions } from '../scenario/scheduling.ts';
 import type { Breadth, Choices, Task } from '../scenario/phase.ts';
-import type { World } from '../control-plane/world.ts';
+import { goneTask, schedulingOptions } from '../scenario/scheduling.ts';
+import { lingers } from '../verify/independence.ts';
 
 /** A guard stands in for a static pod, so that a budget can protect it. Its operator ties it to the node. */
 export function isGuard({ template: { workload, pdbs } }: Pod): boolean {

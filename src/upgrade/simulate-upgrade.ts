@@ -1,29 +1,25 @@
+import { findingKey, gather, inReportOrder, toFinding } from '../check/findings.ts';
+import type { Finding } from '../check/findings.ts';
+import { simulateScenario } from '../check/simulation.ts';
+import type { Simulation } from '../check/simulation.ts';
+import type { Step } from '../control-plane/events.ts';
 import { sum } from '../model/collections.ts';
 import type { Input } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import type { IntOrPercent } from '../model/objects.ts';
+import { stallsOf } from '../platforms/upgrade-plan.ts';
+import type { UpgradePlan } from '../platforms/upgrade-plan.ts';
+import { effortOf, prepare, requireNodes } from '../prepare/prepare.ts';
+import type { Options } from '../prepare/prepare.ts';
 import { drainBlocked } from '../rules/drain-blocked.ts';
 import { drainLoops } from '../rules/drain-loops.ts';
 import { quorumLost } from '../rules/quorum-lost.ts';
 import { rolloutStalls } from '../rules/rollout-stalls.ts';
 import type { Rule, Violation } from '../rules/shared/rule.ts';
-import type { Step } from '../control-plane/events.ts';
+import { convergence } from '../scenario/converge.ts';
+import { AnyLayout } from '../verify/bounds/any-layout.ts';
 import type { Certainty } from '../verify/explore.ts';
 import type { Verified } from '../verify/verify.ts';
-import { convergence } from '../scenario/converge.ts';
-import { stallsOf } from '../platforms/upgrade-plan.ts';
-import type { UpgradePlan } from '../platforms/upgrade-plan.ts';
-import { proveUpgrade } from './proof.ts';
-import type { Proof } from './proof.ts';
-import { AnyLayout } from '../verify/bounds/any-layout.ts';
-import { Upgrade } from './upgrade.ts';
-import { findingKey, gather, inReportOrder, toFinding } from '../check/findings.ts';
-import type { Finding } from '../check/findings.ts';
-import { requireNodes } from '../commands/plan.ts';
-import { effortOf, prepare } from '../prepare/prepare.ts';
-import type { Options } from '../prepare/prepare.ts';
-import { simulateScenario } from '../check/simulation.ts';
-import type { Simulation } from '../check/simulation.ts';
 import {
   arbiterRisk,
   blockerViolation,
@@ -33,9 +29,12 @@ import {
   returnViolations,
   stallViolation,
 } from './findings.ts';
-import { planUpgrade } from './pools.ts';
 import { mostAtOnce } from './most-at-once.ts';
 import type { MostAtOnce } from './most-at-once.ts';
+import { planUpgrade } from './pools.ts';
+import { proveUpgrade } from './proof.ts';
+import type { Proof } from './proof.ts';
+import { Upgrade } from './upgrade.ts';
 
 export interface UpgradeOptions extends Options {
   /** How many nodes go at once in each pool outside the control plane: a number, or a percentage such as `25%`. */

@@ -1,20 +1,20 @@
+import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import { etcdNodes, etcdQuorum, quorumSize } from '../control-plane/etcd-quorum.ts';
+import type { World } from '../control-plane/world.ts';
 import { unique } from '../model/collections.ts';
 import { NodeState } from '../model/node.ts';
 import type { Node } from '../model/node.ts';
 import { byId, podName, staysOnNode } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { count } from '../model/words.ts';
+import { activePools, slotsOf, stallsOf } from '../platforms/upgrade-plan.ts';
+import type { UpgradePlan, UpgradePool } from '../platforms/upgrade-plan.ts';
 import { blockedProblems } from '../scenario/drain.ts';
-import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
-import { etcdNodes, etcdQuorum, quorumSize } from '../control-plane/etcd-quorum.ts';
+import { single } from '../scenario/phase.ts';
+import type { Outcome, Phase, Problem, Task } from '../scenario/phase.ts';
 import { recording } from '../scenario/run.ts';
 import { pendingProblems, scheduleTask, schedulingOptions } from '../scenario/scheduling.ts';
-import { single } from '../scenario/phase.ts';
-import type { Problem, Outcome, Phase, Task } from '../scenario/phase.ts';
 import { isGuard, mayReturn, RetryingDrain } from './retrying-drain.ts';
-import { activePools, slotsOf, stallsOf } from '../platforms/upgrade-plan.ts';
-import type { UpgradePool, UpgradePlan } from '../platforms/upgrade-plan.ts';
-import type { World } from '../control-plane/world.ts';
 
 type Pending = Extract<Problem, { kind: 'pending' }>;
 

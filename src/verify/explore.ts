@@ -1,11 +1,11 @@
+import type { World } from '../control-plane/world.ts';
 import { compareText } from '../model/collections.ts';
 import { seeded } from '../model/random.ts';
+import type { Outcome, Phase, Problem } from '../scenario/phase.ts';
 import { recording, tryRun } from '../scenario/run.ts';
 import type { Run } from '../scenario/run.ts';
 import { CHANGES_PER_STEP, search } from './search.ts';
 import type { SearchOptions } from './search.ts';
-import type { Problem, Outcome, Phase } from '../scenario/phase.ts';
-import type { World } from '../control-plane/world.ts';
 
 /** `always` is a proof, `sometimes` means that runs were seen to differ, and `unknown` is neither. */
 export type Certainty = 'always' | 'sometimes' | 'unknown';

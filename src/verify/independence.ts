@@ -1,11 +1,11 @@
+import type { World } from '../control-plane/world.ts';
 import type { Cluster } from '../model/cluster.ts';
 import { groupBy, memo } from '../model/collections.ts';
 import type { PodGroup } from '../model/groups.ts';
 import { NodeState } from '../model/node.ts';
 import type { Pod, Template } from '../model/pod.ts';
-import { attractionOf, antiAffinityConflicts } from '../scheduler/plugins/inter-pod-affinity.ts';
+import { antiAffinityConflicts, attractionOf } from '../scheduler/plugins/inter-pod-affinity.ts';
 import { isHard } from '../scheduler/spread-domains.ts';
-import type { World } from '../control-plane/world.ts';
 
 /** With this few Pending pods, a full run simply tries them all again. */
 const FEW_PENDING = 50;

@@ -1,10 +1,10 @@
+import type { World } from '../control-plane/world.ts';
 import type { Node } from '../model/node.ts';
 import { seeded } from '../model/random.ts';
-import type { Effort } from './explore.ts';
-import { play } from '../scenario/run.ts';
-import { search } from './search.ts';
 import type { Outcome, Phase } from '../scenario/phase.ts';
-import type { World } from '../control-plane/world.ts';
+import { play } from '../scenario/run.ts';
+import type { Effort } from './explore.ts';
+import { search } from './search.ts';
 
 const MOST_PLACEMENTS = 48;
 const MOST_SAMPLES = 6;

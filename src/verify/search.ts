@@ -1,8 +1,8 @@
-import type { Node } from '../model/node.ts';
-import { Symmetry } from './symmetry.ts';
-import { byTier, goesOn, joined, NOTHING } from '../scenario/run.ts';
-import type { Breadth, Choices, Outcome, Phase, Task } from '../scenario/phase.ts';
 import type { World } from '../control-plane/world.ts';
+import type { Node } from '../model/node.ts';
+import type { Breadth, Choices, Outcome, Phase, Task } from '../scenario/phase.ts';
+import { byTier, goesOn, joined, NOTHING } from '../scenario/run.ts';
+import { Symmetry } from './symmetry.ts';
 
 export interface SearchOptions {
   breadth: Breadth;

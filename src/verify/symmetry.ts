@@ -1,3 +1,4 @@
+import type { World } from '../control-plane/world.ts';
 import { compareText, memo } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { HOSTNAME } from '../model/objects.ts';
@@ -6,7 +7,6 @@ import { isPending } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { allNodeTerms } from '../model/selector.ts';
 import { mayPinToNode } from '../scheduler/claims.ts';
-import type { World } from '../control-plane/world.ts';
 
 /** Past this size, comparing nodes would cost more than folding them saves. */
 const MOST_NODES = 200;

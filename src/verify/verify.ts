@@ -1,13 +1,13 @@
+import type { Event } from '../control-plane/events.ts';
+import type { World } from '../control-plane/world.ts';
 import { memo } from '../model/collections.ts';
 import { NodeState } from '../model/node.ts';
 import type { Pod, Workload } from '../model/pod.ts';
+import type { Movement, Phase, Problem } from '../scenario/phase.ts';
 import { Bounds } from './bounds/scheduling.ts';
-import type { Event } from '../control-plane/events.ts';
 import { certaintyOf, explore, problemKey, searchRuns } from './explore.ts';
 import type { Certainty, Effort, Exploration } from './explore.ts';
 import { components } from './independence.ts';
-import type { Problem, Movement, Phase } from '../scenario/phase.ts';
-import type { World } from '../control-plane/world.ts';
 
 /** A drain or a loss, whole or narrowed to some of its pods. */
 export type Disruption = (only?: ReadonlySet<Pod>) => Phase & { movement: () => Movement };

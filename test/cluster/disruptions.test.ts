@@ -1,11 +1,13 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { check, simulate, type SimulateOptions, type Simulation } from '../../src/index.ts';
+import { check, simulate } from '../../src/index.ts';
+import type { SimulateOptions, Simulation } from '../../src/index.ts';
 import { groupBy } from '../../src/model/collections.ts';
 import { inputOf } from '../support/objects.ts';
 import type { KubeObject } from './support/api.ts';
 import { CRASHES, isolatedName } from './support/isolate.ts';
-import { type Experiment, Lab, type Result } from './support/lab.ts';
+import { Lab } from './support/lab.ts';
+import type { Experiment, Result } from './support/lab.ts';
 import { SEED } from './support/random/dice.ts';
 import { randomExperiment, sequelTo } from './support/random/experiment.ts';
 

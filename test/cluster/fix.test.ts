@@ -4,13 +4,15 @@ import { dirname } from 'node:path';
 import { promisify } from 'node:util';
 import yaml from 'js-yaml';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { ManifestText } from '../../src/edit/splice-file.ts';
 import { fix } from '../../src/fix/fix.ts';
 import { parse } from '../../src/index.ts';
-import { ManifestText } from '../../src/edit/splice-file.ts';
 import { CLI } from '../support/cli.ts';
-import { binary, type KubeObject } from './support/control-plane.ts';
+import { binary } from './support/control-plane.ts';
+import type { KubeObject } from './support/control-plane.ts';
 import { incidentFile, STORIES } from './support/incidents.ts';
-import { type Experiment, Lab, type Result } from './support/lab.ts';
+import { Lab } from './support/lab.ts';
+import type { Experiment, Result } from './support/lab.ts';
 
 /** The others need another node, or a node's loss. */
 const MENDABLE = STORIES.filter(({ name }) => !/^(04|06|12|13|15)-/.test(name));

@@ -7,10 +7,12 @@ import yaml from 'js-yaml';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { simulate } from '../../src/index.ts';
 import { inputOf, pod, workers, workload } from '../support/objects.ts';
-import { type KubeObject, until } from './support/control-plane.ts';
+import { until } from './support/control-plane.ts';
+import type { KubeObject } from './support/control-plane.ts';
 import { incidentFile, STORIES } from './support/incidents.ts';
 import { isolate, isolatedName, SCENARIO } from './support/isolate.ts';
-import { type Experiment, Lab, type Result } from './support/lab.ts';
+import { Lab } from './support/lab.ts';
+import type { Experiment, Result } from './support/lab.ts';
 
 const FORMS = ['broken', 'mended'] as const;
 type Form = (typeof FORMS)[number];

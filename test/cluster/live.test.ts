@@ -4,7 +4,8 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { install, kubectl, SYSTEM } from '../operator/support.ts';
 import { stowage } from '../support/cli.ts';
 import { apart, budget, deployment, workload } from '../support/objects.ts';
-import { type ControlPlane, readyNode, startControlPlane, until } from './support/control-plane.ts';
+import { readyNode, startControlPlane, until } from './support/control-plane.ts';
+import type { ControlPlane } from './support/control-plane.ts';
 
 const SECRET = 'hunter2-not-for-snapshots';
 let plane: ControlPlane;

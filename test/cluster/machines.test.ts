@@ -3,7 +3,8 @@ import yaml from 'js-yaml';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { ADDING, clusterApi, planOf, REMOVING, VERSIONS } from '../platforms/machines/support.ts';
 import { SHARED, shared } from '../support/shared.ts';
-import { type ControlPlane, startControlPlane, until } from './support/control-plane.ts';
+import { startControlPlane, until } from './support/control-plane.ts';
+import type { ControlPlane } from './support/control-plane.ts';
 
 const CRDS = [
   'cluster-api-core/cluster.x-k8s.io_clusters.yaml',

@@ -2,9 +2,11 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { install, label, type Operator, placement, reaches, startOperator, SYSTEM } from '../operator/support.ts';
+import { install, label, placement, reaches, startOperator, SYSTEM } from '../operator/support.ts';
+import type { Operator } from '../operator/support.ts';
 import { deployment } from '../support/objects.ts';
-import { type ControlPlane, readyNode, startControlPlane, until } from './support/control-plane.ts';
+import { readyNode, startControlPlane, until } from './support/control-plane.ts';
+import type { ControlPlane } from './support/control-plane.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'stowage-audit-'));
 const WORKLOADS = 60;

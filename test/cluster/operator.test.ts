@@ -1,16 +1,9 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import {
-  install,
-  kubectl,
-  label,
-  type Operator,
-  placement,
-  reaches,
-  startOperator,
-  SYSTEM,
-} from '../operator/support.ts';
+import { install, kubectl, label, placement, reaches, startOperator, SYSTEM } from '../operator/support.ts';
+import type { Operator } from '../operator/support.ts';
 import { deployment, pod, workload } from '../support/objects.ts';
-import { type ControlPlane, readyNode, ref, startControlPlane, until } from './support/control-plane.ts';
+import { readyNode, ref, startControlPlane, until } from './support/control-plane.ts';
+import type { ControlPlane } from './support/control-plane.ts';
 
 let plane: ControlPlane;
 let operator: Operator;

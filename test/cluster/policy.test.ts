@@ -5,7 +5,8 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { check } from '../../src/index.ts';
 import { kubectl } from '../operator/support.ts';
 import { deployment, inputOf, pod, workload } from '../support/objects.ts';
-import { type ControlPlane, ref, startControlPlane, until } from './support/control-plane.ts';
+import { ref, startControlPlane, until } from './support/control-plane.ts';
+import type { ControlPlane } from './support/control-plane.ts';
 
 const RULES = ['never-evicted', 'tolerates-condition', 'tolerates-cordon', 'tolerates-everything'];
 const condition = (name: string) => `node.kubernetes.io/${name}`;

@@ -1,10 +1,13 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { explain, type ExplainedPod } from '../../src/index.ts';
+import { explain } from '../../src/index.ts';
+import type { ExplainedPod } from '../../src/index.ts';
 import { inputOf, pod } from '../support/objects.ts';
-import { type ControlPlane, startControlPlane, until } from './support/control-plane.ts';
+import { startControlPlane, until } from './support/control-plane.ts';
+import type { ControlPlane } from './support/control-plane.ts';
 import { SEED } from './support/random/dice.ts';
 import { CLASSES, randomSchedulingCase } from './support/random/scheduling-case.ts';
-import { type Answer, nameOf, SchedulerOracle } from './support/scheduler-oracle.ts';
+import { nameOf, SchedulerOracle } from './support/scheduler-oracle.ts';
+import type { Answer } from './support/scheduler-oracle.ts';
 
 const CLUSTERS = 28;
 const PODS_EACH = 45;

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test } from 'vitest';
-import { simulateUpgrade } from '../../src/upgrade/simulate-upgrade.ts';
 import { parse } from '../../src/index.ts';
+import { simulateUpgrade } from '../../src/upgrade/simulate-upgrade.ts';
 import { apart, budget, deployment, HOST } from '../support/objects.ts';
 import { readyNode, startControlPlane, until } from './support/control-plane.ts';
 import type { ControlPlane } from './support/control-plane.ts';

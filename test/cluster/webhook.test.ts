@@ -6,15 +6,16 @@ import {
   install,
   issueCertificate,
   kubectl,
-  type Operator,
   placement,
   reaches,
   startOperator,
   SYSTEM,
   tlsFlags,
 } from '../operator/support.ts';
+import type { Operator } from '../operator/support.ts';
 import { pod } from '../support/objects.ts';
-import { type ControlPlane, readyNode, ref, startControlPlane, until } from './support/control-plane.ts';
+import { readyNode, ref, startControlPlane, until } from './support/control-plane.ts';
+import type { ControlPlane } from './support/control-plane.ts';
 
 let plane: ControlPlane;
 let operator: Operator;

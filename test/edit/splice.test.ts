@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Document, parse, visit } from 'yaml';
+import { spliceEdits } from '../../src/edit/splice.ts';
+import { commentsIn, yamlStyleOf } from '../../src/edit/splice-text.ts';
 import { applyEdits } from '../../src/model/patch.ts';
 import type { Edit } from '../../src/model/patch.ts';
-import { commentsIn, yamlStyleOf } from '../../src/edit/splice-text.ts';
-import { spliceEdits } from '../../src/edit/splice.ts';
 
 const splice = (text: string, ...edits: Edit[]) => spliceEdits(text, edits, yamlStyleOf(text));
 const pathOf = (path: string) => path.split('.').map((step) => (/^\d+$/.test(step) ? Number(step) : step));

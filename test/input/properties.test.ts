@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import yaml from 'js-yaml';
 import { expect, test } from 'vitest';
-import { readJson } from '../../src/input/parse/json-stream.ts';
 import { parse } from '../../src/input/load.ts';
+import { readJson } from '../../src/input/parse/json-stream.ts';
 import type { Piece } from '../../src/input/parse/pieces.ts';
 import { share } from '../../src/input/parse/share.ts';
 import { TextWindow } from '../../src/input/parse/window.ts';
-import { readYaml } from '../../src/input/parse/yaml-stream.ts';
 import { parseFully, parseYaml } from '../../src/input/parse/yaml.ts';
+import { readYaml } from '../../src/input/parse/yaml-stream.ts';
 import { InputError } from '../../src/model/errors.ts';
 import { parseMilli } from '../../src/model/quantity.ts';
 import { deployment, node } from '../support/objects.ts';

@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { mkdirSync, readFileSync, renameSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
-import { type ControlPlane, ref, until } from '../cluster/support/control-plane.ts';
+import { ref, until } from '../cluster/support/control-plane.ts';
+import type { ControlPlane } from '../cluster/support/control-plane.ts';
 
 export const SYSTEM = 'stowage-system';
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { withPolicy } from '../../src/prepare/policy.ts';
 import { check, explain, load, plan } from '../../src/index.ts';
 import { sum } from '../../src/model/collections.ts';
+import { withPolicy } from '../../src/prepare/policy.ts';
 import { planText } from '../../src/report/text/plan.ts';
 import { deployment, findings, inputOf, node, workers } from '../support/objects.ts';
 import { SHARED, shared } from '../support/shared.ts';

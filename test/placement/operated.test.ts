@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { withPolicy } from '../../src/prepare/policy.ts';
 import { check, load, plan } from '../../src/index.ts';
+import { withPolicy } from '../../src/prepare/policy.ts';
 import { findings, inputOf, node, pod } from '../support/objects.ts';
 import { SHARED, shared } from '../support/shared.ts';
 import { isIn, nodesOf, placement, rendered, taint } from './support.ts';

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { evaluatePlacements } from '../../src/prepare/policy.ts';
 import { check, load, plan } from '../../src/index.ts';
 import { Documents } from '../../src/model/document.ts';
 import { applyEdits } from '../../src/model/patch.ts';
 import { podEditor } from '../../src/placement/admit.ts';
-import { deployment, findings, inputOf, node, pod, running, workload, workers, ZONE } from '../support/objects.ts';
+import { evaluatePlacements } from '../../src/prepare/policy.ts';
+import { deployment, findings, inputOf, node, pod, running, workers, workload, ZONE } from '../support/objects.ts';
 import { inNamespace, isIn, nodesOf, placement, rendered, REQUIRED, taint } from './support.ts';
 
 const POOL = { pool: 'db' };

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import type { World } from '../../src/control-plane/world.ts';
 import { NodeState } from '../../src/model/node.ts';
 import type { Node } from '../../src/model/node.ts';
 import type { Pod } from '../../src/model/pod.ts';
@@ -8,7 +9,6 @@ import { Drain } from '../../src/scenario/drain.ts';
 import { Loss } from '../../src/scenario/loss.ts';
 import { Rollout } from '../../src/scenario/rollout/rollout.ts';
 import { play } from '../../src/scenario/run.ts';
-import type { World } from '../../src/control-plane/world.ts';
 import { forSeeds, randomWorld } from '../support/random-cluster.ts';
 import { referenceAnswer } from './reference-scheduler.ts';
 

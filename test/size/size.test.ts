@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { parse, plan } from '../../src/index.ts';
 import { leastThat } from '../../src/size/bisect.ts';
 import { size } from '../../src/size/index.ts';
-import { parse, plan } from '../../src/index.ts';
 import { stowage } from '../support/cli.ts';
 import {
   apart,

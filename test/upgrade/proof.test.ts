@@ -1,16 +1,16 @@
 import { expect, test } from 'vitest';
 import { settled } from '../../src/commands/plan.ts';
-import { planUpgrade } from '../../src/upgrade/pools.ts';
 import { seeded } from '../../src/model/random.ts';
-import { searchRuns } from '../../src/verify/explore.ts';
-import { tryRun } from '../../src/scenario/run.ts';
 import type { Outcome } from '../../src/scenario/phase.ts';
+import { tryRun } from '../../src/scenario/run.ts';
+import { planUpgrade } from '../../src/upgrade/pools.ts';
 import { proveUpgrade } from '../../src/upgrade/proof.ts';
-import { AnyLayout } from '../../src/verify/bounds/any-layout.ts';
 import { Upgrade } from '../../src/upgrade/upgrade.ts';
+import { AnyLayout } from '../../src/verify/bounds/any-layout.ts';
+import { searchRuns } from '../../src/verify/explore.ts';
+import { inputOf } from '../support/objects.ts';
 import { forSeeds, randomObjects } from '../support/random-cluster.ts';
 import type { Size } from '../support/random-cluster.ts';
-import { inputOf } from '../support/objects.ts';
 
 /** Odd seeds have two pools that roll side by side. */
 function randomUpgrade(seed: number, size: Size) {

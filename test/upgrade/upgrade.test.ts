@@ -3,7 +3,7 @@ import { simulateUpgrade } from '../../src/upgrade/simulate-upgrade.ts';
 import type { UpgradeSimulation } from '../../src/upgrade/simulate-upgrade.ts';
 import { stowage } from '../support/cli.ts';
 import { apart, budget, deployment, inputOf, node, running, workers } from '../support/objects.ts';
-import { shared, SHARED } from '../support/shared.ts';
+import { SHARED, shared } from '../support/shared.ts';
 
 const upgrade = (objects: any[], options = {}) => simulateUpgrade(inputOf(objects), options);
 const role = (...names: string[]) => Object.fromEntries(names.map((name) => [`node-role.kubernetes.io/${name}`, '']));

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { Drain } from '../../src/scenario/drain.ts';
-import { problemKey, searchRuns } from '../../src/verify/explore.ts';
-import { verify, problemsOf } from '../../src/verify/verify.ts';
-import type { Disruption, Verified } from '../../src/verify/verify.ts';
-import { Loss } from '../../src/scenario/loss.ts';
-import { Rollout, surelyRollsOut } from '../../src/scenario/rollout/rollout.ts';
-import type { Breadth, Outcome, Phase } from '../../src/scenario/phase.ts';
 import type { World } from '../../src/control-plane/world.ts';
+import { Drain } from '../../src/scenario/drain.ts';
+import { Loss } from '../../src/scenario/loss.ts';
+import type { Breadth, Outcome, Phase } from '../../src/scenario/phase.ts';
+import { Rollout, surelyRollsOut } from '../../src/scenario/rollout/rollout.ts';
+import { problemKey, searchRuns } from '../../src/verify/explore.ts';
+import { problemsOf, verify } from '../../src/verify/verify.ts';
+import type { Disruption, Verified } from '../../src/verify/verify.ts';
 import { forSeeds, randomWorld } from '../support/random-cluster.ts';
 
 const summary = ({ completes, pendingAfter, problems }: Outcome) =>

@@ -1,5 +1,5 @@
-import type { Pdb, PdbStatus } from '../../model/pdb.ts';
 import { qualifiedName, refKey } from '../../model/document.ts';
+import type { Pdb, PdbStatus } from '../../model/pdb.ts';
 import type { Pod } from '../../model/pod.ts';
 import { count, listOf } from '../../model/words.ts';
 

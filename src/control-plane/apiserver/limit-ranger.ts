@@ -1,4 +1,4 @@
-import type { Container, PodSpec, Resources, ResourceList } from '../../model/objects.ts';
+import type { Container, PodSpec, ResourceList, Resources } from '../../model/objects.ts';
 import { milli } from '../../model/quantity.ts';
 import { allContainers, containersTotal } from '../../model/requests.ts';
 import { requestAboveLimit } from '../../model/schema/pod.ts';

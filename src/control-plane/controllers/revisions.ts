@@ -6,8 +6,8 @@ import type { Template, Workload } from '../../model/pod.ts';
 import { NETWORK_UNAVAILABLE, NOT_READY, PRESSURES, UNREACHABLE, UNSCHEDULABLE } from '../../model/taints.ts';
 import { workloadsIn } from '../../model/workload-spec.ts';
 import type { Rejected } from '../hooks.ts';
-import { TEMPLATE_HASH, withHash } from './owners.ts';
 import type { World } from '../world.ts';
+import { TEMPLATE_HASH, withHash } from './owners.ts';
 
 /** One version of a workload's pod template. */
 export interface Revision {

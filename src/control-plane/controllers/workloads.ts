@@ -8,8 +8,8 @@ import type { Pod, Template, Workload } from '../../model/pod.ts';
 import { selectsNode } from '../../model/selector.ts';
 import { barringTaints } from '../../model/taints.ts';
 import type { Rejected } from '../hooks.ts';
-import { nameSuffix, statefulName, withDaemonTolerations } from './revisions.ts';
 import type { World } from '../world.ts';
+import { nameSuffix, statefulName, withDaemonTolerations } from './revisions.ts';
 
 /** The workload controllers: they make the pods that are missing, at once, and leave them Pending. */
 export class Controllers {

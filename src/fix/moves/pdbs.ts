@@ -1,6 +1,6 @@
 import { sum } from '../../model/collections.ts';
 import type { Document } from '../../model/document.ts';
-import type { PdbSpec, KubeObject, SelectorRequirement } from '../../model/objects.ts';
+import type { KubeObject, PdbSpec, SelectorRequirement } from '../../model/objects.ts';
 import { podLabelsOf } from '../../model/pod.ts';
 import type { Workload } from '../../model/pod.ts';
 import { scaled } from '../../model/quantity.ts';

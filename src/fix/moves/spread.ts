@@ -1,7 +1,7 @@
+import { TEMPLATE_HASH } from '../../control-plane/controllers/owners.ts';
 import { BETA_ZONE, HOSTNAME, ZONE } from '../../model/objects.ts';
 import type { LabelSelector, PodAffinity, PodAffinityTerm, TopologySpreadConstraint } from '../../model/objects.ts';
 import { selects } from '../../model/selector.ts';
-import { TEMPLATE_HASH } from '../../control-plane/controllers/owners.ts';
 import { Cost, editPod } from '../move.ts';
 import type { Move, Subject, Wording } from '../move.ts';
 import { presentLabel } from './nodes.ts';

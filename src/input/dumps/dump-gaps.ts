@@ -1,8 +1,8 @@
-import { COLLECT_ALL } from '../../prepare/coverage.ts';
 import type { Document } from '../../model/document.ts';
 import { isRunningPod } from '../../model/overlay.ts';
 import { count, listOf } from '../../model/words.ts';
 import { isPlatformNamespace } from '../../platforms/openshift/workloads.ts';
+import { COLLECT_ALL } from '../../prepare/coverage.ts';
 import type { Damage } from '../collection.ts';
 import type { Dump } from './layouts.ts';
 

@@ -1,5 +1,5 @@
-import { KINDS } from '../../platforms/kinds.ts';
 import type { Kind } from '../../model/schema/kind.ts';
+import { KINDS } from '../../platforms/kinds.ts';
 
 export type Dump = 'must-gather' | 'support bundle' | 'Insights archive' | 'Sonobuoy result' | 'cluster-info dump';
 

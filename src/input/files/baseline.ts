@@ -1,10 +1,10 @@
 import yaml from 'js-yaml';
 import type { Baseline, KnownFinding } from '../../check/baseline.ts';
 import { SEVERITIES } from '../../check/findings.ts';
-import { API_VERSION } from '../../prepare/prepare.ts';
 import { FieldError, fields, isRecord, list, oneOf, text } from '../../model/decode.ts';
 import type { ObjectRef } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
+import { API_VERSION } from '../../prepare/prepare.ts';
 import { textOf } from './bytes.ts';
 
 // Fields and rules that a later release adds must not make its reports unreadable.

@@ -2,14 +2,14 @@ import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { compareText } from '../../model/collections.ts';
 import { InputError } from '../../model/errors.ts';
-import { chunksOf, decoderFor, HEAD, peek, unreadable } from './bytes.ts';
-import type { Chunks } from './bytes.ts';
 import { Collection } from '../collection.ts';
-import { isInventory } from '../inventory/detect.ts';
 import { contentsOf } from '../dumps/layouts.ts';
+import { isInventory } from '../inventory/detect.ts';
 import { formatSize, MAX_BYTES } from '../limits.ts';
 import type { OnProgress } from '../options.ts';
 import type { FileOptions, Reading } from '../reading.ts';
+import { chunksOf, decoderFor, HEAD, peek, unreadable } from './bytes.ts';
+import type { Chunks } from './bytes.ts';
 
 /** Longer texts are not kept: nobody edits one, and V8 cannot hold much more. */
 const KEPT_TEXT = 2 ** 28;

@@ -2,8 +2,8 @@ import { isRule } from '../../check/waivers.ts';
 import type { Waiver } from '../../check/waivers.ts';
 import { FieldError, fields, isRecord, list, text } from '../../model/decode.ts';
 import { InputError } from '../../model/errors.ts';
-import { textOf } from './bytes.ts';
 import { parseYaml } from '../parse/yaml.ts';
+import { textOf } from './bytes.ts';
 
 const waivers = list(
   fields<Waiver>(

@@ -1,6 +1,6 @@
 import type { Source } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
-import type { InventoryEntry, Inventory, Variable } from '../../platforms/ansible/inventory.ts';
+import type { Inventory, InventoryEntry, Variable } from '../../platforms/ansible/inventory.ts';
 import { pythonLiteral } from '../../platforms/ansible/python-literal.ts';
 import { expandHosts } from './host-pattern.ts';
 

@@ -2,7 +2,7 @@ import yaml from 'js-yaml';
 import { isRecord } from '../../model/decode.ts';
 import type { Source } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
-import type { InventoryEntry, Inventory, Variables } from '../../platforms/ansible/inventory.ts';
+import type { Inventory, InventoryEntry, Variables } from '../../platforms/ansible/inventory.ts';
 import { expandHosts } from './host-pattern.ts';
 
 /** An encrypted value is as unknown as a template, and is refused in the same way if it is needed. */

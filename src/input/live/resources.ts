@@ -1,6 +1,6 @@
-import { KINDS } from '../../platforms/kinds.ts';
 import { groupBy, unique } from '../../model/collections.ts';
 import type { Kind } from '../../model/schema/kind.ts';
+import { KINDS } from '../../platforms/kinds.ts';
 import { ApiError, hasStatus } from './client.ts';
 import type { ApiObject, Client } from './client.ts';
 

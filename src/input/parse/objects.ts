@@ -1,4 +1,3 @@
-import { KINDS } from '../../platforms/kinds.ts';
 import { FieldError, isRecord, nearMiss } from '../../model/decode.ts';
 import { groupOf } from '../../model/document.ts';
 import type { Document, Source } from '../../model/document.ts';
@@ -7,6 +6,7 @@ import type { KubeObject, ObjectMeta } from '../../model/objects.ts';
 import { valueAt } from '../../model/patch.ts';
 import type { Kind } from '../../model/schema/kind.ts';
 import { listOf } from '../../model/words.ts';
+import { KINDS } from '../../platforms/kinds.ts';
 import { typedBy } from './pieces.ts';
 import { refusePlaceholders, unrenderedValue } from './unrendered.ts';
 

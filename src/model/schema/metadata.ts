@@ -1,6 +1,6 @@
 import { anyText, FieldError, fields, flag, list, mapOf, oneOf, quantity, text } from '../decode.ts';
 import type { Decoder } from '../decode.ts';
-import type { Condition, LabelSelector, ObjectMeta, SelectorRequirement, Resources } from '../objects.ts';
+import type { Condition, LabelSelector, ObjectMeta, Resources, SelectorRequirement } from '../objects.ts';
 
 /** Other annotations are dropped: `last-applied-configuration`, for one, can hold secrets. */
 const READ_ANNOTATIONS = new RegExp(

@@ -1,3 +1,4 @@
+import * as pod from './pod.ts';
 import { FieldError, fields, flag, integer, intOrPercent, list, oneOf, text } from '../decode.ts';
 import type { Decoder } from '../decode.ts';
 import type { IntOrPercent, LabelSelector, PodTemplateSpec } from '../objects.ts';
@@ -5,7 +6,6 @@ import { selects } from '../selector.ts';
 import { defineKind } from './kind.ts';
 import type { Kind } from './kind.ts';
 import { conditions, labels, labelSelector, metadata, resources } from './metadata.ts';
-import * as pod from './pod.ts';
 
 const replicas = integer(0);
 const template = pod.podTemplate;

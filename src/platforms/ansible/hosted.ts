@@ -8,7 +8,7 @@ import { hasLabels } from '../../model/selector.ts';
 import { remark } from './install.ts';
 import type { Install } from './install.ts';
 import { roleLabels } from './nodes.ts';
-import { bool, labelPairs, integerSetting, word } from './settings.ts';
+import { bool, integerSetting, labelPairs, word } from './settings.ts';
 
 type Component = 'router' | 'registry';
 

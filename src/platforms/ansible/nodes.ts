@@ -1,3 +1,4 @@
+import { ETCD_ANNOTATION } from '../../control-plane/etcd-quorum.ts';
 import { FieldError, fields, isRecord, list } from '../../model/decode.ts';
 import type { Decoder } from '../../model/decode.ts';
 import type { Document } from '../../model/document.ts';
@@ -5,7 +6,6 @@ import { InputError } from '../../model/errors.ts';
 import { HOSTNAME, ROLE_PREFIX } from '../../model/objects.ts';
 import type { Labels, NodeObject } from '../../model/objects.ts';
 import { listOf } from '../../model/words.ts';
-import { ETCD_ANNOTATION } from '../../control-plane/etcd-quorum.ts';
 import { remark } from './install.ts';
 import type { Install } from './install.ts';
 import type { InventoryEntry } from './inventory.ts';

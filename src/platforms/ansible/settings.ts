@@ -3,7 +3,7 @@ import type { Decoder } from '../../model/decode.ts';
 import type { Source } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Labels } from '../../model/objects.ts';
-import type { InventoryEntry, Inventory } from './inventory.ts';
+import type { Inventory, InventoryEntry } from './inventory.ts';
 import { pythonLiteral } from './python-literal.ts';
 
 const REFERENCE = /\{\{\s*(\w+)\s*\}\}/g;

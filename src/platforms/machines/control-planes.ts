@@ -3,11 +3,11 @@ import { qualifiedName } from '../../model/document.ts';
 import type { Documents, NotModelled } from '../../model/document.ts';
 import { makeNode } from '../../model/node.ts';
 import type { NodeObject } from '../../model/objects.ts';
-import { fillIndexes, mapIndexes } from './failure-domain-indexes.ts';
-import { converge, rebalance, Sequence } from './failure-domain-sequence.ts';
-import type { ControlPlaneMachine } from './failure-domain.ts';
 import { clusterApiPlanes } from './cluster-api.ts';
 import type { ControlPlane } from './control-plane.ts';
+import type { ControlPlaneMachine } from './failure-domain.ts';
+import { fillIndexes, mapIndexes } from './failure-domain-indexes.ts';
+import { converge, rebalance, Sequence } from './failure-domain-sequence.ts';
 import { machineApiPlanes } from './machine-api.ts';
 
 /** A change to a control plane. With none, the sequence is what its controller has still to do. */

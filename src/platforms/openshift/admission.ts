@@ -1,3 +1,5 @@
+import { mergeNodeSelector, NAMESPACE_SELECTOR } from '../../control-plane/apiserver/admission.ts';
+import type { PodDraft, Rejected } from '../../control-plane/hooks.ts';
 import { FieldError } from '../../model/decode.ts';
 import { Documents, refOf } from '../../model/document.ts';
 import type { Document, ObjectRef } from '../../model/document.ts';
@@ -7,8 +9,6 @@ import { milli } from '../../model/quantity.ts';
 import { allContainers } from '../../model/requests.ts';
 import { tolerations as decodeTolerations } from '../../model/schema/pod.ts';
 import { labelOf, parseLabels } from '../../model/selector.ts';
-import { mergeNodeSelector, NAMESPACE_SELECTOR } from '../../control-plane/apiserver/admission.ts';
-import type { PodDraft, Rejected } from '../../control-plane/hooks.ts';
 import { configObject } from './config.ts';
 import type { SchedulerConfig } from './config.ts';
 import { isPlatformNamespace } from './workloads.ts';

@@ -1,5 +1,5 @@
 import { HOSTNAME } from '../../model/objects.ts';
-import type { PdbSpec, IntOrPercent, KubeObject, Labels, PodSpec } from '../../model/objects.ts';
+import type { IntOrPercent, KubeObject, Labels, PdbSpec, PodSpec } from '../../model/objects.ts';
 
 /** One of OpenShift's own workloads. */
 export interface Component {

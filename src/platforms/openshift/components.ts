@@ -1,3 +1,4 @@
+import * as catalog from './catalog.ts';
 import { Documents } from '../../model/document.ts';
 import type { Document } from '../../model/document.ts';
 import type { Node } from '../../model/node.ts';
@@ -7,8 +8,7 @@ import { generatedFrom } from '../operated.ts';
 import { EXTERNAL, SINGLE_REPLICA } from '../topology/derive.ts';
 import { isArbiter, isCloud, isMaster, isOnPremises } from '../topology/roles.ts';
 import type { Design } from '../topology/topology.ts';
-import * as catalog from './catalog.ts';
-import { pdbObject, controlledObjects, NODE_CRITICAL, nodePod } from './component.ts';
+import { controlledObjects, NODE_CRITICAL, nodePod, pdbObject } from './component.ts';
 import type { Component } from './component.ts';
 import { clusterConfig, CONFIG_GROUP } from './config.ts';
 import { defaultRouter } from './ingress.ts';

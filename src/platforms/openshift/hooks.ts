@@ -1,5 +1,5 @@
-import type { Scoring } from '../../scheduler/framework.ts';
 import type { Hooks } from '../../control-plane/hooks.ts';
+import type { Scoring } from '../../scheduler/framework.ts';
 import { DUAL_REPLICA, EXTERNAL, SINGLE_REPLICA } from '../topology/derive.ts';
 import { USER_CRITICAL } from './component.ts';
 import type { ClusterConfig } from './config.ts';

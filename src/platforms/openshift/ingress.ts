@@ -10,7 +10,7 @@ import { tolerations } from '../../model/schema/pod.ts';
 import { workloadsIn } from '../../model/workload-spec.ts';
 import { labelsOf, selectsWorkload } from '../../placement/target.ts';
 import type { Owner } from '../../placement/target.ts';
-import { pdbFor, namesake, reconcileOperand } from '../operated.ts';
+import { namesake, pdbFor, reconcileOperand } from '../operated.ts';
 import type { Deployment, Operand, Reconciled } from '../operated.ts';
 import { isCloud } from '../topology/roles.ts';
 import { clusterConfig } from './config.ts';

@@ -8,7 +8,7 @@ import type { Pod } from '../../model/pod.ts';
 import { scaled } from '../../model/quantity.ts';
 import { labelOf, selects } from '../../model/selector.ts';
 import { listOf } from '../../model/words.ts';
-import type { UpgradePool, Unavailable, UpgradePlan } from '../upgrade-plan.ts';
+import type { Unavailable, UpgradePlan, UpgradePool } from '../upgrade-plan.ts';
 import { MACHINE_CONFIG } from './upgrade-kinds.ts';
 import type { MachineConfigPool } from './upgrade-kinds.ts';
 

@@ -1,5 +1,5 @@
-import { compareText, unique } from '../../model/collections.ts';
 import type { Cluster } from '../../model/cluster.ts';
+import { compareText, unique } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
 import type { ObjectRef } from '../../model/document.ts';
 import type { Node } from '../../model/node.ts';

@@ -5,8 +5,8 @@ import type {
   NodeObject,
   NodeSelectorTerm,
   PodSpec,
-  SelectorRequirement,
   ResourceList,
+  SelectorRequirement,
 } from '../../model/objects.ts';
 import { valueAt } from '../../model/patch.ts';
 import { allContainers } from '../../model/requests.ts';

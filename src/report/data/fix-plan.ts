@@ -1,13 +1,13 @@
 import type { Finding } from '../../check/findings.ts';
-import { API_VERSION } from '../../prepare/prepare.ts';
-import type { Coverage } from '../../prepare/prepare.ts';
+import { kubectlPatch } from '../../edit/kubectl-patch.ts';
 import type { Change, Fixes, Unfixed } from '../../fix/fix.ts';
 import { sum } from '../../model/collections.ts';
 import { refOf } from '../../model/document.ts';
 import type { Document, ObjectRef } from '../../model/document.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import { applyEdits } from '../../model/patch.ts';
-import { kubectlPatch } from '../../edit/kubectl-patch.ts';
+import { API_VERSION } from '../../prepare/prepare.ts';
+import type { Coverage } from '../../prepare/prepare.ts';
 
 export interface PlannedChange extends Omit<Change, 'document'> {
   object: ObjectRef;

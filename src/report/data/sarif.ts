@@ -4,9 +4,9 @@ import { lastingKey } from '../../check/baseline.ts';
 import type { Report } from '../../check/check.ts';
 import type { Finding } from '../../check/findings.ts';
 import { qualifiedName, refKey } from '../../model/document.ts';
+import { safe } from '../../model/words.ts';
 import { RULES } from '../../rules/index.ts';
 import { toJson } from './data.ts';
-import { safe } from '../text/terminal.ts';
 
 const SCHEMA = 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';
 

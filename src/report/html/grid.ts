@@ -1,6 +1,6 @@
-import { IMPACTS } from '../../commands/picture-failure.ts';
-import type { PlayedFailure, Impact } from '../../commands/picture-failure.ts';
 import type { Picture } from '../../commands/picture.ts';
+import { IMPACTS } from '../../commands/picture-failure.ts';
+import type { Impact, PlayedFailure } from '../../commands/picture-failure.ts';
 import { compareText, groupBy, memo } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
 import type { Workload } from '../../model/pod.ts';

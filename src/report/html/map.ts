@@ -1,6 +1,6 @@
+import type { Box, Picture, Zone } from '../../commands/picture.ts';
 import { isMovable } from '../../commands/picture-failure.ts';
 import type { PlayedFailure } from '../../commands/picture-failure.ts';
-import type { Box, Picture, Zone } from '../../commands/picture.ts';
 import { compareText, groupBy, sum, unique } from '../../model/collections.ts';
 import { podName } from '../../model/pod.ts';
 import type { Pod, Workload } from '../../model/pod.ts';

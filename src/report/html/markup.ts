@@ -1,4 +1,4 @@
-import { safe } from '../text/terminal.ts';
+import { safe } from '../../model/words.ts';
 
 /** Text that is HTML already. Everything else that goes into a template is escaped. */
 export class Markup {

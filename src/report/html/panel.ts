@@ -1,5 +1,5 @@
-import type { Effect, PlayedFailure } from '../../commands/picture-failure.ts';
 import type { Picture } from '../../commands/picture.ts';
+import type { Effect, PlayedFailure } from '../../commands/picture-failure.ts';
 import { groupBy, memo, sum } from '../../model/collections.ts';
 import type { Node } from '../../model/node.ts';
 import { count, duration, listOf } from '../../model/words.ts';

@@ -1,6 +1,5 @@
-import type { Effect, PlayedFailure, Impact } from '../../commands/picture-failure.ts';
 import type { Picture } from '../../commands/picture.ts';
-
+import type { Effect, Impact, PlayedFailure } from '../../commands/picture-failure.ts';
 import type { Workload } from '../../model/pod.ts';
 import { count } from '../../model/words.ts';
 import { markup } from './markup.ts';

@@ -1,8 +1,8 @@
 import type { Plan } from '../../commands/plan.ts';
 import { groupBy } from '../../model/collections.ts';
 import type { ObjectRef } from '../../model/document.ts';
-import { listOf } from '../../model/words.ts';
-import { safe, wrap } from './terminal.ts';
+import { listOf, safe } from '../../model/words.ts';
+import { wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
 
 const HEADINGS = {

@@ -1,8 +1,8 @@
 import type { Report } from '../../check/check.ts';
 import { refKey } from '../../model/document.ts';
-import { count } from '../../model/words.ts';
+import { count, safe } from '../../model/words.ts';
 import { caveatLines, findingsLines } from './findings.ts';
-import { joinLines, safe, wrap } from './terminal.ts';
+import { joinLines, wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
 import { gistOfGap } from './wording.ts';
 

@@ -1,8 +1,8 @@
 import type { ExplainedNode, ExplainedPod, Explanation } from '../../commands/explain.ts';
-import { count, listOf } from '../../model/words.ts';
+import { count, listOf, safe } from '../../model/words.ts';
 import { caveatLines } from './findings.ts';
 import { table } from './table.ts';
-import { joinLines, moreLine, safe, textStyle } from './terminal.ts';
+import { joinLines, moreLine, textStyle } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
 
 const MOST_NODES = 20;

@@ -1,10 +1,10 @@
 import type { Finding } from '../../check/findings.ts';
-import type { Coverage } from '../../prepare/prepare.ts';
 import { groupBy } from '../../model/collections.ts';
 import type { NotModelled } from '../../model/document.ts';
-import { count, listOf } from '../../model/words.ts';
+import { count, listOf, safe } from '../../model/words.ts';
+import type { Coverage } from '../../prepare/prepare.ts';
 import { RULES } from '../../rules/index.ts';
-import { moreLine, safe, wrap } from './terminal.ts';
+import { moreLine, wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
 import { objectName } from './wording.ts';
 

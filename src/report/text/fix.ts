@@ -1,10 +1,10 @@
+import { shownLine } from '../../edit/diff.ts';
 import type { Unfixed } from '../../fix/fix.ts';
 import { groupBy } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
-import { count, listOf } from '../../model/words.ts';
-import { shownLine } from '../../edit/diff.ts';
+import { count, listOf, safe } from '../../model/words.ts';
 import type { FixPlan, PlannedFile, PlannedFix } from '../data/fix-plan.ts';
-import { safe, wrap } from './terminal.ts';
+import { wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
 import { gistOfGap } from './wording.ts';
 

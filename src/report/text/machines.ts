@@ -1,11 +1,11 @@
 import type { MachinePlan, PlannedControlPlane } from '../../commands/machines.ts';
 import { qualifiedName } from '../../model/document.ts';
-import { count, listOf, shellWord } from '../../model/words.ts';
+import { count, listOf, safe, shellWord } from '../../model/words.ts';
 import type { MachineStep } from '../../platforms/machines/failure-domain-sequence.ts';
 import { describeSpread, shapeOf } from '../../platforms/machines/failure-domain-spread.ts';
 import type { MachineSpread } from '../../platforms/machines/failure-domain-spread.ts';
 import { table } from './table.ts';
-import { joinLines, safe, textStyle, wrap } from './terminal.ts';
+import { joinLines, textStyle, wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
 
 const HOW_TO_REBALANCE =

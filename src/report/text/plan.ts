@@ -2,12 +2,12 @@ import type { Plan, PlannedNode, PlannedPod } from '../../commands/plan.ts';
 import { groupBy } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
 import { formatAmount } from '../../model/quantity.ts';
-import { count, listOf } from '../../model/words.ts';
+import { count, listOf, safe } from '../../model/words.ts';
 import { arbiterLines } from './arbiter.ts';
 import { caveatLines } from './findings.ts';
 import { hostedLines } from './hosted.ts';
 import { table } from './table.ts';
-import { joinLines, safe, textStyle, wrap } from './terminal.ts';
+import { joinLines, textStyle, wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
 
 function fullness({ allocatable, requested }: PlannedNode, resource: 'cpu' | 'memory' | 'pods'): string {

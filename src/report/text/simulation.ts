@@ -1,11 +1,11 @@
 import type { Simulation } from '../../check/simulation.ts';
-import type { UpgradeSimulation } from '../../upgrade/simulate-upgrade.ts';
-import { sum } from '../../model/collections.ts';
-import { count, duration, listOf } from '../../model/words.ts';
 import type { Step } from '../../control-plane/events.ts';
+import { sum } from '../../model/collections.ts';
+import { count, duration, listOf, safe } from '../../model/words.ts';
+import type { UpgradeSimulation } from '../../upgrade/simulate-upgrade.ts';
 import { caveatLines, findingsLines } from './findings.ts';
 import { table } from './table.ts';
-import { joinLines, safe, textStyle, wrap } from './terminal.ts';
+import { joinLines, textStyle, wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
 
 type Upgrade = UpgradeSimulation['upgrade'];

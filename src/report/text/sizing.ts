@@ -1,8 +1,8 @@
+import { refKey } from '../../model/document.ts';
+import { count } from '../../model/words.ts';
 import type { Sizing } from '../../size/index.ts';
 import { describe } from '../../size/sizing.ts';
 import type { Shortfall } from '../../size/trial.ts';
-import { refKey } from '../../model/document.ts';
-import { count } from '../../model/words.ts';
 import { caveatLines } from './findings.ts';
 import { joinLines, moreLine, textStyle, wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';

@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import { safe } from './terminal.ts';
+import { safe } from '../../model/words.ts';
 import type { TextStyle } from './terminal.ts';
 
 /** Left-aligned columns under a bold header. */

@@ -1,4 +1,5 @@
 import picocolors from 'picocolors';
+import { safe } from '../../model/words.ts';
 
 export type Colors = Record<'bold' | 'dim' | 'red' | 'yellow' | 'green' | 'cyan', (text: string) => string>;
 
@@ -12,14 +13,6 @@ export interface TextStyle {
 
 export function textStyle({ color = false, width = 120, verbose = false } = {}): TextStyle {
   return { colors: picocolors.createColors(color), width, verbose };
-}
-
-/** Control and direction characters in the user's text are shown, so that they cannot act on the terminal. */
-export function safe(text: string): string {
-  return text.replace(
-    /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
 }
 
 /** Makes the text safe and wraps it. Lines after the first are indented by `hang`. */

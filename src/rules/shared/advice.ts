@@ -1,7 +1,7 @@
+import type { UnschedulableReason } from '../../control-plane/unschedulable-reason.ts';
 import { podSpecOf } from '../../model/pod.ts';
 import type { Workload } from '../../model/pod.ts';
 import { UNSCHEDULABLE } from '../../model/taints.ts';
-import type { UnschedulableReason } from '../../control-plane/unschedulable-reason.ts';
 
 const BY_PLUGIN: Record<string, string> = {
   NodeName: 'Remove nodeName, or point it at a node that can run the pod.',

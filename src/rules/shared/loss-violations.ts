@@ -1,10 +1,10 @@
+import { etcdNodes, etcdQuorum, quorumSize } from '../../control-plane/etcd-quorum.ts';
+import type { World } from '../../control-plane/world.ts';
 import { unique } from '../../model/collections.ts';
 import { CLUSTER_REF } from '../../model/document.ts';
 import type { Node } from '../../model/node.ts';
 import { staysOnNode } from '../../model/pod.ts';
 import { count } from '../../model/words.ts';
-import { etcdNodes, etcdQuorum, quorumSize } from '../../control-plane/etcd-quorum.ts';
-import type { World } from '../../control-plane/world.ts';
 import { howLong, outage } from '../outage.ts';
 import { quorumLost } from '../quorum-lost.ts';
 import type { Rule, Violation } from './rule.ts';

@@ -1,11 +1,11 @@
+import { etcdNodes, etcdQuorum } from '../../control-plane/etcd-quorum.ts';
+import type { World } from '../../control-plane/world.ts';
 import { memo } from '../../model/collections.ts';
 import type { Documents } from '../../model/document.ts';
 import { count, listOf } from '../../model/words.ts';
-import { describeSpread, spreadOf } from '../../platforms/machines/failure-domain-spread.ts';
 import type { ControlPlane } from '../../platforms/machines/control-plane.ts';
 import { controlPlanes, machinesAtRest } from '../../platforms/machines/control-planes.ts';
-import { etcdNodes, etcdQuorum } from '../../control-plane/etcd-quorum.ts';
-import type { World } from '../../control-plane/world.ts';
+import { describeSpread, spreadOf } from '../../platforms/machines/failure-domain-spread.ts';
 import type { RuleContext, Violation } from './rule.ts';
 import { failureDomains } from './scenarios.ts';
 

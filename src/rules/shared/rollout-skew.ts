@@ -1,13 +1,13 @@
+import { TEMPLATE_HASH } from '../../control-plane/controllers/owners.ts';
+import type { World } from '../../control-plane/world.ts';
 import { activePods, someTemplate } from '../../model/pod.ts';
 import type { Spread, Workload } from '../../model/pod.ts';
+import { rollingLimits } from '../../scenario/rollout/deployment.ts';
+import { rollingStrategy, Rollout } from '../../scenario/rollout/rollout.ts';
+import { recording } from '../../scenario/run.ts';
 import { isHard } from '../../scheduler/spread-domains.ts';
 import type { Effort } from '../../verify/explore.ts';
-import { TEMPLATE_HASH } from '../../control-plane/controllers/owners.ts';
-import { Rollout, rollingStrategy } from '../../scenario/rollout/rollout.ts';
-import { rollingLimits } from '../../scenario/rollout/deployment.ts';
-import { recording } from '../../scenario/run.ts';
 import { search } from '../../verify/search.ts';
-import type { World } from '../../control-plane/world.ts';
 import type { Violation } from './rule.ts';
 
 /** The one domain that holds every pod, if there is one. */

@@ -1,11 +1,11 @@
+import type { Event } from '../../control-plane/events.ts';
+import type { World } from '../../control-plane/world.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import type { Documents, ObjectRef, Source } from '../../model/document.ts';
 import type { Workload } from '../../model/pod.ts';
 import type { Platform } from '../../platforms/platform.ts';
-import type { Event } from '../../control-plane/events.ts';
-import type { Certainty, Effort } from '../../verify/explore.ts';
 import type { Outcome } from '../../scenario/phase.ts';
-import type { World } from '../../control-plane/world.ts';
+import type { Certainty, Effort } from '../../verify/explore.ts';
 import type { Scenarios } from './scenarios.ts';
 
 export type Severity = 'error' | 'warning' | 'note';

@@ -1,13 +1,13 @@
+import type { World } from '../../control-plane/world.ts';
 import { groupBy } from '../../model/collections.ts';
 import type { Node } from '../../model/node.ts';
 import type { Workload } from '../../model/pod.ts';
 import { Drain } from '../../scenario/drain.ts';
+import { Loss } from '../../scenario/loss.ts';
+import type { Problem } from '../../scenario/phase.ts';
 import type { Effort } from '../../verify/explore.ts';
 import { verify } from '../../verify/verify.ts';
 import type { Verified } from '../../verify/verify.ts';
-import { Loss } from '../../scenario/loss.ts';
-import type { Problem } from '../../scenario/phase.ts';
-import type { World } from '../../control-plane/world.ts';
 
 /** One node, or one zone. */
 export interface FailureDomain {

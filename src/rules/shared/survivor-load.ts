@@ -1,9 +1,9 @@
+import { etcdQuorum } from '../../control-plane/etcd-quorum.ts';
 import { CLUSTER_REF } from '../../model/document.ts';
 import type { Node } from '../../model/node.ts';
 import { amountOf, formatAmount } from '../../model/quantity.ts';
 import { count } from '../../model/words.ts';
 import { countNodes, isArbiter, isMaster } from '../../platforms/topology/roles.ts';
-import { etcdQuorum } from '../../control-plane/etcd-quorum.ts';
 import type { RuleContext, Violation } from './rule.ts';
 
 /** OpenShift's documented size of each control-plane node, for up to so many workers. */

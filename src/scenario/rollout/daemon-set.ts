@@ -1,12 +1,12 @@
+import type { World } from '../../control-plane/world.ts';
 import { groupBy, unique } from '../../model/collections.ts';
 import type { Node } from '../../model/node.ts';
 import { byId } from '../../model/pod.ts';
 import type { Pod, Workload } from '../../model/pod.ts';
 import { scaled } from '../../model/quantity.ts';
 import type { Strategy } from '../../model/workload-spec.ts';
-import { goneTask } from '../scheduling.ts';
 import type { Task } from '../phase.ts';
-import type { World } from '../../control-plane/world.ts';
+import { goneTask } from '../scheduling.ts';
 import { deleteOld } from './strategy.ts';
 import type { Roller, Rolling } from './strategy.ts';
 

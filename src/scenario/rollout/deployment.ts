@@ -4,8 +4,8 @@ import { activePods, byId } from '../../model/pod.ts';
 import type { Pod } from '../../model/pod.ts';
 import { scaled } from '../../model/quantity.ts';
 import type { Strategy } from '../../model/workload-spec.ts';
-import { goneTask } from '../scheduling.ts';
 import type { Task } from '../phase.ts';
+import { goneTask } from '../scheduling.ts';
 import { deleteOld } from './strategy.ts';
 import type { Roller, Rolling } from './strategy.ts';
 

@@ -1,3 +1,5 @@
+import { whyUnschedulable } from '../../control-plane/unschedulable-reason.ts';
+import type { World } from '../../control-plane/world.ts';
 import { unique } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
 import type { Node } from '../../model/node.ts';
@@ -7,14 +9,12 @@ import { listOf } from '../../model/words.ts';
 import type { Strategy } from '../../model/workload-spec.ts';
 import { Bounds } from '../../verify/bounds/scheduling.ts';
 import { hopefuls } from '../../verify/independence.ts';
+import type { Outcome, Phase, Problem, Task } from '../phase.ts';
+import { pendingProblems, scheduleTask, waitingPods } from '../scheduling.ts';
 import { daemonUpdate, rollDaemonSet } from './daemon-set.ts';
 import { rollDeployment } from './deployment.ts';
 import { rollStatefulSet } from './stateful-set.ts';
 import type { Roller, Rolling } from './strategy.ts';
-import { pendingProblems, scheduleTask, waitingPods } from '../scheduling.ts';
-import type { Problem, Outcome, Phase, Task } from '../phase.ts';
-import { whyUnschedulable } from '../../control-plane/unschedulable-reason.ts';
-import type { World } from '../../control-plane/world.ts';
 
 const ROLLERS: Partial<Record<Workload['controller'], (rolling: Rolling) => Roller>> = {
   Deployment: rollDeployment,

@@ -1,8 +1,8 @@
 import { byId } from '../../model/pod.ts';
 import type { Pod } from '../../model/pod.ts';
-import { goneTask } from '../scheduling.ts';
 import { single } from '../phase.ts';
 import type { Task } from '../phase.ts';
+import { goneTask } from '../scheduling.ts';
 import { deleteOld } from './strategy.ts';
 import type { Roller, Rolling } from './strategy.ts';
 

@@ -1,7 +1,7 @@
+import type { World } from '../../control-plane/world.ts';
 import type { Pod, Workload } from '../../model/pod.ts';
 import type { Strategy } from '../../model/workload-spec.ts';
 import type { Task } from '../phase.ts';
-import type { World } from '../../control-plane/world.ts';
 
 /** What one rollout works on. */
 export interface Rolling {

@@ -1,8 +1,8 @@
-import type { Pdb } from '../../model/pdb.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import { memo, sum, tally } from '../../model/collections.ts';
 import type { AffinityTerm } from '../../model/groups.ts';
 import type { Node } from '../../model/node.ts';
+import type { Pdb } from '../../model/pdb.ts';
 import type { Pod, Spread, Template } from '../../model/pod.ts';
 import { isEmptySelector } from '../../model/selector.ts';
 import type { Rejection } from '../framework.ts';

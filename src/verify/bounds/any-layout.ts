@@ -1,12 +1,12 @@
+import type { World } from '../../control-plane/world.ts';
 import { groupBy, memo, sum, unique } from '../../model/collections.ts';
 import type { Node } from '../../model/node.ts';
 import { staysOnNode } from '../../model/pod.ts';
 import type { Pod, Template } from '../../model/pod.ts';
 import { claimsOf } from '../../scheduler/claims.ts';
 import type { NodeSet } from '../../scheduler/node-sets.ts';
-import { attractionOf, antiAffinityConflicts, incomingGroup } from '../../scheduler/plugins/inter-pod-affinity.ts';
+import { antiAffinityConflicts, attractionOf, incomingGroup } from '../../scheduler/plugins/inter-pod-affinity.ts';
 import { isHard } from '../../scheduler/spread-domains.ts';
-import type { World } from '../../control-plane/world.ts';
 
 /** What a pod can count on, however the pods that can move are laid out. */
 export interface Prospect {

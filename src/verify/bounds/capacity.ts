@@ -1,7 +1,7 @@
+import type { World } from '../../control-plane/world.ts';
 import { memo, sum, tally } from '../../model/collections.ts';
 import type { Pod, Request, Template } from '../../model/pod.ts';
 import type { NodeSet } from '../../scheduler/node-sets.ts';
-import type { World } from '../../control-plane/world.ts';
 
 /** What some pods ask for. The lists are by resource index. */
 interface Demand {

@@ -1,11 +1,12 @@
+import type { World } from '../../control-plane/world.ts';
 import { groupBy, memo, tally } from '../../model/collections.ts';
 import type { PodGroup } from '../../model/groups.ts';
 import type { TopologyDomains } from '../../model/node.ts';
 import type { Pod, Spread, Template } from '../../model/pod.ts';
 import { claimsOf } from '../../scheduler/claims.ts';
 import {
-  attractionOf,
   antiAffinityConflicts,
+  attractionOf,
   incomingGroup,
   unmetAffinity,
 } from '../../scheduler/plugins/inter-pod-affinity.ts';
@@ -14,7 +15,6 @@ import { countByDomain, isHard, leastCount } from '../../scheduler/spread-domain
 import type { Domains } from '../../scheduler/spread-domains.ts';
 import { FreeCapacity } from './capacity.ts';
 import type { Access } from './capacity.ts';
-import type { World } from '../../control-plane/world.ts';
 
 /** A pod's hard rules, split by how far another arrival's landing reaches. */
 interface Rules extends Access {

@@ -1,4 +1,5 @@
-import { type Api, type KubeObject, ref } from './api.ts';
+import { ref } from './api.ts';
+import type { Api, KubeObject } from './api.ts';
 import type { ControlPlane } from './control-plane.ts';
 import { until } from './until.ts';
 

@@ -14,15 +14,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Api } from './api.ts';
 import { binary } from './binaries.ts';
-import {
-  type ControllerOptions,
-  type SchedulerOptions,
-  startControllers,
-  startEtcd,
-  startScheduler,
-} from './components.ts';
+import { startControllers, startEtcd, startScheduler } from './components.ts';
+import type { ControllerOptions, SchedulerOptions } from './components.ts';
 import { Daemon, freePort, retryingTakenPorts } from './daemon.ts';
-import { Kubelet, type KubeletOptions } from './kubelet.ts';
+import { Kubelet } from './kubelet.ts';
+import type { KubeletOptions } from './kubelet.ts';
 
 export { Api, ApiError, type KubeObject, ref } from './api.ts';
 export { binary } from './binaries.ts';

@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
-import { binary, type Program } from './binaries.ts';
+import { binary } from './binaries.ts';
+import type { Program } from './binaries.ts';
 import { until } from './until.ts';
 
 const running = new Set<ChildProcess>();

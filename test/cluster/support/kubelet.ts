@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Api, ApiError, type KubeObject, ref } from './api.ts';
+import { ApiError, ref } from './api.ts';
+import type { Api, KubeObject } from './api.ts';
 
 export interface KubeletOptions {
   /** Whether a pod passes its readiness probe once it runs. All do by default. */

@@ -1,6 +1,8 @@
 import type { DisruptionStep } from '../../../src/index.ts';
-import { type Action, drain, lose, restart } from './actions.ts';
-import { type ControlPlane, type KubeObject, startControlPlane, until } from './control-plane.ts';
+import { drain, lose, restart } from './actions.ts';
+import type { Action } from './actions.ts';
+import { startControlPlane, until } from './control-plane.ts';
+import type { ControlPlane, KubeObject } from './control-plane.ts';
 import { CRASHES, isolate, isolatedName, SCENARIO, TOLERATION_SECONDS } from './isolate.ts';
 import { Rest } from './rest.ts';
 

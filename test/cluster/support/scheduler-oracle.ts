@@ -1,4 +1,5 @@
-import { ApiError, type ControlPlane, type KubeObject, until } from './control-plane.ts';
+import { ApiError, until } from './control-plane.ts';
+import type { ControlPlane, KubeObject } from './control-plane.ts';
 import type { SchedulingCase } from './random/scheduling-case.ts';
 
 /** What kube-scheduler did with one pod. */

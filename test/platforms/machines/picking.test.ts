@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { pickFailureDomain, pickMachineToRemove } from '../../../src/platforms/machines/failure-domain.ts';
 import { mapIndexes } from '../../../src/platforms/machines/failure-domain-indexes.ts';
 import {
   converge,
@@ -7,7 +8,6 @@ import {
   replacements,
   Sequence,
 } from '../../../src/platforms/machines/failure-domain-sequence.ts';
-import { pickFailureDomain, pickMachineToRemove } from '../../../src/platforms/machines/failure-domain.ts';
 import { ADDING, clusterApi, machineSet, planOf, REMOVING, trace, VERSIONS } from './support.ts';
 
 describe.each(VERSIONS)('Cluster API %s', (version) => {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { prepare } from '../../../src/prepare/prepare.ts';
 import { explain } from '../../../src/index.ts';
+import { prepare } from '../../../src/prepare/prepare.ts';
 import { deployment, inputOf, node, pod } from '../../support/objects.ts';
 import { agent, checked, config, install, nodesOf, planned, role, serious, tolerating } from './support.ts';
 

@@ -2,7 +2,8 @@ import { ZONE } from '../../../support/objects.ts';
 import type { KubeObject } from '../api.ts';
 import { readyNode } from '../kubelet.ts';
 import { Dice } from './dice.ts';
-import { APPS, GPU, IMAGES, randomPod, type Surroundings, ZONES } from './pods.ts';
+import { APPS, GPU, IMAGES, randomPod, ZONES } from './pods.ts';
+import type { Surroundings } from './pods.ts';
 import { randomStorage, randomVolumes, STORAGE_CLASSES } from './storage.ts';
 
 export interface SchedulingCase {

@@ -1,7 +1,8 @@
 import { HOST, ZONE } from '../../../support/objects.ts';
 import type { KubeObject } from '../api.ts';
 import type { Dice } from './dice.ts';
-import { type Surroundings, ZONES } from './pods.ts';
+import { ZONES } from './pods.ts';
+import type { Surroundings } from './pods.ts';
 
 const DRIVER = 'disk.example.com';
 const POOL = 'pool.example.com';
