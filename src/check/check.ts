@@ -68,7 +68,7 @@ export function check(input: Input, options: CheckOptions = {}): Report {
     summary: {
       nodes: nodes.length,
       pods,
-      workloads: owners.filter(({ controller }) => controller !== 'Unknown').length,
+      workloads: owners.filter(({ controller }) => controller.modelled).length,
       ...countBySeverity(findings),
     },
     findings,

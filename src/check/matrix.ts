@@ -4,7 +4,7 @@ import { controllerOf, refKey } from '../model/document.ts';
 import type { Input, ObjectRef } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import { listOf } from '../model/words.ts';
-import { workloadsIn } from '../model/workload-spec.ts';
+import { workloadsIn } from '../platforms/workload-kinds.ts';
 import { check } from './check.ts';
 import type { CheckOptions, Report } from './check.ts';
 import { countBySeverity, findingKey, inReportOrder, SEVERITIES } from './findings.ts';

@@ -57,7 +57,7 @@ export function isMovable({ template: { workload }, terminating }: Pod): boolean
 
 /** The kind that owns a pod without being its controller, as a CatalogSource does. */
 function looseOwner({ controller, document }: Workload): string | undefined {
-  return controller === 'None' ? document?.object.metadata.ownerReferences?.[0]?.kind : undefined;
+  return controller.bare ? document?.object.metadata.ownerReferences?.[0]?.kind : undefined;
 }
 
 function impactOf(world: World, effect: Omit<Effect, 'impact'>, isProtected: boolean): Impact {

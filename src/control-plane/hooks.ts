@@ -2,6 +2,7 @@ import type { Cluster } from '../model/cluster.ts';
 import type { Node } from '../model/node.ts';
 import type { Labels, PodSpec } from '../model/objects.ts';
 import type { Workload } from '../model/pod.ts';
+import type { WorkloadKinds } from '../model/workload-kinds.ts';
 import type { Scoring } from '../scheduler/framework.ts';
 
 /** A pod on its way through admission. */
@@ -19,6 +20,8 @@ export interface Rejected {
 /** How a platform differs from plain Kubernetes. Every hook is optional. */
 export interface Hooks {
   scoring?: Scoring;
+  /** The kinds that make pods. The default is those of Kubernetes itself. */
+  workloadKinds?: WorkloadKinds;
   /**
    * The platform's own admission plugins, in place of PodNodeSelector. It must be idempotent, as it also runs on a
    * running pod's spec to make its replacement, and must return the same object when it changes nothing.

@@ -12,7 +12,7 @@ import type { World } from './world.ts';
 
 /** Splits off the one term with which the DaemonSet controller names a pod's node. */
 function unpinned(spec: PodSpec, workload: Workload): { spec: PodSpec; pinnedTo?: string } {
-  const terms = workload.controller === 'DaemonSet' ? requiredNodeTerms(spec) : undefined;
+  const terms = workload.controller.perNode ? requiredNodeTerms(spec) : undefined;
   const field = terms?.length === 1 && !terms[0]?.matchExpressions?.length ? terms[0]?.matchFields?.[0] : undefined;
   if (field?.operator !== 'In' || field.values?.length !== 1) return { spec };
   const nodeAffinity = { ...spec.affinity?.nodeAffinity, requiredDuringSchedulingIgnoredDuringExecution: undefined };
@@ -90,18 +90,18 @@ export function addPods(world: World, owners: Owners, documents: readonly Docume
 
     if (!nodeName && isExported(document.object)) world.seenPending.add(workload);
     const ready = nodeName !== undefined && isReady(status);
-    const tied = workload.controller === 'None' || workload.controller === 'Static';
+    const tied = workload.controller.replacement === 'never';
     cluster.add({
       name: metadata.name,
       template,
       node,
       ready: ready && node !== undefined && node.ready,
       terminating: metadata.deletionTimestamp !== undefined,
-      pinnedTo: workload.controller === 'DaemonSet' ? (pinnedTo ?? nodeName) : undefined,
+      pinnedTo: workload.controller.perNode ? (pinnedTo ?? nodeName) : undefined,
       nodeName: tied && !(exists && !node) ? nodeName : undefined,
       neverReady: nodeName !== undefined && !ready && (node?.ready ?? true) && !metadata.deletionTimestamp,
       starting: node !== undefined && status.phase === 'Pending',
-      ordinal: workload.controller === 'StatefulSet' ? Number(/-(\d+)$/.exec(metadata.name)?.[1] ?? -1) : -1,
+      ordinal: workload.controller.stableIdentity ? Number(/-(\d+)$/.exec(metadata.name)?.[1] ?? -1) : -1,
       startTime: Date.parse(status.startTime ?? '') || Infinity,
       deletionCost: Number(labelOf(metadata.annotations, 'controller.kubernetes.io/pod-deletion-cost')) || 0,
       nominatedNode: status.nominatedNodeName,

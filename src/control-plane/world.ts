@@ -6,6 +6,7 @@ import { InputError } from '../model/errors.ts';
 import { MAX_PODS } from '../model/limits.ts';
 import type { PodObject } from '../model/objects.ts';
 import type { Workload } from '../model/pod.ts';
+import { KUBERNETES_WORKLOADS } from '../model/workload-kinds.ts';
 import { Scheduler } from '../scheduler/scheduler.ts';
 import { Admission } from './apiserver/admission.ts';
 import { Owners } from './controllers/owners.ts';
@@ -35,7 +36,8 @@ export class World {
     this.cluster = new Cluster(documents);
     this.scheduler = new Scheduler(this.cluster, hooks.scoring);
     this.admission = new Admission(documents, hooks);
-    addPods(this, new Owners(this.cluster, documents), documents.of<PodObject>('Pod'));
+    const owners = new Owners(this.cluster, documents, hooks.workloadKinds ?? KUBERNETES_WORKLOADS);
+    addPods(this, owners, documents.of<PodObject>('Pod'));
     let wanted = 0;
     for (const workload of this.cluster.workloads) {
       wanted += workload.replicas;

@@ -40,8 +40,7 @@ function ifHealthy(propose: Proposer): Proposer {
 }
 
 /** A node agent is right to tolerate every other taint, so it keeps its tolerations. */
-const leaveArbiter: Proposer<Subject> = (subject) =>
-  subject.spec.controller === 'DaemonSet' ? [] : nameTaints(subject);
+const leaveArbiter: Proposer<Subject> = (subject) => (subject.workload.controller.perNode ? [] : nameTaints(subject));
 
 /** The rules that are not here are about nodes or the cluster's shape, which no edit to a manifest changes. */
 const PROPOSERS: Record<string, Proposer[]> = {

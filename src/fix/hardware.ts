@@ -107,7 +107,7 @@ export class NodeEstimator {
   #offers({ rule, object, nodes: named }: Finding): Offer[] {
     const workload = this.#scene.workload(object);
     const forRoom = FOR_ROOM.includes(rule);
-    if (!workload || workload.controller === 'DaemonSet' || !(forRoom || FOR_DOMAINS.includes(rule))) return [];
+    if (!workload || workload.controller.perNode || !(forRoom || FOR_DOMAINS.includes(rule))) return [];
     const pod = podSpecOf(workload);
     const usable = this.#scene.nodes.filter(
       (node) =>

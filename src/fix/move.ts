@@ -4,8 +4,8 @@ import type { Document } from '../model/document.ts';
 import type { Labels, PodSpec } from '../model/objects.ts';
 import type { Edit, Patch } from '../model/patch.ts';
 import type { Workload } from '../model/pod.ts';
-import { workloadsIn } from '../model/workload-spec.ts';
 import type { WorkloadSpec } from '../model/workload-spec.ts';
+import { workloadsIn } from '../platforms/workload-kinds.ts';
 import type { FixDraft } from './draft.ts';
 import { editsBetween } from './edits.ts';
 import type { Scene } from './scene.ts';
@@ -58,7 +58,7 @@ export function subjectOf(context: FixContext): Subject | undefined {
   const { finding, scene, draft } = context;
   const workload = scene.workload(finding.object);
   const document = scene.written(workload?.document);
-  if (!workload || !document || workload.controller === 'Static') return undefined;
+  if (!workload || !document || workload.controller.isStatic) return undefined;
   if (['Pod', 'Job'].includes(document.object.kind) && scene.destinationOf(document) === 'cluster') return undefined;
   const spec = workloadsIn(draft.objectOf(document)).find(({ ref }) => refKey(ref) === refKey(workload.ref));
   const { spec: pod = {}, metadata } = spec?.template ?? {};

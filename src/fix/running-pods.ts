@@ -48,7 +48,7 @@ export function listedIn(patches: readonly Patch[], scene: Scene, draft: FixDraf
         );
         return { document: pod, edits };
       });
-      const movable = workload.controller === 'DaemonSet' ? [] : updated;
+      const movable = workload.controller.perNode ? [] : updated;
       const unbound = movable.map(({ document: pod, edits }) => ({ document: pod, edits: [...edits, ...UNBIND] }));
       return [{ document, updated: updated.filter(({ edits }) => edits.length > 0), unbound }];
     });

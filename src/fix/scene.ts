@@ -53,7 +53,7 @@ export class Scene {
 
   /** The Pod documents of a workload that has a controller. */
   podsOf({ controller, pods, ref }: Workload): Document[] {
-    if (controller === 'None') return [];
+    if (controller.bare) return [];
     return [...pods].flatMap(({ name }) => {
       const metadata = { namespace: ref.namespace, name };
       return this.#byIdentity.get(identityOf({ apiVersion: 'v1', kind: 'Pod', metadata })) ?? [];

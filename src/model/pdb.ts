@@ -44,11 +44,11 @@ export class Pdb {
       [expected, desired] = [this.#selected, minAvailable];
     } else if (minAvailable !== undefined || maxUnavailable !== undefined) {
       for (const workload of this.workloads.keys()) {
-        const { controller } = workload;
-        if (controller === 'DaemonSet' || controller === 'Job' || controller === 'Static') {
+        const { bare, scalable } = workload.controller;
+        if (!scalable && !bare) {
           return { expected: 0, desired: 0, healthy, allowed: 0, unscalable: workload };
         }
-        if (controller !== 'None') expected += workload.replicas;
+        if (scalable) expected += workload.replicas;
       }
       desired =
         minAvailable === undefined

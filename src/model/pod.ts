@@ -1,21 +1,23 @@
+import type { ControllerTraits } from './controller.ts';
 import type { Document, ObjectRef, Source } from './document.ts';
 import type { AffinityTerm, PodGroup } from './groups.ts';
 import type { Node, TopologyDomains } from './node.ts';
 import type { ClaimSpec, Labels, LabelSelector, PodSpec, TopologySpreadConstraint } from './objects.ts';
 import type { Pdb } from './pdb.ts';
-import type { Controller, WorkloadSpec } from './workload-spec.ts';
+import type { WorkloadSpec } from './workload-spec.ts';
 
 /** The top object that a person edits. A pod without an owner is its own workload. */
 export interface Workload {
   readonly id: number;
   readonly ref: ObjectRef;
   readonly source: Source;
-  /** `Static` pods belong to their node, `None` is a bare pod, and `Unknown` an owner that is not modelled. */
-  readonly controller: Controller | 'Static' | 'None' | 'Unknown';
+  readonly controller: ControllerTraits;
   /** Absent when only its pods are in the input. */
   readonly document: Document | undefined;
-  /** What the controller works from: for a Prometheus in a dump, its StatefulSet. */
+  /** What the controller works from. For a custom resource in a dump, that can be the workload that it has made. */
   readonly spec: WorkloadSpec | undefined;
+  /** What it asked for before a later path or a Placement changed it. */
+  readonly previous?: WorkloadSpec;
   /** Changed through `Cluster.scale`. */
   replicas: number;
   /** Terminating pods included. */
@@ -130,7 +132,7 @@ export function activePods(workload: Workload): Pod[] {
 
 /** Whether the workload's pods stay with their node, so that drains and losses do not move them. */
 export function staysOnNode({ controller, nodeBound }: Workload): boolean {
-  return controller === 'DaemonSet' || controller === 'Static' || nodeBound;
+  return controller.perNode || controller.isStatic || nodeBound;
 }
 
 export function claimKey(pod: Pod, { name, ephemeral }: ClaimUse): string {

@@ -1,8 +1,7 @@
 import type * as api from './objects.ts';
-import { groupOf, refOf } from './document.ts';
+import type { ControllerTraits } from './controller.ts';
+import { refOf } from './document.ts';
 import type { FieldPath, ObjectRef } from './document.ts';
-
-export type Controller = 'Deployment' | 'ReplicaSet' | 'StatefulSet' | 'DaemonSet' | 'Job';
 
 export interface Strategy {
   type: 'RollingUpdate' | 'Recreate' | 'OnDelete';
@@ -20,7 +19,7 @@ export interface ClaimTemplate {
 export interface WorkloadSpec {
   ref: ObjectRef;
   /** Whose rules make and replace the pods. Absent for a bare Pod. */
-  controller?: Controller;
+  controller?: ControllerTraits;
   labels: api.Labels;
   template: api.PodTemplateSpec;
   selector?: api.LabelSelector;
@@ -30,147 +29,90 @@ export interface WorkloadSpec {
   strategy?: Strategy;
   stateful?: { name: string; ordered: boolean; start: number; claims: ClaimTemplate[] };
   /** Where these fields lie in the object, for edits. */
-  paths: { podSpec: FieldPath; podMetadata: FieldPath; replicas?: FieldPath; strategy?: FieldPath };
+  paths: {
+    podSpec: FieldPath;
+    podMetadata: FieldPath;
+    replicas?: FieldPath;
+    strategy?: FieldPath;
+    /** The object that holds `maxSurge` and `maxUnavailable`. */
+    rolling?: FieldPath;
+  };
+  /** The label on its running pods that tells revisions apart, where that is not its controller's usual one. */
+  revisionLabel?: string;
 }
 
-interface RawStrategy {
+interface WrittenStrategy {
   type?: string;
   rollingUpdate?: Partial<Strategy>;
-  rollingParams?: Partial<Strategy>;
 }
 
-interface RawSpec extends api.PodSpec {
+/** The fields that the specs of Kubernetes' own workload kinds have between them. */
+export interface WrittenSpec {
   replicas?: number;
   template?: api.PodTemplateSpec;
   selector?: api.LabelSelector;
-  strategy?: RawStrategy;
-  updateStrategy?: RawStrategy;
+  strategy?: WrittenStrategy;
+  updateStrategy?: WrittenStrategy;
   podManagementPolicy?: string;
   ordinals?: { start?: number };
   volumeClaimTemplates?: ClaimTemplate[];
   parallelism?: number;
   completions?: number;
   suspend?: boolean;
-  jobTemplate?: { spec?: RawSpec };
-  install?: { spec?: { deployments?: { name: string; label?: api.Labels; spec: RawSpec }[] } };
-  shards?: number;
-  image?: string;
-  podMetadata?: api.PodTemplateSpec['metadata'];
-  storage?: { volumeClaimTemplate?: ClaimTemplate };
 }
 
-type Base = Pick<WorkloadSpec, 'ref' | 'labels'>;
+export type WorkloadIdentity = Pick<WorkloadSpec, 'ref' | 'labels'>;
 
-function strategyOf(raw: RawStrategy = {}, maxSurge: api.IntOrPercent, maxUnavailable: api.IntOrPercent): Strategy {
-  const type = raw.type === 'Recreate' || raw.type === 'OnDelete' ? raw.type : 'RollingUpdate';
-  return { type, maxSurge, maxUnavailable, partition: 0, ...raw.rollingUpdate, ...raw.rollingParams };
+export function workloadIdentity(object: api.KubeObject): WorkloadIdentity {
+  return { ref: refOf(object), labels: object.metadata.labels ?? {} };
 }
 
-function templated(base: Base, controller: Controller, spec: RawSpec, at: FieldPath): WorkloadSpec {
+/** With the API server's defaults for a controller of this kind. */
+export function strategyOf({ rollout }: ControllerTraits, written: WrittenStrategy = {}): Strategy {
+  const type = written.type === 'Recreate' || written.type === 'OnDelete' ? written.type : 'RollingUpdate';
+  const [maxSurge, maxUnavailable] = rollout === 'replica-sets' ? ['25%', '25%'] : [0, 1];
+  return { type, maxSurge, maxUnavailable, partition: 0, ...written.rollingUpdate };
+}
+
+function replicasOf({ runsToCompletion, perNode }: ControllerTraits, spec: WrittenSpec): number | undefined {
+  if (runsToCompletion) return spec.suspend ? 0 : Math.min(spec.parallelism ?? 1, spec.completions ?? Infinity);
+  return perNode ? undefined : spec.replicas;
+}
+
+function statefulOf({ name }: ObjectRef, spec: WrittenSpec): WorkloadSpec['stateful'] {
+  const ordered = spec.podManagementPolicy !== 'Parallel';
+  return { name, ordered, start: spec.ordinals?.start ?? 0, claims: spec.volumeClaimTemplates ?? [] };
+}
+
+/** A workload whose spec, found at the path `at`, is laid out as those of Kubernetes' own kinds are. */
+export function templated(
+  identity: WorkloadIdentity,
+  controller: ControllerTraits,
+  spec: WrittenSpec,
+  at: FieldPath,
+): WorkloadSpec {
   const paths: WorkloadSpec['paths'] = {
     podSpec: [...at, 'template', 'spec'],
     podMetadata: [...at, 'template', 'metadata'],
   };
-  const workload: WorkloadSpec = { ...base, controller, template: spec.template ?? {}, selector: spec.selector, paths };
-  if (controller === 'Job') {
-    workload.replicas = spec.suspend ? 0 : Math.min(spec.parallelism ?? 1, spec.completions ?? Infinity);
-    return workload;
+  const { template = {}, selector } = spec;
+  const workload: WorkloadSpec = { ...identity, controller, template, selector, paths };
+  workload.replicas = replicasOf(controller, spec);
+  if (controller.scalable) paths.replicas = [...at, 'replicas'];
+  if (controller.rollout) {
+    const field = controller.rollout === 'replica-sets' ? 'strategy' : 'updateStrategy';
+    workload.strategy = strategyOf(controller, spec[field]);
+    paths.strategy = [...at, field];
+    paths.rolling = [...at, field, 'rollingUpdate'];
   }
-  if (controller !== 'DaemonSet') [workload.replicas, paths.replicas] = [spec.replicas, [...at, 'replicas']];
-  if (controller === 'Deployment') {
-    [workload.strategy, paths.strategy] = [strategyOf(spec.strategy, '25%', '25%'), [...at, 'strategy']];
-  } else if (controller !== 'ReplicaSet') {
-    [workload.strategy, paths.strategy] = [strategyOf(spec.updateStrategy, 0, 1), [...at, 'updateStrategy']];
-  }
-  if (controller === 'StatefulSet') {
-    const [ordered, start] = [spec.podManagementPolicy !== 'Parallel', spec.ordinals?.start ?? 0];
-    workload.stateful = { name: base.ref.name, ordered, start, claims: spec.volumeClaimTemplates ?? [] };
-  }
+  if (controller.stableIdentity) workload.stateful = statefulOf(identity.ref, spec);
   return workload;
 }
 
-/** The Prometheus operator's kinds: the prefix of the StatefulSet that each becomes, and its main container. */
-const MONITORING: Record<string, { prefix: string; app: string; container: string }> = {
-  Prometheus: { prefix: 'prometheus', app: 'prometheus', container: 'prometheus' },
-  PrometheusAgent: { prefix: 'prom-agent', app: 'prometheus-agent', container: 'prometheus' },
-  Alertmanager: { prefix: 'alertmanager', app: 'alertmanager', container: 'alertmanager' },
-  ThanosRuler: { prefix: 'thanos-ruler', app: 'thanos-ruler', container: 'thanos-ruler' },
-};
-
-function monitoring(base: Base, spec: RawSpec): WorkloadSpec[] {
-  const names = MONITORING[base.ref.kind];
-  if (!names) return [];
-  const { prefix, app, container } = names;
-  const { name } = base.ref;
-  const own = { 'app.kubernetes.io/name': app, 'app.kubernetes.io/instance': name, [app]: name };
-  const labels = { 'app.kubernetes.io/managed-by': 'prometheus-operator', ...spec.podMetadata?.labels, ...own };
-  const reloader = { cpu: '10m', memory: '50Mi' };
-  const builtIn: api.Container[] = [
-    { name: container, image: spec.image, resources: spec.resources },
-    { name: 'config-reloader', resources: { requests: reloader, limits: reloader } },
-  ];
-  const given = spec.containers ?? [];
-  const containers = [
-    ...builtIn.map((each) => ({ ...each, ...given.find((override) => override.name === each.name) })),
-    ...given.filter((each) => builtIn.every((other) => other.name !== each.name)),
-  ];
-  const { nodeSelector, affinity, tolerations, topologySpreadConstraints, priorityClassName, hostNetwork } = spec;
-  const placement = { nodeSelector, affinity, tolerations, topologySpreadConstraints, priorityClassName, hostNetwork };
-  const claim = spec.storage?.volumeClaimTemplate;
-  const claims = claim ? [{ ...claim, metadata: { name: `${prefix}-${name}-db`, ...claim.metadata } }] : [];
-  return [
-    {
-      ...base,
-      controller: 'StatefulSet',
-      template: {
-        metadata: { labels, annotations: spec.podMetadata?.annotations },
-        spec: { ...placement, containers, initContainers: spec.initContainers, volumes: spec.volumes },
-      },
-      selector: { matchLabels: own },
-      replicas: (spec.replicas ?? 1) * (spec.shards || 1),
-      strategy: strategyOf({}, 0, 1),
-      stateful: { name: `${prefix}-${name}`, ordered: false, start: 0, claims },
-      paths: { podSpec: ['spec'], podMetadata: ['spec', 'podMetadata'], replicas: ['spec', 'replicas'] },
-    },
-  ];
-}
-
-/** The workloads that an object holds: none, one, or for a ClusterServiceVersion several. */
-export function workloadsIn(object: api.KubeObject): WorkloadSpec[] {
-  const base = { ref: refOf(object), labels: object.metadata.labels ?? {} };
-  const spec = (object.spec ?? {}) as RawSpec;
-  const group = groupOf(object);
-  if (group === 'monitoring.coreos.com') return monitoring(base, spec);
-  switch (`${object.kind}.${group}`) {
-    case 'Pod.':
-      return [
-        {
-          ...base,
-          template: { metadata: object.metadata, spec },
-          paths: { podSpec: ['spec'], podMetadata: ['metadata'] },
-        },
-      ];
-    case 'Deployment.apps':
-    case 'ReplicaSet.apps':
-    case 'StatefulSet.apps':
-    case 'DaemonSet.apps':
-    case 'Job.batch':
-      return [templated(base, object.kind as Controller, spec, ['spec'])];
-    case 'CronJob.batch':
-      return [
-        templated(base, 'Job', { ...spec.jobTemplate?.spec, suspend: spec.suspend }, ['spec', 'jobTemplate', 'spec']),
-      ];
-    case 'ReplicationController.':
-    case 'DeploymentConfig.apps.openshift.io': {
-      const selector = { matchLabels: (spec.selector as api.Labels | undefined) ?? spec.template?.metadata?.labels };
-      return [templated(base, group ? 'Deployment' : 'ReplicaSet', { ...spec, selector }, ['spec'])];
-    }
-    case 'ClusterServiceVersion.operators.coreos.com':
-      return (spec.install?.spec?.deployments ?? []).map(({ name, label = {}, spec: own }, at) => {
-        const embedded = { ref: { ...base.ref, kind: 'Deployment', name }, labels: label };
-        return templated(embedded, 'Deployment', own, ['spec', 'install', 'spec', 'deployments', at, 'spec']);
-      });
-    default:
-      return [];
-  }
+/** A ReplicationController selects by a plain map, which defaults to the labels of its template. */
+export function withMapSelector(spec: WrittenSpec): WrittenSpec {
+  return {
+    ...spec,
+    selector: { matchLabels: (spec.selector as api.Labels | undefined) ?? spec.template?.metadata?.labels },
+  };
 }

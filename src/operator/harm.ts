@@ -28,7 +28,7 @@ function placed(workload: Workload): number {
 function loss(world: World, workload: Workload, before: number): Omit<Harm, 'object'> | undefined {
   const rejected = world.controllers.rejected.get(workload);
   if (rejected) return { how: 'refused', message: `would have its pods refused: ${rejected}` };
-  const isDaemonSet = workload.controller === 'DaemonSet';
+  const isDaemonSet = workload.controller.perNode;
   const now = placed(workload);
   if (now === 0 && (isDaemonSet || workload.replicas === 0)) {
     return { how: 'stopped', message: 'would be left with no pod, as no node can take one' };

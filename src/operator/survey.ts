@@ -6,7 +6,7 @@ import type { KubeObject, NodeObject } from '../model/objects.ts';
 import { isConditionTaint } from '../model/taints.ts';
 import type { PlacementResult } from '../placement/policy.ts';
 import { isExclusiveTaint } from '../placement/pool.ts';
-import { MAKERS } from '../placement/target.ts';
+import { KNOWN_WORKLOADS } from '../platforms/workload-kinds.ts';
 import { evaluatePlacements } from '../prepare/policy.ts';
 import { recordOf, strip, TAINTS, toAdditions } from './additions.ts';
 import type { Addition } from './additions.ts';
@@ -22,7 +22,9 @@ export interface SurveyedObject {
 function isCopy(object: KubeObject): boolean {
   const follows = ['ReplicaSet', 'ReplicationController', 'Job'].includes(object.kind);
   const owner = controllerOf(object);
-  return object.kind === 'Pod' || (owner !== undefined && (follows || MAKERS.test(owner.kind)));
+  return (
+    object.kind === 'Pod' || (owner !== undefined && (follows || KNOWN_WORKLOADS.madeBy(owner.kind) !== undefined))
+  );
 }
 
 /** A taint that names a Placement is that Placement's, even if the record of it is lost. */

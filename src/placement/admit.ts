@@ -2,6 +2,7 @@ import { controllerOf } from '../model/document.ts';
 import type { Documents } from '../model/document.ts';
 import type { PodObject } from '../model/objects.ts';
 import type { Edit } from '../model/patch.ts';
+import { KUBERNETES_WORKLOADS } from '../model/workload-kinds.ts';
 import { conflictsAmong } from './conflicts.ts';
 import { Draft } from './draft.ts';
 import { poolsIn } from './pool.ts';
@@ -19,7 +20,7 @@ export function podEditor(documents: Documents): (pod: PodObject) => Edit[] {
   return (pod) => {
     if (pod.metadata.annotations?.['kubernetes.io/config.mirror']) return [];
     const object = { ...pod, apiVersion: 'v1', kind: 'Pod', metadata: { ...pod.metadata, ownerReferences: [] } };
-    const target = targetsIn({ object, source: { file: '', line: 0 } })[0]!;
+    const target = targetsIn({ object, source: { file: '', line: 0 } }, KUBERNETES_WORKLOADS)[0]!;
     const selecting = pools.filter(({ spec }) => target.isSelectedBy(spec));
     if (conflictsAmong(new Map(selecting.map((pool) => [pool, new Set([target])]))).length > 0) return [];
     // A pod already meant for one node would be stranded by a rule that points elsewhere.

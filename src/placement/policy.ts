@@ -6,7 +6,8 @@ import type { Patch } from '../model/patch.ts';
 import { formatSelector, selectsNode } from '../model/selector.ts';
 import { barringTaints, tolerates, tolerationFor } from '../model/taints.ts';
 import { listOf } from '../model/words.ts';
-import { workloadsIn } from '../model/workload-spec.ts';
+import { KUBERNETES_WORKLOADS } from '../model/workload-kinds.ts';
+import type { WorkloadKinds } from '../model/workload-kinds.ts';
 import { conflictsAmong } from './conflicts.ts';
 import { Draft } from './draft.ts';
 import { SHARED_POOL } from './hosted-profile.ts';
@@ -46,13 +47,14 @@ function selectTargets(
   documents: Documents,
   pools: PlacementPool[],
   owners: readonly Owner[],
+  kinds: WorkloadKinds,
 ): Map<PlacementPool, Set<Target>> {
   const namespaces = new Set(pools.flatMap(({ spec }) => spec.workloads.namespaces));
   const ownersIn = groupBy(owners, ({ namespace }) => namespace);
   const own = documents.all.flatMap((document) => {
     const { namespace = '' } = document.object.metadata;
     if (!namespaces.has(namespace) || ownersIn.get(namespace)?.some(({ owns }) => owns(document))) return [];
-    return targetsIn(document);
+    return targetsIn(document, kinds);
   });
   const targetsOf = groupBy(own, ({ namespace }) => namespace);
   return new Map(
@@ -151,7 +153,7 @@ class Pass {
     const lost = agentsSeenAsPods(this.#documents, pool);
     for (const document of this.#documents.of('DaemonSet', 'apps')) {
       this.#edit(pool, document, (draft) => {
-        const { template, paths, ref } = workloadsIn(draft.object)[0]!;
+        const { template, paths, ref } = KUBERNETES_WORKLOADS.workloadsIn(draft.object)[0]!;
         if (!isShutOut(template.spec ?? {}, pool)) return;
         if (controllerOf(draft.object) || ref.namespace.startsWith('openshift-')) {
           if (pool.nodes.length > 0) lost.push(refKey(ref));
@@ -205,11 +207,12 @@ function firstResult(documents: Documents, pool: PlacementPool, targets: Target[
 export function resolvePlacements(
   documents: Documents,
   owners: readonly Owner[],
+  kinds: WorkloadKinds,
   options: PolicyOptions = {},
 ): PlacementResult[] {
   const pools = poolsIn(documents);
   if (pools.length === 0) return [];
-  const selected = selectTargets(documents, pools, owners);
+  const selected = selectTargets(documents, pools, owners, kinds);
   const results = new Map(pools.map((pool) => [pool, firstResult(documents, pool, [...selected.get(pool)!])]));
   for (const { pools: pair, message } of conflictsAmong(selected)) {
     for (const pool of pair) results.get(pool)!.errors.push(message);

@@ -1,4 +1,5 @@
 import { unique } from '../model/collections.ts';
+import { TEMPLATE_HASH } from '../model/controller.ts';
 import { refKey } from '../model/document.ts';
 import type { FieldPath } from '../model/document.ts';
 import { HOSTNAME, ZONE } from '../model/objects.ts';
@@ -148,7 +149,7 @@ export function spread(
     ...(spec.spread === 'Zone' ? [ZONE] : []),
     ...(spec.spread === 'Node' || (spec.replicas === 'PerNode' && confined) ? [HOSTNAME] : []),
   ];
-  const revision = workload.ref.kind === 'DeploymentConfig' ? 'deployment' : 'pod-template-hash';
+  const revision = workload.revisionLabel ?? TEMPLATE_HASH;
   for (const topologyKey of keys) {
     // A hard spread bars every node that lacks its key.
     const unlabelled =
@@ -162,7 +163,7 @@ export function spread(
       labelSelector: workload.selector ?? { matchLabels: workload.template.metadata?.labels ?? {} },
       // Cordoned and lost nodes must not count as empty domains, nor old pods count against new ones.
       nodeTaintsPolicy: 'Honor',
-      ...(workload.controller === 'Deployment' && { matchLabelKeys: [revision] }),
+      ...(workload.controller?.rollout === 'replica-sets' && { matchLabelKeys: [revision] }),
     };
     draft.add(
       path,

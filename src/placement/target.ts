@@ -2,7 +2,7 @@ import { controllerOf, isExported } from '../model/document.ts';
 import type { Document, FieldPath, ObjectRef } from '../model/document.ts';
 import type { KubeObject, Labels, PodSpec } from '../model/objects.ts';
 import { requirementsOf, selects } from '../model/selector.ts';
-import { workloadsIn } from '../model/workload-spec.ts';
+import type { WorkloadKinds } from '../model/workload-kinds.ts';
 import type { WorkloadSpec } from '../model/workload-spec.ts';
 import type { PlacementSpec } from './placement.ts';
 
@@ -50,14 +50,11 @@ export function labelsOf({ labels, template }: WorkloadSpec): Labels[] {
   return [labels, template.metadata?.labels ?? {}];
 }
 
-/** The kinds that make other workloads. */
-export const MAKERS = /^(Deployment|DeploymentConfig|CronJob|Prometheus|PrometheusAgent|Alertmanager|ThanosRuler)$/;
-
-/** Whether the object only follows another workload, as a ReplicaSet or the copy of a ClusterServiceVersion does. */
-function isDerived(object: KubeObject): boolean {
+/** Whether the object only follows another workload, as the ReplicaSet of a Deployment does. */
+function isDerived(object: KubeObject, kinds: WorkloadKinds): boolean {
   const controller = controllerOf(object);
-  if (object.kind === 'ClusterServiceVersion') return isExported(object);
-  return controller !== undefined && (object.kind === 'Pod' || MAKERS.test(controller.kind));
+  if (kinds.readerOf(object)?.manifestOnly) return isExported(object);
+  return controller !== undefined && (object.kind === 'Pod' || kinds.madeBy(controller.kind) !== undefined);
 }
 
 /** The API server refuses to change where an existing Pod or Job may run. */
@@ -66,11 +63,10 @@ export function isImmutable({ object }: Document): boolean {
   return (object.kind === 'Pod' || object.kind === 'Job') && isExported(object);
 }
 
-export function targetsIn(document: Document): Target[] {
-  if (isDerived(document.object)) return [];
-  return workloadsIn(document.object).map((workload, at) => {
-    const { podSpec, podMetadata, replicas, strategy } = workload.paths;
-    const rolling = document.object.kind === 'DeploymentConfig' ? 'rollingParams' : 'rollingUpdate';
+export function targetsIn(document: Document, kinds: WorkloadKinds): Target[] {
+  if (isDerived(document.object, kinds)) return [];
+  return kinds.workloadsIn(document.object).map((workload, at) => {
+    const { podSpec, podMetadata, replicas, rolling } = workload.paths;
     return {
       document,
       ref: workload.ref,
@@ -81,10 +77,10 @@ export function targetsIn(document: Document): Target[] {
         spread: replicas && [...podSpec, 'topologySpreadConstraints'],
         podLabels: [...podMetadata, 'labels'],
         replicas,
-        maxUnavailable: workload.controller === 'Deployment' ? [...strategy!, rolling, 'maxUnavailable'] : undefined,
+        maxUnavailable: workload.controller?.rollout === 'replica-sets' ? [...rolling!, 'maxUnavailable'] : undefined,
       },
       isSelectedBy: (spec) => selectsWorkload(spec, workload.ref.namespace, ...labelsOf(workload)),
-      workloadOf: (object) => workloadsIn(object)[at]!,
+      workloadOf: (object) => kinds.workloadsIn(object)[at]!,
     };
   });
 }

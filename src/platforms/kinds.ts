@@ -3,11 +3,15 @@ import { KUBERNETES_KINDS } from '../model/schema/kubernetes.ts';
 import { MACHINE_KINDS } from './machines/kinds.ts';
 import { OPENSHIFT_KINDS } from './openshift/kinds.ts';
 import { UPGRADE_KINDS } from './openshift/upgrade-kinds.ts';
+import { OPENSHIFT_WORKLOAD_KINDS } from './openshift/workload-kinds.ts';
 import { POLICY_KINDS } from './policy-kinds.ts';
+import { PROMETHEUS_KINDS } from './prometheus/workloads.ts';
 
 /** Every kind that Stowage reads. */
 export const KINDS: readonly Kind[] = [
   ...KUBERNETES_KINDS,
+  ...OPENSHIFT_WORKLOAD_KINDS,
+  ...PROMETHEUS_KINDS,
   ...OPENSHIFT_KINDS,
   ...UPGRADE_KINDS,
   ...POLICY_KINDS,

@@ -14,6 +14,7 @@ import { designIn } from './topology/design.ts';
 import { easedSelectors } from './topology/own-labels.ts';
 import { countNodes } from './topology/roles.ts';
 import type { Design } from './topology/topology.ts';
+import { KNOWN_WORKLOADS } from './workload-kinds.ts';
 
 export interface PlatformOptions {
   /** A preset that supplies nodes where the input has none. */
@@ -103,6 +104,7 @@ export function detectPlatform(documents: Documents, options: PlatformOptions): 
     design,
     hooks: {
       ...COMMON_HOOKS,
+      workloadKinds: KNOWN_WORKLOADS,
       // Two masters in a dump prove no fencing: they may be what is left of three.
       ...(openshift && openshiftHooks(config, config.controlPlaneTopology ?? described?.controlPlaneTopology ?? null)),
       ...(described && { fenced: described.fenced, isPreinstalled: isComponent }),

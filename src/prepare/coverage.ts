@@ -48,7 +48,7 @@ function missingCapacity(_documents: Documents, { cluster }: World): string | un
 function missingControllers(_documents: Documents, { cluster }: World): string | undefined {
   const orphaned = cluster.workloads.filter(
     ({ document, controller, pods }) =>
-      !document && pods.size > 0 && ['Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet'].includes(controller),
+      !document && pods.size > 0 && controller.modelled && !controller.runsToCompletion,
   );
   if (orphaned.length === 0) return undefined;
   const names = listOf(

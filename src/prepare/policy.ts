@@ -20,13 +20,14 @@ import {
 } from '../platforms/openshift/registry.ts';
 import type { Expansion } from '../platforms/platform.ts';
 import { POLICY_KINDS } from '../platforms/policy-kinds.ts';
+import { KNOWN_WORKLOADS } from '../platforms/workload-kinds.ts';
 
 const KIND_NAMES = new Set(POLICY_KINDS.map(({ kind }) => kind));
 
 /** What each Placement changes. Where an operator owns a workload, the patch is aimed at that operator's object. */
 export function evaluatePlacements(documents: Documents, options: PolicyOptions = {}): PlacementResult[] {
   const owners = [hostedOwners, ingressOwners, registryOwners].flatMap((ownersIn) => ownersIn(documents));
-  return resolvePlacements(documents, owners, options);
+  return resolvePlacements(documents, owners, KNOWN_WORKLOADS, options);
 }
 
 /** The same, where a Placement that cannot be applied is bad input. */

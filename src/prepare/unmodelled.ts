@@ -20,7 +20,7 @@ function reasonsFor({ cluster, seenPending }: World, workload: Workload): string
     reasons.push('a pod is Pending in the input, but a node fits it, so it is taken to land there');
   }
   if (spec.resourceClaims?.length) reasons.push('its device claims are taken to be met on any node');
-  if (workload.controller === 'Unknown' && !workload.nodeBound) {
+  if (!workload.controller.modelled && !workload.nodeBound) {
     reasons.push(`the kind ${workload.ref.kind} is not known; it is taken to replace an evicted pod with the same`);
   }
   if (spec.containers?.some(({ image = '' }) => AUTOSCALER_IMAGE.test(image))) {

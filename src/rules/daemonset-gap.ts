@@ -70,6 +70,6 @@ export const daemonsetGap: Rule = {
   summary: 'A DaemonSet pod is missing from a node that it targets, or would not come back there',
   needs: 'nodes',
   *check({ world, workloads }) {
-    for (const workload of workloads) if (workload.controller === 'DaemonSet') yield* gapsOf(world, workload);
+    for (const workload of workloads) if (workload.controller.perNode) yield* gapsOf(world, workload);
   },
 };

@@ -37,7 +37,7 @@ export const drainLoops: Rule = {
     if (world.hooks.neverDrains) return;
     const returns = groupBy(scenarios.drains('returned'), ({ problems }) => problems[0]!.workload);
     for (const workload of workloads) {
-      if (staysOnNode(workload) || workload.controller === 'None') continue;
+      if (staysOnNode(workload) || workload.controller.bare) continue;
       const byName = workload.spec?.template.spec?.nodeName !== undefined;
       const remedy = loopRemedy(workload);
       const suspects = activePods(workload).filter(

@@ -42,16 +42,15 @@ function* occupants({ cluster }: RuleContext, claimed: Set<string>): Generator<V
     const taints = node.taints.filter((taint) => taint.effect === 'NoSchedule' && claimed.has(formatTaint(taint)));
     return (taints.length > 0 ? node.pods : []).flatMap(({ template: { spec, workload }, terminating, nodeName }) => {
       const taint = taints.find((each) => !tolerates(spec.tolerations, each));
-      const placedByHand = nodeName !== undefined && workload.controller !== 'None';
+      const placedByHand = nodeName !== undefined && !workload.controller.bare;
       return taint && !terminating && !placedByHand && !staysOnNode(workload) ? { workload, node, taint } : [];
     });
   });
   for (const [workload, own] of groupBy(found, (each) => each.workload)) {
     const nodes = unique(own.map(({ node }) => node.name));
-    const bare =
-      workload.controller === 'None'
-        ? ' This pod has no controller, so the drain needs --force, and nothing replaces it.'
-        : '';
+    const bare = workload.controller.bare
+      ? ' This pod has no controller, so the drain needs --force, and nothing replaces it.'
+      : '';
     yield {
       about: workload,
       nodes,

@@ -22,9 +22,9 @@ function isGuarded({ taints }: Node): boolean {
 function mayBeScheduled({ cluster, controllers }: World, workload: Workload, node: Node): boolean {
   const written = workload.spec?.template.spec;
   const template = activePods(workload).at(-1)?.template;
-  if (workload.controller === 'DaemonSet' && written) return controllers.isTarget(workload, node);
+  if (workload.controller.perNode && written) return controllers.isTarget(workload, node);
   const spec = template?.spec ?? (workload.ref.kind === 'CronJob' ? written : undefined);
-  if (!spec || written?.nodeName !== undefined || workload.controller === 'DaemonSet') return false;
+  if (!spec || written?.nodeName !== undefined || workload.controller.perNode) return false;
   const fits = (template?.requests ?? []).every(
     ({ resource, amount }) => amount <= cluster.resources[resource]!.allocatable[node.index]!,
   );
@@ -39,7 +39,7 @@ function wayIn(world: World, workload: Workload, node: Node): Pick<Violation, 'm
     };
   }
   if (mayBeScheduled(world, workload, node)) {
-    const lands = workload.controller === 'DaemonSet' ? 'puts a pod' : 'can land';
+    const lands = workload.controller.perNode ? 'puts a pod' : 'can land';
     return {
       message: `It tolerates the arbiter's taint without naming it, and so ${lands} on ${node.name}.`,
       remedy: `List the taints that it needs by key, or require nodes without the label ${ARBITER}; ${OPT_IN}.`,

@@ -46,7 +46,9 @@ export const outage: Rule = {
     const zoned = world.derived(zonesOf).length > 0;
     for (const workload of workloads) {
       const pods =
-        staysOnNode(workload) || workload.controller === 'Job' ? [] : [...workload.pods].filter((pod) => pod.ready);
+        staysOnNode(workload) || workload.controller.runsToCompletion
+          ? []
+          : [...workload.pods].filter((pod) => pod.ready);
       const nodes = unique(pods.map((pod) => pod.node!));
       const [first] = nodes;
       if (!first) continue;

@@ -16,7 +16,7 @@ const REVIVE = 'Bring the node back, or delete it.';
 
 function surges(workload: Workload): boolean {
   const { type, maxSurge } = rollingStrategy(workload)!;
-  return workload.controller !== 'StatefulSet' && type !== 'Recreate' && scaled(maxSurge, 100, 'up') > 0;
+  return !workload.controller.stableIdentity && type !== 'Recreate' && scaled(maxSurge, 100, 'up') > 0;
 }
 
 function remedyFor({ workload, waiting, down }: Stall): string {
@@ -42,7 +42,7 @@ function hasPendingPods({ pods }: Workload): boolean {
 
 /** One dead node holds up every DaemonSet alike, and it is the node that needs mending. */
 function heldUpByNodes(world: World, workload: Workload): Violation | undefined {
-  if (workload.controller !== 'DaemonSet') return undefined;
+  if (!workload.controller.perNode) return undefined;
   const { heldUp, down } = daemonUpdate(world, workload, rollingStrategy(workload)!);
   if (!heldUp) return undefined;
   return {

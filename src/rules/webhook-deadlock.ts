@@ -70,7 +70,7 @@ export const webhookDeadlock: Rule = {
         templates.some(
           ({ namespace, labels, workload }) =>
             // A static pod runs even when its mirror is refused.
-            workload.controller !== 'Static' &&
+            !workload.controller.isStatic &&
             selects(namespaceSelector, context.cluster.namespaceLabels(namespace)) &&
             selects(objectSelector, labels),
         ),

@@ -3,7 +3,6 @@ import { activePods, byId } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { selectsNode } from '../model/selector.ts';
 import { barringTaints, isConditionTaint, secondsTolerated } from '../model/taints.ts';
-import { workloadsIn } from '../model/workload-spec.ts';
 import type { Outcome, Phase, Task } from './phase.ts';
 import { scaleDownChoices } from './rollout/deployment.ts';
 import { rollingStrategy, Rollout } from './rollout/rollout.ts';
@@ -24,18 +23,15 @@ export function trim(world: World, workload: Workload): void {
   }
 }
 
-function isScaledDown({ document, spec, replicas }: Workload): boolean {
-  if (!document?.previous || !spec?.paths.replicas) return false;
-  return workloadsIn(document.previous).some(
-    (before) => before.ref.name === spec.ref.name && (before.replicas ?? 1) > replicas,
-  );
+function isScaledDown({ previous, spec, replicas }: Workload): boolean {
+  return previous !== undefined && spec?.paths.replicas !== undefined && (previous.replicas ?? 1) > replicas;
 }
 
 /** Whether its node no longer admits a running pod. A node that is merely down is left as the input shows it. */
 function isExpelled(world: World, pod: Pod): boolean {
   const { node, template } = pod;
-  if (!node || !pod.source || template.workload.controller === 'Static') return false;
-  if (template.workload.controller === 'DaemonSet' && template.workload.spec) {
+  if (!node || !pod.source || template.workload.controller.isStatic) return false;
+  if (template.workload.controller.perNode && template.workload.spec) {
     const spec = world.controllers.daemonSpec(template.workload);
     if (
       !selectsNode(spec, node) ||

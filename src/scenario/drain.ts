@@ -13,7 +13,7 @@ import { goneTask, pendingProblems, scheduleTask, waitingPods } from './scheduli
 /** The pods that a drain evicts: all but those of DaemonSets and static pods. */
 export function drainable(node: Node): Pod[] {
   return node.pods.filter(
-    ({ template: { workload } }) => workload.controller !== 'DaemonSet' && workload.controller !== 'Static',
+    ({ template: { workload } }) => !workload.controller.perNode && !workload.controller.isStatic,
   );
 }
 

@@ -16,10 +16,10 @@ import { pendingProblems, scheduleTask, waitingPods } from './scheduling.ts';
 /** Why a pod on a lost node is never made good, whatever room there is; undefined if it is replaced. */
 export function whyNotReplaced(world: World, pod: Pod): string | undefined {
   const { controller } = pod.template.workload;
-  if (controller === 'None') return 'it has no controller';
+  if (controller.bare) return 'it has no controller';
   if (world.hooks.fenced) return undefined;
   if (staysSeconds(pod) === Infinity) return 'it tolerates an unreachable node without a time limit';
-  if (controller === 'StatefulSet')
+  if (controller.stableIdentity)
     return 'a StatefulSet keeps the name until the node returns, is deleted or is tainted out-of-service';
   return undefined;
 }

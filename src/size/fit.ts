@@ -42,10 +42,8 @@ function nodesOf(world: World, workloads: readonly Workload[]): Node[] {
 function moreReplicas(prepared: Prepared, workload: Workload): Growth {
   const { world } = prepared;
   const { ref, replicas, controller, source } = workload;
-  if (
-    !['Deployment', 'ReplicaSet', 'StatefulSet', 'Job'].includes(controller) ||
-    (controller !== 'Deployment' && !workload.spec)
-  )
+  const counted = controller.modelled && (controller.scalable || controller.runsToCompletion);
+  if (!counted || (controller.rollout !== 'replica-sets' && !workload.spec))
     throw new InputError(`${refKey(ref)} has no count of replicas to raise`, source);
   const pod = world.controllers.specimen(workload);
   if ('rejected' in pod)

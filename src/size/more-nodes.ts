@@ -21,7 +21,7 @@ function couldHold({ cluster }: World, node: Node, { template }: Pod, stays: (ot
 
 /** A pod that cannot be placed in a living cluster is that cluster's own trouble, and is not held against the pool. */
 function isFromDump({ source, template: { workload } }: Pod): boolean {
-  return source !== undefined && (workload.controller !== 'None' || workload.document?.object.status !== undefined);
+  return source !== undefined && (!workload.controller.bare || workload.document?.object.status !== undefined);
 }
 
 /** Whether a rule over zones, or other wide domains, shuts the pod out of a node and so out of any twin of it. */

@@ -78,7 +78,7 @@ export function isAgent({ template }: Pod): boolean {
 /** Whether only one node will ever do for the pod, so that it goes down with that node. */
 export function isTiedToNode({ cluster: { storage } }: World, pod: Pod): boolean {
   const { spec, workload, claims } = pod.template;
-  if (staysOnNode(workload) || (workload.spec?.template.spec?.nodeName !== undefined && workload.controller !== 'None'))
+  if (staysOnNode(workload) || (workload.spec?.template.spec?.nodeName !== undefined && !workload.controller.bare))
     return true;
   const volumeTerms = claims.flatMap((use) => {
     const claim = storage.claimOf(pod, use);
@@ -97,7 +97,7 @@ export function isTiedToNode({ cluster: { storage } }: World, pod: Pod): boolean
 export function movesOnLoss(world: World, pod: Pod): boolean {
   const { template } = pod;
   const shunsLostNodes = (world.scheduler.nodeSets.of(template).barredBy & NodeState.Unreachable) !== 0;
-  return shunsLostNodes && !pod.terminating && template.workload.controller !== 'None' && !isTiedToNode(world, pod);
+  return shunsLostNodes && !pod.terminating && !template.workload.controller.bare && !isTiedToNode(world, pod);
 }
 
 export function lossesOf({ cluster }: World, survive: Survive): SizedLoss[] {

@@ -110,7 +110,7 @@ class Prover {
       (members <= 1 || left - out >= needed) &&
       [...unavailable.values()].every(({ fate }) => fate !== 'resumes') &&
       world.cluster.workloads.every(
-        ({ controller, pods, replicas }) => controller !== 'StatefulSet' || pods.size >= replicas,
+        ({ controller, pods, replicas }) => !controller.stableIdentity || pods.size >= replicas,
       )
     );
   }

@@ -10,7 +10,7 @@ import { lingers } from '../verify/independence.ts';
 
 /** A guard stands in for a static pod, so that a budget can protect it. Its operator ties it to the node. */
 export function isGuard({ template: { workload, pdbs } }: Pod): boolean {
-  return workload.nodeBound && workload.controller !== 'Static' && pdbs.length > 0;
+  return workload.nodeBound && !workload.controller.isStatic && pdbs.length > 0;
 }
 
 /** Whether a cordon fails to keep the pod's replacement off a node. */

@@ -28,7 +28,7 @@ function nodeClasses({ cluster }: World): number[] {
   if (nodes.length > MOST_NODES || !hostnames.perNode || mayPinToNode(storage)) return nodes.map(({ index }) => index);
   const specs = [
     ...templates.all.map(({ spec }) => spec),
-    ...workloads.map(({ spec, controller }) => (controller === 'Static' ? {} : (spec?.template.spec ?? {}))),
+    ...workloads.map(({ spec, controller }) => (controller.isStatic ? {} : (spec?.template.spec ?? {}))),
   ];
   const volumeTerms = [...storage.volumes.values()].flatMap(
     ({ spec }) => spec?.nodeAffinity?.required?.nodeSelectorTerms ?? [],

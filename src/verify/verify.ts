@@ -38,7 +38,7 @@ function landsAlike({ scheduler }: World, bounds: Bounds, pod: Pod): boolean {
   const { template } = pod;
   // A StatefulSet may go on to make pods that the bounds did not count.
   const { controller, pods, replicas } = template.workload;
-  if (controller === 'StatefulSet' && pods.size < replicas) return false;
+  if (controller.stableIdentity && pods.size < replicas) return false;
   const shunsClosedNodes = scheduler.nodeSets.of(template).barredBy === (NodeState.Cordoned | NodeState.Unreachable);
   return shunsClosedNodes && bounds.alwaysPlaced(pod);
 }

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, it, onTestFinished } from 'vitest';
 import { settled } from '../../src/commands/plan.ts';
 import { parse } from '../../src/index.ts';
-import { workloadsIn } from '../../src/model/workload-spec.ts';
+import { workloadsIn } from '../../src/platforms/workload-kinds.ts';
 import { role, tolerating } from '../platforms/shapes/support.ts';
 import { deployment, workload } from '../support/objects.ts';
 import { startControlPlane, until } from './support/control-plane.ts';
@@ -33,7 +33,7 @@ function creatable(object: any) {
   const metadata = { ...object.metadata, annotations: undefined };
   if (!own.controller) return { ...object, metadata, spec };
   const template = { metadata: own.template.metadata, spec };
-  const parallel = own.controller === 'StatefulSet' && { podManagementPolicy: 'Parallel' };
+  const parallel = own.controller.stableIdentity && { podManagementPolicy: 'Parallel' };
   const { replicas, selector } = own;
   return { apiVersion: 'apps/v1', kind: own.controller, metadata, spec: { replicas, selector, template, ...parallel } };
 }

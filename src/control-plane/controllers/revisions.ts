@@ -1,13 +1,13 @@
 import { memo } from '../../model/collections.ts';
-import type { Labels, PodSpec, Toleration, Volume } from '../../model/objects.ts';
+import { REVISION_HASH, TEMPLATE_HASH } from '../../model/controller.ts';
+import type { Container, Labels, LabelSelector, PodSpec, Toleration, Volume } from '../../model/objects.ts';
 import { sameValue } from '../../model/patch.ts';
 import { activePods, someTemplate } from '../../model/pod.ts';
 import type { Template, Workload } from '../../model/pod.ts';
 import { NETWORK_UNAVAILABLE, NOT_READY, PRESSURES, UNREACHABLE, UNSCHEDULABLE } from '../../model/taints.ts';
-import { workloadsIn } from '../../model/workload-spec.ts';
 import type { Rejected } from '../hooks.ts';
 import type { World } from '../world.ts';
-import { TEMPLATE_HASH, withHash } from './owners.ts';
+import { withHash } from './owners.ts';
 
 /** One version of a workload's pod template. */
 export interface Revision {
@@ -22,7 +22,6 @@ export interface Revision {
   readonly templates: Map<number, Template | Rejected>;
 }
 
-const REVISION_HASH = 'controller-revision-hash';
 const NAME_LETTERS = 'bcdfghjklmnpqrstvwxz2456789';
 
 /** Letters like those that Kubernetes puts in names, the same for the same number. */
@@ -50,9 +49,9 @@ export function withDaemonTolerations(spec: PodSpec): PodSpec {
 }
 
 /** Whether a later path or a Placement has changed the template from the one that its running pods were made of. */
-function isChanged({ document, spec, pods }: Workload): boolean {
+function isChanged({ document, spec, previous, pods }: Workload): boolean {
   if (!document?.previous || !spec?.controller || pods.size === 0) return false;
-  const before = workloadsIn(document.previous).find(({ ref }) => ref.name === spec.ref.name)?.template;
+
   const gist = ({ metadata, spec: pod }: typeof spec.template = {}): unknown => ({
     labels: metadata?.labels,
     ...pod,
@@ -65,11 +64,45 @@ function isChanged({ document, spec, pods }: Workload): boolean {
       ports: ports?.map((port) => ({ protocol: 'TCP', ...port })),
     })),
   });
-  return !sameValue(gist(before), gist(spec.template));
+  return !sameValue(gist(previous?.template), gist(spec.template));
 }
 
 export function statefulName({ spec, ref }: Workload, ordinal: number): string {
   return `${spec?.stateful?.name ?? ref.name}-${ordinal}`;
+}
+
+function newPodLabels(workload: Workload, hash: string, ordinal: number): Labels {
+  const { controller, spec, ref } = workload;
+  const labels: Labels = { ...(spec ? spec.template.metadata?.labels : someTemplate(workload)?.labels) };
+  if (controller.revisionLabel) labels[controller.revisionLabel] = hash;
+  if (controller.runsToCompletion) labels['job-name'] = labels['batch.kubernetes.io/job-name'] = ref.name;
+  if (ordinal >= 0) {
+    labels['statefulset.kubernetes.io/pod-name'] = statefulName(workload, ordinal);
+    labels['apps.kubernetes.io/pod-index'] = String(ordinal);
+  }
+  return labels;
+}
+
+/** The containers that webhooks added to the workload's running pods, and would add to a new one. */
+function injectedContainers(workload: Workload, { containers = [] }: PodSpec): Container[] {
+  const running = workload.spec && !isChanged(workload) ? someTemplate(workload)?.spec.containers : undefined;
+  return running?.filter(({ name }) => !containers.some((each) => each.name === name)) ?? [];
+}
+
+function newPodSpec(workload: Workload): PodSpec {
+  const { nodeName: _, ...own } = (workload.spec ? workload.spec.template.spec : someTemplate(workload)?.spec) ?? {};
+  const injected = injectedContainers(workload, own);
+  const spec = injected.length > 0 ? { ...own, containers: [...(own.containers ?? []), ...injected] } : own;
+  return workload.controller.perNode ? withDaemonTolerations(spec) : spec;
+}
+
+function ownerSelectorOf(workload: Workload, labels: Labels): LabelSelector | undefined {
+  const { spec, controller } = workload;
+  if (!controller.defaultSpread) return undefined;
+  const selector = spec
+    ? (spec.selector ?? { matchLabels: spec.template.metadata?.labels })
+    : someTemplate(workload)?.ownerSelector;
+  return withHash(selector, labels[TEMPLATE_HASH]);
 }
 
 /** Keeps each workload's current revision, and makes pod templates from it. */
@@ -130,36 +163,18 @@ export class Revisions {
 
   #make(workload: Workload, hash: string, ordinal: number): Template | Rejected {
     const { admission, cluster } = this.#world;
-    const running = someTemplate(workload);
-    const own = workload.spec?.template;
-    const labels: Labels = { ...(own ? own.metadata?.labels : running?.labels) };
-    const { nodeName: _, ...written } = (own ? own.spec : running?.spec) ?? {};
-    let spec: PodSpec = written;
-    if (own && running && !isChanged(workload)) {
-      const injected = running.spec.containers?.filter(
-        ({ name }) => !spec.containers?.some((each) => each.name === name),
-      );
-      if (injected?.length) spec = { ...spec, containers: [...(spec.containers ?? []), ...injected] };
-    }
-    const { controller } = workload;
-    if (controller === 'Deployment') labels[TEMPLATE_HASH] = hash;
-    if (controller === 'DaemonSet' || controller === 'StatefulSet') labels[REVISION_HASH] = hash;
-    if (controller === 'DaemonSet') spec = withDaemonTolerations(spec);
-    if (controller === 'Job') labels['job-name'] = labels['batch.kubernetes.io/job-name'] = workload.ref.name;
-    if (ordinal >= 0) {
-      labels['statefulset.kubernetes.io/pod-name'] = statefulName(workload, ordinal);
-      labels['apps.kubernetes.io/pod-index'] = String(ordinal);
-      spec = { ...spec, volumes: this.#volumes(workload, spec, ordinal) };
-    }
+    const labels = newPodLabels(workload, hash, ordinal);
+    const written = newPodSpec(workload);
+    const spec = ordinal < 0 ? written : { ...written, volumes: this.#volumes(workload, written, ordinal) };
     const draft = { namespace: workload.ref.namespace, labels, spec };
     const admitted = admission.admit(draft, (reason) => this.#world.assume(workload.ref, reason));
     if ('rejected' in admitted) return admitted;
-    const selector = workload.spec
-      ? (workload.spec.selector ?? { matchLabels: own?.metadata?.labels })
-      : running?.ownerSelector;
-    const spreads = controller !== 'DaemonSet' && controller !== 'Job';
-    const ownerSelector = spreads ? withHash(selector, labels[TEMPLATE_HASH]) : undefined;
-    return cluster.templates.intern({ workload, labels, spec: admitted, ownerSelector });
+    return cluster.templates.intern({
+      workload,
+      labels,
+      spec: admitted,
+      ownerSelector: ownerSelectorOf(workload, labels),
+    });
   }
 
   /** A StatefulSet pod's volumes. A claim that is not there yet is made from its template, and outlives the pod. */

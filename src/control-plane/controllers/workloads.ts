@@ -1,6 +1,7 @@
 import { makePod } from '../../model/cluster.ts';
 import type { PodInit } from '../../model/cluster.ts';
 import { memo } from '../../model/collections.ts';
+import { TEMPLATE_HASH } from '../../model/controller.ts';
 import type { Node } from '../../model/node.ts';
 import type { PodSpec } from '../../model/objects.ts';
 import { activePods } from '../../model/pod.ts';
@@ -30,9 +31,9 @@ export class Controllers {
 
   /** Makes every pod that a workload lacks. */
   reconcile(workload: Workload): void {
-    if (workload.controller === 'StatefulSet') return this.#syncStatefulSet(workload);
+    if (workload.controller.stableIdentity) return this.#syncStatefulSet(workload);
     if (!workload.spec?.controller) return;
-    if (workload.controller === 'DaemonSet') {
+    if (workload.controller.perNode) {
       const covered = new Set([...workload.pods].map((pod) => pod.pinnedTo));
       for (const node of this.targets(workload))
         if (!covered.has(node.name)) this.create(workload, { pinnedTo: node.name });
@@ -48,7 +49,7 @@ export class Controllers {
 
   /** Such a pod, without adding it. */
   specimen(workload: Workload, init: Partial<PodInit> = {}): Pod | Rejected {
-    const ordinal = workload.controller === 'StatefulSet' ? (workload.spec?.stateful?.start ?? 0) : -1;
+    const ordinal = workload.controller.stableIdentity ? (workload.spec?.stateful?.start ?? 0) : -1;
     const fresh = this.#fresh(workload, { ordinal, ...init });
     return 'rejected' in fresh ? fresh : makePod(fresh);
   }
@@ -70,8 +71,7 @@ export class Controllers {
     const { cluster } = this.#world;
     const { workload } = pod.template;
     cluster.update(pod, { terminating: true, ready: false });
-    // The others must wait for the name, or the node, to be free.
-    const atOnce = ['Deployment', 'ReplicaSet', 'Job', 'Unknown'].includes(workload.controller);
+    const atOnce = workload.controller.replacement === 'at-once';
     const replacement = replace && atOnce ? this.#replacement(pod) : undefined;
     if (replacement) this.#add(workload, replacement);
     if (!pod.node) this.remove(pod, replace);
@@ -83,14 +83,14 @@ export class Controllers {
     const { workload } = pod.template;
     cluster.remove(pod);
     if (!replace) return;
-    if (workload.controller === 'StatefulSet') {
+    if (workload.controller.stableIdentity) {
       cluster.journal.set(
         memo(this.#departed, workload, () => new Map()),
         pod.ordinal,
         pod,
       );
       this.#syncStatefulSet(workload);
-    } else if (workload.controller === 'DaemonSet') {
+    } else if (workload.controller.perNode) {
       const replacement = this.#replacement(pod);
       if (replacement) this.#add(workload, replacement);
     }
@@ -138,7 +138,7 @@ export class Controllers {
   #init(template: Template, init: Partial<PodInit>): PodInit {
     const { workload, labels } = template;
     const { ordinal = -1 } = init;
-    const hash = workload.controller === 'Deployment' ? labels['pod-template-hash'] : undefined;
+    const hash = workload.controller.revisionLabel === TEMPLATE_HASH ? labels[TEMPLATE_HASH] : undefined;
     const name =
       ordinal >= 0
         ? statefulName(workload, ordinal)
@@ -158,15 +158,11 @@ export class Controllers {
     const { cluster, revisions } = this.#world;
     const { workload } = pod.template;
     const { controller } = workload;
-    if (controller === 'None' || controller === 'Static' || workload.nodeBound) return undefined;
+    if (controller.replacement === 'never' || workload.nodeBound) return undefined;
     const { neverReady, ordinal, pinnedTo } = pod;
     const node = cluster.node(pinnedTo);
-    if (controller === 'DaemonSet' && !(node && this.isTarget(workload, node))) return undefined;
-    // A ReplicaSet keeps making its own revision, whereas these two always make the latest.
-    const updates =
-      controller === 'DaemonSet' || (ordinal >= 0 && ordinal >= (workload.spec?.strategy?.partition ?? 0));
-    const outdated = pod.id < revisions.of(workload).since && (updates || controller === 'ReplicaSet');
-    if (outdated)
+    if (controller.perNode && !(node && this.isTarget(workload, node))) return undefined;
+    if (this.#isReplacedWithLatest(pod))
       return this.#fresh(workload, {
         ordinal,
         pinnedTo,
@@ -174,6 +170,13 @@ export class Controllers {
       });
     const template = revisions.successor(pod.template);
     return 'rejected' in template ? template : this.#init(template, { neverReady, ordinal, pinnedTo });
+  }
+
+  /** A StatefulSet keeps the old revision for the ordinals below its partition. */
+  #isReplacedWithLatest({ id, ordinal, template: { workload } }: Pod): boolean {
+    const { replacesWithLatest, stableIdentity } = workload.controller;
+    const heldBack = stableIdentity && ordinal < (workload.spec?.strategy?.partition ?? 0);
+    return replacesWithLatest && !heldBack && id < this.#world.revisions.of(workload).since;
   }
 
   #syncStatefulSet(workload: Workload): void {

@@ -136,7 +136,7 @@ export function taintArbiter({ finding: { object }, scene, draft }: FixContext):
 /** For a DaemonSet: the input's own classes above its present one, lowest first, and then the one for node agents. */
 export function raisePriority(subject: Subject): (Move | undefined)[] {
   const { scene, pod, workload } = subject;
-  if (workload.controller !== 'DaemonSet') return [];
+  if (!workload.controller.perNode) return [];
   const classes = scene.editable
     .of<KubeObject & { value?: number; preemptionPolicy?: string }>('PriorityClass', 'scheduling.k8s.io')
     .map(({ object }) => object)

@@ -123,7 +123,7 @@ export function loosenPdb(context: FixContext): (Move | undefined)[] {
     const { spec, name, selected } = cover;
     const expected = expectedBy(cover, context);
     // The disruption controller can count pods that have no scale only against a whole minAvailable.
-    const scalable = selected.every(({ controller }) => !['None', 'Job', 'DaemonSet', 'Static'].includes(controller));
+    const scalable = selected.every(({ controller }) => controller.scalable);
     if (allowsEviction(spec, expected) && (scalable || typeof spec.minAvailable === 'number')) return undefined;
     const [minAvailable, maxUnavailable] = scalable ? [undefined, 1] : [Math.max(0, expected - 1), undefined];
     return editPdb(

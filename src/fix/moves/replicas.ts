@@ -4,7 +4,7 @@ import { refKey } from '../../model/document.ts';
 import type { Document } from '../../model/document.ts';
 import type { Patch } from '../../model/patch.ts';
 import type { Workload } from '../../model/pod.ts';
-import { workloadsIn } from '../../model/workload-spec.ts';
+import { workloadsIn } from '../../platforms/workload-kinds.ts';
 import { editsBetween } from '../edits.ts';
 import { Cost, subjectOf } from '../move.ts';
 import type { FixContext, Move } from '../move.ts';
@@ -24,7 +24,7 @@ function autoscalerOf(
 export function replicasOf(context: FixContext, workload: Workload): number {
   const autoscaler = autoscalerOf(context, workload);
   if (autoscaler) return Math.max(1, autoscaler.spec.minReplicas ?? 1);
-  if (workload.controller === 'DaemonSet') return workload.pods.size;
+  if (workload.controller.perNode) return workload.pods.size;
   const document = context.scene.written(workload.document);
   const specs = document ? workloadsIn(context.draft.objectOf(document)) : [];
   return specs.find(({ ref }) => ref.name === workload.ref.name)?.replicas ?? workload.replicas;

@@ -6,13 +6,14 @@ import type { Move, Subject } from '../move.ts';
 
 /** Lets an old pod leave before its replacement needs what it holds. */
 export function makeWay({ document, draft, spec, workload }: Subject): (Move | undefined)[] {
-  const { strategy, paths, controller, ref } = spec;
-  if (!paths.strategy || strategy?.type !== 'RollingUpdate' || controller === 'StatefulSet') return [];
+  const { strategy, paths } = spec;
+  const { controller } = workload;
+  if (!paths.strategy || strategy?.type !== 'RollingUpdate' || controller.stableIdentity) return [];
   const path = paths.strategy;
   const written = valueAt(draft.objectOf(document), path) as Record<string, object | undefined> | undefined;
-  const field = ref.kind === 'DeploymentConfig' ? 'rollingParams' : 'rollingUpdate';
+  const field = paths.rolling!.at(-1)!;
   const replicas = spec.replicas ?? workload.replicas;
-  const daemon = controller === 'DaemonSet';
+  const daemon = controller.perNode;
   const spares = scaled(strategy.maxUnavailable, daemon ? 1 : replicas, daemon ? 'up' : 'down') > 0;
   const tradeOff =
     replicas === 1 && !daemon

@@ -1,4 +1,4 @@
-import { TEMPLATE_HASH } from '../../control-plane/controllers/owners.ts';
+import { TEMPLATE_HASH } from '../../model/controller.ts';
 import { BETA_ZONE, HOSTNAME, ZONE } from '../../model/objects.ts';
 import type { LabelSelector, PodAffinity, PodAffinityTerm, TopologySpreadConstraint } from '../../model/objects.ts';
 import { selects } from '../../model/selector.ts';
@@ -142,7 +142,7 @@ function spreadOver(subject: Subject, topologyKey: string): Move | undefined {
 
 export function keepApart(subject: Subject): (Move | undefined)[] {
   // A new rule must not paper over one that is there, but misspelt.
-  if (subject.workload.controller === 'None' || correctSelectors(subject)[0] || correctKeys(subject)[0]) return [];
+  if (subject.workload.controller.bare || correctSelectors(subject)[0] || correctKeys(subject)[0]) return [];
   const zone = subject.scene.nodes.some(({ labels }) => ZONE in labels) ? ZONE : BETA_ZONE;
   return [zone, HOSTNAME].map((key) => spreadOver(subject, key));
 }

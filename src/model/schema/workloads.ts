@@ -5,7 +5,7 @@ import type { IntOrPercent, LabelSelector, PodTemplateSpec } from '../objects.ts
 import { selects } from '../selector.ts';
 import { defineKind } from './kind.ts';
 import type { Kind } from './kind.ts';
-import { conditions, labels, labelSelector, metadata, resources } from './metadata.ts';
+import { conditions, labels, labelSelector, metadata } from './metadata.ts';
 
 const replicas = integer(0);
 const template = pod.podTemplate;
@@ -27,12 +27,12 @@ function checkSelector({
   }
 }
 
-function specOf(shape: Record<string, Decoder>, required = ['template']): Decoder {
+export function templatedSpec(shape: Record<string, Decoder>, required = ['template']): Decoder {
   const misplaced = { names: pod.SCHEDULING_FIELDS, home: ['spec', 'template', 'spec'] };
   return fields({ template, minReadySeconds: integer(0), ...shape }, { required, misplaced, check: checkSelector });
 }
 
-const rollingUpdate = fields<{ maxSurge?: IntOrPercent; maxUnavailable?: IntOrPercent }>(
+export const rollingUpdate = fields<{ maxSurge?: IntOrPercent; maxUnavailable?: IntOrPercent }>(
   { maxSurge: intOrPercent, maxUnavailable: intOrPercent, partition: integer(0) },
   {
     check: ({ maxSurge, maxUnavailable }) => {
@@ -43,61 +43,36 @@ const rollingUpdate = fields<{ maxSurge?: IntOrPercent; maxUnavailable?: IntOrPe
   },
 );
 const updateStrategy = fields({ type: oneOf('RollingUpdate', 'OnDelete'), rollingUpdate });
-const claimTemplate = fields({ metadata, spec: pod.claimSpec });
+export const claimTemplate = fields({ metadata, spec: pod.claimSpec });
 
-const deploymentSpec = specOf({
+export const deploymentSpec = templatedSpec({
   replicas,
   selector: labelSelector,
   paused: flag,
   strategy: fields({ type: oneOf('RollingUpdate', 'Recreate'), rollingUpdate }),
 });
 
-const jobSpec = specOf({
+const jobSpec = templatedSpec({
   parallelism: replicas,
   completions: replicas,
   suspend: flag,
   podReplacementPolicy: text,
 });
 
-const monitoringSpec = fields(
-  {
-    replicas,
-    shards: replicas,
-    image: text,
-    podMetadata: pod.podMetadata,
-    resources,
-    containers: pod.containers,
-    initContainers: pod.containers,
-    nodeSelector: labels,
-    affinity: pod.affinity,
-    tolerations: pod.tolerations,
-    topologySpreadConstraints: pod.topologySpreadConstraints,
-    priorityClassName: text,
-    hostNetwork: flag,
-    volumes: pod.volumes,
-    storage: fields({ volumeClaimTemplate: claimTemplate }),
-  },
-  { ignored: ['volumeMounts'] },
-);
-
-const installedDeployments = list(
-  fields({ name: text, label: labels, spec: deploymentSpec }, { required: ['name', 'spec'] }),
-);
-
-function workload(name: string, spec: Decoder, status?: Decoder): Kind {
+export function defineWorkload(name: string, spec: Decoder, status?: Decoder): Kind {
   const misplaced = { names: pod.SCHEDULING_FIELDS, home: ["the pod's spec"] };
   return defineKind(name, 'Namespaced', status ? { spec, status } : { spec }, { required: ['spec'], misplaced });
 }
 
 export const WORKLOAD_KINDS: Kind[] = [
-  workload('Pod', pod.podSpec, pod.podStatus),
-  workload('Deployment.apps', deploymentSpec),
-  workload('ReplicaSet.apps', specOf({ replicas, selector: labelSelector }, [])),
-  workload('ReplicationController', specOf({ replicas, selector: labels }, [])),
-  workload('DaemonSet.apps', specOf({ selector: labelSelector, updateStrategy })),
-  workload(
+  defineWorkload('Pod', pod.podSpec, pod.podStatus),
+  defineWorkload('Deployment.apps', deploymentSpec),
+  defineWorkload('ReplicaSet.apps', templatedSpec({ replicas, selector: labelSelector }, [])),
+  defineWorkload('ReplicationController', templatedSpec({ replicas, selector: labels }, [])),
+  defineWorkload('DaemonSet.apps', templatedSpec({ selector: labelSelector, updateStrategy })),
+  defineWorkload(
     'StatefulSet.apps',
-    specOf({
+    templatedSpec({
       replicas,
       selector: labelSelector,
       updateStrategy,
@@ -106,29 +81,12 @@ export const WORKLOAD_KINDS: Kind[] = [
       volumeClaimTemplates: list(claimTemplate),
     }),
   ),
-  workload('Job.batch', jobSpec, fields({ succeeded: integer(0), conditions: conditions('Complete', 'Failed') })),
-  workload(
+  defineWorkload('Job.batch', jobSpec, fields({ succeeded: integer(0), conditions: conditions('Complete', 'Failed') })),
+  defineWorkload(
     'CronJob.batch',
     fields(
       { suspend: flag, jobTemplate: fields({ spec: jobSpec }, { required: ['spec'] }) },
       { required: ['jobTemplate'] },
     ),
-  ),
-  workload(
-    'DeploymentConfig.apps.openshift.io',
-    specOf({
-      replicas,
-      selector: labels,
-      paused: flag,
-      strategy: fields({ type: text, rollingParams: rollingUpdate }),
-    }),
-  ),
-  workload(
-    'ClusterServiceVersion.operators.coreos.com',
-    fields({ install: fields({ spec: fields({ deployments: installedDeployments }) }) }, { unknown: 'drop' }),
-    fields({ phase: text }),
-  ),
-  ...['Prometheus', 'PrometheusAgent', 'Alertmanager', 'ThanosRuler'].map((kind) =>
-    workload(`${kind}.monitoring.coreos.com`, monitoringSpec),
   ),
 ];

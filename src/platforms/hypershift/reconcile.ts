@@ -7,7 +7,6 @@ import type { NodeObject } from '../../model/objects.ts';
 import type { Patch } from '../../model/patch.ts';
 import { hasLabels } from '../../model/selector.ts';
 import { listOf } from '../../model/words.ts';
-import { workloadsIn } from '../../model/workload-spec.ts';
 import { Draft } from '../../placement/draft.ts';
 import { OWN_POOL, REQUEST_SERVING } from '../../placement/hosted-profile.ts';
 import type { PlacementSpec } from '../../placement/placement.ts';
@@ -15,6 +14,7 @@ import { isImmutable, selectsWorkload, targetsIn } from '../../placement/target.
 import type { Owner } from '../../placement/target.ts';
 import { generatedFrom } from '../operated.ts';
 import type { Reconciled } from '../operated.ts';
+import { KNOWN_WORKLOADS, workloadsIn } from '../workload-kinds.ts';
 import { controlPlaneOf } from './control-plane.ts';
 import {
   COMPONENT_LABEL,
@@ -53,7 +53,7 @@ export function hostedOwners(documents: Documents): Owner[] {
 /** Hands the HostedCluster's node selector and tolerations down to a component that is in the input. */
 function follow({ object, previous }: Document<HostedCluster>, component: Document): Patch[] {
   if (isImmutable(component)) return [];
-  return targetsIn(component).map(({ paths }) => {
+  return targetsIn(component, KNOWN_WORKLOADS).map(({ paths }) => {
     const draft = new Draft(component.object);
     if (object.spec?.nodeSelector ?? previous?.spec?.nodeSelector) {
       draft.set([...paths.tolerations.slice(0, -1), 'nodeSelector'], object.spec?.nodeSelector);

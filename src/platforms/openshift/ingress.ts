@@ -7,12 +7,12 @@ import { defineKind } from '../../model/schema/kind.ts';
 import type { Kind } from '../../model/schema/kind.ts';
 import { labelSelector } from '../../model/schema/metadata.ts';
 import { tolerations } from '../../model/schema/pod.ts';
-import { workloadsIn } from '../../model/workload-spec.ts';
 import { labelsOf, selectsWorkload } from '../../placement/target.ts';
 import type { Owner } from '../../placement/target.ts';
 import { namesake, pdbFor, reconcileOperand } from '../operated.ts';
 import type { Deployment, Operand, Reconciled } from '../operated.ts';
 import { isCloud } from '../topology/roles.ts';
+import { workloadsIn } from '../workload-kinds.ts';
 import { clusterConfig } from './config.ts';
 
 interface Publishing {

@@ -7,11 +7,11 @@ import { defineKind } from '../../model/schema/kind.ts';
 import type { Kind } from '../../model/schema/kind.ts';
 import { labels, resources } from '../../model/schema/metadata.ts';
 import { affinity, tolerations, topologySpreadConstraints } from '../../model/schema/pod.ts';
-import { workloadsIn } from '../../model/workload-spec.ts';
 import { selectsWorkload } from '../../placement/target.ts';
 import type { Owner } from '../../placement/target.ts';
 import { pdbFor, reconcileOperand } from '../operated.ts';
 import type { Deployment, Operand, Reconciled } from '../operated.ts';
+import { workloadsIn } from '../workload-kinds.ts';
 
 type Config = KubeObject<PodSpec & { managementState?: string; replicas?: number; rolloutStrategy?: string }>;
 

@@ -35,14 +35,14 @@ export function isComponent({ ref, document }: Workload): boolean {
 export function isRunningComponent({ ref, document, controller, pods }: Workload): boolean {
   if (!isPlatformNamespace(ref.namespace)) return false;
   if (!document || isExported(document.object)) return true;
-  if (controller === 'None') return (document.object as PodObject).status?.phase !== undefined;
+  if (controller.bare) return (document.object as PodObject).status?.phase !== undefined;
   for (const pod of pods) if (pod.source) return true;
   return false;
 }
 
 /** Guards, installers and pruners, and the pods of `oc debug`, `kubectl debug` and must-gather. */
 export function isNodeBound({ ref: { kind, namespace, name }, controller, spec }: Workload): boolean {
-  if (controller !== 'None' && controller !== 'Unknown') return false;
+  if (!controller.bare && controller.modelled) return false;
   if (/^openshift-(must-gather|debug)-/.test(namespace)) return true;
   if (STATIC_POD_NAMESPACE.test(namespace))
     return kind === 'ConfigMap' || /(^|-)(guard|installer|revision-pruner)-/.test(name);
@@ -51,10 +51,10 @@ export function isNodeBound({ ref: { kind, namespace, name }, controller, spec }
 
 /** What any node needs, and so an arbiter too: static pods, their guards, and the platform's node agents. */
 export function isEssential({ ref, controller, nodeBound }: Workload): boolean {
-  if (controller === 'Static' || nodeBound) return true;
-  return controller === 'DaemonSet' && NODE_AGENT.test(`${ref.namespace}/${ref.name}`);
+  if (controller.isStatic || nodeBound) return true;
+  return controller.perNode && NODE_AGENT.test(`${ref.namespace}/${ref.name}`);
 }
 
 export function isHostedEtcd(workload: Workload): boolean {
-  return workload.controller === 'StatefulSet' && labelOf(podLabelsOf(workload), COMPONENT_LABEL) === 'etcd';
+  return workload.controller.stableIdentity && labelOf(podLabelsOf(workload), COMPONENT_LABEL) === 'etcd';
 }

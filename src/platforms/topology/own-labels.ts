@@ -12,8 +12,8 @@ import { valueAt } from '../../model/patch.ts';
 import { allContainers } from '../../model/requests.ts';
 import { formatRequirement, requiredNodeTerms, requirementsOf, selects } from '../../model/selector.ts';
 import { listOf } from '../../model/words.ts';
-import { workloadsIn } from '../../model/workload-spec.ts';
 import { namespaceSelectorsIn } from '../openshift/admission.ts';
+import { workloadsIn } from '../workload-kinds.ts';
 import { ARBITER, CONTROL_PLANE, MASTER, WORKER } from './roles.ts';
 
 type Nodes = readonly Document<NodeObject>[];
@@ -66,7 +66,7 @@ export function withOwnNeeds(nodes: Nodes, documents: readonly Document[], assum
     assumeMet(object, requirementsOf({ matchLabels }));
   for (const { ref, controller, template } of documents.flatMap(({ object }) => workloadsIn(object))) {
     const open = assumeMet(ref, nodeRequirements(template.spec ?? {}));
-    for (const { key, values } of controller === 'DaemonSet' ? open : [])
+    for (const { key, values } of controller?.perNode ? open : [])
       if (!reserved.has(key)) labels[key] ??= values?.[0] ?? '';
     for (const name of extendedResources(template.spec ?? {})) {
       resources[name] = '1Ti';

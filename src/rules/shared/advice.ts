@@ -22,7 +22,7 @@ const BY_PLUGIN: Record<string, string> = {
 
 /** What to change so that a stuck pod has a node. */
 export function adviceFor({ plugin, lacksCapacity }: UnschedulableReason, workload?: Workload): string {
-  if (lacksCapacity && workload?.controller === 'DaemonSet')
+  if (lacksCapacity && workload?.controller.perNode)
     return 'Give it a higher priority, so that it displaces a pod that can move.';
   return BY_PLUGIN[plugin] ?? BY_PLUGIN['PreFilter']!;
 }

@@ -29,7 +29,7 @@ export function lossViolations(world: World, lost: readonly Node[]): [Rule, Viol
   for (const workload of unique(lost.flatMap(({ pods }) => pods.map(({ template }) => template.workload)))) {
     const ready = [...workload.pods].filter((pod) => pod.ready);
     const taken = ready.filter(({ node }) => isLost(node!));
-    if (!taken[0] || staysOnNode(workload) || workload.controller === 'Job') continue;
+    if (!taken[0] || staysOnNode(workload) || workload.controller.runsToCompletion) continue;
     const left = ready.length - taken.length;
     const needed = quorumSize(world, workload);
     const shared = {

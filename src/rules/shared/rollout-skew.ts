@@ -1,5 +1,5 @@
-import { TEMPLATE_HASH } from '../../control-plane/controllers/owners.ts';
 import type { World } from '../../control-plane/world.ts';
+import { TEMPLATE_HASH } from '../../model/controller.ts';
 import { activePods, someTemplate } from '../../model/pod.ts';
 import type { Spread, Workload } from '../../model/pod.ts';
 import { rollingLimits } from '../../scenario/rollout/deployment.ts';
@@ -21,7 +21,7 @@ function soleDomain(workload: Workload, { topology }: Spread): string | undefine
 export function rolloutSkewViolations(world: World, workload: Workload, { steps, strict }: Effort): Violation[] {
   const strategy = rollingStrategy(workload);
   const template = someTemplate(workload);
-  if (workload.controller !== 'Deployment' || strategy?.type !== 'RollingUpdate' || !template) return [];
+  if (workload.controller.rollout !== 'replica-sets' || strategy?.type !== 'RollingUpdate' || !template) return [];
   const { replicas } = workload;
   const { surge } = rollingLimits(strategy, replicas);
   const hard = template.spread.filter(isHard);

@@ -17,7 +17,7 @@ interface Convention {
 function writtenTolerations(workload: Workload): Toleration[] {
   const { document, controller } = workload;
   const { tolerations = [] } = podSpecOf(workload);
-  const admitted = !document || (controller === 'None' && isExported(document.object));
+  const admitted = !document || (controller.bare && isExported(document.object));
   return admitted ? tolerations.filter(({ key }) => key !== 'node.kubernetes.io/memory-pressure') : tolerations;
 }
 

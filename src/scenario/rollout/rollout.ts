@@ -14,13 +14,9 @@ import { pendingProblems, scheduleTask, waitingPods } from '../scheduling.ts';
 import { daemonUpdate, rollDaemonSet } from './daemon-set.ts';
 import { rollDeployment } from './deployment.ts';
 import { rollStatefulSet } from './stateful-set.ts';
-import type { Roller, Rolling } from './strategy.ts';
+import type { Roller } from './strategy.ts';
 
-const ROLLERS: Partial<Record<Workload['controller'], (rolling: Rolling) => Roller>> = {
-  Deployment: rollDeployment,
-  StatefulSet: rollStatefulSet,
-  DaemonSet: rollDaemonSet,
-};
+const ROLLERS = { 'replica-sets': rollDeployment, ordinals: rollStatefulSet, nodes: rollDaemonSet };
 
 /** The strategy by which a change of template replaces the workload's pods, if it does and is in the input. */
 export function rollingStrategy(workload: Workload): Strategy | undefined {
@@ -66,7 +62,7 @@ export class Rollout implements Phase {
     // Any waiting pod may take the room that an old pod leaves.
     this.#woken = new Set(hopefuls(world));
     const rolling = { world, workload, strategy: rollingStrategy(workload)!, isOld: (pod: Pod) => pod.id < since };
-    this.#roller = ROLLERS[workload.controller]!(rolling);
+    this.#roller = ROLLERS[workload.controller.rollout!](rolling);
     this.#roller.sync();
   }
 
@@ -108,7 +104,7 @@ export class Rollout implements Phase {
 
 function newPods(world: World, workload: Workload, old: readonly Pod[]): Pod[] | undefined {
   const pods: Pod[] = [];
-  const same = workload.controller === 'StatefulSet' ? undefined : world.controllers.specimen(workload);
+  const same = workload.controller.stableIdentity ? undefined : world.controllers.specimen(workload);
   for (const { ordinal } of old) {
     const pod = same ?? world.controllers.specimen(workload, { ordinal });
     if ('rejected' in pod || pod.nodeName !== undefined) return undefined;
@@ -136,17 +132,16 @@ function fitsEveryNode(world: World, workload: Workload, old: readonly Pod[], fr
 export function surelyRollsOut(world: World, workload: Workload): boolean {
   const old = [...workload.pods];
   // A node agent that is not Ready is simply replaced first, unless its replacement would be no better.
-  const orderly =
-    workload.controller === 'DaemonSet'
-      ? !world.revisions.of(workload).neverReady && old.every(({ node, terminating }) => node && !terminating)
-      : old.length === workload.replicas && old.every(({ ready }) => ready);
+  const orderly = workload.controller.perNode
+    ? !world.revisions.of(workload).neverReady && old.every(({ node, terminating }) => node && !terminating)
+    : old.length === workload.replicas && old.every(({ ready }) => ready);
   if (!orderly) return false;
   if (old.length === 0) return true;
   return world.trial(() => {
     world.revisions.restart(workload);
     const fresh = newPods(world, workload, old);
     if (!fresh) return false;
-    if (workload.controller === 'DaemonSet') return fitsEveryNode(world, workload, old, fresh[0]!);
+    if (workload.controller.perNode) return fitsEveryNode(world, workload, old, fresh[0]!);
     const bounds = new Bounds(world, [...fresh, ...hopefuls(world)], old);
     return fresh.every((pod) => bounds.alwaysPlaced(pod));
   });
