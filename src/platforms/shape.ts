@@ -4,7 +4,7 @@ import { makeNode } from '../model/node.ts';
 import { listOf } from '../model/words.ts';
 import { componentsOf } from './openshift/components.ts';
 import { clusterConfig } from './openshift/config.ts';
-import { agentConfigIn, installConfigsIn } from './openshift/install-config.ts';
+import { agentConfigIn, installConfigsIn } from './openshift/installer/install-config.ts';
 import { inProfile } from './openshift/profiles.ts';
 import { withSchedulableMasters } from './openshift/schedulable-masters.ts';
 import type { Expansion, PlatformOptions } from './platform.ts';

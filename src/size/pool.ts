@@ -6,7 +6,7 @@ import { InputError } from '../model/errors.ts';
 import type { Node } from '../model/node.ts';
 import { hasLabels, labelOf, parseLabels } from '../model/selector.ts';
 import { listOf } from '../model/words.ts';
-import { installConfigsIn } from '../platforms/openshift/install-config.ts';
+import { installConfigsIn } from '../platforms/openshift/installer/install-config.ts';
 import { designIn, topologiesIn } from '../platforms/topology/design.ts';
 import { POOL_ANNOTATION } from '../platforms/topology/nodes.ts';
 import { isArbiter, isMaster } from '../platforms/topology/roles.ts';

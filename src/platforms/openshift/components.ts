@@ -12,9 +12,9 @@ import { controlledObjects, NODE_CRITICAL, nodePod, pdbObject } from './componen
 import type { Component } from './component.ts';
 import { clusterConfig, CONFIG_GROUP } from './config.ts';
 import { defaultRouter } from './ingress.ts';
-import { installConfigsIn } from './install-config.ts';
-import type { InstallConfig } from './install-config.ts';
-import { platformOf } from './install-topology.ts';
+import { installConfigsIn } from './installer/install-config.ts';
+import type { InstallConfig } from './installer/install-config.ts';
+import { platformOf } from './installer/install-topology.ts';
 import { defaultRegistry } from './registry.ts';
 
 const INFRA_NAMESPACES: Record<string, string> = { BareMetal: 'kni' };

@@ -3,7 +3,7 @@ import type { Decoder } from '../../model/decode.ts';
 import { defineKind } from '../../model/schema/kind.ts';
 import type { Kind } from '../../model/schema/kind.ts';
 import { TOPOLOGY_KIND } from '../topology/topology.ts';
-import { AGENT_CONFIG_KIND, INSTALL_CONFIG_KIND } from './install-config.ts';
+import { AGENT_CONFIG_KIND, INSTALL_CONFIG_KIND } from './installer/install-config.ts';
 
 function config(name: string, part: 'spec' | 'status', shape: Record<string, Decoder>): Kind {
   return defineKind(name, 'Cluster', { [part]: fields(shape, { unknown: 'drop' }) }, { unknown: 'drop' });

@@ -1,10 +1,10 @@
-import { anyText, fields, integer, isRecord, list } from '../../model/decode.ts';
-import type { Decoder } from '../../model/decode.ts';
-import type { Document, Documents } from '../../model/document.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import { defineKind } from '../../model/schema/kind.ts';
-import type { Kind } from '../../model/schema/kind.ts';
-import { PROVIDERS } from '../topology/topology.ts';
+import { anyText, fields, integer, isRecord, list } from '../../../model/decode.ts';
+import type { Decoder } from '../../../model/decode.ts';
+import type { Document, Documents } from '../../../model/document.ts';
+import type { KubeObject } from '../../../model/objects.ts';
+import { defineKind } from '../../../model/schema/kind.ts';
+import type { Kind } from '../../../model/schema/kind.ts';
+import { PROVIDERS } from '../../topology/topology.ts';
 
 export interface Host {
   name?: string;

@@ -1,9 +1,9 @@
-import { CLUSTER_REF } from '../../model/document.ts';
-import type { Document, NotModelled } from '../../model/document.ts';
-import { REGION, ROLE_PREFIX } from '../../model/objects.ts';
-import { noSchedule } from '../topology/roles.ts';
-import { PROVIDERS } from '../topology/topology.ts';
-import type { Pool, Role, Topology } from '../topology/topology.ts';
+import { CLUSTER_REF } from '../../../model/document.ts';
+import type { Document, NotModelled } from '../../../model/document.ts';
+import { REGION, ROLE_PREFIX } from '../../../model/objects.ts';
+import { noSchedule } from '../../topology/roles.ts';
+import { PROVIDERS } from '../../topology/topology.ts';
+import type { Pool, Role, Topology } from '../../topology/topology.ts';
 import type { AgentConfig, Host, InstallConfig, MachinePool, PlatformSettings } from './install-config.ts';
 import { machineSize } from './machine-size.ts';
 

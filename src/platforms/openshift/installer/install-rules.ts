@@ -1,8 +1,8 @@
-import { unique } from '../../model/collections.ts';
-import { count, listOf } from '../../model/words.ts';
-import { ARBITER_PROVIDERS, fault } from '../topology/faults.ts';
-import type { Fault } from '../topology/faults.ts';
-import { ARCHITECTURES } from '../topology/topology.ts';
+import { unique } from '../../../model/collections.ts';
+import { count, listOf } from '../../../model/words.ts';
+import { ARBITER_PROVIDERS, fault } from '../../topology/faults.ts';
+import type { Fault } from '../../topology/faults.ts';
+import { ARCHITECTURES } from '../../topology/topology.ts';
 import type { AgentConfig, Host, InstallConfig } from './install-config.ts';
 import { defaultedPools, HOST_ROLES, hostsByRole, platformOf, replicasByRole } from './install-topology.ts';
 import type { Defaulted, HostRole } from './install-topology.ts';

@@ -1,4 +1,4 @@
-import type { Pool } from '../topology/topology.ts';
+import type { Pool } from '../../topology/topology.ts';
 import type { MachineSettings } from './install-config.ts';
 
 /** Gibibytes for each thread, by the letter or word that names an instance family. */
