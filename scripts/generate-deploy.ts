@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { LISTED_KINDS } from '../src/input/live/resources.ts';
 import { groupBy } from '../src/model/collections.ts';
-import { STATUS_SCHEMA } from '../src/operator/status-schema.ts';
+import { STATUS_SCHEMA } from '../src/operator/write/status-schema.ts';
 import { PLACEMENT_SCHEMA } from '../src/placement/json-schema.ts';
 import { TOPOLOGY_SCHEMA } from '../src/platforms/topology/json-schema.ts';
 import { toYaml } from '../src/report/data/data.ts';

@@ -3,17 +3,17 @@ import { backoffMs, Client, messageOf } from '../input/live/client.ts';
 import type { ApiResource } from '../input/live/resources.ts';
 import type { Document, Input } from '../model/document.ts';
 import { applyEdits } from '../model/patch.ts';
-import { Fence, now } from './fence.ts';
+import { Fence, now } from './leader/fence.ts';
 import { createLogger } from './log.ts';
 import type { Logger } from './log.ts';
 import { startWorker } from './messages.ts';
 import type { CheckResult, ControllerSettings, FromController } from './messages.ts';
-import { Mirror, PLACEMENTS } from './mirror.ts';
-import { Reconciler } from './reconciler.ts';
-import type { PassResult } from './reconciler.ts';
-import { readyOf } from './status.ts';
-import type { StoredPlacement } from './status.ts';
-import { Writer } from './writer.ts';
+import { Mirror, PLACEMENTS } from './watch/mirror.ts';
+import { Reconciler } from './write/reconciler.ts';
+import type { PassResult } from './write/reconciler.ts';
+import { readyOf } from './write/status.ts';
+import type { StoredPlacement } from './write/status.ts';
+import { Writer } from './write/writer.ts';
 
 /** These change all the time and seldom alter a decision, so they wait for the next periodic pass. */
 const BUSY_KINDS =

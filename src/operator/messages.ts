@@ -1,7 +1,7 @@
 import { Worker } from 'node:worker_threads';
 import type { ClusterAccess } from '../input/options.ts';
 import type { Document, Input } from '../model/document.ts';
-import type { PassResult } from './reconciler.ts';
+import type { PassResult } from './write/reconciler.ts';
 
 /**
  * The main thread keeps the Lease and answers HTTP. A simulation of a large cluster takes seconds and cannot yield,

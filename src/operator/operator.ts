@@ -4,15 +4,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '../input/live/client.ts';
 import type { ClusterAccess } from '../input/options.ts';
 import { InputError } from '../model/errors.ts';
-import { PodWebhook } from './admission.ts';
-import { Election } from './election.ts';
-import { Fence } from './fence.ts';
+import { Election } from './leader/election.ts';
+import { Fence } from './leader/fence.ts';
 import { createLogger } from './log.ts';
 import { startWorker } from './messages.ts';
 import type { FromController, ToController } from './messages.ts';
-import { Metrics } from './metrics.ts';
-import { healthServer, listen, webhookServer } from './servers.ts';
-import type { Address, KeyPairFiles } from './servers.ts';
+import { PodWebhook } from './serve/admission.ts';
+import { Metrics } from './serve/metrics.ts';
+import { healthServer, listen, webhookServer } from './serve/servers.ts';
+import type { Address, KeyPairFiles } from './serve/servers.ts';
 
 export interface OperatorOptions extends ClusterAccess {
   /** Where the Lease is. The operator watches every namespace. */

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { identityOf } from '../../src/model/overlay.ts';
-import { APPLIED } from '../../src/operator/additions.ts';
-import { PodWebhook } from '../../src/operator/admission.ts';
-import { decide } from '../../src/operator/decide.ts';
+import { APPLIED } from '../../src/operator/decide/additions.ts';
+import { decide } from '../../src/operator/decide/decide.ts';
+import { PodWebhook } from '../../src/operator/serve/admission.ts';
 import { deployment, inputOf, node, pod, running } from '../support/objects.ts';
 import { placement } from './support.ts';
 

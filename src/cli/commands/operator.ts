@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from 'commander';
 import type { Command } from 'commander';
 import type { OperatorOptions } from '../../operator/operator.ts';
-import type { Address } from '../../operator/servers.ts';
+import type { Address } from '../../operator/serve/servers.ts';
 import { wholeNumber, withExamples, withKubeconfig } from '../flags.ts';
 
 function address(text: string): Address {

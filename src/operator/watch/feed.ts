@@ -1,14 +1,14 @@
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApiError, backoffMs, hasStatus, messageOf } from '../input/live/client.ts';
-import type { ApiObject, Client } from '../input/live/client.ts';
-import { listResource, pathOf } from '../input/live/resources.ts';
-import type { ApiResource } from '../input/live/resources.ts';
-import { decodeStored } from '../input/live/stored.ts';
-import type { Stored } from '../input/live/stored.ts';
-import { qualifiedName } from '../model/document.ts';
-import { sameValue } from '../model/patch.ts';
-import type { Logger } from './log.ts';
+import { ApiError, backoffMs, hasStatus, messageOf } from '../../input/live/client.ts';
+import type { ApiObject, Client } from '../../input/live/client.ts';
+import { listResource, pathOf } from '../../input/live/resources.ts';
+import type { ApiResource } from '../../input/live/resources.ts';
+import { decodeStored } from '../../input/live/stored.ts';
+import type { Stored } from '../../input/live/stored.ts';
+import { qualifiedName } from '../../model/document.ts';
+import { sameValue } from '../../model/patch.ts';
+import type { Logger } from '../log.ts';
 
 export interface FeedEntry extends Stored {
   /** Kept only for Placements, whose status and generation the operator needs. */

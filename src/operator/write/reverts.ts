@@ -1,7 +1,7 @@
-import { refKey, refOf } from '../model/document.ts';
-import { sameIntent } from './additions.ts';
-import type { Addition } from './additions.ts';
-import type { PlannedWrite } from './decide.ts';
+import { refKey, refOf } from '../../model/document.ts';
+import { sameIntent } from '../decide/additions.ts';
+import type { Addition } from '../decide/additions.ts';
+import type { PlannedWrite } from '../decide/decide.ts';
 
 /** The same write this often, each within `WINDOW_MS` of the last, means that someone keeps undoing it. */
 const MOST_WRITES = 3;

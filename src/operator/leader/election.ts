@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasStatus, messageOf } from '../input/live/client.ts';
-import type { ApiObject, Client } from '../input/live/client.ts';
-import { pathOf } from '../input/live/resources.ts';
+import { hasStatus, messageOf } from '../../input/live/client.ts';
+import type { ApiObject, Client } from '../../input/live/client.ts';
+import { pathOf } from '../../input/live/resources.ts';
+import type { Logger } from '../log.ts';
 import { now } from './fence.ts';
 import type { Fence } from './fence.ts';
-import type { Logger } from './log.ts';
 
 const LEASE_NAME = 'stowage-operator';
 const LEASES = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' };

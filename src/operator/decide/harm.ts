@@ -1,17 +1,17 @@
-import { Checker } from '../check/checker.ts';
-import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
-import type { World } from '../control-plane/world.ts';
-import { refKey } from '../model/document.ts';
-import type { Document, ObjectRef } from '../model/document.ts';
-import { activePods } from '../model/pod.ts';
-import type { Workload } from '../model/pod.ts';
-import { seeded } from '../model/random.ts';
-import { count } from '../model/words.ts';
-import { prepare } from '../prepare/prepare.ts';
-import { usesDefaultScheduler } from '../rules/shared/advice.ts';
-import { wouldNotReturn } from '../rules/would-not-return.ts';
-import { convergence } from '../scenario/converge.ts';
-import { play } from '../scenario/run.ts';
+import { Checker } from '../../check/checker.ts';
+import { whyUnschedulable } from '../../control-plane/unschedulable-reason.ts';
+import type { World } from '../../control-plane/world.ts';
+import { refKey } from '../../model/document.ts';
+import type { Document, ObjectRef } from '../../model/document.ts';
+import { activePods } from '../../model/pod.ts';
+import type { Workload } from '../../model/pod.ts';
+import { seeded } from '../../model/random.ts';
+import { count } from '../../model/words.ts';
+import { prepare } from '../../prepare/prepare.ts';
+import { usesDefaultScheduler } from '../../rules/shared/advice.ts';
+import { wouldNotReturn } from '../../rules/would-not-return.ts';
+import { convergence } from '../../scenario/converge.ts';
+import { play } from '../../scenario/run.ts';
 
 /** A running workload that is left with nowhere to go. */
 export interface Harm {

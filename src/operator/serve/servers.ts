@@ -5,10 +5,10 @@ import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { createSecureContext } from 'node:tls';
-import { messageOf } from '../input/live/client.ts';
-import { InputError } from '../model/errors.ts';
+import { messageOf } from '../../input/live/client.ts';
+import { InputError } from '../../model/errors.ts';
+import type { Logger } from '../log.ts';
 import type { PodWebhook } from './admission.ts';
-import type { Logger } from './log.ts';
 import type { Metrics } from './metrics.ts';
 
 export interface Address {

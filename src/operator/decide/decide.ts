@@ -1,9 +1,9 @@
-import { compareText, unique } from '../model/collections.ts';
-import { refKey, refOf } from '../model/document.ts';
-import type { Document } from '../model/document.ts';
-import type { KubeObject } from '../model/objects.ts';
-import { sameValue } from '../model/patch.ts';
-import type { PlacementResult } from '../placement/policy.ts';
+import { compareText, unique } from '../../model/collections.ts';
+import { refKey, refOf } from '../../model/document.ts';
+import type { Document } from '../../model/document.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import { sameValue } from '../../model/patch.ts';
+import type { PlacementResult } from '../../placement/policy.ts';
 import { recordOf, rewrite, sameIntent } from './additions.ts';
 import type { Addition } from './additions.ts';
 import { newHarm } from './harm.ts';

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApiError, hasStatus, messageOf } from '../input/live/client.ts';
-import { discover } from '../input/live/resources.ts';
-import type { ApiResource } from '../input/live/resources.ts';
-import { failureGap, forbiddenGap, toInput } from '../input/live/stored.ts';
-import { compareText } from '../model/collections.ts';
-import { groupOf } from '../model/document.ts';
-import type { Input } from '../model/document.ts';
-import type { KubeObject } from '../model/objects.ts';
+import { ApiError, hasStatus, messageOf } from '../../input/live/client.ts';
+import { discover } from '../../input/live/resources.ts';
+import type { ApiResource } from '../../input/live/resources.ts';
+import { failureGap, forbiddenGap, toInput } from '../../input/live/stored.ts';
+import { compareText } from '../../model/collections.ts';
+import { groupOf } from '../../model/document.ts';
+import type { Input } from '../../model/document.ts';
+import type { KubeObject } from '../../model/objects.ts';
 import { Feed } from './feed.ts';
 import type { FeedEntry, FeedOptions } from './feed.ts';
 

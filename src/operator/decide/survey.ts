@@ -1,13 +1,13 @@
-import { autoscaledKeys } from '../model/autoscaler.ts';
-import { memo } from '../model/collections.ts';
-import { controllerOf, Documents, refKey, refOf } from '../model/document.ts';
-import type { Document } from '../model/document.ts';
-import type { KubeObject, NodeObject } from '../model/objects.ts';
-import { isConditionTaint } from '../model/taints.ts';
-import type { PlacementResult } from '../placement/policy.ts';
-import { isExclusiveTaint } from '../placement/pool.ts';
-import { KNOWN_WORKLOADS } from '../platforms/workload-kinds.ts';
-import { evaluatePlacements } from '../prepare/policy.ts';
+import { autoscaledKeys } from '../../model/autoscaler.ts';
+import { memo } from '../../model/collections.ts';
+import { controllerOf, Documents, refKey, refOf } from '../../model/document.ts';
+import type { Document } from '../../model/document.ts';
+import type { KubeObject, NodeObject } from '../../model/objects.ts';
+import { isConditionTaint } from '../../model/taints.ts';
+import type { PlacementResult } from '../../placement/policy.ts';
+import { isExclusiveTaint } from '../../placement/pool.ts';
+import { KNOWN_WORKLOADS } from '../../platforms/workload-kinds.ts';
+import { evaluatePlacements } from '../../prepare/policy.ts';
 import { recordOf, strip, TAINTS, toAdditions } from './additions.ts';
 import type { Addition } from './additions.ts';
 

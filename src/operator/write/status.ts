@@ -1,9 +1,9 @@
-import type { ApiObject } from '../input/live/client.ts';
-import { compareText } from '../model/collections.ts';
-import { refKey } from '../model/document.ts';
-import type { ObjectRef } from '../model/document.ts';
-import { count } from '../model/words.ts';
-import type { PlacementVerdict } from './decide.ts';
+import type { ApiObject } from '../../input/live/client.ts';
+import { compareText } from '../../model/collections.ts';
+import { refKey } from '../../model/document.ts';
+import type { ObjectRef } from '../../model/document.ts';
+import { count } from '../../model/words.ts';
+import type { PlacementVerdict } from '../decide/decide.ts';
 
 export type Reason = 'Applied' | 'Invalid' | 'HeldBack' | 'Contested' | 'WriteFailed';
 

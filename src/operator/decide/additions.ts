@@ -1,10 +1,10 @@
-import { fields, integer, isRecord, list, text } from '../model/decode.ts';
-import type { FieldPath } from '../model/document.ts';
-import type { KubeObject } from '../model/objects.ts';
-import { applyEdits, sameValue, valueAt } from '../model/patch.ts';
-import type { Edit } from '../model/patch.ts';
-import { labelOf } from '../model/selector.ts';
-import { exclusiveTaint } from '../placement/pool.ts';
+import { fields, integer, isRecord, list, text } from '../../model/decode.ts';
+import type { FieldPath } from '../../model/document.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import { applyEdits, sameValue, valueAt } from '../../model/patch.ts';
+import type { Edit } from '../../model/patch.ts';
+import { labelOf } from '../../model/selector.ts';
+import { exclusiveTaint } from '../../placement/pool.ts';
 
 /** Holds the object's Additions as JSON. It is written with them, so the two cannot drift apart in a crash. */
 export const APPLIED = 'stowage.dev/applied';

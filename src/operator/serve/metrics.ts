@@ -1,6 +1,6 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { CheckResult } from './messages.ts';
-import type { PassResult } from './reconciler.ts';
+import type { CheckResult } from '../messages.ts';
+import type { PassResult } from '../write/reconciler.ts';
 
 export class Metrics {
   readonly registry = new Registry();

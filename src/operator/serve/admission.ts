@@ -1,9 +1,9 @@
-import { isRecord } from '../model/decode.ts';
-import { Documents } from '../model/document.ts';
-import type { Document } from '../model/document.ts';
-import type { PodObject } from '../model/objects.ts';
-import { applyEdits, valueAt } from '../model/patch.ts';
-import { podEditor } from '../placement/admit.ts';
+import { isRecord } from '../../model/decode.ts';
+import { Documents } from '../../model/document.ts';
+import type { Document } from '../../model/document.ts';
+import type { PodObject } from '../../model/objects.ts';
+import { applyEdits, valueAt } from '../../model/patch.ts';
+import { podEditor } from '../../placement/admit.ts';
 
 interface AdmissionRequest {
   uid: string;

@@ -1,18 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { backoffMs, hasStatus, messageOf } from '../input/live/client.ts';
-import type { ApiObject, Client } from '../input/live/client.ts';
-import { pathOf } from '../input/live/resources.ts';
-import { decodeStored } from '../input/live/stored.ts';
-import { unique } from '../model/collections.ts';
-import { isRecord } from '../model/decode.ts';
-import type { KubeObject } from '../model/objects.ts';
-import { sameValue } from '../model/patch.ts';
-import { recordOf, rewrite } from './additions.ts';
-import type { PlannedWrite } from './decide.ts';
-import type { Fence } from './fence.ts';
-import type { Logger } from './log.ts';
-import type { Mirror } from './mirror.ts';
-import { DELETION_COST } from './strays.ts';
+import { backoffMs, hasStatus, messageOf } from '../../input/live/client.ts';
+import type { ApiObject, Client } from '../../input/live/client.ts';
+import { pathOf } from '../../input/live/resources.ts';
+import { decodeStored } from '../../input/live/stored.ts';
+import { unique } from '../../model/collections.ts';
+import { isRecord } from '../../model/decode.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import { sameValue } from '../../model/patch.ts';
+import { recordOf, rewrite } from '../decide/additions.ts';
+import type { PlannedWrite } from '../decide/decide.ts';
+import { DELETION_COST } from '../decide/scale-down.ts';
+import type { Fence } from '../leader/fence.ts';
+import type { Logger } from '../log.ts';
+import type { Mirror } from '../watch/mirror.ts';
 
 /** The decision rests on something that has changed since, so it must be made again. Nothing is wrong. */
 export class Stale extends Error {}
