@@ -19,6 +19,9 @@ const CORE = [
 ];
 const LAYERS = [...CORE, 'input', 'edit', 'report', 'operator', 'cli'];
 
+// The library's `parse`, with all that it imports, must be fit to bundle for a browser.
+const PARSING = '^src/input/(parse/|dumps/|(collection|limits|options)[.]ts)';
+
 const forbidden = [
   ...LAYERS.map((layer, at) => ({
     name: `${layer}-imports-only-from-above`,
@@ -32,6 +35,8 @@ const forbidden = [
   },
   { name: 'every-folder-is-a-layer', from: {}, to: { path: '^src/[^/]+/', pathNot: `^src/(${LAYERS.join('|')})/` } },
   { name: 'core-is-pure', from: { path: `^src/(${CORE.join('|')})/` }, to: { pathNot: '^src/' } },
+  { name: 'parsing-uses-no-node-module', from: { path: PARSING }, to: { dependencyTypes: ['core'] } },
+  { name: 'parsing-reads-no-files', from: { path: PARSING }, to: { path: '^src/input/', pathNot: PARSING } },
 ].map((rule) => ({ ...rule, severity: 'error' }));
 
 const { output } = await cruise(['src'], {

@@ -117,29 +117,32 @@ export class Manifests {
   }
 }
 
-/** Writes every file beside its old self first, so that a failure changes none, and then renames them into place. */
-export function replaceFiles(rewrites: readonly Rewrite[]): void {
-  const staged: [string, string][] = [];
+/** Writes the new text to a temporary file in the same folder, and adds that file and its target to `pending`. */
+function writeTemporary({ file, path = file, encoding, before, after }: Rewrite, pending: [string, string][]): void {
+  const refuse = (problem: string): InputError =>
+    new InputError(`${problem}, so no file was written`, { file, line: 0 });
+  if (!readFileSync(path).equals(encode(before, encoding))) throw refuse('it changed while Stowage was working');
+  const temporary = join(dirname(path), `.${basename(path)}.${process.pid}.stowage`);
+  const { mode, uid, gid } = statSync(path);
   try {
-    for (const { file, path = file, encoding, before, after } of rewrites) {
-      const refuse = (problem: string): InputError =>
-        new InputError(`${problem}, so no file was written`, { file, line: 0 });
-      if (!readFileSync(path).equals(encode(before, encoding))) throw refuse('it changed while Stowage was working');
-      const temporary = join(dirname(path), `.${basename(path)}.${process.pid}.stowage`);
-      const { mode, uid, gid } = statSync(path);
-      try {
-        accessSync(path, constants.W_OK);
-        writeFileSync(temporary, '', { flag: 'wx', mode: 0o600 });
-        staged.push([temporary, path]);
-        writeFileSync(temporary, encode(after, encoding), { flush: true });
-        if (process.getuid?.() === 0) chownSync(temporary, uid, gid);
-        chmodSync(temporary, mode);
-      } catch (error) {
-        throw refuse(`it cannot be replaced (${(error as NodeJS.ErrnoException).code})`);
-      }
-    }
-    for (const [temporary, path] of staged) renameSync(temporary, path);
+    accessSync(path, constants.W_OK);
+    writeFileSync(temporary, '', { flag: 'wx', mode: 0o600 });
+    pending.push([temporary, path]);
+    writeFileSync(temporary, encode(after, encoding), { flush: true });
+    if (process.getuid?.() === 0) chownSync(temporary, uid, gid);
+    chmodSync(temporary, mode);
+  } catch (error) {
+    throw refuse(`it cannot be replaced (${(error as NodeJS.ErrnoException).code})`);
+  }
+}
+
+/** Writes all the temporary files before it renames any into place, so that a failed write changes no manifest. */
+export function replaceFiles(rewrites: readonly Rewrite[]): void {
+  const pending: [string, string][] = [];
+  try {
+    for (const rewrite of rewrites) writeTemporary(rewrite, pending);
+    for (const [temporary, path] of pending) renameSync(temporary, path);
   } finally {
-    for (const [temporary] of staged) rmSync(temporary, { force: true });
+    for (const [temporary] of pending) rmSync(temporary, { force: true });
   }
 }

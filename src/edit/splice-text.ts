@@ -12,6 +12,12 @@ export interface Style {
   json: boolean;
 }
 
+/** The text being edited, with its style. */
+export interface StyledText {
+  text: string;
+  style: Style;
+}
+
 export function yamlStyleOf(text: string): Style {
   const [, outer = '', inner = '  '] = /^( *)[^\s#-].*[:{] *\r?\n\1( +)[^\s#-]/m.exec(text) ?? [];
   return {
@@ -109,7 +115,7 @@ export function commentsIn(text: string, from = 0, to = text.length): string[] {
 }
 
 /** Replaces a range. The comments that it held move to lines of their own, above. */
-export function replaceRange(text: string, from: number, to: number, by: string, { eol }: Style): string {
+export function replaceRange({ text, style: { eol } }: StyledText, from: number, to: number, by: string): string {
   const line = lineStart(text, from);
   const [pad] = /^ */.exec(text.slice(line, lineEnd(text, line)))!;
   const comments = commentsIn(text, from, to).map((comment) => pad + comment + eol);

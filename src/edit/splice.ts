@@ -4,19 +4,13 @@ import type { CST, Document, Node, Pair, YAMLMap, YAMLSeq } from 'yaml';
 import { applyEdits, valueAt } from '../model/patch.ts';
 import type { Edit } from '../model/patch.ts';
 import { block, endOf, inline, lineEnd, lineStart, padBefore, replaceRange, startOf, unfolded } from './splice-text.ts';
-import type { Style } from './splice-text.ts';
+import type { Style, StyledText } from './splice-text.ts';
 
 /** The text cannot take the edit. The message ends the sentence "It would mend it, but…". */
 export class SpliceError extends Error {}
 
 type Collection = YAMLMap | YAMLSeq;
 type Entry = Node | Pair;
-
-/** The text being edited. */
-interface Sheet {
-  text: string;
-  style: Style;
-}
 
 /** New fields go above these long ones, where a reader looks for them, and away from a container's environment. */
 const BULKY = ['template', 'initContainers', 'containers'];
@@ -52,27 +46,42 @@ function columnPad(text: string, at: number): string {
   return ' '.repeat(at - lineStart(text, at));
 }
 
-function replaceValue({ text, style }: Sheet, parent: Collection, entry: Entry, value: unknown): string {
+/** The text for a value that replaces `node` where it stands. A string keeps the quotes that were there. */
+function inPlace(value: unknown, node: Node, pad: string | undefined, style: Style): string {
+  const quote = typeof value === 'string' && isScalar(node) ? node.type : undefined;
+  if (quote === 'QUOTE_DOUBLE') return inline(value, { json: true });
+  if (quote === 'QUOTE_SINGLE' && /^[ -&(-~]*$/.test(String(value))) return `'${String(value)}'`;
+  return flowValue(value, pad, style);
+}
+
+/** `pad` is undefined for an entry that shares its line with others. */
+function flowValue(value: unknown, pad: string | undefined, style: Style): string {
+  return pad === undefined ? inline(value, style) : unfolded(value, pad, style);
+}
+
+function replaceValue(styled: StyledText, parent: Collection, entry: Entry, value: unknown): string {
+  const { text, style } = styled;
   const node = nodeOf(entry);
   const end = endOf(text, entry);
   const isEmpty = typeof value !== 'object' || Object.keys(value ?? {}).length === 0;
   const oneLine = node && node.range![0] < end && !text.slice(startOf(entry), end).includes('\n');
   if (node && (parent.flow || (isEmpty && oneLine))) {
-    const quote = typeof value === 'string' && isScalar(node) ? node.type : undefined;
-    const pad = padBefore(text, startOf(entry));
-    let written = pad === undefined ? inline(value, style) : unfolded(value, pad, style);
-    if (quote === 'QUOTE_DOUBLE') written = inline(value, { json: true });
-    if (quote === 'QUOTE_SINGLE' && /^[ -&(-~]*$/.test(String(value))) written = `'${String(value)}'`;
-    return replaceRange(text, node.range![0], Math.max(node.range![0], end), written, style);
+    const written = inPlace(value, node, padBefore(text, startOf(entry)), style);
+    return replaceRange(styled, node.range![0], Math.max(node.range![0], end), written);
   }
   const start = entryStart(parent, entry);
   const holder = isPair(entry) ? { k: value } : [value];
   const written = block(holder, columnPad(text, start), style).slice(1);
-  return replaceRange(text, isPair(entry) ? endOf(text, entry.key as Node) : start + 1, end, written, style);
+  return replaceRange(styled, isPair(entry) ? endOf(text, entry.key as Node) : start + 1, end, written);
+}
+
+/** A key with its colon. Minified JSON gets no space after it. */
+function flowKey({ text, style }: StyledText, key: string | undefined): string {
+  return key === undefined ? '' : `${inline(key, style)}:${style.json && !/": /.test(text) ? '' : ' '}`;
 }
 
 /** Adds to a collection that has entries. A list has no `key`. */
-function insert({ text, style }: Sheet, parent: Collection, key: string | undefined, value: unknown): string {
+function insert({ text, style }: StyledText, parent: Collection, key: string | undefined, value: unknown): string {
   const entries = parent.items as Entry[];
   // A toleration or a requirement reads best with its key first.
   const place =
@@ -84,8 +93,8 @@ function insert({ text, style }: Sheet, parent: Collection, key: string | undefi
   const pad = padBefore(text, start);
   const put = (at: number, added: string): string => text.slice(0, at) + added + text.slice(at);
   if (parent.flow) {
-    const name = key === undefined ? '' : `${inline(key, style)}:${style.json && !/": /.test(text) ? '' : ' '}`;
-    const written = name + (pad === undefined ? inline(value, style) : unfolded(value, pad, style));
+    const name = flowKey({ text, style }, key);
+    const written = name + flowValue(value, pad, style);
     const gap = pad === undefined ? (name.endsWith(':') ? '' : ' ') : style.eol + pad;
     return next ? put(start, `${written},${gap}`) : put(endOf(text, entries.at(-1)!), `,${gap}${written}`);
   }
@@ -97,41 +106,48 @@ function insert({ text, style }: Sheet, parent: Collection, key: string | undefi
 }
 
 /** Removes one of several entries. */
-function remove({ text, style }: Sheet, parent: Collection, entry: Entry): string {
+function remove(styled: StyledText, parent: Collection, entry: Entry): string {
+  const { text } = styled;
   const entries = parent.items as Entry[];
   const at = entries.indexOf(entry);
   const [start, end, next] = [entryStart(parent, entry), endOf(text, entry), entries[at + 1]];
   if (parent.flow || padBefore(text, start) === undefined) {
     return next
-      ? replaceRange(text, start, entryStart(parent, next), '', style)
-      : replaceRange(text, endOf(text, entries[at - 1]!), end, '', style);
+      ? replaceRange(styled, start, entryStart(parent, next), '')
+      : replaceRange(styled, endOf(text, entries[at - 1]!), end, '');
   }
   const after = text.indexOf('\n', end) + 1;
-  const cut = replaceRange(text, lineStart(text, start), after || text.length, '', style);
+  const cut = replaceRange(styled, lineStart(text, start), after || text.length, '');
   return after > 0 ? cut : cut.replace(/\r?\n$/, '');
 }
 
+/** Whether to edit within a collection, `left` steps from the end of the path. One that is or would be empty is replaced whole. */
+function editsInside({ items }: Collection, { op }: Edit, left: number): boolean {
+  const fewest = left === 1 && op === 'remove' ? 2 : 1;
+  return items.length >= fewest && (left > 0 || op === 'append');
+}
+
 /** Goes down the path as far as the text has collections of its own, and makes the change there. */
-function splice(sheet: Sheet, root: Collection, edit: Edit, after: unknown): string {
+function splice(styled: StyledText, root: Collection, edit: Edit, after: unknown): string {
   let parent = root;
   for (const [depth, step] of edit.path.entries()) {
     const entry = entryAt(parent, step);
     const value = valueAt(after, edit.path.slice(0, depth + 1));
     const left = edit.path.length - 1 - depth;
     if (!entry)
-      return value === undefined ? sheet.text : insert(sheet, parent, isMap(parent) ? String(step) : undefined, value);
-    if (left === 0 && edit.op === 'remove') return remove(sheet, parent, entry);
+      return value === undefined
+        ? styled.text
+        : insert(styled, parent, isMap(parent) ? String(step) : undefined, value);
+    if (left === 0 && edit.op === 'remove') return remove(styled, parent, entry);
     const node = nodeOf(entry);
-    const fewest = left === 1 && edit.op === 'remove' ? 2 : 1;
-    const enters = isCollection(node) && node.items.length >= fewest && (left > 0 || edit.op === 'append');
-    if (!enters) return replaceValue(sheet, parent, entry, value);
+    if (!isCollection(node) || !editsInside(node, edit, left)) return replaceValue(styled, parent, entry, value);
     parent = node;
   }
-  return insert(sheet, parent, undefined, (valueAt(after, edit.path) as unknown[]).at(-1));
+  return insert(styled, parent, undefined, (valueAt(after, edit.path) as unknown[]).at(-1));
 }
 
 /** A field that gives way to a new one beside it is renamed, so that it keeps its place and its comment. */
-function rename(sheet: Sheet, document: Document, removal: Edit, next: Edit | undefined): string | undefined {
+function rename(styled: StyledText, document: Document, removal: Edit, next: Edit | undefined): string | undefined {
   const parent = removal.path.slice(0, -1);
   if (removal.op !== 'remove' || next?.op !== 'set' || !isDeepStrictEqual(parent, next.path.slice(0, -1)))
     return undefined;
@@ -139,13 +155,7 @@ function rename(sheet: Sheet, document: Document, removal: Edit, next: Edit | un
   const entry = isMap(map) && !document.hasIn(next.path) ? entryAt(map, removal.path.at(-1)!) : undefined;
   if (!isPair(entry)) return undefined;
   const key = entry.key as Node;
-  return replaceRange(
-    sheet.text,
-    startOf(key),
-    endOf(sheet.text, key),
-    inline(next.path.at(-1), sheet.style),
-    sheet.style,
-  );
+  return replaceRange(styled, startOf(key), endOf(styled.text, key), inline(next.path.at(-1), styled.style));
 }
 
 /**
@@ -157,10 +167,11 @@ export function spliceEdits(source: string, edits: readonly Edit[], style: Style
   let document = parseForEdit(text);
   const wanted = applyEdits(valueOf(document), edits);
   for (const [at, edit] of edits.entries()) {
-    const [sheet, before] = [{ text, style }, valueOf(document)];
+    const [styled, before] = [{ text, style }, valueOf(document)];
     const after = applyEdits(before, [edit]);
     if (isDeepStrictEqual(before, after)) continue;
-    text = rename(sheet, document, edit, edits[at + 1]) ?? splice(sheet, document.contents as Collection, edit, after);
+    text =
+      rename(styled, document, edit, edits[at + 1]) ?? splice(styled, document.contents as Collection, edit, after);
     document = parseForEdit(text);
     // An alias whose anchor was in the text that went cannot be resolved.
     if (!resolves(document)) break;

@@ -5,7 +5,7 @@ import { isRunningPod } from '../model/overlay.ts';
 import { contentsOf, dumpMarkedBy } from './dumps/layouts.ts';
 import type { Dump } from './dumps/layouts.ts';
 import { MAX_FILES } from './limits.ts';
-import type { FileOptions, Reading } from './reading.ts';
+import type { FileOptions, Reading } from './parse/reading.ts';
 
 export interface Damage {
   fault: InputError;

@@ -36,12 +36,16 @@ function keyPairOf({ tlsCertFile: cert, tlsPrivateKeyFile: key }: OperatorOption
   throw new InputError('the webhook needs both --tls-cert-file and --tls-private-key-file');
 }
 
-/** Keeps Placements true until the signal. */
+function leaseNamespace({ namespace }: OperatorOptions, client: Client): string {
+  return namespace ?? client.namespace ?? 'default';
+}
+
+/** Keeps the cluster in line with its Placements, until the signal aborts. */
 export async function runOperator(options: OperatorOptions, signal: AbortSignal): Promise<void> {
   const { kubeconfig, context, dryRun = false, logLevel } = options;
   const keyPair = keyPairOf(options);
   const client = new Client(options);
-  const namespace = options.namespace ?? client.namespace ?? 'default';
+  const namespace = leaseNamespace(options, client);
   const [log, metrics, fence] = [createLogger(logLevel), new Metrics(), new Fence()];
   const admission = new PodWebhook(namespace, dryRun);
   let synced = false;

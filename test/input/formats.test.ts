@@ -1,12 +1,16 @@
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { load, parse } from '../../src/input/load.ts';
-import { locate } from '../../src/input/locate.ts';
+import * as yamlLibrary from 'yaml';
+import { load } from '../../src/input/load.ts';
+import { locatorFor } from '../../src/input/parse/locate.ts';
+import { parse } from '../../src/input/parse/parse.ts';
 import { parseYaml } from '../../src/input/parse/yaml.ts';
 import { folder, stowage } from '../support/cli.ts';
 import { budget, deployment, node, pod, running } from '../support/objects.ts';
 import { exported, kindless, linesOf, list, names, objectsOf, tarOf, toYaml } from './support.ts';
+
+const locate = locatorFor(() => yamlLibrary);
 
 const objects = [node('w1'), deployment('web', 2), budget('web', { minAvailable: 1 })];
 const stream = toYaml(...objects);

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import yaml from 'js-yaml';
 import { expect, test } from 'vitest';
-import { parse } from '../../src/input/load.ts';
 import { readJson } from '../../src/input/parse/json-stream.ts';
+import { parse } from '../../src/input/parse/parse.ts';
 import type { Piece } from '../../src/input/parse/pieces.ts';
 import { share } from '../../src/input/parse/share.ts';
 import { TextWindow } from '../../src/input/parse/window.ts';

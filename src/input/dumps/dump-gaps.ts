@@ -19,39 +19,46 @@ function isApplicationPod(document: Document): boolean {
   return isRunningPod(document) && !isPlatformNamespace(document.object.metadata.namespace ?? '');
 }
 
-/** What the tools that made the dumps leave out, unless another path is a dump of the whole cluster. */
-export function dumpGaps(paths: readonly PathContents[]): string[] {
+/** Says what the tools that made the dumps leave out. */
+function omittedByTools(paths: readonly PathContents[]): string[] {
   const has = (dump: Dump): boolean => paths.some((path) => path.dump === dump);
-  const others = paths.filter(({ dump }) => !dump);
-  const supplied = others.some(
-    ({ documents }) => documents.some(isApplicationPod) && documents.some(({ object }) => object.kind === 'Node'),
-  );
+
   const hasPdbs = paths.some(
     ({ documents, lists }) =>
       lists.has('PodDisruptionBudgetList') || documents.some(({ object }) => object.kind === 'PodDisruptionBudget'),
   );
   const gaps: string[] = [];
-  if (has('must-gather') && !supplied) {
+  if (has('must-gather')) {
     gaps.push(
       `Application namespaces are missing. A must-gather holds only the platform's, yet it is applications' budgets that most often block a drain. Collect them, and give that file after the must-gather: ${COLLECT_ALL}`,
     );
   }
-  if (has('Insights archive') && !supplied) {
+  if (has('Insights archive')) {
     gaps.push(
       `Most pods are missing. An Insights archive holds only a few of the platform's, and no applications, so a budget is judged only where all its pods are here. Collect the rest: ${COLLECT_ALL}`,
     );
   }
   const dump = paths.find((path) => path.dump)?.dump;
-  if (dump && dump !== 'Insights archive' && !hasPdbs && !supplied) {
+  if (dump && dump !== 'Insights archive' && !hasPdbs) {
     gaps.push(
       `No PodDisruptionBudgets were collected. This ${dump} has no list of them, so a drain that passes here may still be blocked. Collect them: kubectl get pdb -A -o json > budgets.json`,
     );
   }
-  if (has('cluster-info dump') && !supplied) {
+  if (has('cluster-info dump')) {
     gaps.push(
       `StatefulSets, Jobs and volumes are missing. A cluster-info dump leaves them out, and without --all-namespaces most namespaces too. Collect everything: ${COLLECT_ALL}`,
     );
   }
+  return gaps;
+}
+
+function isWholeCluster({ dump, documents }: PathContents): boolean {
+  return !dump && documents.some(isApplicationPod) && documents.some(({ object }) => object.kind === 'Node');
+}
+
+/** Says what the dumps lack. A path that holds the whole cluster makes up for what their tools leave out. */
+export function dumpGaps(paths: readonly PathContents[]): string[] {
+  const gaps = paths.some(isWholeCluster) ? [] : omittedByTools(paths);
   const lost = [
     ...new Set(
       paths.flatMap(({ damage }) => damage.flatMap(({ fault, matters }) => (matters && fault.source?.file) || [])),

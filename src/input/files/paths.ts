@@ -7,7 +7,7 @@ import { contentsOf } from '../dumps/layouts.ts';
 import { isInventory } from '../inventory/detect.ts';
 import { formatSize, MAX_BYTES } from '../limits.ts';
 import type { OnProgress } from '../options.ts';
-import type { FileOptions, Reading } from '../reading.ts';
+import type { FileOptions, Reading } from '../parse/reading.ts';
 import { chunksOf, decoderFor, HEAD, peek, unreadable } from './bytes.ts';
 import type { Chunks } from './bytes.ts';
 

@@ -9,24 +9,20 @@ import { expandHosts } from './host-pattern.ts';
 const HEADER = /^\[([^:\]\s]+)(?::(\w+))?\]\s*(?:#.*)?$/;
 const GROUP_NAME = /^([^:\]\s=#]+)\s*(?:#.*)?$/;
 
+/** A run of plain characters, an escaped character, a quoted string, white space, or an unclosed quote or a `#`. */
+const TOKEN = /([^\s\\'"#]+)|\\(.?)|'([^']*)'|"([^"\\]*(?:\\.[^"\\]*)*)"|(\s+)|./gs;
+
 /** Splits a host line as a shell would. */
 function shellWords(line: string, source: Source): string[] {
-  const words: string[] = [];
-  let word: string | undefined;
-  let quote = '';
-  for (let at = 0; at < line.length; at++) {
-    const character = line.charAt(at);
-    const escapes = character === '\\' && (quote === '' || (quote === '"' && /["\\]/.test(line.charAt(at + 1))));
-    if (escapes) word = (word ?? '') + line.charAt(++at);
-    else if (character === quote) quote = '';
-    else if (quote) word += character;
-    else if (character === '#') break;
-    else if (character === '"' || character === "'") [quote, word] = [character, word ?? ''];
-    else if (!/\s/.test(character)) word = (word ?? '') + character;
-    else if (word !== undefined) word = void words.push(word);
+  const words: (string | undefined)[] = [undefined];
+  for (const [token, plain, escaped, single, double, space] of line.matchAll(TOKEN)) {
+    const text = plain ?? escaped ?? single ?? double?.replace(/\\(["\\])/g, '$1');
+    if (text !== undefined) words.push((words.pop() ?? '') + text);
+    else if (space) words.push(undefined);
+    else if (token === '#') break;
+    else throw new InputError('a quote is not closed; a value cannot span lines', source);
   }
-  if (quote) throw new InputError('a quote is not closed; a value cannot span lines', source);
-  return word === undefined ? words : [...words, word];
+  return words.filter((word) => word !== undefined);
 }
 
 function assignment(text: string, source: Source, problem: string): [string, Variable] {
@@ -46,40 +42,58 @@ function addHosts(inventory: Inventory, group: InventoryEntry, line: string, sou
   }
 }
 
+interface Section {
+  group: InventoryEntry;
+  type: string;
+}
+
+/** The section that a line opens, or undefined if the line is not a header. */
+function sectionOf(inventory: Inventory, line: string, source: Source): Section | undefined {
+  const [, name, type = 'hosts'] = HEADER.exec(line) ?? [];
+  if (name === undefined) {
+    if (!line.startsWith('[') || !line.endsWith(']')) return undefined;
+    throw new InputError('a [group] header must have no spaces in it', source);
+  }
+  if (!['hosts', 'vars', 'children'].includes(type)) {
+    throw new InputError('a section is [group], [group:vars] or [group:children]', source);
+  }
+  return { group: inventory.group(name, source), type };
+}
+
+/** Adds a line of `[group:children]`, and returns the child's name. */
+function addChild(inventory: Inventory, group: InventoryEntry, line: string, source: Source): string {
+  const name = GROUP_NAME.exec(line)?.[1];
+  if (!name) {
+    throw new InputError(
+      `[${group.name}:children] takes only names of groups, so Ansible refuses this line; list hosts under [${group.name}]`,
+      source,
+    );
+  }
+  inventory.group(name, source).parents.add(group);
+  return name;
+}
+
 export function readIni(inventory: Inventory, file: string, text: string): void {
   const declared = new Set(inventory.groups.keys());
+  /** The error to throw for each group that is mentioned, if it is never declared. */
   const mentioned = new Map<string, InputError>();
-  let group = inventory.groups.get('ungrouped')!;
-  let section = 'hosts';
-  for (const [at, line] of text
-    .split(/\r\n?|\n/)
-    .map((raw) => raw.trim())
-    .entries()) {
+  let section: Section = { group: inventory.groups.get('ungrouped')!, type: 'hosts' };
+  const lines = text.split(/\r\n?|\n/).map((raw) => raw.trim());
+  for (const [at, line] of lines.entries()) {
     if (line === '' || /^[#;]/.test(line)) continue;
     const source = { file, line: at + 1 };
-    const header = HEADER.exec(line);
-    if (header) {
-      section = header[2] ?? 'hosts';
-      if (!['hosts', 'vars', 'children'].includes(section))
-        throw new InputError('a section is [group], [group:vars] or [group:children]', source);
-      group = inventory.group(header[1]!, source);
-      if (section !== 'vars') declared.add(group.name);
+    const opened = sectionOf(inventory, line, source);
+    section = opened ?? section;
+    const { group, type } = section;
+    if (opened) {
+      if (type !== 'vars') declared.add(group.name);
       else
         mentioned.set(group.name, new InputError(`[${group.name}:vars] is for a group that is never declared`, source));
-    } else if (line.startsWith('[') && line.endsWith(']')) {
-      throw new InputError('a [group] header must have no spaces in it', source);
-    } else if (section === 'vars') {
+    } else if (type === 'vars') {
       group.variables.set(...assignment(line, source, 'expected key=value; a value cannot span lines'));
-    } else if (section === 'children') {
-      const name = GROUP_NAME.exec(line)?.[1];
-      const heading = `[${group.name}:children]`;
-      if (!name)
-        throw new InputError(
-          `${heading} takes only names of groups, so Ansible refuses this line; list hosts under [${group.name}]`,
-          source,
-        );
-      inventory.group(name, source).parents.add(group);
-      mentioned.set(name, new InputError(`${heading} names a group here that is never declared`, source));
+    } else if (type === 'children') {
+      const problem = `[${group.name}:children] names a group here that is never declared`;
+      mentioned.set(addChild(inventory, group, line, source), new InputError(problem, source));
     } else {
       addHosts(inventory, group, line, source);
     }

@@ -93,6 +93,16 @@ export async function discover(client: Client): Promise<Discovery> {
   return { resources: found.flat(), failures };
 }
 
+function pagePath(resource: ApiResource, namespace: string | undefined, token: string): string {
+  const query = new URLSearchParams({ limit: String(PAGE), ...(token && { continue: token }) });
+  return `${pathOf(resource, { namespace })}?${query.toString()}`;
+}
+
+/** `next` is the token for the following page, and is empty on the last one. */
+function positionOf({ metadata }: Page): { next: string; resourceVersion: string } {
+  return { next: metadata?.continue ?? '', resourceVersion: metadata?.resourceVersion ?? '' };
+}
+
 /** Lists page by page, keeping only what `keep` makes of each object. */
 export async function listResource<T>(
   client: Client,
@@ -103,10 +113,9 @@ export async function listResource<T>(
   const { apiVersion, kind } = resource;
   let [items, token, restarts] = [[] as T[], '', 0];
   for (;;) {
-    const query = new URLSearchParams({ limit: String(PAGE), ...(token && { continue: token }) });
     let page: Page;
     try {
-      page = await client.get<Page>(`${pathOf(resource, { namespace })}?${query.toString()}`, signal);
+      page = await client.get<Page>(pagePath(resource, namespace, token), signal);
     } catch (error) {
       // The revision that the first page came from has been compacted away.
       if (!hasStatus(error, 410) || ++restarts > 2) throw error;
@@ -115,7 +124,8 @@ export async function listResource<T>(
     }
     if (page.items === undefined) throw new Error(`the answer for ${resource.name} is not a list`);
     for (const item of page.items ?? []) items.push(keep({ ...item, apiVersion, kind }));
-    token = page.metadata?.continue ?? '';
-    if (!token) return { items, resourceVersion: page.metadata?.resourceVersion ?? '' };
+    const { next, resourceVersion } = positionOf(page);
+    if (!next) return { items, resourceVersion };
+    token = next;
   }
 }

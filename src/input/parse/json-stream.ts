@@ -35,16 +35,22 @@ function closingQuote(text: string, opening: number): number {
   return text.length;
 }
 
-/** The length up to the bracket that closes the value or, with `toItems`, that opens its `items`. 0 if it is not there yet. */
+/** On a match, `ITEMS.lastIndex` is just past the opening bracket. */
+function opensItems(text: string, at: number): boolean {
+  ITEMS.lastIndex = at;
+  return ITEMS.test(text);
+}
+
+/**
+ * The length up to the bracket that closes the value or, with `toItems`, the one that opens its `items`.
+ * It is 0 if that bracket has not arrived yet.
+ */
 function scan(window: TextWindow, depth: number, toItems: boolean): number {
   const { text } = window;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code === QUOTE) {
-      if (toItems && depth === 1) {
-        ITEMS.lastIndex = at;
-        if (ITEMS.test(text)) return ITEMS.lastIndex;
-      }
+      if (toItems && depth === 1 && opensItems(text, at)) return ITEMS.lastIndex;
       at = closingQuote(text, at);
     } else if ((code | CURLY) === OPEN) {
       if (++depth > MAX_DEPTH) throw window.fault(`nested deeper than the limit of ${MAX_DEPTH} levels`);

@@ -107,13 +107,18 @@ export function toObject(value: Raw, namespace: string, suffix: () => string): K
   object.apiVersion = known.group === 'apps' ? 'apps/v1' : apiVersion;
   object.kind = known.kind;
   if (known.group === 'apps' && written !== 'apps/v1') withDefaultSelector(object);
+  completeMetadata(object, known, namespace, suffix);
+  return object;
+}
+
+/** Fills in the name and the namespace, as the API server would. */
+function completeMetadata(object: KubeObject, { namespaced }: Kind, namespace: string, suffix: () => string): void {
   const { metadata } = object as { metadata?: ObjectMeta & { generateName?: string } };
   if (metadata?.generateName) metadata.name ||= metadata.generateName + suffix();
   if (!metadata?.name) {
     throw new FieldError('name is required; if an operator sets it at run time, write one in', 'metadata');
   }
-  metadata.namespace = known.namespaced ? (metadata.namespace ?? namespace) : undefined;
-  return object;
+  metadata.namespace = namespaced ? (metadata.namespace ?? namespace) : undefined;
 }
 
 /** The documents in one parsed value: a list gives its items, and a kind that Stowage does not read gives none. */

@@ -1,3 +1,6 @@
+// Saves memory on large dumps, by letting similar objects share their equal parts.
+import { isRecord } from '../../model/decode.ts';
+
 type Tree = Record<string, unknown>;
 
 /** V8 keeps a substring of this length or more as a view, which holds the whole text that it was cut from. */
@@ -11,24 +14,27 @@ export function share<T>(next: T, previous: unknown): T {
   if (next === previous) return previous as T;
   if (typeof next === 'string') return next.length < SHORTEST_VIEW ? next : (` ${next}`.slice(1) as T);
   if (typeof next !== 'object' || next === null) return next;
-  if (Array.isArray(next)) {
-    const before: unknown[] = Array.isArray(previous) ? previous : [];
-    // A list that grew by pushing has spare room, and a mapped one has none.
-    const items = next.map((item: unknown, at) => share(item, before[at]));
-    const same =
-      before === previous && before.length === items.length && items.every((item, at) => item === before[at]);
-    return (same ? before : items) as T;
-  }
+  if (Array.isArray(next)) return shareList(next, previous) as T;
   if (Object.getPrototypeOf(next) !== Object.prototype) return next;
-  const before =
-    typeof previous === 'object' && previous !== null && !Array.isArray(previous) ? (previous as Tree) : undefined;
+  return shareMap(next as Tree, isRecord(previous) ? previous : undefined) as T;
+}
+
+function shareList(next: unknown[], previous: unknown): unknown[] {
+  const before: unknown[] = Array.isArray(previous) ? previous : [];
+  // An array that grew by pushing holds unused memory, and one made by `map` does not.
+  const items = next.map((item, at) => share(item, before[at]));
+  const same = before === previous && before.length === items.length && items.every((item, at) => item === before[at]);
+  return same ? before : items;
+}
+
+function shareMap(next: Tree, before: Tree | undefined): Tree {
   let same = before !== undefined;
   let size = 0;
   for (const key in next) {
     const old = before?.[key];
-    if (((next as Tree)[key] = share(next[key], old)) !== old) same = false;
+    if ((next[key] = share(next[key], old)) !== old) same = false;
     if (old !== undefined) size++;
   }
   if (same) for (const key in before) if (before[key] !== undefined) size--;
-  return same && size === 0 ? (before as T) : next;
+  return same && size === 0 ? before! : next;
 }

@@ -2,7 +2,7 @@ import { isRecord } from '../../model/decode.ts';
 import { InputError } from '../../model/errors.ts';
 import { formatSize, MAX_OBJECT_SIZE } from '../limits.ts';
 import { LOG_START, OpenList, skipLog } from './pieces.ts';
-import type { Sink } from './pieces.ts';
+import type { Piece, Sink } from './pieces.ts';
 import { countLines } from './window.ts';
 import type { Excerpt, Reads, TextWindow } from './window.ts';
 import { hasAnchor, parseFully, parseYaml } from './yaml.ts';
@@ -24,11 +24,11 @@ function itemsOf(value: unknown): unknown[] | undefined {
 }
 
 /** Passes on a value that was parsed whole, or its items if it is a list. */
-function flatten(value: unknown, line: number, excerpt: Excerpt, lines: Map<unknown, number>, sink: Sink): void {
+function flatten({ value, line, excerpt }: Piece, lines: Map<unknown, number>, sink: Sink): void {
   const items = itemsOf(value);
   if (!items) return sink({ value, line, excerpt });
   const list = isRecord(value) ? new OpenList(sink, value) : undefined;
-  for (const item of items) flatten(item, lines.get(item) ?? line, excerpt, lines, list?.add ?? sink);
+  for (const item of items) flatten({ value: item, line: lines.get(item) ?? line, excerpt }, lines, list?.add ?? sink);
   list?.close({ value: {}, line, excerpt });
 }
 
@@ -53,7 +53,7 @@ function flattenWhole(excerpt: Excerpt, sink: Sink): void {
   const line = firstLine(excerpt);
   if (line === 0) return;
   const { value, lines } = parseWhole(excerpt);
-  if (value !== null && value !== undefined) flatten(value, line, excerpt, lines, sink);
+  if (value !== null && value !== undefined) flatten({ value, line, excerpt }, lines, sink);
 }
 
 function* takeDocument(window: TextWindow): Reads<Excerpt> {
@@ -108,20 +108,26 @@ function* readList(window: TextWindow, head: Excerpt, indent: number, sink: Sink
   if (before['apiVersion'] && !before['kind'] && !after['kind']) {
     throw window.fault('the List ends without its kind: the file is cut short');
   }
-  for (const item of itemsOf(after) ?? []) flatten(item, lines.get(item) ?? rest.line, excerpt, lines, list.add);
+  for (const item of itemsOf(after) ?? []) {
+    flatten({ value: item, line: lines.get(item) ?? rest.line, excerpt }, lines, list.add);
+  }
   list.close({ value: after, line: firstLine(head), excerpt: head });
+}
+
+function* readDocument(window: TextWindow, sink: Sink): Reads {
+  const stop = yield* window.find(END_OR_ITEMS);
+  const [, items, indent = ''] = stop ?? [];
+  if (stop && items && !hasAnchor(window.text.slice(0, stop.index))) {
+    yield* readList(window, window.take(stop.index + items.length), indent.length, sink);
+  } else {
+    flattenWhole(items ? yield* takeDocument(window) : window.take(stop?.index ?? window.text.length), sink);
+  }
 }
 
 /** Reads YAML documents, split at `---` as kubectl splits them, and Lists item by item. */
 export function* readYaml(window: TextWindow, sink: Sink): Reads {
   do {
-    const stop = yield* window.find(END_OR_ITEMS);
-    const [, items, indent] = stop ?? [];
-    if (stop && items && !hasAnchor(window.text.slice(0, stop.index))) {
-      yield* readList(window, window.take(stop.index + items.length), indent?.length ?? 0, sink);
-    } else {
-      flattenWhole(items ? yield* takeDocument(window) : window.take(stop?.index ?? window.text.length), sink);
-    }
+    yield* readDocument(window, sink);
     if (window.text.startsWith(LOG_START)) yield* skipLog(window);
     else window.take(window.text.indexOf('---') + 3);
   } while (window.text !== '' || (yield* window.more()));

@@ -53,6 +53,24 @@ function joined(problems: readonly Problem[]): string {
   return [...sentences, ...(more > 0 ? [`And ${more} more.`] : [])].join(' ');
 }
 
+function readyCondition(
+  placement: StoredPlacement,
+  problems: readonly Problem[],
+  applied: string,
+  time: Date,
+): ReadyCondition {
+  const status = problems.length === 0 ? 'True' : 'False';
+  const before = readyOf(placement);
+  return {
+    type: 'Ready',
+    status,
+    reason: problems[0]?.reason ?? 'Applied',
+    message: problems.length === 0 ? applied : joined(problems),
+    observedGeneration: placement.metadata.generation,
+    lastTransitionTime: before?.status === status ? before.lastTransitionTime : time.toISOString().replace(/\.\d+/, ''),
+  };
+}
+
 /** The same state gives the same status, time included, so that nothing is written when nothing changed. */
 export function statusOf(
   placement: StoredPlacement,
@@ -62,17 +80,7 @@ export function statusOf(
 ): PlacementStatus {
   const { generation } = placement.metadata;
   const { nodes = [], workloads = [], warnings = [] } = verdict ?? {};
-  const status = problems.length === 0 ? 'True' : 'False';
-  const before = readyOf(placement);
   const applied = `Applied to ${count(workloads.length, 'workload')} and ${count(nodes.length, 'node')}.`;
-  const ready: ReadyCondition = {
-    type: 'Ready',
-    status,
-    reason: problems[0]?.reason ?? 'Applied',
-    message: problems.length === 0 ? applied : joined(problems),
-    observedGeneration: generation,
-    lastTransitionTime: before?.status === status ? before.lastTransitionTime : time.toISOString().replace(/\.\d+/, ''),
-  };
   return {
     observedGeneration: generation,
     appliedGeneration: problems.length === 0 ? generation : placement.status?.appliedGeneration,
@@ -81,6 +89,6 @@ export function statusOf(
     nodes: nodes.toSorted(compareText).slice(0, MOST_LISTED),
     workloads: workloads.toSorted((a, b) => compareText(refKey(a), refKey(b))).slice(0, MOST_LISTED),
     warnings: warnings.slice(0, MOST_LISTED),
-    conditions: [ready],
+    conditions: [readyCondition(placement, problems, applied, time)],
   };
 }

@@ -42,12 +42,11 @@ function columnsOf({ zones, summarised }: Picture): Column[] {
 function rowsOf(columns: readonly Column[]): [Workload, Row][] {
   const rows = new Map<Workload, Row>();
   const rank = (impact: Impact | undefined): number => (impact ? IMPACTS.indexOf(impact) : IMPACTS.length);
-  for (const column of columns) {
-    for (const failure of column.failures) {
-      for (const { workload, impact } of failure.effects) {
-        const row = memo(rows, workload, () => new Map());
-        if (rank(impact) < rank(row.get(column)?.impact)) row.set(column, { impact, failure });
-      }
+  const cases = columns.flatMap((column) => column.failures.map((failure) => ({ column, failure })));
+  for (const { column, failure } of cases) {
+    for (const { workload, impact } of failure.effects) {
+      const row = memo(rows, workload, () => new Map());
+      if (rank(impact) < rank(row.get(column)?.impact)) row.set(column, { impact, failure });
     }
   }
   // Where etcd stops, all that is touched stays down, which sets no workload apart.

@@ -46,12 +46,19 @@ function quorumLine({ action, quorum: { members, left, needed, holds } }: Played
   return markup`<p class="quorum">${sign(holds ? 'good' : 'bad')}<b>etcd ${holds ? 'keeps' : 'loses'} its quorum:</b> ${state}</p>`;
 }
 
-/** What the script adds to the map: a mark on each node and pod that is touched, and the pods that arrive. */
-function overlay({ action, nodes, effects, isZone }: PlayedFailure, scale: Scale): Content {
+/** For each node, the workload's name of each replacement pod that it receives. */
+function arrivalsOf(effects: readonly Effect[]): Map<Node, string[]> {
   const arrivals = new Map<Node, string[]>();
-  for (const { landed, workload } of scale === 'pools' ? [] : effects)
+  for (const { landed, workload } of effects) {
     for (const [node, pods] of landed)
       memo(arrivals, node, () => []).push(...Array<string>(pods).fill(nameOf(workload)));
+  }
+  return arrivals;
+}
+
+/** What the script adds to the map: a mark on each node and pod that is touched, and the pods that arrive. */
+function overlay({ action, nodes, effects, isZone }: PlayedFailure, scale: Scale): Content {
+  const arrivals = arrivalsOf(scale === 'pools' ? [] : effects);
   const marks = [...arrivals].map(([{ index }, names]) => `node-${index}:+${names.length}`);
   if (!isZone) marks.push(`node-${nodes[0]!.index}:${action === 'drain' ? 'draining' : 'lost'}`);
   const drawsPods = scale === 'named' || scale === 'squares';

@@ -49,11 +49,19 @@ function showFailure(id: string): void {
   panel.dataset['showing'] = id;
   history.replaceState(null, '', `#${id}`);
   clearMap();
+  markChoice(id);
+  markEffects(panel);
+}
+
+function markChoice(id: string): void {
   for (const button of document.querySelectorAll('.map [data-show]')) {
     const chosen = button.dataset['show'] === id || button.dataset['drain'] === id;
     button.setAttribute('aria-pressed', String(chosen));
     if (chosen && id.startsWith('zone')) button.closest('.zone')!.dataset['mark'] = 'lost';
   }
+}
+
+function markEffects(panel: Element): void {
   for (const entry of panel.querySelector('[data-marks]')?.dataset['marks']?.match(/\S+/g) ?? []) {
     const [target = '', mark = ''] = entry.split(':');
     const marked = document.getElementById(target)!;
@@ -123,6 +131,17 @@ function startPage(): void {
   showFailure(location.hash.slice(1));
 }
 
-const FUNCTIONS = [clearMap, showFailure, switchTheme, onPageClick, nearestButton, onPageKey, keepOneStop, startPage];
+const FUNCTIONS = [
+  clearMap,
+  showFailure,
+  markChoice,
+  markEffects,
+  switchTheme,
+  onPageClick,
+  nearestButton,
+  onPageKey,
+  keepOneStop,
+  startPage,
+];
 
 export const SCRIPT = `${FUNCTIONS.join('\n')}\n${startPage.name}();`;

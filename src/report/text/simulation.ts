@@ -63,19 +63,24 @@ function upgradeVerdict(completes: boolean, { pools, stopsAt }: Upgrade): string
   return `The upgrade stops${stopsAt.length > 0 ? ` at ${listOf(stopsAt)}` : ''}, with ${updated} and`;
 }
 
+function certaintySentence(
+  { completes, certainty }: Simulation | UpgradeSimulation,
+  upgrade: Upgrade | undefined,
+): string {
+  if (upgrade?.certainty !== 'always' || certainty === 'always') return CERTAINTY[certainty];
+  return `Every run ${completes ? 'completes' : 'stops'}; the details are from ${certainty === 'sometimes' ? 'the worst' : 'one'} run.`;
+}
+
 export function simulationText(simulation: Simulation | UpgradeSimulation, style: TextStyle = textStyle()): string {
   const { bold, red, green, yellow } = style.colors;
-  const { completes, pendingAfter, certainty, steps, findings, coverage, notModelled } = simulation;
+  const { completes, pendingAfter, steps, findings, coverage, notModelled } = simulation;
   const upgrade = 'upgrade' in simulation ? simulation.upgrade : undefined;
   const paint = !completes ? red : pendingAfter > 0 || !coverage.complete ? yellow : green;
   const outcome = upgrade
     ? upgradeVerdict(completes, upgrade)
     : `${completes ? 'Completes' : 'Does not complete'}, with`;
   const verdict = `${outcome} ${pendingAfter === 0 ? 'no pod' : count(pendingAfter, 'pod')} left Pending.`;
-  const howSure =
-    upgrade?.certainty === 'always' && certainty !== 'always'
-      ? `Every run ${completes ? 'completes' : 'stops'}; the rest is from ${certainty === 'sometimes' ? 'the worst' : 'one'} run.`
-      : CERTAINTY[certainty];
+  const howSure = certaintySentence(simulation, upgrade);
   const partial = coverage.complete ? '' : ' The input is partial: see what is missing, below.';
   return joinLines([
     `${bold(paint(safe(verdict)))} ${howSure}${partial}`,

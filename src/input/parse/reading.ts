@@ -1,19 +1,19 @@
-import { FieldError, fields, isRecord } from '../model/decode.ts';
-import { isExported } from '../model/document.ts';
-import type { Document, Input, Source } from '../model/document.ts';
-import { InputError } from '../model/errors.ts';
-import type { KubeObject } from '../model/objects.ts';
-import { valueAt } from '../model/patch.ts';
-import type { Kind } from '../model/schema/kind.ts';
-import { texts } from '../model/schema/metadata.ts';
-import { MAX_OBJECTS } from './limits.ts';
-import { locate } from './locate.ts';
-import type { Original } from './options.ts';
-import { apiVersionOf, isFromCluster, isObject, toObject } from './parse/objects.ts';
-import type { Piece } from './parse/pieces.ts';
-import { share } from './parse/share.ts';
-import { TextStream } from './parse/text-stream.ts';
-import { isKustomization, unrenderedObject, unrenderedValue } from './parse/unrendered.ts';
+import { FieldError, fields, isRecord } from '../../model/decode.ts';
+import { isExported } from '../../model/document.ts';
+import type { Document, Input, Source } from '../../model/document.ts';
+import { InputError } from '../../model/errors.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import { valueAt } from '../../model/patch.ts';
+import type { Kind } from '../../model/schema/kind.ts';
+import { texts } from '../../model/schema/metadata.ts';
+import { MAX_OBJECTS } from '../limits.ts';
+import type { LoadOptions, Original } from '../options.ts';
+import type { Locate } from './locate.ts';
+import { apiVersionOf, isFromCluster, isObject, toObject } from './objects.ts';
+import type { Piece } from './pieces.ts';
+import { share } from './share.ts';
+import { TextStream } from './text-stream.ts';
+import { isKustomization, unrenderedObject, unrenderedValue } from './unrendered.ts';
 
 export interface FileOptions {
   /** The user named this very file, so all that it holds must be Kubernetes objects. */
@@ -38,6 +38,27 @@ function whyNotAnObject(value: unknown): FieldError {
   return new FieldError(`this is not a Kubernetes object: it has no ${missing.join(' and no ')}`);
 }
 
+/** Throws if a value that is not a map stands where an object is expected. */
+function refuseScalar(value: unknown, { named, kind }: FileOptions): void {
+  const text = typeof value === 'string' ? value : '';
+  // An old kubectl ends a dump with this line.
+  if (value === null || text.startsWith('Cluster info dumped to')) return;
+  if (named || kind || text.startsWith('{{')) throw whyNotAnObject(value);
+}
+
+/** Throws if a map that lacks an apiVersion or a kind was meant to be an object. */
+function refuseUntyped(value: Record<string, unknown>, file: string, { named }: FileOptions): void {
+  // Helm prints what it pulled from a registry above the manifests.
+  if (isKustomization(value, file) || 'Pulled' in value) return;
+  const meant = 'metadata' in value && ('apiVersion' in value || 'kind' in value);
+  if (named || meant) throw whyNotAnObject(value);
+}
+
+/** Some dump tools leave out each object's kind, which the path of its file then supplies. */
+function withKind(value: Record<string, unknown>, kind: Kind | undefined): Record<string, unknown> {
+  return kind && !value['kind'] ? { ...value, apiVersion: apiVersionOf(kind), kind: kind.kind } : value;
+}
+
 /** Turns the files of a run into documents. */
 export class Reading {
   /** Those of the path being read. */
@@ -55,13 +76,15 @@ export class Reading {
   /** Objects of any kind. */
   objects = 0;
   readonly #namespace: string;
+  readonly #locate: Locate;
   readonly #latest = new Map<string, KubeObject>();
   #kept = 0;
   #faults = 0;
   #generated = 0;
 
-  constructor(namespace: string, keepOriginals: boolean) {
+  constructor({ namespace = 'default', keepOriginals = false }: LoadOptions, locate: Locate) {
     this.#namespace = namespace;
+    this.#locate = locate;
     this.originals = keepOriginals ? [] : undefined;
     this.texts = keepOriginals ? new Map() : undefined;
   }
@@ -75,7 +98,7 @@ export class Reading {
         const fault =
           ++this.#faults > LOCATED_FAULTS
             ? new InputError(error.message, { file, line: piece.line }, error.path)
-            : located(error, piece);
+            : located(error, piece, this.#locate);
         if (!options.onFault || !isRecord(piece.value) || !isFromCluster(piece.value)) throw fault;
         options.onFault(fault);
       }
@@ -90,27 +113,18 @@ export class Reading {
     this.notices.push(...notices);
   }
 
-  #add(parsed: unknown, source: Source, { named, kind }: FileOptions): void {
-    if (!isRecord(parsed)) {
-      const text = typeof parsed === 'string' ? parsed : '';
-      // An old kubectl ends a dump with this line.
-      if (parsed === null || text.startsWith('Cluster info dumped to')) return;
-      if (named || kind || text.startsWith('{{')) throw whyNotAnObject(parsed);
-      return;
-    }
+  #add(parsed: unknown, source: Source, options: FileOptions): void {
+    if (!isRecord(parsed)) return refuseScalar(parsed, options);
     if ('items' in parsed && this.#isList(parsed)) return;
     const fromCluster = isFromCluster(parsed);
-    const value =
-      kind && fromCluster && !parsed['kind'] ? { ...parsed, apiVersion: apiVersionOf(kind), kind: kind.kind } : parsed;
+    const value = fromCluster ? withKind(parsed, options.kind) : parsed;
     const unrendered = fromCluster ? undefined : unrenderedObject(value, source.file);
     if (unrendered) throw new FieldError(unrendered);
-    if (!isObject(value)) {
-      // Helm prints what it pulled from a registry above the manifests.
-      if (isKustomization(value, source.file) || 'Pulled' in value) return;
-      const meant = 'metadata' in value && ('apiVersion' in value || 'kind' in value);
-      if (named || meant) throw whyNotAnObject(value);
-      return;
-    }
+    if (isObject(value)) this.#addObject(value, source, fromCluster);
+    else refuseUntyped(value, source.file, options);
+  }
+
+  #addObject(value: Record<string, unknown>, source: Source, fromCluster: boolean): void {
     this.objects++;
     if (value['kind'] === 'Snapshot' && value['apiVersion'] === 'stowage.dev/v1') {
       return void this.gaps.push(...(snapshot(value).gaps ?? []));
@@ -145,7 +159,7 @@ export class Reading {
 }
 
 /** The fault, on the line of its own field. */
-function located({ message, path }: FieldError, { value, line, excerpt }: Piece): InputError {
+function located({ message, path }: FieldError, { value, line, excerpt }: Piece, locate: Locate): InputError {
   const name = valueAt(value, ['metadata', 'name']) as string | undefined;
   const small = path.length > 0 && excerpt.text.length < 2 ** 21;
   const found = small ? locate(excerpt.text, line - excerpt.line + 1, path, name) : undefined;

@@ -1,7 +1,7 @@
-import { createRequire } from 'node:module';
+// Finds the line and column of an object's field in YAML or JSON text.
 import type * as Yaml from 'yaml';
-import type { FieldPath } from '../model/document.ts';
-import { countLines, offsetOfLine } from './parse/window.ts';
+import type { FieldPath } from '../../model/document.ts';
+import { countLines, offsetOfLine } from './window.ts';
 
 /** The `yaml` package reads about 1 MB a second, so of a longer document only the object itself is parsed. */
 const PARSED_WHOLE = 2 ** 17;
@@ -23,9 +23,12 @@ export interface Location {
   range: [number, number];
 }
 
-/** Loaded on first use: a run that meets no fault and makes no edit never needs it. */
-function library(): typeof Yaml {
-  return createRequire(import.meta.url)('yaml') as typeof Yaml;
+/** Finds a field of the object that starts on `line`. Undefined if no object starts there. */
+export type Locate = (text: string, line: number, path: FieldPath, name?: string) => Location | undefined;
+
+interface ParsedObject {
+  root: Yaml.YAMLMap;
+  document: Yaml.Document;
 }
 
 /** The document around an offset or, if that is long, the lines of the item that starts there. */
@@ -44,8 +47,8 @@ function regionAt(text: string, start: number): [number, number] {
 }
 
 /** The object that starts on a line. `name` tells apart several that do, as in JSON on one line. */
-function parseObject(text: string, line: number, name?: string): [Yaml.YAMLMap, Yaml.Document] | undefined {
-  const { isNode, isSeq, parseDocument, visit } = library();
+function parseObject(library: typeof Yaml, text: string, line: number, name?: string): ParsedObject | undefined {
+  const { isNode, isSeq, parseDocument, visit } = library;
   const [start, end] = [offsetOfLine(text, line - 1), offsetOfLine(text, line)];
   const [from, to] = regionAt(text, start);
   const document = parseDocument(text.slice(from, to), { uniqueKeys: false, prettyErrors: false });
@@ -60,14 +63,11 @@ function parseObject(text: string, line: number, name?: string): [Yaml.YAMLMap, 
     },
   });
   const root = maps.find((map) => map.getIn(['metadata', 'name']) === name) ?? maps[0];
-  return root && [root, document];
+  return root && { root, document };
 }
 
-/** Finds a field of the object that starts on `line`. Undefined if no object starts there. */
-export function locate(text: string, line: number, path: FieldPath, name?: string): Location | undefined {
-  const { isAlias, isMap, isNode, isScalar, isSeq } = library();
-  const [root, document] = parseObject(text, line, name) ?? [];
-  if (!root || !document) return undefined;
+function fieldOf(library: typeof Yaml, text: string, { root, document }: ParsedObject, path: FieldPath): Location {
+  const { isAlias, isMap, isNode, isScalar, isSeq } = library;
   let node: Yaml.Node = root;
   let key: Yaml.Node | undefined;
   let depth = 0;
@@ -85,4 +85,12 @@ export function locate(text: string, line: number, path: FieldPath, name?: strin
   const [start, end] = node.range!;
   const column = at - text.slice(0, at).lastIndexOf('\n');
   return { root, node, key, depth, line: 1 + countLines(text, at), column, range: [start, end] };
+}
+
+/** `library` supplies the `yaml` package, so that the command line can put off loading it. */
+export function locatorFor(library: () => typeof Yaml): Locate {
+  return (text, line, path, name) => {
+    const object = parseObject(library(), text, line, name);
+    return object && fieldOf(library(), text, object, path);
+  };
 }

@@ -1,0 +1,75 @@
+// Combines what each path held into one input, with later paths applied over earlier ones.
+import { refKey, refOf } from '../../model/document.ts';
+import type { Document } from '../../model/document.ts';
+import { InputError } from '../../model/errors.ts';
+import { overlay } from '../../model/overlay.ts';
+import { KUBERNETES_KINDS } from '../../model/schema/kubernetes.ts';
+import { WORKLOAD_KINDS } from '../../model/schema/workloads.ts';
+import { count, listOf } from '../../model/words.ts';
+import type { Collection } from '../collection.ts';
+import { dumpGaps } from '../dumps/dump-gaps.ts';
+import type { PathContents } from '../dumps/dump-gaps.ts';
+import { withoutPartialPdbs } from '../dumps/insights.ts';
+import type { Loaded, LoadOptions } from '../options.ts';
+import type { Reading } from './reading.ts';
+
+const MOST_NOTICES = 20;
+/** Kinds that only bear on others, and so give nothing to check by themselves. */
+const SUPPORTING = new Set([
+  'ConfigMap',
+  ...KUBERNETES_KINDS.filter((kind) => kind.kind !== 'Node' && !WORKLOAD_KINDS.includes(kind)).map(({ kind }) => kind),
+]);
+
+/** Closes the path that has been read, and readies `reading` for the next. */
+export function finishPath(reading: Reading, collection?: Collection): PathContents {
+  const damage = collection?.finish() ?? [];
+  const { lists } = reading;
+  const documents = collection?.dump === 'Insights archive' ? withoutPartialPdbs(reading.documents) : reading.documents;
+  [reading.documents, reading.lists] = [[], new Set()];
+  const streamed = !collection && lists.has('EventList') && lists.has('ReplicationControllerList');
+  return {
+    documents,
+    lists,
+    dump: streamed ? 'cluster-info dump' : collection?.dump,
+    damage,
+  };
+}
+
+export function nothingToCheck(names: readonly string[], { objects, unreadWorkloads }: Reading): InputError {
+  const found = objects === 0 ? 'no Kubernetes objects' : `${count(objects, 'object')}, but no node, pod or workload`;
+  const unread = unreadWorkloads.size > 0 ? `; Stowage does not read ${listOf([...unreadWorkloads.keys()])}` : '';
+  return new InputError(
+    `nothing to check: ${listOf(names)} ${names.length === 1 ? 'holds' : 'hold'} ${found}${unread}`,
+  );
+}
+
+export function combinePaths(
+  names: readonly string[],
+  paths: PathContents[],
+  reading: Reading,
+  options: LoadOptions,
+): Loaded {
+  const { beneath = { documents: [], gaps: [], notices: [] }, refuseEmpty } = options;
+  const remarks = paths.flatMap(({ damage }) => damage.map(({ fault }) => `passed over ${fault.message}`));
+  const documents = overlay([beneath.documents, ...paths.map((path) => path.documents)], (dropped, kept) => {
+    const [here, there] = [dropped, kept].map(({ source }) => `${source.file}:${source.line}`);
+    remarks.push(`passed over ${here}: ${refKey(refOf(kept.object))} is also at ${there}, with other fields`);
+  });
+  const isSubject = ({ object }: Document): boolean => !SUPPORTING.has(object.kind);
+  if (refuseEmpty && names.length > 0 && !documents.some(isSubject)) throw nothingToCheck(names, reading);
+  if (remarks.length > MOST_NOTICES) {
+    remarks.splice(MOST_NOTICES, Infinity, `passed over ${remarks.length - MOST_NOTICES} more`);
+  }
+  const unread = [...reading.unreadWorkloads].map(
+    ([kind, { file, line }]) =>
+      `The pods of each ${kind} are missing. Stowage does not read that kind (${file}:${line}); a dump of the running pods shows them.`,
+  );
+  const live = { documents: beneath.documents, lists: new Set<string>(), damage: [] };
+  const { originals, texts } = reading;
+  return {
+    documents,
+    gaps: [...beneath.gaps, ...reading.gaps, ...dumpGaps([live, ...paths]), ...unread],
+    notices: [...beneath.notices, ...reading.notices, ...remarks],
+    ...(originals && { originals, texts }),
+  };
+}
