@@ -12,7 +12,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import type { Destination } from '../fix/scene.ts';
+import type { Destination } from '../fix/input-index.ts';
 import { formatSize } from '../input/limits.ts';
 import { groupBy, memo } from '../model/collections.ts';
 import { isExported } from '../model/document.ts';

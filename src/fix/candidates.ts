@@ -1,9 +1,9 @@
-import { onWorkload } from './move.ts';
-import type { FixContext, Move, Proposer, Subject } from './move.ts';
-import { avoidArbiter, confine, raisePriority, renameLabels, taintArbiter, useScheduler } from './moves/nodes.ts';
-import { addSpare, hasUnreadyPods, loosenPdb, releaseUnready, separatePdbs } from './moves/pdbs.ts';
-import { addMember } from './moves/replicas.ts';
-import { makeWay } from './moves/rollout.ts';
+import { onWorkload } from './proposal.ts';
+import type { FixContext, Move, Proposer, Subject } from './proposal.ts';
+import { avoidArbiter, confine, raisePriority, renameLabels, taintArbiter, useScheduler } from './proposals/nodes.ts';
+import { addSpare, hasUnreadyPods, loosenPdb, releaseUnready, separatePdbs } from './proposals/pdbs.ts';
+import { addMember } from './proposals/replicas.ts';
+import { makeWay } from './proposals/rollout.ts';
 import {
   correctKeys,
   correctSelectors,
@@ -11,7 +11,7 @@ import {
   countUsableNodes,
   keepApart,
   soften,
-} from './moves/spread.ts';
+} from './proposals/spread.ts';
 import {
   leaveNodes,
   limitStay,
@@ -20,8 +20,8 @@ import {
   respectCordon,
   tolerateNamedNodes,
   tolerateOwnNodes,
-} from './moves/tolerations.ts';
-import { exemptNamespace } from './moves/webhooks.ts';
+} from './proposals/tolerations.ts';
+import { exemptNamespace } from './proposals/webhooks.ts';
 
 /** What may give a Pending pod a node. */
 const findNode = onWorkload(

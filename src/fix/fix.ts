@@ -10,8 +10,8 @@ import { describeHardware, NodeEstimator } from './hardware.ts';
 import type { Hardware } from './hardware.ts';
 import { FixPlanner } from './planner.ts';
 import type { Proved, RefusedFix } from './planner.ts';
-import { Scene } from './scene.ts';
-import type { Destination } from './scene.ts';
+import { Scene } from './input-index.ts';
+import type { Destination } from './input-index.ts';
 import { patchesOf } from './search.ts';
 import { FixVerifier } from './verifier.ts';
 

@@ -14,7 +14,7 @@ import { count, listOf } from '../model/words.ts';
 import { withShape } from '../platforms/shape.ts';
 import { isArbiter, isMaster } from '../platforms/topology/roles.ts';
 import type { Options } from '../prepare/prepare.ts';
-import type { Scene } from './scene.ts';
+import type { Scene } from './input-index.ts';
 import type { CheckedReport, FixVerifier } from './verifier.ts';
 
 /** Nodes whose addition a check has shown to clear a finding. */

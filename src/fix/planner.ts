@@ -5,11 +5,11 @@ import { refKey } from '../model/document.ts';
 import type { Document } from '../model/document.ts';
 import type { Edit, Patch } from '../model/patch.ts';
 import type { FixDraft } from './draft.ts';
-import { Cost } from './move.ts';
-import type { Move } from './move.ts';
-import { hasUnreadyPods } from './moves/pdbs.ts';
+import { Cost } from './proposal.ts';
+import type { Move } from './proposal.ts';
+import { hasUnreadyPods } from './proposals/pdbs.ts';
 import { listedIn } from './running-pods.ts';
-import type { Scene } from './scene.ts';
+import type { Scene } from './input-index.ts';
 import { patchesOf, Search } from './search.ts';
 import type { CheckedReport, FixVerifier } from './verifier.ts';
 

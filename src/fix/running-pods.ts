@@ -4,7 +4,7 @@ import { valueAt } from '../model/patch.ts';
 import type { Edit, Patch } from '../model/patch.ts';
 import type { FixDraft } from './draft.ts';
 import { editsBetween } from './edits.ts';
-import type { Scene } from './scene.ts';
+import type { Scene } from './input-index.ts';
 
 /**
  * A manifest whose running Pods the input lists, with nothing beneath it to say what it was. Once it is written, a

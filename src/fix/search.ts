@@ -6,8 +6,8 @@ import type { Document } from '../model/document.ts';
 import type { Patch } from '../model/patch.ts';
 import { candidatesFor } from './candidates.ts';
 import type { FixDraft } from './draft.ts';
-import type { Move } from './move.ts';
-import type { Scene } from './scene.ts';
+import type { Move } from './proposal.ts';
+import type { Scene } from './input-index.ts';
 
 const MOST_MOVES = 5;
 const MOST_TRIALS = 30;

@@ -4,7 +4,7 @@ import { memo, sum, unique } from '../model/collections.ts';
 import { CLUSTER_REF } from '../model/document.ts';
 import { MAX_NODES } from '../model/limits.ts';
 import { count } from '../model/words.ts';
-import { leastThat } from './bisect.ts';
+import { leastThat } from '../model/bisect.ts';
 import { measuresOf, provedShortOf, worstLoss } from './capacity.ts';
 import { couldMoreNodesHelp } from './more-nodes.ts';
 import type { Resizable } from './pool.ts';

@@ -11,7 +11,7 @@ import { count, listOf } from '../model/words.ts';
 import { controlPlaneNamespace, hostedClustersIn } from '../platforms/hypershift/hosted-cluster.ts';
 import { prepare } from '../prepare/prepare.ts';
 import type { Prepared } from '../prepare/prepare.ts';
-import { leastThat } from './bisect.ts';
+import { leastThat } from '../model/bisect.ts';
 import { provedShortOf } from './capacity.ts';
 import { attemptOn, describe, limitOf } from './sizing.ts';
 import type { Attempt, SizeAnswer, Terms } from './sizing.ts';

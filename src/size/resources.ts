@@ -4,7 +4,7 @@ import { memo } from '../model/collections.ts';
 import { InputError } from '../model/errors.ts';
 import { amountOf, formatAmount } from '../model/quantity.ts';
 import { NODE_RESOURCES_FIT } from '../scheduler/plugins/node-resources-fit.ts';
-import { leastThat } from './bisect.ts';
+import { leastThat } from '../model/bisect.ts';
 import { provedShortOf } from './capacity.ts';
 import type { Resizable } from './pool.ts';
 import { attemptOn, describe, limitOf } from './sizing.ts';

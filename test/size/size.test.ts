@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { parse, plan } from '../../src/index.ts';
-import { leastThat } from '../../src/size/bisect.ts';
+import { leastThat } from '../../src/model/bisect.ts';
 import { size } from '../../src/size/index.ts';
 import { stowage } from '../support/cli.ts';
 import {

@@ -1,8 +1,8 @@
 import { valueAt } from '../../model/patch.ts';
 import { scaled } from '../../model/quantity.ts';
 import { editsBetween } from '../edits.ts';
-import { Cost, edit } from '../move.ts';
-import type { Move, Subject } from '../move.ts';
+import { Cost, edit } from '../proposal.ts';
+import type { Move, Subject } from '../proposal.ts';
 
 /** Lets an old pod leave before its replacement needs what it holds. */
 export function makeWay({ document, draft, spec, workload }: Subject): (Move | undefined)[] {

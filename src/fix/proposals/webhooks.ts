@@ -2,8 +2,8 @@ import type { SelectorRequirement } from '../../model/objects.ts';
 import { selects } from '../../model/selector.ts';
 import { webhookConfigurationsIn } from '../../model/webhook.ts';
 import type { WebhookConfiguration } from '../../model/webhook.ts';
-import { Cost, edit } from '../move.ts';
-import type { FixContext, Move } from '../move.ts';
+import { Cost, edit } from '../proposal.ts';
+import type { FixContext, Move } from '../proposal.ts';
 
 /** Exempts the workload's namespace from one webhook that covers it, those served from there first. */
 export function exemptNamespace({ finding, scene, draft }: FixContext): (Move | undefined)[] {

@@ -6,8 +6,8 @@ import type { Patch } from '../../model/patch.ts';
 import type { Workload } from '../../model/pod.ts';
 import { workloadsIn } from '../../platforms/workload-kinds.ts';
 import { editsBetween } from '../edits.ts';
-import { Cost, subjectOf } from '../move.ts';
-import type { FixContext, Move } from '../move.ts';
+import { Cost, subjectOf } from '../proposal.ts';
+import type { FixContext, Move } from '../proposal.ts';
 
 function autoscalerOf(
   { scene, draft }: FixContext,

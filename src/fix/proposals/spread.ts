@@ -2,8 +2,8 @@ import { TEMPLATE_HASH } from '../../model/controller.ts';
 import { BETA_ZONE, HOSTNAME, ZONE } from '../../model/objects.ts';
 import type { LabelSelector, PodAffinity, PodAffinityTerm, TopologySpreadConstraint } from '../../model/objects.ts';
 import { selects } from '../../model/selector.ts';
-import { Cost, editPod } from '../move.ts';
-import type { Move, Subject, Wording } from '../move.ts';
+import { Cost, editPod } from '../proposal.ts';
+import type { Move, Subject, Wording } from '../proposal.ts';
 import { presentLabel } from './nodes.ts';
 
 type Constraint = TopologySpreadConstraint;

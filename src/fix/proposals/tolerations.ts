@@ -18,8 +18,8 @@ import {
 import { listOf } from '../../model/words.ts';
 import { isArbiter } from '../../platforms/topology/roles.ts';
 import { orNone } from '../edits.ts';
-import { Cost, editPod } from '../move.ts';
-import type { Move, Subject, Wording } from '../move.ts';
+import { Cost, editPod } from '../proposal.ts';
+import type { Move, Subject, Wording } from '../proposal.ts';
 
 /** What Kubernetes gives a pod that says nothing. */
 const EVICTION_SECONDS = 300;

@@ -4,8 +4,8 @@ import type { KubeObject, NodeSelectorTerm, PodSpec, SelectorRequirement } from 
 import { formatRequirement, labelOf, requiredNodeTerms } from '../../model/selector.ts';
 import { listOf } from '../../model/words.ts';
 import { ARBITER } from '../../platforms/topology/roles.ts';
-import { Cost, edit, editPod } from '../move.ts';
-import type { FixContext, Move, Subject } from '../move.ts';
+import { Cost, edit, editPod } from '../proposal.ts';
+import type { FixContext, Move, Subject } from '../proposal.ts';
 
 /** Labels that mean the same, the current name first, and what people write for them by mistake. */
 const SYNONYMS = [

@@ -8,7 +8,7 @@ import type { WorkloadSpec } from '../model/workload-spec.ts';
 import { workloadsIn } from '../platforms/workload-kinds.ts';
 import type { FixDraft } from './draft.ts';
 import { editsBetween } from './edits.ts';
-import type { Scene } from './scene.ts';
+import type { Scene } from './input-index.ts';
 
 /** How much a move disturbs. The costs of a fix's moves add up, and the cheapest fix that is proved wins. */
 export const Cost = {

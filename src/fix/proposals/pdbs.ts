@@ -6,8 +6,8 @@ import type { Workload } from '../../model/pod.ts';
 import { scaled } from '../../model/quantity.ts';
 import { formatRequirement, requirementsOf, selects } from '../../model/selector.ts';
 import { editsBetween } from '../edits.ts';
-import { Cost, edit } from '../move.ts';
-import type { FixContext, Move, Wording } from '../move.ts';
+import { Cost, edit } from '../proposal.ts';
+import type { FixContext, Move, Wording } from '../proposal.ts';
 import { replicasOf, scaleTo } from './replicas.ts';
 
 /** A budget over the finding's workload, with the draft's edits made. */
