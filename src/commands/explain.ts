@@ -59,17 +59,22 @@ function explainTied(
   return { feasible, best: feasible, message, preemption: [], nodes: [] };
 }
 
+/** The scheduler counts a nominated pod of equal or higher priority as if it already ran on its nominated node. */
+function bindNominatedPods({ cluster }: World, pod: Pod): void {
+  for (const other of Array.from(cluster.pending)) {
+    const node = cluster.node(other.nominatedNode);
+    if (node && other !== pod && other.template.priority >= pod.template.priority) cluster.update(other, { node });
+  }
+}
+
 function explainAlone(world: World, subject: Pod): ExplainedPod {
   const { cluster, scheduler } = world;
   const about = { namespace: subject.template.namespace, name: subject.name, node: subject.node?.name ?? null };
   const pod = subject.node ? makePod({ ...subject, node: undefined, nodeName: undefined }) : subject;
   if (subject.node) cluster.remove(subject);
   if (pod.nodeName !== undefined) return { ...about, ...explainTied(world, pod) };
-  // Room that preemption has promised to a pod of at least this priority is not to be had.
-  for (const other of Array.from(cluster.pending)) {
-    const node = cluster.node(other.nominatedNode);
-    if (node && other !== pod && other.template.priority >= pod.template.priority) cluster.update(other, { node });
-  }
+
+  bindNominatedPods(world, pod);
   const feasible = scheduler.feasible(pod).slice();
   const scores = new Map(scheduler.scores(pod, feasible).map((own, at) => [feasible[at], own]));
   const names = (indexes: Iterable<number>): string[] =>

@@ -8,6 +8,7 @@ import { NodeState } from '../model/node.ts';
 import type { Node } from '../model/node.ts';
 import type { Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
+import { describeRoles } from '../platforms/node-pool.ts';
 import type { Platform } from '../platforms/platform.ts';
 import { prepare } from '../prepare/prepare.ts';
 import type { Options } from '../prepare/prepare.ts';
@@ -62,11 +63,6 @@ interface PictureOptions extends Options {
 
 const MOST_NODES = 600;
 
-function poolOf({ roles }: Node): string {
-  const own = roles.includes('master') ? roles.filter((role) => role !== 'control-plane') : roles;
-  return own.join(', ') || 'node';
-}
-
 function boxOf(world: World, nodes: Node[], fail: (target: FailureTarget) => PlayedFailure): Box {
   const { cluster, hooks } = world;
   const blocking = nodes.filter((each) => drainable(each).some((pod) => evictionRefusal(pod)));
@@ -83,7 +79,7 @@ function boxOf(world: World, nodes: Node[], fail: (target: FailureTarget) => Pla
   return {
     nodes,
     node,
-    pool: poolOf(node),
+    pool: describeRoles(node),
     members: nodes.filter((each) => etcdNodes(world).includes(each)).length,
     cordoned: nodes.filter((each) => cluster.is(each, NodeState.Cordoned)).length,
     down: nodes.filter(({ ready }) => !ready).length,
@@ -105,7 +101,7 @@ export function picture(input: Input, options: PictureOptions = {}): Picture {
   const byZone = [...groupBy(nodes, ({ zone }) => zone)].sort(([a = '~'], [b = '~']) => compareText(a, b));
   const zones = byZone.map(([name, members], at): Zone => {
     onProgress?.('Drawing the cluster', at, byZone.length);
-    const groups = groupBy(members, (node) => (summarised ? poolOf(node) : node.name));
+    const groups = groupBy(members, (node) => (summarised ? describeRoles(node) : node.name));
     const boxes = [...groups.values()].map((group) => boxOf(world, group, fail));
     const canBeLost = name !== undefined && world.derived(zonesOf).length > 0;
     return {

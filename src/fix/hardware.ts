@@ -1,9 +1,11 @@
 import type { Finding } from '../check/findings.ts';
+import { bisect } from '../model/bisect.ts';
+import { cloneNode } from '../model/clone-node.ts';
 import { groupBy, memo, unique } from '../model/collections.ts';
 import type { Document, Input } from '../model/document.ts';
 import { allocatableOf } from '../model/node.ts';
 import type { Node } from '../model/node.ts';
-import { BETA_ZONE, HOSTNAME, ZONE } from '../model/objects.ts';
+import { BETA_ZONE, ZONE } from '../model/objects.ts';
 import type { NodeObject, ResourceList } from '../model/objects.ts';
 import { podSpecOf } from '../model/pod.ts';
 import { amountOf, formatAmount } from '../model/quantity.ts';
@@ -51,12 +53,14 @@ function copyOf({ like, newZones, room }: Offer, at: number): Document {
     allocatable[resource] = resource === 'cpu' ? `${total}m` : total;
   }
   const zones = newZones ? { [ZONE]: zone, ...(metadata.labels?.[BETA_ZONE] && { [BETA_ZONE]: zone }) } : {};
-  const object: NodeObject = {
+  const { labels, annotations } = metadata;
+  const model: NodeObject = {
     ...document.object,
-    metadata: { name, annotations: metadata.annotations, labels: { ...metadata.labels, [HOSTNAME]: name, ...zones } },
-    spec: { taints: taints.filter((taint) => !isConditionTaint(taint)) },
+    metadata: { name: metadata.name, labels, annotations },
+    spec: { taints: [...taints] },
     status: { allocatable },
   };
+  const object = cloneNode(model, name, { ...labels, ...zones });
   return { object, source: document.source, generated: document.generated };
 }
 
@@ -146,13 +150,7 @@ export class NodeEstimator {
     if (most < 1) return undefined;
     if (clears(1)) return 1;
     if (!clears(most)) return undefined;
-    let [fails, works] = [1, most];
-    while (works - fails > 1) {
-      const middle = Math.min(2 * fails, (fails + works) >> 1);
-      if (clears(middle)) works = middle;
-      else fails = middle;
-    }
-    return works;
+    return bisect(clears, { low: 1, high: most }, ({ low, high }) => Math.min(2 * low, (low + high) >> 1)).high;
   }
 
   #with(offer: Offer, nodes: number): CheckedReport | undefined {

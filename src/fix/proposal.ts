@@ -61,8 +61,9 @@ export function subjectOf(context: FixContext): Subject | undefined {
   if (!workload || !document || workload.controller.isStatic) return undefined;
   if (['Pod', 'Job'].includes(document.object.kind) && scene.destinationOf(document) === 'cluster') return undefined;
   const spec = workloadsIn(draft.objectOf(document)).find(({ ref }) => refKey(ref) === refKey(workload.ref));
-  const { spec: pod = {}, metadata } = spec?.template ?? {};
-  return spec && { ...context, workload, document, spec, pod, labels: metadata?.labels ?? {} };
+  if (!spec) return undefined;
+  const { spec: pod = {}, metadata } = spec.template;
+  return { ...context, workload, document, spec, pod, labels: metadata?.labels ?? {} };
 }
 
 /** For moves on the manifest of the workload that the finding is about. */

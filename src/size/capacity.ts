@@ -1,5 +1,5 @@
 import type { World } from '../control-plane/world.ts';
-import { groupBy, sum, unique } from '../model/collections.ts';
+import { groupBy, memo, sum, unique } from '../model/collections.ts';
 import { refKey } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod, Template } from '../model/pod.ts';
@@ -99,6 +99,11 @@ function* apartMeasures(world: World, batches: readonly Batch[]): Generator<Meas
   }
 }
 
+/** The node that the pod runs on in the input or, unless the pod may stay Pending, the only node that it can run on. */
+function assignedNode({ cluster }: World, pod: Pod, mayStayPending: boolean): Node | undefined {
+  return (pod.source && pod.node) ?? (mayStayPending ? undefined : cluster.node(pod.pinnedTo ?? pod.nodeName));
+}
+
 /**
  * The measures of a world that is not settled yet. Pods that run in the input, and node agents, stay where they are.
  * The `excused` workloads are left out.
@@ -109,20 +114,19 @@ export function measuresOf(world: World, excused: ReadonlySet<string> = new Set(
     new Converge(world).begin();
     assumeRunning(world);
     const free = cluster.resources.map(({ allocatable }) => allocatable.slice());
-    const batches = new Map<Template, Batch>();
-    for (const workload of cluster.workloads) {
-      const isExcused = excused.has(refKey(workload.ref));
-      for (const pod of workload.pods) {
-        const { template } = pod;
-        const home = (pod.source && pod.node) ?? (isExcused ? undefined : cluster.node(pod.pinnedTo ?? pod.nodeName));
-        if (home) for (const { resource, amount } of template.requests) free[resource]![home.index]! -= amount;
-        if (isExcused || !movesOnLoss(world, pod)) continue;
-        const batch = batches.get(template) ?? batches.set(template, { pod, waiting: 0, running: [] }).get(template)!;
-        if (home) batch.running.push(home);
-        else batch.waiting++;
-      }
+    const byTemplate = new Map<Template, Batch>();
+    for (const pod of cluster.workloads.flatMap(({ pods }) => [...pods])) {
+      const { template } = pod;
+      const isExcused = excused.has(refKey(template.workload.ref));
+      const node = assignedNode(world, pod, isExcused);
+      if (node) for (const { resource, amount } of template.requests) free[resource]![node.index]! -= amount;
+      if (isExcused || !movesOnLoss(world, pod)) continue;
+      const batch = memo(byTemplate, template, (): Batch => ({ pod, waiting: 0, running: [] }));
+      if (node) batch.running.push(node);
+      else batch.waiting++;
     }
-    return [...roomMeasures(world, [...batches.values()], free), ...apartMeasures(world, [...batches.values()])];
+    const batches = [...byTemplate.values()];
+    return [...roomMeasures(world, batches, free), ...apartMeasures(world, batches)];
   });
 }
 

@@ -1,21 +1,20 @@
 import type { World } from '../control-plane/world.ts';
+import { cloneNode } from '../model/clone-node.ts';
 import { CPU } from '../model/cluster.ts';
 import { groupBy, unique } from '../model/collections.ts';
 import { qualifiedName } from '../model/document.ts';
 import type { Document, Input } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
-import { HOSTNAME } from '../model/objects.ts';
 import type { NodeObject, PodObject, ResourceList } from '../model/objects.ts';
 import { podName, someTemplate } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { amountOf } from '../model/quantity.ts';
-import { isConditionTaint, UNSCHEDULABLE } from '../model/taints.ts';
 import { withShape } from '../platforms/shape.ts';
 import { prepare } from '../prepare/prepare.ts';
 import type { Prepared } from '../prepare/prepare.ts';
 import type { Resizable } from './pool.ts';
 import type { NodeSize, SizeOptions } from './sizing.ts';
-import { isAgent, isTiedToNode, NAMES_A_NODE } from './trial.ts';
+import { isAgent, isTiedToNode } from './trial.ts';
 
 function inTurn<T>(lists: Iterable<T[]>): T[] {
   const ranked = [...lists].flatMap((items) => items.map((item, rank) => ({ item, rank })));
@@ -64,19 +63,9 @@ function resized({ capacity, allocatable = capacity }: NonNullable<NodeObject['s
 
 /** The node under a name, healthy and not cordoned. */
 function nodeAs(document: Document<NodeObject>, name: string, size: NodeSize | undefined): Document<NodeObject> {
-  const { metadata, spec, status = {} } = document.object;
-  const labels = Object.entries(metadata.labels ?? {}).map(([key, value]) => [
-    key,
-    value === metadata.name && NAMES_A_NODE.test(key) ? name : value,
-  ]);
-  const renamed = { ...Object.fromEntries(labels), ...(name !== metadata.name && { [HOSTNAME]: name }) };
-  const taints = spec?.taints?.filter((taint) => !isConditionTaint(taint) && taint.key !== UNSCHEDULABLE);
-  const object = {
-    ...document.object,
-    metadata: { ...metadata, name, labels: renamed },
-    spec: { taints },
-    status: { ...status, conditions: undefined, ...(size && resized(status, size)) },
-  };
+  const clone = cloneNode(document.object, name);
+  const { status = {} } = clone;
+  const object = { ...clone, status: { ...status, ...(size && resized(status, size)) } };
   return { ...document, object, previous: undefined };
 }
 

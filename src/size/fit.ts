@@ -1,4 +1,6 @@
+import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
+import { leastThat } from '../model/bisect.ts';
 import { PODS } from '../model/cluster.ts';
 import { memo, sum } from '../model/collections.ts';
 import { isNamed, refKey, refOf } from '../model/document.ts';
@@ -6,12 +8,11 @@ import type { Document, Input, ObjectRef } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import { MAX_PODS } from '../model/limits.ts';
 import type { Node } from '../model/node.ts';
-import type { Workload } from '../model/pod.ts';
+import type { Pod, Workload } from '../model/pod.ts';
 import { count, listOf } from '../model/words.ts';
 import { controlPlaneNamespace, hostedClustersIn } from '../platforms/hypershift/hosted-cluster.ts';
 import { prepare } from '../prepare/prepare.ts';
 import type { Prepared } from '../prepare/prepare.ts';
-import { leastThat } from '../model/bisect.ts';
 import { provedShortOf } from './capacity.ts';
 import { attemptOn, describe, limitOf } from './sizing.ts';
 import type { Attempt, SizeAnswer, Terms } from './sizing.ts';
@@ -105,19 +106,24 @@ function findGrowth(input: Input, terms: Terms, wanted: string, prepared: Prepar
 
 /** `before` has the workloads that are Pending even with no more. With `mayWait`, only a lack of room fails a loss. */
 function judgeOf(growth: Growth, before: Trial | undefined, mayWait: boolean): PendingClassifier {
-  return (world, pod, loss, unplaced) => {
+  const competes = (world: World, pod: Pod, { lacksCapacity }: UnschedulableReason): boolean =>
+    lacksCapacity && openNodes(world, pod).some(({ name }) => growth.nodes.has(name));
+  const beforeLoss: PendingClassifier = (world, pod, _loss, unplaced) => {
     const { workload } = pod.template;
-    const competes = (): boolean =>
-      unplaced().lacksCapacity && openNodes(world, pod).some(({ name }) => growth.nodes.has(name));
-    if (loss && competes()) return 'fails';
-    if (loss && /^Volume/.test(unplaced().plugin)) return 'aside';
-    if (growth.grows(workload)) return loss && mayWait ? 'hopeless' : 'fails';
-    if (loss) return !before || before.excused.has(refKey(workload.ref)) || mayWait ? 'unrelated' : 'fails';
-    const waited = before?.aside.some(
-      ({ object, loss: after }) => after === null && refKey(object) === refKey(workload.ref),
+    if (growth.grows(workload)) return 'fails';
+    const wasPending = before?.aside.some(
+      ({ object, loss }) => loss === null && refKey(object) === refKey(workload.ref),
     );
-    return (waited ?? (pod.source !== undefined || !competes())) ? 'aside' : 'fails';
+    return (wasPending ?? (pod.source !== undefined || !competes(world, pod, unplaced()))) ? 'aside' : 'fails';
   };
+  const afterLoss: PendingClassifier = (world, pod, _loss, unplaced) => {
+    const { workload } = pod.template;
+    if (competes(world, pod, unplaced())) return 'fails';
+    if (/^Volume/.test(unplaced().plugin)) return 'aside';
+    if (growth.grows(workload)) return mayWait ? 'hopeless' : 'fails';
+    return !before || before.excused.has(refKey(workload.ref)) || mayWait ? 'unrelated' : 'fails';
+  };
+  return (world, pod, loss, unplaced) => (loss ? afterLoss : beforeLoss)(world, pod, loss, unplaced);
 }
 
 /** How many more replicas, or copies of a HostedCluster, the scheduler places, before and after each loss. */

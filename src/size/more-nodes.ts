@@ -8,7 +8,7 @@ import { antiAffinityConflicts } from '../scheduler/plugins/inter-pod-affinity.t
 import { countByDomain, isHard, leastCount } from '../scheduler/spread-domains.ts';
 import type { Resizable } from './pool.ts';
 import { isAgent, openNodes } from './trial.ts';
-import type { PendingClassifier } from './trial.ts';
+import type { PendingClassifier, PendingVerdict, SizedLoss } from './trial.ts';
 
 /** Whether the node could hold the pod, if only those of its pods stayed that `stays` picks. */
 function couldHold({ cluster }: World, node: Node, { template }: Pod, stays: (other: Pod) => boolean): boolean {
@@ -19,9 +19,11 @@ function couldHold({ cluster }: World, node: Node, { template }: Pod, stays: (ot
   });
 }
 
-/** A pod that cannot be placed in a living cluster is that cluster's own trouble, and is not held against the pool. */
-function isFromDump({ source, template: { workload } }: Pod): boolean {
-  return source !== undefined && (!workload.controller.bare || workload.document?.object.status !== undefined);
+/** Classifies a pod that no node count can place. If it is from a running cluster, it does not count against the pool. */
+function neverPlaced({ source, template: { workload } }: Pod): PendingVerdict {
+  const isFromCluster =
+    source !== undefined && (!workload.controller.bare || workload.document?.object.status !== undefined);
+  return isFromCluster ? 'aside' : 'hopeless';
 }
 
 /** Whether a rule over zones, or other wide domains, shuts the pod out of a node and so out of any twin of it. */
@@ -64,21 +66,23 @@ export function couldMoreNodesHelp(pool: Resizable): PendingClassifier {
     return openNodes(world, pod).some((node) => !pool.has(node) && couldHold(world, node, pod, stays));
   };
 
-  return (world, pod, loss, unplaced) => {
-    const neverPlaced = isFromDump(pod) ? 'aside' : 'hopeless';
-    const tiedTo = world.cluster.node(pod.pinnedTo ?? pod.nodeName);
-    if (tiedTo) return pool.has(tiedTo) ? neverPlaced : 'aside';
-    if (pod.pinnedTo !== undefined) return 'unrelated';
-    const zones = pod.nodeName === undefined ? zonesFor(pod) : new Set();
+  /** For a pod that no node of the pool can run. It counts only if pods that could use the pool have taken its place. */
+  const outsidePool: PendingClassifier = (world, pod, loss, unplaced) => {
     const open = openNodes(world, pod);
-    if (zones.size === 0) {
-      if (open.length > 0 && unplaced().lacksCapacity && isCrowdedOut(world, pod)) return 'fails';
-      if (loss) return 'unrelated';
-      return open.some((node) => !pool.has(node) && couldHold(world, node, pod, isAgent)) ? 'aside' : neverPlaced;
-    }
+    if (open.length > 0 && unplaced().lacksCapacity && isCrowdedOut(world, pod)) return 'fails';
+    if (loss) return 'unrelated';
+    return open.some((node) => !pool.has(node) && couldHold(world, node, pod, isAgent)) ? 'aside' : neverPlaced(pod);
+  };
+  /** For a pod that the pool can run in these zones. It counts unless a rule would reject every added node too. */
+  const insidePool = (
+    world: World,
+    pod: Pod,
+    loss: SizedLoss | undefined,
+    zones: Set<string | undefined>,
+  ): PendingVerdict => {
     if (loss?.isZone) zones.delete(loss.nodes[0]!.zone);
     const filters = world.scheduler.localFilters(pod);
-    if ('refusal' in filters) return loss ? 'aside' : neverPlaced;
+    if ('refusal' in filters) return loss ? 'aside' : neverPlaced(pod);
     const nodes = usable(world, pod);
     // Nothing can be said of a zone in which this count leaves no node.
     if ([...zones].some((zone) => nodes.every((node) => node.zone !== zone))) return 'fails';
@@ -86,7 +90,15 @@ export function couldMoreNodesHelp(pool: Resizable): PendingClassifier {
       filters.some(({ plugin, passes }) => plugin.startsWith('Volume') && !passes(index));
     const isBarred = widelyBarred(world, pod);
     if (!nodes.every((node) => lacksVolume(node) || isBarred(node))) return 'fails';
-    if (!loss) return neverPlaced;
+    if (!loss) return neverPlaced(pod);
     return pod.template.claims.length > 0 && nodes.every(lacksVolume) ? 'aside' : 'hopeless';
+  };
+
+  return (world, pod, loss, unplaced) => {
+    const tiedTo = world.cluster.node(pod.pinnedTo ?? pod.nodeName);
+    if (tiedTo) return pool.has(tiedTo) ? neverPlaced(pod) : 'aside';
+    if (pod.pinnedTo !== undefined) return 'unrelated';
+    const zones = pod.nodeName === undefined ? zonesFor(pod) : undefined;
+    return zones?.size ? insidePool(world, pod, loss, zones) : outsidePool(world, pod, loss, unplaced);
   };
 }

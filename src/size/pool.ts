@@ -4,12 +4,10 @@ import { Documents } from '../model/document.ts';
 import type { Input } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import type { Node } from '../model/node.ts';
-import { hasLabels, labelOf, parseLabels } from '../model/selector.ts';
 import { listOf } from '../model/words.ts';
+import { annotatedPool, nodesInPool, poolOf } from '../platforms/node-pool.ts';
 import { installConfigsIn } from '../platforms/openshift/installer/install-config.ts';
 import { designIn, topologiesIn } from '../platforms/topology/design.ts';
-import { POOL_ANNOTATION } from '../platforms/topology/nodes.ts';
-import { isArbiter, isMaster } from '../platforms/topology/roles.ts';
 import { countOf } from '../platforms/topology/topology.ts';
 import type { Design, Pool } from '../platforms/topology/topology.ts';
 import { prepare, requireNodes } from '../prepare/prepare.ts';
@@ -27,30 +25,6 @@ export interface Resizable {
   has: (node: Node) => boolean;
   /** The input with that many nodes in the pool, each of the given capacity. */
   prepare: (count: number, size?: NodeSize) => Prepared;
-}
-
-function annotatedPool({ document }: Node): string | undefined {
-  return labelOf(document.object.metadata.annotations, POOL_ANNOTATION);
-}
-
-/** The name under which a node's pool is sized. */
-export function poolOf(node: Node): string {
-  const role = isArbiter(node)
-    ? 'arbiter'
-    : isMaster(node)
-      ? 'control-plane'
-      : node.roles.find((each) => each !== 'worker');
-  return annotatedPool(node) ?? role ?? 'worker';
-}
-
-function nodesNamed(nodes: readonly Node[], name: string): Node[] {
-  if (name.includes('=')) return nodes.filter(({ labels }) => hasLabels(parseLabels(name), labels));
-  const pooled = nodes.filter((node) => annotatedPool(node) === name);
-  if (pooled.length > 0) return pooled;
-  if (name === 'master' || name === 'control-plane') return nodes.filter(isMaster);
-  // Masters and infra nodes often have the worker role too, and are the pool only if no other node is.
-  const own = nodes.filter((node) => poolOf(node) === name || (name === 'worker' && node.roles.join() === name));
-  return own.length > 0 ? own : nodes.filter(({ roles }) => roles.includes(name));
 }
 
 /** The Topology is written anew for each count, as the platform's own components follow from it. */
@@ -79,7 +53,7 @@ export function findPool(input: Input, options: SizeOptions, name: string): Resi
   const design = designIn(documents);
   const isDesigned = design && !design.object.status.preset && nodes.every(annotatedPool);
   const pools = isDesigned ? design.object.spec.pools : [];
-  const members = nodesNamed(nodes, name);
+  const members = nodesInPool(nodes, name);
   const names = pools.some((pool) => pool.name === name) ? [name] : unique(members.map(annotatedPool));
   const pool = pools.find((each) => each.name === names[0]);
   if (design && pool && names.length === 1) return designedPool(input, options, design, pool);

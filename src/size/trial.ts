@@ -1,6 +1,7 @@
 import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
+import { NODE_NAME_KEY } from '../model/clone-node.ts';
 import { groupBy, memo } from '../model/collections.ts';
 import { refKey } from '../model/document.ts';
 import type { ObjectRef } from '../model/document.ts';
@@ -68,9 +69,6 @@ const LIMITS: Record<string, string> = {
   PreFilter: 'scheduling preconditions',
 };
 
-/** The keys by which Kubernetes and storage drivers tell one node from all others. */
-export const NAMES_A_NODE = /(hostname|[/.]node|^metadata\.name)$/;
-
 export function isAgent({ template }: Pod): boolean {
   return staysOnNode(template.workload);
 }
@@ -86,7 +84,7 @@ export function isTiedToNode({ cluster: { storage } }: World, pod: Pod): boolean
   });
   const named = [...(requiredNodeTerms(spec) ?? []), ...volumeTerms]
     .flatMap(({ matchExpressions = [], matchFields = [] }) => [...matchExpressions, ...matchFields])
-    .some(({ key, operator, values }) => operator === 'In' && values?.length === 1 && NAMES_A_NODE.test(key));
+    .some(({ key, operator, values }) => operator === 'In' && values?.length === 1 && NODE_NAME_KEY.test(key));
   return named || spec.nodeSelector?.[HOSTNAME] !== undefined;
 }
 

@@ -1,5 +1,7 @@
 import { describeRefusal } from '../control-plane/apiserver/eviction.ts';
 import type { World } from '../control-plane/world.ts';
+import { bisect } from '../model/bisect.ts';
+import type { Bracket } from '../model/bisect.ts';
 import { refKey } from '../model/document.ts';
 import type { Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
@@ -49,15 +51,14 @@ function whyItStops({ completes, problems }: Outcome): string | undefined {
 
 /** The largest number up to `most` that passes, given that `least` does. `passes` gives undefined to stop trying. */
 function largest(least: number, most: number, passes: (width: number) => boolean | undefined): number {
-  while (least < most) {
-    // The geometric mean comes near soonest, should the work run out.
-    const width = most <= STEPWISE ? least + 1 : Math.ceil(Math.sqrt((least + 1) * most));
+  const fails = (width: number): boolean | undefined => {
     const passed = passes(width);
-    if (passed === undefined) break;
-    if (passed) least = width;
-    else most = width - 1;
-  }
-  return least;
+    return passed === undefined ? undefined : !passed;
+  };
+  // The geometric mean gives the closest answer if the work limit ends the search early.
+  const probe = ({ low, high }: Bracket): number =>
+    high - 1 <= STEPWISE ? low + 1 : Math.ceil(Math.sqrt((low + 1) * (high - 1)));
+  return bisect(fails, { low: least, high: most + 1 }, probe).low;
 }
 
 /** Safe means that the upgrade completes, with no setback for a workload that has none when nodes go singly. */

@@ -7,7 +7,7 @@ import type { Workload } from '../../model/pod.ts';
 import { workloadsIn } from '../../platforms/workload-kinds.ts';
 import { editsBetween } from '../edits.ts';
 import { Cost, subjectOf } from '../proposal.ts';
-import type { FixContext, Move } from '../proposal.ts';
+import type { FixContext, Move, Subject } from '../proposal.ts';
 
 function autoscalerOf(
   { scene, draft }: FixContext,
@@ -30,12 +30,21 @@ export function replicasOf(context: FixContext, workload: Workload): number {
   return specs.find(({ ref }) => ref.name === workload.ref.name)?.replicas ?? workload.replicas;
 }
 
+/** A second replica may be unsafe for a workload that keeps state, or that never runs two revisions at once. */
+function mayBeSingleton({ spec, pod }: Subject): boolean {
+  return (
+    spec.stateful !== undefined ||
+    spec.strategy?.type === 'Recreate' ||
+    (pod.volumes ?? []).some(({ persistentVolumeClaim }) => persistentVolumeClaim)
+  );
+}
+
 /** Raises the replica count, and the autoscaler's range with it. */
 export function scaleTo(context: FixContext, replicas: number, surcharge = 0): Move | undefined {
   const subject = subjectOf(context);
   const path = subject?.spec.paths.replicas;
   if (!subject || !path) return undefined;
-  const { document, spec, pod, workload } = subject;
+  const { document, spec, workload } = subject;
   const autoscaler = autoscalerOf(context, workload);
   const patches: Patch[] = [];
   if (autoscaler) {
@@ -47,14 +56,10 @@ export function scaleTo(context: FixContext, replicas: number, surcharge = 0): M
   }
   if ((spec.replicas ?? (autoscaler ? replicas : 1)) < replicas)
     patches.push({ document, edits: [{ op: 'set', path, value: replicas }] });
-  // A second copy of something that keeps state, or that never runs beside its successor, may not be safe.
-  const solitary =
-    spec.stateful !== undefined ||
-    spec.strategy?.type === 'Recreate' ||
-    (pod.volumes ?? []).some(({ persistentVolumeClaim }) => persistentVolumeClaim);
+
   return {
     summary: autoscaler ? `Raise the autoscaler's minimum to ${replicas} replicas` : `Run ${replicas} replicas`,
-    cost: Cost.Expense + surcharge + (solitary ? Cost.Concession : 0),
+    cost: Cost.Expense + surcharge + (mayBeSingleton(subject) ? Cost.Concession : 0),
     tradeOff: 'More replicas take more room, and the application must be able to run that many.',
     patches,
   };

@@ -1,8 +1,15 @@
 import { valueAt } from '../../model/patch.ts';
+import type { Workload } from '../../model/pod.ts';
 import { scaled } from '../../model/quantity.ts';
 import { editsBetween } from '../edits.ts';
 import { Cost, edit } from '../proposal.ts';
 import type { Move, Subject } from '../proposal.ts';
+
+function describeDowntime({ controller }: Workload, replicas: number): string {
+  return replicas === 1 && !controller.perNode
+    ? 'Its only pod is down for a moment in each rollout.'
+    : 'One pod fewer serves during a rollout.';
+}
 
 /** Lets an old pod leave before its replacement needs what it holds. */
 export function makeWay({ document, draft, spec, workload }: Subject): (Move | undefined)[] {
@@ -12,13 +19,12 @@ export function makeWay({ document, draft, spec, workload }: Subject): (Move | u
   const path = paths.strategy;
   const written = valueAt(draft.objectOf(document), path) as Record<string, object | undefined> | undefined;
   const field = paths.rolling!.at(-1)!;
-  const replicas = spec.replicas ?? workload.replicas;
   const daemon = controller.perNode;
-  const spares = scaled(strategy.maxUnavailable, daemon ? 1 : replicas, daemon ? 'up' : 'down') > 0;
-  const tradeOff =
-    replicas === 1 && !daemon
-      ? 'Its only pod is down for a moment in each rollout.'
-      : 'One pod fewer serves during a rollout.';
+  const replicas = spec.replicas ?? workload.replicas;
+  const spares = daemon
+    ? scaled(strategy.maxUnavailable, 1, 'up') > 0
+    : scaled(strategy.maxUnavailable, replicas, 'down') > 0;
+  const tradeOff = describeDowntime(workload, replicas);
   const set = (values: object, cost: number): Move | undefined =>
     edit(document, editsBetween(path, written, { ...written, [field]: { ...written?.[field], ...values } }), {
       summary: `Set ${Object.entries(values)
