@@ -24,7 +24,7 @@ export interface Event {
   action: Action;
   pod?: Pod;
   node?: Node;
-  /** Replaces the action's usual words. */
+  /** Replaces the action's default message. */
   message?: string;
   /** Seconds since a node's last heartbeat, in a loss. */
   at?: number;
@@ -39,34 +39,26 @@ export interface Step {
   message: string;
 }
 
-function usualWords({ action, pod, node }: Event): string {
-  const [who, where] = [pod && podName(pod), node?.name];
-  switch (action) {
-    case 'cordon':
-      return `${where} is cordoned`;
-    case 'uncordon':
-      return `${where} is uncordoned`;
-    case 'evict':
-      return `${who} is evicted from ${where}`;
-    case 'delete':
-      return `${who} is deleted${where ? ` from ${where}` : ''}`;
-    case 'gone':
-      return `${who} has terminated`;
-    case 'schedule':
-      return `${who} lands on ${where}${pod?.neverReady ? ' and stays unready' : ''}`;
-    case 'preempt':
-      return `${who} is preempted on ${where}`;
-    case 'reboot':
-      return `${where} reboots`;
-    case 'lose':
-      return `${where} stops answering`;
-    default:
-      return action;
-  }
+const DEFAULT_MESSAGES: Partial<Record<Action, (names: { pod?: string; node?: string }, event: Event) => string>> = {
+  cordon: ({ node }) => `${node} is cordoned`,
+  uncordon: ({ node }) => `${node} is uncordoned`,
+  evict: ({ pod, node }) => `${pod} is evicted from ${node}`,
+  delete: ({ pod, node }) => `${pod} is deleted${node ? ` from ${node}` : ''}`,
+  gone: ({ pod }) => `${pod} has terminated`,
+  schedule: ({ pod, node }, event) =>
+    `${pod} is scheduled on ${node}${event.pod?.neverReady ? ' and never becomes Ready' : ''}`,
+  preempt: ({ pod, node }) => `${pod} is preempted on ${node}`,
+  reboot: ({ node }) => `${node} reboots`,
+  lose: ({ node }) => `${node} stops answering`,
+};
+
+function defaultMessage(event: Event): string {
+  const { action, pod, node } = event;
+  return DEFAULT_MESSAGES[action]?.({ pod: pod && podName(pod), node: node?.name }, event) ?? action;
 }
 
 export function toStep(event: Event): Step {
-  const { action, pod, node, at, message = usualWords(event) } = event;
+  const { action, pod, node, at, message = defaultMessage(event) } = event;
   return {
     action,
     ...(pod && { pod: podName(pod) }),

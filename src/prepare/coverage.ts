@@ -20,7 +20,7 @@ function missingPods(documents: Documents, { cluster }: World): string | undefin
   const running = documents.of<PodObject>('Pod').filter(({ object }) => object.spec?.nodeName);
   if (nodes.length === 0) return undefined;
   if (running.length === 0 && (cluster.workloads.length === 0 || nodes.some(hasKubelet))) {
-    return `The nodes' pods are missing. What already runs there takes no room and blocks no drain here. Collect it: ${COLLECT_ALL}`;
+    return `The nodes' pods are missing. What already runs there uses no capacity and blocks no drain in this check. Collect it: ${COLLECT_ALL}`;
   }
   if (nodes.some(hasKubelet) && !running.some(({ object }) => isPlatformNamespace(object.metadata.namespace ?? ''))) {
     return `Some namespaces are missing. The input has none of the system's own pods, so the nodes look emptier than they are. Collect them all: ${COLLECT_ALL}`;
@@ -42,7 +42,7 @@ function missingNodes(documents: Documents, { cluster }: World): string | undefi
 function missingCapacity(_documents: Documents, { cluster }: World): string | undefined {
   const unsized = cluster.nodes.filter(({ sized, document }) => !sized && !document.generated).length;
   if (unsized === 0) return undefined;
-  return `The capacity of ${count(unsized, 'node')} is missing. With no status.allocatable, a node is taken to have room for anything. Collect it: kubectl get nodes -o json > nodes.json`;
+  return `The capacity of ${count(unsized, 'node')} is missing. With no status.allocatable, a node is assumed to have unlimited capacity. Collect it: kubectl get nodes -o json > nodes.json`;
 }
 
 function missingControllers(_documents: Documents, { cluster }: World): string | undefined {
@@ -55,14 +55,14 @@ function missingControllers(_documents: Documents, { cluster }: World): string |
     orphaned.map(({ ref }) => refKey(ref)),
     2,
   );
-  return `Controllers are missing for ${count(orphaned.length, 'workload')}. Only the pods of ${names} are in the input, so replica counts are guessed and rollouts are not checked. Collect them, with their budgets: kubectl get deploy,rs,sts,ds,pdb -A -o json > controllers.json`;
+  return `Controllers are missing for ${count(orphaned.length, 'workload')}. Only the pods of ${names} are in the input, so replica counts are guessed and rollouts are not checked. Collect them, with their PodDisruptionBudgets: kubectl get deploy,rs,sts,ds,pdb -A -o json > controllers.json`;
 }
 
-/** What the objects themselves show to be missing from the input. The first sentence of each goes in a verdict. */
+/** What the objects themselves show to be missing from the input. The first sentence of each goes in the report's first line. */
 export function gapsIn(documents: Documents, world: World): string[] {
   if (world.cluster.nodes.length === 0) {
     return [
-      'The input has no nodes, so nothing was placed, drained, lost or rolled out. Add a dump, or a shape with --topology.',
+      'The input has no nodes, so nothing was scheduled, drained, lost or rolled out. Add a cluster dump, or describe the nodes with --topology.',
     ];
   }
   return [missingPods, missingNodes, missingCapacity, missingControllers].flatMap((gap) => gap(documents, world) ?? []);

@@ -3,15 +3,15 @@ import type { World } from '../control-plane/world.ts';
 import { groupBy } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { activePods } from '../model/pod.ts';
-import type { Workload } from '../model/pod.ts';
+import type { Pod, Workload } from '../model/pod.ts';
 import { selectsNode } from '../model/selector.ts';
 import { barringTaints, formatTaint, isConditionTaint } from '../model/taints.ts';
 import { count, listOf } from '../model/words.ts';
 import { adviceFor } from './shared/advice.ts';
 import type { Rule, Violation } from './shared/rule.ts';
 
-/** The lasting taints that stop the controller from making a pod on a node that it selects. */
-function barrier(world: World, workload: Workload, node: Node): string | undefined {
+/** The permanent taints that stop the controller from creating a pod on a node that it selects. */
+function untoleratedTaints(world: World, workload: Workload, node: Node): string | undefined {
   const spec = world.controllers.daemonSpec(workload);
   const taints = barringTaints(spec.tolerations, node.taints).filter((taint) => !isConditionTaint(taint));
   return taints.length > 0 && selectsNode(spec, node) ? listOf(taints.map(formatTaint)) : undefined;
@@ -23,7 +23,7 @@ function isStoragePlugin(world: World, workload: Workload): boolean {
 }
 
 /** The pods on a node that mount a CSI volume whose driver this plugin's socket folder names. */
-function needersOn(world: World, workload: Workload, node: Node): number {
+function dependentPodsOn(world: World, workload: Workload, node: Node): number {
   const { storage } = world.cluster;
   const paths = (world.controllers.daemonSpec(workload).volumes ?? []).map(({ hostPath }) => hostPath?.path ?? '');
   const serves = (driver: string | undefined): boolean =>
@@ -36,38 +36,51 @@ function needersOn(world: World, workload: Workload, node: Node): number {
   ).length;
 }
 
+type Explanation = Pick<Violation, 'message' | 'remedy'>;
+
+function explainPending(world: World, pod: Pod, node: Node): Explanation {
+  const unplaced = whyUnschedulable(world, pod);
+  return {
+    message: `Its pod for ${node.name} cannot be scheduled, and can run on no other node: ${unplaced.reason}.`,
+    remedy: adviceFor(unplaced, pod.template.workload),
+  };
+}
+
+/** A taint matters where the pod already runs, or where other pods need this CSI plugin. */
+function explainTaints(world: World, workload: Workload, node: Node, hasPod: boolean): Explanation | undefined {
+  const taints = workload.spec && untoleratedTaints(world, workload, node);
+  if (!taints) return undefined;
+  const dependents = isStoragePlugin(world, workload) ? dependentPodsOn(world, workload, node) : 0;
+  if (!hasPod && dependents === 0) return undefined;
+  const state = hasPod ? `Its pod on ${node.name} runs, but would not be recreated` : `It has no pod on ${node.name}`;
+  const need = dependents > 0 ? `, and ${count(dependents, 'pod')} there cannot mount volumes without it` : '';
+  return {
+    message: `${state}: it does not tolerate ${taints}${need}.`,
+    remedy: "Add that taint to the DaemonSet's tolerations.",
+  };
+}
+
 function* gapsOf(world: World, workload: Workload): Generator<Violation> {
   const pods = groupBy(activePods(workload), (pod) => pod.pinnedTo);
-  const plugin = isStoragePlugin(world, workload);
-  let explained: Pick<Violation, 'message' | 'remedy'> | undefined;
+  const isPlugin = isStoragePlugin(world, workload);
+  let pending: Explanation | undefined;
   for (const node of world.cluster.nodes) {
     const [pod] = pods.get(node.name) ?? [];
     const shared = { about: workload, nodes: [node.name] };
     if (pod && !pod.node) {
-      if (!explained) {
-        const unplaced = whyUnschedulable(world, pod);
-        const remedy = adviceFor(unplaced, workload);
-        explained = {
-          message: `Its pod for ${node.name} cannot be placed, and has no other node: ${unplaced.reason}.`,
-          remedy,
-        };
-      }
-      yield { ...shared, ...explained };
-      continue;
+      pending ??= explainPending(world, pod, node);
+      yield { ...shared, ...pending };
+    } else if (pod || isPlugin) {
+      const tainted = explainTaints(world, workload, node, pod !== undefined);
+      if (tainted) yield { ...shared, ...tainted };
     }
-    const taints = (pod || plugin) && workload.spec && barrier(world, workload, node);
-    const needers = taints && plugin ? needersOn(world, workload, node) : 0;
-    if (!taints || (!pod && needers === 0)) continue;
-    const state = pod ? `Its pod on ${node.name} runs, but would not come back` : `It has no pod on ${node.name}`;
-    const need = needers > 0 ? `, and ${count(needers, 'pod')} there cannot mount volumes without it` : '';
-    yield { ...shared, message: `${state}: it does not tolerate ${taints}${need}.`, remedy: 'Tolerate that taint.' };
   }
 }
 
 export const daemonsetGap: Rule = {
   name: 'daemonset-gap',
   severity: 'warning',
-  summary: 'A DaemonSet pod is missing from a node that it targets, or would not come back there',
+  summary: 'A DaemonSet pod is missing from a node that it targets, or would not be recreated there',
   needs: 'nodes',
   *check({ world, workloads }) {
     for (const workload of workloads) if (workload.controller.perNode) yield* gapsOf(world, workload);

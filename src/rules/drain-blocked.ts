@@ -1,47 +1,54 @@
 import { describeRefusal, evictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import type { EvictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
+import { qualifiedName } from '../model/document.ts';
 import { staysOnNode } from '../model/pod.ts';
 import type { Workload } from '../model/pod.ts';
+import { listOf } from '../model/words.ts';
 import type { Problem } from '../scenario/phase.ts';
-import { adviceFor } from './shared/advice.ts';
+import { adviceFor, RECOVER_NODE } from './shared/advice.ts';
 import type { Rule, RuleContext, Violation } from './shared/rule.ts';
 
-/** Whether the budget refuses even when every pod that it expects is healthy. */
+/** Whether the PDB refuses even when every pod that it expects is healthy. */
 function refusesAlways(refusal: EvictionRefusal): boolean {
-  if (refusal.cause !== 'budget') return refusal.cause === 'budgets';
+  if (refusal.cause !== 'pdb') return refusal.cause === 'several-pdbs';
   return refusal.status.expected === 0 || refusal.status.desired >= refusal.status.expected;
 }
 
 function remedyFor(workload: Workload, refusal: EvictionRefusal, waiting: UnschedulableReason | undefined): string {
-  if (refusal.cause === 'budgets') return 'Narrow the selectors so that each pod matches one budget.';
-  if (refusal.cause === 'node-down') return 'Bring the node back, or delete it.';
+  if (refusal.cause === 'node-down') return RECOVER_NODE;
+  if (refusal.cause === 'several-pdbs') {
+    const names = listOf(refusal.pdbs.map(({ ref }) => qualifiedName(ref)));
+    return `Narrow spec.selector on PodDisruptionBudgets ${names}, so that each pod matches only one.`;
+  }
   const { status, ready } = refusal;
   const { minAvailable, maxUnavailable } = refusal.pdb.spec;
-  if (minAvailable === undefined && maxUnavailable === undefined) return 'Set maxUnavailable: 1 on the budget.';
+  const pdb = `PodDisruptionBudget ${qualifiedName(refusal.pdb.ref)}`;
+  const allowOne = `spec.maxUnavailable: 1 on ${pdb}${minAvailable === undefined ? '' : ', in place of spec.minAvailable'}`;
+  if (minAvailable === undefined && maxUnavailable === undefined) return `Set ${allowOne}.`;
   if (status.expected === 0)
-    return 'Give the budget a whole number for minAvailable, or a selector that matches only scalable workloads.';
-  if (!ready) return 'Set unhealthyPodEvictionPolicy: AlwaysAllow on the budget, and mend the pods.';
+    return `Set spec.minAvailable to a whole number on ${pdb}, or narrow its spec.selector to workloads that can be scaled.`;
+  if (!ready) return `Set spec.unhealthyPodEvictionPolicy: AlwaysAllow on ${pdb}, and fix the pods that are not Ready.`;
   if (waiting) return adviceFor(waiting);
-  if (!refusesAlways(refusal)) return 'Mend the pods that are not Ready, or loosen the budget.';
-  if (workload.replicas > 1) return 'Set maxUnavailable: 1 on the budget.';
-  return "Run 2 replicas (raise the autoscaler's minimum if there is one) with a budget of maxUnavailable: 1, or accept the gap.";
+  if (!refusesAlways(refusal)) return `Fix the pods that are not Ready, or let ${pdb} allow more disruptions.`;
+  if (workload.replicas > 1) return `Set ${allowOne}.`;
+  return `Set ${allowOne}. To avoid downtime during a drain, also run 2 replicas (raise minReplicas if it has an autoscaler).`;
 }
 
 function causeOf(refusal: EvictionRefusal, waiting: UnschedulableReason | undefined): string {
   const cause = describeRefusal(refusal);
-  if (refusal.cause !== 'budget') return cause;
+  if (refusal.cause !== 'pdb') return cause;
   if (!refusal.ready) return `${cause}, and it protects even the pods that are not Ready`;
   return waiting ? `${cause}, because a replacement stays Pending: ${waiting.reason}` : cause;
 }
 
-function* wherever({ workloads }: RuleContext): Generator<Violation> {
+function* violationsWithoutNodes({ workloads }: RuleContext): Generator<Violation> {
   for (const workload of workloads) {
     const refusal = staysOnNode(workload)
       ? undefined
       : [...workload.pods].map((pod) => evictionRefusal(pod, true)).find(Boolean);
     if (!refusal) continue;
-    const message = `A node that runs it never drains: ${causeOf(refusal, undefined)}.`;
+    const message = `A node that runs it can never be drained: ${causeOf(refusal, undefined)}.`;
     yield { about: workload, message, remedy: remedyFor(workload, refusal, undefined) };
   }
 }
@@ -68,7 +75,7 @@ export const drainBlocked: Rule = {
   needs: 'pods',
   withoutNodes: true,
   *check(context) {
-    if (context.cluster.nodes.length === 0) return yield* wherever(context);
+    if (context.cluster.nodes.length === 0) return yield* violationsWithoutNodes(context);
     for (const { problems, certainty, events } of context.scenarios.drains('blocked')) {
       yield { ...blockedViolation(problems[0]!), certainty, events };
     }

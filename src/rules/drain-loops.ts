@@ -2,14 +2,15 @@ import type { World } from '../control-plane/world.ts';
 import { groupBy } from '../model/collections.ts';
 import { NodeState } from '../model/node.ts';
 import { activePods, staysOnNode } from '../model/pod.ts';
-import type { Pod } from '../model/pod.ts';
+import type { Pod, Workload } from '../model/pod.ts';
 import { canEnterCordoned } from '../scenario/drain.ts';
 import { schedulingOptions } from '../scenario/scheduling.ts';
+import type { Verified } from '../verify/verify.ts';
 import { loopRemedy } from './shared/advice.ts';
-import type { Rule } from './shared/rule.ts';
+import type { Rule, Violation } from './shared/rule.ts';
 
-/** Where an evicted pod's replacement may go while its node is cordoned, with nothing else moved. */
-function wayBack(world: World, pod: Pod): 'none' | 'possible' | 'only' {
+/** Whether an evicted pod's replacement can, or must, be scheduled on the same cordoned node, if nothing else moves. */
+function returnToNode(world: World, pod: Pod): 'none' | 'possible' | 'only' {
   const node = pod.node!;
   return world.trial(() => {
     const since = world.cluster.nextPodId;
@@ -26,40 +27,52 @@ function wayBack(world: World, pod: Pod): 'none' | 'possible' | 'only' {
   });
 }
 
-const CONSEQUENCE = "kubectl's drain still ends, with the pod left there; an upgrade's drain tries again";
+const CONSEQUENCE = "kubectl drain still ends, with the pod left there, but an upgrade's drain evicts it again";
+
+function hasNodeName({ spec }: Workload): boolean {
+  return spec?.template.spec?.nodeName !== undefined;
+}
+
+/** `drain` is the simulated drain in which the replacement returned to the node, if there is one. */
+function loopViolation(world: World, pod: Pod, drain: Verified | undefined): Violation | undefined {
+  const returns = returnToNode(world, pod);
+  if (returns === 'none' && !drain) return undefined;
+  const { workload } = pod.template;
+  const { name } = pod.node!;
+  const shared = {
+    about: workload,
+    nodes: [name],
+    remedy: loopRemedy(workload),
+    anyPlacement: hasNodeName(workload),
+    events: drain?.events,
+  };
+  const opening = `When its pod is evicted from ${name}, the replacement can be scheduled there again`;
+  if (returns === 'only') {
+    const message = `${opening}, and it has nowhere else to go. ${CONSEQUENCE}, for ever.`;
+    return { ...shared, severity: 'error', certainty: 'always', message };
+  }
+  const certainty = drain?.certainty ?? 'unknown';
+  const how = certainty === 'always' ? 'the emptied node scores best' : 'the scheduler may choose it';
+  return { ...shared, severity: 'warning', certainty, message: `${opening}, and ${how}. ${CONSEQUENCE}.` };
+}
 
 export const drainLoops: Rule = {
   name: 'drain-loops',
   severity: 'error',
-  summary: "An evicted pod's replacement can land on the cordoned node",
+  summary: "An evicted pod's replacement can be scheduled on the cordoned node",
   needs: 'pods',
   *check({ world, workloads, scenarios }) {
     if (world.hooks.neverDrains) return;
-    const returns = groupBy(scenarios.drains('returned'), ({ problems }) => problems[0]!.workload);
+    const drains = groupBy(scenarios.drains('returned'), ({ problems }) => problems[0]!.workload);
     for (const workload of workloads) {
       if (staysOnNode(workload) || workload.controller.bare) continue;
-      const byName = workload.spec?.template.spec?.nodeName !== undefined;
-      const remedy = loopRemedy(workload);
-      const suspects = activePods(workload).filter(
-        (pod) => pod.node?.ready && (byName || canEnterCordoned(world, pod)),
+      const ignoringCordon = activePods(workload).filter(
+        (pod) => pod.node?.ready && (hasNodeName(workload) || canEnterCordoned(world, pod)),
       );
-      for (const [node, [pod]] of groupBy(suspects, (each) => each.node!)) {
-        const seen = returns.get(workload)?.find((each) => each.node === node);
-        const way = wayBack(world, pod!);
-        if (way === 'none' && !seen) continue;
-        const must = way === 'only';
-        const favoured = seen?.certainty === 'always' ? 'the emptied node scores best' : 'the scheduler may choose it';
-        const how = must ? 'it has nowhere else to go' : favoured;
-        yield {
-          about: workload,
-          nodes: [node.name],
-          severity: must ? 'error' : 'warning',
-          certainty: must ? 'always' : (seen?.certainty ?? 'unknown'),
-          message: `Evicted from ${node.name}, its replacement can land there again, and ${how}. ${CONSEQUENCE}${must ? ', for ever' : ''}.`,
-          remedy,
-          anyPlacement: byName,
-          events: seen?.events,
-        };
+      for (const [node, [pod]] of groupBy(ignoringCordon, (each) => each.node!)) {
+        const drain = drains.get(workload)?.find((each) => each.node === node);
+        const violation = loopViolation(world, pod!, drain);
+        if (violation) yield violation;
       }
     }
   },

@@ -1,5 +1,6 @@
 import { quorumSize } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
+import { qualifiedName } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import { count } from '../model/words.ts';
 import type { Problem } from '../scenario/phase.ts';
@@ -14,21 +15,21 @@ export function strandedViolation(
   pods: number,
 ): Violation {
   const { workload, unplaced, serving, fitsOnReturn } = problem;
-  const holds = serving >= (quorumSize(world, workload) ?? 1);
+  const staysAvailable = serving >= (quorumSize(world, workload) ?? 1);
   const waits = fitsOnReturn ? 'until the node returns' : 'even after the node returns';
-  const service = holds
-    ? `${serving} more keep${serving === 1 ? 's' : ''} serving`
+  const service = staysAvailable
+    ? `${serving} other ${serving === 1 ? 'pod keeps' : 'pods keep'} serving`
     : serving > 0
       ? 'its quorum is lost'
       : 'it is down meanwhile';
-  const spent = problem.spends
-    ? ` That spends the budget ${problem.spends.ref.name}, so a second drain would hang meanwhile.`
+  const secondDrain = problem.spends
+    ? ` PodDisruptionBudget ${qualifiedName(problem.spends.ref)} then allows 0 disruptions, so draining another node that runs its pods blocks until ${pods === 1 ? 'this pod is' : 'these pods are'} Ready.`
     : '';
   return {
     about: workload,
     nodes: [node.name],
-    severity: holds && fitsOnReturn ? 'note' : 'warning',
-    message: `Draining ${node.name} leaves ${count(pods, 'pod')} Pending ${waits}, and ${service}: ${unplaced.reason}.${spent}`,
+    severity: staysAvailable && fitsOnReturn ? 'note' : 'warning',
+    message: `Draining ${node.name} leaves ${count(pods, 'pod')} Pending ${waits}, and ${service}: ${unplaced.reason}.${secondDrain}`,
     remedy: adviceFor(unplaced),
   };
 }
@@ -39,7 +40,7 @@ export const drainStrands: Rule = {
   summary: 'A drain ends with pods Pending',
   needs: 'pods',
   *check({ world, cluster, scenarios }) {
-    // Draining the only node strands everything, and nobody needs telling.
+    // Draining the only node leaves every pod Pending, which is not worth reporting.
     if (cluster.nodes.length === 1) return;
     const blocked = new Set(
       scenarios

@@ -17,12 +17,12 @@ interface Separation {
   topology: TopologyDomains;
   selector: LabelSelector | undefined;
   group: PodGroup | undefined;
-  /** It leaves pods Pending rather than together, which `unschedulable` reports. */
+  /** In these two cases the pods stay Pending instead of sharing a domain, and `unschedulable` reports that. */
   refusesMissingKey: boolean;
   refusesOneDomain: boolean;
 }
 
-interface Fault {
+interface Defect {
   message: string;
   remedy: string;
   severity?: Severity;
@@ -62,30 +62,34 @@ function domainCount(world: World, template: Template, { key, domainOf }: Topolo
   );
 }
 
-function selectorFault(world: World, template: Template, separation: Separation): Fault | undefined {
-  const { name, selector, group, topology, refusesOneDomain } = separation;
-  if (group && template.groups.includes(group)) return undefined;
-  // Keeping away from another workload is a fair use of anti-affinity, as is a rule for pods of other tenants.
+/** Anti-affinity may be meant to keep away from another workload, or from the pods of other tenants. */
+function targetsOtherPods(template: Template, { selector, group }: Separation): boolean {
   const others = group?.templates.some(({ workload }) => workload.pods.size > 0);
   const excludes = selector?.matchExpressions?.some(({ operator }) => operator === 'NotIn');
   const hasOwn = separationsOf(template).some((each) => each.group && template.groups.includes(each.group));
-  if (name === 'anti-affinity' && (others || excludes || hasOwn)) return undefined;
+  return Boolean(others || excludes || hasOwn);
+}
+
+function selectorDefect(world: World, template: Template, separation: Separation): Defect | undefined {
+  const { name, selector, group, topology, refusesOneDomain } = separation;
+  if (group && template.groups.includes(group)) return undefined;
+  if (name === 'anti-affinity' && targetsOtherPods(template, separation)) return undefined;
   const { replicas } = template.workload;
   const domains = domainCount(world, template, topology);
-  const short = name === 'anti-affinity' && refusesOneDomain && domains > 0 && domains < replicas;
-  const needs = short ? ` It will then need ${replicas} domains of ${topology.key}, and has ${domains}.` : '';
+  const tooFewDomains = name === 'anti-affinity' && refusesOneDomain && domains > 0 && domains < replicas;
+  const needs = tooFewDomains ? ` It will then need ${replicas} domains of ${topology.key}, and has ${domains}.` : '';
   return {
-    message: `Its ${name} selects ${formatSelector(selector)}, which does not count its own pods, so nothing keeps them apart.`,
-    remedy: `Set the labelSelector to the pods' own labels.${needs}`,
+    message: `Its ${name} selects ${formatSelector(selector)}, which does not match its own pods, so nothing keeps them apart.`,
+    remedy: `Set the labelSelector of its ${name} to the pods' own labels.${needs}`,
   };
 }
 
-function domainFault({ world, cluster }: RuleContext, template: Template, separation: Separation): Fault | undefined {
+function domainDefect({ world, cluster }: RuleContext, template: Template, separation: Separation): Defect | undefined {
   const { name, topology, refusesMissingKey, refusesOneDomain } = separation;
   if (world.scheduler.nodeSets.of(template).candidates.length === 0) return undefined;
   const domains = domainCount(world, template, topology);
   if (domains > 1 || (domains === 0 ? refusesMissingKey : refusesOneDomain)) return undefined;
-  // Manifests made for any cluster ask for zones as well as hosts, and hosts are all that some clusters have.
+  // Portable manifests spread over zones as well as hosts, and some clusters have no zones.
   const covered =
     topology.values.length < 2 &&
     separationsOf(template).some((each) => domainCount(world, template, each.topology) > 1);
@@ -95,22 +99,23 @@ function domainFault({ world, cluster }: RuleContext, template: Template, separa
     const remedy = `Correct the topologyKey (${HOSTNAME} is on every node), or label the nodes.`;
     return {
       severity,
-      message: `Its ${name} is over ${topology.key}, which none of its nodes has, so it separates nothing.`,
+      message: `Its ${name} has topologyKey ${topology.key}, but none of its nodes has that label, so it does not keep the pods apart.`,
       remedy,
     };
   }
-  const floor = name === 'topology spread' ? '; minDomains: 2 makes a pod wait for one' : '';
+  const minDomains =
+    name === 'topology spread' ? ' With minDomains: 2 on the constraint, a pod stays Pending until there is one.' : '';
   return {
     severity,
-    message: `Its ${name} over ${topology.key} sees one domain, so it separates nothing.`,
-    remedy: `Give it nodes in a second domain${floor}.`,
+    message: `Its ${name} has topologyKey ${topology.key}, but all its nodes are in one domain, so it does not keep the pods apart.`,
+    remedy: `Add a node that it can run on with a different value of ${topology.key}.${minDomains}`,
   };
 }
 
 export const ineffectiveSpread: Rule = {
   name: 'ineffective-spread',
   severity: 'warning',
-  summary: 'A spread or anti-affinity rule separates nothing',
+  summary: 'A topology spread constraint or anti-affinity term does not keep pods apart',
   needs: 'objects',
   *check(context) {
     for (const workload of context.workloads) {
@@ -118,11 +123,11 @@ export const ineffectiveSpread: Rule = {
         yield* rolloutSkewViolations(context.world, workload, context.effort);
       const template = workload.replicas > 1 ? activePods(workload).at(-1)?.template : undefined;
       for (const separation of template ? separationsOf(template) : []) {
-        const fault =
-          selectorFault(context.world, template!, separation) ?? domainFault(context, template!, separation);
-        if (!fault) continue;
+        const defect =
+          selectorDefect(context.world, template!, separation) ?? domainDefect(context, template!, separation);
+        if (!defect) continue;
         // The owner of a cluster cannot edit its platform's rules.
-        yield { about: workload, ...fault, ...(context.platform.owns(workload) && { severity: 'note' }) };
+        yield { about: workload, ...defect, ...(context.platform.owns(workload) && { severity: 'note' }) };
       }
     }
   },

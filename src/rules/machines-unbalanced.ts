@@ -7,8 +7,10 @@ import type { Rule, Violation } from './shared/rule.ts';
 
 function whoRebalances({ manager }: ControlPlane): string {
   if (manager.kind === 'KubeadmControlPlane') return 'Cluster API never rebalances by itself';
-  if (manager.kind === 'None') return 'No controller does so';
-  return manager.active ? 'The set makes each new machine where it belongs' : 'The set does so once it is Active';
+  if (manager.kind === 'None') return 'No controller replaces them for you';
+  return manager.active
+    ? 'The ControlPlaneMachineSet creates each new machine in the right failure domain'
+    : 'The ControlPlaneMachineSet does so once its spec.state is Active';
 }
 
 function violation(plane: ControlPlane): Violation | undefined {
@@ -20,14 +22,14 @@ function violation(plane: ControlPlane): Violation | undefined {
   // A machine outside the listed domains is still apart from the others, and may fill in for an empty one.
   const counts = [...Object.values(spread.domains), spread.unlocated].sort((a, b) => b - a);
   const uneven = counts[0]! - counts[domains.length - 1]! > 1;
-  const lie = `The control-plane machines lie ${describeSpread(spread)}`;
+  const layout = `The control-plane machines are spread ${describeSpread(spread)}`;
   return {
     about: plane,
     nodes: plane.machines.flatMap(({ node }) => node?.name ?? []),
     severity: uneven ? 'warning' : 'note',
     message: uneven
-      ? `${lie}, though ${count(domains.length, 'failure domain')} could hold at most ${Math.ceil(machines.length / domains.length)} each.`
-      : `${lie}, so not all are in the failure domains ${listOf(domains)}.`,
+      ? `${layout}, though ${count(domains.length, 'failure domain')} could hold at most ${Math.ceil(machines.length / domains.length)} each.`
+      : `${layout}, so not all are in the failure domains ${listOf(domains)}.`,
     remedy: `Replace ${listOf(moves.map(({ machine }) => machine.name))}. ${whoRebalances(plane)}; \`stowage machines --rebalance\` gives the steps.`,
   };
 }
@@ -35,7 +37,7 @@ function violation(plane: ControlPlane): Violation | undefined {
 export const machinesUnbalanced: Rule = {
   name: 'machines-unbalanced',
   severity: 'warning',
-  summary: 'Control-plane machines are spread worse than their failure domains allow',
+  summary: 'Control-plane machines are spread less evenly than their failure domains allow',
   needs: 'objects',
   check: ({ documents }) => controlPlanes(documents).flatMap((plane) => violation(plane) ?? []),
 };

@@ -6,7 +6,7 @@ import { survivorLoadViolations } from './shared/survivor-load.ts';
 export const noFailoverRoom: Rule = {
   name: 'no-failover-room',
   severity: 'warning',
-  summary: 'The survivors of a loss cannot hold what must move to them',
+  summary: 'After a node or zone fails, the remaining nodes lack capacity for its pods',
   needs: 'pods',
   *check(context) {
     yield* survivorLoadViolations(context);
@@ -16,9 +16,9 @@ export const noFailoverRoom: Rule = {
       yield {
         about: workload,
         nodes: [...workload.pods].flatMap(({ node }) => (node && domain.has(node) ? node.name : [])),
-        message: `Losing ${domain.label} leaves ${count(problems.length, 'pod')} with no room to move to: ${unplaced.reason}.`,
+        message: `Losing ${domain.label} leaves ${count(problems.length, 'pod')} Pending, because the remaining nodes lack capacity: ${unplaced.reason}.`,
         remedy:
-          'Add capacity, lower requests, or give it a priority above that of pods which can wait. `stowage size` says how many nodes are enough.',
+          'Add capacity, lower its resources.requests, or set a priorityClassName above that of pods which can wait. `stowage size` says how many nodes are enough.',
         certainty,
         events,
       };

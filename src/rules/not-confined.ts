@@ -6,50 +6,51 @@ import { preferredNodeTerms, selectsNode, termMatches } from '../model/selector.
 import { formatTaint } from '../model/taints.ts';
 import { count, listOf } from '../model/words.ts';
 import { DedicatedPools, isPoolTaint, toleratesByName } from './shared/dedicated-pools.ts';
-import type { Reach } from './shared/dedicated-pools.ts';
+import type { EligibleNodes } from './shared/dedicated-pools.ts';
 import type { Rule, RuleContext, Violation } from './shared/rule.ts';
 
-type Verdict = Omit<Violation, 'about'>;
+type Diagnosis = Omit<Violation, 'about'>;
 
-/** Whether something other than its node rules holds it: a device that only the pool has, or another pod. */
-function isHeld(cluster: Cluster, { requests, spec }: Template, { open }: Reach): boolean {
+/** Whether something other than node affinity keeps it in the pool: a resource that only the pool has, or pod affinity. */
+function isConfinedOtherwise(cluster: Cluster, { requests, spec }: Template, { open }: EligibleNodes): boolean {
   if (spec.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.length) return true;
   return requests.some(({ resource, amount }) =>
     open.every(({ index }) => cluster.resources[resource]!.allocatable[index]! < amount),
   );
 }
 
-function judge(template: Template, reach: Reach): Verdict | undefined {
+function diagnose(template: Template, eligible: EligibleNodes): Diagnosis | undefined {
   const { tolerations } = template.spec;
-  const pools = reach.pools.filter(({ taint }) => toleratesByName(tolerations, taint));
+  const pools = eligible.pools.filter(({ taint }) => toleratesByName(tolerations, taint));
   if (pools.length === 0) return undefined;
   const inside = [...new Set(pools.flatMap(({ nodes }) => nodes))];
   const preferred = preferredNodeTerms(template.spec);
-  const pull = (node: Node): number =>
+  const preferenceScore = (node: Node): number =>
     sum(preferred, ({ weight, preference }) => (termMatches(preference, node) ? weight : 0));
-  const weakest = reach.open.reduce((least, node) => Math.min(least, pull(node)), Infinity);
+  const lowest = eligible.open.reduce((least, node) => Math.min(least, preferenceScore(node)), Infinity);
   const taints = listOf(pools.map(({ taint }) => formatTaint(taint)));
-  const others = count(reach.open.length, 'other node');
+  const others = count(eligible.open.length, 'other node');
   const nodes = inside.map(({ name }) => name);
-  if (inside.some((node) => pull(node) > weakest)) {
+  if (inside.some((node) => preferenceScore(node) > lowest)) {
     return {
       severity: 'note',
       nodes,
-      message: `It prefers the nodes tainted ${taints}, but a preference is not a guarantee: when they are full or drained, or score lower, it lands on ${others} and stays there.`,
-      remedy: 'If it must not spill, select those nodes: a node selector, or a Placement with mode: Require.',
+      message: `It prefers the nodes tainted ${taints}, but a preference is not a guarantee: when they are full or drained, or score lower, it is scheduled on ${others} and stays there.`,
+      remedy:
+        'If it must run only on those nodes, select them with a nodeSelector, or use a Placement with mode: Require.',
     };
   }
-  // It has chosen among the open nodes, so the pool is only its fallback.
-  if (reach.open.some((node) => pull(node) > weakest)) return undefined;
+  // It prefers some of the untainted nodes, so the pool is only its fallback.
+  if (eligible.open.some((node) => preferenceScore(node) > lowest)) return undefined;
   return {
     nodes,
-    message: `It tolerates ${taints}, so it can run on ${listOf(nodes)}, but nothing draws it there: it may as well land on ${others}.`,
+    message: `It tolerates ${taints}, so it can run on ${listOf(nodes)}, but it neither selects nor prefers those nodes, so it can also be scheduled on ${others}.`,
     remedy:
-      'Label those nodes and select them, by hand or with a Placement of mode Require or Prefer. If "can" is all that is meant, say so with mode: Allow.',
+      'Label those nodes and select them, with a nodeSelector or with a Placement of mode Require or Prefer. If it is only meant to be allowed there, use a Placement with mode: Allow.',
   };
 }
 
-/** On a described cluster, a selector on the user's own label is taken as met, and so is not on the pod. */
+/** On nodes generated from a Topology, a selector on the user's own label is assumed to match, and is dropped from the pod. */
 function selectsAbsentLabel({ cluster }: RuleContext, { workload }: Template): boolean {
   const written = workload.spec?.template.spec ?? {};
   return Boolean(cluster.nodes[0]?.document.generated) && !cluster.nodes.some((node) => selectsNode(written, node));
@@ -58,26 +59,27 @@ function selectsAbsentLabel({ cluster }: RuleContext, { workload }: Template): b
 export const notConfined: Rule = {
   name: 'not-confined',
   severity: 'warning',
-  summary: 'A workload may enter a dedicated pool, yet nothing draws it there',
+  summary: 'A workload tolerates the taint of a dedicated pool, but does not select its nodes',
   needs: 'nodes',
   *check(context) {
     const { cluster, platform } = context;
     if (!cluster.nodes.some(({ taints }) => taints.some(isPoolTaint))) return;
     const pools = new DedicatedPools(context);
-    const verdicts = new Map<Reach, Map<string, Verdict | null>>();
+    const diagnoses = new Map<EligibleNodes, Map<string, Diagnosis | null>>();
     for (const template of pools.movable) {
       const { workload, spec } = template;
-      const reach = pools.reachOf(template);
-      if (reach.dedicated.length === 0 || reach.open.length === 0 || platform.owns(workload)) continue;
-      const alike = JSON.stringify([spec.tolerations, spec.affinity?.nodeAffinity]);
-      const verdict = memo(
-        memo(verdicts, reach, () => new Map()),
-        alike,
-        () => judge(template, reach) ?? null,
+      const eligible = pools.eligibleNodesOf(template);
+      if (eligible.dedicated.length === 0 || eligible.open.length === 0 || platform.owns(workload)) continue;
+      const key = JSON.stringify([spec.tolerations, spec.affinity?.nodeAffinity]);
+      const diagnosis = memo(
+        memo(diagnoses, eligible, () => new Map()),
+        key,
+        () => diagnose(template, eligible) ?? null,
       );
-      if (!verdict || isHeld(cluster, template, reach) || selectsAbsentLabel(context, template)) continue;
+      if (!diagnosis || isConfinedOtherwise(cluster, template, eligible) || selectsAbsentLabel(context, template))
+        continue;
       if (pools.placementsOf(template).some((placement) => placement.spec.mode === 'Allow')) continue;
-      yield { ...verdict, about: pools.editable(workload) };
+      yield { ...diagnosis, about: pools.editable(workload) };
     }
   },
 };

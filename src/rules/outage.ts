@@ -5,11 +5,12 @@ import { unique } from '../model/collections.ts';
 import { NodeState } from '../model/node.ts';
 import type { Node } from '../model/node.ts';
 import { staysOnNode } from '../model/pod.ts';
-import type { Pod } from '../model/pod.ts';
+import type { Pod, Workload } from '../model/pod.ts';
 import { duration } from '../model/words.ts';
 import { whyNotReplaced } from '../scenario/loss.ts';
-import type { Rule } from './shared/rule.ts';
+import type { Rule, Violation } from './shared/rule.ts';
 import { zonesOf } from './shared/scenarios.ts';
+import type { FailureDomain } from './shared/scenarios.ts';
 import { degradedViolations } from './shared/survivor-load.ts';
 
 /** Whether selectors, taints or a volume keep the pod's replacement off every surviving node. */
@@ -35,49 +36,56 @@ export function howLong(world: World, pod: Pod, isLost: (node: Node) => boolean)
   return `for at least ${duration(graceSeconds(world) + (world.hooks.fenced ? 0 : staysSeconds(pod)))}`;
 }
 
+/** The one node, or else the one zone, that holds all of these nodes. */
+function soleFailureDomain(world: World, nodes: readonly Node[]): Omit<FailureDomain, 'nodes'> | undefined {
+  const [first] = nodes;
+  if (!first) return undefined;
+  if (nodes.length === 1) return { label: first.name, has: (node) => node === first };
+  return world.derived(zonesOf).find((zone) => nodes.every(zone.has));
+}
+
+function singleReplica(pod: Pod, place: string, lasts: string): Omit<Violation, 'about'> {
+  const limit = staysSeconds(pod) === Infinity ? ' Set tolerationSeconds on its NoExecute toleration.' : '';
+  return {
+    severity: 'note',
+    message: `Its only replica${pod.template.workload.spec ? '' : ' in the input'} is on ${place}. Losing that node stops it ${lasts}.`,
+    remedy: `If that downtime matters, run 2 replicas on different nodes.${limit}`,
+    anyPlacement: true,
+  };
+}
+
+function outageViolation(world: World, workload: Workload): Violation | undefined {
+  const pods = [...workload.pods].filter((pod) => pod.ready);
+  const nodes = unique(pods.map((pod) => pod.node!));
+  const domain = soleFailureDomain(world, nodes);
+  if (!domain) return undefined;
+  const lasts = howLong(world, pods[0]!, domain.has);
+  const shared = { about: workload, nodes: nodes.map(({ name }) => name) };
+  if (workload.replicas <= 1) return { ...shared, ...singleReplica(pods[0]!, domain.label, lasts) };
+  const [preposition, unit, key] =
+    nodes.length === 1 ? ['on', 'node', 'kubernetes.io/hostname'] : ['in', 'zone', 'topology.kubernetes.io/zone'];
+  const running = pods.some((pod) => pod.source)
+    ? ' Then evict one replica, because Kubernetes does not move running pods.'
+    : '';
+  return {
+    ...shared,
+    severity: world.cluster.nodes.length === 1 ? 'note' : 'warning',
+    message: `Every ready replica is ${preposition} ${domain.label}. Losing that ${unit} stops it ${lasts}.`,
+    remedy: `Keep replicas apart with topologySpreadConstraints (DoNotSchedule) or a required podAntiAffinity on ${key}.${running}`,
+  };
+}
+
 export const outage: Rule = {
   name: 'outage',
   severity: 'warning',
-  summary: 'Losing one node or zone takes every replica',
+  summary: 'Losing one node or zone stops every replica',
   needs: 'pods',
   *check(context) {
-    const { world, cluster, workloads } = context;
     yield* degradedViolations(context);
-    const zoned = world.derived(zonesOf).length > 0;
-    for (const workload of workloads) {
-      const pods =
-        staysOnNode(workload) || workload.controller.runsToCompletion
-          ? []
-          : [...workload.pods].filter((pod) => pod.ready);
-      const nodes = unique(pods.map((pod) => pod.node!));
-      const [first] = nodes;
-      if (!first) continue;
-      const oneNode = nodes.length === 1;
-      if (!oneNode && !(zoned && first.zone !== undefined && nodes.every(({ zone }) => zone === first.zone))) continue;
-      const isLost = (node: Node): boolean => (oneNode ? node === first : node.zone === first.zone);
-      const place = oneNode ? first.name : `zone ${first.zone}`;
-      const lasts = howLong(world, pods[0]!, isLost);
-      const shared = { about: workload, nodes: nodes.map(({ name }) => name) };
-      if (workload.replicas <= 1) {
-        const message = `Its only replica${workload.spec ? '' : ' in the input'} is on ${place}. Losing that stops it ${lasts}.`;
-        const limit = staysSeconds(pods[0]!) === Infinity ? ' Give its NoExecute toleration a tolerationSeconds.' : '';
-        yield {
-          ...shared,
-          severity: 'note',
-          message,
-          remedy: `Run 2 replicas apart, if that gap matters.${limit}`,
-          anyPlacement: true,
-        };
-        continue;
-      }
-      const key = oneNode ? 'kubernetes.io/hostname' : 'topology.kubernetes.io/zone';
-      const running = pods.some((pod) => pod.source) ? ', then evict one replica: nothing moves running pods' : '';
-      yield {
-        ...shared,
-        severity: cluster.nodes.length === 1 ? 'note' : 'warning',
-        message: `Every ready replica is ${oneNode ? 'on' : 'in'} ${place}. Losing that stops it ${lasts}.`,
-        remedy: `Keep replicas apart with a required spread or anti-affinity on ${key}${running}.`,
-      };
+    for (const workload of context.workloads) {
+      if (staysOnNode(workload) || workload.controller.runsToCompletion) continue;
+      const violation = outageViolation(context.world, workload);
+      if (violation) yield violation;
     }
   },
 };

@@ -4,12 +4,13 @@ import { groupBy, unique } from '../model/collections.ts';
 import { CLUSTER_REF } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import { count, listOf } from '../model/words.ts';
+import { SMALL_ETCD_BY_DESIGN } from './shared/advice.ts';
 import { machineQuorumViolations } from './shared/machine-quorum.ts';
 import type { Rule, RuleContext, Violation } from './shared/rule.ts';
 import { zonesOf } from './shared/scenarios.ts';
 
 interface Weakness {
-  /** The nodes or zones, any one of which is too much to lose. */
+  /** The nodes or zones, the loss of any one of which breaks the quorum. */
   places: string[];
   isZone: boolean;
   nodes: string[];
@@ -50,13 +51,13 @@ function* etcd({ world, cluster }: RuleContext): Generator<Violation> {
   };
   if (members.length === 1 || world.hooks.fenced) {
     const message = world.hooks.fenced
-      ? 'Two etcd members have no majority after a loss, so the survivor carries on only once it has fenced its peer.'
+      ? 'With two etcd members, losing one leaves no majority, so the other continues only after it has fenced the failed node.'
       : `${losing(weak)} stops the control plane, as it holds the only etcd member.`;
     return yield {
       ...shared,
       severity: 'note',
       message,
-      remedy: 'None: this shape chooses that. Three members survive a loss.',
+      remedy: SMALL_ETCD_BY_DESIGN,
     };
   }
   const down = members.length - up.length;
@@ -84,7 +85,7 @@ function* markedWorkloads({ world, cluster, workloads }: RuleContext): Generator
       nodes: weak.nodes,
       severity: workload.replicas === 1 || cluster.nodes.length === 1 ? 'note' : 'error',
       message: `${losing(weak)} loses its quorum: ${weak.left} of ${count(workload.replicas, 'member')} left, ${needed} needed.`,
-      remedy: `Run an odd number of members, kept apart by a required spread over at least three ${weak.isZone ? 'zones' : 'nodes'}.`,
+      remedy: `Run an odd number of members, kept apart by topologySpreadConstraints (DoNotSchedule) over at least three ${weak.isZone ? 'zones' : 'nodes'}.`,
     };
   }
 }

@@ -6,13 +6,11 @@ import { daemonUpdate } from '../scenario/rollout/daemon-set.ts';
 import { notAnswering, rollingStrategy, Rollout, surelyRollsOut } from '../scenario/rollout/rollout.ts';
 import { explore } from '../verify/explore.ts';
 import { problemsOf } from '../verify/verify.ts';
-import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
-import type { Rule, Violation } from './shared/rule.ts';
+import { adviceFor, RECOVER_NODE, usesDefaultScheduler } from './shared/advice.ts';
+import type { Rule, RuleContext, Violation } from './shared/rule.ts';
 import { cannotReturn } from './would-not-return.ts';
 
 type Stall = Extract<Problem, { kind: 'stalled' }>;
-
-const REVIVE = 'Bring the node back, or delete it.';
 
 function surges(workload: Workload): boolean {
   const { type, maxSurge } = rollingStrategy(workload)!;
@@ -20,12 +18,16 @@ function surges(workload: Workload): boolean {
 }
 
 function remedyFor({ workload, waiting, down }: Stall): string {
-  if (!waiting) return down.length > 0 ? REVIVE : 'Mend the pods that are not Ready.';
-  const inItsOwnWay = ['NodePorts', 'InterPodAffinity', 'NodeResourcesFit', 'VolumeRestrictions', 'NodeName'].includes(
-    waiting.plugin,
-  );
-  if (inItsOwnWay && surges(workload)) {
-    return 'Set maxUnavailable: 1 and maxSurge: 0, so that an old pod makes way first, or add a node.';
+  if (!waiting) return down.length > 0 ? RECOVER_NODE : 'Fix the pods that are not Ready.';
+  const blockedByOldPods = [
+    'NodePorts',
+    'InterPodAffinity',
+    'NodeResourcesFit',
+    'VolumeRestrictions',
+    'NodeName',
+  ].includes(waiting.plugin);
+  if (blockedByOldPods && surges(workload)) {
+    return 'Set maxUnavailable: 1 and maxSurge: 0 in its rollingUpdate strategy, so that an old pod is removed first, or add a node.';
   }
   if (waiting.plugin !== 'PodTopologySpread') return adviceFor(waiting);
   return `Add pod-template-hash to the constraint's matchLabelKeys, so that old pods are not counted. ${adviceFor(waiting)}`;
@@ -40,8 +42,8 @@ function hasPendingPods({ pods }: Workload): boolean {
   return false;
 }
 
-/** One dead node holds up every DaemonSet alike, and it is the node that needs mending. */
-function heldUpByNodes(world: World, workload: Workload): Violation | undefined {
+/** A node that is down blocks every DaemonSet, so the node needs fixing and the DaemonSet gets only a note. */
+function blockedByDownNodes(world: World, workload: Workload): Violation | undefined {
   if (!workload.controller.perNode) return undefined;
   const { heldUp, down } = daemonUpdate(world, workload, rollingStrategy(workload)!);
   if (!heldUp) return undefined;
@@ -50,37 +52,42 @@ function heldUpByNodes(world: World, workload: Workload): Violation | undefined 
     nodes: down.map(({ name }) => name),
     severity: 'note',
     message: `Its next rollout never ends while ${notAnswering(down)}, as the pod there cannot be replaced.`,
-    remedy: REVIVE,
+    remedy: RECOVER_NODE,
   };
+}
+
+function mayStall(world: World, workload: Workload): boolean {
+  // `unschedulable` reports a workload whose pods cannot be scheduled even before a rollout.
+  if (!rollingStrategy(workload) || hasPendingPods(workload) || world.controllers.rejected.has(workload)) return false;
+  return usesDefaultScheduler(workload) && !surelyRollsOut(world, workload);
+}
+
+function* nextRolloutViolations({ world, effort }: RuleContext, workload: Workload): Generator<Violation> {
+  const blocked = blockedByDownNodes(world, workload);
+  if (blocked) return yield blocked;
+  if (cannotReturn(world, workload)) return;
+  for (const { problems, certainty, events } of problemsOf(explore(world, [new Rollout(world, workload)], effort))) {
+    const [problem] = problems;
+    if (problem?.kind !== 'stalled') continue;
+    // The next rollout is how pods that are never Ready get fixed, so they alone are only a note.
+    const severity = !problem.waiting && [...workload.pods].some(({ neverReady }) => neverReady) ? 'note' : 'error';
+    yield { ...stalledViolation(problem, 'Its next rollout'), severity, certainty, events };
+  }
 }
 
 export const rolloutStalls: Rule = {
   name: 'rollout-stalls',
   severity: 'error',
-  summary: 'An update never ends',
+  summary: 'A rollout never ends',
   needs: 'pods',
-  *check({ world, workloads, settled, scenarios, effort }) {
+  *check(context) {
+    const { world, workloads, settled, scenarios } = context;
     for (const problem of settled.problems) {
       if (problem.kind === 'stalled') yield stalledViolation(problem, 'Rolling out this change');
     }
     for (const [at, workload] of workloads.entries()) {
       scenarios.progress('Rolling out workloads', at, workloads.length);
-      // What cannot be placed in the first place is `unschedulable`.
-      if (!rollingStrategy(workload) || hasPendingPods(workload) || world.controllers.rejected.has(workload)) continue;
-      if (!usesDefaultScheduler(workload) || surelyRollsOut(world, workload)) continue;
-      const heldUp = heldUpByNodes(world, workload);
-      if (heldUp) yield heldUp;
-      if (heldUp || cannotReturn(world, workload)) continue;
-      for (const {
-        problems: [problem],
-        certainty,
-        events,
-      } of problemsOf(explore(world, [new Rollout(world, workload)], effort))) {
-        if (problem?.kind !== 'stalled') continue;
-        // The next rollout is how broken pods get mended, so that alone is no alarm.
-        const severity = !problem.waiting && [...workload.pods].some(({ neverReady }) => neverReady) ? 'note' : 'error';
-        yield { ...stalledViolation(problem, 'Its next rollout'), severity, certainty, events };
-      }
+      if (mayStall(world, workload)) yield* nextRolloutViolations(context, workload);
     }
   },
 };

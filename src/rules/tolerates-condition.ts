@@ -13,14 +13,14 @@ export const toleratesCondition = tolerationRule({
   severity: 'warning',
   summary: 'A workload tolerates a node condition, with no stated reason',
   remedy:
-    'Remove the toleration or, if it is needed to bring a node up, say so: stowage.dev/allow: "tolerates-condition: REASON".',
-  fault: (tolerations) => {
+    'Remove the toleration. If it is needed to bring a node up, add the annotation stowage.dev/allow: "tolerates-condition: REASON".',
+  describe: (tolerations) => {
     const own = tolerations.filter((toleration) => !isReportedElsewhere(toleration));
     const keys = UNHEALTHY.filter((key) =>
       own.some((toleration) => matchesTaint(toleration, { key, effect: 'NoSchedule' })),
     );
     return keys.length === 0
       ? undefined
-      : `It tolerates ${listOf(keys, 6)}, so it can be placed on a node that is known to be unhealthy.`;
+      : `It tolerates ${listOf(keys, 6)}, so it can be scheduled on a node that is known to be unhealthy.`;
   },
 });

@@ -5,9 +5,9 @@ import { tolerationRule } from './shared/toleration-rule.ts';
 export const toleratesCordon = tolerationRule({
   name: 'tolerates-cordon',
   severity: 'error',
-  summary: 'A workload tolerates the cordon',
+  summary: 'A workload tolerates the taint of a cordoned node',
   remedy: RESPECT_CORDON,
-  fault: (tolerations) => {
+  describe: (tolerations) => {
     const toleration = tolerations.find((each) => matchesTaint(each, CORDON_TAINT));
     if (!toleration) return undefined;
     const how = toleration.key ? 'It tolerates' : 'Its toleration without a key covers';

@@ -4,10 +4,10 @@ export const toleratesEverything = tolerationRule({
   name: 'tolerates-everything',
   severity: 'warning',
   summary: 'A workload has a toleration without a key',
-  remedy: 'List the taints that it needs by key.',
-  fault: (tolerations) => {
+  remedy: 'Replace the toleration that has no key with one for each taint that it needs.',
+  describe: (tolerations) => {
     const keyless = tolerations.find(({ key }) => !key);
     if (!keyless) return undefined;
-    return `It tolerates every ${keyless.effect ? `${keyless.effect} ` : ''}taint, those added later included, so they no longer keep it off a node.`;
+    return `It tolerates every ${keyless.effect ? `${keyless.effect} ` : ''}taint, including any added later, so those taints cannot keep it off a node.`;
   },
 });

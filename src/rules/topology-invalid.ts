@@ -11,7 +11,7 @@ import type { Rule, RuleContext } from './shared/rule.ts';
 function* membershipFaults({ world, platform }: RuleContext): Generator<Fault> {
   const members = etcdNodes(world);
   const { length } = members;
-  // Two members in a dump are `quorum-lost`, and may be what is left of three.
+  // `quorum-lost` reports two members in a dump, which may be what is left of three.
   if (length === 0 || length % 2 === 1 || world.hooks.fenced || (length === 2 && !platform.design)) return;
   yield fault(
     `etcd has an even number of members: a majority of ${length} is ${majority(length)}, so they survive no more losses than ${length - 1} would.`,
@@ -36,7 +36,7 @@ function* faultsOf(context: RuleContext): Generator<Fault> {
 export const topologyInvalid: Rule = {
   name: 'topology-invalid',
   severity: 'error',
-  summary: 'The installer or etcd rejects this shape, or it is too small or too slow',
+  summary: 'The installer or etcd rejects this topology, or it is too small or too slow',
   needs: 'objects',
   *check(context) {
     const faults = [...faultsOf(context)].sort(

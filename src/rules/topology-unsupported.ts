@@ -17,24 +17,24 @@ import type { Rule, RuleContext, Violation } from './shared/rule.ts';
 
 const TOPOLOGIES = 'stowage.dev/topologies';
 
-const SHAPES = new Map([
+const PRESET_BY_TOPOLOGY = new Map([
   [SINGLE_REPLICA, 'single'],
   [DUAL_REPLICA, 'two-node'],
   [WITH_ARBITER, 'arbiter'],
   [HIGHLY_AVAILABLE, 'ha'],
   [EXTERNAL, 'hosted'],
 ]);
-const KNOWN_NAMES = new Set([...PRESET_NAMES, ...SHAPES.keys()].map((name) => name.toLowerCase()));
+const KNOWN_NAMES = new Set([...PRESET_NAMES, ...PRESET_BY_TOPOLOGY.keys()].map((name) => name.toLowerCase()));
 
 /** The names that this cluster goes by: a preset's first, then OpenShift's. */
 function namesOf({ cluster, platform }: RuleContext): string[] {
   const counts = countNodes(cluster.nodes);
   const controlPlane = platform.topology.controlPlane ?? controlPlaneTopology(counts);
-  // Nodes with no control plane in sight do not say what runs it.
+  // Without control-plane nodes in the input, the control plane may be hosted or merely left out.
   if (!platform.topology.controlPlane && counts.masters === 0)
     return cluster.nodes.length === 1 ? ['single', SINGLE_REPLICA] : ['hosted', EXTERNAL, 'ha', HIGHLY_AVAILABLE];
   const compact = controlPlane === HIGHLY_AVAILABLE && counts.workers === 0;
-  return [compact ? 'compact' : (SHAPES.get(controlPlane) ?? controlPlane), controlPlane];
+  return [compact ? 'compact' : (PRESET_BY_TOPOLOGY.get(controlPlane) ?? controlPlane), controlPlane];
 }
 
 function declared(about: Violation['about'], annotations: Labels | undefined, names: string[]): Violation[] {
@@ -43,7 +43,7 @@ function declared(about: Violation['about'], annotations: Labels | undefined, na
   const unknown = listed.filter((each) => !KNOWN_NAMES.has(each.toLowerCase()));
   const remedy =
     unknown.length > 0
-      ? `Correct ${listOf(unknown)} in ${TOPOLOGIES}: the shapes are ${PRESET_NAMES.join(', ')}.`
+      ? `Correct ${listOf(unknown)} in ${TOPOLOGIES}: the topologies are ${PRESET_NAMES.join(', ')}.`
       : `Leave it out of this cluster or, once it works there, add ${names[0]} to ${TOPOLOGIES}.`;
   const message = `It declares support for ${listOf(listed, 6)} only, and this cluster is ${names[0]} (${names[1]}).`;
   return [{ about, message, remedy }];
@@ -56,14 +56,14 @@ function whyNoMachineSet({ cluster, platform }: RuleContext, [shape]: string[]):
   // A running cluster has a fourth machine while the set replaces one.
   const miscounted = platform.design !== undefined && masters !== 3 && masters !== 5;
   if ((shape !== 'ha' && shape !== 'compact') || miscounted)
-    return `it describes 3 or 5 like machines, and this cluster has ${count(masters, 'master')}${shape === 'arbiter' ? ' and an arbiter' : ''}`;
+    return `it describes 3 or 5 identical machines, and this cluster has ${count(masters, 'master')}${shape === 'arbiter' ? ' and an arbiter' : ''}`;
   return platform.provider === 'BareMetal' ? 'its operator does not run on bare metal' : undefined;
 }
 
 export const topologyUnsupported: Rule = {
   name: 'topology-unsupported',
   severity: 'error',
-  summary: 'A component does not work on this shape',
+  summary: 'A component does not work on this topology',
   needs: 'nodes',
   *check(context) {
     const { documents, workloads } = context;

@@ -2,10 +2,10 @@ import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
 import { groupBy } from '../model/collections.ts';
 import { byId } from '../model/pod.ts';
-import type { Pod } from '../model/pod.ts';
+import type { Pod, Workload } from '../model/pod.ts';
 import { count } from '../model/words.ts';
-import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
-import type { Rule } from './shared/rule.ts';
+import { adviceFor, SATISFY_ADMISSION, usesDefaultScheduler } from './shared/advice.ts';
+import type { Rule, Violation } from './shared/rule.ts';
 
 /** Whether no node would take the pod even if the cluster were empty. */
 function fitsNowhere({ cluster, scheduler }: World, pod: Pod): boolean {
@@ -15,10 +15,36 @@ function fitsNowhere({ cluster, scheduler }: World, pod: Pod): boolean {
   return scheduler.candidates(pod).every((node) => (cluster.state[node]! & barredBy) !== 0 || tooSmall(node));
 }
 
+function pendingViolation(world: World, workload: Workload, pods: readonly Pod[]): Violation {
+  const first = pods[0]!;
+  const gates = first.template.spec.schedulingGates?.map(({ name }) => name);
+  if (gates?.length) {
+    return {
+      about: workload,
+      severity: 'note',
+      message: `It waits for its scheduling gates (${gates.join(', ')}).`,
+      remedy: 'No change is needed if a controller removes its schedulingGates.',
+      anyPlacement: true,
+    };
+  }
+  const unplaced = whyUnschedulable(world, first);
+  const uncreated = workload.spec?.stateful ? workload.replicas - workload.pods.size : 0;
+  const share =
+    workload.replicas > 1 ? `${pods.length} of ${count(workload.replicas, 'pod')}` : count(pods.length, 'pod');
+  const behind = uncreated > 0 ? `, so ${uncreated} more ${uncreated === 1 ? 'is' : 'are'} not created` : '';
+  return {
+    about: workload,
+    nodes: pods.flatMap(({ pinnedTo }) => pinnedTo ?? []),
+    message: `${share} cannot be scheduled${behind}: ${unplaced.reason}.`,
+    remedy: adviceFor(unplaced, workload),
+    anyPlacement: fitsNowhere(world, first),
+  };
+}
+
 export const unschedulable: Rule = {
   name: 'unschedulable',
   severity: 'error',
-  summary: 'A pod has no node',
+  summary: 'A pod cannot be scheduled on any node',
   needs: 'pods',
   *check({ world, cluster, workloads }) {
     const pending = groupBy([...cluster.pending].sort(byId), (pod) => pod.template.workload);
@@ -26,39 +52,10 @@ export const unschedulable: Rule = {
       const rejected = world.controllers.rejected.get(workload);
       if (rejected) {
         const message = `The API server refuses its pods, so none is created: ${rejected}.`;
-        yield {
-          about: workload,
-          message,
-          remedy: 'Make the pod agree with what its namespace demands.',
-          anyPlacement: true,
-        };
+        yield { about: workload, message, remedy: SATISFY_ADMISSION, anyPlacement: true };
       }
       const pods = pending.get(workload);
-      if (!pods?.[0] || !usesDefaultScheduler(workload)) continue;
-      const gates = pods[0].template.spec.schedulingGates?.map(({ name }) => name);
-      if (gates?.length) {
-        const message = `It waits for its scheduling gates (${gates.join(', ')}).`;
-        yield {
-          about: workload,
-          severity: 'note',
-          message,
-          remedy: 'None, if a controller lifts them.',
-          anyPlacement: true,
-        };
-        continue;
-      }
-      const unplaced = whyUnschedulable(world, pods[0]);
-      const unborn = workload.spec?.stateful ? workload.replicas - workload.pods.size : 0;
-      const share =
-        workload.replicas > 1 ? `${pods.length} of ${count(workload.replicas, 'pod')}` : count(pods.length, 'pod');
-      const behind = unborn > 0 ? `, and ${unborn} more wait behind it` : '';
-      yield {
-        about: workload,
-        nodes: pods.flatMap(({ pinnedTo }) => pinnedTo ?? []),
-        message: `${share} cannot be placed${behind}: ${unplaced.reason}.`,
-        remedy: adviceFor(unplaced, workload),
-        anyPlacement: fitsNowhere(world, pods[0]),
-      };
+      if (pods && usesDefaultScheduler(workload)) yield pendingViolation(world, workload, pods);
     }
   },
 };

@@ -10,7 +10,7 @@ import { listOf } from '../model/words.ts';
 import type { Rule, RuleContext } from './shared/rule.ts';
 
 /** A fail-closed webhook on pod creation, and the pods that serve it. */
-interface Gate {
+interface ServedWebhook {
   webhook: Webhook;
   backends: Template[];
 }
@@ -34,22 +34,22 @@ function failClosedWebhooks(documents: Documents): Webhook[] {
     .filter(guardsPodCreation);
 }
 
-function gatesOf({ documents, cluster, world }: RuleContext): Gate[] {
+function servedWebhooks({ documents, cluster, world }: RuleContext): ServedWebhook[] {
   const services = documents.of<KubeObject<{ selector?: Labels }>>('Service');
   return failClosedWebhooks(documents).flatMap((webhook) => {
     const ref = webhook.clientConfig?.service;
     if (!ref) return [];
-    const unjudged = (reason: string): never[] => {
+    const skip = (reason: string): never[] => {
       world.assume(
         { kind: 'Service', namespace: ref.namespace ?? '', name: ref.name },
-        `the webhook ${webhook.name} is not judged: ${reason}`,
+        `the webhook ${webhook.name} is not checked: ${reason}`,
       );
       return [];
     };
     const selector = services.find(({ object }) => qualifiedName(object.metadata) === qualifiedName(ref))?.object.spec
       ?.selector;
-    if (!selector) return unjudged('its Service is not in the input');
-    if (webhook.matchConditions?.length) return unjudged('its matchConditions are not evaluated');
+    if (!selector) return skip('its Service is not in the input');
+    if (webhook.matchConditions?.length) return skip('its matchConditions are not evaluated');
     const backends = cluster.templates.all.filter(
       ({ namespace, labels, workload }) =>
         namespace === ref.namespace && hasLabels(selector, labels) && workload.pods.size > 0,
@@ -64,9 +64,9 @@ export const webhookDeadlock: Rule = {
   summary: 'A fail-closed webhook must admit its own replacement',
   needs: 'objects',
   *check(context) {
-    const gates = gatesOf(context);
-    const gatesOn = (templates: Template[]): Gate[] =>
-      gates.filter(({ webhook: { namespaceSelector = {}, objectSelector = {} } }) =>
+    const webhooks = servedWebhooks(context);
+    const webhooksCovering = (templates: Template[]): ServedWebhook[] =>
+      webhooks.filter(({ webhook: { namespaceSelector = {}, objectSelector = {} } }) =>
         templates.some(
           ({ namespace, labels, workload }) =>
             // A static pod runs even when its mirror is refused.
@@ -75,22 +75,22 @@ export const webhookDeadlock: Rule = {
             selects(objectSelector, labels),
         ),
       );
-    for (const gate of gates) {
-      const needed = new Set(gatesOn(gate.backends));
-      for (const other of needed) for (const next of gatesOn(other.backends)) needed.add(next);
-      if (!needed.has(gate)) continue;
-      const own = gatesOn(gate.backends);
-      const through = own.includes(gate)
+    for (const served of webhooks) {
+      const needed = new Set(webhooksCovering(served.backends));
+      for (const other of needed) for (const next of webhooksCovering(other.backends)) needed.add(next);
+      if (!needed.has(served)) continue;
+      const own = webhooksCovering(served.backends);
+      const through = own.includes(served)
         ? 'must admit its own pods'
         : `must admit the pods of ${listOf(own.map(({ webhook }) => webhook.name ?? ''))}, which must admit its own`;
-      for (const workload of unique(gate.backends.map((template): Workload => template.workload))) {
+      for (const workload of unique(served.backends.map((template): Workload => template.workload))) {
         const nodes = unique([...workload.pods].flatMap(({ node }) => node?.name ?? []));
         const when = nodes.length === 1 ? `Draining or losing ${nodes[0]}` : 'Losing all its replicas at once';
         yield {
           about: workload,
           nodes,
-          message: `It serves the fail-closed webhook ${gate.webhook.name}, which ${through}. ${when} stops the creation of every pod that it covers, its own replacement included.`,
-          remedy: `Exempt the namespace ${workload.ref.namespace} in the webhook's namespaceSelector; then run 2 replicas apart, with a budget.`,
+          message: `It serves the fail-closed webhook ${served.webhook.name}, which ${through}. ${when} stops the creation of every pod that it covers, including its own replacement.`,
+          remedy: `Exempt the namespace ${workload.ref.namespace} in the webhook's namespaceSelector. Then run 2 replicas on different nodes, with a PodDisruptionBudget.`,
         };
       }
     }

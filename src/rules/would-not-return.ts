@@ -7,16 +7,16 @@ import { activePods, staysOnNode } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { barringTaints, formatTaint } from '../model/taints.ts';
 import { listOf } from '../model/words.ts';
-import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
+import { adviceFor, SATISFY_ADMISSION, usesDefaultScheduler } from './shared/advice.ts';
 import type { Rule, Violation } from './shared/rule.ts';
 
-/** Whether its own node would still admit the pod, as far as labels and lasting taints go. */
-function stillWelcome({ scheduler }: World, successor: Pod, node: Node): boolean {
+/** Whether its own node would still admit the pod, as far as labels and permanent taints go. */
+function nodeStillMatches({ scheduler }: World, successor: Pod, node: Node): boolean {
   const { selected, tolerated } = scheduler.nodeSets.of(successor.template);
   return selected[node.index] === 1 && (tolerated[node.index] === 1 || !node.ready);
 }
 
-/** Why the pod would stay Pending if it were deleted now. Cordons pass, so they are lifted first. */
+/** Why the pod would stay Pending if it were deleted now. Cordons are temporary, so they are removed first. */
 function afterDeletion(world: World, pod: Pod, successor: Pod): UnschedulableReason | undefined {
   const { cluster, scheduler } = world;
   return world.trial(() => {
@@ -34,9 +34,9 @@ function violationOf(world: World, pod: Pod): Violation | undefined {
   const shared = { about: template.workload, nodes: [node.name] };
   if ('rejected' in successor) {
     const message = `It runs, but the API server would refuse its replacement: ${successor.rejected}.`;
-    return { ...shared, message, remedy: 'Make the pod agree with what its namespace demands.' };
+    return { ...shared, message, remedy: SATISFY_ADMISSION };
   }
-  if (successor.nodeName !== undefined || stillWelcome(world, successor, node)) return undefined;
+  if (successor.nodeName !== undefined || nodeStillMatches(world, successor, node)) return undefined;
   const unplaced = afterDeletion(world, pod, successor);
   if (!unplaced) return undefined;
   const taints =
@@ -54,7 +54,7 @@ export function cannotReturn(world: World, workload: Workload): boolean {
 export const wouldNotReturn: Rule = {
   name: 'would-not-return',
   severity: 'error',
-  summary: 'A running pod could not be placed again',
+  summary: 'A running pod could not be scheduled again',
   needs: 'nodes',
   check: ({ world, workloads }) =>
     workloads

@@ -29,7 +29,7 @@ export interface Proof {
 /** Whether the eviction API refuses the pod however many of the others turn Ready. */
 function isNeverEvicted(pod: Pod): boolean {
   const refusal = evictionRefusal(pod);
-  if (refusal?.cause !== 'budget') return refusal !== undefined;
+  if (refusal?.cause !== 'pdb') return refusal !== undefined;
   const { pdb, status } = refusal;
   if (status.expected === 0) return true;
   if (pdb.workloads.size > 1 && status.healthy < status.expected) return false;

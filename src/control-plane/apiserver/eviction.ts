@@ -5,8 +5,8 @@ import { count, listOf } from '../../model/words.ts';
 
 /** Why a pod does not leave its node. */
 export type EvictionRefusal =
-  | { cause: 'budgets'; pdbs: Pdb[] }
-  | { cause: 'budget'; pdb: Pdb; status: PdbStatus; ready: boolean }
+  | { cause: 'several-pdbs'; pdbs: Pdb[] }
+  | { cause: 'pdb'; pdb: Pdb; status: PdbStatus; ready: boolean }
   | { cause: 'node-down' };
 
 /** The eviction API's answer; undefined means yes. */
@@ -14,24 +14,24 @@ export function evictionRefusal(pod: Pod, running = pod.node !== undefined): Evi
   const { pdbs } = pod.template;
   const [pdb] = pdbs;
   if (!pdb || !running || pod.starting || pod.terminating) return undefined;
-  if (pdbs.length > 1) return { cause: 'budgets', pdbs };
+  if (pdbs.length > 1) return { cause: 'several-pdbs', pdbs };
   const status = pdb.status();
   const met = status.healthy >= status.desired && status.desired > 0;
   if (!pod.ready && (met || pdb.spec.unhealthyPodEvictionPolicy === 'AlwaysAllow')) return undefined;
-  return status.allowed > 0 ? undefined : { cause: 'budget', pdb, status, ready: pod.ready };
+  return status.allowed > 0 ? undefined : { cause: 'pdb', pdb, status, ready: pod.ready };
 }
 
 export function describeRefusal(refusal: EvictionRefusal): string {
   if (refusal.cause === 'node-down') return 'the node does not answer, so its pods never finish terminating';
-  if (refusal.cause === 'budgets') {
+  if (refusal.cause === 'several-pdbs') {
     const names = listOf(refusal.pdbs.map(({ ref }) => ref.name));
-    return `its pods match the budgets ${names}, and the eviction API refuses a pod with more than one`;
+    return `its pods match PodDisruptionBudgets ${names}, and the eviction API refuses a pod that matches more than one`;
   }
   const { pdb, status } = refusal;
-  const name = `the budget ${qualifiedName(pdb.ref)}`;
+  const name = `PodDisruptionBudget ${qualifiedName(pdb.ref)}`;
   if (status.unscalable)
-    return `${name} cannot be computed, as it selects pods of ${refKey(status.unscalable.ref)}, which has no scale`;
+    return `${name} cannot be computed, as it selects pods of ${refKey(status.unscalable.ref)}, which has no scale subresource`;
   if (status.expected > 0) return `${name} needs ${count(status.desired, 'healthy pod')} and has ${status.healthy}`;
   const unset = pdb.spec.minAvailable === undefined && pdb.spec.maxUnavailable === undefined;
-  return `${name} allows no eviction, as ${unset ? 'it sets neither minAvailable nor maxUnavailable' : 'its pods have no controller to count by'}`;
+  return `${name} allows no eviction, as ${unset ? 'it sets neither minAvailable nor maxUnavailable' : 'its pods have no controller that gives an expected number of replicas'}`;
 }

@@ -1,3 +1,4 @@
+// Remedies that several rules share.
 import type { UnschedulableReason } from '../../control-plane/unschedulable-reason.ts';
 import { podSpecOf } from '../../model/pod.ts';
 import type { Workload } from '../../model/pod.ts';
@@ -5,38 +6,54 @@ import { UNSCHEDULABLE } from '../../model/taints.ts';
 
 const BY_PLUGIN: Record<string, string> = {
   NodeName: 'Remove nodeName, or point it at a node that can run the pod.',
-  NodeUnschedulable: 'Give it another node that it may run on.',
-  TaintToleration: 'Tolerate that taint if the pod belongs there, or give it another node that it may run on.',
-  NodeAffinity: 'Correct the node selector or affinity, or label a node to match.',
-  NodePorts: 'Run no more replicas than there are nodes to hold the port, or add a node.',
-  NodeResourcesFit: 'Lower its requests, raise its priority, or add capacity.',
+  NodeUnschedulable:
+    'Add another node that it can run on, or widen its nodeSelector, affinity or tolerations to include one.',
+  TaintToleration:
+    'Add that taint to its tolerations if the pod belongs there, or add another node that it can run on.',
+  NodeAffinity: 'Correct its nodeSelector or nodeAffinity, or label a node to match.',
+  NodePorts: 'Run no more replicas than there are nodes with that hostPort free, or add a node.',
+  NodeResourcesFit: 'Lower its resources.requests, set a higher priorityClassName, or add capacity.',
   VolumeRestrictions: 'Give each pod a volume of its own.',
   NodeVolumeLimits: 'Add a node, or attach fewer volumes to each.',
   VolumeBinding: 'Add a node where its volume can be reached.',
   VolumeZone: "Add a node in its volume's zone.",
   PodTopologySpread:
-    'Set nodeTaintsPolicy: Honor, so that nodes it cannot use are not counted, or use whenUnsatisfiable: ScheduleAnyway.',
-  InterPodAffinity: 'Add a node in a free domain, run fewer replicas, or make the rule preferred.',
-  PreFilter: 'Mend what the message names.',
+    'Set nodeTaintsPolicy: Honor in its topologySpreadConstraints, so that nodes it cannot use are not counted, or set whenUnsatisfiable: ScheduleAnyway.',
+  InterPodAffinity:
+    'Add a node that satisfies its podAffinity and podAntiAffinity, run fewer replicas, or change the term from required to preferred.',
 };
 
-/** What to change so that a stuck pod has a node. */
-export function adviceFor({ plugin, lacksCapacity }: UnschedulableReason, workload?: Workload): string {
-  if (lacksCapacity && workload?.controller.perNode)
-    return 'Give it a higher priority, so that it displaces a pod that can move.';
-  return BY_PLUGIN[plugin] ?? BY_PLUGIN['PreFilter']!;
+/** The scheduler rejected the pod before it looked at any node, which is usually because of a claim. */
+function adviceBeforeFiltering(reason: string): string {
+  const [, claim] = /persistentvolumeclaim "([^"]+)" not found/.exec(reason) ?? [];
+  if (claim) return `Create the PersistentVolumeClaim ${claim}, or correct the claimName in its volumes.`;
+  return /persistentvolumeclaim/i.test(reason)
+    ? 'Bind its PersistentVolumeClaim to a PersistentVolume that exists.'
+    : 'Correct the object or field that the message names.';
 }
 
-export const RESPECT_CORDON = `List the taints that it needs by key, leaving out ${UNSCHEDULABLE}.`;
+/** What to change so that a Pending pod can be scheduled. */
+export function adviceFor({ plugin, reason, lacksCapacity }: UnschedulableReason, workload?: Workload): string {
+  if (lacksCapacity && workload?.controller.perNode)
+    return 'Set a higher priorityClassName on the DaemonSet, so that it preempts a pod that can run elsewhere.';
+  return BY_PLUGIN[plugin] ?? adviceBeforeFiltering(reason);
+}
+
+export const RECOVER_NODE = 'Bring the node back, or delete its Node object.';
+export const SATISFY_ADMISSION =
+  'Change the pod template so that it passes the admission check that the message names.';
+export const SMALL_ETCD_BY_DESIGN =
+  'No change is needed if you chose this topology. It takes three etcd members to survive the loss of one.';
+export const RESPECT_CORDON = `In its tolerations, list by key only the taints that it needs, and leave out ${UNSCHEDULABLE}.`;
 
 /** What to change so that a cordon keeps the workload's pods off a node. */
 export function loopRemedy({ spec }: Workload): string {
   return spec?.template.spec?.nodeName === undefined
     ? RESPECT_CORDON
-    : 'Replace nodeName with a node selector, so that the scheduler respects a cordon.';
+    : 'Replace nodeName with a nodeSelector, so that the scheduler respects a cordon.';
 }
 
-/** Whether the default scheduler places the workload's pods. Stowage does not judge where another would put them. */
+/** Whether the default scheduler places the workload's pods. Stowage does not predict where another would put them. */
 export function usesDefaultScheduler(workload: Workload): boolean {
   const name = podSpecOf(workload).schedulerName;
   return !name || name === 'default-scheduler';

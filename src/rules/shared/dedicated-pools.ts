@@ -22,7 +22,7 @@ export function isPoolKey(key: string): boolean {
   return isLasting({ key, effect: 'NoSchedule' }) && !NOT_POOLS.test(key);
 }
 
-/** Whether the taint keeps its nodes for some pods. */
+/** Whether the taint reserves its nodes for some pods. */
 export function isPoolTaint(taint: Taint): boolean {
   return taint.effect !== 'PreferNoSchedule' && isPoolKey(taint.key);
 }
@@ -31,8 +31,8 @@ export function toleratesByName(tolerations: readonly Toleration[] | undefined, 
   return tolerations?.some((toleration) => toleration.key && matchesTaint(toleration, taint)) ?? false;
 }
 
-/** The nodes that some pods may take, split by whether they are kept for a purpose. */
-export interface Reach {
+/** The nodes that some pods can be scheduled on, split by whether a taint reserves them. */
+export interface EligibleNodes {
   dedicated: Node[];
   open: Node[];
   /** The pool taints among them, each with its nodes. */
@@ -44,7 +44,7 @@ export class DedicatedPools {
   /** A template of each workload whose pods the scheduler places and can move. */
   readonly movable: Template[];
   readonly #context: RuleContext;
-  readonly #reaches = new Map<NodeSet, Reach>();
+  readonly #eligible = new Map<NodeSet, EligibleNodes>();
   readonly #hosted;
 
   constructor(context: RuleContext) {
@@ -59,12 +59,12 @@ export class DedicatedPools {
     });
   }
 
-  reachOf(template: Template): Reach {
+  eligibleNodesOf(template: Template): EligibleNodes {
     const { world, cluster } = this.#context;
     const set = world.scheduler.nodeSets.of(template);
-    return memo(this.#reaches, set, () => {
+    return memo(this.#eligible, set, () => {
       const [dedicated, open]: [Node[], Node[]] = [[], []];
-      const pools = new Map<string, Reach['pools'][number]>();
+      const pools = new Map<string, EligibleNodes['pools'][number]>();
       for (const index of set.candidates) {
         const node = cluster.nodes[index]!;
         const taints = node.taints.filter(isPoolTaint);
@@ -83,7 +83,7 @@ export class DedicatedPools {
       .filter(({ spec }) => selectsWorkload(spec, namespace, ...all) || (hosted && selectsHostedCluster(spec, hosted)));
   }
 
-  /** What a person edits: for a component that only stands for part of a HostedCluster, that HostedCluster. */
+  /** The object that the user edits. For a component generated from a HostedCluster, that is the HostedCluster. */
   editable(workload: Workload): Violation['about'] {
     const hosted = workload.document?.generated && this.#hosted.get(workload.ref.namespace);
     return hosted ? aboutOf(hosted) : workload;

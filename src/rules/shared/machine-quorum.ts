@@ -1,3 +1,4 @@
+// Checks etcd's quorum from Machine objects, which may describe a cluster whose Nodes are not in the input.
 import { etcdNodes, etcdQuorum } from '../../control-plane/etcd-quorum.ts';
 import type { World } from '../../control-plane/world.ts';
 import { memo } from '../../model/collections.ts';
@@ -6,6 +7,7 @@ import { count, listOf } from '../../model/words.ts';
 import type { ControlPlane } from '../../platforms/machines/control-plane.ts';
 import { controlPlanes, machinesAtRest } from '../../platforms/machines/control-planes.ts';
 import { describeSpread, spreadOf } from '../../platforms/machines/failure-domain-spread.ts';
+import { SMALL_ETCD_BY_DESIGN } from './advice.ts';
 import type { RuleContext, Violation } from './rule.ts';
 import { failureDomains } from './scenarios.ts';
 
@@ -20,11 +22,16 @@ function isShownByNodes(world: World, { machines }: ControlPlane): boolean {
 }
 
 function remedyFor({ domains }: ControlPlane, members: number, down: number): string {
-  if (down > 0) return 'Mend or replace the machine whose etcd member is down.';
+  if (down > 0) return 'Repair or replace the machine whose etcd member is down.';
   if (members < 3) return 'Run three control-plane machines.';
   return domains.length < 3
     ? 'Give the control plane three failure domains. No layout over two survives the loss of either.'
     : 'Spread the machines over the failure domains; `stowage machines --rebalance` gives the steps.';
+}
+
+function describeLoss(domains: readonly string[]): string {
+  if (domains.length === 0) return 'any machine';
+  return `${domains.length > 1 ? 'any one of the failure domains' : 'failure domain'} ${listOf(domains)}`;
 }
 
 function violation(world: World, plane: ControlPlane): Violation | undefined {
@@ -41,25 +48,21 @@ function violation(world: World, plane: ControlPlane): Violation | undefined {
       anyPlacement: true,
       severity: 'note',
       message,
-      remedy: 'None: this shape chooses that. Three members survive a loss.',
+      remedy: SMALL_ETCD_BY_DESIGN,
     };
   }
   const down = members - healthy;
-  const loss =
-    fatal.length === 0
-      ? 'any machine'
-      : `${fatal.length > 1 ? 'any one of the failure domains' : 'failure domain'} ${listOf(fatal)}`;
   const state = `${needed} of ${count(members, 'member')} are needed${down > 0 ? `, with ${down} down already` : ''}`;
   return {
     about: plane,
     anyPlacement: true,
     nodes: plane.machines.flatMap(({ node, zone }) => (node && fatal.includes(zone ?? '') ? node.name : [])),
-    message: `${spread.quorum ? `Losing ${loss} loses etcd's quorum` : 'etcd has lost its quorum'}: the machines lie ${describeSpread(spread)}, and ${state}.`,
+    message: `${spread.quorum ? `Losing ${describeLoss(fatal)} loses etcd's quorum` : 'etcd has lost its quorum'}: the machines are spread ${describeSpread(spread)}, and ${state}.`,
     remedy: remedyFor(plane, members, down),
   };
 }
 
-/** The rule runs for each way in which pods can land, which changes nothing about machines. */
+/** The rule runs once for each initial placement of the pods, and the machines are the same in all of them. */
 const known = new WeakMap<Documents, Violation[]>();
 
 export function machineQuorumViolations({ world, documents }: RuleContext): Violation[] {

@@ -17,7 +17,7 @@ function soleDomain(workload: Workload, { topology }: Spread): string | undefine
   return domains.size === 1 ? topology.values[domain!] : undefined;
 }
 
-/** A hard spread counts old pods while new ones are placed, so a rollout can end with every replica in one domain. */
+/** A hard spread counts old pods while new ones are scheduled, so a rollout can end with every replica in one domain. */
 export function rolloutSkewViolations(world: World, workload: Workload, { steps, strict }: Effort): Violation[] {
   const strategy = rollingStrategy(workload);
   const template = someTemplate(workload);
@@ -28,7 +28,7 @@ export function rolloutSkewViolations(world: World, workload: Workload, { steps,
   return hard.flatMap((spread) => {
     const { maxSkew, matchLabelKeys, topologyKey } = spread.constraint;
     if (!spread.self || replicas <= maxSkew || matchLabelKeys?.includes(TEMPLATE_HASH)) return [];
-    // When the last new pod lands, every other domain must hold enough old ones to hide the skew.
+    // When the last new pod is scheduled, every other domain must hold enough old ones to hide the skew.
     const others = world.scheduler.spreadDomains.of(template, spread, hard).count - 1;
     if (others * (replicas - maxSkew) > surge || soleDomain(workload, spread) !== undefined) return [];
     const found: Violation[] = [];
@@ -45,7 +45,7 @@ export function rolloutSkewViolations(world: World, workload: Workload, { steps,
             // A small surge needs several ties in a row to fall the same way.
             severity: surge >= replicas ? 'warning' : 'note',
             certainty: 'sometimes',
-            message: `A rollout can end with all ${replicas} replicas in ${topologyKey}=${domain}, as old pods count towards the skew while new ones are placed.`,
+            message: `A rollout can end with all ${replicas} replicas in ${topologyKey}=${domain}, as old pods count towards the skew while new ones are scheduled.`,
             remedy: `Add ${TEMPLATE_HASH} to the constraint's matchLabelKeys.`,
             events: events.slice(),
           });

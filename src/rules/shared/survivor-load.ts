@@ -1,3 +1,4 @@
+// Checks the load on the control-plane nodes that remain after one of them is lost.
 import { etcdQuorum } from '../../control-plane/etcd-quorum.ts';
 import { CLUSTER_REF } from '../../model/document.ts';
 import type { Node } from '../../model/node.ts';
@@ -27,8 +28,8 @@ export function survivorLoadViolations({ cluster, platform }: Pick<RuleContext, 
   const { masters, arbiters, workers } = countNodes(cluster.nodes);
   const needs = SIZING.find((row) => workers <= row.workers)!;
   // The first row is the minimum for any master, which matters here only if one is left to carry workers alone.
-  const judged = needs !== SIZING[0] || (masters === 2 && workers > 0);
-  if (masters < 2 || !judged || (platform.name !== 'OpenShift' && arbiters === 0)) return [];
+  const applies = needs !== SIZING[0] || (masters === 2 && workers > 0);
+  if (masters < 2 || !applies || (platform.name !== 'OpenShift' && arbiters === 0)) return [];
   const small = cluster.nodes.filter((node) => {
     const share = node.document.generated ? 1 : REPORTED_SHARE;
     const lacks = sizeOf(node, 'cpu') < needs.cpu * 1000 * share || sizeOf(node, 'memory') < needs.memory * 1e9 * share;
@@ -59,7 +60,7 @@ export function degradedViolations({ cluster, world }: RuleContext): Violation[]
     `Losing either master or the arbiter keeps etcd's quorum, with ${needed} of ${members} members and none to spare.`,
     'Without a master, one API server takes all the load, and second replicas that need a master stay Pending.',
     'Without the arbiter, both API servers carry on.',
-    "Either way no other etcd node may be drained until it is back: the etcd guard's budget refuses, and a second loss stops the API.",
+    "Either way no other etcd node may be drained until it is back: the etcd guard's PodDisruptionBudget refuses the eviction, and a second loss stops the API.",
   ].join(' ');
   return [
     {
@@ -67,7 +68,8 @@ export function degradedViolations({ cluster, world }: RuleContext): Violation[]
       nodes: cluster.nodes.filter((node) => isMaster(node) || isArbiter(node)).map(({ name }) => name),
       severity: 'note',
       message,
-      remedy: 'None: this shape chooses that. Bring a lost node back before any maintenance or upgrade.',
+      remedy:
+        'No change is needed, as an arbiter topology works this way. Bring a lost node back before any maintenance or upgrade.',
       anyPlacement: true,
     },
   ];

@@ -4,13 +4,13 @@ import { podSpecOf, staysOnNode } from '../../model/pod.ts';
 import type { Workload } from '../../model/pod.ts';
 import type { Rule, Severity } from './rule.ts';
 
-interface Convention {
+interface TolerationCheck {
   name: string;
   severity: Severity;
   summary: string;
   remedy: string;
   /** Says what is wrong with the tolerations, if anything. */
-  fault: (tolerations: readonly Toleration[]) => string | undefined;
+  describe: (tolerations: readonly Toleration[]) => string | undefined;
 }
 
 /** The tolerations that someone wrote. Admission adds one for memory pressure to pods on some platforms. */
@@ -22,22 +22,22 @@ function writtenTolerations(workload: Workload): Toleration[] {
 }
 
 /** A rule about the tolerations of workloads that can move. */
-export function tolerationRule({ fault, remedy, ...about }: Convention): Rule {
+export function tolerationRule({ describe, remedy, ...about }: TolerationCheck): Rule {
   return {
     ...about,
     needs: 'objects',
     *check({ workloads, platform }) {
       for (const workload of workloads) {
-        const message = staysOnNode(workload) ? undefined : fault(writtenTolerations(workload));
+        const message = staysOnNode(workload) ? undefined : describe(writtenTolerations(workload));
         if (!message) continue;
         const owned = platform.owns(workload);
         yield {
           about: workload,
           message,
           remedy: owned
-            ? 'The platform manages this workload and would undo an edit. A later release may have mended it.'
+            ? 'The platform manages this workload and would undo an edit. A later release may have fixed it.'
             : remedy,
-          // The cordon stays an error even then, as it can hold up the owner's upgrade.
+          // Tolerating a cordon is an error even in a platform workload, because it can block an upgrade.
           severity: owned && about.severity !== 'error' ? 'note' : about.severity,
         };
       }
