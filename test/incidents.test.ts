@@ -21,7 +21,7 @@ const EXPECTED: Record<string, [finding: string, words: RegExp]> = {
   '13-spread-over-one-zone': ['warning ineffective-spread portal', /one domain.*minDomains: 2/],
   '14-anti-affinity-matches-nothing': ['warning ineffective-spread metrics', /own pods.*3 domains/],
   '15-zonal-volume': ['warning drain-strands db', /down.*zone=a.*Add a node/],
-  '16-storage-plugin-missing': ['warning daemonset-gap disk-plugin', /w2.*would not come back.*1 pod.*Tolerate/],
+  '16-storage-plugin-missing': ['warning daemonset-gap disk-plugin', /w2.*would not be recreated.*1 pod.*tolerations/],
   '17-daemonset-on-full-node': ['warning daemonset-gap log-agent', /w1.*50m short.*higher priority/],
   '18-control-plane-in-two-zones': ['error quorum-lost cluster', /zone a.*1 of 3.*2 needed.*three zones/],
   '20-webhook-blocks-itself': ['error webhook-deadlock guard', /its own pods.*Exempt the namespace/],

@@ -66,7 +66,7 @@ describe.skipIf(!executablePath)('the HTML report in Chromium (needs chromium on
 
     await page.locator('#panel').getByRole('button', { name: 'Drain' }).click();
     await nodeButton(page, 'b1').click();
-    expect(await panel(page)).toMatch(/Drain b1[^]*never ends[^]*the budget default\/db/);
+    expect(await panel(page)).toMatch(/Drain b1[^]*never ends[^]*PodDisruptionBudget default\/db/);
     expect(await page.locator('.arrivals i').count()).toBe(0);
     expect(await page.locator('.node[aria-pressed=true]').count()).toBe(1);
   });

@@ -8,7 +8,7 @@ describe('outage', () => {
   const zoned = [node('w1', { zone: 'a' }), node('w2', { zone: 'a' }), node('w3', { zone: 'b' })];
 
   test.each([
-    [['w1', 'w1'], 'on w1. Losing that stops it for at least 5 min 50 s'],
+    [['w1', 'w1'], 'on w1. Losing that node stops it for at least 5 min 50 s'],
     [['w1', 'w2'], 'in zone a'],
   ])('finds replicas on %j', (nodes, words) => {
     expect(findings('outage', [zoned, running(deployment('dns', 2), nodes)])).toMatchObject([

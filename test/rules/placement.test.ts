@@ -99,9 +99,9 @@ describe('would-not-return', () => {
 
 describe('ineffective-spread', () => {
   test.each([
-    ['a selector that misses its own pods', apart('other'), 'does not count its own pods'],
-    ['a key that no node has', apart('web', 'rack'), 'which none of its nodes has'],
-    ['one domain', spread('web', ZONE), 'sees one domain'],
+    ['a selector that misses its own pods', apart('other'), 'does not match its own pods'],
+    ['a key that no node has', apart('web', 'rack'), 'none of its nodes has that label'],
+    ['one domain', spread('web', ZONE), 'all its nodes are in one domain'],
   ])('finds %s', (_, spec, words) => {
     expect(findings('ineffective-spread', [workers(3, { zone: 'a' }), deployment('web', 2, spec)])).toMatchObject([
       { severity: 'warning', message: expect.stringContaining(words) },

@@ -159,7 +159,7 @@ describe('check', () => {
 
   it('judges a ControlPlaneMachineSet', () => {
     expect(findings('machines-unbalanced', machineSet(3, 'a b c', 'a, b, a', { state: 'Inactive' }))).toMatchObject([
-      { object: { kind: 'ControlPlaneMachineSet' }, remedy: expect.stringContaining('once it is Active') },
+      { object: { kind: 'ControlPlaneMachineSet' }, remedy: expect.stringContaining('once its spec.state is Active') },
     ]);
   });
 });

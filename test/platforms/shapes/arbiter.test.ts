@@ -91,7 +91,7 @@ describe('on-arbiter', () => {
       node('w'),
       running(deployment('web', 1), ['tie']),
     ]);
-    expect(finding!.message).toContain('a new one would not be placed there');
+    expect(finding!.message).toContain('a new one would not be scheduled there');
   });
 });
 
