@@ -5,7 +5,7 @@ import { incidentFile, STORIES } from './cluster/support/incidents.ts';
 
 /** The finding, and what its message and remedy must say between them. */
 const EXPECTED: Record<string, [finding: string, words: RegExp]> = {
-  '01-budget-of-one': ['error drain-blocked gateway', /needs 1 healthy pod and has 1.*2 replicas/],
+  '01-budget-of-one': ['error drain-blocked gateway', /needs 1 healthy pod and has 1.*maxUnavailable: 1.*2 replicas/],
   '02-two-budgets': ['error drain-blocked resolver', /resolver and records.*Narrow/],
   '03-unready-pods': ['error drain-blocked api', /has 0.*AlwaysAllow/],
   '04-second-drain': ['note drain-strands router', /443.*second drain/],
@@ -25,7 +25,7 @@ const EXPECTED: Record<string, [finding: string, words: RegExp]> = {
   '17-daemonset-on-full-node': ['warning daemonset-gap log-agent', /w1.*50m short.*higher priority/],
   '18-control-plane-in-two-zones': ['error quorum-lost cluster', /zone a.*1 of 3.*2 needed.*three zones/],
   '20-webhook-blocks-itself': ['error webhook-deadlock guard', /its own pods.*Exempt the namespace/],
-  '21-label-removed': ['error would-not-return reflector', /master.*selector.*tolerate .*control-plane/],
+  '21-label-removed': ['error would-not-return reflector', /master.*nodeSelector.*tolerate .*control-plane/],
 };
 
 test('each example has an expectation and a twin', () => {

@@ -25,10 +25,14 @@ const BY_PLUGIN: Record<string, string> = {
 
 /** The scheduler rejected the pod before it looked at any node, which is usually because of a claim. */
 function adviceBeforeFiltering(reason: string): string {
-  const [, claim] = /persistentvolumeclaim "([^"]+)" not found/.exec(reason) ?? [];
-  if (claim) return `Create the PersistentVolumeClaim ${claim}, or correct the claimName in its volumes.`;
-  return /persistentvolumeclaim/i.test(reason)
-    ? 'Bind its PersistentVolumeClaim to a PersistentVolume that exists.'
+  const [, claim, state = ''] = /^persistentvolumeclaim "([^"]+)" (.*)/.exec(reason) ?? [];
+  if (state === 'not found')
+    return `Create the PersistentVolumeClaim ${claim}, or correct the claimName in its volumes.`;
+  if (state === 'is being deleted')
+    return `Recreate the PersistentVolumeClaim ${claim} once it is gone, or use another claim.`;
+  if (claim) return `Restore the PersistentVolume that PersistentVolumeClaim ${claim} is bound to.`;
+  return reason.includes('PersistentVolumeClaims')
+    ? 'Create a PersistentVolume that its unbound PersistentVolumeClaim can bind to, or correct the storageClassName of the claim.'
     : 'Correct the object or field that the message names.';
 }
 
