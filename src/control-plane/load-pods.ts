@@ -1,5 +1,6 @@
 import { isExported } from '../model/document.ts';
 import type { Document } from '../model/document.ts';
+import type { Node } from '../model/node.ts';
 import type { Container, Labels, PodObject, PodSpec, PodStatus, ResourceList } from '../model/objects.ts';
 import type { Template, Workload } from '../model/pod.ts';
 import { milli } from '../model/quantity.ts';
@@ -10,13 +11,21 @@ import { isHelmTest } from './controllers/owners.ts';
 import type { Owners } from './controllers/owners.ts';
 import type { World } from './world.ts';
 
-/** Splits off the one term with which the DaemonSet controller names a pod's node. */
+/** The node that a DaemonSet's pod is meant for. The controller names it in a single node affinity term. */
+function targetNodeName(spec: PodSpec): string | undefined {
+  const terms = requiredNodeTerms(spec);
+  const term = terms?.length === 1 ? terms[0] : undefined;
+  if (!term || term.matchExpressions?.length) return undefined;
+  const field = term.matchFields?.[0];
+  return field?.operator === 'In' && field.values?.length === 1 ? field.values[0] : undefined;
+}
+
+/** Removes that term, so that all pods of a DaemonSet share one template. */
 function unpinned(spec: PodSpec, workload: Workload): { spec: PodSpec; pinnedTo?: string } {
-  const terms = workload.controller.perNode ? requiredNodeTerms(spec) : undefined;
-  const field = terms?.length === 1 && !terms[0]?.matchExpressions?.length ? terms[0]?.matchFields?.[0] : undefined;
-  if (field?.operator !== 'In' || field.values?.length !== 1) return { spec };
+  const pinnedTo = workload.controller.perNode ? targetNodeName(spec) : undefined;
+  if (pinnedTo === undefined) return { spec };
   const nodeAffinity = { ...spec.affinity?.nodeAffinity, requiredDuringSchedulingIgnoredDuringExecution: undefined };
-  return { spec: { ...spec, affinity: { ...spec.affinity, nodeAffinity } }, pinnedTo: field.values[0] };
+  return { spec: { ...spec, affinity: { ...spec.affinity, nodeAffinity } }, pinnedTo };
 }
 
 /** A container in the middle of a resize holds the larger of what it asks for and what it has. */
@@ -49,67 +58,139 @@ function isReady({ phase, conditions }: PodStatus): boolean {
   return condition ? condition.status === 'True' : phase === undefined || phase === 'Running';
 }
 
-/** Puts the input's own pods into the cluster. Finished pods are invisible to the scheduler, and are left out. */
-export function addPods(world: World, owners: Owners, documents: readonly Document<PodObject>[]): void {
-  const { cluster, admission } = world;
-  // Completing a spec costs more than looking it up, and most pods repeat an earlier one's.
-  const known = new Map<string, Template>();
-  let last: { template: Template; labels: Labels; spec: PodSpec } | undefined;
-  const described = cluster.nodes.every((node) => node.document.generated);
-  const elsewhere = new Map<Workload, number>();
+/** Finished pods are invisible to the scheduler, and Helm's test pods are no part of a release. */
+function isIgnored(object: PodObject): boolean {
+  const phase = object.status?.phase;
+  return phase === 'Succeeded' || phase === 'Failed' || isHelmTest(object);
+}
 
-  for (const document of documents) {
+/** Whether the pod was read from a cluster, rather than from a manifest that has yet to be applied. */
+function existsInCluster(object: PodObject): boolean {
+  return isExported(object) || object.status?.phase !== undefined;
+}
+
+function readinessOf(
+  { metadata, spec, status = {} }: PodObject,
+  node: Node | undefined,
+): { ready: boolean; neverReady: boolean } {
+  if (spec?.nodeName === undefined) return { ready: false, neverReady: false };
+  if (isReady(status)) return { ready: node !== undefined && node.ready, neverReady: false };
+  return { ready: false, neverReady: (node?.ready ?? true) && !metadata.deletionTimestamp };
+}
+
+/** A pod that no controller replaces can run only on the node that it names. */
+function fixedNodeName(object: PodObject, { controller }: Workload, node: Node | undefined): string | undefined {
+  if (controller.replacement !== 'never') return undefined;
+  return node || !existsInCluster(object) ? object.spec?.nodeName : undefined;
+}
+
+function ordinalOf(name: string, { controller }: Workload): number {
+  return controller.stableIdentity ? Number(/-(\d+)$/.exec(name)?.[1] ?? -1) : -1;
+}
+
+type PodOwner = ReturnType<Owners['ofPod']>;
+
+class PodLoader {
+  readonly #world: World;
+  readonly #owners: Owners;
+  readonly #hasRealNodes: boolean;
+  /** Admitting a spec costs more than looking it up, and most pods repeat the spec of an earlier one. */
+  readonly #templates = new Map<string, Template>();
+  #previous: { template: Template; labels: Labels; spec: PodSpec } | undefined;
+  /** How many pods of each workload run on nodes that are not in the input. */
+  readonly onMissingNodes = new Map<Workload, number>();
+
+  constructor(world: World, owners: Owners) {
+    this.#world = world;
+    this.#owners = owners;
+    this.#hasRealNodes = world.cluster.nodes.some((node) => !node.document.generated);
+  }
+
+  load(document: Document<PodObject>): void {
     const { metadata, spec: { nodeName, ...written } = {}, status = {} } = document.object;
-    if (status.phase === 'Succeeded' || status.phase === 'Failed' || isHelmTest(document.object)) continue;
-    const { workload, ownerSelector } = owners.ofPod(document);
-    const node = cluster.node(nodeName);
-    const exists = isExported(document.object) || status.phase !== undefined;
+    const owner = this.#owners.ofPod(document);
+    const { workload } = owner;
+    const node = this.#world.cluster.node(nodeName);
+    const exists = existsInCluster(document.object);
     if (!workload.spec && !metadata.deletionTimestamp) workload.replicas++;
-    if (nodeName && !node && exists && !described) {
-      elsewhere.set(workload, (elsewhere.get(workload) ?? 0) + 1);
-      continue;
-    }
+    if (nodeName && !node && exists && this.#hasRealNodes) return this.#leaveOut(workload);
 
-    const labels = metadata.labels ?? NO_LABELS;
     const { spec, pinnedTo } = unpinned(resized(written, status), workload);
-    const repeats = last?.template.workload === workload && last.labels === labels && sameFields(last.spec, spec);
-    const key = repeats ? '' : `${workload.id} ${JSON.stringify(labels)}${JSON.stringify(spec)}`;
-    let template = repeats ? last?.template : known.get(key);
+    const template = this.#templateOf(owner, metadata.labels, spec, exists || node !== undefined);
+    if (template) this.#add(document, template, node, pinnedTo);
+  }
+
+  #leaveOut(workload: Workload): void {
+    this.onMissingNodes.set(workload, (this.onMissingNodes.get(workload) ?? 0) + 1);
+  }
+
+  /** Returns undefined if admission rejects the pod. */
+  #templateOf(owner: PodOwner, ownLabels: Labels | undefined, spec: PodSpec, admitted: boolean): Template | undefined {
+    const labels = ownLabels ?? NO_LABELS;
+    const previous = this.#previous;
+    if (previous?.template.workload === owner.workload && previous.labels === labels && sameFields(previous.spec, spec))
+      return previous.template;
+    const key = `${owner.workload.id} ${JSON.stringify(labels)}${JSON.stringify(spec)}`;
+    let template = this.#templates.get(key);
     if (!template) {
-      const draft = { namespace: workload.ref.namespace, labels, spec };
-      const assume = (reason: string): void => world.assume(workload.ref, reason);
-      const admitted = exists || node ? admission.complete(draft, assume) : admission.admit(draft, assume);
-      if ('rejected' in admitted) {
-        world.controllers.reject(workload, admitted.rejected);
-        continue;
-      }
-      known.set(key, (template = cluster.templates.intern({ workload, labels, spec: admitted, ownerSelector })));
+      template = this.#newTemplate(owner, labels, spec, admitted);
+      if (!template) return undefined;
+      this.#templates.set(key, template);
     }
+    this.#previous = { template, labels, spec };
+    return template;
+  }
 
-    last = { template, labels, spec };
+  #newTemplate(
+    { workload, ownerSelector }: PodOwner,
+    labels: Labels,
+    written: PodSpec,
+    admitted: boolean,
+  ): Template | undefined {
+    const { admission, cluster, controllers } = this.#world;
+    const draft = { namespace: workload.ref.namespace, labels, spec: written };
+    const assume = (reason: string): void => this.#world.assume(workload.ref, reason);
+    const spec = admitted ? admission.complete(draft, assume) : admission.admit(draft, assume);
+    if (!('rejected' in spec)) return cluster.templates.intern({ workload, labels, spec, ownerSelector });
+    controllers.reject(workload, spec.rejected);
+    return undefined;
+  }
 
-    if (!nodeName && isExported(document.object)) world.seenPending.add(workload);
-    const ready = nodeName !== undefined && isReady(status);
-    const tied = workload.controller.replacement === 'never';
-    cluster.add({
+  #add(
+    { object, source }: Document<PodObject>,
+    template: Template,
+    node: Node | undefined,
+    pinnedTo: string | undefined,
+  ): void {
+    const { metadata, spec, status = {} } = object;
+    const { workload } = template;
+    const nodeName = spec?.nodeName;
+    if (!nodeName && isExported(object)) this.#world.seenPending.add(workload);
+    const { ready, neverReady } = readinessOf(object, node);
+    this.#world.cluster.add({
       name: metadata.name,
       template,
       node,
-      ready: ready && node !== undefined && node.ready,
+      ready,
       terminating: metadata.deletionTimestamp !== undefined,
       pinnedTo: workload.controller.perNode ? (pinnedTo ?? nodeName) : undefined,
-      nodeName: tied && !(exists && !node) ? nodeName : undefined,
-      neverReady: nodeName !== undefined && !ready && (node?.ready ?? true) && !metadata.deletionTimestamp,
+      nodeName: fixedNodeName(object, workload, node),
+      neverReady,
       starting: node !== undefined && status.phase === 'Pending',
-      ordinal: workload.controller.stableIdentity ? Number(/-(\d+)$/.exec(metadata.name)?.[1] ?? -1) : -1,
+      ordinal: ordinalOf(metadata.name, workload),
       startTime: Date.parse(status.startTime ?? '') || Infinity,
       deletionCost: Number(labelOf(metadata.annotations, 'controller.kubernetes.io/pod-deletion-cost')) || 0,
       nominatedNode: status.nominatedNodeName,
-      source: document.source,
+      source,
     });
   }
+}
 
-  for (const [workload, pods] of elsewhere) {
+/** Adds the Pod objects of the input to the cluster. */
+export function addPods(world: World, owners: Owners, documents: readonly Document<PodObject>[]): void {
+  const loader = new PodLoader(world, owners);
+  for (const document of documents) if (!isIgnored(document.object)) loader.load(document);
+  for (const [workload, pods] of loader.onMissingNodes) {
     workload.replicas = Math.max(0, workload.replicas - pods);
     world.assume(workload.ref, `${count(pods, 'pod')} left out, on nodes that are not in the input`);
   }

@@ -65,27 +65,32 @@ function placeOf(object: KubeObject, taken: ReadonlyMap<string, Document>): stri
   return theirs && ours && theirs !== ours ? `${identity} ${ours}` : identity;
 }
 
+type OnConflict = (dropped: Document, kept: Document) => void;
+
+/** Keeps one document for each object of a path: the first copy from a cluster, or else the last manifest. */
+function deduplicate(documents: readonly Document[], onConflict: OnConflict | undefined): Map<string, Document> {
+  const own = new Map<string, Document>();
+  for (const document of documents) {
+    const identity = placeOf(document.object, own);
+    const seen = own.get(identity);
+    if (!seen || !isExported(seen.object)) own.set(identity, document);
+    if (!seen || (isExported(seen.object) && isExported(document.object))) continue;
+    if (sameValue(seen.object, document.object)) continue;
+    if (isExported(seen.object)) onConflict?.(document, seen);
+    else onConflict?.(seen, document);
+  }
+  return own;
+}
+
 /**
  * Joins the documents of several paths. An object in a later path is applied over the earlier one. Within one
  * path the same object counts once: the copy from a cluster, or else the last. `onConflict` hears of two
  * manifests in one path that differ.
  */
-export function overlay(
-  paths: readonly (readonly Document[])[],
-  onConflict?: (dropped: Document, kept: Document) => void,
-): Document[] {
+export function overlay(paths: readonly (readonly Document[])[], onConflict?: OnConflict): Document[] {
   let joined = new Map<string, Document>();
   for (const documents of paths) {
-    const own = new Map<string, Document>();
-    for (const document of documents) {
-      const identity = placeOf(document.object, own);
-      const seen = own.get(identity);
-      if (!seen || !isExported(seen.object)) own.set(identity, document);
-      if (!seen || (isExported(seen.object) && isExported(document.object))) continue;
-      if (sameValue(seen.object, document.object)) continue;
-      if (isExported(seen.object)) onConflict?.(document, seen);
-      else onConflict?.(seen, document);
-    }
+    const own = deduplicate(documents, onConflict);
     if (joined.size === 0) {
       joined = own;
       continue;

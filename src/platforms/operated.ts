@@ -49,6 +49,27 @@ export function pdbFor({ metadata, spec }: Deployment, limits: object): KubeObje
   };
 }
 
+/** The edits that make an existing Deployment match. `earlier` is what the owner asked for before it was changed. */
+function editsFor(
+  present: Deployment,
+  { deployment, stated }: Operand,
+  earlier: Operand | undefined,
+): { edits: Patch['edits']; scales: boolean } {
+  const [has, wants] = [present.spec, deployment.spec];
+  const rolls =
+    stated.some(
+      (field) => field !== 'replicas' && !sameValue(has.template.spec?.[field], wants.template.spec?.[field]),
+    ) ||
+    (earlier && !sameValue(earlier.deployment.spec.template, wants.template));
+  const scales = stated.includes('replicas') && has.replicas !== wants.replicas;
+  const draft = new Draft(present);
+  if (scales) draft.set(['spec', 'replicas'], wants.replicas);
+  if (scales || rolls) draft.set(['spec', 'strategy'], wants.strategy);
+  if (rolls)
+    for (const field of POD_FIELDS) draft.set(['spec', 'template', 'spec', field], wants.template.spec?.[field]);
+  return { edits: draft.take(), scales };
+}
+
 /** Brings the Deployment in line with its owner, or adds it. One that already agrees is left exactly as it is. */
 export function reconcileOperand<T extends KubeObject>(
   documents: Documents,
@@ -66,20 +87,11 @@ export function reconcileOperand<T extends KubeObject>(
     const added = deployment.spec.replicas ? generatedFrom(owner, [deployment, pdb]) : [];
     return { added, removed: [present, oldPdb].filter((document) => document !== undefined) };
   }
-  const [has, wants] = [present.object.spec, deployment.spec];
-  const differs = (field: Operand['stated'][number]): boolean =>
-    field === 'replicas'
-      ? has.replicas !== wants.replicas
-      : !sameValue(has.template.spec?.[field], wants.template.spec?.[field]);
-  const earlier = owner.previous && operandOf(owner.previous).deployment.spec.template;
-  const rolls =
-    stated.some((field) => field !== 'replicas' && differs(field)) || (earlier && !sameValue(earlier, wants.template));
-  const scales = stated.includes('replicas') && differs('replicas');
-  const draft = new Draft(present.object);
-  if (scales) draft.set(['spec', 'replicas'], wants.replicas);
-  if (scales || rolls) draft.set(['spec', 'strategy'], wants.strategy);
-  if (rolls)
-    for (const field of POD_FIELDS) draft.set(['spec', 'template', 'spec', field], wants.template.spec?.[field]);
+  const { edits, scales } = editsFor(
+    present.object,
+    { deployment, stated },
+    owner.previous && operandOf(owner.previous),
+  );
   const pdbs = scales && { added: generatedFrom(owner, [pdb]), removed: oldPdb ? [oldPdb] : [] };
-  return { patches: [{ document: present, edits: draft.take() }], ...pdbs };
+  return { patches: [{ document: present, edits }], ...pdbs };
 }

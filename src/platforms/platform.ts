@@ -7,6 +7,7 @@ import { sameValue } from '../model/patch.ts';
 import type { Workload } from '../model/pod.ts';
 import { namespaceAdmission } from './openshift/admission.ts';
 import { clusterConfig, CONFIG_GROUP } from './openshift/config.ts';
+import type { ClusterConfig } from './openshift/config.ts';
 import { COMMON_HOOKS, openshiftHooks } from './openshift/hooks.ts';
 import { isComponent, isRunningComponent } from './openshift/workloads.ts';
 import { controlPlaneTopology, infrastructureTopology } from './topology/derive.ts';
@@ -75,43 +76,70 @@ function hasProjectSelectors(documents: Documents, nodes: Nodes): boolean {
   );
 }
 
+type DesignStatus = Design['object']['status'];
+
+/** The topology modes that the cluster's configuration states, or else those of the design, if it made the nodes. */
+function statedTopology(config: ClusterConfig, described: DesignStatus | undefined): Platform['topology'] {
+  return {
+    controlPlane: config.controlPlaneTopology ?? described?.controlPlaneTopology ?? null,
+    infrastructure: config.infrastructureTopology ?? described?.infrastructureTopology ?? null,
+  };
+}
+
+/** Derives the modes that nothing states from the number of nodes in each role. */
+function withDerivedTopology(stated: Platform['topology'], nodes: Nodes): Platform['topology'] {
+  const counts = countNodes(nodes.map(makeNode));
+  // An input without a control-plane node may be partial, so nothing is derived from it.
+  if (counts.masters === 0) return stated;
+  return {
+    controlPlane: stated.controlPlane ?? controlPlaneTopology(counts),
+    infrastructure: stated.infrastructure ?? infrastructureTopology(counts),
+  };
+}
+
+/** Whether the cluster is OpenShift, and whether OpenShift's project node selectors apply to it. */
+function detectOpenShift(
+  documents: Documents,
+  options: PlatformOptions,
+  design: Design | undefined,
+): { openshift: boolean; projects: boolean } {
+  const nodes = documents.of<NodeObject>('Node');
+  const stated = options.platform ?? design?.object.spec.platform?.toLowerCase();
+  if (stated) return { openshift: stated === 'openshift', projects: stated === 'openshift' };
+  const openshift = options.openshiftVersion !== undefined || looksLikeOpenShift(documents, nodes);
+  return { openshift, projects: openshift || hasProjectSelectors(documents, nodes) };
+}
+
+/** The hooks that depend on whether a design made the nodes, and on whether project node selectors apply. */
+function designHooks(documents: Documents, described: DesignStatus | undefined, projects: boolean): Partial<Hooks> {
+  const nodes = documents.of<NodeObject>('Node');
+  const presetNodes = described?.preset ? nodes : undefined;
+  return {
+    ...(described && { fenced: described.fenced, isPreinstalled: isComponent }),
+    ...(described && nodes.length === 1 && { neverDrains: true }),
+    ...((projects || presetNodes) && { admit: admission(documents, projects, presetNodes) }),
+  };
+}
+
 export function detectPlatform(documents: Documents, options: PlatformOptions): Platform {
   const nodes = documents.of<NodeObject>('Node');
   const design = designIn(documents);
-  const stated = options.platform ?? design?.object.spec.platform?.toLowerCase();
-  const openshift = stated
-    ? stated === 'openshift'
-    : options.openshiftVersion !== undefined || looksLikeOpenShift(documents, nodes);
+  const { openshift, projects } = detectOpenShift(documents, options, design);
   const config = clusterConfig(documents);
   const described = nodes.every(({ generated }) => generated) ? design?.object.status : undefined;
-  const counts = countNodes(nodes.map(makeNode));
-  // With no master in sight the input may be partial, so nothing is derived from it.
-  const counted = openshift && counts.masters > 0;
-  const topology = {
-    controlPlane:
-      config.controlPlaneTopology ?? described?.controlPlaneTopology ?? (counted ? controlPlaneTopology(counts) : null),
-    infrastructure:
-      config.infrastructureTopology ??
-      described?.infrastructureTopology ??
-      (counted ? infrastructureTopology(counts) : null),
-  };
-  const projects = openshift || (!stated && hasProjectSelectors(documents, nodes));
+  const stated = statedTopology(config, described);
   return {
     name: openshift ? 'OpenShift' : 'Kubernetes',
-    topology,
+    topology: openshift ? withDerivedTopology(stated, nodes) : stated,
     provider: config.provider ?? design?.object.spec.provider,
     version: options.openshiftVersion ?? config.version,
     design,
     hooks: {
       ...COMMON_HOOKS,
       workloadKinds: KNOWN_WORKLOADS,
-      // Two masters in a dump prove no fencing: they may be what is left of three.
-      ...(openshift && openshiftHooks(config, config.controlPlaneTopology ?? described?.controlPlaneTopology ?? null)),
-      ...(described && { fenced: described.fenced, isPreinstalled: isComponent }),
-      ...(described && nodes.length === 1 && { neverDrains: true }),
-      ...((projects || described?.preset) && {
-        admit: admission(documents, projects, described?.preset ? nodes : undefined),
-      }),
+      // Only a stated topology implies fencing: two control-plane nodes in a dump may be what is left of three.
+      ...(openshift && openshiftHooks(config, stated.controlPlane)),
+      ...designHooks(documents, described, projects),
     },
     owns: (workload) => openshift && (isComponent(workload) || isRunningComponent(workload)),
   };

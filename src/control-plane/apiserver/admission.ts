@@ -29,10 +29,22 @@ export function mergeNodeSelector(spec: PodSpec, added: Labels, rejected: string
   return hasLabels(added, nodeSelector) ? { ...spec, nodeSelector } : { rejected };
 }
 
+/** The priorities that are known without a PriorityClass object: built-in ones, and those recorded on existing pods. */
+function knownPriorities(documents: Documents, hooks: Hooks): Map<string, PriorityClass> {
+  const priorities = new Map<string, PriorityClass>();
+  for (const [name, value] of Object.entries({ ...hooks.priorityClasses, ...BUILT_IN }))
+    priorities.set(name, { value });
+  for (const { object } of documents.of<PodObject>('Pod')) {
+    const { priorityClassName: name, priority: value, preemptionPolicy } = object.spec ?? {};
+    if (name && value !== undefined) priorities.set(name, { value, preemptionPolicy });
+  }
+  return priorities;
+}
+
 /** What the API server does to a pod between its template and its creation. */
 export class Admission {
   readonly #hooks: Hooks;
-  readonly #priorities = new Map<string, PriorityClass>();
+  readonly #priorities: Map<string, PriorityClass>;
   readonly #defaultPriority: PriorityClass | undefined;
   readonly #runtimes: Map<string, RuntimeClassObject>;
   readonly #limitRanges = new Map<string, LimitRangeItem[]>();
@@ -40,15 +52,10 @@ export class Admission {
 
   constructor(documents: Documents, hooks: Hooks) {
     this.#hooks = hooks;
-    for (const [name, value] of Object.entries({ ...hooks.priorityClasses, ...BUILT_IN }))
-      this.#priorities.set(name, { value });
-    for (const { object } of documents.of<PodObject>('Pod')) {
-      const { priorityClassName: name, priority: value, preemptionPolicy } = object.spec ?? {};
-      if (name && value !== undefined) this.#priorities.set(name, { value, preemptionPolicy });
-    }
     const classes = documents
       .of<KubeObject & PriorityClass>('PriorityClass', 'scheduling.k8s.io')
       .map(({ object }) => object);
+    this.#priorities = knownPriorities(documents, hooks);
     for (const each of classes) this.#priorities.set(each.metadata.name, each);
     this.#defaultPriority = classes
       .filter((each) => each.globalDefault)

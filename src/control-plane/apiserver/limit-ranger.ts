@@ -31,21 +31,28 @@ function podTotals(spec: PodSpec, side: keyof Resources): ResourceList {
   return Object.fromEntries([...names].map((name) => [name, `${total(name)}m`]));
 }
 
-function violation(
-  { type, min = {}, max = {}, maxLimitRequestRatio = {} }: LimitRangeItem,
-  own: Resources = {},
-): string | undefined {
-  const { requests = {}, limits = {} } = own;
+function belowMinimum({ type, min = {} }: LimitRangeItem, { requests = {} }: Resources): string | undefined {
   for (const [name, least] of Object.entries(min)) {
     const rule = `minimum ${name} usage per ${type} is ${least}`;
     if (requests[name] === undefined) return `${rule}.  No request is specified`;
     if (milli(requests[name]) < milli(least)) return `${rule}, but request is ${requests[name]}`;
   }
+  return undefined;
+}
+
+function aboveMaximum({ type, max = {} }: LimitRangeItem, { limits = {} }: Resources): string | undefined {
   for (const [name, most] of Object.entries(max)) {
     const rule = `maximum ${name} usage per ${type} is ${most}`;
     if (limits[name] === undefined) return `${rule}.  No limit is specified`;
     if (milli(limits[name]) > milli(most)) return `${rule}, but limit is ${limits[name]}`;
   }
+  return undefined;
+}
+
+function aboveRatio(
+  { type, maxLimitRequestRatio = {} }: LimitRangeItem,
+  { requests = {}, limits = {} }: Resources,
+): string | undefined {
   for (const [name, ratio] of Object.entries(maxLimitRequestRatio)) {
     const [request, limit] = [milli(requests[name]), milli(limits[name])];
     if (request === 0n || limit === 0n || limit * 1000n > request * milli(ratio)) {
@@ -53,6 +60,10 @@ function violation(
     }
   }
   return undefined;
+}
+
+function violation(item: LimitRangeItem, resources: Resources = {}): string | undefined {
+  return belowMinimum(item, resources) ?? aboveMaximum(item, resources) ?? aboveRatio(item, resources);
 }
 
 /** Gives containers their namespace's default requests and limits, then holds them to its bounds. */

@@ -75,7 +75,11 @@ export class Hosted {
       };
       const spec = { hostNetwork: true, nodeSelector: selector, containers: [container] };
       const count = this.#count(replicas, selector, source);
-      return deploymentConfig({ name, namespace, labels: { router: name } }, count, spec, ONE_AT_A_TIME, source);
+      return deploymentConfig(
+        { name, namespace, labels: { router: name } },
+        { replicas: count, pod: spec, strategy: ONE_AT_A_TIME },
+        source,
+      );
     });
   }
 
@@ -104,7 +108,9 @@ export class Hosted {
     };
     const source = this.#sourceOf('registry');
     const strategy = replicas === PER_NODE ? ONE_AT_A_TIME : { type: 'Rolling' };
-    return [deploymentConfig(metadata, this.#count(replicas, selector, source), spec, strategy, source)];
+    return [
+      deploymentConfig(metadata, { replicas: this.#count(replicas, selector, source), pod: spec, strategy }, source),
+    ];
   }
 
   #defaultRouter(): Router[] {
@@ -180,9 +186,7 @@ export class Hosted {
 
 function deploymentConfig(
   metadata: { name: string; namespace: string; labels: Labels },
-  replicas: number,
-  pod: PodSpec,
-  strategy: object,
+  { replicas, pod, strategy }: { replicas: number; pod: PodSpec; strategy: object },
   source: Source,
 ): Document {
   const { labels } = metadata;

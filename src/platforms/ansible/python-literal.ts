@@ -31,6 +31,11 @@ function take(tokens: string[], words: ReadonlyMap<string, unknown>, depth: numb
   if (words.has(token)) return words.get(token);
   if (/^[+-]?(?!0\d*[1-9]\d*$)[\d.]/.test(token) && Number.isFinite(Number(token))) return Number(token);
   if (!Object.hasOwn(CLOSERS, token) || depth > DEEPEST) throw new NotLiteral();
+  return takeCollection(token, tokens, words, depth);
+}
+
+/** Takes the rest of a list, tuple or dictionary, whose opening bracket is `token`. */
+function takeCollection(token: string, tokens: string[], words: ReadonlyMap<string, unknown>, depth: number): unknown {
   const skip = (wanted: string | undefined): boolean => tokens.at(-1) === wanted && tokens.pop() !== undefined;
   const items: unknown[] = [];
   while (!skip(CLOSERS[token])) {

@@ -54,19 +54,15 @@ function antiAffinity({ spec }: HostedCluster, matchLabels: Labels): PodAffinity
   };
 }
 
-function objectsOf(cluster: HostedCluster, component: HostedComponent): KubeObject[] {
-  const { name, priority, requestServing } = component;
+/** Whether the component runs on request-serving nodes that are dedicated to this cluster. */
+function isIsolated(cluster: HostedCluster, { requestServing = false }: HostedComponent): boolean {
+  return requestServing && isolatesRequestServing(cluster);
+}
+
+function podSpecOf(cluster: HostedCluster, component: HostedComponent, labels: Labels, replicas: number): PodSpec {
+  const { priority } = component;
   const namespace = controlPlaneNamespace(cluster);
-  const single = cluster.spec?.controllerAvailabilityPolicy === 'SingleReplica';
-  const isolated = requestServing && isolatesRequestServing(cluster);
-  const replicas = single ? 1 : isolated ? 2 : component.replicas;
-  const labels = {
-    ...cluster.spec?.labels,
-    app: name,
-    [CONTROL_PLANE_LABEL]: namespace,
-    [COMPONENT_LABEL]: name,
-    ...(requestServing && { [REQUEST_SERVING]: 'true' }),
-  };
+  const isolated = isIsolated(cluster, component);
   const affinity = hostedAffinity(namespace);
   if (replicas > 1) affinity.podAntiAffinity = antiAffinity(cluster, labels);
   if (isolated) {
@@ -77,7 +73,7 @@ function objectsOf(cluster: HostedCluster, component: HostedComponent): KubeObje
       requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms },
     };
   }
-  const pod: PodSpec = {
+  return {
     containers: containersOf(cluster, component),
     nodeSelector: cluster.spec?.nodeSelector,
     tolerations: [
@@ -88,10 +84,30 @@ function objectsOf(cluster: HostedCluster, component: HostedComponent): KubeObje
     affinity,
     priorityClassName: annotationOf(cluster, `${priority}-priority-class`) || `hypershift-${priority}`,
   };
-  const rollingUpdate =
-    replicas === 3
-      ? { maxSurge: 0, maxUnavailable: 1 }
-      : { maxSurge: 1, maxUnavailable: replicas === 2 && requestServing ? 1 : 0 };
+}
+
+function rollingUpdateOf(
+  { requestServing }: HostedComponent,
+  replicas: number,
+): { maxSurge: number; maxUnavailable: number } {
+  if (replicas === 3) return { maxSurge: 0, maxUnavailable: 1 };
+  return { maxSurge: 1, maxUnavailable: replicas === 2 && requestServing ? 1 : 0 };
+}
+
+function objectsOf(cluster: HostedCluster, component: HostedComponent): KubeObject[] {
+  const { name, priority, requestServing } = component;
+  const namespace = controlPlaneNamespace(cluster);
+  const single = cluster.spec?.controllerAvailabilityPolicy === 'SingleReplica';
+  const replicas = single ? 1 : isIsolated(cluster, component) ? 2 : component.replicas;
+  const labels = {
+    ...cluster.spec?.labels,
+    app: name,
+    [CONTROL_PLANE_LABEL]: namespace,
+    [COMPONENT_LABEL]: name,
+    ...(requestServing && { [REQUEST_SERVING]: 'true' }),
+  };
+  const pod = podSpecOf(cluster, component, labels, replicas);
+  const rollingUpdate = rollingUpdateOf(component, replicas);
   const stateful = name === 'etcd';
   const workload: Deployment = {
     apiVersion: 'apps/v1',

@@ -26,6 +26,26 @@ function label({ metadata }: KubeObject, key: string): string | undefined {
   return labelOf(metadata.labels, `${CLUSTER_API}/${key}`);
 }
 
+/** The name of the Cluster that a KubeadmControlPlane belongs to. `clusters` are those in its namespace. */
+function clusterNameOf(kubeadm: KubeadmObject, clusters: readonly Document<ClusterObject>[] = []): string {
+  const { name, ownerReferences } = kubeadm.metadata;
+  const referrer = clusters.find(({ object }) => object.spec?.controlPlaneRef?.name === name);
+  const owner = ownerReferences?.find(({ kind }) => kind === 'Cluster');
+  return referrer?.object.metadata.name ?? owner?.name ?? label(kubeadm, 'cluster-name') ?? name;
+}
+
+/** The name of the Cluster whose control plane includes this Machine. A worker has none. */
+function clusterOfMachine(
+  machine: MachineObject,
+  clusterByControlPlane: ReadonlyMap<string, string>,
+): string | undefined {
+  const owner = controllerOf(machine);
+  if (label(machine, 'control-plane') === undefined && owner?.kind !== KCP) return undefined;
+  const name = owner?.name ?? label(machine, 'control-plane-name') ?? '';
+  const viaControlPlane = clusterByControlPlane.get(qualifiedName({ namespace: machine.metadata.namespace, name }));
+  return viaControlPlane ?? machine.spec?.clusterName ?? label(machine, 'cluster-name') ?? '';
+}
+
 function gather(documents: Documents): Parts[] {
   const all = new Map<string, Parts>();
   const partsOf = ({ metadata: { namespace } }: KubeObject, name: string): Parts => {
@@ -38,44 +58,61 @@ function gather(documents: Documents): Parts[] {
   const clusterOf = new Map<string, string>();
   for (const kubeadm of documents.of<KubeadmObject>(KCP, KUBEADM)) {
     const { object } = kubeadm;
-    const { name, namespace, ownerReferences } = object.metadata;
-    const referrer = byNamespace.get(namespace)?.find((each) => each.object.spec?.controlPlaneRef?.name === name);
-    const owner = ownerReferences?.find(({ kind }) => kind === 'Cluster');
-    const parts = partsOf(
-      object,
-      referrer?.object.metadata.name ?? owner?.name ?? label(object, 'cluster-name') ?? name,
-    );
+    const parts = partsOf(object, clusterNameOf(object, byNamespace.get(object.metadata.namespace)));
     parts.kubeadm = kubeadm;
     clusterOf.set(qualifiedName(object.metadata), parts.name);
   }
   for (const machine of documents.of<MachineObject>('Machine', CLUSTER_API)) {
-    const { object } = machine;
-    const owner = controllerOf(object);
-    if (label(object, 'control-plane') === undefined && owner?.kind !== KCP) continue;
-    const plane = owner?.name ?? label(object, 'control-plane-name') ?? '';
-    const viaPlane = clusterOf.get(qualifiedName({ namespace: object.metadata.namespace, name: plane }));
-    partsOf(object, viaPlane ?? object.spec?.clusterName ?? label(object, 'cluster-name') ?? '').machines.push(machine);
+    const name = clusterOfMachine(machine.object, clusterOf);
+    if (name !== undefined) partsOf(machine.object, name).machines.push(machine);
   }
   return [...all.values()];
 }
 
+type KubeadmSpec = NonNullable<KubeadmObject['spec']>;
+
+function hasOtherVersion({ spec }: MachineObject, { version }: KubeadmSpec): boolean {
+  return !!version && !!spec?.version && version.replace(/^v/, '') !== spec.version.replace(/^v/, '');
+}
+
+function templateChanged({ object, previous }: Document<KubeadmObject>): boolean {
+  const template = ({ spec }: KubeadmObject): unknown =>
+    (spec?.machineTemplate?.spec ?? spec?.machineTemplate)?.infrastructureRef;
+  return previous !== undefined && !sameValue(template(previous), template(object));
+}
+
+function isRolloutDue({ metadata }: MachineObject, wanted: KubeadmSpec, now = Infinity): boolean {
+  const after = Date.parse(wanted.rollout?.after ?? wanted.rolloutAfter ?? '');
+  return Date.parse(metadata.creationTimestamp ?? '') < after && after <= now;
+}
+
+function certificatesExpireSoon({ status }: MachineObject, wanted: KubeadmSpec, now = NaN): boolean {
+  const days = (wanted.rollout?.before ?? wanted.rolloutBefore)?.certificatesExpiryDays ?? NaN;
+  return Date.parse(status?.certificatesExpiryDate ?? '') - days * DAY < now;
+}
+
 function isOutdated(
-  { metadata, spec, status }: MachineObject,
+  machine: MachineObject,
   kubeadm: Document<KubeadmObject> | undefined,
   now: number | undefined,
 ): boolean {
-  const wanted = kubeadm?.object.spec ?? {};
-  const version = (written: string | undefined): string | undefined => written?.replace(/^v/, '');
-  const template = ({ spec: own }: KubeadmObject): unknown =>
-    (own?.machineTemplate?.spec ?? own?.machineTemplate)?.infrastructureRef;
-  const after = Date.parse(wanted.rollout?.after ?? wanted.rolloutAfter ?? '');
-  const days = (wanted.rollout?.before ?? wanted.rolloutBefore)?.certificatesExpiryDays ?? NaN;
+  if (!kubeadm) return false;
+  const wanted = kubeadm.object.spec ?? {};
   return (
-    (!!wanted.version && !!spec?.version && version(wanted.version) !== version(spec.version)) ||
-    (kubeadm?.previous !== undefined && !sameValue(template(kubeadm.previous), template(kubeadm.object))) ||
-    (Date.parse(metadata.creationTimestamp ?? '') < after && after <= (now ?? Infinity)) ||
-    Date.parse(status?.certificatesExpiryDate ?? '') - days * DAY < (now ?? NaN)
+    hasOtherVersion(machine, wanted) ||
+    templateChanged(kubeadm) ||
+    isRolloutDue(machine, wanted, now) ||
+    certificatesExpireSoon(machine, wanted, now)
   );
+}
+
+function zoneOf(
+  { spec, status }: MachineObject,
+  node: Node | undefined,
+  domains: readonly string[],
+): string | undefined {
+  // A provider's failure domains need not be named after its zones, so an unknown zone does not override the spec.
+  return status?.failureDomain ?? domainOfZone(node?.zone, domains) ?? spec?.failureDomain ?? node?.zone;
 }
 
 function machineOf(
@@ -93,8 +130,7 @@ function machineOf(
     ...lifeOf(metadata, status?.phase),
     node,
     domain,
-    // A provider may name its domains otherwise than its zones, so a strange zone does not overrule the spec.
-    zone: status?.failureDomain ?? domainOfZone(node?.zone, plane.domains) ?? domain ?? node?.zone,
+    zone: zoneOf(object, node, plane.domains),
     outdated: fails('UpToDate'),
     marked: labelOf(metadata.annotations, `${CLUSTER_API}/delete-machine`) !== undefined,
     unhealthy: etcdDown || fails(...POD_CONDITIONS),
@@ -118,16 +154,18 @@ function whyUnreadable({ name, cluster, kubeadm, machines }: Parts): string | un
   return missingMachines(counted, machines.length, `machines.${CLUSTER_API}`);
 }
 
+function failureDomainNote({ status }: ClusterObject): string | undefined {
+  if (!status) return 'The Cluster has no status yet; its provider lists the failure domains once it is provisioned.';
+  const { failureDomains = [] } = status;
+  const noneUsable = failureDomains.length > 0 && failureDomains.every(({ controlPlane }) => !controlPlane);
+  return noneUsable ? "None of the Cluster's failure domains is marked controlPlane." : undefined;
+}
+
 function notesOn({ cluster, kubeadm }: Parts): string[] {
-  const { spec, status } = cluster?.object ?? {};
+  const spec = cluster?.object.spec;
   const kind = spec?.controlPlaneRef?.kind ?? KCP;
   return [
-    cluster &&
-      !status &&
-      'The Cluster has no status yet; its provider lists the failure domains once it is provisioned.',
-    status?.failureDomains?.length &&
-      status.failureDomains.every(({ controlPlane }) => !controlPlane) &&
-      "None of the Cluster's failure domains is marked controlPlane.",
+    cluster && failureDomainNote(cluster.object),
     spec?.paused && 'The Cluster is paused, so no machine comes or goes until it is resumed.',
     !kubeadm && kind !== KCP && `Its ${kind} is taken to choose as a ${KCP} does.`,
   ].filter((note) => typeof note === 'string');
@@ -140,6 +178,21 @@ function hasMachines({ cluster, kubeadm, machines }: Parts): boolean {
   return kubeadm !== undefined || machines.length > 0 || planned;
 }
 
+function controlPlaneDomains(cluster: Document<ClusterObject> | undefined): string[] {
+  const listed = cluster?.object.status?.failureDomains ?? [];
+  return unique(listed.filter(({ controlPlane }) => controlPlane).map(({ name }) => name)).sort(compareText);
+}
+
+function desiredReplicas({ cluster, kubeadm }: Parts, machines: readonly Machine[]): number {
+  const written = kubeadm?.object.spec?.replicas ?? cluster?.object.spec?.topology?.controlPlane?.replicas;
+  return Math.max(1, written ?? machines.filter(({ deleting }) => !deleting).length);
+}
+
+function maxSurgeOf(spec: KubeadmSpec, replicas: number): number {
+  const surge = (spec.rollout?.strategy ?? spec.rolloutStrategy)?.rollingUpdate?.maxSurge ?? 1;
+  return Math.min(1, scaled(surge, replicas, 'up'));
+}
+
 /** `now` tells whether a timed rollout is due. Without it `rollout.after` has passed, and certificates are left aside. */
 export function clusterApiPlanes(documents: Documents, nodes: readonly Node[], now?: number): ControlPlane[] {
   const byName = new Map(nodes.map((node) => [node.name, node]));
@@ -149,8 +202,7 @@ export function clusterApiPlanes(documents: Documents, nodes: readonly Node[], n
   const planeOf = (parts: Parts): ControlPlane => {
     const { cluster, kubeadm } = parts;
     const spec = kubeadm?.object.spec ?? {};
-    const listed = cluster?.object.status?.failureDomains ?? [];
-    const domains = unique(listed.filter(({ controlPlane }) => controlPlane).map(({ name }) => name)).sort(compareText);
+    const domains = controlPlaneDomains(cluster);
     const stacked = spec.kubeadmConfigSpec?.clusterConfiguration?.etcd?.external === undefined;
     const machines = parts.machines.map(({ object }) => {
       const node = byMachine.get(object.metadata.name) ?? byName.get(object.status?.nodeRef?.name ?? '');
@@ -158,13 +210,11 @@ export function clusterApiPlanes(documents: Documents, nodes: readonly Node[], n
       return { ...machine, outdated: machine.outdated || isOutdated(object, kubeadm, now) };
     });
     const { object, source } = kubeadm ?? cluster ?? parts.machines[0]!;
-    const written = spec.replicas ?? cluster?.object.spec?.topology?.controlPlane?.replicas;
-    const replicas = Math.max(1, written ?? machines.filter(({ deleting }) => !deleting).length);
-    const surge = (spec.rollout?.strategy ?? spec.rolloutStrategy)?.rollingUpdate?.maxSurge ?? 1;
+    const replicas = desiredReplicas(parts, machines);
     return {
       ref: kubeadm ? refOf(object) : { ...refOf(object), kind: 'Cluster', name: parts.name },
       source,
-      manager: { kind: KCP, maxSurge: Math.min(1, scaled(surge, replicas, 'up')) },
+      manager: { kind: KCP, maxSurge: maxSurgeOf(spec, replicas) },
       replicas,
       stacked,
       domains,

@@ -56,13 +56,18 @@ export function mapIndexes(
   return slots;
 }
 
+/** The machine that stays at this index, unless it is outdated or in the wrong failure domain and so is replaced. */
+function machineToKeep(slot: Slot, onDelete: boolean): ControlPlaneMachine | undefined {
+  const current = holder(slot);
+  const misplaced = slot.domain !== undefined && current?.domain !== slot.domain;
+  return onDelete || !(misplaced || current?.outdated) ? current : undefined;
+}
+
 /** Fills the empty indexes, then replaces one index at a time, adding first. `onDelete` leaves outdated machines be. */
 export function fillIndexes(sequence: Sequence, slots: readonly Slot[], onDelete: boolean): void {
   for (const slot of slots) if (slot.machines.length === 0 && !sequence.add(slot.domain)) return;
   for (const slot of slots.filter(({ machines }) => machines.length > 0)) {
-    const current = holder(slot);
-    const misplaced = slot.domain !== undefined && current?.domain !== slot.domain;
-    const kept = onDelete || !(misplaced || current?.outdated) ? current : undefined;
+    const kept = machineToKeep(slot, onDelete);
     if (!kept && !sequence.add(slot.domain, { replacing: slot.machines[0] })) return;
     for (const machine of slot.machines.toReversed()) if (machine !== kept && !sequence.remove(machine)) return;
   }

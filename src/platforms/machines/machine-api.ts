@@ -43,6 +43,34 @@ function missingNodes(machines: readonly Machine[], nodes: readonly Node[]): str
   return `it has ${count(running.length, 'control-plane node')}, but the input has ${count(machines.length, 'such machine')}; add the output of \`kubectl get machines.${MACHINE_API} -A -o yaml\``;
 }
 
+type Management = Pick<ControlPlane, 'ref' | 'manager' | 'replicas' | 'unreadable' | 'notes'>;
+
+function managedBySet(set: MachineSetObject, machines: readonly Machine[]): Management {
+  const { replicas = 3, state, strategy } = set.spec ?? {};
+  const [active, onDelete] = [state === 'Active', strategy?.type === 'OnDelete'];
+  const notes = [
+    !active && 'The set is Inactive, so it adds and replaces nothing until its state is Active.',
+    active && onDelete && 'The strategy is OnDelete, so a machine is replaced only once you delete it.',
+  ];
+  return {
+    ref: refOf(set),
+    manager: { kind: 'ControlPlaneMachineSet', active, onDelete },
+    replicas,
+    unreadable: missingMachines(set.status?.replicas, machines.length, `machines.${MACHINE_API}`),
+    notes: notes.filter((note) => typeof note === 'string'),
+  };
+}
+
+function managedByHand(machines: readonly Machine[], nodes: readonly Node[]): Management {
+  return {
+    ref: CLUSTER_REF,
+    manager: { kind: 'None' },
+    replicas: Math.max(1, machines.filter(({ deleting }) => !deleting).length),
+    unreadable: missingNodes(machines, nodes),
+    notes: ['There is no ControlPlaneMachineSet, so these machines come and go only by hand.'],
+  };
+}
+
 /** An OpenShift cluster's own control plane, if its Machines or its ControlPlaneMachineSet are in the input. */
 export function machineApiPlanes(documents: Documents, nodes: readonly Node[]): ControlPlane[] {
   const all = documents.of<OpenShiftMachineObject>('Machine', MACHINE_API);
@@ -61,27 +89,8 @@ export function machineApiPlanes(documents: Documents, nodes: readonly Node[]): 
     const zone = domain ?? domainOfZone(node?.zone, domains) ?? node?.zone;
     return { ...lifeOf(metadata, status?.phase), node, domain, zone, unhealthy: etcdDown, etcdDown };
   });
-  const { replicas = 3, state, strategy } = set?.object.spec ?? {};
-  const [active, onDelete] = [state === 'Active', strategy?.type === 'OnDelete'];
-  const notes = [
-    !set && 'There is no ControlPlaneMachineSet, so these machines come and go only by hand.',
-    set && !active && 'The set is Inactive, so it adds and replaces nothing until its state is Active.',
-    set && active && onDelete && 'The strategy is OnDelete, so a machine is replaced only once you delete it.',
-    !listed && domains.length > 0 && 'The failure domains are taken to be the zones that hold any Machine.',
-  ];
-  return [
-    {
-      ref: set ? refOf(set.object) : CLUSTER_REF,
-      source: first.source,
-      manager: set ? { kind: 'ControlPlaneMachineSet', active, onDelete } : { kind: 'None' },
-      replicas: set ? replicas : Math.max(1, machines.filter(({ deleting }) => !deleting).length),
-      stacked: true,
-      domains,
-      machines,
-      unreadable: set
-        ? missingMachines(set.object.status?.replicas, machines.length, `machines.${MACHINE_API}`)
-        : missingNodes(machines, nodes),
-      notes: notes.filter((note) => typeof note === 'string'),
-    },
-  ];
+  const management = set ? managedBySet(set.object, machines) : managedByHand(machines, nodes);
+  if (!listed && domains.length > 0)
+    management.notes.push('The failure domains are taken to be the zones that hold any Machine.');
+  return [{ ...management, source: first.source, stacked: true, domains, machines }];
 }

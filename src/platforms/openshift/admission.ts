@@ -65,13 +65,17 @@ export function namespaceSelectorsIn(all: readonly Document[]): [ObjectRef, Labe
   return fallback ? [fallback, ...own] : own;
 }
 
+function lastsAsLong(wide: Toleration, narrow: Toleration): boolean {
+  return wide.effect !== 'NoExecute' || (wide.tolerationSeconds ?? Infinity) >= (narrow.tolerationSeconds ?? Infinity);
+}
+
 /** Whether `wide` tolerates all that `narrow` does, for at least as long. */
 function covers(wide: Toleration, narrow: Toleration): boolean {
   const any = wide.operator === 'Exists';
   return (
     ((!wide.key && any) || wide.key === narrow.key) &&
     (!wide.effect || wide.effect === narrow.effect) &&
-    (wide.effect !== 'NoExecute' || (wide.tolerationSeconds ?? Infinity) >= (narrow.tolerationSeconds ?? Infinity)) &&
+    lastsAsLong(wide, narrow) &&
     (any || (narrow.operator !== 'Exists' && (wide.value ?? '') === (narrow.value ?? '')))
   );
 }

@@ -9,7 +9,7 @@ import { EXTERNAL, SINGLE_REPLICA } from '../topology/derive.ts';
 import { isArbiter, isCloud, isMaster, isOnPremises } from '../topology/roles.ts';
 import type { Design } from '../topology/topology.ts';
 import { controlledObjects, NODE_CRITICAL, nodePod, pdbObject } from './component.ts';
-import type { Component } from './component.ts';
+import type { Component, Controlled } from './component.ts';
 import { clusterConfig, CONFIG_GROUP } from './config.ts';
 import { defaultRouter } from './ingress.ts';
 import { installConfigsIn } from './installer/install-config.ts';
@@ -63,36 +63,46 @@ function isEnabled(capability: string | undefined, install: InstallConfig | unde
   return !capability || baselineCapabilitySet !== 'None' || additionalEnabledCapabilities.includes(capability);
 }
 
-/** The objects that the installer leaves in a cluster of this design. The input's own take the place of any. */
-export function componentsOf(design: Design, nodes: readonly Node[], input: Documents): Document[] {
-  const { controlPlaneTopology, infrastructureTopology, mastersSchedulable } = design.object.status;
-  const { provider = 'None' } = design.object.spec;
-  const install = installConfigsIn(input)[0]?.object;
+function controlledComponents(design: Design, nodes: readonly Node[]): Controlled[] {
+  const { controlPlaneTopology, infrastructureTopology } = design.object.status;
   const masters = nodes.filter(isMaster).length;
   const hosted = controlPlaneTopology === EXTERNAL || masters === 0;
-
   const infra = replicasFor(infrastructureTopology);
-  // The router has no toleration for a master, so it goes there only while that is untainted.
-  const alone = provider === 'None' && controlPlaneTopology === SINGLE_REPLICA && mastersSchedulable;
-  const defaultPlacement = clusterConfig(input).ingressPlacement ?? (alone ? 'ControlPlane' : 'Workers');
-
-  const controlled = [
+  return [
     ...catalog.NODE_AGENTS.filter(({ id }) => !hosted || !id.startsWith('machine-config')),
     ...(hosted ? [] : catalog.controlPlaneComponents(masters)),
     ...catalog.consoleComponents(hosted ? infra : replicasFor(controlPlaneTopology), hosted),
-
     ...catalog.monitoringComponents(infra, hosted),
   ];
+}
+
+/** The cluster's Infrastructure, Scheduler and Ingress configuration, as the installer writes it. */
+function configObjects(design: Design, input: Documents): KubeObject[] {
+  const { controlPlaneTopology, infrastructureTopology, mastersSchedulable } = design.object.status;
+  const { provider = 'None' } = design.object.spec;
+  // The router has no toleration for a master, so it goes there only while that is untainted.
+  const alone = provider === 'None' && controlPlaneTopology === SINGLE_REPLICA && mastersSchedulable;
+  const defaultPlacement = clusterConfig(input).ingressPlacement ?? (alone ? 'ControlPlane' : 'Workers');
   const config = (kind: string, body: object): KubeObject => {
     return { apiVersion: `${CONFIG_GROUP}/v1`, kind, metadata: { name: 'cluster' }, ...body };
   };
-  const configs = [
+  return [
     config('Infrastructure', {
       status: { controlPlaneTopology, infrastructureTopology, platformStatus: { type: provider } },
     }),
     config('Scheduler', { spec: { mastersSchedulable } }),
     config('Ingress', { status: { defaultPlacement } }),
   ];
+}
+
+/** The objects that the installer leaves in a cluster of this design. The input's own take the place of any. */
+export function componentsOf(design: Design, nodes: readonly Node[], input: Documents): Document[] {
+  const { infrastructureTopology } = design.object.status;
+  const { provider = 'None' } = design.object.spec;
+  const install = installConfigsIn(input)[0]?.object;
+  const infra = replicasFor(infrastructureTopology);
+  const controlled = controlledComponents(design, nodes);
+  const configs = configObjects(design, input);
   const installed = new Documents([...generatedFrom(design, configs), ...nodes.map(({ document }) => document)]);
   const operands = [
     ...(isEnabled('Ingress', install) ? [defaultRouter(installed)] : []),

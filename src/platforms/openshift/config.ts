@@ -46,17 +46,29 @@ export function configObject<T extends KubeObject>(
   return documents.of<T>(kind, group).find(({ object }) => object.metadata.name === 'cluster');
 }
 
+function infrastructureSettings(documents: Documents): ClusterConfig {
+  const status = configObject<Infrastructure>(documents, 'Infrastructure')?.object.status ?? {};
+  return {
+    controlPlaneTopology: status.controlPlaneTopology || undefined,
+    infrastructureTopology: status.infrastructureTopology || undefined,
+    provider: status.platformStatus?.type || status.platform || undefined,
+  };
+}
+
+function schedulerSettings(documents: Documents): ClusterConfig {
+  const spec = configObject<SchedulerConfig>(documents, 'Scheduler')?.object.spec ?? {};
+  return {
+    mastersSchedulable: spec.mastersSchedulable,
+    defaultNodeSelector: spec.defaultNodeSelector,
+    schedulerProfile: spec.profile,
+  };
+}
+
 export function clusterConfig(documents: Documents): ClusterConfig {
-  const infrastructure = configObject<Infrastructure>(documents, 'Infrastructure')?.object.status;
-  const scheduler = configObject<SchedulerConfig>(documents, 'Scheduler')?.object.spec;
   const etcd = configObject<Etcd>(documents, 'Etcd', 'operator.openshift.io')?.object.spec;
   return {
-    controlPlaneTopology: infrastructure?.controlPlaneTopology || undefined,
-    infrastructureTopology: infrastructure?.infrastructureTopology || undefined,
-    provider: infrastructure?.platformStatus?.type || infrastructure?.platform || undefined,
-    mastersSchedulable: scheduler?.mastersSchedulable,
-    defaultNodeSelector: scheduler?.defaultNodeSelector,
-    schedulerProfile: scheduler?.profile,
+    ...infrastructureSettings(documents),
+    ...schedulerSettings(documents),
     ingressPlacement: configObject<IngressConfig>(documents, 'Ingress')?.object.status?.defaultPlacement,
     workerLatencyProfile: configObject<NodeConfig>(documents, 'Node')?.object.spec?.workerLatencyProfile,
     etcdProfile: etcd?.controlPlaneHardwareSpeed || undefined,

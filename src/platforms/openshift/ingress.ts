@@ -2,7 +2,7 @@ import { fields, integer, text } from '../../model/decode.ts';
 import { refOf } from '../../model/document.ts';
 import type { Document, Documents } from '../../model/document.ts';
 import { HOSTNAME, ROLE_PREFIX, ZONE } from '../../model/objects.ts';
-import type { KubeObject, LabelSelector, PodSpec, Toleration } from '../../model/objects.ts';
+import type { KubeObject, Labels, LabelSelector, PodSpec, Toleration } from '../../model/objects.ts';
 import { defineKind } from '../../model/schema/kind.ts';
 import type { Kind } from '../../model/schema/kind.ts';
 import { labelSelector } from '../../model/schema/metadata.ts';
@@ -56,70 +56,119 @@ function controllersIn(documents: Documents): readonly Document<IngressControlle
   return documents.of(INGRESS_CONTROLLER_KIND.kind, INGRESS_CONTROLLER_KIND.group);
 }
 
-function routerOf(documents: Documents, { metadata: { name }, spec = {}, status }: IngressController): Operand {
-  const cluster = clusterConfig(documents);
-  const onMasters = cluster.ingressPlacement === 'ControlPlane';
-  const single = (onMasters ? cluster.controlPlaneTopology : cluster.infrastructureTopology) === 'SingleReplica';
-  const replicas = spec.replicas ?? (single ? 1 : 2);
-  const labels = { [`${PREFIX}/deployment-ingresscontroller`]: name };
-  const metadata = {
+function routerLabels(name: string): Labels {
+  return { [`${PREFIX}/deployment-ingresscontroller`]: name };
+}
+
+function routerMetadata(name: string): KubeObject['metadata'] {
+  return {
     name: `router-${name}`,
     namespace: ROUTER_NAMESPACE,
     labels: { [`${PREFIX}/owning-ingresscontroller`]: name },
   };
-  const present = namesake(documents.of<Deployment>('Deployment', 'apps'), { apiVersion: '', kind: '', metadata });
-  const presentPod = present?.object.spec.template.spec;
-  const publishing = { ...status?.endpointPublishingStrategy, ...spec.endpointPublishingStrategy };
-  const byDefault = presentPod
-    ? presentPod.containers?.some(({ ports }) => ports?.some(({ hostPort }) => hostPort)) || presentPod.hostNetwork
-    : !isCloud(cluster.provider);
-  const onHost = publishing.type ? publishing.type === 'HostNetwork' : byDefault;
-  const { httpPort, httpsPort, statsPort } = publishing.hostNetwork ?? {};
-  const ports = [httpPort || 80, httpsPort || 443, statsPort || 1936].map((each) => ({
-    containerPort: each,
-    hostPort: each,
-  }));
-  const { nodeSelector, tolerations: tolerated } = spec.nodePlacement ?? {};
-  // The operator tells revisions apart by a hash label of its own, to the same effect.
-  const peers = { labelSelector: { matchLabels: labels }, matchLabelKeys: ['pod-template-hash'] };
-  const pod: PodSpec = {
+}
+
+/** Where no publishing strategy is given, the existing Deployment tells. Without one, the provider's default applies. */
+function defaultsToHostNetwork(documents: Documents, name: string): boolean {
+  const router = { apiVersion: '', kind: '', metadata: routerMetadata(name) };
+  const pod = namesake(documents.of<Deployment>('Deployment', 'apps'), router)?.object.spec.template.spec;
+  if (!pod) return !isCloud(clusterConfig(documents).provider);
+  return Boolean(pod.containers?.some(({ ports }) => ports?.some(({ hostPort }) => hostPort)) || pod.hostNetwork);
+}
+
+/** The ports that the router binds on its node, or undefined if it does not use the host network. */
+function hostPortsOf(documents: Documents, { metadata, spec, status }: IngressController): number[] | undefined {
+  const { type, hostNetwork } = { ...status?.endpointPublishingStrategy, ...spec?.endpointPublishingStrategy };
+  const onHost = type ? type === 'HostNetwork' : defaultsToHostNetwork(documents, metadata.name);
+  const { httpPort, httpsPort, statsPort } = hostNetwork ?? {};
+  return onHost ? [httpPort || 80, httpsPort || 443, statsPort || 1936] : undefined;
+}
+
+/** What the ingress operator decides from the cluster's topology and the publishing strategy. */
+interface RouterLayout {
+  onMasters: boolean;
+  hostPorts: number[] | undefined;
+  /** Whether required anti-affinity keeps the replicas on separate nodes. */
+  antiAffinity: boolean;
+  replicas: number;
+}
+
+function layoutOf(documents: Documents, controller: IngressController): RouterLayout {
+  const cluster = clusterConfig(documents);
+  const onMasters = cluster.ingressPlacement === 'ControlPlane';
+  const single = (onMasters ? cluster.controlPlaneTopology : cluster.infrastructureTopology) === 'SingleReplica';
+  const hostPorts = hostPortsOf(documents, controller);
+  return {
+    onMasters,
+    hostPorts,
+    antiAffinity: !hostPorts && !single,
+    replicas: controller.spec?.replicas ?? (single ? 1 : 2),
+  };
+}
+
+function routerPod(
+  { metadata, spec }: IngressController,
+  { onMasters, hostPorts, antiAffinity }: RouterLayout,
+): PodSpec {
+  const ports = hostPorts?.map((each) => ({ containerPort: each, hostPort: each }));
+  const placement = spec?.nodePlacement ?? {};
+  // The operator tells revisions apart by a hash label of its own, which has the same effect as this one.
+  const peers = { labelSelector: { matchLabels: routerLabels(metadata.name) }, matchLabelKeys: ['pod-template-hash'] };
+  return {
     containers: [
-      { name: 'router', resources: { requests: { cpu: '125m', memory: '320Mi' } }, ...(onHost && { ports }) },
+      { name: 'router', resources: { requests: { cpu: '125m', memory: '320Mi' } }, ...(ports && { ports }) },
     ],
-    hostNetwork: Boolean(onHost),
-    nodeSelector: nodeSelector?.matchLabels ?? {
+    hostNetwork: hostPorts !== undefined,
+    nodeSelector: placement.nodeSelector?.matchLabels ?? {
       'kubernetes.io/os': 'linux',
       [ROLE_PREFIX + (onMasters ? 'master' : 'worker')]: '',
     },
-    tolerations: tolerated,
+    tolerations: placement.tolerations,
     topologySpreadConstraints: [{ maxSkew: 1, topologyKey: ZONE, whenUnsatisfiable: 'ScheduleAnyway', ...peers }],
     priorityClassName: 'system-cluster-critical',
     terminationGracePeriodSeconds: 3600,
+    ...(antiAffinity && {
+      affinity: {
+        podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: HOSTNAME, ...peers }] },
+      },
+    }),
   };
-  const apart = !onHost && !single;
-  if (apart) {
-    pod.affinity = {
-      podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: HOSTNAME, ...peers }] },
-    };
-  }
-  const rollingUpdate = { maxSurge: onHost ? 0 : '25%', maxUnavailable: apart && replicas < 4 ? '50%' : '25%' };
+}
+
+function statedFields({ spec = {} }: IngressController): Operand['stated'] {
+  const placement = spec.nodePlacement ?? {};
+  const given = {
+    replicas: spec.replicas,
+    nodeSelector: placement.nodeSelector?.matchLabels,
+    tolerations: placement.tolerations,
+  };
+  return (['replicas', 'nodeSelector', 'tolerations'] as const).filter((field) => given[field] !== undefined);
+}
+
+function routerOf(documents: Documents, controller: IngressController): Operand {
+  const layout = layoutOf(documents, controller);
+  const { replicas, hostPorts, antiAffinity } = layout;
+  const labels = routerLabels(controller.metadata.name);
+  const rollingUpdate = {
+    maxSurge: hostPorts ? 0 : '25%',
+    maxUnavailable: antiAffinity && replicas < 4 ? '50%' : '25%',
+  };
   const deployment: Deployment = {
     apiVersion: 'apps/v1',
     kind: 'Deployment',
-    metadata,
+    metadata: routerMetadata(controller.metadata.name),
     spec: {
       replicas,
       selector: { matchLabels: labels },
       strategy: { type: 'RollingUpdate', rollingUpdate },
-      template: { metadata: { labels }, spec: pod },
+      template: { metadata: { labels }, spec: routerPod(controller, layout) },
     },
   };
-  const maxUnavailable = spec.replicas === undefined ? '50%' : replicas === 2 ? 1 : '25%';
-  const given = { replicas: spec.replicas, nodeSelector: nodeSelector?.matchLabels, tolerations: tolerated };
+  const maxUnavailable = controller.spec?.replicas === undefined ? '50%' : replicas === 2 ? 1 : '25%';
   return {
     deployment,
     pdb: replicas > 1 ? pdbFor(deployment, { maxUnavailable }) : undefined,
-    stated: (['replicas', 'nodeSelector', 'tolerations'] as const).filter((field) => given[field] !== undefined),
+    stated: statedFields(controller),
   };
 }
 

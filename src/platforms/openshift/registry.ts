@@ -53,21 +53,27 @@ function defaultSpread(documents: Documents): TopologySpreadConstraint[] {
   }));
 }
 
-function registryOf(documents: Documents, { spec = {} }: Config): Operand {
-  const removed = spec.managementState === 'Removed';
-  const replicas = removed ? 0 : (spec.replicas ?? 1);
-  const apart = { labelSelector: { matchLabels: LABELS }, topologyKey: HOSTNAME };
-  const pod: PodSpec = {
+function registryPod(documents: Documents, spec: PodSpec, replicas: number): PodSpec {
+  const onePerNode = { labelSelector: { matchLabels: LABELS }, topologyKey: HOSTNAME };
+  return {
     containers: [{ name: 'registry', resources: spec.resources ?? { requests: { cpu: '100m', memory: '256Mi' } } }],
     nodeSelector: { 'kubernetes.io/os': 'linux', ...spec.nodeSelector },
     tolerations: spec.tolerations,
     affinity:
       spec.affinity ??
-      (replicas === 2 ? { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [apart] } } : undefined),
+      (replicas === 2
+        ? { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [onePerNode] } }
+        : undefined),
     topologySpreadConstraints:
       spec.topologySpreadConstraints ?? (spec.nodeSelector ? undefined : defaultSpread(documents)),
     priorityClassName: 'system-cluster-critical',
   };
+}
+
+function registryOf(documents: Documents, { spec = {} }: Config): Operand {
+  const removed = spec.managementState === 'Removed';
+  const replicas = removed ? 0 : (spec.replicas ?? 1);
+  const pod = registryPod(documents, spec, replicas);
   const rollingUpdate =
     replicas === 2
       ? { maxSurge: 1, maxUnavailable: 1 }

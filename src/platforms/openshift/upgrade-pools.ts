@@ -80,6 +80,28 @@ export function machineConfigPools(documents: Documents): readonly Document<Mach
   return documents.of<MachineConfigPool>('MachineConfigPool', MACHINE_CONFIG);
 }
 
+/** `override` replaces the `maxUnavailable` of a pool outside the control plane. */
+function upgradePool(
+  name: string,
+  members: Node[],
+  document: Document<MachineConfigPool> | undefined,
+  override: IntOrPercent | undefined,
+): UpgradePool {
+  const spec = document?.object.spec ?? {};
+  const { source } = document ?? members[0]!.document;
+  const controlPlane = name === 'master' || name === 'arbiter';
+  const maxUnavailable = controlPlane ? spec.maxUnavailable : (override ?? spec.maxUnavailable);
+  return {
+    about: { ref: { kind: 'MachineConfigPool', namespace: '', name }, source },
+    name,
+    nodes: members.sort(inUpdateOrder),
+    maxUnavailable: name === 'arbiter' ? 1 : widthOf(maxUnavailable, members),
+    paused: spec.paused ?? false,
+    controlPlane,
+    ...(name === 'master' && { holdsBack: isOperator }),
+  };
+}
+
 /** The upgrade as the machine-config operator runs it, and the nodes that it leaves out. */
 export function openShiftPlan(
   documents: Documents,
@@ -90,24 +112,12 @@ export function openShiftPlan(
   const pools: UpgradePool[] = [];
   const notModelled: NotModelled[] = [];
   for (const [name, members] of groupBy(nodes, (node) => poolOf(node, given))) {
-    const { object, source } = members[0]!.document;
-    if (typeof name !== 'string') {
-      notModelled.push({ object: refOf(object), reason: `left out of the upgrade, as ${name.none}` });
-      continue;
-    }
-    const document = given.get(name);
-    const spec = document?.object.spec;
-    const controlPlane = name === 'master' || name === 'arbiter';
-    const width = controlPlane ? spec?.maxUnavailable : (maxUnavailable ?? spec?.maxUnavailable);
-    pools.push({
-      about: { ref: { kind: 'MachineConfigPool', namespace: '', name }, source: document?.source ?? source },
-      name,
-      nodes: members.sort(inUpdateOrder),
-      maxUnavailable: name === 'arbiter' ? 1 : widthOf(width, members),
-      paused: spec?.paused ?? false,
-      controlPlane,
-      ...(name === 'master' && { holdsBack: isOperator }),
-    });
+    if (typeof name === 'string') pools.push(upgradePool(name, members, given.get(name), maxUnavailable));
+    else
+      notModelled.push({
+        object: refOf(members[0]!.document.object),
+        reason: `left out of the upgrade, as ${name.none}`,
+      });
   }
   const rank = ({ name, controlPlane }: UpgradePool): number => (name === 'master' ? 0 : controlPlane ? 1 : 2);
   pools.sort((a, b) => rank(a) - rank(b) || compareText(a.name, b.name));

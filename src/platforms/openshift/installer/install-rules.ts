@@ -53,6 +53,10 @@ function* fencingFaults(pools: readonly Defaulted[], replicas: Replicas, platfor
     );
   for (const pool of pools.filter(({ role, fencing }) => role === 'Worker' && fencing))
     yield fault(`${fieldOf(pool)}.fencing: only the control plane is fenced.`, 'Remove the fencing.');
+  yield* credentialFaults(field, credentials);
+}
+
+function* credentialFaults(field: string, credentials: readonly { faults: readonly string[] }[]): Generator<Fault> {
   for (const [at, { faults }] of credentials.entries()) {
     if (faults.length > 0)
       yield fault(
@@ -67,19 +71,25 @@ function mayDiffer(platform: string, controlPlane: string, compute: string): boo
   return platform === 'aws' || platform === 'gcp';
 }
 
+function* poolNameFaults(pool: Defaulted, earlier: readonly Defaulted[], platform: string): Generator<Fault> {
+  const { name } = pool;
+  const field = fieldOf(pool);
+  if (name !== 'worker' && name !== 'edge')
+    yield fault(`${field}: a compute pool must be named worker or edge.`, 'Add other pools after the installation.');
+  else if (earlier.some((other) => other.name === name))
+    yield fault(`${field} is listed twice.`, 'Join the two pools.');
+  if (name === 'edge' && platform !== 'aws') yield fault(`${field} exists only on aws.`, 'Remove the pool.');
+}
+
 function* poolFaults(pools: readonly Defaulted[], platform: string): Generator<Fault> {
   const main = pools[0]!.architecture;
   for (const [at, pool] of pools.entries()) {
-    const { name, role, architecture } = pool;
+    const { role, architecture } = pool;
     const field = fieldOf(pool);
     if (!ARCHITECTURES.some((known) => known === architecture) && (at === 0 || architecture !== main))
       yield fault(`${field}.architecture is ${architecture}.`, `Use one of ${ARCHITECTURES.join(', ')}.`);
     if (role !== 'Worker') continue;
-    if (name !== 'worker' && name !== 'edge')
-      yield fault(`${field}: a compute pool must be named worker or edge.`, 'Add other pools after the installation.');
-    else if (pools.slice(0, at).some((other) => other.name === name))
-      yield fault(`${field} is listed twice.`, 'Join the two pools.');
-    if (name === 'edge' && platform !== 'aws') yield fault(`${field} exists only on aws.`, 'Remove the pool.');
+    yield* poolNameFaults(pool, pools.slice(0, at), platform);
     if (architecture !== main && !mayDiffer(platform, main, architecture))
       yield fault(
         `${field}.architecture is ${architecture}, which cannot join a control plane of ${main} on ${platform}.`,
@@ -115,7 +125,7 @@ function* bareMetalFaults(hosts: readonly Host[], replicas: Replicas): Generator
     );
 }
 
-function* agentFaults({ hosts = [] }: AgentConfig, replicas: Replicas, platform: string): Generator<Fault> {
+function* agentReplicaFaults(replicas: Replicas, platform: string): Generator<Fault> {
   const { master, arbiter, worker } = replicas;
   const subject = 'The agent-based installer';
   if (master > 5) yield fault(`${subject} takes 1 to 5 control-plane nodes, not ${master}.`, 'Use 3 or 5.');
@@ -125,7 +135,10 @@ function* agentFaults({ hosts = [] }: AgentConfig, replicas: Replicas, platform:
     yield fault(`${subject} takes no workers beside a single node.`, 'Set the compute replicas to 0.');
   if (master === 1 && platform !== 'none' && platform !== 'external')
     yield fault(`${subject} does not install a single node on ${platform}.`, 'Use the platform none or external.');
+}
 
+function* agentFaults({ hosts = [] }: AgentConfig, replicas: Replicas, platform: string): Generator<Fault> {
+  yield* agentReplicaFaults(replicas, platform);
   const field = "The agent-config's hosts list";
   yield* hostFaults(field, hosts);
   const byRole = hostsByRole(hosts, replicas);
