@@ -38,23 +38,6 @@ rules:
       - list
       - watch
   - apiGroups:
-      - apps.openshift.io
-    resources:
-      - deploymentconfigs
-    verbs:
-      - list
-      - watch
-  - apiGroups:
-      - monitoring.coreos.com
-    resources:
-      - alertmanagers
-      - prometheusagents
-      - prometheuses
-      - thanosrulers
-    verbs:
-      - list
-      - watch
-  - apiGroups:
       - storage.k8s.io
     resources:
       - csidrivers
@@ -98,6 +81,23 @@ rules:
     resources:
       - mutatingwebhookconfigurations
       - validatingwebhookconfigurations
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - apps.openshift.io
+    resources:
+      - deploymentconfigs
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - monitoring.coreos.com
+    resources:
+      - alertmanagers
+      - prometheusagents
+      - prometheuses
+      - thanosrulers
     verbs:
       - list
       - watch

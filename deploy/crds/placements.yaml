@@ -245,7 +245,7 @@ spec:
                         type: string
                 warnings:
                   type: array
-                  description: What it leaves undone. At most 100 are listed.
+                  description: What the Placement could not do. At most 100 are listed.
                   items:
                     type: string
                 conditions:

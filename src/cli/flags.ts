@@ -53,17 +53,19 @@ export function inputCommand(
     .argument('[path...]', 'files, folders, archives or -; with none, the current cluster')
     .option('-n, --namespace <name>', 'the namespace of objects that name none')
     .addOption(
-      new Option('--topology <shape>', 'supply nodes where the input has none').choices(PRESETS).argParser(presets),
+      new Option('--topology <shape>', 'use the nodes of this preset if the input has none')
+        .choices(PRESETS)
+        .argParser(presets),
     )
     .addOption(
-      new Option('--platform <name>', "whether a shape brings OpenShift's components").choices([
+      new Option('--platform <name>', "whether the topology includes OpenShift's own components").choices([
         'openshift',
         'kubernetes',
       ]),
     )
-    .option('--openshift-version <version>', 'the release, where the input does not say')
-    .option('--live', 'put the current cluster beneath the paths')
-    .option('--seed <number>', 'breaks ties', wholeNumber, 0);
+    .option('--openshift-version <version>', 'the OpenShift release, if the input does not give it')
+    .option('--live', 'read the current cluster, and apply the paths over it')
+    .option('--seed <number>', "the seed for the scheduler's choice among equally good nodes", wholeNumber, 0);
   return withExamples(withKubeconfig(command), examples);
 }
 
@@ -78,17 +80,17 @@ export function withOutput(command: Command, ...more: string[]): Command {
         .choices(['text', 'json', 'yaml', ...more])
         .default('text'),
     )
-    .option('-v, --verbose', 'list what the text folds into counts');
+    .option('-v, --verbose', 'list in full what the text otherwise only counts');
 }
 
 export function withStrict(command: Command): Command {
   return command.option(
     '--strict',
-    'let the scheduler choose any feasible node, to see what the hard rules alone guarantee',
+    'let the scheduler choose any feasible node, to see what the required constraints alone guarantee',
   );
 }
 
-/** A name without a namespace is in that of `-n`. */
+/** A name without a namespace gets the one given with `-n`. */
 export function inNamespace(name: string | undefined, { namespace }: InputFlags): string | undefined {
   return name && namespace && !name.includes('/') ? `${namespace}/${name}` : name;
 }

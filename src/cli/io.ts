@@ -14,7 +14,9 @@ export function notify(notices: readonly string[]): void {
   for (const notice of notices) process.stderr.write(`stowage: ${safe(notice)}\n`);
 }
 
-/** The paths, over the live cluster if that is asked for or nothing else is given. */
+/**
+ * Reads the paths. They are applied over the live cluster with --live, and with no other input that cluster is read.
+ */
 export async function readInput(
   paths: readonly string[],
   flags: InputFlags,

@@ -19,7 +19,7 @@ export interface FixFlags extends InputFlags, OutputFlags {
   checks?: number;
 }
 
-/** `git apply` refuses a path that leads upwards, so files outside the working directory are named from their own. */
+/** The folder that the diff's paths start from. `git apply` refuses `..`, so it must contain every edited file. */
 function rootOf(paths: readonly string[], rewrites: readonly Rewrite[]): string {
   const files = rewrites.flatMap(({ path }) => path ?? []);
   const holdsAll = (folder: string): boolean =>

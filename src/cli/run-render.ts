@@ -15,7 +15,7 @@ export interface RenderFlags extends InputFlags {
   output: string;
 }
 
-/** A cluster is read pruned, so each object that changes is fetched again, whole. */
+/** Only some fields of a cluster's objects are kept, so each object that changes is fetched again in full. */
 async function patchedLive(patches: readonly Patch[], flags: InputFlags): Promise<unknown[]> {
   if (patches.length === 0) return [];
   const [{ Client }, { pathOf }] = await Promise.all([
@@ -28,7 +28,8 @@ async function patchedLive(patches: readonly Patch[], flags: InputFlags): Promis
     const { apiVersion, kind, metadata } = document.object;
     const { plural } = KINDS.find((each) => each.kind === kind && each.group === groupOf(document.object))!;
     const whole = await client.get(pathOf({ apiVersion, plural }, metadata));
-    // A workload's version moves with its status. A Node keeps its own, so that a taint added meanwhile is not lost.
+    // A workload's resourceVersion changes with its status, so it is dropped. A Node keeps its own, so that a taint
+    // added meanwhile causes a conflict and is not lost.
     const dropped = [
       ['status'],
       ['metadata', 'managedFields'],

@@ -9,7 +9,7 @@ export interface SnapshotFlags extends ReadOptions {
   output?: 'json' | 'yaml';
 }
 
-/** A List, an item at a time: a large cluster does not fit in one string. */
+/** Writes a List one item at a time, because a large cluster does not fit in one string. */
 function* listText(items: readonly unknown[], format: 'json' | 'yaml'): Generator<string> {
   yield format === 'json' ? '{"apiVersion":"v1","kind":"List","items":[\n' : 'apiVersion: v1\nkind: List\nitems:\n';
   for (const [at, item] of items.entries()) {

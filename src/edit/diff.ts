@@ -1,7 +1,7 @@
 import { structuredPatch } from 'diff';
 import { safe } from '../model/words.ts';
 
-/** Lines that may hold a secret. A diff needs one line of context, but shows no more if that would take in one. */
+/** Matches lines that may hold a secret. If one is among the three lines of context, the diff shows only one line. */
 const PRIVATE = /\bvalue"?: |pass|secret|token|credential|:\/\/|\bargs\b|\bcommand\b|- "?--/i;
 
 /** As git writes a name: quoted, with octal escapes, if it holds anything but plain characters. */
@@ -20,15 +20,15 @@ function hunkLines(before: string, after: string, context: number): string[] {
 
 /** A unified diff of one file. It has no `diff --git` line, so `git apply` takes the path from where it is run. */
 export function unifiedDiff(path: string, before: string, after: string): string {
-  const roomy = hunkLines(before, after, 3);
-  const tells = roomy.some(
+  const withContext = hunkLines(before, after, 3);
+  const mayLeak = withContext.some(
     (line) => line.startsWith(' ') && (PRIVATE.test(line) || shownLine(line) !== line.trimEnd()),
   );
-  const lines = tells ? hunkLines(before, after, 1) : roomy;
+  const lines = mayLeak ? hunkLines(before, after, 1) : withContext;
   return [`--- ${quoted(`a/${path}`)}`, `+++ ${quoted(`b/${path}`)}`, ...lines, ''].join('\n');
 }
 
-/** A line of a diff as a terminal may be given it. */
+/** A line of a diff with its control characters escaped, for a terminal. */
 export function shownLine(line: string): string {
   return line.trimEnd().split('\t').map(safe).join('\t');
 }

@@ -1,3 +1,4 @@
+// Reads the manifest files that fixes apply to, and writes the edited files back.
 import {
   accessSync,
   chmodSync,
@@ -27,7 +28,7 @@ type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
 interface Manifest {
   content: ManifestText;
   encoding: Encoding;
-  /** With links followed. Absent for standard input. */
+  /** The real path, with symbolic links resolved. Absent for standard input. */
   path?: string;
 }
 
@@ -73,9 +74,12 @@ export class Manifests {
     this.#piped = piped;
   }
 
-  /** A manifest laid over a dump takes on the dump's uid, so only its own text tells which it is. */
+  /**
+   * Whether to edit a file or patch the cluster. A manifest applied over a dump inherits the dump's uid, so its own
+   * text decides.
+   */
   readonly destinationOf = (document: Document): Destination => {
-    // No manifest is that long, so it is a dump, even where an object has no uid.
+    // A file this large is a dump, even if the object has no uid.
     if (isTooLarge(document.source.file)) return 'cluster';
     if (!isExported(document.object)) return 'file';
     const content = document.previous && this.#open(document.source.file)?.content;
@@ -86,7 +90,7 @@ export class Manifests {
     if (this.destinationOf(patch.document) === 'cluster') return undefined;
     const { file } = patch.document.source;
     const manifest = this.#open(file);
-    if (!manifest) return `${file} is not a plain file of text`;
+    if (!manifest) return `${file} is not a plain text file`;
     if (manifest.content.text.length > MAX_EDITED)
       return `${file} is larger than the limit of ${formatSize(MAX_EDITED)} for an edit`;
     try {
@@ -98,7 +102,7 @@ export class Manifests {
     }
   };
 
-  /** For patches that were not refused. A file that was read under two names is rewritten once. */
+  /** Applies patches that `refusal` has accepted. A file that was read under two names is rewritten once. */
   rewrites(patches: readonly Patch[]): Rewrite[] {
     const byFile = groupBy(patches, ({ document: { source } }) => this.#open(source.file)!.path ?? source.file);
     return [...byFile.values()].map((own) => {

@@ -59,7 +59,10 @@ function jsonPatch(object: KubeObject, edits: readonly Edit[]): Operation[] {
   return operations;
 }
 
-/** A merge patch is easier to read, but can only replace a list whole, and Stowage does not keep all of a list. */
+/**
+ * A merge patch is easier to read, but it replaces a whole list, and Stowage does not keep every field of a list's
+ * items.
+ */
 function patchOf(object: KubeObject, edits: readonly Edit[]): ['json' | 'merge', unknown] {
   if (edits.some(({ op, path }) => op === 'append' || path.some((step) => typeof step === 'number'))) {
     return ['json', jsonPatch(object, edits)];

@@ -1,3 +1,4 @@
+// Finds the objects in a file of several documents or Lists, and applies patches to the text of each.
 import { isMap, isPair, isScalar, isSeq, visit } from 'yaml';
 import type { YAMLMap } from 'yaml';
 import { countLines, offsetOfLine } from '../input/parse/window.ts';
@@ -7,8 +8,8 @@ import type { Patch } from '../model/patch.ts';
 import { parseForEdit, spliceEdits, SpliceError } from './splice.ts';
 import { endOf, lineEnd, lineStart, yamlStyleOf } from './splice-text.ts';
 
-/** A stretch of a file that parses by itself. */
-interface Stretch {
+/** A part of a file that can be parsed by itself. */
+interface Fragment {
   from: number;
   to: number;
   /** The blanks that put its first line in the right column. */
@@ -19,8 +20,8 @@ interface Stretch {
 interface Place {
   line: number;
   map: YAMLMap;
-  stretch: Stretch;
-  /** The way to the object from the top of the stretch. */
+  fragment: Fragment;
+  /** The path to the object from the root of the fragment. */
   path: FieldPath;
 }
 
@@ -49,11 +50,14 @@ export class ManifestText {
     const placed = patches.map(({ document, edits }) => {
       const place = this.#find(document);
       if (!place) throw new SpliceError('the object has no text of its own in the file');
-      return { stretch: place.stretch, edits: edits.map((edit) => ({ ...edit, path: [...place.path, ...edit.path] })) };
+      return {
+        fragment: place.fragment,
+        edits: edits.map((edit) => ({ ...edit, path: [...place.path, ...edit.path] })),
+      };
     });
     let text = this.text;
-    const stretches = [...groupBy(placed, ({ stretch }) => stretch)].sort(([a], [b]) => b.from - a.from);
-    for (const [{ from, to, pad }, own] of stretches) {
+    const fragments = [...groupBy(placed, ({ fragment }) => fragment)].sort(([a], [b]) => b.from - a.from);
+    for (const [{ from, to, pad }, own] of fragments) {
       const before = pad + this.text.slice(from, to);
       const after = spliceEdits(
         before,
@@ -88,8 +92,8 @@ export class ManifestText {
     const whole = { from: this.#starts[at]!, to: this.#starts[at + 1] ?? this.text.length, pad: '' };
     const text = this.text.slice(whole.from, whole.to);
     const document = parseForEdit(text);
-    let shares = false;
-    visit(document, { Alias: () => void (shares = true) });
+    let hasAliases = false;
+    visit(document, { Alias: () => void (hasAliases = true) });
     const places: Place[] = [];
     let [line, counted] = [1 + countLines(this.text, whole.from), 0];
     const collect = (node: unknown, path: FieldPath): void => {
@@ -103,11 +107,11 @@ export class ManifestText {
       if (!isMap(node)) return;
       const [start] = node.range!;
       [line, counted] = [line + countLines(text.slice(counted, start), start - counted), start];
-      if (shares || path.length === 0) return void places.push({ line, map: node, stretch: whole, path });
+      if (hasAliases || path.length === 0) return void places.push({ line, map: node, fragment: whole, path });
       // An item of a list is edited by itself, as a long list takes seconds to parse.
       const end = node.flow ? endOf(text, node) : lineEnd(text, endOf(text, node));
       const pad = node.flow ? '' : ' '.repeat(start - lineStart(text, start));
-      places.push({ line, map: node, stretch: { from: whole.from + start, to: whole.from + end, pad }, path: [] });
+      places.push({ line, map: node, fragment: { from: whole.from + start, to: whole.from + end, pad }, path: [] });
     };
     collect(document.contents, []);
     return places;

@@ -1,3 +1,4 @@
+// Writes values in the style of an existing file, and finds positions in its text.
 import { CST, isCollection, isNode, isPair, Lexer, stringify } from 'yaml';
 import type { Node, Pair, ToStringOptions } from 'yaml';
 import { safe } from '../model/words.ts';
@@ -7,7 +8,7 @@ import { shownLine } from './diff.ts';
 export interface Style {
   eol: string;
   indent: number;
-  /** Whether a list's dashes stand further in than its key. */
+  /** Whether a list's dashes are indented further than its key. */
   indentSeq: boolean;
   json: boolean;
 }
@@ -37,7 +38,7 @@ const WRITING = {
   aliasDuplicateObjects: false,
 } as const;
 
-/** Text that a terminal would act on goes in double quotes, where it can be escaped. */
+/** Text with control characters goes in double quotes, where they can be escaped. */
 function toYaml(value: unknown, options: ToStringOptions): string {
   const json = JSON.stringify(value);
   const quoting =
@@ -47,7 +48,7 @@ function toYaml(value: unknown, options: ToStringOptions): string {
   return stringify(value, { ...WRITING, ...options, ...quoting });
 }
 
-/** A value on one line, fit for use inside braces too. */
+/** Writes a value on one line, in a form that is also valid inside braces. */
 export function inline(value: unknown, { json }: Pick<Style, 'json'>): string {
   if (json) return safe(JSON.stringify(value));
   return safe(toYaml([value], { collectionStyle: 'flow', flowCollectionPadding: false }).trim().slice(1, -1));
@@ -66,7 +67,7 @@ export function block(value: unknown, pad: string, style: Style): string {
   return indented(toYaml(value, { indent: style.indent, indentSeq: style.indentSeq }), pad, style);
 }
 
-/** A value inside braces whose entries each have a line. */
+/** Writes a value for a flow collection that has one entry on each line. */
 export function unfolded(value: unknown, pad: string, style: Style): string {
   if (!style.json) return inline(value, style);
   return indented(JSON.stringify(value, undefined, pad.includes('\t') ? '\t' : style.indent), pad, style);

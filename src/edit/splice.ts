@@ -1,3 +1,4 @@
+// Edits the text of one YAML or JSON document, and keeps its comments and formatting.
 import { isDeepStrictEqual } from 'node:util';
 import { isCollection, isMap, isNode, isPair, isScalar, parseDocument } from 'yaml';
 import type { CST, Document, Node, Pair, YAMLMap, YAMLSeq } from 'yaml';
@@ -6,7 +7,7 @@ import type { Edit } from '../model/patch.ts';
 import { block, endOf, inline, lineEnd, lineStart, padBefore, replaceRange, startOf, unfolded } from './splice-text.ts';
 import type { Style, StyledText } from './splice-text.ts';
 
-/** The text cannot take the edit. The message ends the sentence "It would mend it, but…". */
+/** The edit cannot be made in this text. The message completes the sentence "It would fix it, but…". */
 export class SpliceError extends Error {}
 
 type Collection = YAMLMap | YAMLSeq;
@@ -21,7 +22,7 @@ export function parseForEdit(text: string): Document.Parsed {
 
 function valueOf(document: Document): unknown {
   if (document.errors.length > 0) throw new SpliceError('the file is laid out in a way that Stowage cannot edit');
-  // The reader has held aliases to its own limits already.
+  // The input reader has already enforced its own limit on aliases.
   return document.toJS({ maxAliasCount: -1 });
 }
 
@@ -127,7 +128,7 @@ function editsInside({ items }: Collection, { op }: Edit, left: number): boolean
   return items.length >= fewest && (left > 0 || op === 'append');
 }
 
-/** Goes down the path as far as the text has collections of its own, and makes the change there. */
+/** Follows the path through the collections that are written in the text, and makes the change in the last of them. */
 function splice(styled: StyledText, root: Collection, edit: Edit, after: unknown): string {
   let parent = root;
   for (const [depth, step] of edit.path.entries()) {
@@ -146,7 +147,7 @@ function splice(styled: StyledText, root: Collection, edit: Edit, after: unknown
   return insert(styled, parent, undefined, (valueAt(after, edit.path) as unknown[]).at(-1));
 }
 
-/** A field that gives way to a new one beside it is renamed, so that it keeps its place and its comment. */
+/** A field that is replaced by a sibling is renamed, so that it keeps its position and its comment. */
 function rename(styled: StyledText, document: Document, removal: Edit, next: Edit | undefined): string | undefined {
   const parent = removal.path.slice(0, -1);
   if (removal.op !== 'remove' || next?.op !== 'set' || !isDeepStrictEqual(parent, next.path.slice(0, -1)))
@@ -173,7 +174,7 @@ export function spliceEdits(source: string, edits: readonly Edit[], style: Style
     text =
       rename(styled, document, edit, edits[at + 1]) ?? splice(styled, document.contents as Collection, edit, after);
     document = parseForEdit(text);
-    // An alias whose anchor was in the text that went cannot be resolved.
+    // An alias cannot be resolved if the edit removed its anchor.
     if (!resolves(document)) break;
   }
   if (resolves(document) && isDeepStrictEqual(valueOf(document), wanted)) return text;

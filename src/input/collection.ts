@@ -9,19 +9,19 @@ import type { FileOptions, Reading } from './parse/reading.ts';
 
 export interface Damage {
   fault: InputError;
-  /** Whether objects that Stowage reads may have been lost with it. */
+  /** Whether the damaged file may have held objects that Stowage reads. */
   matters: boolean;
 }
 
 const NAMESPACE_FILE = /\/namespaces\/([^/]+)\/\1\.yaml$/;
 
-/** The files of a folder or an archive: which of them to read, and what a faulty one means. */
+/** Decides which files of a folder or an archive to read, and whether an invalid one is an error or only a gap. */
 export class Collection {
   dump: Dump | undefined;
   readonly #faults: { path: string; fault: InputError }[] = [];
   readonly #reading: Reading;
   readonly #root: string;
-  /** The first fault that is an error even in a dump: one in a field that a person wrote. */
+  /** The first error in a field that a person wrote, which is fatal even in a dump. */
   #mistake: InputError | undefined;
   readonly #pods = new Set<string>();
   #indexed = 0;
@@ -36,7 +36,7 @@ export class Collection {
     return this.#faults.length > 0;
   }
 
-  /** `path` is the file's place in the collection, after a `/`. */
+  /** Counts a file, and recognises a dump by its path. `path` is relative to the collection, and starts with `/`. */
   notice(path: string): void {
     if (++this.#files > MAX_FILES) {
       throw new InputError(`it holds more than the limit of ${MAX_FILES} files`, { file: this.#root, line: 0 });
@@ -44,7 +44,7 @@ export class Collection {
     this.dump ??= dumpMarkedBy(path);
   }
 
-  /** How to read a file, or undefined to pass it over unparsed. */
+  /** How to read a file, or undefined to skip it. */
   optionsFor(path: string): FileOptions | undefined {
     if (!/\.(ya?ml|json)$/i.test(path)) return undefined;
     const contents = contentsOf(path, this.dump);
@@ -62,7 +62,7 @@ export class Collection {
     this.#faults.push({ path, fault: error });
   }
 
-  /** The faulty files of a dump. Among manifests, the first is an error. */
+  /** Returns the damaged files of a dump. Among manifests, the first invalid file is thrown as an error. */
   finish(): Damage[] {
     const { documents } = this.#reading;
     if (!documents.some(({ object }) => isExported(object))) this.dump = undefined;

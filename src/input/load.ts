@@ -20,7 +20,8 @@ export async function load(paths: readonly string[], options: LoadOptions = {}):
     contents.push(finishPath(reading, await readPath(reading, path, options.onProgress ?? (() => {}))));
   }
   const names = paths.map((path) => (path === '-' ? 'standard input' : path));
-  // A renderer that fails leaves an empty pipe, which must not pass for a clean chart on top of a cluster or a shape.
+  // A failed `helm template` leaves an empty pipe. That must be an error, even if a cluster or a topology is also
+  // given.
   if (paths.length > 0 && reading.objects === 0) throw nothingToCheck(names, reading);
   return combinePaths(names, contents, reading, options);
 }

@@ -7,14 +7,14 @@ export type OnProgress = (doing: string, done: number, total: number) => void;
 export interface Original {
   value: Record<string, unknown>;
   source: Source;
-  /** What it became, before any later path was applied over it. Absent for a kind that Stowage does not read. */
+  /** The decoded object, before any later path was applied over it. Absent for a kind that Stowage does not read. */
   document?: Document;
 }
 
 export interface LoadOptions {
   /** The namespace of objects that name none. The default is `default`. */
   namespace?: string;
-  /** Documents that lie beneath the paths, such as those of a live cluster. */
+  /** The documents over which the paths are applied, such as those of a live cluster. */
   beneath?: Input;
   /** Also gives `originals` and `texts`. */
   keepOriginals?: boolean;

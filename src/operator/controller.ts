@@ -3,12 +3,12 @@ import { backoffMs, Client, messageOf } from '../input/live/client.ts';
 import type { ApiResource } from '../input/live/resources.ts';
 import type { Document, Input } from '../model/document.ts';
 import { applyEdits } from '../model/patch.ts';
-import { Fence, now } from './leader/fence.ts';
+import { now, WriteDeadline } from './leader/write-deadline.ts';
 import { createLogger } from './log.ts';
 import type { Logger } from './log.ts';
 import { startWorker } from './messages.ts';
 import type { CheckResult, ControllerSettings, FromController } from './messages.ts';
-import { Mirror, PLACEMENTS } from './watch/mirror.ts';
+import { ClusterCache, PLACEMENTS } from './watch/cluster-cache.ts';
 import { Reconciler } from './write/reconciler.ts';
 import type { PassResult } from './write/reconciler.ts';
 import { readyOf } from './write/status.ts';
@@ -16,20 +16,20 @@ import type { StoredPlacement } from './write/status.ts';
 import { Writer } from './write/writer.ts';
 
 /** These change all the time and seldom alter a decision, so they wait for the next periodic pass. */
-const BUSY_KINDS =
+const NOISY_KINDS =
   /^(Pod|ReplicaSet|Job|Service|Lease|PersistentVolume|PersistentVolumeClaim|VolumeAttachment|CSI\w+)$/;
 
 /** Long enough for one `kubectl label` of several nodes to become one change. */
-const GATHER_MS = 100;
+const DEBOUNCE_MS = 100;
 const PERIOD_MS = { held: 5000, done: 30_000 };
 
-/** Runs a pass whenever the cluster may have changed. All changes share one pass, as Placements bear on each other. */
+/** Reconciles whenever the cluster may have changed. One pass covers all Placements, because they affect each other. */
 export class PlacementController {
   readonly #settings: ControllerSettings;
   readonly #post: (message: FromController) => void;
   readonly #log: Logger;
-  readonly #fence: Fence;
-  readonly #mirror: Mirror;
+  readonly #writeDeadline: WriteDeadline;
+  readonly #cache: ClusterCache;
   readonly #reconciler: Reconciler;
   #timer: NodeJS.Timeout | undefined;
   #due = Infinity;
@@ -43,19 +43,24 @@ export class PlacementController {
   constructor(settings: ControllerSettings, post: (message: FromController) => void) {
     const client = new Client(settings.access);
     const log = createLogger(settings.logLevel);
-    [this.#settings, this.#post, this.#log, this.#fence] = [settings, post, log, new Fence(settings.fence)];
-    this.#mirror = new Mirror({
+    [this.#settings, this.#post, this.#log, this.#writeDeadline] = [
+      settings,
+      post,
+      log,
+      new WriteDeadline(settings.writeDeadline),
+    ];
+    this.#cache = new ClusterCache({
       client,
       log,
       onChange: (resource, what) => this.#changed(resource, what),
       onList: ({ name }) => post({ type: 'listed', resource: name }),
     });
-    const writer = settings.dryRun ? undefined : new Writer(client, this.#mirror, this.#fence, log);
+    const writer = settings.dryRun ? undefined : new Writer(client, this.#cache, this.#writeDeadline, log);
     this.#reconciler = new Reconciler(writer, log);
   }
 
   run(): Promise<never> {
-    return this.#mirror.run();
+    return this.#cache.run();
   }
 
   /** Asks for a pass within this time. */
@@ -73,26 +78,26 @@ export class PlacementController {
     if (!this.#busy) this.#post({ type: 'stopped' });
   }
 
-  get #inCharge(): boolean {
-    return this.#settings.dryRun || this.#fence.remainingMs > 0;
+  get #mayReconcile(): boolean {
+    return this.#settings.dryRun || this.#writeDeadline.remainingMs > 0;
   }
 
   #changed({ kind, name }: ApiResource, what: 'objects' | 'state'): void {
     if (name === PLACEMENTS || name === 'nodes') this.#poolsChanged = true;
-    if (what === 'state' || !BUSY_KINDS.test(kind)) this.wake(GATHER_MS);
+    if (what === 'state' || !NOISY_KINDS.test(kind)) this.wake(DEBOUNCE_MS);
   }
 
   async #turn(): Promise<void> {
     this.#due = Infinity;
-    if (!this.#mirror.current) return this.wake(PERIOD_MS.held);
+    if (!this.#cache.current) return this.wake(PERIOD_MS.held);
     this.#share();
-    // A standby keeps its mirror warm, so that it can act the moment it leads.
-    if (!this.#inCharge) return this.wake(PERIOD_MS.held);
+    // A standby keeps its cache current, so that it can act as soon as it becomes the leader.
+    if (!this.#mayReconcile) return this.wake(PERIOD_MS.held);
     this.#busy = true;
     const started = now();
-    const input = this.#mirror.input();
+    const input = this.#cache.input();
     const result = await this.#reconciler
-      .pass(input.documents, this.#mirror.entries(PLACEMENTS))
+      .pass(input.documents, this.#cache.entries(PLACEMENTS))
       .catch((error: unknown): PassResult => {
         this.#log.error({ error: messageOf(error) }, 'a pass failed');
         return { outcome: 'failed', written: [], reasons: [] };
@@ -115,13 +120,13 @@ export class PlacementController {
   /** Tells the main thread what the webhook needs. A Placement that is held back only grants its tolerations. */
   #share(): void {
     if (this.#settings.webhook && this.#poolsChanged) {
-      const placements = this.#mirror.entries(PLACEMENTS).flatMap(({ document, whole }): Document[] => {
+      const placements = this.#cache.entries(PLACEMENTS).flatMap(({ document, whole }): Document[] => {
         if (!document || readyOf(whole as StoredPlacement)?.reason !== 'HeldBack') return document ? [document] : [];
         return [
           { ...document, object: applyEdits(document.object, [{ op: 'set', path: ['spec', 'mode'], value: 'Allow' }]) },
         ];
       });
-      const nodes = this.#mirror
+      const nodes = this.#cache
         .entries('nodes')
         .flatMap(({ document }) =>
           document ? { ...document, object: { ...document.object, status: undefined } } : [],
@@ -142,7 +147,7 @@ export class PlacementController {
     const input = { ...whole, documents };
     try {
       const [result] = (await once(startWorker({ role: 'check', input }), 'message')) as [CheckResult];
-      if (this.#inCharge) this.#post({ type: 'check', result });
+      if (this.#mayReconcile) this.#post({ type: 'check', result });
     } catch (error) {
       this.#log.error({ error: messageOf(error) }, 'the periodic check failed');
     }

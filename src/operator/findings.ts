@@ -1,3 +1,4 @@
+// Counts the findings of a periodic check, for the operator's metrics.
 import { check } from '../check/check.ts';
 import { SEVERITIES } from '../check/findings.ts';
 import type { Input } from '../model/document.ts';

@@ -1,3 +1,4 @@
+// The messages that pass between the operator's main thread and its worker threads.
 import { Worker } from 'node:worker_threads';
 import type { ClusterAccess } from '../input/options.ts';
 import type { Document, Input } from '../model/document.ts';
@@ -11,7 +12,7 @@ export type Job = ({ role: 'controller' } & ControllerSettings) | { role: 'check
 
 export interface ControllerSettings {
   access: ClusterAccess;
-  fence: SharedArrayBuffer;
+  writeDeadline: SharedArrayBuffer;
   dryRun: boolean;
   checkSeconds: number;
   logLevel: string;

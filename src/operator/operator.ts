@@ -5,7 +5,7 @@ import { Client } from '../input/live/client.ts';
 import type { ClusterAccess } from '../input/options.ts';
 import { InputError } from '../model/errors.ts';
 import { Election } from './leader/election.ts';
-import { Fence } from './leader/fence.ts';
+import { WriteDeadline } from './leader/write-deadline.ts';
 import { createLogger } from './log.ts';
 import { startWorker } from './messages.ts';
 import type { FromController, ToController } from './messages.ts';
@@ -46,7 +46,7 @@ export async function runOperator(options: OperatorOptions, signal: AbortSignal)
   const keyPair = keyPairOf(options);
   const client = new Client(options);
   const namespace = leaseNamespace(options, client);
-  const [log, metrics, fence] = [createLogger(logLevel), new Metrics(), new Fence()];
+  const [log, metrics, writeDeadline] = [createLogger(logLevel), new Metrics(), new WriteDeadline()];
   const admission = new PodWebhook(namespace, dryRun);
   let synced = false;
   const health = healthServer(metrics, () => synced && !signal.aborted);
@@ -56,7 +56,7 @@ export async function runOperator(options: OperatorOptions, signal: AbortSignal)
   const worker = startWorker({
     role: 'controller',
     access: { kubeconfig, context },
-    fence: fence.memory,
+    writeDeadline: writeDeadline.memory,
     dryRun,
     checkSeconds: options.checkInterval,
     logLevel,
@@ -81,7 +81,14 @@ export async function runOperator(options: OperatorOptions, signal: AbortSignal)
     metrics.leading(leading);
     if (leading) tell('leading');
   };
-  const election = new Election({ client, log, fence, namespace, leaseSeconds: options.leaseDuration, onChange });
+  const election = new Election({
+    client,
+    log,
+    writeDeadline,
+    namespace,
+    leaseSeconds: options.leaseDuration,
+    onChange,
+  });
 
   try {
     const port = options.listen && (await listen(health, options.listen));

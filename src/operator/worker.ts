@@ -1,3 +1,4 @@
+// The entry point of the operator's worker threads, which run the controller or one periodic check.
 import { parentPort, workerData } from 'node:worker_threads';
 import type { Job, ToController } from './messages.ts';
 

@@ -59,7 +59,7 @@ describe.skipIf(!executablePath)('the HTML report in Chromium (needs chromium on
     const page = await open(CLUSTER);
     expect(await panel(page)).toMatch(/Node drains\s+2 of 3/);
     await nodeButton(page, 'a1').click();
-    expect(await panel(page)).toMatch(/Lose a1[^]*etcd keeps its quorum[^]*1 stranded[^]*1 → a2 after 5 min 50 s/);
+    expect(await panel(page)).toMatch(/Lose a1[^]*etcd keeps its quorum[^]*1 left Pending[^]*1 → a2 after 5 min 50 s/);
     expect(await nodeButton(page, 'a1').locator('.badge').innerText()).toBe('LOST');
     expect(await nodeButton(page, 'a1').locator('[data-mark=waits]').innerText()).toBe('web');
     expect(await nodeButton(page, 'a2').locator('.arrivals').innerText()).toBe('api');

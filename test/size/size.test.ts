@@ -239,7 +239,7 @@ it('gallops to the boundary from any start', () => {
 
 it.each([
   ['--pool worker', 0, 'Pool worker needs 6 nodes'],
-  ['--fit web -n shop', 0, 'room for 4 more replicas'],
+  ['--fit web -n shop', 0, 'capacity for 4 more replicas'],
   ['--pool gpu', 2, 'there is no pool gpu; the pools are master and worker'],
   ['--fit shop/api', 2, 'there is no workload or HostedCluster shop/api'],
   ['--pool worker --fit shop/web', 2, 'cannot be used with'],

@@ -4,15 +4,20 @@ import { inputCommand, withOutput, withStrict } from '../flags.ts';
 import type { CheckFlags } from '../run-check.ts';
 
 export function defineCheck(program: Command): void {
-  const command = inputCommand(program, 'check', 'place, drain, lose and roll out everything, and apply every rule', [
-    'stowage check must-gather/',
-    'stowage check dump.yaml change.yaml',
-    'stowage check manifests/ --topology single --topology arbiter --topology ha',
-    'helm template chart/ | stowage check - --topology ha -o sarif',
-  ]);
+  const command = inputCommand(
+    program,
+    'check',
+    'simulate scheduling, drains, node and zone losses and rollouts, and report what breaks',
+    [
+      'stowage check must-gather/',
+      'stowage check dump.yaml change.yaml',
+      'stowage check manifests/ --topology single --topology arbiter --topology ha',
+      'helm template chart/ | stowage check - --topology ha -o sarif',
+    ],
+  );
   withStrict(withOutput(command, 'sarif', 'html'))
     .addOption(
-      new Option('--fail-on <severity>', 'exit 1 on findings this bad or worse')
+      new Option('--fail-on <severity>', 'exit 1 on findings of this severity or worse')
         .choices(['error', 'warning', 'note', 'never'])
         .default('error'),
     )

@@ -17,6 +17,9 @@ async function run(paths: string[], flags: InputFlags & OutputFlags & { pod?: st
 export function defineExplain(program: Command): void {
   const examples = ['stowage explain dump.yaml', 'stowage explain dump.yaml --pod shop/web'];
   withOutput(inputCommand(program, 'explain', 'show, node by node, why a pod can or cannot run there', examples))
-    .option('--pod <namespace/name>', 'a pod or its workload; by default every unplaced pod, each alone')
+    .option(
+      '--pod <namespace/name>',
+      'a pod or its workload; by default, each pod that has no node is explained separately',
+    )
     .action(run);
 }

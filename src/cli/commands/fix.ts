@@ -15,10 +15,10 @@ export function defineFix(program: Command): void {
   );
   withStrict(withOutput(command))
     .option('--write', 'edit the files in place, rather than print a diff')
-    .option('--waivers <file>', 'leave alone what this file waives')
+    .option('--waivers <file>', 'do not fix the findings that this file waives')
     .option(
       '--checks <number>',
-      'the most checks to spend on proofs (default: 8 to 400, by the size of the input)',
+      'the most checks to run while proving fixes (default: 8 to 400, by the size of the input)',
       wholeNumber,
     )
     .action(async (paths: string[], flags: FixFlags) => (await import('../run-fix.ts')).runFix(paths, flags));

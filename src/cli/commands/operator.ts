@@ -28,8 +28,12 @@ function namespaceName(text: string): string {
 export function defineOperator(program: Command): void {
   const command = program
     .command('operator')
-    .description('keep each Placement true in the current cluster')
-    .option('-n, --namespace <name>', "where its Lease is (default: the context's); it watches them all", namespaceName)
+    .description('apply each Placement to the current cluster, and keep it applied')
+    .option(
+      '-n, --namespace <name>',
+      "the namespace of its Lease (default: the context's); it watches all namespaces",
+      namespaceName,
+    )
     .option('--listen <host:port>', 'serve /healthz, /readyz and /metrics here', address)
     .option('--dry-run', 'log what it would change, and write nothing')
     .option('--tls-cert-file <file>', 'turn the webhook on, with this certificate')
@@ -39,10 +43,15 @@ export function defineOperator(program: Command): void {
         .argParser(address)
         .default({ port: 9443 }, ':9443'),
     )
-    .option('--lease-duration <seconds>', 'how long a standby waits for a silent leader', seconds(3), 15)
-    .option('--check-interval <seconds>', 'between checks for the metrics; 0 turns them off', seconds(0), 300)
+    .option('--lease-duration <seconds>', 'how long a standby waits for the leader to renew the Lease', seconds(3), 15)
+    .option(
+      '--check-interval <seconds>',
+      'the time between the checks that feed the metrics; 0 turns them off',
+      seconds(0),
+      300,
+    )
     .addOption(
-      new Option('--log-level <level>', 'the least that is logged')
+      new Option('--log-level <level>', 'the lowest level that is logged')
         .choices(['debug', 'info', 'warn', 'error'])
         .default('info'),
     );

@@ -14,7 +14,7 @@ async function run(paths: string[], flags: InputFlags & OutputFlags): Promise<vo
 
 export function definePlan(program: Command): void {
   const examples = ['stowage plan dump.yaml new-app.yaml', 'stowage plan install-config.yaml'];
-  withOutput(inputCommand(program, 'plan', 'show where each pod lands, and how full each node is', examples)).action(
-    run,
-  );
+  withOutput(
+    inputCommand(program, 'plan', 'show where each pod is scheduled, and how full each node is', examples),
+  ).action(run);
 }

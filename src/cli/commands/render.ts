@@ -12,7 +12,7 @@ export function defineRender(program: Command): void {
   inputCommand(program, 'render', 'print the manifests with each Placement applied', EXAMPLES)
     .option(
       '--using <path>',
-      'also read this, such as Placements or nodes, but do not print it; repeats',
+      'also read this, such as Placements or nodes, but do not print it; may be repeated',
       (path: string, earlier?: string[]) => [...(earlier ?? []), path],
     )
     .addOption(

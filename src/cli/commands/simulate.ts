@@ -32,22 +32,29 @@ async function run(paths: string[], flags: SimulateFlags, disruptions: Disruptio
 export function defineSimulate(program: Command): void {
   // One list for both flags keeps their order.
   const disruptions: DisruptionStep[] = [];
-  const command = inputCommand(program, 'simulate', 'play one drain, loss, rollout or upgrade, step by step', [
+  const command = inputCommand(program, 'simulate', 'simulate one drain, loss, rollout or upgrade, step by step', [
     'stowage simulate dump.yaml --drain worker-1 --drain worker-2',
     'stowage simulate dump.yaml --lose topology.kubernetes.io/zone=us-east-1b',
     'stowage simulate dump.yaml --rollout shop/web',
     'stowage simulate must-gather/ apps.yaml --upgrade --max-unavailable 2',
   ]);
   withStrict(withOutput(command))
-    .option('--drain <node>', 'drain a node; repeats, in order', (drain) => disruptions.push({ drain }))
-    .option('--lose <node|label=value>', 'lose a node, or all with a label; repeats, in order', (lose) =>
-      disruptions.push({ lose }),
+    .option('--drain <node>', 'drain a node; repeat it to drain several in order', (drain) =>
+      disruptions.push({ drain }),
     )
-    .option('--rollout <namespace/name>', "roll out a workload: a later path's change, or else a restart")
-    .option('--upgrade', 'drain, reboot and return every node, pool by pool')
+    .option(
+      '--lose <node|label=value>',
+      'lose a node, or all nodes with a label; repeat it to lose several in order',
+      (lose) => disruptions.push({ lose }),
+    )
+    .option(
+      '--rollout <namespace/name>',
+      'roll out the change that a later path makes to a workload, or else restart it',
+    )
+    .option('--upgrade', 'drain, reboot and uncordon every node, pool by pool')
     .option(
       '--max-unavailable <count|percent>',
-      'in an upgrade, the nodes that go at once in each pool outside the control plane',
+      'in an upgrade, how many nodes are drained at once in each pool outside the control plane',
       (text) => (/^\d+$/.test(text) ? Number(text) : text),
     )
     .action((paths: string[], flags: SimulateFlags) => run(paths, flags, disruptions));

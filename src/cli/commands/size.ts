@@ -20,13 +20,18 @@ async function run(paths: string[], flags: SizeFlags, command: Command): Promise
 }
 
 export function defineSize(program: Command): void {
-  const command = inputCommand(program, 'size', 'find how few nodes will do, or how many more replicas fit', [
-    'stowage size dump.yaml --pool worker --survive zone',
-    'stowage size topology.yaml apps/ --pool master --resources',
-    'stowage size dump.yaml --fit shop/web',
-  ]);
+  const command = inputCommand(
+    program,
+    'size',
+    'find the fewest nodes that are enough, or how many more replicas fit',
+    [
+      'stowage size dump.yaml --pool worker --survive zone',
+      'stowage size topology.yaml apps/ --pool master --resources',
+      'stowage size dump.yaml --fit shop/web',
+    ],
+  );
   withOutput(command)
-    .option('--pool <name|label=value>', "the fewest nodes of a Topology's pool, a node role or a label")
+    .option('--pool <name|label=value>', "the nodes to size: a Topology's pool, a node role or a label")
     .addOption(
       new Option(
         '--fit <namespace/name>',
@@ -34,7 +39,7 @@ export function defineSize(program: Command): void {
       ).conflicts(['pool', 'resources']),
     )
     .addOption(
-      new Option('--survive <loss>', 'the loss after which all must still be placed')
+      new Option('--survive <loss>', 'the loss after which every pod must still have a node')
         .choices(['node', 'zone', 'none'])
         .default('node'),
     )

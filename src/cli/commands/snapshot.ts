@@ -6,7 +6,7 @@ import type { SnapshotFlags } from '../run-snapshot.ts';
 export function defineSnapshot(program: Command): void {
   const command = program
     .command('snapshot')
-    .description('save what placement needs of the current cluster, to check it elsewhere')
+    .description('save the fields of the current cluster that affect scheduling, to check it elsewhere')
     .argument('[file]', 'where to save it; the default is standard output')
     .option('-n, --namespace <name>', 'the namespace to read if the account may not read them all')
     .addOption(

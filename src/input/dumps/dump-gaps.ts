@@ -30,18 +30,18 @@ function omittedByTools(paths: readonly PathContents[]): string[] {
   const gaps: string[] = [];
   if (has('must-gather')) {
     gaps.push(
-      `Application namespaces are missing. A must-gather holds only the platform's, yet it is applications' budgets that most often block a drain. Collect them, and give that file after the must-gather: ${COLLECT_ALL}`,
+      `Application namespaces are missing. A must-gather holds only the platform's, yet it is applications' PodDisruptionBudgets that most often block a drain. Collect them, and give that file after the must-gather: ${COLLECT_ALL}`,
     );
   }
   if (has('Insights archive')) {
     gaps.push(
-      `Most pods are missing. An Insights archive holds only a few of the platform's, and no applications, so a budget is judged only where all its pods are here. Collect the rest: ${COLLECT_ALL}`,
+      `Most pods are missing. An Insights archive holds only a few of the platform's, and no applications, so a PodDisruptionBudget is checked only if all its pods are in the archive. Collect the rest: ${COLLECT_ALL}`,
     );
   }
   const dump = paths.find((path) => path.dump)?.dump;
   if (dump && dump !== 'Insights archive' && !hasPdbs) {
     gaps.push(
-      `No PodDisruptionBudgets were collected. This ${dump} has no list of them, so a drain that passes here may still be blocked. Collect them: kubectl get pdb -A -o json > budgets.json`,
+      `No PodDisruptionBudgets were collected. This ${dump} has no list of them, so a drain that passes here may still be blocked. Collect them: kubectl get pdb -A -o json > pdbs.json`,
     );
   }
   if (has('cluster-info dump')) {

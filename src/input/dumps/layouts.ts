@@ -1,3 +1,4 @@
+// Recognises the dumps of must-gather and similar tools, and the kind that each of their files holds, by path.
 import type { Kind } from '../../model/schema/kind.ts';
 import { KINDS } from '../../platforms/kinds.ts';
 
@@ -83,7 +84,7 @@ function kindOf(resource: string, group: string | undefined): Kind | undefined {
   return KINDS.find((kind) => kind.plural === plural && (wanted === undefined || kind.group === wanted));
 }
 
-/** By the layout of `dump` or, while that is not known, of any tool. */
+/** Matches a path against the layout of `dump` or, while that is not known, against every layout. */
 export function contentsOf(path: string, dump?: Dump): Contents | undefined {
   for (const layout of LAYOUTS) {
     if (dump && layout.dump !== dump) continue;

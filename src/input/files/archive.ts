@@ -3,7 +3,7 @@ import { createGunzip } from 'node:zlib';
 import { InputError } from '../../model/errors.ts';
 import { FREE_EXPANSION, MAX_EXPANSION } from '../limits.ts';
 
-/** A fault of the archive itself, after which none of its files can be read. */
+/** Damage to the archive itself, after which none of its files can be read. */
 export class ArchiveError extends InputError {}
 
 function damaged(error: unknown, file: string): unknown {
@@ -13,7 +13,7 @@ function damaged(error: unknown, file: string): unknown {
 
 export async function* gunzipped(chunks: AsyncIterable<Buffer>, file: string): AsyncGenerator<Buffer> {
   const gunzip = createGunzip({ chunkSize: 2 ** 16 });
-  // A fault on either side destroys `gunzip`, and so comes out of the loop below.
+  // An error on either side destroys `gunzip`, and so is thrown by the loop below.
   pipeline(Readable.from(chunks), gunzip, () => {});
   let expanded = 0;
   try {
@@ -31,7 +31,7 @@ export async function* gunzipped(chunks: AsyncIterable<Buffer>, file: string): A
 }
 
 export interface ArchiveEntry {
-  /** Its place in the archive, after a `/`. */
+  /** Its path in the archive, which starts with `/`. */
   path: string;
   chunks: AsyncIterable<Buffer>;
 }

@@ -7,10 +7,10 @@ export type Chunks = Iterable<Buffer> | AsyncIterable<Buffer>;
 
 /** Every read goes here and is copied out, so a small file costs only its own size. */
 const SCRATCH = Buffer.allocUnsafe(2 ** 16);
-/** A head that is shorter than this is the whole file. */
+/** `peek` reads at least this many bytes, so a shorter head is the whole file. */
 export const HEAD = 2 ** 19;
 
-/** An error of the system, such as a missing file, as bad input. Any other is given back as it is. */
+/** Turns a system error, such as a missing file, into an InputError. Any other error is returned unchanged. */
 export function unreadable(error: unknown, file: string): unknown {
   const { errno, syscall } = error as NodeJS.ErrnoException;
   if (errno === undefined || !syscall) return error;
@@ -35,7 +35,7 @@ export function* chunksOf(file: string, onRead?: (bytes: number) => void): Gener
   }
 }
 
-/** The same bytes, with enough of them in the first chunk to tell what they are. */
+/** Reads enough of a stream to recognise its format. `all` still yields every byte. */
 export async function peek(chunks: Chunks): Promise<{ head: Buffer; all: AsyncIterable<Buffer> }> {
   const rest = (async function* (): AsyncGenerator<Buffer> {
     yield* chunks;

@@ -16,7 +16,7 @@ const KEPT_TEXT = 2 ** 28;
 const TEMPLATE = /\.(j2|template|tmpl|tpl)$/;
 const OTHER_ARCHIVES = /^(504b0304|fd377a585a00|425a683.3141|28b52ffd)/;
 
-/** Never manifests. Ansible's variables are read with their inventory. */
+/** These never hold manifests. Ansible's variables are read with their inventory. */
 function isHidden(name: string): boolean {
   return (name.startsWith('.') && name !== '..') || ['node_modules', 'group_vars', 'host_vars'].includes(name);
 }
@@ -65,13 +65,13 @@ async function readArchive(reading: Reading, file: string, chunks: AsyncIterable
       collection.fail(path, error);
     });
   }
-  // In the order of the unpacked folder, so that both give the same result.
+  // Sort the documents as those of the unpacked folder would be, so that both give the same result.
   const key = (name: string): string => name.replaceAll('/', '\0');
   reading.documents.sort((a, b) => compareText(key(a.source.file), key(b.source.file)));
   return collection;
 }
 
-/** A file or a pipe, known by its content. */
+/** Reads a file or a pipe, and recognises its format by its content. */
 async function readNamed(reading: Reading, file: string, chunks: Chunks): Promise<Collection | undefined> {
   const raw = await peek(chunks);
   const magic = raw.head.toString('hex', 0, 6);
@@ -134,7 +134,8 @@ async function readFolder(reading: Reading, root: string, onProgress: OnProgress
   const inventory = collection.dump ? undefined : await (await import('../inventory/index.ts')).readInventory(root);
   if (inventory) reading.include(inventory);
   if (reading.objects > before || collection.faulty) return collection;
-  // With nothing else in the folder, its templates must be what was meant: each is read, or says why it cannot be.
+  // The folder has no manifests, so its templates must be what was meant. Each is read, or gives an error that says why
+  // not.
   for (const { file } of files.filter(({ path }) => TEMPLATE.test(path))) {
     await readPlainFile(reading, file, chunksOf(file), { named: false });
   }

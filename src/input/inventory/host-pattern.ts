@@ -29,7 +29,7 @@ function rangeOf(range: string, most: number, source: Source): string[] {
 export function expandHosts(pattern: string, source: Source): string[] {
   const bracketedAddress = /^\[([\da-f:]*::[\da-f:]*|(?:[\da-f]+:){7}[\da-f]+)\]:\d+$/i.exec(pattern);
   if (bracketedAddress) return [bracketedAddress[1]!];
-  // Ranges lie at the odd places.
+  // After the split, the ranges are at the odd indexes.
   const pieces = pattern.split(/\[([^[\]]{0,40})\]/);
   const plain = pieces.map((piece, at) => (at % 2 === 0 ? piece : '0')).join('');
   if (pattern.length > LONGEST || !/^\w[\w.-]*(:\d+)?$|^[\da-f]*(:[\da-f]*){2,7}$/i.test(plain))

@@ -1,3 +1,4 @@
+// Reads an openshift-ansible inventory, with its group_vars and host_vars, as a cluster.
 import { existsSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join, sep } from 'node:path';
@@ -21,7 +22,7 @@ interface InventoryText {
 
 /** A larger file is a dump, and is not read twice just to learn that. */
 const LARGEST = 4 * 2 ** 20;
-/** What Ansible itself passes over in a folder. */
+/** The files that Ansible itself ignores in an inventory folder. */
 const IGNORED = /^\.|(~|\.(orig|bak|swp|retry|cfg|md|txt|rst|pyc|pyo|rpm))$/;
 const VARIABLE_FILE = /^[^.]+$|\.(ya?ml|json)$/;
 
@@ -68,7 +69,7 @@ export async function readInventory(path: string): Promise<Input | undefined> {
   const names = isFolder ? (await readdir(path)).filter((name) => !IGNORED.test(name)).sort() : [];
   const texts = await inventoriesAmong(isFolder ? names.map((name) => join(path, name)) : [path]);
   if (texts.length === 0) return undefined;
-  // Ansible would merge them, but a folder of whole inventories is a set of examples or of clusters.
+  // Ansible would merge them, but several complete inventories in a folder describe different clusters.
   const whole = texts.filter(({ text }) => /^\[masters\]|^ *masters:\s+hosts:/m.test(text));
   if (whole.length > 1) {
     const problem = `holds ${whole.length} inventories, ${listOf(whole.map(({ file }) => basename(file)))}; name one of them`;

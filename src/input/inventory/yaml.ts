@@ -56,7 +56,7 @@ export function readVariables(variables: Variables, file: string, text: string):
 
 export function readYamlInventory(inventory: Inventory, file: string, text: string): void {
   const parsed = new YamlFile(file, text);
-  // Aliases can make a body turn up many times, or inside itself.
+  // Through aliases, a group's definition can appear many times, or inside itself.
   const read = new Map<InventoryEntry, Set<unknown>>();
   const addGroups = (groups: unknown, parent?: InventoryEntry): void => {
     for (const [name, body, source] of parsed.entries(groups, parent?.source)) {

@@ -18,7 +18,7 @@ export interface ApiObject<Spec = unknown, Status = unknown> extends KubeObject<
   metadata: ObjectMeta & { resourceVersion?: string; generation?: number };
 }
 
-/** The server answered, and said no. */
+/** An error status from the API server. */
 export class ApiError extends InputError {
   readonly status: number;
   readonly retryAfterMs: number;
@@ -40,8 +40,8 @@ export function messageOf(error: unknown): string {
 }
 
 /** Doubles from 100 ms, with jitter, and is never sooner than the server asked. */
-export function backoffMs(failures: number, mostMs: number, error?: unknown): number {
-  const doubled = Math.min(mostMs, 100 * 2 ** failures) * (0.75 + Math.random() / 4);
+export function backoffMs(failures: number, maxMs: number, error?: unknown): number {
+  const doubled = Math.min(maxMs, 100 * 2 ** failures) * (0.75 + Math.random() / 4);
   return Math.max(doubled, error instanceof ApiError ? error.retryAfterMs : 0);
 }
 
@@ -50,7 +50,7 @@ export interface Call {
   /** For PATCH, a JSON merge patch. */
   body?: unknown;
   signal?: AbortSignal;
-  /** How long the server may stay silent. */
+  /** How long to wait for data before the request fails. */
   idleMs?: number;
 }
 
@@ -73,7 +73,7 @@ async function refusal({ statusCode = 0, statusMessage, headers }: IncomingMessa
 
 /** Raw JSON over HTTP. The library's typed calls drop the fields that they do not know. */
 export class Client {
-  /** The server's address, fit to show. */
+  /** The server's address without any credentials, so that it is safe to print. */
   readonly server: string;
   /** The context's namespace, if it names one. */
   readonly namespace: string | undefined;
@@ -92,14 +92,14 @@ export class Client {
       try {
         return await this.send<T>(path, { signal });
       } catch (error) {
-        const passing = hasStatus(error, 429, 500, 502, 504) || (error as { code?: string }).code === 'ECONNRESET';
-        if (!passing || attempt === READ_ATTEMPTS) throw error;
+        const transient = hasStatus(error, 429, 500, 502, 504) || (error as { code?: string }).code === 'ECONNRESET';
+        if (!transient || attempt === READ_ATTEMPTS) throw error;
         await sleep(backoffMs(attempt, 2000, error), undefined, { signal });
       }
     }
   }
 
-  /** One attempt. */
+  /** Sends a request once, without retries. */
   async send<T>(path: string, call: Call): Promise<T> {
     const content = await text(await this.open(path, call));
     try {

@@ -68,10 +68,10 @@ function selected(files: readonly string[], wanted: string | undefined): KubeCon
     throw new InputError(`the cluster ${context.cluster} has no server such as https://HOST:PORT`, source);
   }
   let user: User = { name: context.user ?? 'anonymous' };
-  const home = parts.find(({ config }) => config.users.some((each) => each.name === user.name));
-  if (home) {
-    const written = (home.written['users'] as unknown[]).find((each) => valueAt(each, ['name']) === user.name);
-    user = completed(home.config.getUser(user.name)!, written, home.folder);
+  const definedIn = parts.find(({ config }) => config.users.some((each) => each.name === user.name));
+  if (definedIn) {
+    const written = (definedIn.written['users'] as unknown[]).find((each) => valueAt(each, ['name']) === user.name);
+    user = completed(definedIn.config.getUser(user.name)!, written, definedIn.folder);
   }
   const config = new KubeConfig();
   config.loadFromOptions({
@@ -84,7 +84,7 @@ function selected(files: readonly string[], wanted: string | undefined): KubeCon
   return config;
 }
 
-/** The library's `loadFromDefault` is no use here: with no kubeconfig it guesses at an address. */
+/** The library's `loadFromDefault` is not used, because with no kubeconfig it guesses at a server address. */
 export function loadKubeconfig({ kubeconfig, context }: ClusterAccess): KubeConfig {
   if (kubeconfig !== undefined) return selected([kubeconfig], context);
   const candidates = (process.env['KUBECONFIG'] || join(homedir(), '.kube', 'config')).split(delimiter);

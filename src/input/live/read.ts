@@ -9,7 +9,7 @@ import { decodeStored, failureGap, forbiddenGap, toInput } from './stored.ts';
 import type { Stored } from './stored.ts';
 
 export interface ReadOptions extends ClusterAccess {
-  /** Read alone when the account may not list every namespace. The default is the context's. */
+  /** The only namespace to read if the account may not list them all. The default is the context's. */
   namespace?: string;
 }
 
@@ -20,7 +20,7 @@ interface Listing {
   reason?: string;
 }
 
-/** Enough to hide the round trips, and few enough to be polite. */
+/** This many hide the latency of the round trips without overloading the API server. */
 const LISTS_AT_ONCE = 4;
 
 async function listing(client: Client, resource: ApiResource, fallback?: string, namespace?: string): Promise<Listing> {
@@ -68,7 +68,7 @@ async function read(client: Client, namespace: string | undefined): Promise<Inpu
   );
 }
 
-/** Reads all that placement depends on, and writes nothing. What it may not or cannot list is a gap. */
+/** Reads all that placement depends on, and writes nothing. A kind that it cannot list is reported as a gap. */
 export async function readCluster(options: ReadOptions = {}): Promise<Input> {
   const client = new Client(options);
   try {

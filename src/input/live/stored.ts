@@ -1,3 +1,4 @@
+// Decodes the objects that an API server returns. One that cannot be decoded becomes a gap rather than an error.
 import { refKey, refOf } from '../../model/document.ts';
 import type { Document, Input, ObjectRef, Source } from '../../model/document.ts';
 import { formatPath, InputError } from '../../model/errors.ts';

@@ -14,13 +14,13 @@ import type { Loaded, LoadOptions } from '../options.ts';
 import type { Reading } from './reading.ts';
 
 const MOST_NOTICES = 20;
-/** Kinds that only bear on others, and so give nothing to check by themselves. */
+/** Kinds that only affect other objects, and so give nothing to check by themselves. */
 const SUPPORTING = new Set([
   'ConfigMap',
   ...KUBERNETES_KINDS.filter((kind) => kind.kind !== 'Node' && !WORKLOAD_KINDS.includes(kind)).map(({ kind }) => kind),
 ]);
 
-/** Closes the path that has been read, and readies `reading` for the next. */
+/** Returns what the path just read held, and resets `reading` for the next path. */
 export function finishPath(reading: Reading, collection?: Collection): PathContents {
   const damage = collection?.finish() ?? [];
   const { lists } = reading;
@@ -50,15 +50,15 @@ export function combinePaths(
   options: LoadOptions,
 ): Loaded {
   const { beneath = { documents: [], gaps: [], notices: [] }, refuseEmpty } = options;
-  const remarks = paths.flatMap(({ damage }) => damage.map(({ fault }) => `passed over ${fault.message}`));
+  const skipped = paths.flatMap(({ damage }) => damage.map(({ fault }) => `skipped ${fault.message}`));
   const documents = overlay([beneath.documents, ...paths.map((path) => path.documents)], (dropped, kept) => {
     const [here, there] = [dropped, kept].map(({ source }) => `${source.file}:${source.line}`);
-    remarks.push(`passed over ${here}: ${refKey(refOf(kept.object))} is also at ${there}, with other fields`);
+    skipped.push(`skipped ${here}: ${refKey(refOf(kept.object))} is also at ${there}, with other fields`);
   });
   const isSubject = ({ object }: Document): boolean => !SUPPORTING.has(object.kind);
   if (refuseEmpty && names.length > 0 && !documents.some(isSubject)) throw nothingToCheck(names, reading);
-  if (remarks.length > MOST_NOTICES) {
-    remarks.splice(MOST_NOTICES, Infinity, `passed over ${remarks.length - MOST_NOTICES} more`);
+  if (skipped.length > MOST_NOTICES) {
+    skipped.splice(MOST_NOTICES, Infinity, `skipped ${skipped.length - MOST_NOTICES} more`);
   }
   const unread = [...reading.unreadWorkloads].map(
     ([kind, { file, line }]) =>
@@ -69,7 +69,7 @@ export function combinePaths(
   return {
     documents,
     gaps: [...beneath.gaps, ...reading.gaps, ...dumpGaps([live, ...paths]), ...unread],
-    notices: [...beneath.notices, ...reading.notices, ...remarks],
+    notices: [...beneath.notices, ...reading.notices, ...skipped],
     ...(originals && { originals, texts }),
   };
 }

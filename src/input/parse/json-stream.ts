@@ -10,11 +10,11 @@ const [SPACE, QUOTE, BACKSLASH, OPEN, CLOSE] = [' ', '"', '\\', '{', '}'].map((e
 /** `[` and `]` differ from `{` and `}` in this bit alone. */
 const CURLY = 0x20;
 const ITEMS = /"items"\s*:\s*\[/y;
-/** With this much text at hand, few objects run past its end. */
+/** Few objects are longer than this, so this much text is read ahead. */
 const USUAL_OBJECT = 2 ** 15;
 const CUT_SHORT = 'the JSON ends too early: the file is cut short, or a bracket or quote is missing';
 
-/** V8's message quotes the text, which may hold a secret, so only the place is taken from it. */
+/** V8's message quotes the text, which may hold a secret, so only the position is taken from it. */
 function parseJson({ text, file, line }: Excerpt): unknown {
   try {
     return JSON.parse(text);
@@ -68,8 +68,9 @@ function* takeScanned(window: TextWindow, depth: number, toItems: boolean): Read
 }
 
 /**
- * Reads an indented object by walking its lines to the `}` under its `{`, several times faster than a scan. The
- * layout is only a guess, but no other prefix of the text can parse. False if the object has to be scanned.
+ * Reads an indented object by walking its lines to the `}` under its `{`, which is several times faster than a scan. A
+ * wrong guess at the layout is harmless, because no other prefix of the text is valid JSON. It returns false if the
+ * object has to be scanned.
  */
 function readIndented(window: TextWindow, indent: number, sink: Sink): boolean {
   const { text } = window;
@@ -92,7 +93,7 @@ function readIndented(window: TextWindow, indent: number, sink: Sink): boolean {
   return true;
 }
 
-/** Drops white space, and gives the column that it ends in if that is known. */
+/** Skips white space, and returns the column of the next character if that is known. */
 function* skipSpace(window: TextWindow): Reads<number> {
   for (;;) {
     const at = window.text.search(/\S/);
@@ -101,7 +102,7 @@ function* skipSpace(window: TextWindow): Reads<number> {
   }
 }
 
-/** From after the `[` to after the `]`. */
+/** Reads a list's items, from just after its `[` to just after its `]`. */
 function* readItems(window: TextWindow, sink: Sink, depth: number): Reads {
   for (let first = true; ; first = false) {
     const indent = yield* skipSpace(window);

@@ -3,7 +3,7 @@ import type * as Yaml from 'yaml';
 import type { FieldPath } from '../../model/document.ts';
 import { countLines, offsetOfLine } from './window.ts';
 
-/** The `yaml` package reads about 1 MB a second, so of a longer document only the object itself is parsed. */
+/** The `yaml` package reads about 1 MB a second, so in a longer document only the object itself is parsed. */
 const PARSED_WHOLE = 2 ** 17;
 
 /** A field in a file's text. Every node's `range` counts from the start of that text. */
@@ -16,7 +16,7 @@ export interface Location {
   key: Yaml.Node | undefined;
   /** How many steps of the path are written. */
   depth: number;
-  /** Of the key, or else of the node. Both count from 1. */
+  /** The line and column of the key, or else of the node. Both count from 1. */
   line: number;
   column: number;
   /** The start and end of `node`. */

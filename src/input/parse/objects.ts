@@ -1,3 +1,4 @@
+// Turns parsed values into Kubernetes objects that hold only the fields that Stowage reads.
 import { FieldError, isRecord, nearMiss } from '../../model/decode.ts';
 import { groupOf } from '../../model/document.ts';
 import type { Document, Source } from '../../model/document.ts';
@@ -14,7 +15,7 @@ type Raw = Record<string, unknown>;
 
 const BY_NAME = new Map(KINDS.map((kind) => [`${kind.kind}.${kind.group}`, kind]));
 const OWN_GROUP = 'stowage.dev';
-/** Kinds that have moved to another group since. */
+/** The current apiVersion of each kind that has moved to another API group. */
 const MOVED: Record<string, string> = {
   'Deployment.extensions': 'apps/v1',
   'DaemonSet.extensions': 'apps/v1',
@@ -49,10 +50,10 @@ function identified(object: Raw): Raw {
     : object;
 }
 
-function refuseSlip(apiVersion: string, kind: string): void {
+function refuseTypo(apiVersion: string, kind: string): void {
   const group = groupOf({ apiVersion });
   const own = group === OWN_GROUP || apiVersion === OWN_GROUP;
-  // A custom resource's group has a dot, so in any other a kind that is nearly one of Kubernetes' own is a slip.
+  // A custom resource's group has a dot. In any other group, a near match for a built-in kind is a typo.
   if (!own && group.includes('.')) return;
   const candidates = KINDS.filter((each) => (own ? each.group === OWN_GROUP : /^[a-z]*(\.k8s\.io)?$/.test(each.group)));
   const names = candidates.map((each) => each.kind);
@@ -79,7 +80,7 @@ function decoded(known: Kind, raw: Raw): KubeObject {
   }
 }
 
-/** Whether a parsed value says what it is. */
+/** Whether a parsed value has an apiVersion and a kind. */
 export function isObject(value: unknown): boolean {
   if (!isRecord(value)) return false;
   const { apiVersion, kind } = identified(value);
@@ -87,8 +88,8 @@ export function isObject(value: unknown): boolean {
 }
 
 /**
- * The fields that Stowage reads, or undefined for a kind that it does not read. It throws a FieldError. `suffix`
- * completes a `generateName`.
+ * Returns the fields that Stowage reads, or undefined for a kind that it does not read. It throws a FieldError for an
+ * invalid field. `suffix` completes a `generateName`.
  */
 export function toObject(value: Raw, namespace: string, suffix: () => string): KubeObject | undefined {
   const raw = identified(value);
@@ -97,7 +98,7 @@ export function toObject(value: Raw, namespace: string, suffix: () => string): K
   const apiVersion = MOVED[`${kind}.${groupOf({ apiVersion: written })}`] ?? written;
   const known = BY_NAME.get(`${kind}.${groupOf({ apiVersion })}`);
   if (!known) {
-    refuseSlip(apiVersion, kind);
+    refuseTypo(apiVersion, kind);
     return undefined;
   }
   if (known.group === OWN_GROUP && apiVersion !== apiVersionOf(known)) {

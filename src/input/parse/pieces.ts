@@ -1,3 +1,4 @@
+// What the streaming readers pass on: one value at a time, with Lists split into their items.
 import { isRecord } from '../../model/decode.ts';
 import { InputError } from '../../model/errors.ts';
 import { MAX_OBJECTS } from '../limits.ts';
@@ -8,7 +9,7 @@ export interface Piece {
   value: unknown;
   /** Where the value starts. */
   line: number;
-  /** Text that holds the value, in which a faulty field can be found. */
+  /** The text that holds the value, in which the line of an invalid field can be found. */
   excerpt: Excerpt;
 }
 

@@ -20,11 +20,11 @@ export interface FileOptions {
   named: boolean;
   /** The kind of objects that name none, where a dump's layout gives it. */
   kind?: Kind;
-  /** Takes the fault of one object from a cluster, so that the rest of the file is still read. */
+  /** Receives the error of an invalid object from a cluster, so that the rest of the file is still read. */
   onFault?: (fault: InputError) => void;
 }
 
-/** Finding a field's line is slow, and a dump can have one fault in every pod. */
+/** Finding a field's line is slow, and a dump can have an error in every pod, so only this many get an exact line. */
 const LOCATED_FAULTS = 20;
 
 /** The first item of what `stowage snapshot` writes. */
@@ -61,7 +61,7 @@ function withKind(value: Record<string, unknown>, kind: Kind | undefined): Recor
 
 /** Turns the files of a run into documents. */
 export class Reading {
-  /** Those of the path being read. */
+  /** The documents of the path being read. */
   documents: Document[] = [];
   readonly originals: Original[] | undefined;
   /** The text of each file, kept along with the originals. */
@@ -70,10 +70,10 @@ export class Reading {
   lists = new Set<string>();
   /** Kinds that make pods but are not read, with the first object of each. */
   readonly unreadWorkloads = new Map<string, Source>();
-  /** What snapshots and inventories say of themselves. */
+  /** The gaps that snapshots and inventories report. */
   readonly gaps: string[] = [];
   readonly notices: string[] = [];
-  /** Objects of any kind. */
+  /** How many objects were seen, including those of kinds that Stowage does not read. */
   objects = 0;
   readonly #namespace: string;
   readonly #locate: Locate;
@@ -105,7 +105,7 @@ export class Reading {
     });
   }
 
-  /** Takes what another reader has made of a file. */
+  /** Adds the result of another reader, such as that of Ansible inventories. */
   include({ documents, gaps, notices }: Input): void {
     this.documents = this.documents.concat(documents);
     this.objects += documents.length;
@@ -149,7 +149,7 @@ export class Reading {
     if (++this.#kept > MAX_OBJECTS) {
       throw new InputError(`the input holds more than the limit of ${MAX_OBJECTS} objects`, source);
     }
-    // Only what comes from a cluster comes in bulk.
+    // Sharing equal parts pays off only for dumps, which have many similar objects.
     const object = isExported(decoded) ? share(decoded, this.#latest.get(decoded.kind)) : decoded;
     this.#latest.set(object.kind, object);
     const document = { object, source };
@@ -158,7 +158,7 @@ export class Reading {
   }
 }
 
-/** The fault, on the line of its own field. */
+/** Gives the error the line of the invalid field, rather than that of its object. */
 function located({ message, path }: FieldError, { value, line, excerpt }: Piece, locate: Locate): InputError {
   const name = valueAt(value, ['metadata', 'name']) as string | undefined;
   const small = path.length > 0 && excerpt.text.length < 2 ** 21;

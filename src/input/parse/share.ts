@@ -3,11 +3,11 @@ import { isRecord } from '../../model/decode.ts';
 
 type Tree = Record<string, unknown>;
 
-/** V8 keeps a substring of this length or more as a view, which holds the whole text that it was cut from. */
+/** V8 stores a substring of this length or more as a view, which keeps the whole original text in memory. */
 const SHORTEST_VIEW = 13;
 
 /**
- * `next`, with each part that equals the same part of `previous` replaced by it. A dump lists a workload's pods
+ * Returns `next`, with each part that equals the same part of `previous` replaced by it. A dump lists a workload's pods
  * together, so this keeps one copy of nearly all that they hold. `next` is changed in place.
  */
 export function share<T>(next: T, previous: unknown): T {

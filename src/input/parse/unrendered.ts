@@ -1,3 +1,4 @@
+// Recognises templates, Kustomize files and excerpts, so that the error can say how to turn them into manifests.
 import { FieldError, isRecord } from '../../model/decode.ts';
 import type { Source } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
@@ -8,7 +9,7 @@ import type { Excerpt } from './window.ts';
 const HELM = 'Render it first, as in: helm template CHART | stowage check -';
 const KUSTOMIZE = 'Render it first: kubectl kustomize FOLDER | stowage check -';
 const JINJA = 'this is an unrendered Jinja template. Render it first, with the playbook that uses it or with jinja2';
-const ELISION = '"..." stands for lines that were left out of an excerpt. Remove it, or fill them in';
+const ELLIPSIS_PROBLEM = '"..." stands for lines that were left out of an excerpt. Remove it, or fill them in';
 const PLACEHOLDER = /\{\{|\$\{|^\$\(?[A-Z_]+\)?$/;
 
 function templateProblem(text: string): string {
@@ -20,21 +21,21 @@ function templateProblem(text: string): string {
     : 'this is an unrendered template, with a variable that is not filled in. Render it first, with envsubst, clusterctl generate or oc process';
 }
 
-/** Why text that does not parse is not meant to, if a template's marks or an elision come by the line of the fault. */
-export function unrenderedText({ text, file, line }: Excerpt, faultLine: number): InputError | undefined {
-  const [from, to] = [offsetOfLine(text, faultLine - 2 - line), offsetOfLine(text, faultLine + 1 - line)];
+/** Explains a syntax error that lies near a template's placeholder or an ellipsis. */
+export function unrenderedText({ text, file, line }: Excerpt, errorLine: number): InputError | undefined {
+  const [from, to] = [offsetOfLine(text, errorLine - 2 - line), offsetOfLine(text, errorLine + 1 - line)];
   const at = (offset: number): Source => ({ file, line: line + countLines(text, offset) });
   const mark = /\{\{|\{%|\$\{/.exec(text.slice(from, to));
   if (mark) return new InputError(templateProblem(mark[0] === '${' ? '' : text), at(from + mark.index));
-  // At the margin, an elision ends the document, and the fault then has no line of its own.
-  const elision = text.search(/^[ \t]*(?:- )?(?:\.\.\.|…)[ \t]*\r?\n(?=\s*\S)/m);
-  return elision < 0 ? undefined : new InputError(ELISION, at(elision));
+  // An unindented "..." ends the YAML document, so the parser's error has no useful line.
+  const ellipsis = text.search(/^[ \t]*(?:- )?(?:\.\.\.|…)[ \t]*\r?\n(?=\s*\S)/m);
+  return ellipsis < 0 ? undefined : new InputError(ELLIPSIS_PROBLEM, at(ellipsis));
 }
 
-/** Why a value is not what its field takes, if it only stands in for one. */
+/** Explains an invalid value that is a placeholder or an ellipsis. */
 export function unrenderedValue(value: unknown): string | undefined {
   if (typeof value !== 'string') return undefined;
-  if (value === '...' || value === '…') return ELISION;
+  if (value === '...' || value === '…') return ELLIPSIS_PROBLEM;
   return PLACEHOLDER.test(value) ? templateProblem(value) : undefined;
 }
 
@@ -85,7 +86,7 @@ export function isKustomization({ apiVersion }: Record<string, unknown>, file: s
   return String(apiVersion).startsWith('kustomize.config.k8s.io/') || /(^|[\\/])kustomization\.ya?ml$/.test(file);
 }
 
-/** Why an object is an input of some other tool, and not yet a manifest. */
+/** Explains an object that is the input of another tool, and not yet a manifest. */
 export function unrenderedObject(object: Record<string, unknown>, file: string): string | undefined {
   if (isKustomization(object, file)) {
     return changesNothing(object)

@@ -1,3 +1,4 @@
+// The buffer from which the streaming JSON and YAML readers take their text.
 import type { Source } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
 import { formatSize, MAX_OBJECT_SIZE } from '../limits.ts';
@@ -16,7 +17,7 @@ export function countLines(text: string, end = text.length): number {
   return lines;
 }
 
-/** Where the text goes on after so many lines. */
+/** The offset that follows the given number of lines. */
 export function offsetOfLine(text: string, lines: number): number {
   let at = 0;
   for (; lines > 0 && at < text.length; lines--) at = text.indexOf('\n', at) + 1 || text.length;
@@ -39,7 +40,7 @@ export class TextWindow {
     return new InputError(problem, { file: this.file, line: this.line });
   }
 
-  /** `lines` saves a second count, for a caller that has walked them already. */
+  /** Removes and returns text from the front. A caller that has already counted its lines passes `lines`. */
   take(length: number, lines?: number): Excerpt {
     const excerpt = { file: this.file, line: this.line, text: this.text.slice(0, length) };
     this.text = this.text.slice(length);
@@ -56,12 +57,12 @@ export class TextWindow {
     return this.text.length > had;
   }
 
-  /** Waits for so much text, or for the end. */
+  /** Waits until `length` characters have arrived, or the stream has ended. */
   *fill(length: number): Reads {
     while (!this.ended && this.text.length < length) yield;
   }
 
-  /** The first match that more text could not change. */
+  /** Waits for the first match that further text could not change. */
   *find(pattern: RegExp): Reads<RegExpExecArray | undefined> {
     for (;;) {
       const match = pattern.exec(this.text) ?? undefined;

@@ -1,3 +1,4 @@
+// A fast reader for the subset of YAML that kubectl prints.
 import { isRecord } from '../../model/decode.ts';
 import { plainScalar } from './yaml-scalars.ts';
 
@@ -14,7 +15,7 @@ const QUOTED = /^(?:([\w.][!-~]*):|-) '([ -&(-~]*)'\n$/;
 const KEY_START = /[\w."']/;
 const DEEPEST = 40;
 
-/** The text is not in the plain layout. */
+/** Thrown when the text is not laid out as kubectl prints it. */
 const UNUSUAL = new Error();
 
 /**
@@ -25,7 +26,7 @@ class BlockReader {
   readonly #text: string;
   readonly #parseFully: (text: string) => unknown;
   #at = 0;
-  /** Of the text at `#at`, and -1 at the end. */
+  /** The column of the text at `#at`, or -1 at the end. */
   #column = 0;
 
   constructor(text: string, parseFully: (text: string) => unknown) {
@@ -133,7 +134,7 @@ function valueOf({ 2: quoted, 3: empty, 4: plain }: RegExpExecArray): unknown {
   return plain !== undefined ? plainScalar(plain) : empty ? (empty === '{}' ? {} : []) : quoted;
 }
 
-/** Undefined if the text needs a full parser, which also has the last word on any fault. */
+/** Returns undefined if the text needs the full parser, which also reports any syntax error. */
 export function readBlock(text: string, parseFully: (text: string) => unknown): unknown {
   if (text.includes('__proto__')) return undefined;
   try {

@@ -9,7 +9,7 @@ import { hasAnchor, parseFully, parseYaml } from './yaml.ts';
 
 const END = `\\uFEFF?---(?!\\S)|${LOG_START}`;
 const DOCUMENT_END = new RegExp(`^(?:${END})`, 'm');
-/** `items:` at the margin, above the dash of its first item. */
+/** Also matches an unindented `items:` above the dash of its first item. */
 const END_OR_ITEMS = new RegExp(`^(?:${END}|(items:[ \\t]*\\r?\\n)( *)-\\s)`, 'm');
 
 /** The first line with more than a comment, a directive or a dash. 0 if there is none. */
@@ -32,8 +32,8 @@ function flatten({ value, line, excerpt }: Piece, lines: Map<unknown, number>, s
   list?.close({ value: {}, line, excerpt });
 }
 
-/** kubectl would keep only the last of two objects that run together, and say nothing. */
-function refuseRunOn({ text, file, line }: Excerpt): void {
+/** Without a `---` between two objects, kubectl would silently keep only the last. */
+function refuseMissingSeparator({ text, file, line }: Excerpt): void {
   const [, second] = text.matchAll(/^kind:/gm);
   if (!second || (text.match(/^metadata:/gm)?.length ?? 0) < 2) return;
   throw new InputError('a second kind in one document: put a line with --- between the objects', {
@@ -45,7 +45,7 @@ function refuseRunOn({ text, file, line }: Excerpt): void {
 function parseWhole(excerpt: Excerpt): { value: unknown; lines: Map<unknown, number> } {
   const lines = new Map<unknown, number>();
   const value = parseYaml(excerpt);
-  refuseRunOn(excerpt);
+  refuseMissingSeparator(excerpt);
   return { value: itemsOf(value)?.length ? parseFully(excerpt, lines) : value, lines };
 }
 
@@ -62,8 +62,8 @@ function* takeDocument(window: TextWindow): Reads<Excerpt> {
 }
 
 /**
- * Reads items for as long as each stands alone. The rest of the List has to be parsed in one piece; if it proves too
- * large for that, the fault that is given back says why.
+ * Reads items for as long as each can be parsed by itself. The rest of the List has to be parsed in one piece. The
+ * returned error says why, and is reported if the rest is too large for that.
  */
 function* readItems(window: TextWindow, indent: number, sink: Sink): Reads<InputError | undefined> {
   const start = new RegExp(`^ {${indent}}-\\s`);
@@ -90,7 +90,7 @@ function* readItems(window: TextWindow, indent: number, sink: Sink): Reads<Input
   }
 }
 
-/** From the line after `items:` to the end of the document. */
+/** Reads a List, from the line after `items:` to the end of the document. */
 function* readList(window: TextWindow, head: Excerpt, indent: number, sink: Sink): Reads {
   const before = parseYaml(head) as Record<string, unknown>;
   const list = new OpenList(sink, before);

@@ -33,7 +33,7 @@ const OPTIONS = { schema: SCHEMA, json: true, maxDepth: MAX_DEPTH };
 /** What js-yaml makes of the inner braces of an unquoted `{{ .Name }}`: a map used as a key. */
 const MAP_AS_KEY = '[object Object]';
 
-/** Notes the line of each map, and gives an unquoted placeholder back its text. */
+/** Records the line of each map, and turns an unquoted placeholder back into its text. */
 function watcher(excerpt: Excerpt, lines?: Map<unknown, number>): yaml.LoadOptions['listener'] {
   const open: { line: number; position: number }[] = [];
   return (event, state) => {
@@ -54,17 +54,17 @@ function merge(map: Record<string, unknown>): void {
   Object.defineProperties(map, Object.getOwnPropertyDescriptors(Object.fromEntries(entries)));
 }
 
-/** Aliases cost nothing until something walks them, so they are walked here first, on a budget. */
+/** Nested aliases can expand exponentially, so the document is walked here first, under a limit. */
 function expandAliases(root: unknown, excerpt: Excerpt): void {
-  let pdb = excerpt.text.length + MAX_ALIASED_VALUES;
+  let valuesLeft = excerpt.text.length + MAX_ALIASED_VALUES;
   const walk = (value: unknown, depth: number): void => {
-    if (--pdb < 0 || depth > MAX_DEPTH) {
+    if (--valuesLeft < 0 || depth > MAX_DEPTH) {
       throw new InputError(`its aliases expand past the limit of ${MAX_ALIASED_VALUES} values or ${MAX_DEPTH} levels`, {
         file: excerpt.file,
         line: excerpt.line,
       });
     }
-    if (typeof value === 'string') pdb -= value.length >> 6;
+    if (typeof value === 'string') valuesLeft -= value.length >> 6;
     if (typeof value !== 'object' || value === null) return;
     for (const inner of Object.values(value)) walk(inner, depth + 1);
     if (isRecord(value) && '<<' in value) merge(value);
@@ -72,18 +72,18 @@ function expandAliases(root: unknown, excerpt: Excerpt): void {
   walk(root, 0);
 }
 
-/** What pasting from a page or an editor brings along, and what a parser's own words do not name. */
+/** Common mistakes in pasted text, which the parser's own messages do not explain. */
 const PASTED: [RegExp, string][] = [
   [/^```/m, "Markdown's ``` is not YAML: remove this line and the one that closes it"],
   [/^[ \t-]*(?:[\w./-]+:)?\u00A0/m, 'this line has a no-break space where YAML needs a plain one'],
   [/^[ \t]*\/[/*]/m, 'neither JSON nor YAML has // comments: remove this line'],
 ];
 
-function pastedText({ text, file, line }: Excerpt, faultLine: number): InputError | undefined {
+function pastedText({ text, file, line }: Excerpt, errorLine: number): InputError | undefined {
   for (const [pattern, problem] of PASTED) {
     const at = text.search(pattern);
     const found = line + countLines(text, at);
-    if (at >= 0 && found <= faultLine && found >= faultLine - 3) return new InputError(problem, { file, line: found });
+    if (at >= 0 && found <= errorLine && found >= errorLine - 3) return new InputError(problem, { file, line: found });
   }
   return undefined;
 }
@@ -115,7 +115,10 @@ export function parseFully(excerpt: Excerpt, lines?: Map<unknown, number>): unkn
   }
 }
 
-/** One YAML document, as kubectl reads it. `unusual` gets the parts that took the full parser, which alone can hold an anchor. */
+/**
+ * Parses one YAML document as kubectl does. The parts that needed the full parser are added to `unusual`; only those
+ * can hold an anchor.
+ */
 export function parseYaml(excerpt: Excerpt, unusual: string[] = []): unknown {
   const inFull = (text: string): unknown => {
     unusual.push(text);

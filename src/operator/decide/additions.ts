@@ -1,3 +1,4 @@
+// Records in an annotation what each Placement added to an object, so that it can be removed again.
 import { fields, integer, isRecord, list, text } from '../../model/decode.ts';
 import type { FieldPath } from '../../model/document.ts';
 import type { KubeObject } from '../../model/objects.ts';
@@ -6,7 +7,9 @@ import type { Edit } from '../../model/patch.ts';
 import { labelOf } from '../../model/selector.ts';
 import { exclusiveTaint } from '../../placement/pool.ts';
 
-/** Holds the object's Additions as JSON. It is written with them, so the two cannot drift apart in a crash. */
+/**
+ * The annotation that holds an object's Additions as JSON. One patch writes both, so a crash cannot make them disagree.
+ */
 export const APPLIED = 'stowage.dev/applied';
 export const TAINTS: FieldPath = ['spec', 'taints'];
 
@@ -19,7 +22,7 @@ export interface Addition {
   value: unknown;
   /** What a `set` replaced. */
   was?: unknown;
-  /** How many steps of the path the object had of its own. The maps and lists past them go once they are empty. */
+  /** How many steps of the path existed before. The maps and lists beyond them are removed once they are empty. */
   own: number;
 }
 
@@ -41,7 +44,9 @@ const decodeRecord = list(
 const PLACEMENT_FIELDS =
   /\/(tolerations|nodeSelector|affinity|topologySpreadConstraints|labels|replicas|maxUnavailable)\//;
 
-/** Others can write the annotation, and a kubelet that may not remove its node's taints must not get it done so. */
+/**
+ * Others can write the annotation. A kubelet may not remove its node's taints, and must not trick the operator into it.
+ */
 function isPlausible({ kind }: KubeObject, { by, op, path, value }: Addition): boolean {
   if (kind === 'Node') return op === 'append' && sameValue(path, TAINTS) && sameValue(value, exclusiveTaint(by));
   return path[0] === 'spec' && PLACEMENT_FIELDS.test(`${path.join('/')}/`);
@@ -58,7 +63,7 @@ export function recordOf(object: KubeObject): Addition[] {
   }
 }
 
-/** The policy's edits of an object that has no additions on it. */
+/** Turns a Placement's edits into Additions. `base` is the object without any additions. */
 export function toAdditions(by: string, base: KubeObject, edits: readonly Edit[]): Addition[] {
   return edits.flatMap((edit): Addition[] => {
     if (edit.op === 'remove') return [];
@@ -84,8 +89,8 @@ export function sameIntent(a: readonly Addition[], b: readonly Addition[]): bool
   return sameValue(a.map(intent), b.map(intent));
 }
 
-/** The path itself, then the same path through each other item of a list on the way: items can be moved. */
-function whereabouts(object: KubeObject, path: FieldPath): FieldPath[] {
+/** The path itself, then the same path through every other item of its list, because items can be reordered. */
+function candidatePaths(object: KubeObject, path: FieldPath): FieldPath[] {
   const at = path.findIndex((step) => typeof step === 'number');
   const items = at < 0 ? undefined : valueAt(object, path.slice(0, at));
   return [path, ...(Array.isArray(items) ? items.map((_, index) => path.with(at, index)) : [])];
@@ -98,14 +103,17 @@ function withoutEmpties(object: KubeObject, path: FieldPath, own: number): KubeO
   return withoutEmpties(applyEdits(object, [{ op: 'remove', path }]), path.slice(0, -1), own);
 }
 
-/** Undefined if someone has since removed or changed the addition: then it is no longer ours to touch. */
+/**
+ * Removes one addition. It returns undefined if someone else has since removed or changed it, and it is then left
+ * alone.
+ */
 function undone(object: KubeObject, { op, path, value, was, own }: Addition): KubeObject | undefined {
   if (op === 'set') {
     if (!sameValue(valueAt(object, path), value)) return undefined;
     if (was !== undefined) return applyEdits(object, [{ op, path, value: was }]);
     return withoutEmpties(applyEdits(object, [{ op: 'remove', path }]), path, own);
   }
-  for (const place of whereabouts(object, path)) {
+  for (const place of candidatePaths(object, path)) {
     const items = valueAt(object, place);
     const at = Array.isArray(items) ? items.findLastIndex((item) => sameValue(item, value)) : -1;
     if (at >= 0) return withoutEmpties(applyEdits(object, [{ op: 'remove', path: [...place, at] }]), place, own);
@@ -114,15 +122,15 @@ function undone(object: KubeObject, { op, path, value, was, own }: Addition): Ku
 }
 
 /** The object as its owner wants it, and the additions that were still on it. */
-export function strip(object: KubeObject, record: readonly Addition[]): { base: KubeObject; held: Addition[] } {
+export function strip(object: KubeObject, record: readonly Addition[]): { base: KubeObject; applied: Addition[] } {
   let base = object;
-  const held: Addition[] = [];
+  const applied: Addition[] = [];
   for (const addition of record.toReversed()) {
     const without = undone(base, addition);
-    if (without) held.unshift(addition);
+    if (without) applied.unshift(addition);
     base = without ?? base;
   }
-  return { base, held };
+  return { base, applied };
 }
 
 /** Merely reordering a pod template's list would roll its pods, so a list with the same items stays as it is. */
@@ -138,9 +146,11 @@ function inSameOrder(current: unknown, wanted: unknown): unknown {
   return same ? current : items;
 }
 
-/** The object with `held` taken off and `next` put on and recorded. It works on a pruned object or a whole one. */
-export function rewrite<T extends KubeObject>(object: T, held: readonly Addition[], next: readonly Addition[]): T {
-  const spec = inSameOrder(object.spec, applyEdits(strip(object, held).base, next).spec);
+/**
+ * Returns the object with `applied` removed, and `next` added and recorded. It works on a pruned object or a whole one.
+ */
+export function rewrite<T extends KubeObject>(object: T, applied: readonly Addition[], next: readonly Addition[]): T {
+  const spec = inSameOrder(object.spec, applyEdits(strip(object, applied).base, next).spec);
   const path = ['metadata', 'annotations', APPLIED];
   const record: Edit = next.length > 0 ? { op: 'set', path, value: JSON.stringify(next) } : { op: 'remove', path };
   return applyEdits({ ...object, spec }, [record]);

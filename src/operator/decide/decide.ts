@@ -1,3 +1,4 @@
+// Decides which writes apply the Placements, and holds back those that would harm a running workload.
 import { compareText, unique } from '../../model/collections.ts';
 import { refKey, refOf } from '../../model/document.ts';
 import type { Document } from '../../model/document.ts';
@@ -6,20 +7,20 @@ import { sameValue } from '../../model/patch.ts';
 import type { PlacementResult } from '../../placement/policy.ts';
 import { recordOf, rewrite, sameIntent } from './additions.ts';
 import type { Addition } from './additions.ts';
+import { compareAdditions } from './compare-additions.ts';
+import type { ManagedObject } from './compare-additions.ts';
 import { newHarm } from './harm.ts';
-import { survey } from './survey.ts';
-import type { SurveyedObject } from './survey.ts';
 
-/** One write. */
+/** The planned change to one node or workload. */
 export interface PlannedWrite {
   document: Document;
-  held: Addition[];
+  applied: Addition[];
   next: Addition[];
   /** The pruned object as it will be. */
   after: KubeObject;
   /** The Placements, existing or deleted, whose additions change. */
   placements: string[];
-  /** Taints come off first and go on last, so that a toleration is there whenever its taint is. */
+  /** Taints are removed first and added last, so that a toleration is in place whenever its taint is. */
   step: 'untaint' | 'workload' | 'taint';
 }
 
@@ -28,7 +29,7 @@ export interface PlacementVerdict extends PlacementResult {
   harms: string[];
 }
 
-export interface Standing {
+export interface PlacementStates {
   /** Placements that exist, yet cannot be read. What they added stays. */
   unreadable: ReadonlySet<string>;
   /** Placements whose current spec has been applied once. A new spec goes in whole or not at all. */
@@ -40,35 +41,35 @@ function by(name: string, additions: readonly Addition[]): Addition[] {
 }
 
 /** The additions that each object is to have, as Placements are accepted one after another. */
-class Ledger {
+class AcceptedAdditions {
   readonly #documents: readonly Document[];
-  readonly #subjects: readonly SurveyedObject[];
-  readonly #next: Map<SurveyedObject, Addition[]>;
+  readonly #subjects: readonly ManagedObject[];
+  readonly #next: Map<ManagedObject, Addition[]>;
 
-  constructor(documents: readonly Document[], subjects: readonly SurveyedObject[]) {
+  constructor(documents: readonly Document[], subjects: readonly ManagedObject[]) {
     this.#documents = documents;
     this.#subjects = subjects;
-    this.#next = new Map(subjects.map((subject) => [subject, subject.held]));
+    this.#next = new Map(subjects.map((subject) => [subject, subject.applied]));
   }
 
-  /** The objects on which the Placement has other additions than it wants. */
-  differing(name: string): SurveyedObject[] {
-    return this.#subjects.filter(({ held, wanted }) => !sameIntent(by(name, held), by(name, wanted)));
+  /** The objects whose current additions from this Placement differ from those that it wants. */
+  differing(name: string): ManagedObject[] {
+    return this.#subjects.filter(({ applied, wanted }) => !sameIntent(by(name, applied), by(name, wanted)));
   }
 
-  accept(name: string, subjects: readonly SurveyedObject[]): void {
+  accept(name: string, subjects: readonly ManagedObject[]): void {
     for (const subject of subjects) this.#next.set(subject, this.#with(name, subject));
   }
 
-  /** The cluster with what is accepted so far, and with the Placement's wishes for these objects. */
-  preview(name: string, subjects: readonly SurveyedObject[]): Document[] {
+  /** The cluster with the additions accepted so far, and those that this Placement wants on these objects. */
+  preview(name: string, subjects: readonly ManagedObject[]): Document[] {
     const next = new Map([...this.#next, ...subjects.map((each) => [each, this.#with(name, each)] as const)]);
     const changed = new Map<Document, Document>();
-    for (const [{ document, held }, additions] of next) {
-      if (additions === held) continue;
+    for (const [{ document, applied }, additions] of next) {
+      if (additions === applied) continue;
       changed.set(document, {
         ...document,
-        object: rewrite(document.object, held, additions),
+        object: rewrite(document.object, applied, additions),
         previous: document.object,
       });
     }
@@ -76,57 +77,64 @@ class Ledger {
   }
 
   changes(): PlannedWrite[] {
-    return [...this.#next].flatMap(([{ document, held }, next]): PlannedWrite[] => {
+    return [...this.#next].flatMap(([{ document, applied }, next]): PlannedWrite[] => {
       const { object } = document;
       const record = recordOf(object);
-      const after = rewrite(object, held, next);
+      const after = rewrite(object, applied, next);
       if (sameValue(after.spec, object.spec) && sameIntent(record, next)) return [];
-      const placements = unique([...record, ...held, ...next].map((addition) => addition.by)).filter(
-        (name) => ![record, held].every((additions) => sameIntent(by(name, additions), by(name, next))),
+      const placements = unique([...record, ...applied, ...next].map((addition) => addition.by)).filter(
+        (name) => ![record, applied].every((additions) => sameIntent(by(name, additions), by(name, next))),
       );
       const step = object.kind !== 'Node' ? 'workload' : next.length > 0 ? 'taint' : 'untaint';
-      return [{ document, held, next, after, placements, step }];
+      return [{ document, applied, next, after, placements, step }];
     });
   }
 
-  #with(name: string, subject: SurveyedObject): Addition[] {
+  #with(name: string, subject: ManagedObject): Addition[] {
     const others = this.#next.get(subject)!.filter((addition) => addition.by !== name);
     return [...others, ...by(name, subject.wanted)].sort((a, b) => compareText(a.by, b.by));
   }
 }
 
 /** Accepts as much of a Placement as does no harm, and says why it holds back the rest. */
-function judge(ledger: Ledger, { name, placement }: PlacementResult, piecemeal: boolean): string[] {
+function acceptHarmless(
+  accepted: AcceptedAdditions,
+  { name, placement }: PlacementResult,
+  mayApplyInPart: boolean,
+): string[] {
   const reasons = new Map<string, string>();
   const mayStop = placement.object.spec.replicas === 0;
-  let subjects = ledger.differing(name);
+  let subjects = accepted.differing(name);
   while (subjects.length > 0) {
-    const harms = newHarm(ledger.preview(name, []), ledger.preview(name, subjects), mayStop);
+    const harms = newHarm(accepted.preview(name, []), accepted.preview(name, subjects), mayStop);
     if (harms.length === 0) break;
     for (const { object, message } of harms) if (!reasons.has(refKey(object))) reasons.set(refKey(object), message);
     const harmless = subjects.filter(({ document: { object }, wanted }) =>
       object.kind === 'Node' ? by(name, wanted).length === 0 : !reasons.has(refKey(refOf(object))),
     );
-    subjects = piecemeal && harmless.length < subjects.length ? harmless : [];
+    subjects = mayApplyInPart && harmless.length < subjects.length ? harmless : [];
   }
-  ledger.accept(name, subjects);
+  accepted.accept(name, subjects);
   return [...reasons.values()];
 }
 
-/** From the cluster as it stands to the writes that make its Placements true. Pure. */
+/** Works out the writes that bring the cluster in line with its Placements. It does no I/O. */
 export function decide(
   documents: readonly Document[],
-  { unreadable, established }: Standing,
+  { unreadable, established }: PlacementStates,
 ): { changes: PlannedWrite[]; verdicts: PlacementVerdict[] } {
-  const { results, subjects } = survey(documents);
-  const ledger = new Ledger(documents, subjects);
+  const { results, subjects } = compareAdditions(documents);
+  const accepted = new AcceptedAdditions(documents, subjects);
   const existing = new Set([...unreadable, ...results.map(({ name }) => name)]);
-  // A deletion only gives objects back to their owners as they wrote them, so it is never held back.
-  for (const name of unique(subjects.flatMap(({ held }) => held.map((addition) => addition.by)))) {
-    if (!existing.has(name)) ledger.accept(name, ledger.differing(name));
+  // Deleting a Placement only restores what the objects' owners wrote, so it is never held back.
+  for (const name of unique(subjects.flatMap(({ applied }) => applied.map((addition) => addition.by)))) {
+    if (!existing.has(name)) accepted.accept(name, accepted.differing(name));
   }
   const verdicts = results.map((result): PlacementVerdict => {
-    return { ...result, harms: result.errors.length > 0 ? [] : judge(ledger, result, established.has(result.name)) };
+    return {
+      ...result,
+      harms: result.errors.length > 0 ? [] : acceptHarmless(accepted, result, established.has(result.name)),
+    };
   });
-  return { changes: ledger.changes(), verdicts };
+  return { changes: accepted.changes(), verdicts };
 }

@@ -1,3 +1,4 @@
+// Simulates a change before it is written, to find the running workloads that it would leave without nodes.
 import { Checker } from '../../check/checker.ts';
 import { whyUnschedulable } from '../../control-plane/unschedulable-reason.ts';
 import type { World } from '../../control-plane/world.ts';
@@ -13,7 +14,7 @@ import { wouldNotReturn } from '../../rules/would-not-return.ts';
 import { convergence } from '../../scenario/converge.ts';
 import { play } from '../../scenario/run.ts';
 
-/** A running workload that is left with nowhere to go. */
+/** A way in which a change hurts a running workload. */
 export interface Harm {
   object: ObjectRef;
   how: 'stopped' | 'refused' | 'stalled' | 'displaced' | 'stranded';
@@ -24,7 +25,7 @@ function placed(workload: Workload): number {
   return activePods(workload).filter(({ node }) => node).length;
 }
 
-/** Pods that a higher replica count leaves Pending are no loss: only those that had a node count. */
+/** Only pods that had a node count as lost. Extra replicas that stay Pending do not. */
 function loss(world: World, workload: Workload, before: number): Omit<Harm, 'object'> | undefined {
   const rejected = world.controllers.rejected.get(workload);
   if (rejected) return { how: 'refused', message: `would have its pods refused: ${rejected}` };
@@ -39,7 +40,7 @@ function loss(world: World, workload: Workload, before: number): Omit<Harm, 'obj
   return { how: 'displaced', message: `would lose ${count(lost, 'pod')}: ${whyUnschedulable(world, waiting).reason}` };
 }
 
-/** Plays out the changes that the documents carry, on the cluster as it stands. */
+/** Simulates the changes that the documents carry, starting from the cluster as it is now. */
 function harmIn(documents: readonly Document[]): Harm[] {
   // The Placements' effects are in the documents already, except for those being held back.
   const objects = documents.filter(({ object }) => object.kind !== 'Placement');
@@ -70,7 +71,7 @@ function harmIn(documents: readonly Document[]): Harm[] {
   return harms;
 }
 
-/** What `after` suffers and `before` does not. Most changes are harmless, and then one simulation is enough. */
+/** The harm found in `after` but not in `before`. Most changes are harmless, and then one simulation is enough. */
 export function newHarm(before: readonly Document[], after: readonly Document[], mayStop: boolean): Harm[] {
   const harms = harmIn(after).filter(({ how }) => !mayStop || how !== 'stopped');
   if (harms.length === 0) return [];

@@ -10,10 +10,10 @@ import type { PlacementVerdict, PlannedWrite } from './decide.ts';
 export const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
 
 /**
- * The pods that a scale-down should take: those on nodes that have left the pool. A ReplicaSet knows nothing of
- * that, and would rather delete its newest pods, so these are given a low deletion cost first.
+ * The pods that a scale-down should delete: those on nodes that have left the pool. A ReplicaSet would delete its
+ * newest pods instead, so these are first given a low deletion cost.
  */
-export function straysOf(
+export function podsOutsidePool(
   change: PlannedWrite,
   verdicts: readonly PlacementVerdict[],
   documents: readonly Document[],

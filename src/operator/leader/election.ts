@@ -5,8 +5,8 @@ import { hasStatus, messageOf } from '../../input/live/client.ts';
 import type { ApiObject, Client } from '../../input/live/client.ts';
 import { pathOf } from '../../input/live/resources.ts';
 import type { Logger } from '../log.ts';
-import { now } from './fence.ts';
-import type { Fence } from './fence.ts';
+import { now } from './write-deadline.ts';
+import type { WriteDeadline } from './write-deadline.ts';
 
 const LEASE_NAME = 'stowage-operator';
 const LEASES = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' };
@@ -22,7 +22,7 @@ type Lease = ApiObject<{
 export interface ElectionOptions {
   client: Client;
   log: Logger;
-  fence: Fence;
+  writeDeadline: WriteDeadline;
   namespace: string;
   leaseSeconds: number;
   onChange: (leading: boolean) => void;
@@ -52,24 +52,24 @@ export class Election {
     this.#retryMs = Math.min(2000, options.leaseSeconds * 200);
   }
 
-  /** Campaigns and renews until the signal, then shuts the fence. */
+  /** Acquires and renews the Lease until the signal aborts, and then forbids further writes. */
   async run(signal: AbortSignal): Promise<void> {
-    const { fence, log, leaseSeconds, namespace } = this.#options;
+    const { writeDeadline, log, leaseSeconds, namespace } = this.#options;
     while (!signal.aborted) {
       const started = now();
       try {
-        if (await this.#claim()) fence.openUntil(started + (leaseSeconds * 2000) / 3);
-        else fence.close();
+        if (await this.#claim()) writeDeadline.extendTo(started + (leaseSeconds * 2000) / 3);
+        else writeDeadline.close();
       } catch (error) {
         // A conflict only means that another replica was quicker.
         if (!hasStatus(error, 409)) log.warn({ namespace, error: messageOf(error) }, 'cannot reach the Lease');
       }
-      this.#report(fence.remainingMs > 0);
+      this.#report(writeDeadline.remainingMs > 0);
       const untilExpiry = this.#seen.expires - now();
       const wait = untilExpiry > 0 ? Math.min(this.#retryMs, untilExpiry + 1) : this.#retryMs;
       await sleep(wait, undefined, { signal }).catch(() => {});
     }
-    fence.close();
+    writeDeadline.close();
   }
 
   /** Lets a standby take over at once. Call it only when no write is under way. */

@@ -11,7 +11,9 @@ export class Metrics {
   readonly #lists = new Counter(
     this.#about('lists_total', 'Full lists: the first, then one for each expired watch.', 'resource'),
   );
-  readonly #ready = new Gauge(this.#about('placement_ready', 'Whether a Placement is true.', 'placement', 'reason'));
+  readonly #ready = new Gauge(
+    this.#about('placement_ready', 'Whether a Placement is fully applied.', 'placement', 'reason'),
+  );
   readonly #findings = new Gauge(this.#about('findings', 'Findings of the last periodic check.', 'rule', 'severity'));
   readonly #checked = new Gauge(
     this.#about(

@@ -30,7 +30,7 @@ function reply(response: ServerResponse, status: number, body: string, type = 't
   response.writeHead(status, { 'content-type': type, 'content-length': Buffer.byteLength(body) }).end(body);
 }
 
-/** Gives the port, which matters when 0 was asked for. */
+/** Returns the port, which the system chooses if 0 was asked for. */
 export async function listen(server: Server, address: Address): Promise<number> {
   await once(server.listen(address), 'listening');
   return (server.address() as AddressInfo).port;
@@ -50,7 +50,7 @@ export function healthServer(metrics: Metrics, isReady: () => boolean): Server {
   });
 }
 
-/** Undefined if the body is too long, or not JSON. */
+/** Passes on the parsed body, or undefined if it is too long or not JSON. */
 function readJson(request: IncomingMessage, then: (body: unknown) => void): void {
   const chunks: Buffer[] = [];
   let bytes = 0;

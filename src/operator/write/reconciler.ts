@@ -6,18 +6,18 @@ import { sameValue } from '../../model/patch.ts';
 import { listOf } from '../../model/words.ts';
 import { decide } from '../decide/decide.ts';
 import type { PlacementVerdict, PlannedWrite } from '../decide/decide.ts';
-import { straysOf } from '../decide/scale-down.ts';
-import { now } from '../leader/fence.ts';
+import { podsOutsidePool } from '../decide/scale-down.ts';
+import { now } from '../leader/write-deadline.ts';
 import type { Logger } from '../log.ts';
-import type { FeedEntry } from '../watch/feed.ts';
-import { Contests } from './reverts.ts';
+import type { InformerEntry } from '../watch/informer.ts';
+import { RevertDetector } from './reverts.ts';
 import { isEstablished, readyOf, statusOf } from './status.ts';
 import type { Problem, Reason, StoredPlacement } from './status.ts';
 import { mergePatch, Stale } from './writer.ts';
 import type { Writer } from './writer.ts';
 
 export interface PassResult {
-  /** `stale` and `failed` want another pass soon, and `held` one now and then. */
+  /** After `stale` or `failed` another pass runs soon. After `held`, passes run periodically. */
   outcome: 'done' | 'held' | 'stale' | 'failed';
   /** The kind of each object that was changed. */
   written: string[];
@@ -49,14 +49,14 @@ export class Reconciler {
   /** Absent in a dry run. */
   readonly #writer: Writer | undefined;
   readonly #log: Logger;
-  readonly #contests = new Contests();
+  readonly #reverts = new RevertDetector();
   #reported = new Set<string>();
 
   constructor(writer: Writer | undefined, log: Logger) {
     [this.#writer, this.#log] = [writer, log];
   }
 
-  async pass(documents: readonly Document[], entries: readonly FeedEntry[]): Promise<PassResult> {
+  async pass(documents: readonly Document[], entries: readonly InformerEntry[]): Promise<PassResult> {
     const pass = new Pass();
     const placements = entries.map(({ whole }) => whole as StoredPlacement);
     for (const { fault } of entries) if (fault) pass.note([fault.object.name], 'Invalid', fault.problem);
@@ -70,7 +70,7 @@ export class Reconciler {
     }
     const writer = this.#writer;
     if (writer) {
-      await this.#write(writer, pass, changes, (change) => straysOf(change, verdicts, documents));
+      await this.#write(writer, pass, changes, (change) => podsOutsidePool(change, verdicts, documents));
       for (const placement of placements) await this.#publish(writer, pass, placement, verdicts);
     } else this.#report(pass, changes);
     return {
@@ -84,18 +84,18 @@ export class Reconciler {
     writer: Writer,
     pass: Pass,
     changes: readonly PlannedWrite[],
-    strays: (change: PlannedWrite) => Document['object'][],
+    outsidePool: (change: PlannedWrite) => Document['object'][],
   ): Promise<void> {
     const write = async (change: PlannedWrite): Promise<void> => {
       const [object, { placements }] = [nameOf(change), change];
-      if (this.#contests.isContested(change, now())) {
+      if (this.#reverts.isContested(change, now())) {
         const advice = 'Make that controller ignore these fields, or give it the output of stowage render';
         pass.note(placements, 'Contested', `Something keeps undoing the change to ${object}. ${advice}`);
       } else {
         try {
-          for (const pod of strays(change)) await writer.markStray(pod);
+          for (const pod of outsidePool(change)) await writer.lowerDeletionCost(pod);
           await writer.change(change);
-          this.#contests.wrote(change, now());
+          this.#reverts.wrote(change, now());
           this.#log.info({ object, placements }, 'changed an object');
           pass.written.push(change);
           return;
@@ -129,7 +129,7 @@ export class Reconciler {
       await writer.event(placement, { type: 'Normal', reason: 'Applied', message: `Changed ${listOf(changed, 8)}.` });
     }
     const problems = (pass.problems.get(name) ?? []).toSorted((a, b) => compareText(a.message, b.message));
-    // It is neither true yet nor in trouble: the next pass will tell.
+    // The Placement is not fully applied, but nothing has failed, so its status waits for the next pass.
     if (pass.interrupted.has(name) && problems.length === 0) return;
     const verdict = verdicts.find((each) => each.name === name);
     const status = statusOf(placement, verdict, problems, new Date());
@@ -142,11 +142,11 @@ export class Reconciler {
     }
     const { reason, message } = status.conditions[0];
     if (reason === 'Applied' || message === readyOf(placement)?.message) return;
-    this.#log.warn({ placement: name, reason, detail: message }, 'a Placement is not true');
+    this.#log.warn({ placement: name, reason, detail: message }, 'a Placement is not applied');
     await writer.event(placement, { type: 'Warning', reason, message });
   }
 
-  /** Whether it is a real failure. */
+  /** Records a write that did not happen. It returns false if the decision was merely stale. */
   #fail(pass: Pass, error: unknown, object: string): boolean {
     if (error instanceof Stale) pass.stale = true;
     else {

@@ -6,10 +6,12 @@ import type { PlannedWrite } from '../decide/decide.ts';
 /** The same write this often, each within `WINDOW_MS` of the last, means that someone keeps undoing it. */
 const MOST_WRITES = 3;
 const WINDOW_MS = 10 * 60_000;
-const TRUCE_MS = 60 * 60_000;
+const PAUSE_MS = 60 * 60_000;
 
-/** Notices another controller undoing a change, and gives way: each round of such a fight would roll the pods. */
-export class Contests {
+/**
+ * Notices when another controller keeps undoing a change, and pauses that change, because each repeat rolls the pods.
+ */
+export class RevertDetector {
   readonly #last = new Map<string, { next: Addition[]; writes: number; until: number }>();
 
   isContested(change: PlannedWrite, now: number): boolean {
@@ -19,7 +21,7 @@ export class Contests {
   wrote(change: PlannedWrite, now: number): void {
     const writes = this.#repeats(change, now) + 1;
     for (const [key, { until }] of this.#last) if (until < now) this.#last.delete(key);
-    const until = now + (writes >= MOST_WRITES ? TRUCE_MS : WINDOW_MS);
+    const until = now + (writes >= MOST_WRITES ? PAUSE_MS : WINDOW_MS);
     this.#last.set(keyOf(change), { next: change.next, writes, until });
   }
 

@@ -24,7 +24,7 @@ export const STATUS_SCHEMA = {
       { type: 'object', properties: { kind: string, namespace: string, name: string } },
       'The workloads that it selects, or the objects that own them.',
     ),
-    warnings: listed(string, 'What it leaves undone.'),
+    warnings: listed(string, 'What the Placement could not do.'),
     conditions: {
       type: 'array',
       description: 'Ready, with the reason Applied, HeldBack, Invalid, Contested or WriteFailed.',

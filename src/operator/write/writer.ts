@@ -10,11 +10,11 @@ import { sameValue } from '../../model/patch.ts';
 import { recordOf, rewrite } from '../decide/additions.ts';
 import type { PlannedWrite } from '../decide/decide.ts';
 import { DELETION_COST } from '../decide/scale-down.ts';
-import type { Fence } from '../leader/fence.ts';
+import type { WriteDeadline } from '../leader/write-deadline.ts';
 import type { Logger } from '../log.ts';
-import type { Mirror } from '../watch/mirror.ts';
+import type { ClusterCache } from '../watch/cluster-cache.ts';
 
-/** The decision rests on something that has changed since, so it must be made again. Nothing is wrong. */
+/** The object has changed since the decision was made, so it must be made again. This is not a failure. */
 export class Stale extends Error {}
 
 export interface Notice {
@@ -25,7 +25,7 @@ export interface Notice {
 
 const ATTEMPTS = 4;
 
-/** The JSON merge patch between two values. Lists go whole, which is safe only under a resourceVersion. */
+/** The JSON merge patch between two values. It replaces whole lists, which is safe only with a resourceVersion. */
 export function mergePatch(before: unknown, after: unknown): unknown {
   if (!isRecord(before) || !isRecord(after)) return after ?? null;
   const changed = unique([...Object.keys(before), ...Object.keys(after)]).filter(
@@ -34,31 +34,31 @@ export function mergePatch(before: unknown, after: unknown): unknown {
   return Object.fromEntries(changed.map((key) => [key, mergePatch(before[key], after[key])]));
 }
 
-function gist(object: KubeObject): unknown {
+function comparedFields(object: KubeObject): unknown {
   const { uid, labels } = object.metadata;
   return { uid, labels, spec: object.spec, record: recordOf(object) };
 }
 
-/** Every write that the operator makes, other than to its Lease. None starts or lasts beyond the fence. */
+/** Makes every write of the operator, other than to its Lease. No request starts or runs past the write deadline. */
 export class Writer {
   readonly #client: Client;
-  readonly #mirror: Mirror;
-  readonly #fence: Fence;
+  readonly #cache: ClusterCache;
+  readonly #writeDeadline: WriteDeadline;
   readonly #log: Logger;
 
-  constructor(client: Client, mirror: Mirror, fence: Fence, log: Logger) {
-    [this.#client, this.#mirror, this.#fence, this.#log] = [client, mirror, fence, log];
+  constructor(client: Client, cache: ClusterCache, writeDeadline: WriteDeadline, log: Logger) {
+    [this.#client, this.#cache, this.#writeDeadline, this.#log] = [client, cache, writeDeadline, log];
   }
 
-  /** The mirror holds pruned objects, so the change is made again on the whole one, fresh from the server. */
-  async change({ document: { object }, held, next }: PlannedWrite): Promise<void> {
+  /** The cache holds pruned objects, so the change is made again on the whole object, fresh from the server. */
+  async change({ document: { object }, applied, next }: PlannedWrite): Promise<void> {
     const path = this.#pathOf(object);
     for (let attempt = 1; ; attempt++) {
       try {
         const whole = await this.#client.get<ApiObject>(path, this.#deadline());
         const pruned = decodeStored(whole).document?.object;
-        if (!pruned || !sameValue(gist(pruned), gist(object))) throw new Stale();
-        const patch = mergePatch(whole, rewrite(whole, held, next)) as Partial<ApiObject>;
+        if (!pruned || !sameValue(comparedFields(pruned), comparedFields(object))) throw new Stale();
+        const patch = mergePatch(whole, rewrite(whole, applied, next)) as Partial<ApiObject>;
         const { resourceVersion } = whole.metadata;
         return await this.#send('PATCH', path, { ...patch, metadata: { ...patch.metadata, resourceVersion } });
       } catch (error) {
@@ -69,8 +69,8 @@ export class Writer {
     }
   }
 
-  /** The scale-down goes ahead without it, if need be. */
-  async markStray(pod: KubeObject): Promise<void> {
+  /** Makes a scale-down delete this pod first. If the write fails, the scale-down still goes ahead. */
+  async lowerDeletionCost(pod: KubeObject): Promise<void> {
     const metadata = { uid: pod.metadata.uid, annotations: { [DELETION_COST]: '-1000' } };
     await this.#tryTo('mark a pod outside its pool', this.#send('PATCH', this.#pathOf(pod), { metadata }));
   }
@@ -110,11 +110,11 @@ export class Writer {
   }
 
   #pathOf(object: KubeObject): string {
-    return pathOf(this.#mirror.resourceOf(object), object.metadata);
+    return pathOf(this.#cache.resourceOf(object), object.metadata);
   }
 
   #deadline(): AbortSignal {
-    const { remainingMs } = this.#fence;
+    const { remainingMs } = this.#writeDeadline;
     if (remainingMs === 0) throw new Stale();
     return AbortSignal.timeout(remainingMs);
   }

@@ -1,6 +1,6 @@
 import yaml from 'js-yaml';
 
-/** JSON leaves these raw, and a terminal would act on them. */
+/** JSON does not escape these control characters, and a terminal would act on them. */
 const UNESCAPED = /[\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 
 function escaped(text: string): string {

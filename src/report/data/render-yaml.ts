@@ -1,7 +1,7 @@
 import yaml from 'js-yaml';
 import { plainScalar } from '../../input/parse/yaml-scalars.ts';
 
-/** The writer quotes any string that a type of its schema would claim. This one claims all that kubectl would. */
+/** js-yaml quotes a string that its schema would read as another type. This type matches all that kubectl would. */
 const NOT_A_STRING = new yaml.Type('!kubectl', {
   kind: 'scalar',
   resolve: (text: string) => plainScalar(text) !== text,

@@ -17,19 +17,19 @@ import type { Tone } from './words.ts';
 export type ProvedFixes = ReadonlyMap<string, Fix>;
 
 export const SEVERITY_TONES: Record<Severity, Tone> = { error: 'bad', warning: 'warn', note: 'info' };
-const HEDGES = { always: undefined, sometimes: 'in some runs', unknown: 'seen, not proved' };
+const CERTAINTY_LABELS = { always: undefined, sometimes: 'in some runs', unknown: 'seen, not proved' };
 const MOST = { perRule: 200, open: 20 };
 
 function findingItem(finding: Finding, fix: Fix | undefined): Markup {
   const { object, certainty, message, remedy, nodes, source } = finding;
-  const hedge = HEDGES[certainty];
+  const certaintyLabel = CERTAINTY_LABELS[certainty];
   const sentences = (parts: readonly string[]): string => parts.map((part) => `${part.replace(/\.$/, '')}.`).join(' ');
   const tradeOffs = fix && fix.tradeOffs.length > 0 && markup`<br><b>Trade-off</b> ${sentences(fix.tradeOffs)}`;
-  const mend = fix
+  const advice = fix
     ? markup`<p class="fix"><b>Proved fix</b> ${sentences(fix.steps)} <code>stowage fix</code> gives the edit.${tradeOffs}</p>`
     : markup`<p class="fix"><b>Fix</b> ${remedy}</p>`;
   return markup`<li><h4>${objectName(object)}
-    ${hedge && markup` <small>${hedge}</small>`}</h4><p>${message}</p>${mend}
+    ${certaintyLabel && markup` <small>${certaintyLabel}</small>`}</h4><p>${message}</p>${advice}
     <p class="key">${nodes.length > 1 && `Nodes: ${listOf(nodes, 5)} · `}${source.file}${source.line > 0 && `:${source.line}`}</p></li>`;
 }
 

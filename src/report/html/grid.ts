@@ -1,3 +1,4 @@
+// The table of the HTML report that shows what each drain and loss does to each workload.
 import type { Picture } from '../../commands/picture.ts';
 import { IMPACTS } from '../../commands/picture-failure.ts';
 import type { Impact, PlayedFailure } from '../../commands/picture-failure.ts';
@@ -9,7 +10,7 @@ import { markup } from './markup.ts';
 import type { Content, Markup } from './markup.ts';
 import { idOf, IMPACT_MARKS, nameOf, shortName, sign, titleOf } from './words.ts';
 
-/** One failure, or the worst of a pool's. */
+/** A column shows one drain or loss, or the worst among those of a pool's nodes. */
 interface Column {
   group: string;
   label: string;
@@ -49,7 +50,7 @@ function rowsOf(columns: readonly Column[]): [Workload, Row][] {
       if (rank(impact) < rank(row.get(column)?.impact)) row.set(column, { impact, failure });
     }
   }
-  // Where etcd stops, all that is touched stays down, which sets no workload apart.
+  // When etcd loses its quorum every affected workload stays down, so those failures do not count in the order.
   const harm = ([{ replicas }, row]: [Workload, Row]): number => {
     const own = [...row.values()].filter(({ failure }) => failure.quorum.holds);
     return Math.min(
@@ -86,8 +87,8 @@ export function grid(picture: Picture): Content {
     return markup`<span>${sign(tone, glyph)}${words}</span>`;
   });
   const all = rows.length > ROWS.most ? `the ${ROWS.most} worst of ${rows.length}` : `all ${rows.length}`;
-  return markup`<section id="workloads"><h2>Workloads against failures</h2>
-    <p class="legend">${key}<span>Blank: not touched</span></p><div class="scroll"><table data-arrows>
+  return markup`<section id="workloads"><h2>Effect of each failure on each workload</h2>
+    <p class="legend">${key}<span>Blank: not affected</span></p><div class="scroll"><table data-arrows>
     <thead><tr><th rowspan="2" scope="col">Workload, worst first</th>
     ${groups.map(([group, { length }]) => markup`<th class="edge" scope="colgroup" colspan="${length}">${group}</th>`)}</tr>
     <tr>${columns.map((column) => markup`<th scope="col" class="${firsts.has(column) ? 'label edge' : 'label'}"><span>${column.label}</span></th>`)}</tr>

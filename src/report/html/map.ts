@@ -1,3 +1,4 @@
+// Draws the cluster: its zones, their nodes and the pods on each.
 import type { Box, Picture, Zone } from '../../commands/picture.ts';
 import { isMovable } from '../../commands/picture-failure.ts';
 import type { PlayedFailure } from '../../commands/picture-failure.ts';
@@ -48,7 +49,7 @@ export function chip(label: string | undefined, attributes?: Markup): Markup {
 
 function podsOf({ node }: Box, scale: Scale, { owns }: Platform): Content {
   const workloadOf = (pod: Pod): Workload => pod.template.workload;
-  // The user's own come first, and then the replicated, as those are what a reader looks for.
+  // The user's pods come before the platform's, and replicated ones first, as those are what a reader looks for.
   const rank = (pod: Pod): number => 2 * Number(owns(workloadOf(pod))) + Number(workloadOf(pod).replicas <= 1);
   const pods = node.pods.toSorted((a, b) => rank(a) - rank(b) || compareText(a.name, b.name));
   const labels = scale === 'named' ? MOST_LABELS : 0;
@@ -57,14 +58,14 @@ function podsOf({ node }: Box, scale: Scale, { owns }: Platform): Content {
       isNamed ? nameOf(workloadOf(pod)).replace(`-${node.name}`, '') : undefined,
       markup` id="pod-${pod.id}" title="${podName(pod)}"`,
     );
-  const hasCapacity = pods.length <= (pods.some(isMovable) ? labels / 2 : labels);
-  const fixed = pods.filter((pod) => !isMovable(pod)).map((pod) => draw(pod, hasCapacity));
+  const namesFit = pods.length <= (pods.some(isMovable) ? labels / 2 : labels);
+  const fixed = pods.filter((pod) => !isMovable(pod)).map((pod) => draw(pod, namesFit));
   const movable = pods.filter(isMovable).map((pod, at) => draw(pod, at < labels));
   return markup`<span class="pods">${movable}<span class="arrivals"></span></span>
     ${fixed.length > 0 && markup`<span class="fixed"><span>${fixed.length} tied to the node</span>${fixed}</span>`}`;
 }
 
-function outlook(label: string, failure: PlayedFailure | undefined): Content {
+function verdictSign(label: string, failure: PlayedFailure | undefined): Content {
   return failure && markup`<span>${sign(verdictOf(failure).tone)}${label}</span>`;
 }
 
@@ -73,8 +74,8 @@ function describe(box: Box): string {
   const { node, pool, pods, cpu, memory, drain, loss } = box;
   const fullness = [cpu !== undefined && `cpu ${percent(cpu)}`, memory !== undefined && `memory ${percent(memory)}`];
   const name = box.nodes.length > 1 ? count(box.nodes.length, 'node') : node.name;
-  const problems = [pool, ...statesOf(box), count(pods, 'pod'), ...fullness].filter(Boolean).join(', ');
-  return `${name}: ${problems}.${drain ? ` Drain: ${verdictOf(drain).words}.` : ''} Loss: ${verdictOf(loss).words}.`;
+  const details = [pool, ...statesOf(box), count(pods, 'pod'), ...fullness].filter(Boolean).join(', ');
+  return `${name}: ${details}.${drain ? ` Drain: ${verdictOf(drain).words}.` : ''} Loss: ${verdictOf(loss).words}.`;
 }
 
 function boxButton(box: Box, scale: Scale, content: Content): Markup {
@@ -96,7 +97,7 @@ function card(box: Box, scale: Scale, platform: Platform): Markup {
       <span class="tags">${tags.map((tag, at) => markup`<span class="${at === 0 ? 'role' : 'state'}">${tag}</span>`)}
       ${taintsOf([box]).map((taint) => markup`<span class="taint" title="Taint">⊘ ${taint}</span>`)}</span>
       ${gauge('CPU', box.cpu)}${gauge('Memory', box.memory)}${!pooled && podsOf(box, scale, platform)}
-      <span class="outlook">${outlook('drain', box.drain)}${outlook('loss', box.loss)}</span>`,
+      <span class="outlook">${verdictSign('drain', box.drain)}${verdictSign('loss', box.loss)}</span>`,
   );
 }
 
@@ -127,7 +128,7 @@ function zoneSection({ name, boxes, loss }: Zone, scale: Scale, { platform, zone
   )}`;
   const title = markup`<b>${name === undefined ? (zones.length === 1 ? 'Nodes' : 'No zone') : zoneName(name)}</b><span>${size}</span>`;
   const head = loss
-    ? markup`<button class="head" aria-pressed="false" data-show="${idOf(loss)}">${title}${outlook('loss', loss)}</button>`
+    ? markup`<button class="head" aria-pressed="false" data-show="${idOf(loss)}">${title}${verdictSign('loss', loss)}</button>`
     : markup`<div class="head">${title}</div>`;
   const body =
     scale === 'tiles'
@@ -140,9 +141,9 @@ const KEYS: Record<Scale, string> = {
   named: 'Each label or square is a pod. Bars show requests against what is allocatable.',
   squares: 'Each square is a pod. Bars show requests against what is allocatable.',
   tiles:
-    'Each tile is a node, filled as far as its CPU or memory is requested. A sign marks one whose drain or loss does harm, and ⊘ one that is cordoned or down.',
+    'Each tile is a node, filled as far as its CPU or memory is requested. A sign marks a node whose drain or loss causes a problem, and ⊘ one that is cordoned or down.',
   pools:
-    'Each card is a pool in one zone. One of its nodes stands for it in drains and losses: one that cannot drain, or else the busiest.',
+    'Each card is a pool in one zone. Drains and losses are simulated for one of its nodes: one that cannot be drained, or else the busiest.',
 };
 
 export function clusterMap(picture: Picture): Markup {

@@ -16,7 +16,7 @@ import { SCRIPT } from './script.ts';
 import { STYLE } from './style.ts';
 import { sign } from './words.ts';
 
-/** Each proof is another check, so a larger cluster gets fewer, and the largest get none. */
+/** Proving a fix takes another check, so a larger cluster gets fewer proved fixes, and the largest get none. */
 const PROOFS = { most: 16, podsInAll: 10_000 };
 
 function provedFixes(input: Input, options: CheckOptions, { summary }: Report): ProvedFixes {
@@ -60,7 +60,7 @@ export function reportHtml(input: Input, options: CheckOptions, report: Report):
   const drawn = picture(input, options);
   const fixes = provedFixes(input, options, report);
   const title = heading(drawn, report);
-  const phase =
+  const overview =
     drawn.zones.length > 0
       ? markup`<section class="stage" aria-label="The cluster">${clusterMap(drawn)}${panel(drawn)}</section>`
       : markup`<p>The input has no nodes, so there is no cluster to draw. Add a dump, or a shape with --topology.</p>`;
@@ -68,7 +68,7 @@ export function reportHtml(input: Input, options: CheckOptions, report: Report):
     <meta http-equiv="Content-Security-Policy" content="${policy()}">
     <meta name="viewport" content="width=device-width, initial-scale=1"><title>Stowage: ${title}</title>
     <style>${new Markup(STYLE)}</style></head><body>${header(title, report)}
-    <main>${phase}${grid(drawn)}${findingsSection(report, fixes)}${limitsSection(report)}</main>
+    <main>${overview}${grid(drawn)}${findingsSection(report, fixes)}${limitsSection(report)}</main>
     <script>${new Markup(SCRIPT)}</script></body></html>`;
   return `${page.source}\n`;
 }

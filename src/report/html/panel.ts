@@ -1,3 +1,4 @@
+// The side panel of the HTML report, which describes the chosen drain or loss.
 import type { Picture } from '../../commands/picture.ts';
 import type { Effect, PlayedFailure } from '../../commands/picture-failure.ts';
 import { groupBy, memo, sum } from '../../model/collections.ts';
@@ -14,14 +15,14 @@ const MOST_HARMFUL = 6;
 const MOST_OPEN = 6;
 const MOST_ARRIVALS_NAMED = 8;
 
-function fateOf({ kept, moved, stranded, blocked, landed, reason, afterSeconds }: Effect): string {
+function describeEffect({ kept, moved, stranded, blocked, landed, reason, afterSeconds }: Effect): string {
   const targets = [...landed].map(([{ name }, pods]) => `${shortName(name)}${pods > 1 ? ` ×${pods}` : ''}`);
   const when = afterSeconds === undefined ? '' : ` after ${duration(afterSeconds)}`;
   const parts = [
-    kept > 0 && `${kept} untouched`,
+    kept > 0 && `${kept} unaffected`,
     moved.length > 0 && (targets.length > 0 ? `${moved.length} → ${listOf(targets)}${when}` : `${moved.length} lost`),
-    stranded.length > 0 && `${stranded.length} stranded`,
-    blocked.length > 0 && `${blocked.length} cannot leave`,
+    stranded.length > 0 && `${stranded.length} left Pending`,
+    blocked.length > 0 && `${blocked.length} cannot be evicted`,
   ];
   return `${parts.filter(Boolean).join(', ')}${reason ? `: ${reason}` : ''}`;
 }
@@ -31,7 +32,7 @@ function effectList({ effects }: PlayedFailure): Content {
     const { sign: glyph, words, tone } = IMPACT_MARKS[impact];
     const items = alike.slice(0, MOST_EFFECTS).map((effect) => {
       const { workload } = effect;
-      return markup`<li><b>${nameOf(workload)}</b> <small>${workload.ref.namespace}</small><p>${fateOf(effect)}</p></li>`;
+      return markup`<li><b>${nameOf(workload)}</b> <small>${workload.ref.namespace}</small><p>${describeEffect(effect)}</p></li>`;
     });
     const more = alike.length > items.length && markup`<li>and ${alike.length - items.length} more</li>`;
     const open = (alike.length <= MOST_OPEN || tone === 'bad') && markup` open`;
@@ -74,20 +75,20 @@ function overlay({ action, nodes, effects, isZone }: PlayedFailure, scale: Scale
   return markup`<div hidden data-marks="${marks.join(' ')}">${chips}</div>`;
 }
 
-function failureTemplate(failure: PlayedFailure, scale: Scale, twins: readonly PlayedFailure[]): Markup {
+function failureTemplate(failure: PlayedFailure, scale: Scale, alternatives: readonly PlayedFailure[]): Markup {
   const { tone, words } = verdictOf(failure);
   const total = (fate: 'moved' | 'stranded' | 'blocked'): number =>
     sum(failure.effects, (effect) => effect[fate].length);
   const figures = failure.played
     ? [
         [total('moved'), 'move'],
-        [total('stranded'), 'stranded'],
-        ...(failure.action === 'drain' ? [[total('blocked'), 'cannot leave']] : []),
+        [total('stranded'), 'left Pending'],
+        ...(failure.action === 'drain' ? [[total('blocked'), 'cannot be evicted']] : []),
       ]
-    : [[total('moved'), 'lost; too many to place here']];
-  const tabs = twins.map(
-    (twin) =>
-      markup`<button data-show="${idOf(twin)}" aria-pressed="${String(twin === failure)}">${twin.action === 'drain' ? 'Drain' : 'Lose'}</button>`,
+    : [[total('moved'), 'lost; too many for this page to simulate their replacement']];
+  const tabs = alternatives.map(
+    (alternative) =>
+      markup`<button data-show="${idOf(alternative)}" aria-pressed="${String(alternative === failure)}">${alternative.action === 'drain' ? 'Drain' : 'Lose'}</button>`,
   );
   return markup`<template id="${idOf(failure)}"><div class="tabs">${tabs}<button data-show="overview">Overview</button></div>
     <h3>${titleOf(failure)}</h3><p class="verdict ${tone}">${sign(tone)}${words}</p>${quorumLine(failure)}
@@ -125,7 +126,7 @@ function overview(failures: readonly PlayedFailure[]): Markup {
       failures.filter(({ isZone }) => isZone),
     )}
     ${buttons.length > 0 && markup`<h4>Look first at</h4>${buttons}`}
-    <p class="key">Choose a node or a zone to see what its drain or loss does. Each is one run; the findings cover the others.</p>`;
+    <p class="key">Choose a node or a zone to see what its drain or loss does. Each shows one possible run; the findings cover the other runs.</p>`;
 }
 
 /** The side panel, and a template of it for each failure. */
@@ -135,8 +136,8 @@ export function panel(picture: Picture): Markup {
   const templates = picture.zones.map(({ loss, boxes }) => [
     loss && failureTemplate(loss, scale, []),
     boxes.map((box) => {
-      const twins = box.drain ? [box.drain, box.loss] : [box.loss];
-      return twins.map((failure) => failureTemplate(failure, scale, twins));
+      const alternatives = box.drain ? [box.drain, box.loss] : [box.loss];
+      return alternatives.map((failure) => failureTemplate(failure, scale, alternatives));
     }),
   ]);
   return markup`<aside id="panel" tabindex="-1" aria-live="polite" aria-label="What happens">${summary}</aside>

@@ -1,7 +1,9 @@
 // The page's script. These functions are written into the page as they stand, so they use nothing from outside this
 // file, and name no inner function, which some compilers would wrap in a helper of their own.
 
-/** The little of the DOM that is used. The `dom` library would make `Node` and `Document` global in every file. */
+/**
+ * The parts of the DOM that the script uses. The `dom` library would make `Node` and `Document` global in every file.
+ */
 interface Element {
   id: string;
   tabIndex: number;
@@ -85,7 +87,7 @@ function onPageClick({ target }: PageEvent): void {
   if (!button) return;
   const panel = document.getElementById('panel')!;
   const wasInPanel = panel.contains(button);
-  // Going from node to node keeps to drains, or to losses.
+  // When the reader moves to another node, the panel goes on showing drains if it was showing one.
   const drain = panel.dataset['showing']?.startsWith('drain') ? button.dataset['drain'] : undefined;
   showFailure(drain ?? button.dataset['show']!);
   if (wasInPanel) (panel.querySelector('[aria-pressed="true"]') ?? panel).focus();

@@ -1,3 +1,4 @@
+// The labels, signs and one-line verdicts that the parts of the HTML report share.
 import type { Picture } from '../../commands/picture.ts';
 import type { Effect, Impact, PlayedFailure } from '../../commands/picture-failure.ts';
 import type { Workload } from '../../model/pod.ts';
@@ -7,7 +8,7 @@ import type { Markup } from './markup.ts';
 
 export type Tone = 'bad' | 'warn' | 'info' | 'good';
 
-/** Each has a sign and words of its own, so that nothing is told by colour alone. */
+/** Each impact has its own sign and label, so that nothing is conveyed by colour alone. */
 export const IMPACT_MARKS: Record<Impact, { sign: string; words: string; tone: Tone }> = {
   blocks: { sign: '■', words: 'Blocks the drain', tone: 'bad' },
   down: { sign: '✕', words: 'Stays down', tone: 'bad' },
@@ -44,22 +45,22 @@ export function failuresOf({ zones }: Picture): PlayedFailure[] {
   return all.filter((failure) => failure !== undefined);
 }
 
-/** A single replica is expected to pause when its node goes. */
+/** A workload with one replica is expected to be down for a while when its node is drained or lost. */
 function isOutage({ impact, workload }: Effect): boolean {
   return impact === 'gap' && workload.replicas > 1;
 }
 
 export function verdictOf({ action, quorum, effects, played }: PlayedFailure): { tone: Tone; words: string } {
-  const having = (wanted: Impact): number => effects.filter(({ impact }) => impact === wanted).length;
+  const countOf = (wanted: Impact): number => effects.filter(({ impact }) => impact === wanted).length;
 
   const outages = effects.filter(isOutage).length;
   if (action === 'lose' && !quorum.holds) return { tone: 'bad', words: 'The control plane stops' };
-  if (having('blocks') > 0) return { tone: 'bad', words: 'The drain never ends' };
-  if (having('down') > 0)
-    return { tone: 'bad', words: `${count(having('down'), 'workload stays', 'workloads stay')} down` };
+  if (countOf('blocks') > 0) return { tone: 'bad', words: 'The drain never ends' };
+  if (countOf('down') > 0)
+    return { tone: 'bad', words: `${count(countOf('down'), 'workload stays', 'workloads stay')} down` };
   if (outages > 0)
     return { tone: 'warn', words: `${count(outages, 'workload loses', 'workloads lose')} every replica` };
-  if (having('degraded') > 0) return { tone: 'good', words: 'The other replicas keep serving' };
+  if (countOf('degraded') > 0) return { tone: 'good', words: 'The other replicas keep serving' };
   if (!played) return { tone: 'good', words: 'Every replicated workload keeps a pod' };
   return { tone: 'good', words: effects.length > 0 ? 'Every pod finds a node' : 'Nothing has to move' };
 }

@@ -24,7 +24,7 @@ function section(heading: string, objects: readonly ObjectRef[], style: TextStyl
   return [`  ${heading} (${objects.length})`, ...namespaces];
 }
 
-/** What runs on the arbiter and what does not, against a full control-plane node. */
+/** Lists what runs on the arbiter, and what runs on a full control-plane node but not on the arbiter. */
 export function arbiterLines({ arbiter }: Plan, style: TextStyle): string[] {
   if (!arbiter) return [];
   const runs = Object.entries(HEADINGS).flatMap(([standing, heading]) => {
@@ -35,6 +35,6 @@ export function arbiterLines({ arbiter }: Plan, style: TextStyle): string[] {
     '',
     style.colors.bold(safe(`The arbiter: ${listOf(arbiter.nodes)}`)),
     ...runs,
-    ...section('Does not run, though a master does', arbiter.leavesOut, style),
+    ...section('Does not run here, but does on the other control-plane nodes', arbiter.leavesOut, style),
   ];
 }

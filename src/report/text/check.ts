@@ -6,7 +6,7 @@ import { joinLines, wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
 import { gistOfGap } from './wording.ts';
 
-/** One line. A partial input never gets a plain all-clear. */
+/** The report's first line. A partial input never gets a plain all-clear. */
 export function verdict({ summary, coverage, baselined }: Report): string {
   const { errors, warnings, nodes, workloads, pods } = summary;
   const age = baselined === undefined ? '' : 'new ';
@@ -14,14 +14,14 @@ export function verdict({ summary, coverage, baselined }: Report): string {
     errors + warnings === 0
       ? `No ${age}errors or warnings`
       : `${count(errors, `${age}error`)} and ${count(warnings, `${age}warning`)}`;
-  const judged = `${found} in ${count(nodes, 'node')}, ${count(workloads, 'workload')} and ${count(pods, 'pod')}.`;
+  const result = `${found} in ${count(nodes, 'node')}, ${count(workloads, 'workload')} and ${count(pods, 'pod')}.`;
   const [gap] = coverage.gaps;
-  if (gap === undefined) return judged;
+  if (gap === undefined) return result;
   const others = coverage.gaps.length > 1 ? ` (and ${count(coverage.gaps.length - 1, 'more gap')})` : '';
-  return `${judged} Partial check${others}: ${gistOfGap(gap)}`;
+  return `${result} Partial check${others}: ${gistOfGap(gap)}`;
 }
 
-/** `table` stands between the verdict and the findings. */
+/** `table` is printed between the verdict and the findings. */
 export function checkText(report: Report, style: TextStyle, table: readonly string[] = []): string {
   const { bold, red, yellow, green } = style.colors;
   const { summary, coverage, waived } = report;

@@ -10,14 +10,14 @@ import { objectName } from './wording.ts';
 
 const MOST_PER_RULE = 20;
 const MOST_STEPS = 12;
-const HEDGES = { always: '', sometimes: ' (in some runs)', unknown: ' (seen, not proved)' };
+const CERTAINTY_LABELS = { always: '', sometimes: ' (in some runs)', unknown: ' (seen, not proved)' };
 
 function findingLines(finding: Finding, ownRemedy: boolean, style: TextStyle): string[] {
   const { bold, dim } = style.colors;
   const { object, certainty, source, nodes, message, remedy, steps = [] } = finding;
 
   const place = source.line > 0 ? `${source.file}:${source.line}` : source.file;
-  const lines = [`  ${bold(safe(objectName(object)))}${HEDGES[certainty]}`, ...wrap(message, style, '    ')];
+  const lines = [`  ${bold(safe(objectName(object)))}${CERTAINTY_LABELS[certainty]}`, ...wrap(message, style, '    ')];
   if (nodes.length > 1) lines.push(...wrap(listOf(nodes, style.verbose ? Infinity : 5), style, '    Nodes: '));
   const own = steps.filter(({ pod }) => style.verbose || !pod || pod.startsWith(`${object.namespace}/${object.name}`));
   const shown = style.verbose
@@ -30,7 +30,7 @@ function findingLines(finding: Finding, ownRemedy: boolean, style: TextStyle): s
   return [...lines, dim(`    ${safe(place)}`)];
 }
 
-/** Worst first, grouped by rule. A remedy that a whole group shares is given once. */
+/** Lists the findings by rule, worst first. A remedy that a whole group shares is given once. */
 export function findingsLines(findings: readonly Finding[], style: TextStyle): string[] {
   const { bold, red, yellow, cyan } = style.colors;
   const shown = findings.filter(({ severity }) => style.verbose || severity !== 'note');

@@ -10,7 +10,7 @@ import { gistOfGap } from './wording.ts';
 
 const MOST_UNFIXED = 20;
 
-/** All prose is a comment, which both `git apply` and a shell pass over. */
+/** All prose is written as comments, which both `git apply` and a shell ignore. */
 function comment(text: string, style: TextStyle, indent = ''): string[] {
   return wrap(text, style, `# ${indent}`, `# ${indent}  `);
 }

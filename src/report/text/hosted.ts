@@ -8,8 +8,8 @@ import type { TextStyle } from './terminal.ts';
 export function hostedLines({ hostedControlPlanes }: Plan, style: TextStyle): string[] {
   if (hostedControlPlanes.length === 0) return [];
   const most = style.verbose ? Infinity : 4;
-  const stays = hostedControlPlanes.flatMap(({ namespace, nodes }) => nodes.map((node) => ({ namespace, node })));
-  const onNode = groupBy(stays, ({ node }) => node);
+  const placements = hostedControlPlanes.flatMap(({ namespace, nodes }) => nodes.map((node) => ({ namespace, node })));
+  const onNode = groupBy(placements, ({ node }) => node);
   const tenants = (node: string): string[] => onNode.get(node)!.map(({ namespace }) => namespace);
   const planes = hostedControlPlanes.map(({ namespace, nodes, pods, pending }) => [
     namespace,

@@ -58,7 +58,7 @@ function stepLines(plane: PlannedControlPlane, style: TextStyle): string[] {
       ? `${last ? 'Then it' : 'The next step'} waits until ${listOf(waitsFor)} ${waitsFor.length > 1 ? 'are' : 'is'} healthy or replaced.`
       : last
         ? `It ends with ${describeSpread(last)}.`
-        : 'No machine needs to come or go.';
+        : 'No machine needs to be added or removed.';
   return [...(last ? table(header, steps.map(stepRow), style, '  ') : []), ...wrap(end, style, '  ')];
 }
 
@@ -71,7 +71,7 @@ function backfillLines({ backfill, namespace }: PlannedControlPlane, style: Text
     );
   });
   const why =
-    'Cluster API counts by spec.failureDomain alone. Back-fill it with the real zone, which replaces nothing:';
+    'Cluster API counts by spec.failureDomain alone. Set that field to the real zone; no machine is replaced:';
   return ['', ...wrap(why, style, '  '), ...commands];
 }
 
@@ -86,11 +86,11 @@ function planeLines(plane: PlannedControlPlane, rebalanced: boolean, style: Text
     states.join(', ').replaceAll('-', ' '),
   ]);
   const summary = `${count(spread.members, 'machine')}${located ? `, spread ${shapeOf(spread)}: ${describeSpread(spread)}` : ''}.`;
-  const judged = spread.members > 0 && (outcome === 'picked' || located || !spread.quorum);
+  const riskIsKnown = spread.members > 0 && (outcome === 'picked' || located || !spread.quorum);
   const advice = rebalanced && manager === 'KubeadmControlPlane' && steps.length > 0 ? [HOW_TO_REBALANCE] : [];
   return [
     ...wrap(summary, style, '  '),
-    ...(judged ? wrap(risk(plane), style, '  ').map(spread.survivesDomainLoss ? green : yellow) : []),
+    ...(riskIsKnown ? wrap(risk(plane), style, '  ').map(spread.survivesDomainLoss ? green : yellow) : []),
     ...(rows.length > 0 ? ['', ...table(['MACHINE', 'DOMAIN', 'RUNS IN', 'STATE'], rows, style, '  ')] : []),
     '',
     ...wrap(

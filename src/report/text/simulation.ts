@@ -11,17 +11,17 @@ import type { TextStyle } from './terminal.ts';
 type Upgrade = UpgradeSimulation['upgrade'];
 
 const CERTAINTY = {
-  always: 'Every run ends so.',
+  always: 'Every run ends this way.',
   sometimes: 'Runs differ; this is the worst that was found.',
-  unknown: 'Every run that was tried ends so, but that is not proved.',
+  unknown: 'Every run that was tried ends this way, but that is not proved.',
 };
 const MOST_STEPS = { scenario: 200, upgrade: 40 };
-/** An upgrade moves every pod, so its text keeps to the nodes and to what goes wrong. */
-const TOLD_IN_UPGRADE = new Set<Step['action']>(['cordon', 'reboot', 'done', 'refuse', 'preempt', 'stop']);
+/** An upgrade moves every pod, so its text shows only the steps of nodes and those that go wrong. */
+const SHOWN_IN_UPGRADE = new Set<Step['action']>(['cordon', 'reboot', 'done', 'refuse', 'preempt', 'stop']);
 
 function stepLines(steps: readonly Step[], isUpgrade: boolean, style: TextStyle): string[] {
-  const told = steps.filter(({ action }) => !isUpgrade || TOLD_IN_UPGRADE.has(action));
-  const shown = style.verbose ? steps : told.slice(-MOST_STEPS[isUpgrade ? 'upgrade' : 'scenario']);
+  const relevant = steps.filter(({ action }) => !isUpgrade || SHOWN_IN_UPGRADE.has(action));
+  const shown = style.verbose ? steps : relevant.slice(-MOST_STEPS[isUpgrade ? 'upgrade' : 'scenario']);
   const skipped = steps.length - shown.length;
   const first = isUpgrade ? 1 : skipped + 1;
   const digits = String(first + shown.length - 1).length;
@@ -34,11 +34,11 @@ function stepLines(steps: readonly Step[], isUpgrade: boolean, style: TextStyle)
   return isUpgrade ? [...lines, ...folded] : [...folded, ...lines];
 }
 
-function widthSentence({ pools, mostAtOnce: { nodes, proved, unsafeAt, limitedBy } }: Upgrade): string[] {
+function maxUnavailableSentence({ pools, mostAtOnce: { nodes, proved, unsafeAt, limitedBy } }: Upgrade): string[] {
   const others = pools.filter(({ controlPlane, paused }) => !controlPlane && !paused);
   if (nodes === 0 || others.length === 0) return [];
   const where = others.length > 1 ? 'each pool outside the control plane' : `the ${others[0]!.name} pool`;
-  const safely = `${nodes > 1 ? `Up to ${nodes} nodes` : 'Only 1 node'} of ${where} can safely go at once${proved ? '' : ', in every run that was tried'}.`;
+  const safely = `${nodes > 1 ? `Up to ${nodes} nodes` : 'Only 1 node'} of ${where} can safely be upgraded at once${proved ? '' : ', in every run that was tried'}.`;
   const all = others.every((pool) => pool.nodes.length <= nodes);
   return [limitedBy ? `${safely} With ${unsafeAt}, ${limitedBy}.` : all ? safely : `${safely} More were not tried.`];
 }
@@ -50,7 +50,7 @@ function upgradeLines(upgrade: Upgrade, style: TextStyle): string[] {
     `${updated} of ${nodes.length}${paused ? ', paused' : ''}`,
   ]);
   return [
-    ...widthSentence(upgrade).flatMap((sentence) => wrap(sentence, style)),
+    ...maxUnavailableSentence(upgrade).flatMap((sentence) => wrap(sentence, style)),
     '',
     ...table(['POOL', 'AT ONCE', 'UPDATED'], rows, style, '  '),
   ];

@@ -22,8 +22,8 @@ function verdict(sizing: Sizing): string {
   const { pool, fit, count: amount, current, resources, survive } = sizing;
   const terms = TERMS[survive];
   if (fit)
-    return `There is room for ${moreOf(sizing, amount ?? 0)} of ${refKey(fit)}, beside the ${current} now, ${terms}.`;
-  if (amount === null) return `No size of pool ${pool} will do, ${terms}.`;
+    return `There is capacity for ${moreOf(sizing, amount ?? 0)} of ${refKey(fit)}, in addition to the current ${current}, ${terms}.`;
+  if (amount === null) return `No size of pool ${pool} is enough, ${terms}.`;
   if (!resources) return `Pool ${pool} needs ${count(amount, 'node')}, ${terms}. It has ${current} now.`;
   const { cpu, memory, allocatable } = resources;
   const usable =
@@ -59,15 +59,15 @@ export function sizingText(sizing: Sizing, style: TextStyle = textStyle()): stri
     rest === undefined
       ? ''
       : sizing.fit
-        ? `there is room for ${moreOf(sizing, rest)}`
+        ? `there is capacity for ${moreOf(sizing, rest)}`
         : `the pool needs ${count(rest, 'node')}`;
   return joinLines([
     ...wrap(verdict(sizing), style).map((line) => bold((holds ? green : red)(line))),
     '',
     ...wrap([`Limited by ${limitedBy}.`, ...proof(sizing)].join(' '), style),
     ...wrap(reason, style),
-    ...shortfallLines(`If these may wait, ${ifWaiting}`, ifWaiting ? beyondHelp : [], style),
-    ...shortfallLines('Left out, as the size is not what holds them up', leftOut, style),
+    ...shortfallLines(`If these may stay Pending, ${ifWaiting}`, ifWaiting ? beyondHelp : [], style),
+    ...shortfallLines('Left out, because capacity is not what keeps them Pending', leftOut, style),
     ...caveatLines(coverage, notModelled, style),
   ]);
 }

@@ -7,7 +7,7 @@ export interface TextStyle {
   colors: Colors;
   /** The column at which prose wraps. */
   width: number;
-  /** Shows what is otherwise folded into a count. */
+  /** Lists in full what is otherwise only counted. */
   verbose: boolean;
 }
 
@@ -31,7 +31,7 @@ export function wrap(text: string, { width }: TextStyle, lead = '', hang = ' '.r
   return [...lines, line];
 }
 
-/** The line that stands for what a list leaves out. */
+/** The line that says how many items a shortened list leaves out. */
 export function moreLine(shown: readonly unknown[], all: readonly unknown[]): string[] {
   return shown.length < all.length ? [`  and ${all.length - shown.length} more; --verbose lists them`] : [];
 }

@@ -10,15 +10,15 @@ import { qualifiedName } from '../../model/document.ts';
 import { sameValue } from '../../model/patch.ts';
 import type { Logger } from '../log.ts';
 
-export interface FeedEntry extends Stored {
+export interface InformerEntry extends Stored {
   /** Kept only for Placements, whose status and generation the operator needs. */
   whole?: ApiObject;
 }
 
-export interface FeedOptions {
+export interface InformerOptions {
   client: Client;
   log: Logger;
-  /** An object changed in a field that placement reads, or the feed's state did. */
+  /** Called when an object changes in a field that placement reads, or when the watch starts or stops working. */
   onChange: (resource: ApiResource, what: 'objects' | 'state') => void;
   onList: (resource: ApiResource) => void;
 }
@@ -28,27 +28,27 @@ interface WatchEvent {
   object: ApiObject & { code?: number; message?: string };
 }
 
-/** The server ends each watch after one to two of these, so silence for longer means a dead connection. */
+/** The server ends each watch after one to two times this long, so a longer silence means a dead connection. */
 const WATCH_SECONDS = 60;
 
-function entryOf(object: ApiObject): [string, FeedEntry] {
+function entryOf(object: ApiObject): [string, InformerEntry] {
   const whole = object.kind === 'Placement' ? object : undefined;
   return [qualifiedName(object.metadata), { ...decodeStored(object), whole }];
 }
 
-/** The objects of one kind, kept current: it lists, watches from there, resumes, and lists again when it must. */
-export class Feed {
+/** Keeps the objects of one kind current. It lists them, watches from that revision, and lists again if it expires. */
+export class Informer {
   readonly resource: ApiResource;
-  entries = new Map<string, FeedEntry>();
+  entries = new Map<string, InformerEntry>();
   /** Whether it has listed and is watching. */
   live = false;
-  /** Why not, once it has tried. */
+  /** The error that stopped the last list or watch, if any. */
   failure: unknown;
-  readonly #options: FeedOptions;
+  readonly #options: InformerOptions;
   readonly #stop = new AbortController();
   #version: string | undefined;
 
-  constructor(resource: ApiResource, options: FeedOptions) {
+  constructor(resource: ApiResource, options: InformerOptions) {
     this.resource = resource;
     this.#options = options;
     void this.#run();

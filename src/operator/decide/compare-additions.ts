@@ -1,3 +1,4 @@
+// Compares what Placements have added to each object with what they should add now.
 import { autoscaledKeys } from '../../model/autoscaler.ts';
 import { memo } from '../../model/collections.ts';
 import { controllerOf, Documents, refKey, refOf } from '../../model/document.ts';
@@ -11,10 +12,10 @@ import { evaluatePlacements } from '../../prepare/policy.ts';
 import { recordOf, strip, TAINTS, toAdditions } from './additions.ts';
 import type { Addition } from './additions.ts';
 
-/** An object that has additions, or should have. */
-export interface SurveyedObject {
+/** An object to which a Placement has added something, or should. */
+export interface ManagedObject {
   document: Document;
-  held: Addition[];
+  applied: Addition[];
   wanted: Addition[];
 }
 
@@ -27,7 +28,7 @@ function isCopy(object: KubeObject): boolean {
   );
 }
 
-/** A taint that names a Placement is that Placement's, even if the record of it is lost. */
+/** A taint that names a Placement belongs to that Placement, even if the annotation that records it is lost. */
 function nodeRecord(node: NodeObject, placements: ReadonlySet<string>): Addition[] {
   const record = recordOf(node);
   const taint = node.spec?.taints?.find(isExclusiveTaint);
@@ -36,22 +37,22 @@ function nodeRecord(node: NodeObject, placements: ReadonlySet<string>): Addition
   return [{ by, op: 'append', path: TAINTS, value: taint, own: 1 }];
 }
 
-/** These taints linger for a moment after an uncordon or a reboot, which would make `PerNode` dip. */
-function steadied(node: NodeObject): NodeObject {
+/** Condition taints linger after an uncordon or a reboot, which would briefly lower a `PerNode` replica count. */
+function withoutConditionTaints(node: NodeObject): NodeObject {
   const taints = node.spec?.taints;
   if (!taints?.some(isConditionTaint)) return node;
   return { ...node, spec: { ...node.spec, taints: taints.filter((taint) => !isConditionTaint(taint)) } };
 }
 
 /**
- * Takes the operator's own additions off the cluster, and asks the policy what it wants of what is left. So the
- * result depends on the current state alone, and not on the way there.
+ * Removes the operator's own additions from the objects, and evaluates the Placements on what is left. The result
+ * therefore depends only on the current state, and not on its history.
  */
-export function survey(all: readonly Document[]): { results: PlacementResult[]; subjects: SurveyedObject[] } {
+export function compareAdditions(all: readonly Document[]): { results: PlacementResult[]; subjects: ManagedObject[] } {
   const documents = new Documents(all);
   const placements = new Set(documents.of('Placement', 'stowage.dev').map(({ object }) => object.metadata.name));
   const autoscaled = autoscaledKeys(documents);
-  const subjects = new Map<Document, SurveyedObject>();
+  const subjects = new Map<Document, ManagedObject>();
   const originals = new Map<Document, Document>();
   const bare = all.map((document) => {
     const { object } = document;
@@ -59,11 +60,11 @@ export function survey(all: readonly Document[]): { results: PlacementResult[]; 
     let record = isNode ? nodeRecord(object as NodeObject, placements) : isCopy(object) ? [] : recordOf(object);
     if (!isNode && record.length === 0) return document;
     const recorded = record.length > 0;
-    // Once an autoscaler has taken over, the count is not ours to put back.
+    // Once a HorizontalPodAutoscaler has taken over, the operator must not restore the replica count.
     if (autoscaled.has(refKey(refOf(object)))) record = record.filter(({ path }) => path.at(-1) !== 'replicas');
-    const { base, held } = strip(object, record);
-    if (recorded) subjects.set(document, { document, held, wanted: [] });
-    const stripped = { ...document, object: isNode ? steadied(base as NodeObject) : base };
+    const { base, applied } = strip(object, record);
+    if (recorded) subjects.set(document, { document, applied, wanted: [] });
+    const stripped = { ...document, object: isNode ? withoutConditionTaints(base as NodeObject) : base };
     originals.set(stripped, document);
     return stripped;
   });
@@ -71,7 +72,7 @@ export function survey(all: readonly Document[]): { results: PlacementResult[]; 
   for (const { name, patches } of results) {
     for (const patch of patches) {
       const document = originals.get(patch.document) ?? patch.document;
-      const subject = memo(subjects, document, () => ({ document, held: [], wanted: [] }));
+      const subject = memo(subjects, document, () => ({ document, applied: [], wanted: [] }));
       subject.wanted.push(...toAdditions(name, patch.document.object, patch.edits));
     }
   }

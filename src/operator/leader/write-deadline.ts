@@ -1,5 +1,5 @@
 /** The time until which this replica may write. The election sets it, and the thread that writes reads it. */
-export class Fence {
+export class WriteDeadline {
   readonly memory: SharedArrayBuffer;
   readonly #until: BigInt64Array;
 
@@ -12,12 +12,12 @@ export class Fence {
     return Math.max(0, Number(Atomics.load(this.#until, 0)) - now());
   }
 
-  openUntil(time: number): void {
+  extendTo(time: number): void {
     Atomics.store(this.#until, 0, BigInt(Math.floor(time)));
   }
 
   close(): void {
-    this.openUntil(0);
+    this.extendTo(0);
   }
 }
 
