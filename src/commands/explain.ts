@@ -22,9 +22,9 @@ export interface ExplainedNode {
   name: string;
   /** The scheduler's own words; empty for a feasible node. */
   reasons: string[];
-  /** The taint, shortfall or pod behind the reasons. */
+  /** The taint, insufficient resource or pod behind the reasons. */
   details: string[];
-  /** Weighted, by plugin. */
+  /** The weighted score from each plugin. */
   scores: Record<string, number>;
   total: number | null;
 }
@@ -37,7 +37,7 @@ export interface ExplainedPod {
   feasible: string[];
   best: string[];
   message: string | null;
-  /** The best ways to make room, when no node is feasible. */
+  /** The best preemption candidates, when no node is feasible. */
   preemption: { node: string; victims: string[] }[];
   nodes: ExplainedNode[];
 }
@@ -49,8 +49,8 @@ export interface Explanation {
   notModelled: NotModelled[];
 }
 
-/** A pod that names its node meets only that node's kubelet. */
-function explainTied(
+/** A pod with a nodeName bypasses the scheduler, so only that node's kubelet can refuse it. */
+function explainWithNodeName(
   world: World,
   pod: Pod,
 ): Pick<ExplainedPod, 'feasible' | 'best' | 'message' | 'preemption' | 'nodes'> {
@@ -67,12 +67,12 @@ function bindNominatedPods({ cluster }: World, pod: Pod): void {
   }
 }
 
-function explainAlone(world: World, subject: Pod): ExplainedPod {
+function explainAlone(world: World, original: Pod): ExplainedPod {
   const { cluster, scheduler } = world;
-  const about = { namespace: subject.template.namespace, name: subject.name, node: subject.node?.name ?? null };
-  const pod = subject.node ? makePod({ ...subject, node: undefined, nodeName: undefined }) : subject;
-  if (subject.node) cluster.remove(subject);
-  if (pod.nodeName !== undefined) return { ...about, ...explainTied(world, pod) };
+  const about = { namespace: original.template.namespace, name: original.name, node: original.node?.name ?? null };
+  const pod = original.node ? makePod({ ...original, node: undefined, nodeName: undefined }) : original;
+  if (original.node) cluster.remove(original);
+  if (pod.nodeName !== undefined) return { ...about, ...explainWithNodeName(world, pod) };
 
   bindNominatedPods(world, pod);
   const feasible = scheduler.feasible(pod).slice();
@@ -107,8 +107,8 @@ function find({ cluster }: World, wanted: string): Pod | undefined {
   return pods.find((pod) => podName(pod) === name) ?? owned.find((pod) => !pod.node) ?? owned[0];
 }
 
-/** A workload's pod is looked for once the rest have landed, so that the one that does not fit is the one explained. */
-function chosen(world: World, wanted: string, seed: number): Pod {
+/** Picks the pod to explain. If a replica stays Pending once the others are scheduled, that replica is chosen. */
+function podToExplain(world: World, wanted: string, seed: number): Pod {
   const given = find(world, wanted);
   if (given?.source) return given;
   const phases = convergence(world);
@@ -121,13 +121,15 @@ function chosen(world: World, wanted: string, seed: number): Pod {
   return pod;
 }
 
-/** Node by node, why or why not. Each pod is taken alone, against the cluster as it stands. */
+/** Explains for each node why a pod can or cannot run there. Each pod is considered alone, in the current cluster. */
 export function explain(input: Input, options: ExplainOptions = {}): Explanation {
   const { world, notModelled } = prepare(input, options);
   requireNodes(world);
   if (options.pod === undefined) for (const workload of world.cluster.workloads) world.controllers.reconcile(workload);
   const pods =
-    options.pod === undefined ? [...world.cluster.pending].sort(byId) : [chosen(world, options.pod, options.seed ?? 0)];
+    options.pod === undefined
+      ? [...world.cluster.pending].sort(byId)
+      : [podToExplain(world, options.pod, options.seed ?? 0)];
   return {
     apiVersion: API_VERSION,
     kind: 'Explanation',

@@ -24,9 +24,9 @@ export interface MachinesOptions extends ControlPlaneChange {
 
 export interface PlannedMachine {
   name: string;
-  /** As in its spec. */
+  /** The failure domain in the Machine's spec. */
   failureDomain: string | null;
-  /** Where it really runs, as far as anything tells. */
+  /** The zone in which it actually runs, if the input shows that. */
   zone: string | null;
   /** Any of `no-domain`, `unknown-domain`, `outdated`, `deleting`, `marked` and `unhealthy`. */
   states: string[];
@@ -36,9 +36,9 @@ interface Planned {
   namespace: string;
   name: string;
   manager: Manager['kind'];
-  /** Every tied domain. Empty unless the outcome is `picked`. */
+  /** The failure domains that tie for the next machine. Empty unless the outcome is `picked`. */
   nextAdd: string[];
-  /** Every tied machine. */
+  /** The machines that tie to be removed next. */
   nextRemove: string[];
   steps: MachineStep[];
 }
@@ -55,7 +55,7 @@ export interface PlannedControlPlane extends Planned {
   failureDomains: string[];
   machines: PlannedMachine[];
   spread: MachineSpread;
-  /** The unhealthy machines at which the steps stop short. */
+  /** The unhealthy machines that block any further step. */
   waitsFor: string[];
   /** Machines whose spec should name the domain in which they really run. */
   backfill: { machine: string; failureDomain: string }[];
@@ -105,7 +105,7 @@ function planned(plane: ControlPlane, change: ControlPlaneChange): PlannedContro
   }
   if (change.replicas !== undefined) checkReplicas(plane, change.replicas);
   const { steps, waitsFor } = sequenceOf(plane, change);
-  // A set goes by index, so when it has work to do there is nothing to rank.
+  // A ControlPlaneMachineSet works in index order, so its next step decides the answer, and no ranking is needed.
   const due = manager.kind === 'ControlPlaneMachineSet' ? steps : [];
   const added = due.flatMap((step) => ('add' in step ? (step.add ?? []) : [])).slice(0, 1);
   const removed = due.flatMap((step) => ('remove' in step ? step.remove : [])).slice(0, 1);

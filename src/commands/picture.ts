@@ -1,3 +1,4 @@
+// Gathers the data for the HTML report's map of the cluster: its zones and nodes, and the effect of each failure.
 import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import { etcdNodes } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
@@ -23,7 +24,7 @@ import type { FailureTarget, PlayedFailure } from './picture-failure.ts';
 /** A node or, in a large cluster, all the nodes of one pool in one zone. */
 export interface Box {
   nodes: Node[];
-  /** The one that is drained and lost: the busiest, among those with a pod that cannot leave if there are any. */
+  /** The node to drain and lose: the one with the most pods, preferring a node with a pod that cannot be evicted. */
   node: Node;
   /** Its nodes' roles. */
   pool: string;
@@ -43,7 +44,7 @@ export interface Box {
 export interface Zone {
   name: string | undefined;
   boxes: Box[];
-  /** A zone is lost only where at least two are labelled. */
+  /** The effect of losing the zone. Undefined unless the nodes are in at least two zones. */
   loss: PlayedFailure | undefined;
 }
 

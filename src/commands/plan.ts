@@ -43,7 +43,7 @@ export interface PlannedPod {
   node: string | null;
   /** The scheduler's message, for a pod without a node. */
   message: string | null;
-  /** The nearest miss in plain words, for a pod without a node. */
+  /** For a pod without a node, why the nodes that came closest rejected it. */
   reason?: string;
 }
 
@@ -116,7 +116,7 @@ export function planOf({ world, platform, coverage, notModelled }: Prepared): Pl
   };
 }
 
-/** Where each pod lands, and how full each node is. */
+/** Reports where each pod is scheduled, and how much of each node is requested. */
 export function plan(input: Input, options: Options = {}): Plan {
   return planOf(settled(input, options));
 }

@@ -9,34 +9,34 @@ import type { PlatformOptions } from '../platforms/platform.ts';
 import { withShape } from '../platforms/shape.ts';
 import { soundPlacements } from '../prepare/policy.ts';
 
-type Whole = Record<string, unknown>;
+type OriginalObject = Record<string, unknown>;
 
 /** An input read with `keepOriginals`. */
 export interface RenderInput extends Input {
-  originals?: readonly { value: Whole; source: Source; document?: Document }[];
+  originals?: readonly { value: OriginalObject; source: Source; document?: Document }[];
 }
 
 export interface Rendered {
   /** The originals, whole and in order, with each Placement applied. */
-  objects: Whole[];
+  objects: OriginalObject[];
   /** Changes to objects that have no original, such as those of a live cluster. One for each object. */
   elsewhere: Patch[];
-  /** What the Placements leave undone. */
+  /** Warnings about what the Placements could not apply. */
   notices: string[];
 }
 
-/** What an object in a later path keeps of the one that it replaces. */
+/** The fields that an object in a later path inherits from the one that it replaces. */
 const INHERITED = [['status'], ['spec', 'replicas']];
 
-function inherited(earlier: Whole, later: Whole): Edit[] {
+function inherited(earlier: OriginalObject, later: OriginalObject): Edit[] {
   return INHERITED.flatMap((path): Edit[] => {
     const value = valueAt(earlier, path);
     return value === undefined || valueAt(later, path) !== undefined ? [] : [{ op: 'set', path, value }];
   });
 }
 
-/** The originals less those that a later path replaces. A repeat within one file, as Helm's hooks make, stays. */
-function standing({ documents, originals = [] }: RenderInput): Map<Source, Whole> {
+/** Returns the originals that no later path replaces. A duplicate within one file, such as a Helm hook, is kept. */
+function effectiveOriginals({ documents, originals = [] }: RenderInput): Map<Source, OriginalObject> {
   const winners = new Map(documents.flatMap((each) => (each.previous ? [[identityOf(each.object), each.source]] : [])));
   const values = new Map(originals.map(({ source, value }) => [source, value]));
   for (const { source, value, document } of originals.toReversed()) {
@@ -53,7 +53,7 @@ function standing({ documents, originals = [] }: RenderInput): Map<Source, Whole
 export function render(input: RenderInput, options: PlatformOptions = {}): Rendered {
   const documents = new Documents(withShape(input.documents, options).documents);
   const results = soundPlacements(documents);
-  const values = standing(input);
+  const values = effectiveOriginals(input);
   const elsewhere: Patch[] = [];
   const described: string[] = [];
   for (const [document, patches] of groupBy(

@@ -1,21 +1,22 @@
+// Lists, for each rule, the kinds of edit that might fix its findings.
 import { onWorkload } from './proposal.ts';
-import type { FixContext, Move, Proposer, Subject } from './proposal.ts';
+import type { FixContext, Proposal, Proposer, WorkloadContext } from './proposal.ts';
 import { avoidArbiter, confine, raisePriority, renameLabels, taintArbiter, useScheduler } from './proposals/nodes.ts';
-import { addSpare, hasUnreadyPods, loosenPdb, releaseUnready, separatePdbs } from './proposals/pdbs.ts';
+import { addSpareReplicas, allowUnhealthyEviction, hasUnreadyPods, loosenPdb, separatePdbs } from './proposals/pdbs.ts';
 import { addMember } from './proposals/replicas.ts';
-import { makeWay } from './proposals/rollout.ts';
+import { deleteOldPodFirst } from './proposals/rollout.ts';
 import {
   correctKeys,
   correctSelectors,
   countOwnRevision,
   countUsableNodes,
-  keepApart,
-  soften,
+  relaxConstraints,
+  requireSpread,
 } from './proposals/spread.ts';
 import {
   leaveNodes,
-  limitStay,
-  nameTaints,
+  limitTolerationSeconds,
+  replaceKeylessTolerations,
   respectConditions,
   respectCordon,
   tolerateNamedNodes,
@@ -23,51 +24,55 @@ import {
 } from './proposals/tolerations.ts';
 import { exemptNamespace } from './proposals/webhooks.ts';
 
-/** What may give a Pending pod a node. */
-const findNode = onWorkload(
+/** The edits that may let a Pending pod be scheduled. */
+const makeSchedulable = onWorkload(
   countUsableNodes,
   renameLabels,
   correctKeys,
   tolerateOwnNodes,
   raisePriority,
-  soften,
+  relaxConstraints,
   useScheduler,
 );
 
-/** The model takes a new template's pods to be healthy, so any edit to it would seem to cure a crash loop. */
+/**
+ * Skips workloads with pods that are never Ready. The model assumes that a new template's pods are healthy, so any edit
+ * would seem to cure a crash loop.
+ */
 function ifHealthy(propose: Proposer): Proposer {
-  return (context) => (hasUnreadyPods(context.scene.workload(context.finding.object)) ? [] : propose(context));
+  return (context) => (hasUnreadyPods(context.inputIndex.workload(context.finding.object)) ? [] : propose(context));
 }
 
-/** A node agent is right to tolerate every other taint, so it keeps its tolerations. */
-const leaveArbiter: Proposer<Subject> = (subject) => (subject.workload.controller.perNode ? [] : nameTaints(subject));
+/** A DaemonSet is right to tolerate every other taint, so it keeps its tolerations. */
+const leaveArbiter: Proposer<WorkloadContext> = (target) =>
+  target.workload.controller.perNode ? [] : replaceKeylessTolerations(target);
 
 /** The rules that are not here are about nodes or the cluster's shape, which no edit to a manifest changes. */
 const PROPOSERS: Record<string, Proposer[]> = {
-  unschedulable: [findNode],
-  'would-not-return': [findNode],
-  'drain-blocked': [separatePdbs, releaseUnready, addSpare, loosenPdb, ifHealthy(findNode)],
-  'drain-loops': [onWorkload(respectCordon, nameTaints, useScheduler)],
-  'drain-strands': [findNode],
-  'rollout-stalls': [ifHealthy(onWorkload(countOwnRevision, makeWay)), ifHealthy(findNode)],
-  outage: [onWorkload(countOwnRevision, correctSelectors, correctKeys, keepApart, useScheduler)],
-  'quorum-lost': [onWorkload(correctSelectors, correctKeys, keepApart), addMember],
+  unschedulable: [makeSchedulable],
+  'would-not-return': [makeSchedulable],
+  'drain-blocked': [separatePdbs, allowUnhealthyEviction, addSpareReplicas, loosenPdb, ifHealthy(makeSchedulable)],
+  'drain-loops': [onWorkload(respectCordon, replaceKeylessTolerations, useScheduler)],
+  'drain-strands': [makeSchedulable],
+  'rollout-stalls': [ifHealthy(onWorkload(countOwnRevision, deleteOldPodFirst)), ifHealthy(makeSchedulable)],
+  outage: [onWorkload(countOwnRevision, correctSelectors, correctKeys, requireSpread, useScheduler)],
+  'quorum-lost': [onWorkload(correctSelectors, correctKeys, requireSpread), addMember],
   'webhook-deadlock': [exemptNamespace],
-  'ineffective-spread': [onWorkload(correctSelectors, correctKeys, countOwnRevision, keepApart)],
-  'tolerates-cordon': [onWorkload(respectCordon, nameTaints)],
-  'tolerates-everything': [onWorkload(nameTaints)],
-  'never-evicted': [onWorkload(limitStay, nameTaints)],
+  'ineffective-spread': [onWorkload(correctSelectors, correctKeys, countOwnRevision, requireSpread)],
+  'tolerates-cordon': [onWorkload(respectCordon, replaceKeylessTolerations)],
+  'tolerates-everything': [onWorkload(replaceKeylessTolerations)],
+  'never-evicted': [onWorkload(limitTolerationSeconds, replaceKeylessTolerations)],
   'tolerates-condition': [onWorkload(respectConditions)],
-  'not-confined': [onWorkload(confine, nameTaints, leaveNodes)],
-  'not-exclusive': [onWorkload(nameTaints, leaveNodes)],
+  'not-confined': [onWorkload(confine, replaceKeylessTolerations, leaveNodes)],
+  'not-exclusive': [onWorkload(replaceKeylessTolerations, leaveNodes)],
   'daemonset-gap': [onWorkload(tolerateNamedNodes, raisePriority)],
   'on-arbiter': [taintArbiter, onWorkload(leaveArbiter, avoidArbiter, useScheduler)],
 };
 
-/** The edits that might mend a finding. A note is not worth giving anything up for. */
-export function candidatesFor(context: FixContext): Move[] {
+/** Returns the edits that might fix a finding. For a note, only edits without a trade-off are offered. */
+export function candidatesFor(context: FixContext): Proposal[] {
   const { rule, severity } = context.finding;
   return (PROPOSERS[rule] ?? [])
     .flatMap((propose) => propose(context))
-    .filter((move): move is Move => move !== undefined && (severity !== 'note' || !move.tradeOff));
+    .filter((proposal): proposal is Proposal => proposal !== undefined && (severity !== 'note' || !proposal.tradeOff));
 }

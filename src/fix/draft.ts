@@ -3,7 +3,7 @@ import type { KubeObject } from '../model/objects.ts';
 import { applyEdits } from '../model/patch.ts';
 import type { Patch } from '../model/patch.ts';
 
-/** The input with some patches made. Patches always aim at the input's own documents, however many came before. */
+/** The input with some patches applied. A patch always refers to the original document, even after earlier patches. */
 export class FixDraft {
   readonly #input: Input;
   readonly #changed: ReadonlyMap<Document, Document>;
@@ -21,7 +21,7 @@ export class FixDraft {
     return (this.#changed.get(document) ?? document).object as T;
   }
 
-  /** As if the patches were applied to the cluster: running pods roll to a changed template. */
+  /** Applies the patches as if to a running cluster, where a changed pod template starts a rollout. */
   with(patches: readonly Patch[]): FixDraft {
     const changed = new Map(this.#changed);
     for (const { document, edits } of patches) {
@@ -31,7 +31,7 @@ export class FixDraft {
     return new FixDraft(this.#input, changed);
   }
 
-  /** As if these documents were read again from their files, which do not tell what they were before. */
+  /** Treats these documents as read again from their files, so that their previous versions are unknown. */
   reread(documents: readonly Document[]): FixDraft {
     const changed = new Map(this.#changed);
     for (const document of documents) changed.set(document, { ...document, object: this.objectOf(document) });

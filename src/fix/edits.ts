@@ -3,7 +3,7 @@ import type { FieldPath } from '../model/document.ts';
 import { sameValue } from '../model/patch.ts';
 import type { Edit } from '../model/patch.ts';
 
-/** Undefined for a map or list that holds nothing, so that it is removed rather than left empty. */
+/** Returns undefined for an empty map or list, so that the field is removed rather than left empty. */
 export function orNone<T extends object>(value: T): T | undefined {
   return Object.values(value).some((each) => each !== undefined) ? value : undefined;
 }

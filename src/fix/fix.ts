@@ -8,47 +8,47 @@ import type { Patch } from '../model/patch.ts';
 import { FixDraft } from './draft.ts';
 import { describeHardware, NodeEstimator } from './hardware.ts';
 import type { Hardware } from './hardware.ts';
-import { FixPlanner } from './planner.ts';
-import type { Proved, RefusedFix } from './planner.ts';
-import { Scene } from './input-index.ts';
+import { InputIndex } from './input-index.ts';
 import type { Destination } from './input-index.ts';
+import { FixPlanner } from './planner.ts';
+import type { PatchRefusal, VerifiedFix } from './planner.ts';
 import { patchesOf } from './search.ts';
 import { FixVerifier } from './verifier.ts';
 
 export interface FixOptions extends CheckOptions {
-  /** The report of this input with these options, if it is at hand. */
+  /** The report for this input and these options, if the caller already has it. */
   report?: Report;
-  /** How many checks may be spent on proofs. The default shrinks as the input grows. */
+  /** How many checks may be run to verify fixes. The default shrinks as the input grows. */
   checks?: number;
   /** By default, an object that was read back from a cluster is changed there. */
   destinationOf?: (document: Document) => Destination;
-  refusal?: RefusedFix;
+  refusal?: PatchRefusal;
 }
 
 export interface Change extends Patch {
   destination: Destination;
-  /** Who would undo it, for a change made straight to a cluster. */
+  /** The operator or tool that would revert the change if it were made directly in the cluster. */
   revertedBy?: string;
 }
 
 export interface Fix {
-  /** The findings that it clears. */
+  /** The findings that it resolves. */
   mends: Finding[];
   steps: string[];
-  /** What it gives up. */
+  /** The guarantees or capacity that the fix gives up. */
   tradeOffs: string[];
   changes: Change[];
 }
 
 export interface Unfixed extends Finding {
   reason: string;
-  /** False if the allowance of checks ran out first. */
+  /** False if the limit on checks was reached before every edit was tried. */
   tried: boolean;
   hardware?: Hardware;
 }
 
 export interface Fixes {
-  /** Each was proved on top of those before it. `applyPatches` takes their changes in this order. */
+  /** Each fix was verified on top of those before it. `applyPatches` takes their changes in this order. */
   fixes: Fix[];
   /** The errors and warnings that are left. */
   unfixed: Unfixed[];
@@ -58,44 +58,46 @@ export interface Fixes {
 
 const UNTRIED = 'Not every edit was tried, as the checks ran out. Run it again after these fixes, or raise --checks.';
 
-function toFix(proved: Proved, scene: Scene): Fix {
-  const { moves, mends } = proved;
-  const changes = [...groupBy(patchesOf(proved), ({ document }) => document)].map(([document, patches]): Change => {
-    const destination = scene.destinationOf(document);
-    const revertedBy = destination === 'cluster' ? scene.managerOf(document) : undefined;
+function toFix(verified: VerifiedFix, inputIndex: InputIndex): Fix {
+  const { proposals, resolved } = verified;
+  const changes = [...groupBy(patchesOf(verified), ({ document }) => document)].map(([document, patches]): Change => {
+    const destination = inputIndex.destinationOf(document);
+    const revertedBy = destination === 'cluster' ? inputIndex.managerOf(document) : undefined;
     return { document, edits: patches.flatMap(({ edits }) => edits), destination, ...(revertedBy && { revertedBy }) };
   });
-  const tradeOffs = unique(moves.flatMap(({ tradeOff }) => tradeOff ?? []));
-  return { mends, steps: moves.map(({ summary }) => summary), tradeOffs, changes };
+  const tradeOffs = unique(proposals.flatMap(({ tradeOff }) => tradeOff ?? []));
+  return { mends: resolved, steps: proposals.map(({ summary }) => summary), tradeOffs, changes };
 }
 
-function whyNoEdit({ object }: Finding, scene: Scene): string {
-  const workload = scene.workload(object);
-  if (!workload || scene.written(workload.document)) return 'No edit was found.';
+function whyNoEdit({ object }: Finding, inputIndex: InputIndex): string {
+  const workload = inputIndex.workload(object);
+  if (!workload || inputIndex.written(workload.document)) return 'No edit was found.';
   return workload.document
-    ? 'Stowage stands this object in for one that the input does not hold, so there is nothing to edit.'
+    ? 'This object is not in the input. Stowage generated it from its model of the platform, so there is nothing to edit.'
     : 'Only its pods are in the input, so there is no manifest to edit.';
 }
 
-/** The smallest edit for each finding that checking again proves: the finding is gone, and nothing new has come. */
+/**
+ * Finds the smallest edit for each finding, and verifies it by checking again: the finding is gone, and none is new.
+ */
 export function fix(input: Input, options: FixOptions = {}): Fixes {
   const { destinationOf = ({ object }) => (isExported(object) ? 'cluster' : 'file'), refusal = () => undefined } =
     options;
-  const judge = new FixVerifier(input, options, options.report, options.checks);
-  const scene = new Scene(input, options, destinationOf);
-  const planner = new FixPlanner(scene, new FixDraft(input), judge, refusal);
+  const verifier = new FixVerifier(input, options, options.report, options.checks);
+  const inputIndex = new InputIndex(input, options, destinationOf);
+  const planner = new FixPlanner(inputIndex, new FixDraft(input), verifier, refusal);
   planner.run();
 
-  const after = planner.verdict.report;
-  const estimator = new NodeEstimator(scene, judge, planner.draft.input, options);
+  const after = planner.checked.report;
+  const estimator = new NodeEstimator(inputIndex, verifier, planner.draft.input, options);
   const unfixed = after.findings
     .filter(({ severity }) => severity !== 'note')
     .map((finding): Unfixed => {
       const search = planner.exhausted.get(findingKey(finding));
-      const why = search ? (search.miss ?? whyNoEdit(finding, scene)) : UNTRIED;
+      const why = search ? (search.rejection ?? whyNoEdit(finding, inputIndex)) : UNTRIED;
       const hardware = estimator.hardwareFor(finding);
-      const reason = hardware ? `${why} Hardware would mend it: ${describeHardware(hardware)}.` : why;
+      const reason = hardware ? `${why} More nodes would fix it: ${describeHardware(hardware)}.` : why;
       return { ...finding, tried: search !== undefined, reason, ...(hardware && { hardware }) };
     });
-  return { fixes: planner.proved.map((proved) => toFix(proved, scene)), unfixed, after };
+  return { fixes: planner.verified.map((verified) => toFix(verified, inputIndex)), unfixed, after };
 }

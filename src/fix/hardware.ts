@@ -1,3 +1,4 @@
+// Estimates how many more nodes would resolve a finding that no edit to a manifest fixes.
 import type { Finding } from '../check/findings.ts';
 import { bisect } from '../model/bisect.ts';
 import { cloneNode } from '../model/clone-node.ts';
@@ -16,33 +17,33 @@ import { count, listOf } from '../model/words.ts';
 import { withShape } from '../platforms/shape.ts';
 import { isArbiter, isMaster } from '../platforms/topology/roles.ts';
 import type { Options } from '../prepare/prepare.ts';
-import type { Scene } from './input-index.ts';
+import type { InputIndex } from './input-index.ts';
 import type { CheckedReport, FixVerifier } from './verifier.ts';
 
-/** Nodes whose addition a check has shown to clear a finding. */
+/** Additional nodes that were verified to resolve a finding. */
 export interface Hardware {
   nodes: number;
-  /** The nodes that they are copies of, in turn. */
+  /** The existing nodes that they are copies of, used in rotation. */
   like: string[];
-  /** Each lies in a zone of its own, which the cluster does not have yet. */
+  /** Whether each new node is in its own new zone. */
   newZones?: boolean;
-  /** What each needs for the pod alone, where no present node has that much. */
+  /** The pod's requests, given when they exceed the allocatable of every existing node. */
   room?: ResourceList;
 }
 
-interface Offer {
+interface NodeOption {
   like: Node[];
   newZones?: boolean;
   room?: Map<string, number>;
 }
 
-const FOR_ROOM = ['unschedulable', 'drain-blocked', 'drain-strands', 'rollout-stalls', 'no-failover-room'];
-const FOR_DOMAINS = ['outage', 'quorum-lost', 'ineffective-spread'];
-const MOST_MODELS = 3;
-const MOST_ZONES = 2;
-const MOST_NODES = 128;
+const CAPACITY_RULES = ['unschedulable', 'drain-blocked', 'drain-strands', 'rollout-stalls', 'no-failover-room'];
+const FAILURE_DOMAIN_RULES = ['outage', 'quorum-lost', 'ineffective-spread'];
+const MAX_NODE_KINDS = 3;
+const MAX_ADDED_ZONES = 2;
+const MAX_ADDED_NODES = 128;
 
-function copyOf({ like, newZones, room }: Offer, at: number): Document {
+function copyOf({ like, newZones, room }: NodeOption, at: number): Document {
   const { document, taints } = like[at % like.length]!;
   const { metadata } = document.object;
   const name = `added-node-${at + 1}`;
@@ -73,32 +74,32 @@ export function describeHardware({ nodes, like, newZones, room }: Hardware): str
 
 /** Finds how many more nodes would clear a finding, by adding copies of those that its pods can use. */
 export class NodeEstimator {
-  readonly #scene: Scene;
-  readonly #judge: FixVerifier;
+  readonly #inputIndex: InputIndex;
+  readonly #verifier: FixVerifier;
   readonly #input: Input;
   readonly #options: Options;
-  readonly #verdicts = new Map<string, CheckedReport>();
+  readonly #reports = new Map<string, CheckedReport>();
 
-  constructor(scene: Scene, judge: FixVerifier, input: Input, options: Options) {
-    this.#scene = scene;
-    this.#judge = judge;
+  constructor(inputIndex: InputIndex, verifier: FixVerifier, input: Input, options: Options) {
+    this.#inputIndex = inputIndex;
+    this.#verifier = verifier;
     this.#input = input;
     this.#options = options;
   }
 
   hardwareFor(finding: Finding): Hardware | undefined {
-    let best: { offer: Offer; nodes: number } | undefined;
-    for (const offer of this.#offers(finding)) {
-      if (best && (offer.room || offer.newZones)) break;
-      const replicas = this.#scene.workload(finding.object)!.replicas;
-      const plenty = offer.newZones
-        ? MOST_ZONES
-        : Math.min(MOST_NODES, Math.max(replicas, this.#scene.nodes.length) + 1);
-      const nodes = this.#fewest(finding, offer, best ? best.nodes - 1 : plenty);
-      if (nodes) best = { offer, nodes };
+    let best: { option: NodeOption; nodes: number } | undefined;
+    for (const option of this.#nodeOptions(finding)) {
+      if (best && (option.room || option.newZones)) break;
+      const replicas = this.#inputIndex.workload(finding.object)!.replicas;
+      const plenty = option.newZones
+        ? MAX_ADDED_ZONES
+        : Math.min(MAX_ADDED_NODES, Math.max(replicas, this.#inputIndex.nodes.length) + 1);
+      const nodes = this.#fewest(finding, option, best ? best.nodes - 1 : plenty);
+      if (nodes) best = { option, nodes };
     }
     if (!best) return undefined;
-    const { like, newZones, room } = best.offer;
+    const { like, newZones, room } = best.option;
     const amounts = [...(room ?? [])].map(([resource, amount]) => [resource, formatAmount(resource, amount)] as const);
     return {
       nodes: best.nodes,
@@ -108,12 +109,12 @@ export class NodeEstimator {
     };
   }
 
-  #offers({ rule, object, nodes: named }: Finding): Offer[] {
-    const workload = this.#scene.workload(object);
-    const forRoom = FOR_ROOM.includes(rule);
-    if (!workload || workload.controller.perNode || !(forRoom || FOR_DOMAINS.includes(rule))) return [];
+  #nodeOptions({ rule, object, nodes: named }: Finding): NodeOption[] {
+    const workload = this.#inputIndex.workload(object);
+    const needsCapacity = CAPACITY_RULES.includes(rule);
+    if (!workload || workload.controller.perNode || !(needsCapacity || FAILURE_DOMAIN_RULES.includes(rule))) return [];
     const pod = podSpecOf(workload);
-    const usable = this.#scene.nodes.filter(
+    const usable = this.#inputIndex.nodes.filter(
       (node) =>
         !isArbiter(node) &&
         selectsNode(pod, node) &&
@@ -127,13 +128,13 @@ export class NodeEstimator {
       ordered,
       ({ zone, roles, document }) => `${zone} ${roles.join()} ${document.object.status?.allocatable?.['cpu']}`,
     );
-    const models = [...kinds.values()].map(([node]) => node!).slice(0, MOST_MODELS);
+    const models = [...kinds.values()].map(([node]) => node!).slice(0, MAX_NODE_KINDS);
     if (models.length === 0) return [];
     const first = models.slice(0, 1);
     const room = podRequests(pod);
     const tooSmall = ({ sized, document: { object: node } }: Node): boolean =>
       sized && [...room].some(([name, amount]) => amount > amountOf(name, allocatableOf(node)[name]));
-    if (forRoom && pool.every(tooSmall)) return [{ like: first, room }];
+    if (needsCapacity && pool.every(tooSmall)) return [{ like: first, room }];
     return [
       ...models.map((node) => ({ like: [node] })),
       ...(models.length > 1 ? [{ like: models }] : []),
@@ -141,11 +142,11 @@ export class NodeEstimator {
     ];
   }
 
-  /** One node is the usual answer, so that is tried first; then the most, to learn whether any number will do. */
-  #fewest(finding: Finding, offer: Offer, most: number): number | undefined {
+  /** Tries one node first, as that is the usual answer, and then the maximum, to learn whether any number is enough. */
+  #fewest(finding: Finding, option: NodeOption, most: number): number | undefined {
     const clears = (nodes: number): boolean => {
-      const verdict = this.#with(offer, nodes);
-      return verdict !== undefined && !verdict.remains(finding);
+      const checked = this.#with(option, nodes);
+      return checked !== undefined && !checked.remains(finding);
     };
     if (most < 1) return undefined;
     if (clears(1)) return 1;
@@ -153,14 +154,14 @@ export class NodeEstimator {
     return bisect(clears, { low: 1, high: most }, ({ low, high }) => Math.min(2 * low, (low + high) >> 1)).high;
   }
 
-  #with(offer: Offer, nodes: number): CheckedReport | undefined {
-    const key = JSON.stringify([nodes, offer.like.map(({ name }) => name), offer.newZones, [...(offer.room ?? [])]]);
-    if (this.#judge.left <= 0) return this.#verdicts.get(key);
-    return memo(this.#verdicts, key, () => {
-      // A shape supplies nodes only to an input that has none, so it is expanded before any are added.
+  #with(option: NodeOption, nodes: number): CheckedReport | undefined {
+    const key = JSON.stringify([nodes, option.like.map(({ name }) => name), option.newZones, [...(option.room ?? [])]]);
+    if (this.#verifier.left <= 0) return this.#reports.get(key);
+    return memo(this.#reports, key, () => {
+      // `--shape` generates nodes only for an input that has none, so it is expanded before any are added.
       const { documents } = withShape(this.#input.documents, this.#options);
-      const added = Array.from({ length: nodes }, (_, at) => copyOf(offer, at));
-      return this.#judge.check({ ...this.#input, documents: [...documents, ...added] });
+      const added = Array.from({ length: nodes }, (_, at) => copyOf(option, at));
+      return this.#verifier.check({ ...this.#input, documents: [...documents, ...added] });
     });
   }
 }

@@ -11,7 +11,7 @@ import type { Options, Prepared } from '../prepare/prepare.ts';
 export type Destination = 'file' | 'cluster';
 
 /** The input as it was read, indexed for proposing edits. */
-export class Scene {
+export class InputIndex {
   readonly nodes: readonly Node[];
   readonly destinationOf: (document: Document) => Destination;
   /** The documents that someone can edit. */
@@ -46,7 +46,7 @@ export class Scene {
     return this.#byDocument.get(document) ?? [];
   }
 
-  /** The input's own document, before a Placement changed it. Undefined for one that Stowage made. */
+  /** Returns the document as the user wrote it, before any Placement changed it. Undefined if Stowage generated it. */
   written(document: Document | undefined): Document | undefined {
     return document && this.#byIdentity.get(identityOf(document.object));
   }
@@ -60,7 +60,7 @@ export class Scene {
     });
   }
 
-  /** Who would undo a change made straight to the cluster's copy of the object. */
+  /** Names the operator or tool that would revert a change made directly to the object in the cluster. */
   managerOf(document: Document): string | undefined {
     const { object } = document;
     const { labels = {}, ownerReferences = [], namespace = '' } = object.metadata;
@@ -68,7 +68,7 @@ export class Scene {
     if (owner) return `the operator of ${owner.kind} ${owner.name}`;
     const { platform } = this.prepared;
     const own = this.workloadsOf(document);
-    // A budget or an autoscaler belongs to whoever manages the workloads beside it.
+    // A PDB or an autoscaler is assumed to have the same manager as the workloads in its namespace.
     if ((own.length > 0 ? own : this.workloadsIn(namespace)).some(platform.owns))
       return `an operator of ${platform.name}`;
     if (labels['addonmanager.kubernetes.io/mode'] === 'Reconcile') return "the cluster's add-on manager";

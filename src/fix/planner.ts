@@ -5,52 +5,52 @@ import { refKey } from '../model/document.ts';
 import type { Document } from '../model/document.ts';
 import type { Edit, Patch } from '../model/patch.ts';
 import type { FixDraft } from './draft.ts';
+import type { InputIndex } from './input-index.ts';
 import { Cost } from './proposal.ts';
-import type { Move } from './proposal.ts';
+import type { Proposal } from './proposal.ts';
 import { hasUnreadyPods } from './proposals/pdbs.ts';
-import { listedIn } from './running-pods.ts';
-import type { Scene } from './input-index.ts';
-import { patchesOf, Search } from './search.ts';
+import { listedPodsOf } from './running-pods.ts';
+import { FixSearch, patchesOf } from './search.ts';
 import type { CheckedReport, FixVerifier } from './verifier.ts';
 
-/** Moves that a check has proved, and the findings that went with them. */
-export interface Proved {
-  moves: Move[];
-  mends: Finding[];
+/** The proposals that a check has verified together, and the findings that they resolved. */
+export interface VerifiedFix {
+  proposals: Proposal[];
+  resolved: Finding[];
 }
 
 /** Says why a patch cannot be made, if it cannot. It is given every edit to the document so far. */
-export type RefusedFix = (patch: Patch) => string | undefined;
+export type PatchRefusal = (patch: Patch) => string | undefined;
 
-/** Up to this many findings are searched one at a time, if each can have this many checks. */
-const ALONE = { findings: 8, checks: 6 };
+/** Findings are searched one at a time if there are at most this many, and each can have this many checks. */
+const ONE_AT_A_TIME = { findings: 8, checks: 6 };
 
-/** Of the notes, only a stranded pod has a mend that costs nothing. */
+/** Whether to look for a fix. Among notes, only `drain-strands` has a fix without a trade-off. */
 export function isWanted({ severity, rule }: Finding): boolean {
   return severity !== 'note' || rule === 'drain-strands';
 }
 
-function documentsOf(search: Search): Document[] {
+function documentsOf(search: FixSearch): Document[] {
   return search.next ? patchesOf(search.next).map(({ document }) => document) : [];
 }
 
-/** Drives a search for each finding. Where there are many, one check judges a trial of each. */
+/** Runs a search for each finding. When there are many, a single check verifies one trial from each search. */
 export class FixPlanner {
-  readonly proved: Proved[] = [];
+  readonly verified: VerifiedFix[] = [];
   /** The searches that ran out of trials, by finding. */
-  readonly exhausted = new Map<string, Search>();
+  readonly exhausted = new Map<string, FixSearch>();
   draft: FixDraft;
-  verdict: CheckedReport;
-  readonly #scene: Scene;
-  readonly #judge: FixVerifier;
+  checked: CheckedReport;
+  readonly #inputIndex: InputIndex;
+  readonly #verifier: FixVerifier;
   readonly #refusal: (patches: readonly Patch[]) => string | undefined;
   readonly #made = new Map<Document, Edit[]>();
-  readonly #searches = new Map<string, Search>();
-  #width = 1;
+  readonly #searches = new Map<string, FixSearch>();
+  #batchSize = 1;
 
-  constructor(scene: Scene, draft: FixDraft, judge: FixVerifier, refusal: RefusedFix) {
-    this.#scene = scene;
-    this.#judge = judge;
+  constructor(inputIndex: InputIndex, draft: FixDraft, verifier: FixVerifier, refusal: PatchRefusal) {
+    this.#inputIndex = inputIndex;
+    this.#verifier = verifier;
     this.#refusal = (patches) =>
       [...groupBy(patches, ({ document }) => document)]
         .map(([document, own]) =>
@@ -58,36 +58,41 @@ export class FixPlanner {
         )
         .find(Boolean);
     this.draft = draft;
-    this.verdict = judge.first;
+    this.checked = verifier.first;
   }
 
-  /** One fix can open the way for another, so it goes round until a whole pass adds none. */
+  /** One fix can make another possible, so passes are repeated until one adds no fix. */
   run(): void {
-    for (let before = -1; before < this.proved.length;) {
-      before = this.proved.length;
-      const open = this.verdict.report.findings.filter(isWanted);
+    for (let before = -1; before < this.verified.length;) {
+      before = this.verified.length;
+      const open = this.checked.report.findings.filter(isWanted);
       const live = open.filter((finding) => this.#searchFor(finding).next).length;
-      this.#width = live <= ALONE.findings && live * ALONE.checks <= this.#judge.leftForEdits ? 1 : Infinity;
-      for (let batch = this.#batch(open); batch.length > 0 && this.#judge.leftForEdits > 0; batch = this.#batch(open))
+      this.#batchSize =
+        live <= ONE_AT_A_TIME.findings && live * ONE_AT_A_TIME.checks <= this.#verifier.leftForEdits ? 1 : Infinity;
+      for (
+        let batch = this.#batch(open);
+        batch.length > 0 && this.#verifier.leftForEdits > 0;
+        batch = this.#batch(open)
+      )
         this.#try(batch);
       this.#searches.clear();
     }
   }
 
-  #searchFor(finding: Finding): Search {
+  #searchFor(finding: Finding): FixSearch {
     const key = findingKey(finding);
-    const search = this.#searches.get(key) ?? new Search(finding, this.#scene, this.draft);
+    const search = this.#searches.get(key) ?? new FixSearch(finding, this.#inputIndex, this.draft);
     this.#searches.set(key, search);
     if (!search.next) this.exhausted.set(key, search);
     return search;
   }
 
-  /** Searches that share no object, so that what a check finds can be laid at the door of one. */
-  #batch(open: readonly Finding[]): Search[] {
+  /** Picks searches that share no object, so that each result of a check can be attributed to one of them. */
+  #batch(open: readonly Finding[]): FixSearch[] {
     const taken = new Set<Document | string>();
-    const batch: Search[] = [];
+    const batch: FixSearch[] = [];
     for (const finding of open) {
-      const now = batch.length < this.#width ? this.verdict.remains(finding) : undefined;
+      const now = batch.length < this.#batchSize ? this.checked.remains(finding) : undefined;
       if (!now || taken.has(refKey(now.object))) continue;
       const search = this.#searchFor(now);
       const documents = documentsOf(search);
@@ -98,56 +103,63 @@ export class FixPlanner {
     return batch;
   }
 
-  #try(batch: readonly Search[]): void {
-    // The model takes a new template's pods to be healthy. No edit cures a crash loop, so such pods are kept as they are.
-    const neverReady = batch.flatMap(documentsOf).filter((each) => this.#scene.workloadsOf(each).some(hasUnreadyPods));
+  #try(batch: readonly FixSearch[]): void {
+    // The model assumes that a new template's pods are healthy. No edit cures a crash loop, so workloads with pods that
+    // are never Ready are not rolled out.
+    const neverReady = batch
+      .flatMap(documentsOf)
+      .filter((each) => this.#inputIndex.workloadsOf(each).some(hasUnreadyPods));
     const draft = this.draft.with(batch.flatMap(({ next }) => patchesOf(next!))).reread(neverReady);
-    const verdict = this.#judge.check(draft.input);
-    const left = this.#blame(batch, verdict);
+    const checked = this.#verifier.check(draft.input);
+    const left = this.#attribute(batch, checked);
     if (!left) return this.#narrow(batch);
-    const passed: Search[] = [];
+    const passed: FixSearch[] = [];
     for (const [search, findings] of left) {
       const reason = findings.length > 0 ? undefined : this.#refusal(patchesOf(search.next!));
       if (findings.length > 0) search.failed(findings);
       else if (reason === undefined) passed.push(search);
       else search.refused(reason);
     }
-    if (passed.length === batch.length) this.#settle(batch, draft, verdict);
+    if (passed.length === batch.length) this.#verifyAsFiles(batch, draft, checked);
     else if (passed.length > 0) this.#try(passed);
   }
 
-  #narrow(batch: readonly Search[]): void {
-    this.#width = Math.floor(batch.length / 2);
+  #narrow(batch: readonly FixSearch[]): void {
+    this.#batchSize = Math.floor(batch.length / 2);
   }
 
-  /** What each search has left to mend. Undefined if something new cannot be traced to one of them. */
-  #blame(batch: readonly Search[], verdict: CheckedReport): Map<Search, Finding[]> | undefined {
+  /**
+   * Returns the findings that each search has yet to fix, or undefined if a new finding cannot be attributed to one.
+   */
+  #attribute(batch: readonly FixSearch[], checked: CheckedReport): Map<FixSearch, Finding[]> | undefined {
     const keyOf = ({ object }: Finding): string => (batch.length === 1 ? '' : refKey(object));
-    const brought = groupBy(verdict.regressionsFrom(this.verdict), keyOf);
+    const introduced = groupBy(checked.regressionsFrom(this.checked), keyOf);
     const left = new Map(
       batch.map((search) => {
-        const own = brought.get(keyOf(search.finding)) ?? [];
-        brought.delete(keyOf(search.finding));
-        const still = verdict.remains(search.finding);
+        const own = introduced.get(keyOf(search.finding)) ?? [];
+        introduced.delete(keyOf(search.finding));
+        const still = checked.remains(search.finding);
         return [search, still ? [still, ...own] : own];
       }),
     );
-    return brought.size === 0 ? left : undefined;
+    return introduced.size === 0 ? left : undefined;
   }
 
-  /** The trials hold as a rollout. They must also hold for the next check, which reads the files afresh. */
-  #settle(batch: readonly Search[], rolled: FixDraft, verdict: CheckedReport): void {
-    const listed = new Map(batch.map((search) => [search, listedIn(patchesOf(search.next!), this.#scene, rolled)]));
+  /** The trials passed as a rollout. This verifies that they also pass when the edited files are read again. */
+  #verifyAsFiles(batch: readonly FixSearch[], rolled: FixDraft, checked: CheckedReport): void {
+    const listed = new Map(
+      batch.map((search) => [search, listedPodsOf(patchesOf(search.next!), this.#inputIndex, rolled)]),
+    );
     const all = [...listed.values()].flat();
-    if (all.length === 0) return this.#accept(batch, rolled, verdict, () => []);
+    if (all.length === 0) return this.#accept(batch, rolled, checked, () => []);
     const ways = [
       ['updated', 'Change its listed Pods to match, as the rollout would'],
       ['unbound', 'Change its listed Pods to match and take them off their nodes, as the rollout would'],
     ] as const;
     for (const [way, summary] of ways) {
       const draft = rolled.with(all.flatMap((each) => each[way])).reread(all.map(({ document }) => document));
-      const again = this.#judge.check(draft.input);
-      const left = this.#blame(batch, again);
+      const again = this.#verifier.check(draft.input);
+      const left = this.#attribute(batch, again);
       if (
         left &&
         [...left.values()].every(({ length }) => length === 0) &&
@@ -160,28 +172,33 @@ export class FixPlanner {
       }
       if (batch.length > 1) return this.#narrow(batch);
     }
-    batch[0]!.refused('the input lists its old Pods, which a check would go on judging');
+    batch[0]!.refused('the input lists its old Pods, which a later check would still report');
   }
 
-  #accept(batch: readonly Search[], draft: FixDraft, verdict: CheckedReport, more: (search: Search) => Move[]): void {
-    const gone = this.verdict.report.findings.filter((finding) => isWanted(finding) && !verdict.remains(finding));
+  #accept(
+    batch: readonly FixSearch[],
+    draft: FixDraft,
+    checked: CheckedReport,
+    more: (search: FixSearch) => Proposal[],
+  ): void {
+    const gone = this.checked.report.findings.filter((finding) => isWanted(finding) && !checked.remains(finding));
     const own = new Set(batch.map(({ finding }) => refKey(finding.object)));
-    // What went from other objects is the doing of whichever trial touched a budget or webhook of theirs.
+    // Credit findings resolved on other objects to the fix that edited a shared PDB or webhook.
     const shared = batch.find((search) =>
-      documentsOf(search).some((each) => this.#scene.workloadsOf(each).length === 0),
+      documentsOf(search).some((each) => this.#inputIndex.workloadsOf(each).length === 0),
     );
     const byObject = groupBy(gone, ({ object }) =>
       refKey(own.has(refKey(object)) ? object : (shared ?? batch[0]!).finding.object),
     );
     const touched = new Set(batch.flatMap(documentsOf));
     for (const search of batch) {
-      const moves = [...search.next!.moves, ...more(search)];
-      this.proved.push({ moves, mends: byObject.get(refKey(search.finding.object))! });
-      for (const { document, edits } of patchesOf({ moves })) memo(this.#made, document, () => []).push(...edits);
+      const proposals = [...search.next!.proposals, ...more(search)];
+      this.verified.push({ proposals, resolved: byObject.get(refKey(search.finding.object))! });
+      for (const { document, edits } of patchesOf({ proposals })) memo(this.#made, document, () => []).push(...edits);
     }
-    // A trial that was planned on an object's old text no longer fits it.
+    // Restart the searches whose trials were planned against an object that has now changed.
     for (const [key, search] of this.#searches) if (search.touches(touched)) this.#searches.delete(key);
     this.draft = draft;
-    this.verdict = verdict;
+    this.checked = checked;
   }
 }

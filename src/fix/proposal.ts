@@ -1,3 +1,4 @@
+// A proposal is one edit that might fix a finding. This module holds what the files in proposals/ build them with.
 import type { Finding } from '../check/findings.ts';
 import { refKey } from '../model/document.ts';
 import type { Document } from '../model/document.ts';
@@ -8,41 +9,41 @@ import type { WorkloadSpec } from '../model/workload-spec.ts';
 import { workloadsIn } from '../platforms/workload-kinds.ts';
 import type { FixDraft } from './draft.ts';
 import { editsBetween } from './edits.ts';
-import type { Scene } from './input-index.ts';
+import type { InputIndex } from './input-index.ts';
 
-/** How much a move disturbs. The costs of a fix's moves add up, and the cheapest fix that is proved wins. */
+/** How disruptive a proposal is. A fix costs the sum of its proposals, and the cheapest verified fix is chosen. */
 export const Cost = {
   /** It makes the manifest do what it already meant to. */
   Correction: 2,
   /** It changes where pods run, or how they are replaced. */
   Adjustment: 3,
-  /** It takes more from the cluster. */
+  /** It uses more of the cluster's capacity. */
   Expense: 5,
   /** It gives up a guarantee. */
   Concession: 11,
 } as const;
 
-export interface Wording {
+export interface ProposalSummary {
   /** What to do, as a sentence without its full stop. */
   summary: string;
   cost: number;
-  /** What it gives up. */
+  /** The guarantee or capacity that the edit gives up. */
   tradeOff?: string;
 }
 
-/** One candidate edit. It is only a guess until a check has proved it. */
-export interface Move extends Wording {
+/** One candidate edit. It is only a guess until a check has verified it. */
+export interface Proposal extends ProposalSummary {
   patches: Patch[];
 }
 
 export interface FixContext {
   finding: Finding;
-  scene: Scene;
+  inputIndex: InputIndex;
   draft: FixDraft;
 }
 
-/** A workload's manifest, with the draft's edits made. */
-export interface Subject extends FixContext {
+/** The context of a finding about a workload, with that workload's manifest as the draft has edited it. */
+export interface WorkloadContext extends FixContext {
   workload: Workload;
   document: Document;
   spec: WorkloadSpec;
@@ -50,35 +51,40 @@ export interface Subject extends FixContext {
   labels: Labels;
 }
 
-/** A move that does not apply is undefined. */
-export type Proposer<T = FixContext> = (context: T) => (Move | undefined)[];
+/** Proposes edits for a finding. An entry is undefined if that edit does not apply. */
+export type Proposer<T = FixContext> = (context: T) => (Proposal | undefined)[];
 
-/** Undefined where there is no text to edit, or the API server would refuse the edit. */
-export function subjectOf(context: FixContext): Subject | undefined {
-  const { finding, scene, draft } = context;
-  const workload = scene.workload(finding.object);
-  const document = scene.written(workload?.document);
+/** Returns undefined if the workload has no manifest to edit, or if the API server would refuse the edit. */
+export function workloadContextOf(context: FixContext): WorkloadContext | undefined {
+  const { finding, inputIndex, draft } = context;
+  const workload = inputIndex.workload(finding.object);
+  const document = inputIndex.written(workload?.document);
   if (!workload || !document || workload.controller.isStatic) return undefined;
-  if (['Pod', 'Job'].includes(document.object.kind) && scene.destinationOf(document) === 'cluster') return undefined;
+  if (['Pod', 'Job'].includes(document.object.kind) && inputIndex.destinationOf(document) === 'cluster')
+    return undefined;
   const spec = workloadsIn(draft.objectOf(document)).find(({ ref }) => refKey(ref) === refKey(workload.ref));
   if (!spec) return undefined;
   const { spec: pod = {}, metadata } = spec.template;
   return { ...context, workload, document, spec, pod, labels: metadata?.labels ?? {} };
 }
 
-/** For moves on the manifest of the workload that the finding is about. */
-export function onWorkload(...proposers: Proposer<Subject>[]): Proposer {
+/** Combines proposers that edit the manifest of the workload that the finding is about. */
+export function onWorkload(...proposers: Proposer<WorkloadContext>[]): Proposer {
   return (context) => {
-    const subject = subjectOf(context);
-    return subject ? proposers.flatMap((propose) => propose(subject)) : [];
+    const target = workloadContextOf(context);
+    return target ? proposers.flatMap((propose) => propose(target)) : [];
   };
 }
 
-export function edit(document: Document, edits: Edit[], wording: Wording): Move | undefined {
+export function edit(document: Document, edits: Edit[], wording: ProposalSummary): Proposal | undefined {
   return edits.length > 0 ? { ...wording, patches: [{ document, edits }] } : undefined;
 }
 
-/** The move that gives the pod these fields, unless it has them. */
-export function editPod({ document, spec, pod }: Subject, fields: PodSpec, wording: Wording): Move | undefined {
+/** Proposes setting these fields of the pod spec, unless they already have these values. */
+export function editPod(
+  { document, spec, pod }: WorkloadContext,
+  fields: PodSpec,
+  wording: ProposalSummary,
+): Proposal | undefined {
   return edit(document, editsBetween(spec.paths.podSpec, pod, { ...pod, ...fields }), wording);
 }

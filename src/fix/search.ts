@@ -6,75 +6,80 @@ import type { Document } from '../model/document.ts';
 import type { Patch } from '../model/patch.ts';
 import { candidatesFor } from './candidates.ts';
 import type { FixDraft } from './draft.ts';
-import type { Move } from './proposal.ts';
-import type { Scene } from './input-index.ts';
+import type { InputIndex } from './input-index.ts';
+import type { Proposal } from './proposal.ts';
 
-const MOST_MOVES = 5;
-const MOST_TRIALS = 30;
+const MAX_PROPOSALS = 5;
+const MAX_TRIALS = 30;
 
-/** Some moves to try together. The last one aims at the finding itself, or at one that the others brought. */
+/**
+ * Proposals to verify together. The last one addresses the finding itself, or one that the earlier proposals caused.
+ */
 export interface FixTrial {
-  moves: Move[];
-  /** What was left to mend before the last move. */
+  proposals: Proposal[];
+  /** The findings that remained before the last proposal. */
   before: readonly Finding[];
 }
 
-export function patchesOf({ moves }: { moves: readonly Move[] }): Patch[] {
-  return moves.flatMap(({ patches }) => patches);
+export function patchesOf({ proposals }: { proposals: readonly Proposal[] }): Patch[] {
+  return proposals.flatMap(({ patches }) => patches);
 }
 
-function costOf({ moves }: FixTrial): number {
-  return sum(moves, ({ cost }) => cost);
+function costOf({ proposals }: FixTrial): number {
+  return sum(proposals, ({ cost }) => cost);
 }
 
-/** Looks for the cheapest moves that mend one finding. A trial that gets part of the way is built on. */
-export class Search {
+/** Searches for the cheapest proposals that fix one finding. A trial that partly succeeds is extended with more. */
+export class FixSearch {
   readonly finding: Finding;
-  /** Why the nearest miss was not good enough. */
-  miss: string | undefined;
-  readonly #scene: Scene;
+  /** Why the trial that came closest was rejected. */
+  rejection: string | undefined;
+  readonly #inputIndex: InputIndex;
   readonly #draft: FixDraft;
   readonly #queue: FixTrial[] = [];
   readonly #seen = new Set<string>();
   #tried = 0;
 
-  constructor(finding: Finding, scene: Scene, draft: FixDraft) {
+  constructor(finding: Finding, inputIndex: InputIndex, draft: FixDraft) {
     this.finding = finding;
-    this.#scene = scene;
+    this.#inputIndex = inputIndex;
     this.#draft = draft;
     this.#extend([], [finding]);
   }
 
   /** The cheapest trial that is left. */
   get next(): FixTrial | undefined {
-    return this.#tried < MOST_TRIALS ? this.#queue[0] : undefined;
+    return this.#tried < MAX_TRIALS ? this.#queue[0] : undefined;
   }
 
   touches(documents: ReadonlySet<Document>): boolean {
     return this.#queue.some((trial) => patchesOf(trial).some(({ document }) => documents.has(document)));
   }
 
-  /** The next trial left these findings: the one sought, if it remains, and then any that are new. */
+  /** Records that the next trial left these findings: the original one, if it remains, and then any new ones. */
   failed(left: readonly Finding[]): void {
-    const { moves, before } = this.#queue.shift()!;
+    const { proposals, before } = this.#queue.shift()!;
     this.#tried++;
     const first = left[0]!;
     if (findingKey(first) !== findingKey(this.finding)) {
-      this.miss ??= `${summaryOf(moves)} would mend it, but would bring ${first.rule} on ${refKey(first.object)}.`;
+      this.rejection ??= `${summaryOf(proposals)} would fix it, but would cause ${first.rule} on ${refKey(first.object)}.`;
     }
-    if (gistOf(left) !== gistOf(before) && moves.length < MOST_MOVES) this.#extend(moves, left);
+    if (fingerprintOf(left) !== fingerprintOf(before) && proposals.length < MAX_PROPOSALS)
+      this.#extend(proposals, left);
   }
 
-  /** The next trial would do, but cannot be made. A costlier one would not be the smallest fix, so the search ends. */
+  /**
+   * Records that the next trial works but cannot be applied. The search ends, as a costlier fix is not the smallest.
+   */
   refused(reason: string): void {
-    this.miss = `${summaryOf(this.#queue[0]!.moves)} would mend it, but ${reason}.`;
+    this.rejection = `${summaryOf(this.#queue[0]!.proposals)} would fix it, but ${reason}.`;
     this.#queue.length = 0;
   }
 
-  #extend(moves: readonly Move[], before: readonly Finding[]): void {
-    const draft = moves.length > 0 ? this.#draft.with(patchesOf({ moves })) : this.#draft;
-    for (const move of candidatesFor({ finding: before[0]!, scene: this.#scene, draft })) {
-      const trial = { moves: [...moves, move], before };
+  #extend(proposals: readonly Proposal[], before: readonly Finding[]): void {
+    const draft = proposals.length > 0 ? this.#draft.with(patchesOf({ proposals })) : this.#draft;
+    for (const proposal of candidatesFor({ finding: before[0]!, inputIndex: this.#inputIndex, draft })) {
+      const trial = { proposals: [...proposals, proposal], before };
       const edits = patchesOf(trial).map(
         ({ document, edits: own }) => document.object.metadata.name + JSON.stringify(own),
       );
@@ -86,10 +91,10 @@ export class Search {
   }
 }
 
-function summaryOf(moves: readonly Move[]): string {
-  return moves.map(({ summary }) => `"${summary}"`).join(' with ');
+function summaryOf(proposals: readonly Proposal[]): string {
+  return proposals.map(({ summary }) => `"${summary}"`).join(' with ');
 }
 
-function gistOf(findings: readonly Finding[]): string {
+function fingerprintOf(findings: readonly Finding[]): string {
   return findings.map((finding) => `${findingKey(finding)} ${finding.message}`).join('\n');
 }

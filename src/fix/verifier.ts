@@ -5,7 +5,7 @@ import { findingKey, isWorse } from '../check/findings.ts';
 import type { Finding } from '../check/findings.ts';
 import type { Input } from '../model/document.ts';
 
-/** A report, by finding. */
+/** A report whose findings can be looked up and compared with those of another report. */
 export class CheckedReport {
   readonly report: Report;
   readonly #findings: Map<string, Finding>;
@@ -29,41 +29,41 @@ export class CheckedReport {
   }
 }
 
-/** How many nodes and pods may be checked in all, and the fewest and most checks that this comes to. */
+/** The work limit: the total of nodes and pods over all checks, and the minimum and maximum number of checks. */
 const WORK = { all: 20_000, least: 8, most: 400 };
 
-/** A check takes longer with each finding that it must search runs for, as on a cluster that is too full. */
-function allowanceFor({ summary, findings }: Report): number {
+/** Chooses how many checks to allow. Each finding that needs simulation slows a check, as on a cluster that is full. */
+function checkLimitFor({ summary, findings }: Report): number {
   const simulated = new Set(POD_RULES.map(({ name }) => name));
   const searched = findings.filter(({ rule, severity }) => severity !== 'note' && simulated.has(rule)).length;
   const work = (summary.nodes + summary.pods + 1) * (1 + searched / 2);
   return Math.max(WORK.least, Math.min(WORK.most, Math.floor(WORK.all / work)));
 }
 
-/** Runs checks, and counts them against an allowance that shrinks as the input grows. */
+/** Runs checks, and counts them against a limit that shrinks as the input grows. */
 export class FixVerifier {
   readonly first: CheckedReport;
-  readonly allowance: number;
+  readonly limit: number;
   readonly #options: CheckOptions;
   #used = 0;
 
-  constructor(input: Input, options: CheckOptions, report = check(input, options), allowance?: number) {
+  constructor(input: Input, options: CheckOptions, report = check(input, options), limit?: number) {
     this.#options = options;
     this.first = new CheckedReport(report);
-    this.allowance = allowance ?? allowanceFor(report);
+    this.limit = limit ?? checkLimitFor(report);
   }
 
   get left(): number {
-    return this.allowance - this.#used;
+    return this.limit - this.#used;
   }
 
-  /** A quarter is kept back, to learn what hardware would do for the findings that are left. */
+  /** A quarter of the checks is reserved for estimating the nodes that would resolve the remaining findings. */
   get leftForEdits(): number {
-    return this.left - Math.floor(this.allowance / 4);
+    return this.left - Math.floor(this.limit / 4);
   }
 
   check(input: Input): CheckedReport {
-    const doing = `Proving fixes (check ${++this.#used})`;
+    const doing = `Verifying fixes (check ${++this.#used})`;
     const onProgress = (): void => this.#options.onProgress?.(doing, 0, 1);
     return new CheckedReport(check(input, { ...this.#options, onProgress }));
   }

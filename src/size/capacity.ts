@@ -1,3 +1,6 @@
+// Proves that a set of nodes is too small. For each measure, such as CPU, no placement exists if the pods need more
+// than the nodes offer after the worst loss. Every measure understates the need, so exceeding one is a proof, while
+// passing them all proves nothing.
 import type { World } from '../control-plane/world.ts';
 import { groupBy, memo, sum, unique } from '../model/collections.ts';
 import { refKey } from '../model/document.ts';
@@ -8,7 +11,7 @@ import type { NodeSet } from '../scheduler/node-sets.ts';
 import { lossesOf, movesOnLoss, openNodes } from './trial.ts';
 import type { Survive } from './trial.ts';
 
-/** Something that pods use up, counted so that no packing of them, however clever, gets by with less. */
+/** A quantity that pods consume, counted so that every possible placement needs at least `need` of it. */
 export interface Measure {
   limitedBy: string;
   need: number;
@@ -18,18 +21,18 @@ export interface Measure {
   displaces: number[];
 }
 
-/** Pods of one template: how many need a node, and where the others run. */
+/** The pods of one template: how many still need a node, and the nodes on which the others run. */
 interface Batch {
   pod: Pod;
   waiting: number;
   running: Node[];
 }
 
-/** Measures past these many sets of nodes, sizes of pod and workloads are left out, which only weakens the bound. */
-const MOST = 16;
+/** At most this many node sets, request sizes and workloads are measured. Skipping the rest only weakens the bound. */
+const MAX_MEASURED = 16;
 
 function largest<T>(items: Iterable<T>, size: (item: T) => number): T[] {
-  return [...items].sort((a, b) => size(b) - size(a)).slice(0, MOST);
+  return [...items].sort((a, b) => size(b) - size(a)).slice(0, MAX_MEASURED);
 }
 
 function measureOf(
@@ -47,8 +50,11 @@ function measureOf(
   return measure;
 }
 
-/** Each resource in whole units of some size: a node with 8 CPUs has two units of 3, not two and two thirds. */
-function* roomMeasures(world: World, batches: readonly Batch[], free: readonly Float64Array[]): Generator<Measure> {
+/**
+ * Measures each resource in whole units of a request size: a node with 8 CPUs holds two pods of 3 CPUs, and the
+ * remainder is useless to them. Pods that are restricted to some nodes are also measured against those nodes alone.
+ */
+function* resourceMeasures(world: World, batches: readonly Batch[], free: readonly Float64Array[]): Generator<Measure> {
   const { cluster, scheduler } = world;
   const bySet = groupBy(batches, ({ pod }): NodeSet => scheduler.nodeSets.of(pod.template));
   const groups = [...bySet.values()].map((own) => ({ own, nodes: new Set(openNodes(world, own[0]!.pod)) }));
@@ -72,8 +78,8 @@ function* roomMeasures(world: World, batches: readonly Batch[], free: readonly F
   }
 }
 
-/** Why no node can hold two pods of the template, if that is so. */
-function keptApartBy({ terms, groups, ports }: Template): string | undefined {
+/** Names the constraint that keeps two pods of the template off the same node, if there is one. */
+function onePerNodeReason({ terms, groups, ports }: Template): string | undefined {
   const repels = terms.some(
     ({ anti, required, group, topology }) =>
       anti && required && groups.includes(group) && topology.perNode && !topology.domainOf.includes(-1),
@@ -81,8 +87,8 @@ function keptApartBy({ terms, groups, ports }: Template): string | undefined {
   return repels ? 'anti-affinity' : ports.length > 0 ? 'host ports' : undefined;
 }
 
-function* apartMeasures(world: World, batches: readonly Batch[]): Generator<Measure> {
-  const apart = batches.filter(({ pod }) => keptApartBy(pod.template));
+function* onePerNodeMeasures(world: World, batches: readonly Batch[]): Generator<Measure> {
+  const apart = batches.filter(({ pod }) => onePerNodeReason(pod.template));
   const families = groupBy(apart, ({ pod: { template } }) => {
     const { workload, terms, ports } = template;
     const rules = [terms.map(({ written }) => written), ports, world.scheduler.nodeSets.of(template).id];
@@ -95,7 +101,7 @@ function* apartMeasures(world: World, batches: readonly Batch[]): Generator<Meas
     const open = new Set(openNodes(world, pod));
     for (const node of own.flatMap(({ running }) => running)) open.delete(node);
     const offers = world.cluster.nodes.map((node) => Number(open.has(node)));
-    yield measureOf(keptApartBy(pod.template)!, offers, own, () => 1);
+    yield measureOf(onePerNodeReason(pod.template)!, offers, own, () => 1);
   }
 }
 
@@ -105,8 +111,8 @@ function assignedNode({ cluster }: World, pod: Pod, mayStayPending: boolean): No
 }
 
 /**
- * The measures of a world that is not settled yet. Pods that run in the input, and node agents, stay where they are.
- * The `excused` workloads are left out.
+ * Takes the measures before any pod is scheduled. Pods that run in the input, and DaemonSet and static pods, stay on
+ * their nodes. The `excused` workloads may stay Pending, so they are not counted.
  */
 export function measuresOf(world: World, excused: ReadonlySet<string> = new Set()): Measure[] {
   const { cluster } = world;
@@ -126,11 +132,11 @@ export function measuresOf(world: World, excused: ReadonlySet<string> = new Set(
       else batch.waiting++;
     }
     const batches = [...byTemplate.values()];
-    return [...roomMeasures(world, batches, free), ...apartMeasures(world, batches)];
+    return [...resourceMeasures(world, batches, free), ...onePerNodeMeasures(world, batches)];
   });
 }
 
-/** What the worst loss takes from a measure. */
+/** Returns how much of a measure the worst loss costs: what its nodes offer, plus what their pods need elsewhere. */
 export function worstLoss(world: World, survive: Survive): (measure: Measure) => number {
   const losses = lossesOf(world, survive);
   return ({ offers, displaces }) =>
@@ -144,7 +150,7 @@ export function worstLoss(world: World, survive: Survive): (measure: Measure) =>
     );
 }
 
-/** What runs out in every packing of the world's pods, if anything does. */
+/** Lists the resources and constraints that are insufficient for every possible placement of the pods. */
 export function provedShortOf(world: World, survive: Survive, excused: ReadonlySet<string>): string[] {
   const lost = worstLoss(world, survive);
   const exceeded = measuresOf(world, excused).filter(

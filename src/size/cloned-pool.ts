@@ -1,3 +1,4 @@
+// Resizes a pool of existing nodes, such as those of a cluster dump, by removing nodes or adding copies of them.
 import type { World } from '../control-plane/world.ts';
 import { cloneNode } from '../model/clone-node.ts';
 import { CPU } from '../model/cluster.ts';
@@ -12,16 +13,18 @@ import { amountOf } from '../model/quantity.ts';
 import { withShape } from '../platforms/shape.ts';
 import { prepare } from '../prepare/prepare.ts';
 import type { Prepared } from '../prepare/prepare.ts';
-import type { Resizable } from './pool.ts';
+import type { ResizablePool } from './pool.ts';
 import type { NodeSize, SizeOptions } from './sizing.ts';
-import { isAgent, isTiedToNode } from './trial.ts';
+import { isNodeAgent, isTiedToNode } from './trial.ts';
 
-function inTurn<T>(lists: Iterable<T[]>): T[] {
+function interleave<T>(lists: Iterable<T[]>): T[] {
   const ranked = [...lists].flatMap((items) => items.map((item, rank) => ({ item, rank })));
   return ranked.sort((a, b) => a.rank - b.rank).map(({ item }) => item);
 }
 
-/** The nodes of each zone. Their kinds take turns, so that any first few are a fair sample. */
+/**
+ * Groups the nodes by zone. Within a zone, different kinds of node alternate, so that the first few are representative.
+ */
 function byZone({ cluster, scheduler }: World, nodes: readonly Node[]): Node[][] {
   const templates = cluster.workloads.flatMap((workload) => someTemplate(workload) ?? []);
   const sets = unique(templates.map((template) => scheduler.nodeSets.of(template))).filter(
@@ -29,12 +32,12 @@ function byZone({ cluster, scheduler }: World, nodes: readonly Node[]): Node[][]
   );
   const kindOf = ({ index }: Node): string =>
     `${cluster.resources[CPU]!.allocatable[index]} ${sets.map(({ selected }) => selected[index]).join('')}`;
-  return [...groupBy(nodes, ({ zone }) => zone).values()].map((own) => inTurn(groupBy(own, kindOf).values()));
+  return [...groupBy(nodes, ({ zone }) => zone).values()].map((own) => interleave(groupBy(own, kindOf).values()));
 }
 
 /**
- * The pool at a count: the `kept` nodes, and then always one for the zone that has the fewest. Copy 0 is the node
- * itself. Unless the zones must be `even`, no node is copied while another is left out.
+ * Chooses `count` nodes: first the `kept` ones, then each from the zone that has the fewest. Copy 0 is the node itself.
+ * Unless the zones must be `even`, all existing nodes are used before any is copied.
  */
 function layout(zones: readonly Node[][], kept: ReadonlySet<Node>, count: number, even: boolean): [Node, number][] {
   const chosen = [...kept].map((node): [Node, number] => [node, 0]);
@@ -50,7 +53,7 @@ function layout(zones: readonly Node[][], kept: ReadonlySet<Node>, count: number
   return chosen;
 }
 
-/** The system keeps as much of a resized node as it does now. */
+/** Gives a node a new capacity, keeping the amount that is reserved for the system. */
 function resized({ capacity, allocatable = capacity }: NonNullable<NodeObject['status']>, size: NodeSize): object {
   const left = (resource: keyof NodeSize): number => {
     const reserved =
@@ -61,7 +64,7 @@ function resized({ capacity, allocatable = capacity }: NonNullable<NodeObject['s
   return { capacity: { ...capacity, ...size }, allocatable: usable };
 }
 
-/** The node under a name, healthy and not cordoned. */
+/** Copies the node's document under the given name, and with the given size if there is one. */
 function nodeAs(document: Document<NodeObject>, name: string, size: NodeSize | undefined): Document<NodeObject> {
   const clone = cloneNode(document.object, name);
   const { status = {} } = clone;
@@ -69,7 +72,7 @@ function nodeAs(document: Document<NodeObject>, name: string, size: NodeSize | u
   return { ...document, object, previous: undefined };
 }
 
-/** The pod as one that waits for a node; or, given a node, as its twin there. */
+/** Copies the pod onto the given node or, without a node, makes it Pending. */
 function podAs(document: Document<PodObject>, node?: string): Document<PodObject> {
   const { metadata, spec } = document.object;
   const object: PodObject = node
@@ -82,11 +85,13 @@ function podAs(document: Document<PodObject>, node?: string): Document<PodObject
   return { ...document, object, previous: undefined };
 }
 
-/** Nodes that exist: fewer are some of them, and more are copies. The pods that can move are placed afresh. */
-export function clonedPool(input: Input, options: SizeOptions, world: World, members: readonly Node[]): Resizable {
+/** Builds a resizable pool from existing nodes. At each size, every pod that can move is scheduled again. */
+export function clonedPool(input: Input, options: SizeOptions, world: World, members: readonly Node[]): ResizablePool {
   const shaped = withShape(input.documents, options);
 
-  const anchored = new Set(members.filter(({ pods }) => pods.some((pod) => !isAgent(pod) && isTiedToNode(world, pod))));
+  const anchored = new Set(
+    members.filter(({ pods }) => pods.some((pod) => !isNodeAgent(pod) && isTiedToNode(world, pod))),
+  );
   const zones = byZone(world, members);
   const names = new Set(members.map(({ name }) => name));
   const running = new Map(members.flatMap(({ pods }) => pods).map((pod) => [podName(pod), pod]));
@@ -110,7 +115,7 @@ export function clonedPool(input: Input, options: SizeOptions, world: World, mem
     const name = isCopy ? `${node.name}-copy-${copy}` : node.name;
     names.add(name);
     const pods = (stayingOn.get(node) ?? []).flatMap(([document, pod]) =>
-      isCopy ? (isAgent(pod) ? podAs(document, name) : []) : document,
+      isCopy ? (isNodeAgent(pod) ? podAs(document, name) : []) : document,
     );
     return [nodeAs(nodes.get(node.name)!, name, size), ...pods];
   };

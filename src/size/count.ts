@@ -1,19 +1,20 @@
+// Answers `size --pool`: how many nodes the pool needs.
 import { etcdNodes, etcdQuorum } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
+import { leastThat } from '../model/bisect.ts';
 import { memo, sum, unique } from '../model/collections.ts';
 import { CLUSTER_REF } from '../model/document.ts';
 import { MAX_NODES } from '../model/limits.ts';
 import { count } from '../model/words.ts';
-import { leastThat } from '../model/bisect.ts';
 import { measuresOf, provedShortOf, worstLoss } from './capacity.ts';
 import { couldMoreNodesHelp } from './more-nodes.ts';
-import type { Resizable } from './pool.ts';
-import { attemptOn, describe, limitOf } from './sizing.ts';
-import type { Attempt, SizeAnswer, Terms } from './sizing.ts';
+import type { ResizablePool } from './pool.ts';
+import { attemptOn, describeShortfall, explainLimit } from './sizing.ts';
+import type { Attempt, SizeAnswer, SizeSettings } from './sizing.ts';
 import type { Survive } from './trial.ts';
 
-/** The count that an ideal packing would need, going by the pool's average node. */
-function idealCount(pool: Resizable, survive: Survive): number {
+/** Estimates the node count from a perfect packing onto the pool's average node. The search starts there. */
+function idealCount(pool: ResizablePool, survive: Survive): number {
   const { survey } = pool;
   const members = survey.cluster.nodes.filter(pool.has);
   const zones = unique(members.map(({ zone }) => zone)).length;
@@ -32,26 +33,26 @@ function idealCount(pool: Resizable, survive: Survive): number {
 }
 
 /** Whether the pool holds etcd, with too few members to lose one. Nothing is rescheduled without a quorum. */
-function starvesEtcd(world: World, pool: Resizable, survive: Survive): boolean {
+function lacksSpareEtcdMember(world: World, pool: ResizablePool, survive: Survive): boolean {
   const member = survive === 'none' ? undefined : etcdNodes(world).find(pool.has);
   return member !== undefined && (etcdNodes(world).length < 2 || !etcdQuorum(world, (node) => node === member).holds);
 }
 
 /** The fewest nodes of the pool with which the scheduler places everything, before and after each loss. */
-export function fewestNodes(pool: Resizable, terms: Terms): SizeAnswer {
-  const { survive } = terms;
+export function fewestNodes(pool: ResizablePool, settings: SizeSettings): SizeAnswer {
+  const { survive } = settings;
   const { survey } = pool;
-  const judge = couldMoreNodesHelp(pool);
+  const classify = couldMoreNodesHelp(pool);
   const trials = new Map<number, Attempt>();
   const attempt = (nodes: number): Attempt =>
     memo(trials, nodes, () => {
       const prepared = pool.prepare(nodes);
-      const trial = attemptOn(prepared, terms, judge);
-      if (starvesEtcd(prepared.world, pool, survive))
+      const trial = attemptOn(prepared, settings, classify);
+      if (lacksSpareEtcdMember(prepared.world, pool, survive))
         trial.failure = { object: CLUSTER_REF, loss: null, limitedBy: 'etcd quorum', reason: '' };
       return trial;
     });
-  // With a node for each pod and two to spare in each zone, more nodes have nothing left to give.
+  // One node for each pod, plus two spare nodes in each zone, is the most that could ever help.
   const ample = sum(survey.cluster.workloads, ({ replicas }) => replicas) + 2 * survey.cluster.nodes.length + 1;
   const most = Math.min(ample, MAX_NODES - survey.cluster.nodes.length);
   const found = leastThat((nodes) => !attempt(nodes).failure, {
@@ -70,9 +71,9 @@ export function fewestNodes(pool: Resizable, terms: Terms): SizeAnswer {
       countForTheRest: found,
       holds: false,
       limitedBy: obstacle.limitedBy,
-      // Where other pods are in the way, another order of placing them might do better.
+      // Affinity and spread depend on where other pods are, so another scheduling order might succeed.
       certainty: failure || /affinity|spread/.test(obstacle.limitedBy) ? 'unknown' : 'always',
-      reason: `${failure ? `Even with ${count(most, 'node')}` : 'At any count'}, ${describe(obstacle)}.`,
+      reason: `${failure ? `Even with ${count(most, 'node')}` : 'At any count'}, ${describeShortfall(obstacle)}.`,
     };
   }
   const nodes = found!;
@@ -82,7 +83,7 @@ export function fewestNodes(pool: Resizable, terms: Terms): SizeAnswer {
     return {
       ...common,
       count: nodes,
-      ...limitOf(step, fewer, provedShortOf(pool.prepare(nodes - 1).world, survive, excused)),
+      ...explainLimit(step, fewer, provedShortOf(pool.prepare(nodes - 1).world, survive, excused)),
     };
   const [limitedBy, reason] = fewer
     ? [fewer.limitedBy, `With ${step}, losing one loses etcd's quorum.`]

@@ -1,3 +1,4 @@
+// Answers `size --fit`: how many more replicas of a workload, or copies of a HostedCluster, the cluster can hold.
 import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
 import { leastThat } from '../model/bisect.ts';
@@ -14,22 +15,22 @@ import { controlPlaneNamespace, hostedClustersIn } from '../platforms/hypershift
 import { prepare } from '../prepare/prepare.ts';
 import type { Prepared } from '../prepare/prepare.ts';
 import { provedShortOf } from './capacity.ts';
-import { attemptOn, describe, limitOf } from './sizing.ts';
-import type { Attempt, SizeAnswer, Terms } from './sizing.ts';
+import { attemptOn, describeShortfall, explainLimit } from './sizing.ts';
+import type { Attempt, SizeAnswer, SizeSettings } from './sizing.ts';
 import { openNodes } from './trial.ts';
 import type { PendingClassifier, Trial } from './trial.ts';
 
-/** What there is to be more of. */
-interface Growth {
+/** The workload or HostedCluster that is being scaled up. */
+interface ScaleTarget {
   ref: ObjectRef;
   noun: [string, string];
   current: number;
-  /** Where to start looking. */
+  /** An estimate of the answer, at which the search starts. */
   guess: number;
   /** The names of the nodes that it can use. */
   nodes: Set<string>;
   grows: (workload: Workload) => boolean;
-  /** Runs `work` on an unsettled world with that many more. */
+  /** Calls `work` with that many replicas or copies added, before any pod is scheduled. */
   withMore: <T>(more: number, work: (prepared: Prepared) => T) => T;
 }
 
@@ -40,7 +41,7 @@ function nodesOf(world: World, workloads: readonly Workload[]): Node[] {
   });
 }
 
-function moreReplicas(prepared: Prepared, workload: Workload): Growth {
+function moreReplicas(prepared: Prepared, workload: Workload): ScaleTarget {
   const { world } = prepared;
   const { ref, replicas, controller, source } = workload;
   const counted = controller.modelled && (controller.scalable || controller.runsToCompletion);
@@ -50,7 +51,7 @@ function moreReplicas(prepared: Prepared, workload: Workload): Growth {
   if ('rejected' in pod)
     throw new InputError(`the API server refuses the pods of ${refKey(ref)}: ${pod.rejected}`, source);
   const nodes = openNodes(world, pod);
-  const room = ({ index }: Node): number[] =>
+  const replicasThatFit = ({ index }: Node): number[] =>
     pod.template.requests.map(({ resource, amount }) => {
       const { allocatable, requested } = world.cluster.resources[resource]!;
       return Math.floor((allocatable[index]! - requested[index]!) / amount);
@@ -59,7 +60,7 @@ function moreReplicas(prepared: Prepared, workload: Workload): Growth {
     ref,
     noun: ['more replica', 'more replicas'],
     current: replicas,
-    guess: sum(nodes.slice(1), (node) => Math.min(...room(node))) - (replicas - workload.pods.size),
+    guess: sum(nodes.slice(1), (node) => Math.min(...replicasThatFit(node))) - (replicas - workload.pods.size),
     nodes: new Set(nodes.map(({ name }) => name)),
     grows: (other) => other === workload,
     withMore: (more, work) =>
@@ -70,7 +71,7 @@ function moreReplicas(prepared: Prepared, workload: Workload): Growth {
   };
 }
 
-function moreCopies(input: Input, terms: Terms, { world }: Prepared, hosted: Document): Growth {
+function moreCopies(input: Input, settings: SizeSettings, { world }: Prepared, hosted: Document): ScaleTarget {
   const { namespace, name, labels, annotations } = hosted.object.metadata;
   const copyOf = (at: number): Document => {
     const metadata = { namespace, name: `${name}-copy-${at + 1}`, labels, annotations };
@@ -87,30 +88,33 @@ function moreCopies(input: Input, terms: Terms, { world }: Prepared, hosted: Doc
     grows: ({ ref }) => ref.namespace === home || ref.namespace.startsWith(`${home}-copy-`),
     withMore: (more, work) => {
       const copies = Array.from({ length: more }, (_, at) => copyOf(at));
-      return work(prepare({ ...input, documents: [...input.documents, ...copies] }, terms));
+      return work(prepare({ ...input, documents: [...input.documents, ...copies] }, settings));
     },
   };
 }
 
-function findGrowth(input: Input, terms: Terms, wanted: string, prepared: Prepared): Growth {
+function findScaleTarget(input: Input, settings: SizeSettings, wanted: string, prepared: Prepared): ScaleTarget {
   const hosted = hostedClustersIn(prepared.documents).filter(({ object }) => isNamed(refOf(object), wanted));
   const workloads = prepared.world.cluster.workloads.filter(({ ref }) => isNamed(ref, wanted));
   const kinds = [...hosted.map(({ object }) => object), ...workloads.map(({ ref }) => ref)].map(
     ({ kind }) => `a ${kind}`,
   );
   if (kinds.length > 1) throw new InputError(`${wanted} is both ${listOf(kinds)}; give it as KIND/NAMESPACE/NAME`);
-  if (hosted[0]) return moreCopies(input, terms, prepared, hosted[0]);
+  if (hosted[0]) return moreCopies(input, settings, prepared, hosted[0]);
   if (workloads[0]) return moreReplicas(prepared, workloads[0]);
   throw new InputError(`there is no workload or HostedCluster ${wanted}; give it as NAMESPACE/NAME`);
 }
 
-/** `before` has the workloads that are Pending even with no more. With `mayWait`, only a lack of room fails a loss. */
-function judgeOf(growth: Growth, before: Trial | undefined, mayWait: boolean): PendingClassifier {
+/**
+ * Decides whether a Pending pod means that too much was added. `before` is the trial with nothing added. With
+ * `mayWait`, a pod that is Pending after a loss fails the trial only if it lacks capacity.
+ */
+function pendingClassifierFor(target: ScaleTarget, before: Trial | undefined, mayWait: boolean): PendingClassifier {
   const competes = (world: World, pod: Pod, { lacksCapacity }: UnschedulableReason): boolean =>
-    lacksCapacity && openNodes(world, pod).some(({ name }) => growth.nodes.has(name));
+    lacksCapacity && openNodes(world, pod).some(({ name }) => target.nodes.has(name));
   const beforeLoss: PendingClassifier = (world, pod, _loss, unplaced) => {
     const { workload } = pod.template;
-    if (growth.grows(workload)) return 'fails';
+    if (target.grows(workload)) return 'fails';
     const wasPending = before?.aside.some(
       ({ object, loss }) => loss === null && refKey(object) === refKey(workload.ref),
     );
@@ -120,18 +124,18 @@ function judgeOf(growth: Growth, before: Trial | undefined, mayWait: boolean): P
     const { workload } = pod.template;
     if (competes(world, pod, unplaced())) return 'fails';
     if (/^Volume/.test(unplaced().plugin)) return 'aside';
-    if (growth.grows(workload)) return mayWait ? 'hopeless' : 'fails';
+    if (target.grows(workload)) return mayWait ? 'hopeless' : 'fails';
     return !before || before.excused.has(refKey(workload.ref)) || mayWait ? 'unrelated' : 'fails';
   };
   return (world, pod, loss, unplaced) => (loss ? afterLoss : beforeLoss)(world, pod, loss, unplaced);
 }
 
 /** How many more replicas, or copies of a HostedCluster, the scheduler places, before and after each loss. */
-export function mostThatFit(input: Input, prepared: Prepared, wanted: string, terms: Terms): SizeAnswer {
-  const { survive } = terms;
+export function mostThatFit(input: Input, prepared: Prepared, wanted: string, settings: SizeSettings): SizeAnswer {
+  const { survive } = settings;
   const { cluster } = prepared.world;
-  const growth = findGrowth(input, terms, wanted, prepared);
-  const nodes = cluster.nodes.filter(({ name }) => growth.nodes.has(name));
+  const target = findScaleTarget(input, settings, wanted, prepared);
+  const nodes = cluster.nodes.filter(({ name }) => target.nodes.has(name));
   const unsized = nodes.find(({ sized }) => !sized);
   if (unsized)
     throw new InputError(`the input does not say how large ${unsized.name} is, so nothing can be counted into it`);
@@ -142,13 +146,15 @@ export function mostThatFit(input: Input, prepared: Prepared, wanted: string, te
     const trials = new Map<number, Attempt>();
     const attempt = (more: number): Attempt =>
       memo(trials, more, () =>
-        growth.withMore(more, (grown) => attemptOn(grown, terms, judgeOf(growth, trials.get(0), mayWait))),
+        target.withMore(more, (grown) =>
+          attemptOn(grown, settings, pendingClassifierFor(target, trials.get(0), mayWait)),
+        ),
       );
     if (attempt(0).failure) return { fits: undefined, attempt };
     const tooMany = leastThat((more) => attempt(more).failure !== undefined, {
       least: 1,
       most,
-      start: growth.guess + 1,
+      start: target.guess + 1,
     });
     if (tooMany === undefined) throw new InputError(`more than ${most} fit, which is past what Stowage counts`);
     return { fits: tooMany - 1, attempt };
@@ -158,18 +164,18 @@ export function mostThatFit(input: Input, prepared: Prepared, wanted: string, te
   const failing = fits === undefined ? 0 : fits + 1;
   const failure = attempt(failing).failure!;
   const { caveats, excused } = attempt(fits ?? 0);
-  const short = growth.withMore(failing, ({ world }) => provedShortOf(world, survive, excused));
+  const short = target.withMore(failing, ({ world }) => provedShortOf(world, survive, excused));
   const lenient = !fits && failure.loss !== null ? search(true) : undefined;
   const forTheRest = lenient?.fits
     ? { countForTheRest: lenient.fits, beyondHelp: lenient.attempt(lenient.fits).hopeless }
     : {};
   return {
     ...caveats,
-    fit: growth.ref,
+    fit: target.ref,
     count: fits ?? 0,
-    current: growth.current,
-    ...limitOf(count(failing, ...growth.noun), failure, short),
-    ...(fits === undefined && { holds: false, reason: `Already, ${describe(failure)}.` }),
+    current: target.current,
+    ...explainLimit(count(failing, ...target.noun), failure, short),
+    ...(fits === undefined && { holds: false, reason: `Already, ${describeShortfall(failure)}.` }),
     beyondHelp: [],
     ...forTheRest,
   };

@@ -9,14 +9,13 @@ import { fewestNodes } from './count.ts';
 import { mostThatFit } from './fit.ts';
 import { findPool } from './pool.ts';
 import { smallestNodes } from './resources.ts';
-import type { SizeOptions, Sizing } from './sizing.ts';
-import type { SizeAnswer, Terms } from './sizing.ts';
+import type { SizeAnswer, SizeOptions, SizeSettings, Sizing } from './sizing.ts';
 import { lossesOf } from './trial.ts';
 import type { Survive } from './trial.ts';
 
 export type { SizeOptions, Sizing };
 
-/** Refuses a loss that the nodes cannot have, and says so where it would stop the control plane. */
+/** Rejects a loss that cannot happen to these nodes, and returns a caveat if a loss would break etcd's quorum. */
 function checkLoss(world: World, survive: Survive): NotModelled[] {
   requireNodes(world);
   if (survive === 'zone' && unique(world.cluster.nodes.flatMap(({ zone }) => zone ?? [])).length < 2)
@@ -26,32 +25,32 @@ function checkLoss(world: World, survive: Survive): NotModelled[] {
   return fatal ? [{ object: CLUSTER_REF, reason }] : [];
 }
 
-function answer(input: Input, terms: Terms): [SizeAnswer, NotModelled[]] {
-  const { pool: name, fit, resources, survive } = terms;
+function answer(input: Input, settings: SizeSettings): [SizeAnswer, NotModelled[]] {
+  const { pool: name, fit, resources, survive } = settings;
   if (name !== undefined && fit === undefined) {
-    const pool = findPool(input, terms, name);
+    const pool = findPool(input, settings, name);
     const assumed = checkLoss(pool.survey, survive);
-    return [{ pool: name, ...(resources ? smallestNodes : fewestNodes)(pool, terms) }, assumed];
+    return [{ pool: name, ...(resources ? smallestNodes : fewestNodes)(pool, settings) }, assumed];
   }
   if (fit === undefined || name !== undefined) throw new InputError('give either --pool or --fit');
   if (resources) throw new InputError('--resources goes with --pool');
-  const prepared = prepare(input, terms);
+  const prepared = prepare(input, settings);
   const assumed = checkLoss(prepared.world, survive);
-  return [mostThatFit(input, prepared, fit, terms), assumed];
+  return [mostThatFit(input, prepared, fit, settings), assumed];
 }
 
 /** The fewest or smallest nodes of a pool, or the most replicas of a workload, that survive a loss. */
 export function size(input: Input, options: SizeOptions): Sizing {
-  const terms = { ...options, survive: options.survive ?? 'node', seed: options.seed ?? 0 };
+  const settings = { ...options, survive: options.survive ?? 'node', seed: options.seed ?? 0 };
   const [{ pool, fit, count, limitedBy, certainty, reason, coverage, notModelled, ...rest }, assumed] = answer(
     input,
-    terms,
+    settings,
   );
   return {
     apiVersion: API_VERSION,
     kind: 'Sizing',
     ...(fit ? { fit } : { pool }),
-    survive: terms.survive,
+    survive: settings.survive,
     count,
     limitedBy,
     certainty,

@@ -1,3 +1,4 @@
+// Decides whether a Pending pod shows that a pool has too few nodes, or would be Pending at any node count.
 import type { World } from '../control-plane/world.ts';
 import { sum } from '../model/collections.ts';
 import { refKey } from '../model/document.ts';
@@ -6,11 +7,11 @@ import { HOSTNAME } from '../model/objects.ts';
 import type { Pod } from '../model/pod.ts';
 import { antiAffinityConflicts } from '../scheduler/plugins/inter-pod-affinity.ts';
 import { countByDomain, isHard, leastCount } from '../scheduler/spread-domains.ts';
-import type { Resizable } from './pool.ts';
-import { isAgent, openNodes } from './trial.ts';
+import type { ResizablePool } from './pool.ts';
+import { isNodeAgent, openNodes } from './trial.ts';
 import type { PendingClassifier, PendingVerdict, SizedLoss } from './trial.ts';
 
-/** Whether the node could hold the pod, if only those of its pods stayed that `stays` picks. */
+/** Whether the pod's requests would fit on the node if only the pods that `stays` accepts remained there. */
 function couldHold({ cluster }: World, node: Node, { template }: Pod, stays: (other: Pod) => boolean): boolean {
   const kept = node.pods.filter(stays).flatMap((other) => other.template.requests);
   return template.requests.every(({ resource, amount }) => {
@@ -26,8 +27,11 @@ function neverPlaced({ source, template: { workload } }: Pod): PendingVerdict {
   return isFromCluster ? 'aside' : 'hopeless';
 }
 
-/** Whether a rule over zones, or other wide domains, shuts the pod out of a node and so out of any twin of it. */
-function widelyBarred({ cluster, scheduler }: World, { template }: Pod): (node: Node) => boolean {
+/**
+ * Whether anti-affinity or topology spread over a multi-node domain, such as a zone, rejects a node. Such a rule would
+ * reject every copy of that node too.
+ */
+function rejectedByDomainRules({ cluster, scheduler }: World, { template }: Pod): (node: Node) => boolean {
   const hard = template.spread.filter(isHard);
   const conflicts = antiAffinityConflicts(cluster, template)
     .filter(({ term }) => term.topology.key !== HOSTNAME)
@@ -44,25 +48,25 @@ function widelyBarred({ cluster, scheduler }: World, { template }: Pod): (node: 
       return ({ index }: Node): boolean =>
         spread.topology.domainOf[index]! < 0 || (counts.get(spread.topology.domainOf[index]!) ?? 0) > most;
     });
-  return (node) => [...conflicts, ...skews].some((shuts) => shuts(node));
+  return (node) => [...conflicts, ...skews].some((rejects) => rejects(node));
 }
 
-/** Judges a Pending pod by whether more of the pool's nodes could help it. */
-export function couldMoreNodesHelp(pool: Resizable): PendingClassifier {
+/** Classifies a Pending pod by whether more nodes in the pool could help it. */
+export function couldMoreNodesHelp(pool: ResizablePool): PendingClassifier {
   const { survey } = pool;
   const surveyed = new Map(survey.cluster.workloads.map((workload) => [refKey(workload.ref), workload]));
   const usable = (world: World, pod: Pod): Node[] =>
-    openNodes(world, pod).filter((node) => pool.has(node) && couldHold(world, node, pod, isAgent));
+    openNodes(world, pod).filter((node) => pool.has(node) && couldHold(world, node, pod, isNodeAgent));
   /** The zones in which the pool can take such a pod at all. */
   const zonesFor = ({ template: { workload, spec } }: Pod): Set<string | undefined> => {
-    const twin = surveyed.get(refKey(workload.ref));
-    const specimen = twin && ([...twin.pods].at(-1) ?? survey.controllers.specimen(twin));
-    const isSound = specimen && !('rejected' in specimen) && !spec.schedulingGates?.length;
-    return new Set(isSound ? usable(survey, specimen).map(({ zone }) => zone) : []);
+    const sameWorkload = surveyed.get(refKey(workload.ref));
+    const specimen = sameWorkload && ([...sameWorkload.pods].at(-1) ?? survey.controllers.specimen(sameWorkload));
+    const isSchedulable = specimen && !('rejected' in specimen) && !spec.schedulingGates?.length;
+    return new Set(isSchedulable ? usable(survey, specimen).map(({ zone }) => zone) : []);
   };
   const isCrowdedOut = (world: World, pod: Pod): boolean => {
     const stays = (other: Pod): boolean =>
-      other.source !== undefined || isAgent(other) || !openNodes(world, other).some(pool.has);
+      other.source !== undefined || isNodeAgent(other) || !openNodes(world, other).some(pool.has);
     return openNodes(world, pod).some((node) => !pool.has(node) && couldHold(world, node, pod, stays));
   };
 
@@ -71,7 +75,9 @@ export function couldMoreNodesHelp(pool: Resizable): PendingClassifier {
     const open = openNodes(world, pod);
     if (open.length > 0 && unplaced().lacksCapacity && isCrowdedOut(world, pod)) return 'fails';
     if (loss) return 'unrelated';
-    return open.some((node) => !pool.has(node) && couldHold(world, node, pod, isAgent)) ? 'aside' : neverPlaced(pod);
+    return open.some((node) => !pool.has(node) && couldHold(world, node, pod, isNodeAgent))
+      ? 'aside'
+      : neverPlaced(pod);
   };
   /** For a pod that the pool can run in these zones. It counts unless a rule would reject every added node too. */
   const insidePool = (
@@ -84,12 +90,12 @@ export function couldMoreNodesHelp(pool: Resizable): PendingClassifier {
     const filters = world.scheduler.localFilters(pod);
     if ('refusal' in filters) return loss ? 'aside' : neverPlaced(pod);
     const nodes = usable(world, pod);
-    // Nothing can be said of a zone in which this count leaves no node.
+    // At this count one of the pod's zones has no node, so a larger count might help.
     if ([...zones].some((zone) => nodes.every((node) => node.zone !== zone))) return 'fails';
     const lacksVolume = ({ index }: Node): boolean =>
       filters.some(({ plugin, passes }) => plugin.startsWith('Volume') && !passes(index));
-    const isBarred = widelyBarred(world, pod);
-    if (!nodes.every((node) => lacksVolume(node) || isBarred(node))) return 'fails';
+    const isRejected = rejectedByDomainRules(world, pod);
+    if (!nodes.every((node) => lacksVolume(node) || isRejected(node))) return 'fails';
     if (!loss) return neverPlaced(pod);
     return pod.template.claims.length > 0 && nodes.every(lacksVolume) ? 'aside' : 'hopeless';
   };

@@ -15,25 +15,25 @@ import type { Options, Prepared } from '../prepare/prepare.ts';
 import { clonedPool } from './cloned-pool.ts';
 import type { NodeSize, SizeOptions } from './sizing.ts';
 
-/** Some nodes whose number and size can be changed. */
-export interface Resizable {
+/** A node pool whose node count and node size can be changed. */
+export interface ResizablePool {
   current: number;
-  /** The fewest that it can have: one, or as many as have a pod tied to them. */
+  /** The minimum node count: one, or the number of nodes that have a pod tied to them. */
   least: number;
-  /** An unsettled world with every zone and kind of node that the pool has. */
+  /** The cluster before any pod is scheduled, with every zone and kind of node that the pool has. */
   survey: World;
   has: (node: Node) => boolean;
   /** The input with that many nodes in the pool, each of the given capacity. */
   prepare: (count: number, size?: NodeSize) => Prepared;
 }
 
-/** The Topology is written anew for each count, as the platform's own components follow from it. */
-function designedPool(input: Input, options: Options, design: Design, pool: Pool): Resizable {
+/** Resizes a Topology's pool. The cluster is regenerated for each count, as the platform's components depend on it. */
+function designedPool(input: Input, options: Options, design: Design, pool: Pool): ResizablePool {
   const given = new Documents(input.documents);
   const replaced = new Set<unknown>([...topologiesIn(given), ...installConfigsIn(given)]);
   const others = input.documents.filter((document) => !replaced.has(document));
   const { spec } = design.object;
-  const resize: Resizable['prepare'] = (count, size) => {
+  const resize: ResizablePool['prepare'] = (count, size) => {
     const pools = spec.pools.map((each) => (each === pool ? { ...pool, ...size, count } : each));
     const object = { ...design.object, spec: { ...spec, pools }, status: undefined };
     return prepare({ ...input, documents: [{ object, source: design.source }, ...others] }, options);
@@ -47,7 +47,7 @@ function designedPool(input: Input, options: Options, design: Design, pool: Pool
   };
 }
 
-export function findPool(input: Input, options: SizeOptions, name: string): Resizable {
+export function findPool(input: Input, options: SizeOptions, name: string): ResizablePool {
   const { world, documents } = prepare(input, options);
   const { nodes } = world.cluster;
   const design = designIn(documents);

@@ -1,20 +1,21 @@
+// Answers `size --pool --resources`: how much CPU and memory each node of the pool needs.
 import type { World } from '../control-plane/world.ts';
+import { leastThat } from '../model/bisect.ts';
 import { CPU, MEMORY } from '../model/cluster.ts';
 import { memo } from '../model/collections.ts';
 import { InputError } from '../model/errors.ts';
 import { amountOf, formatAmount } from '../model/quantity.ts';
 import { NODE_RESOURCES_FIT } from '../scheduler/plugins/node-resources-fit.ts';
-import { leastThat } from '../model/bisect.ts';
 import { provedShortOf } from './capacity.ts';
-import type { Resizable } from './pool.ts';
-import { attemptOn, describe, limitOf } from './sizing.ts';
-import type { Attempt, NodeSize, SizeAnswer, Terms } from './sizing.ts';
+import type { ResizablePool } from './pool.ts';
+import { attemptOn, describeShortfall, explainLimit } from './sizing.ts';
+import type { Attempt, NodeSize, SizeAnswer, SizeSettings } from './sizing.ts';
 import type { PendingClassifier, Trial } from './trial.ts';
 
 const MI = 2 ** 20;
 /** Sizes go in steps of 100m and 128Mi, up to 2,048 CPUs and 32Ti. */
 const STEP = { cpu: 100, memory: 128 * MI };
-const MOST: Steps = { cpu: 20_480, memory: 262_144 };
+const MAX_STEPS: Steps = { cpu: 20_480, memory: 262_144 };
 
 type Sized = Attempt & { allocatable: NodeSize };
 type Steps = Record<keyof NodeSize, number>;
@@ -28,8 +29,8 @@ function sizeOf({ cpu, memory }: Steps): NodeSize {
   return quantities(cpu * STEP.cpu, memory * STEP.memory);
 }
 
-/** A pod counts if a node of the pool would take it but for its size. */
-function couldLargerNodesHelp(pool: Resizable): PendingClassifier {
+/** A Pending pod fails the trial if only insufficient resources keep it off a node of the pool. */
+function couldLargerNodesHelp(pool: ResizablePool): PendingClassifier {
   return (world, pod, loss) => {
     const { cluster, scheduler } = world;
     const miss = scheduler.nearestMiss(pod);
@@ -41,8 +42,8 @@ function couldLargerNodesHelp(pool: Resizable): PendingClassifier {
   };
 }
 
-/** Pods that are already bound are never refused, so a node can be too small for them with nothing Pending. */
-function overfull({ cluster }: World, pool: Resizable): Trial['failure'] {
+/** Finds an overcommitted node. Pods that are already bound never become Pending, so they need this separate check. */
+function overcommittedNode({ cluster }: World, pool: ResizablePool): Trial['failure'] {
   for (const { name, allocatable, requested } of [cluster.resources[CPU]!, cluster.resources[MEMORY]!]) {
     const node = cluster.nodes.find((each) => pool.has(each) && requested[each.index]! > allocatable[each.index]!);
     const reason = `${node?.name} is too small for the pods that are tied to it`;
@@ -51,30 +52,30 @@ function overfull({ cluster }: World, pool: Resizable): Trial['failure'] {
   return undefined;
 }
 
-/** The least CPU, and then the least memory beside it, that each node of the pool needs at its present count. */
-export function smallestNodes(pool: Resizable, terms: Terms): SizeAnswer {
+/** Finds the least CPU, and then the least memory, that each node of the pool needs at the current node count. */
+export function smallestNodes(pool: ResizablePool, settings: SizeSettings): SizeAnswer {
   const { current } = pool;
   if (current === 0) throw new InputError('the pool has no nodes, so there is no size to find; give it a count');
-  const judge = couldLargerNodesHelp(pool);
+  const classify = couldLargerNodesHelp(pool);
   const trials = new Map<string, Sized>();
   const attempt = (steps: Steps): Sized =>
     memo(trials, `${steps.cpu} ${steps.memory}`, () => {
       const prepared = pool.prepare(current, sizeOf(steps));
       const { world } = prepared;
-      const trial = attemptOn(prepared, terms, judge);
+      const trial = attemptOn(prepared, settings, classify);
       const least = (resource: number): number =>
         Math.min(
           ...world.cluster.nodes
             .filter(pool.has)
             .map(({ index }) => world.cluster.resources[resource]!.allocatable[index]!),
         );
-      const failure = trial.failure ?? overfull(world, pool);
+      const failure = trial.failure ?? overcommittedNode(world, pool);
       return { ...trial, failure, allocatable: quantities(least(CPU), least(MEMORY)) };
     });
-  const ample = attempt(MOST);
+  const ample = attempt(MAX_STEPS);
   const common = { current, beyondHelp: ample.failure ? [ample.failure] : [] };
   if (ample.failure) {
-    const reason = `At any size, ${describe(ample.failure)}.`;
+    const reason = `At any size, ${describeShortfall(ample.failure)}.`;
     return {
       ...ample.caveats,
       ...common,
@@ -87,13 +88,13 @@ export function smallestNodes(pool: Resizable, terms: Terms): SizeAnswer {
   }
 
   const { status } = pool.survey.cluster.nodes.find(pool.has)!.document.object;
-  const size = { ...MOST };
+  const size = { ...MAX_STEPS };
   const shrink = (resource: keyof NodeSize): void => {
     const start = Math.ceil(amountOf(resource, (status?.capacity ?? status?.allocatable)?.[resource]) / STEP[resource]);
     const holds = (steps: number): boolean => !attempt({ ...size, [resource]: steps }).failure;
     size[resource] = leastThat(holds, { least: 1, most: size[resource], start })!;
   };
-  // Scores turn on both sizes, so the CPU is looked at again beside the memory that was found.
+  // Node scores depend on both sizes, so the CPU is searched again with the memory that was found.
   for (const resource of ['cpu', 'memory', 'cpu'] as const) shrink(resource);
 
   const { caveats, allocatable, excused } = attempt(size);
@@ -101,8 +102,8 @@ export function smallestNodes(pool: Resizable, terms: Terms): SizeAnswer {
     const less = { ...size, [resource]: size[resource] - 1 };
     const failure = less[resource] > 0 && attempt(less).failure;
     if (!failure) return [];
-    const short = provedShortOf(pool.prepare(current, sizeOf(less)).world, terms.survive, excused);
-    return limitOf(`${sizeOf(less)[resource]} of ${resource}`, failure, short);
+    const short = provedShortOf(pool.prepare(current, sizeOf(less)).world, settings.survive, excused);
+    return explainLimit(`${sizeOf(less)[resource]} of ${resource}`, failure, short);
   });
   return {
     ...caveats,

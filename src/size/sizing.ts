@@ -1,3 +1,4 @@
+// The options and the result of `size`, and what its three searches share.
 import { refKey } from '../model/document.ts';
 import type { NotModelled, ObjectRef } from '../model/document.ts';
 import type { API_VERSION, Coverage, Options, Prepared } from '../prepare/prepare.ts';
@@ -29,55 +30,55 @@ export interface Sizing {
   pool?: string;
   fit?: ObjectRef;
   survive: Survive;
-  /** The pool's nodes, or how many more replicas or copies fit. Null if no number of nodes will do. */
+  /** The pool's node count, or how many more replicas or copies fit. Null if no node count is enough. */
   count: number | null;
   /** The nodes, replicas or copies that there are now. */
   current: number;
   /** What runs out at one node fewer, or at one replica more. */
   limitedBy: string;
-  /** `always` if that one is proved impossible, and `unknown` if the scheduler only did not manage it. */
+  /** `always` if that is proved impossible, and `unknown` if the scheduler only failed to find a placement. */
   certainty: Certainty;
-  /** The same in words, with the workload and the loss that show it. */
+  /** The limit as a sentence, which names the workload and the loss that show it. */
   reason: string;
-  /** Whether every pod has a node at the start, and the answer meets the terms. */
+  /** Whether every pod is scheduled before any loss, and the answer survives the requested loss. */
   holds: boolean;
-  /** With `resources`: each node's capacity, and the part of it that pods can have. */
+  /** With `resources`: each node's capacity and allocatable. */
   resources?: NodeSize & { allocatable: NodeSize };
-  /** Workloads that no size helps, and the count if they are allowed to wait. */
+  /** Workloads that stay Pending at any size. `countForTheRest` is the count if they are allowed to. */
   beyondHelp: Shortfall[];
   countForTheRest?: number;
-  /** Workloads with a pod that stays Pending for reasons that the size does not touch. */
+  /** Workloads with a pod that stays Pending for a reason that does not depend on the size. */
   leftOut: Shortfall[];
   coverage: Coverage;
   notModelled: NotModelled[];
 }
 
 /** The options with their defaults. */
-export type Terms = SizeOptions & { survive: Survive; seed: number };
+export type SizeSettings = SizeOptions & { survive: Survive; seed: number };
 
 export type SizeAnswer = Omit<Sizing, 'apiVersion' | 'kind' | 'survive'>;
 
-export function describe({ object, loss, reason }: Shortfall): string {
+export function describeShortfall({ object, loss, reason }: Shortfall): string {
   return `${loss === null ? '' : `after losing ${loss}, `}${refKey(object)} has a pod with no node: ${reason}`;
 }
 
-/** A trial, with what it has to say besides its verdict. */
+/** A trial, together with the caveats that the answer must report. */
 export interface Attempt extends Trial {
   caveats: Pick<SizeAnswer, 'holds' | 'leftOut' | 'coverage' | 'notModelled'>;
 }
 
 export function attemptOn(
   { world, coverage, notModelled }: Prepared,
-  { survive, seed }: Terms,
-  judge: PendingClassifier,
+  { survive, seed }: SizeSettings,
+  classify: PendingClassifier,
 ): Attempt {
-  const trial = runTrial(world, survive, seed, judge);
+  const trial = runTrial(world, survive, seed, classify);
   const holds = trial.aside.every(({ loss }) => loss !== null);
   return { ...trial, caveats: { holds, leftOut: trial.aside, coverage, notModelled: notModelled() } };
 }
 
-/** `short` is what capacity alone shows to run out at the step that failed. */
-export function limitOf(
+/** Explains why one step beyond the answer fails. `short` lists what the capacity bound proves insufficient there. */
+export function explainLimit(
   step: string,
   failure: Shortfall,
   short: readonly string[],
@@ -85,6 +86,6 @@ export function limitOf(
   return {
     limitedBy: short.length === 0 || short.includes(failure.limitedBy) ? failure.limitedBy : short[0]!,
     certainty: short.length > 0 ? 'always' : 'unknown',
-    reason: `With ${step}, ${describe(failure)}.`,
+    reason: `With ${step}, ${describeShortfall(failure)}.`,
   };
 }

@@ -1,3 +1,4 @@
+// Tests one cluster size: it schedules every pod, loses each node or zone in turn, and classifies what stays Pending.
 import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
@@ -29,7 +30,7 @@ export interface SizedLoss {
 /** A workload with a pod that has no node. */
 export interface Shortfall {
   object: ObjectRef;
-  /** The node or zone after whose loss that is so; null if it is so from the start. */
+  /** The node or zone whose loss leaves the pod Pending. Null if it is Pending before any loss. */
   loss: string | null;
   /** Such as `cpu`, `memory`, `pods`, `anti-affinity` or `host ports`. */
   limitedBy: string;
@@ -37,8 +38,8 @@ export interface Shortfall {
 }
 
 /**
- * What a Pending pod means for the size on trial: it is too small; no size would do; the size is not to blame, which
- * is worth saying; or the pod has nothing to do with the question.
+ * What a Pending pod says about the size being tested. `fails`: the size is too small. `hopeless`: no size would help.
+ * `aside`: the cause is not the size, but is reported. `unrelated`: the pod is irrelevant and is not reported.
  */
 export type PendingVerdict = 'fails' | 'hopeless' | 'aside' | 'unrelated';
 
@@ -69,11 +70,11 @@ const LIMITS: Record<string, string> = {
   PreFilter: 'scheduling preconditions',
 };
 
-export function isAgent({ template }: Pod): boolean {
+export function isNodeAgent({ template }: Pod): boolean {
   return staysOnNode(template.workload);
 }
 
-/** Whether only one node will ever do for the pod, so that it goes down with that node. */
+/** Whether the pod can only ever run on one node, so that it cannot be rescheduled when that node is lost. */
 export function isTiedToNode({ cluster: { storage } }: World, pod: Pod): boolean {
   const { spec, workload, claims } = pod.template;
   if (staysOnNode(workload) || (workload.spec?.template.spec?.nodeName !== undefined && !workload.controller.bare))
@@ -89,13 +90,13 @@ export function isTiedToNode({ cluster: { storage } }: World, pod: Pod): boolean
 }
 
 /**
- * Whether the pod needs another node once its own is lost. Nothing makes a bare pod again, and the scheduler would
- * put one that tolerates a lost node straight back there.
+ * Whether the pod needs another node once its own is lost. No controller recreates a bare pod, and the scheduler would
+ * put a pod that tolerates the unreachable taint back on the lost node.
  */
 export function movesOnLoss(world: World, pod: Pod): boolean {
   const { template } = pod;
-  const shunsLostNodes = (world.scheduler.nodeSets.of(template).barredBy & NodeState.Unreachable) !== 0;
-  return shunsLostNodes && !pod.terminating && !template.workload.controller.bare && !isTiedToNode(world, pod);
+  const avoidsLostNodes = (world.scheduler.nodeSets.of(template).barredBy & NodeState.Unreachable) !== 0;
+  return avoidsLostNodes && !pod.terminating && !template.workload.controller.bare && !isTiedToNode(world, pod);
 }
 
 export function lossesOf({ cluster }: World, survive: Survive): SizedLoss[] {
@@ -133,19 +134,19 @@ function limitOf({ cluster, scheduler }: World, pod: Pod, { plugin, lacksCapacit
   return lacking.sort((a, b) => b.on - a.on)[0]!.name;
 }
 
-/** Places every pod in one seeded run, then suffers each loss in turn. It leaves the world at rest. */
-export function runTrial(world: World, survive: Survive, seed: number, judge: PendingClassifier): Trial {
+/** Schedules every pod in one seeded run, then simulates each loss in turn. Each loss is undone afterwards. */
+export function runTrial(world: World, survive: Survive, seed: number, classify: PendingClassifier): Trial {
   const { cluster } = world;
   const trial: Trial = { hopeless: [], aside: [], excused: new Set() };
   const listed = new Set<string>();
-  const weigh = (pods: Iterable<Pod>, loss?: SizedLoss): void => {
+  const classifyPending = (pods: Iterable<Pod>, loss?: SizedLoss): void => {
     const seen = new Set<Template | Pod>();
     const known = new Map<Pod, UnschedulableReason>();
     for (const pod of pods) {
       if (seen.size === seen.add(pod.pinnedTo === undefined ? pod.template : pod).size) continue;
       const unplaced = (): UnschedulableReason => memo(known, pod, () => whyUnschedulable(world, pod));
       const object = pod.template.workload.ref;
-      const verdict = judge(world, pod, loss, unplaced);
+      const verdict = classify(world, pod, loss, unplaced);
       const shortfall = (): Shortfall => ({
         object,
         loss: loss?.label ?? null,
@@ -166,13 +167,13 @@ export function runTrial(world: World, survive: Survive, seed: number, judge: Pe
       limitedBy: 'admission',
       reason: `the API server refuses the pod: ${reason}`,
     });
-  weigh(cluster.pending);
+  classifyPending(cluster.pending);
   for (const loss of lossesOf(world, survive)) {
     if (trial.failure) break;
     world.trial(() => {
       const since = cluster.nextPodId;
       play([evacuation(world, loss, since)], { random: seeded(seed) });
-      weigh(cluster.pendingSince(since), loss);
+      classifyPending(cluster.pendingSince(since), loss);
     });
   }
   return trial;

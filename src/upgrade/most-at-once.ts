@@ -1,3 +1,5 @@
+// Finds the largest safe maxUnavailable for an upgrade, which this module calls its width. It takes the largest width
+// that is proved safe, and then simulates larger ones.
 import { describeRefusal } from '../control-plane/apiserver/eviction.ts';
 import type { World } from '../control-plane/world.ts';
 import { bisect } from '../model/bisect.ts';
@@ -15,7 +17,7 @@ import { proveUpgrade } from './proof.ts';
 import type { Proof } from './proof.ts';
 import { Upgrade } from './upgrade.ts';
 
-/** The most nodes of each pool outside the control plane that can go at once. */
+/** How many nodes of each pool outside the control plane can be upgraded at the same time. */
 export interface MostAtOnce {
   /** 0 if the upgrade does not complete even a node at a time. */
   nodes: number;
@@ -26,10 +28,10 @@ export interface MostAtOnce {
   limitedBy: string | null;
 }
 
-/** Runs are counted in events, each dearer in a larger cluster, so that the same input gives the same answer. */
+/** The work limit counts events, weighted by cluster size, and not time, so the same input gives the same answer. */
 const WORK = { all: 2_000_000, perWidth: 6000 };
-const MOST_SHUFFLES = 12;
-/** Up to here every width is tried, since a wider one can succeed by luck of the order where a narrower fails. */
+const MAX_SHUFFLES = 12;
+/** Up to this width every value is tried, since a lucky drain order can let a larger one pass where a smaller fails. */
 const STEPWISE = 8;
 
 function withWidth(plan: UpgradePlan, width: number): UpgradePlan {
@@ -61,11 +63,11 @@ function largest(least: number, most: number, passes: (width: number) => boolean
   return bisect(fails, { low: least, high: most + 1 }, probe).low;
 }
 
-/** Safe means that the upgrade completes, with no setback for a workload that has none when nodes go singly. */
+/** A width is safe if the upgrade completes, and harms no workload that is unharmed when nodes go one at a time. */
 export function mostAtOnce(world: World, plan: UpgradePlan, layout: AnyLayout, effort: Effort): MostAtOnce {
   const pools = activePools(plan).filter(({ controlPlane }) => !controlPlane);
   const most = Math.max(1, ...pools.map(({ nodes }) => nodes.length));
-  // A cordoned node holds a slot, so it takes one more than there are of them to move a node at a time.
+  // A node that is already cordoned counts against maxUnavailable, so the upgrade needs one more than their number.
   const held = pools.map(({ nodes }) => nodes.filter((node) => plan.unavailable.get(node)?.fate === 'waits').length);
   const least = Math.min(most, 1 + Math.max(0, ...held));
   const proofAt = (width: number): Proof => proveUpgrade(world, withWidth(plan, width), layout);
@@ -83,20 +85,20 @@ export function mostAtOnce(world: World, plan: UpgradePlan, layout: AnyLayout, e
     const { completes, keepsPlaced, neverWaits } = width === least ? narrowest : proofAt(width);
     return completes === true && keepsPlaced && (neverWaits || width === least);
   });
-  let anyway = new Map<Workload, string>();
+  let unavoidable = new Map<Workload, string>();
   const harms = new Map<number, string | undefined>();
   let left = WORK.all;
   const isSafe = (width: number): boolean | undefined => {
     if (left <= 0) return undefined;
     const upgrade = new Upgrade(world, withWidth(plan, width));
     const random = seeded(effort.seed);
-    for (let run = 0, spent = 0; run <= MOST_SHUFFLES && spent < WORK.perWidth && !harms.get(width); run++) {
+    for (let run = 0, spent = 0; run <= MAX_SHUFFLES && spent < WORK.perWidth && !harms.get(width); run++) {
       const breadth = effort.strict ? 'feasible' : 'possible';
       const { outcome, events } = tryRun(world, [upgrade], { random, breadth, shuffle: run > 0 });
       const cost = events.length * (1 + world.cluster.nodes.length / 100);
       [spent, left] = [spent + cost, left - cost];
-      if (width === least) anyway = upgrade.setbacks;
-      const setback = [...upgrade.setbacks].find(([workload]) => !anyway.has(workload));
+      if (width === least) unavoidable = upgrade.setbacks;
+      const setback = [...upgrade.setbacks].find(([workload]) => !unavoidable.has(workload));
       harms.set(width, whyItStops(outcome) ?? (setback && `${refKey(setback[0].ref)} ${setback[1]}`));
     }
     return harms.get(width) === undefined;

@@ -16,7 +16,7 @@ const read = (cwd: string, file: string) => readFileSync(join(cwd, file), 'utf8'
 const apply = (cwd: string, input: string) => execFileSync('git', ['apply'], { cwd, input, stdio: 'pipe' });
 
 const BLOCKED = manifest(deployment('web', 1), budget('web', { minAvailable: 1 }));
-const MENDED = BLOCKED.replace('replicas: 1', 'replicas: 2');
+const FIXED = BLOCKED.replace('replicas: 1', 'replicas: 2');
 const exported = (objects: any[]) =>
   objects.map((each, at) => ({ ...each, metadata: { ...each.metadata, uid: `u${at}` } }));
 const DUMP = exported([...workers(2), ...running(deployment('web', 1), ['w1']), budget('web', { minAvailable: 1 })]);
@@ -79,7 +79,7 @@ test.each([
   const [written, patched] = [folder(files), folder(files)];
   apply(patched, stowage(['fix', '.'], { cwd: patched }).stdout);
   expect(stowage(['fix', '.', '--write'], { cwd: written }).status).toBe(0);
-  expect([read(written, name), read(patched, name)]).toEqual([dress(MENDED), dress(MENDED)]);
+  expect([read(written, name), read(patched, name)]).toEqual([dress(FIXED), dress(FIXED)]);
 });
 
 test('--write keeps UTF-16, modes and links, and leaves nothing behind', () => {
@@ -88,7 +88,7 @@ test('--write keeps UTF-16, modes and links, and leaves nothing behind', () => {
   chmodSync(join(cwd, 'real.yaml'), 0o640);
   symlinkSync('real.yaml', join(cwd, 'link.yaml'));
   expect(stowage(['fix', 'link.yaml', '--write'], { cwd }).stdout).toContain('Wrote real.yaml');
-  expect(readFileSync(join(cwd, 'real.yaml'))).toEqual(wide(MENDED));
+  expect(readFileSync(join(cwd, 'real.yaml'))).toEqual(wide(FIXED));
   expect([statSync(join(cwd, 'real.yaml')).mode & 0o777, lstatSync(join(cwd, 'link.yaml')).isSymbolicLink()]).toEqual([
     0o640,
     true,
@@ -101,7 +101,7 @@ test('a diff of files outside the working directory applies in their own folder'
   const { stdout, stderr } = stowage(['fix', root], { cwd: folder() });
   expect(stderr).toContain('the diff applies in');
   apply(root, stdout);
-  expect(read(root, 'sub/app.yaml')).toBe(MENDED);
+  expect(read(root, 'sub/app.yaml')).toBe(FIXED);
 });
 
 test('standard input gets a diff, and cannot be written', () => {
@@ -126,7 +126,7 @@ test('a dump gets commands, and is never written', () => {
 test('over a dump, the later manifest is the one to edit', () => {
   const cwd = folder({ 'dump.yaml': manifest(DUMP), 'app.yaml': BLOCKED });
   expect(stowage(['fix', 'dump.yaml', 'app.yaml', '--write'], { cwd }).stdout).not.toContain('kubectl');
-  expect([read(cwd, 'dump.yaml'), read(cwd, 'app.yaml')]).toEqual([manifest(DUMP), MENDED]);
+  expect([read(cwd, 'dump.yaml'), read(cwd, 'app.yaml')]).toEqual([manifest(DUMP), FIXED]);
   expect(stowage(['fix', 'dump.yaml', 'app.yaml'], { cwd }).stdout).toContain('Nothing to fix');
 });
 

@@ -17,7 +17,7 @@ import {
 } from '../support/objects.ts';
 
 /** Fixes the objects, and holds the result to what `fix` promises. */
-function mend(objects: any[], options = {}) {
+function fixed(objects: any[], options = {}) {
   const input = inputOf(objects);
   const result = fix(input, options);
   const documents = applyPatches(
@@ -47,19 +47,19 @@ const zoned = (...zones: string[]) => zones.map((zone, at) => node(`w${at + 1}`,
 
 test('a healthy cluster is left alone', () => {
   expect(
-    mend([workers(3), deployment('web', 3), deployment('cron', 1), budget('web', { maxUnavailable: 1 })]),
+    fixed([workers(3), deployment('web', 3), deployment('cron', 1), budget('web', { maxUnavailable: 1 })]),
   ).toMatchObject({ fixes: [], unfixed: [] });
 });
 
-describe('budgets', () => {
-  test('one replica behind a budget gets a second, and the cost is stated', () => {
-    const { of, fixes, left } = mend([workers(2), deployment('web', 1), budget('web', { minAvailable: 1 })]);
+describe('PodDisruptionBudgets', () => {
+  test('one replica behind a PDB gets a second, and the cost is stated', () => {
+    const { of, fixes, left } = fixed([workers(2), deployment('web', 1), budget('web', { minAvailable: 1 })]);
     expect([of('Deployment').spec.replicas, of('PodDisruptionBudget').spec.minAvailable, left]).toEqual([2, 1, []]);
     expect(fixes[0]!.tradeOffs).toEqual([expect.stringMatching(/More replicas/)]);
   });
 
   test('the second replica is kept apart where it could land beside the first', () => {
-    const { steps, left } = mend([workers(2), deployment('web', 1), budget('web', { minAvailable: 1 })], {
+    const { steps, left } = fixed([workers(2), deployment('web', 1), budget('web', { minAvailable: 1 })], {
       strict: true,
     });
     expect([steps, left]).toEqual([['Run 2 replicas', `Require an even spread over ${HOST}`], []]);
@@ -73,7 +73,7 @@ describe('budgets', () => {
       metadata: { name: 'web' },
       spec,
     };
-    const { of, left } = mend([
+    const { of, left } = fixed([
       workers(3),
       workload('Deployment', 'web', undefined),
       autoscaler,
@@ -87,7 +87,7 @@ describe('budgets', () => {
   });
 
   test('a lone StatefulSet is not copied', () => {
-    const { of, left } = mend([workers(2), workload('StatefulSet', 'db', 1), budget('db', { minAvailable: 1 })]);
+    const { of, left } = fixed([workers(2), workload('StatefulSet', 'db', 1), budget('db', { minAvailable: 1 })]);
     expect([of('StatefulSet').spec.replicas, of('PodDisruptionBudget').spec.maxUnavailable, left]).toEqual([1, 1, []]);
   });
 
@@ -98,27 +98,27 @@ describe('budgets', () => {
     { minAvailable: 3 },
     { minAvailable: '90%' },
     {},
-  ])('a budget of %j over 3 replicas lets one go, with or without nodes', (spec) => {
+  ])('a PDB of %j over 3 replicas lets one go, with or without nodes', (spec) => {
     for (const nodes of [workers(3), []]) {
-      const { of, fixes, left } = mend([nodes, deployment('web', 3), budget('web', spec)]);
+      const { of, fixes, left } = fixed([nodes, deployment('web', 3), budget('web', spec)]);
       expect([of('PodDisruptionBudget').spec, left]).toEqual([
         { selector: { matchLabels: { app: 'web' } }, maxUnavailable: 1 },
         [],
       ]);
-      expect(fixes[0]!.tradeOffs[0]).toMatch(/budget is loosened/);
+      expect(fixes[0]!.tradeOffs[0]).toMatch(/PDB is loosened/);
     }
   });
 
-  test('a twin budget is not made to select nothing', () => {
+  test('a twin PDB is not made to select nothing', () => {
     const twins = ['a', 'b'].map((name) => budget('web', { maxUnavailable: 1 }, name));
-    expect(mend([workers(2), deployment('web', 2), twins])).toMatchObject({ fixes: [], left: ['drain-blocked web'] });
+    expect(fixed([workers(2), deployment('web', 2), twins])).toMatchObject({ fixes: [], left: ['drain-blocked web'] });
   });
 
   test('a new template is not taken to cure a crash loop', () => {
     const [web, healthy, neverReady] = running(deployment('web', 2, spread('web')), ['w1', 'w2']);
     neverReady.status.conditions[0].status = 'False';
     web.metadata.uid = 'u';
-    const { left } = mend([
+    const { left } = fixed([
       workers(2),
       web,
       healthy,
@@ -132,7 +132,7 @@ describe('budgets', () => {
 describe('tolerations', () => {
   test.each([{}, { effect: 'NoSchedule' }])('a keyless toleration %j keeps the taint that the pod needs', (more) => {
     const pools = [workers(2), node('i1', infra), node('i2', infra)];
-    const { pod, left } = mend([
+    const { pod, left } = fixed([
       pools,
       deployment('web', 2, { nodeSelector: { pool: 'infra' }, tolerations: [{ operator: 'Exists', ...more }] }),
     ]);
@@ -144,16 +144,16 @@ describe('tolerations', () => {
 
   test('without nodes, a pod for the control plane keeps its way there', () => {
     const nodeSelector = { 'node-role.kubernetes.io/master': '' };
-    const { pod } = mend([deployment('operator', 1, { nodeSelector, tolerations: [{ operator: 'Exists' }] })]);
+    const { pod } = fixed([deployment('operator', 1, { nodeSelector, tolerations: [{ operator: 'Exists' }] })]);
     expect(pod().tolerations.map(({ key }: any) => key)).toEqual([
       'node-role.kubernetes.io/control-plane',
       'node-role.kubernetes.io/master',
     ]);
   });
 
-  test('each fault is mended and the rest is kept', () => {
+  test('each fault is fixed and the rest is kept', () => {
     const keys = ['unschedulable', 'unreachable', 'disk-pressure'].map((key) => `node.kubernetes.io/${key}`);
-    const { pod, left } = mend([
+    const { pod, left } = fixed([
       workers(2),
       deployment('web', 2, { tolerations: ['own', ...keys].map((key) => ({ key, operator: 'Exists' })) }),
     ]);
@@ -164,12 +164,12 @@ describe('tolerations', () => {
   test('a waived finding is left alone', () => {
     const waivers = [{ rule: 'tolerates-condition', object: { name: 'cni' }, reason: 'it brings the network up' }];
     const tolerations = [{ key: 'node.kubernetes.io/network-unavailable', operator: 'Exists' }];
-    expect(mend([workers(2), deployment('cni', 1, { tolerations })], { waivers }).fixes).toEqual([]);
+    expect(fixed([workers(2), deployment('cni', 1, { tolerations })], { waivers }).fixes).toEqual([]);
   });
 
   test('a pod that may enter a pool is drawn there', () => {
     const pools = [workers(2), node('i1', infra), node('i2', infra)];
-    const { pod, left } = mend([
+    const { pod, left } = fixed([
       pools,
       deployment('router', 2, { tolerations: [{ key: 'pool', operator: 'Exists' }] }),
     ]);
@@ -178,7 +178,7 @@ describe('tolerations', () => {
 
   test('an agent is kept off the arbiter, and on every other node', () => {
     const tolerations = [{ operator: 'Exists' }];
-    const { pod, left } = mend([workload('DaemonSet', 'agent', undefined, { tolerations })], { topology: 'arbiter' });
+    const { pod, left } = fixed([workload('DaemonSet', 'agent', undefined, { tolerations })], { topology: 'arbiter' });
     expect([pod('DaemonSet').tolerations, left]).toEqual([tolerations, []]);
     expect(JSON.stringify(pod('DaemonSet').affinity)).toContain('arbiter","operator":"DoesNotExist');
   });
@@ -186,7 +186,7 @@ describe('tolerations', () => {
 
 describe('spread and rollouts', () => {
   test('a key that no node has becomes the one that they do have', () => {
-    const { pod, left } = mend([
+    const { pod, left } = fixed([
       zoned('a', 'b', 'c'),
       deployment('web', 3, spread('web', 'failure-domain.beta.kubernetes.io/zone')),
     ]);
@@ -194,7 +194,7 @@ describe('spread and rollouts', () => {
   });
 
   test('a corrected selector comes with the strategy that it then needs', () => {
-    const { of, steps, left } = mend([workers(3), deployment('web', 3, apart('wbe'))]);
+    const { of, steps, left } = fixed([workers(3), deployment('web', 3, apart('wbe'))]);
     expect([steps.length, of('Deployment').spec.strategy, left]).toEqual([
       2,
       { rollingUpdate: { maxUnavailable: 1 } },
@@ -203,7 +203,7 @@ describe('spread and rollouts', () => {
   });
 
   test('anti-affinity that asks for more nodes than there are is softened, and says so', () => {
-    const { fixes, left } = mend([workers(2), deployment('web', 3, apart('web'))]);
+    const { fixes, left } = fixed([workers(2), deployment('web', 3, apart('web'))]);
     expect([fixes[0]!.tradeOffs[0], left]).toEqual([expect.stringMatching(/hard rule is softened/), []]);
   });
 
@@ -216,7 +216,7 @@ describe('spread and rollouts', () => {
       { ports: [{ containerPort: 80, hostPort: 80 }] },
       { updateStrategy },
     );
-    expect(mend([workers(2), agent]).of('DaemonSet').spec.updateStrategy.rollingUpdate).toEqual({
+    expect(fixed([workers(2), agent]).of('DaemonSet').spec.updateStrategy.rollingUpdate).toEqual({
       maxSurge: 0,
       maxUnavailable: 1,
     });
@@ -225,21 +225,21 @@ describe('spread and rollouts', () => {
   test('a quorum of two gets a third member', () => {
     const store = workload('StatefulSet', 'store', 2, apart('store'));
     store.metadata.annotations = { 'stowage.dev/quorum': 'true' };
-    const { of, left } = mend([workers(3), store]);
+    const { of, left } = fixed([workers(3), store]);
     expect([of('StatefulSet').spec.replicas, left]).toEqual([3, []]);
   });
 });
 
 describe('hardware', () => {
   test("says how many nodes, and does not take another pool's", () => {
-    const { fixes, unfixed } = mend([workers(2), node('i1', infra), deployment('big', 5, { cpu: '6' })]);
+    const { fixes, unfixed } = fixed([workers(2), node('i1', infra), deployment('big', 5, { cpu: '6' })]);
     expect(fixes).toEqual([]);
     expect(unfixed[0]).toMatchObject({ rule: 'unschedulable', hardware: { nodes: 3, like: ['w1'] } });
     expect(unfixed[0]!.reason).toContain('3 more nodes like w1');
   });
 
   test('says how large, where no node could hold the pod', () => {
-    expect(mend([workers(2), deployment('big', 1, { cpu: '20' })]).unfixed[0]!.hardware).toEqual({
+    expect(fixed([workers(2), deployment('big', 1, { cpu: '20' })]).unfixed[0]!.hardware).toEqual({
       nodes: 1,
       like: ['w1'],
       room: { cpu: '20' },
@@ -248,7 +248,7 @@ describe('hardware', () => {
 
   test('adds to a preset', () => {
     const ports = [{ containerPort: 81, hostPort: 81 }];
-    const { unfixed } = mend([deployment('edge', 5, { ports })], { topology: 'ha' });
+    const { unfixed } = fixed([deployment('edge', 5, { ports })], { topology: 'ha' });
     expect(unfixed[0]).toMatchObject({ rule: 'unschedulable', hardware: { nodes: 2 } });
   });
 });
@@ -260,12 +260,12 @@ describe('many findings', () => {
   ]);
 
   test('share their checks', () => {
-    const { fixes, left } = mend([workers(4), apps], { checks: 6 });
+    const { fixes, left } = fixed([workers(4), apps], { checks: 6 });
     expect([fixes.length, left]).toEqual([40, []]);
   });
 
   test('say what was not tried', () => {
-    const { unfixed } = mend([workers(4), apps], { checks: 1 });
+    const { unfixed } = fixed([workers(4), apps], { checks: 1 });
     expect(unfixed.length).toBeGreaterThan(0);
     expect(unfixed.filter(({ tried }) => tried)).toEqual([]);
   });

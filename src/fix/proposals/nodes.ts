@@ -1,3 +1,4 @@
+// Proposes edits to which nodes a pod can use: its node selector, node affinity, nodeName and priority.
 import type { Node } from '../../model/node.ts';
 import { BETA_REGION, BETA_ZONE, HOSTNAME, REGION, ROLE_PREFIX, ZONE } from '../../model/objects.ts';
 import type { KubeObject, NodeSelectorTerm, PodSpec, SelectorRequirement } from '../../model/objects.ts';
@@ -5,9 +6,9 @@ import { formatRequirement, labelOf, requiredNodeTerms } from '../../model/selec
 import { listOf } from '../../model/words.ts';
 import { ARBITER } from '../../platforms/topology/roles.ts';
 import { Cost, edit, editPod } from '../proposal.ts';
-import type { FixContext, Move, Subject } from '../proposal.ts';
+import type { FixContext, Proposal, WorkloadContext } from '../proposal.ts';
 
-/** Labels that mean the same, the current name first, and what people write for them by mistake. */
+/** Groups of equivalent node labels: the current name first, then deprecated names and common mistakes. */
 const SYNONYMS = [
   [`${ROLE_PREFIX}control-plane`, `${ROLE_PREFIX}master`, `${ROLE_PREFIX}controlplane`],
   [ZONE, BETA_ZONE, 'kubernetes.io/zone', 'zone'],
@@ -17,7 +18,7 @@ const SYNONYMS = [
   ['node.kubernetes.io/instance-type', 'beta.kubernetes.io/instance-type'],
 ];
 
-/** The key if some node has it, or else a label of the nodes that means the same. */
+/** Returns the key if some node has that label, or else an equivalent label that some node has. */
 export function presentLabel(nodes: readonly Node[], key: string): string | undefined {
   const names = [key, ...(SYNONYMS.find((each) => each.includes(key)) ?? [])];
   return names.find((name) => nodes.some(({ labels }) => labelOf(labels, name) !== undefined));
@@ -31,12 +32,12 @@ function withRequiredTerms({ affinity }: PodSpec, nodeSelectorTerms: NodeSelecto
   return { affinity: { ...affinity, nodeAffinity } };
 }
 
-/** Selects the labels that have taken the place of those which no node has any more. */
-export function renameLabels(subject: Subject): (Move | undefined)[] {
-  const { pod, scene } = subject;
+/** Replaces each selected label that no node has with its equivalent on the nodes. */
+export function renameLabels(target: WorkloadContext): (Proposal | undefined)[] {
+  const { pod, inputIndex } = target;
   const renamed = new Set<string>();
   const rename = (key: string): string => {
-    const name = presentLabel(scene.nodes, key) ?? key;
+    const name = presentLabel(inputIndex.nodes, key) ?? key;
     if (name !== key) renamed.add(`${name} in place of ${key}`);
     return name;
   };
@@ -44,7 +45,7 @@ export function renameLabels(subject: Subject): (Move | undefined)[] {
     const name = rename(key);
     // Distributions differ in the value of a role's label.
     const role = name !== key && name.startsWith(ROLE_PREFIX);
-    return [name, role ? scene.nodes.find(({ labels }) => name in labels)!.labels[name]! : value];
+    return [name, role ? inputIndex.nodes.find(({ labels }) => name in labels)!.labels[name]! : value];
   });
   const terms = requiredNodeTerms(pod)?.map((term) => ({
     ...term,
@@ -55,16 +56,16 @@ export function renameLabels(subject: Subject): (Move | undefined)[] {
     ...(entries.length > 0 && { nodeSelector: Object.fromEntries(entries) }),
     ...(terms && withRequiredTerms(pod, terms)),
   };
-  return [editPod(subject, fields, { summary: `Select ${listOf([...renamed])}`, cost: Cost.Correction })];
+  return [editPod(target, fields, { summary: `Select ${listOf([...renamed])}`, cost: Cost.Correction })];
 }
 
 /** A bare Pod's nodeName says where it runs, so only a template's is removed. */
-export function useScheduler(subject: Subject): (Move | undefined)[] {
-  const { nodeName } = subject.pod;
-  if (nodeName === undefined || !subject.spec.controller) return [];
+export function useScheduler(target: WorkloadContext): (Proposal | undefined)[] {
+  const { nodeName } = target.pod;
+  if (nodeName === undefined || !target.spec.controller) return [];
   return [
     editPod(
-      subject,
+      target,
       { nodeName: undefined },
       {
         summary: 'Remove nodeName, so that the scheduler places its pods',
@@ -76,42 +77,42 @@ export function useScheduler(subject: Subject): (Move | undefined)[] {
 }
 
 /** Selects the nodes that the finding names, by a label that they all have and no other node has. */
-export function confine(subject: Subject): (Move | undefined)[] {
-  const { scene, finding, pod } = subject;
+export function confine(target: WorkloadContext): (Proposal | undefined)[] {
+  const { inputIndex, finding, pod } = target;
   const names = new Set(finding.nodes);
-  const [first] = scene.nodes.filter(({ name }) => names.has(name));
+  const [first] = inputIndex.nodes.filter(({ name }) => names.has(name));
   const marks = Object.entries(first?.labels ?? {}).filter(
     ([key, value]) =>
-      key !== HOSTNAME && scene.nodes.every(({ name, labels }) => (labels[key] === value) === names.has(name)),
+      key !== HOSTNAME && inputIndex.nodes.every(({ name, labels }) => (labels[key] === value) === names.has(name)),
   );
-  // A zone or a machine type may mark the pool today by chance.
+  // Prefer a taint key, role or custom label, since a zone or instance type may match the pool only by coincidence.
   const mark =
     marks.find(([key]) => first!.taints.some((taint) => taint.key === key)) ??
     marks.find(([key]) => key.startsWith(ROLE_PREFIX) || !key.includes('kubernetes.io/'));
   if (!mark) return [];
   return [
     editPod(
-      subject,
+      target,
       { nodeSelector: { ...pod.nodeSelector, [mark[0]]: mark[1] } },
       {
         summary: `Select the pool by ${mark.join('=')}`,
         cost: Cost.Adjustment,
-        tradeOff: 'Its pods wait when the pool has no room, rather than run elsewhere.',
+        tradeOff: 'Its pods stay Pending when the pool has no free capacity, rather than run elsewhere.',
       },
     ),
   ];
 }
 
-export function avoidArbiter(subject: Subject): (Move | undefined)[] {
+export function avoidArbiter(target: WorkloadContext): (Proposal | undefined)[] {
   const absent: SelectorRequirement = { key: ARBITER, operator: 'DoesNotExist' };
-  const terms = (requiredNodeTerms(subject.pod) ?? [{}]).map((term) => {
+  const terms = (requiredNodeTerms(target.pod) ?? [{}]).map((term) => {
     const { matchExpressions = [] } = term;
     return matchExpressions.some(({ key }) => key === ARBITER)
       ? term
       : { ...term, matchExpressions: [...matchExpressions, absent] };
   });
   return [
-    editPod(subject, withRequiredTerms(subject.pod, terms), {
+    editPod(target, withRequiredTerms(target.pod, terms), {
       summary: `Require ${formatRequirement(absent)} of its nodes`,
       cost: Cost.Expense,
       tradeOff: 'It no longer runs on the arbiter.',
@@ -119,8 +120,8 @@ export function avoidArbiter(subject: Subject): (Move | undefined)[] {
   ];
 }
 
-export function taintArbiter({ finding: { object }, scene, draft }: FixContext): (Move | undefined)[] {
-  const document = scene.editable
+export function taintArbiter({ finding: { object }, inputIndex, draft }: FixContext): (Proposal | undefined)[] {
+  const document = inputIndex.editable
     .of('Node')
     .find((each) => object.kind === 'Node' && each.object.metadata.name === object.name);
   const taints = document && draft.objectOf<Node['document']['object']>(document).spec?.taints;
@@ -133,11 +134,11 @@ export function taintArbiter({ finding: { object }, scene, draft }: FixContext):
   ];
 }
 
-/** For a DaemonSet: the input's own classes above its present one, lowest first, and then the one for node agents. */
-export function raisePriority(subject: Subject): (Move | undefined)[] {
-  const { scene, pod, workload } = subject;
+/** Proposes higher PriorityClasses for a DaemonSet: those in the input, lowest first, then system-node-critical. */
+export function raisePriority(target: WorkloadContext): (Proposal | undefined)[] {
+  const { inputIndex, pod, workload } = target;
   if (!workload.controller.perNode) return [];
-  const classes = scene.editable
+  const classes = inputIndex.editable
     .of<KubeObject & { value?: number; preemptionPolicy?: string }>('PriorityClass', 'scheduling.k8s.io')
     .map(({ object }) => object)
     .sort((a, b) => (a.value ?? 0) - (b.value ?? 0));
@@ -146,12 +147,12 @@ export function raisePriority(subject: Subject): (Move | undefined)[] {
   const names = higher.map(({ metadata }) => metadata.name).filter((name) => !name.startsWith('system-'));
   return [...names.slice(0, 3), 'system-node-critical'].map((priorityClassName) =>
     editPod(
-      subject,
+      target,
       { priorityClassName, priority: undefined },
       {
         summary: `Give it the priority class ${priorityClassName}`,
         cost: Cost.Expense,
-        tradeOff: 'Its pods displace those of lower priority from a full node.',
+        tradeOff: 'Its pods preempt those of lower priority on a full node.',
       },
     ),
   );

@@ -7,11 +7,11 @@ import { scaled } from '../../model/quantity.ts';
 import { formatRequirement, requirementsOf, selects } from '../../model/selector.ts';
 import { editsBetween } from '../edits.ts';
 import { Cost, edit } from '../proposal.ts';
-import type { FixContext, Move, Wording } from '../proposal.ts';
+import type { FixContext, Proposal, ProposalSummary } from '../proposal.ts';
 import { replicasOf, scaleTo } from './replicas.ts';
 
-/** A budget over the finding's workload, with the draft's edits made. */
-interface Cover {
+/** A PodDisruptionBudget that selects the finding's workload, as the draft has edited it. */
+interface MatchingPdb {
   document: Document;
   name: string;
   spec: PdbSpec;
@@ -27,18 +27,18 @@ function isSelected({ selector }: PdbSpec, workload: Workload): boolean {
   );
 }
 
-function coversOf({ finding, scene, draft }: FixContext): Cover[] {
-  const workload = scene.workload(finding.object);
+function matchingPdbs({ finding, inputIndex, draft }: FixContext): MatchingPdb[] {
+  const workload = inputIndex.workload(finding.object);
   const { namespace } = finding.object;
-  return scene.editable.of('PodDisruptionBudget', 'policy').flatMap((document) => {
+  return inputIndex.editable.of('PodDisruptionBudget', 'policy').flatMap((document) => {
     const { metadata, spec = {} } = draft.objectOf<KubeObject<PdbSpec>>(document);
     if (!workload || metadata.namespace !== namespace || !isSelected(spec, workload)) return [];
-    const selected = scene.workloadsIn(namespace).filter((each) => isSelected(spec, each));
+    const selected = inputIndex.workloadsIn(namespace).filter((each) => isSelected(spec, each));
     return [{ document, name: metadata.name, spec, workload, selected }];
   });
 }
 
-function editPdb({ document, spec }: Cover, fields: PdbSpec, wording: Wording): Move | undefined {
+function editPdb({ document, spec }: MatchingPdb, fields: PdbSpec, wording: ProposalSummary): Proposal | undefined {
   return edit(document, editsBetween(['spec'], spec, { ...spec, ...fields }), wording);
 }
 
@@ -46,26 +46,26 @@ export function hasUnreadyPods(workload: Workload | undefined): boolean {
   return [...(workload?.pods ?? [])].some(({ neverReady }) => neverReady);
 }
 
-export function releaseUnready(context: FixContext): (Move | undefined)[] {
-  return coversOf(context)
+export function allowUnhealthyEviction(context: FixContext): (Proposal | undefined)[] {
+  return matchingPdbs(context)
     .filter(({ workload }) => hasUnreadyPods(workload))
-    .map((cover) =>
+    .map((pdb) =>
       editPdb(
-        cover,
+        pdb,
         { unhealthyPodEvictionPolicy: 'AlwaysAllow' },
         {
-          summary: `Set unhealthyPodEvictionPolicy: AlwaysAllow on the budget ${cover.name}`,
+          summary: `Set unhealthyPodEvictionPolicy: AlwaysAllow on the PodDisruptionBudget ${pdb.name}`,
           cost: Cost.Correction,
-          tradeOff: 'The budget is loosened: it no longer protects a pod that is not Ready.',
+          tradeOff: 'The PDB is loosened: it no longer protects a pod that is not Ready.',
         },
       ),
     );
 }
 
-/** A requirement that leaves this workload out of the budget, and keeps all the others that it selects. */
-function exclusion({ spec, workload, selected }: Cover): SelectorRequirement | undefined {
+/** Finds a selector requirement that excludes this workload from the PDB, and keeps all others that it selects. */
+function exclusion({ spec, workload, selected }: MatchingPdb): SelectorRequirement | undefined {
   const others = selected.filter((each) => each !== workload).map(podLabelsOf);
-  // To forbid the only value that the selector allows would be to delete the budget in all but name.
+  // Excluding the only value that the selector allows would in effect delete the PDB.
   const pinned = requirementsOf(spec.selector ?? {}).filter(
     ({ operator, values }) => operator === 'In' && values?.length === 1,
   );
@@ -76,22 +76,22 @@ function exclusion({ spec, workload, selected }: Cover): SelectorRequirement | u
   return mark && { key: mark[0], operator: 'NotIn', values: [mark[1]] };
 }
 
-/** Takes the workload out of one of several budgets, the widest first. Another budget always stays on it. */
-export function separatePdbs(context: FixContext): (Move | undefined)[] {
-  const covers = coversOf(context).sort((a, b) => b.selected.length - a.selected.length);
-  if (covers.length < 2) return [];
-  return covers.map((cover) => {
-    const requirement = exclusion(cover);
+/** Excludes the workload from one of several overlapping PDBs, the widest first. Another PDB still covers it. */
+export function separatePdbs(context: FixContext): (Proposal | undefined)[] {
+  const pdbs = matchingPdbs(context).sort((a, b) => b.selected.length - a.selected.length);
+  if (pdbs.length < 2) return [];
+  return pdbs.map((pdb) => {
+    const requirement = exclusion(pdb);
     if (!requirement) return undefined;
-    const { selector } = cover.spec;
-    const idle = cover.selected.length === 1;
+    const { selector } = pdb.spec;
+    const idle = pdb.selected.length === 1;
     return editPdb(
-      cover,
+      pdb,
       { selector: { ...selector, matchExpressions: [...(selector?.matchExpressions ?? []), requirement] } },
       {
-        summary: `Narrow the budget ${cover.name} with ${formatRequirement(requirement)}`,
+        summary: `Narrow the PodDisruptionBudget ${pdb.name} with ${formatRequirement(requirement)}`,
         cost: idle ? Cost.Expense : Cost.Correction,
-        tradeOff: `The budget ${cover.name} no longer covers these pods${idle ? ', and selects no other in the input' : ''}. They keep their other budget.`,
+        tradeOff: `The PDB ${pdb.name} no longer covers these pods${idle ? ', and selects no other in the input' : ''}. They keep their other PDB.`,
       },
     );
   });
@@ -102,37 +102,37 @@ function allowsEviction({ minAvailable, maxUnavailable }: PdbSpec, pods: number)
   return scaled(maxUnavailable ?? 0, pods, 'up') > 0;
 }
 
-function expectedBy({ selected }: Cover, context: FixContext): number {
+function expectedBy({ selected }: MatchingPdb, context: FixContext): number {
   return sum(selected, (workload) => replicasOf(context, workload));
 }
 
-/** Adds the one or two replicas that leave the budget one to spare. */
-export function addSpare(context: FixContext): (Move | undefined)[] {
-  return coversOf(context).map((cover) => {
-    const expected = expectedBy(cover, context);
-    const more = [0, 1, 2].find((extra) => allowsEviction(cover.spec, expected + extra));
-    const replicas = replicasOf(context, cover.workload);
-    // With several replicas the workload can spare one already, and it is the budget that is too tight.
+/** Adds the one or two replicas that the PDB needs in order to allow a disruption. */
+export function addSpareReplicas(context: FixContext): (Proposal | undefined)[] {
+  return matchingPdbs(context).map((pdb) => {
+    const expected = expectedBy(pdb, context);
+    const more = [0, 1, 2].find((extra) => allowsEviction(pdb.spec, expected + extra));
+    const replicas = replicasOf(context, pdb.workload);
+    // A workload with several replicas can already lose one, so loosening the PDB is the better fix.
     return more ? scaleTo(context, replicas + more, replicas > 1 ? Cost.Concession : 0) : undefined;
   });
 }
 
-/** Lets one pod go at a time, where the budget lets none go even when all are healthy. */
-export function loosenPdb(context: FixContext): (Move | undefined)[] {
-  return coversOf(context).map((cover) => {
-    const { spec, name, selected } = cover;
-    const expected = expectedBy(cover, context);
-    // The disruption controller can count pods that have no scale only against a whole minAvailable.
+/** Allows one disruption at a time, for a PDB that allows none even when every pod is healthy. */
+export function loosenPdb(context: FixContext): (Proposal | undefined)[] {
+  return matchingPdbs(context).map((pdb) => {
+    const { spec, name, selected } = pdb;
+    const expected = expectedBy(pdb, context);
+    // For pods without a scale subresource, the disruption controller supports only an integer minAvailable.
     const scalable = selected.every(({ controller }) => controller.scalable);
     if (allowsEviction(spec, expected) && (scalable || typeof spec.minAvailable === 'number')) return undefined;
     const [minAvailable, maxUnavailable] = scalable ? [undefined, 1] : [Math.max(0, expected - 1), undefined];
     return editPdb(
-      cover,
+      pdb,
       { minAvailable, maxUnavailable },
       {
-        summary: `Set ${scalable ? 'maxUnavailable: 1' : `minAvailable: ${minAvailable}`} on the budget ${name}`,
+        summary: `Set ${scalable ? 'maxUnavailable: 1' : `minAvailable: ${minAvailable}`} on the PodDisruptionBudget ${name}`,
         cost: expected > 1 ? Cost.Expense : Cost.Concession,
-        tradeOff: `The budget is loosened: ${expected > 1 ? 'one pod at a time may be down' : 'the only pod is down for a moment'} in a drain.`,
+        tradeOff: `The PDB is loosened: ${expected > 1 ? 'one pod at a time may be down' : 'the only pod is down for a moment'} in a drain.`,
       },
     );
   });

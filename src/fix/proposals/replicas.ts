@@ -6,14 +6,14 @@ import type { Patch } from '../../model/patch.ts';
 import type { Workload } from '../../model/pod.ts';
 import { workloadsIn } from '../../platforms/workload-kinds.ts';
 import { editsBetween } from '../edits.ts';
-import { Cost, subjectOf } from '../proposal.ts';
-import type { FixContext, Move, Subject } from '../proposal.ts';
+import { Cost, workloadContextOf } from '../proposal.ts';
+import type { FixContext, Proposal, WorkloadContext } from '../proposal.ts';
 
 function autoscalerOf(
-  { scene, draft }: FixContext,
+  { inputIndex, draft }: FixContext,
   { ref }: Workload,
 ): { document: Document; spec: AutoscalerSpec } | undefined {
-  for (const document of autoscalersIn(scene.editable)) {
+  for (const document of autoscalersIn(inputIndex.editable)) {
     const object = draft.objectOf<Autoscaler>(document);
     if (object.spec && refKey(scaleTargetOf(object)) === refKey(ref)) return { document, spec: object.spec };
   }
@@ -25,13 +25,13 @@ export function replicasOf(context: FixContext, workload: Workload): number {
   const autoscaler = autoscalerOf(context, workload);
   if (autoscaler) return Math.max(1, autoscaler.spec.minReplicas ?? 1);
   if (workload.controller.perNode) return workload.pods.size;
-  const document = context.scene.written(workload.document);
+  const document = context.inputIndex.written(workload.document);
   const specs = document ? workloadsIn(context.draft.objectOf(document)) : [];
   return specs.find(({ ref }) => ref.name === workload.ref.name)?.replicas ?? workload.replicas;
 }
 
 /** A second replica may be unsafe for a workload that keeps state, or that never runs two revisions at once. */
-function mayBeSingleton({ spec, pod }: Subject): boolean {
+function mayBeSingleton({ spec, pod }: WorkloadContext): boolean {
   return (
     spec.stateful !== undefined ||
     spec.strategy?.type === 'Recreate' ||
@@ -40,11 +40,11 @@ function mayBeSingleton({ spec, pod }: Subject): boolean {
 }
 
 /** Raises the replica count, and the autoscaler's range with it. */
-export function scaleTo(context: FixContext, replicas: number, surcharge = 0): Move | undefined {
-  const subject = subjectOf(context);
-  const path = subject?.spec.paths.replicas;
-  if (!subject || !path) return undefined;
-  const { document, spec, workload } = subject;
+export function scaleTo(context: FixContext, replicas: number, extraCost = 0): Proposal | undefined {
+  const target = workloadContextOf(context);
+  const path = target?.spec.paths.replicas;
+  if (!target || !path) return undefined;
+  const { document, spec, workload } = target;
   const autoscaler = autoscalerOf(context, workload);
   const patches: Patch[] = [];
   if (autoscaler) {
@@ -59,15 +59,15 @@ export function scaleTo(context: FixContext, replicas: number, surcharge = 0): M
 
   return {
     summary: autoscaler ? `Raise the autoscaler's minimum to ${replicas} replicas` : `Run ${replicas} replicas`,
-    cost: Cost.Expense + surcharge + (mayBeSingleton(subject) ? Cost.Concession : 0),
-    tradeOff: 'More replicas take more room, and the application must be able to run that many.',
+    cost: Cost.Expense + extraCost + (mayBeSingleton(target) ? Cost.Concession : 0),
+    tradeOff: 'More replicas need more capacity, and the application must be able to run that many.',
     patches,
   };
 }
 
-/** An even number of members survives no more losses than one fewer. */
-export function addMember(context: FixContext): (Move | undefined)[] {
-  const workload = context.scene.workload(context.finding.object);
+/** Adds a member to a quorum of even size, which tolerates no more failures than it would with one member fewer. */
+export function addMember(context: FixContext): (Proposal | undefined)[] {
+  const workload = context.inputIndex.workload(context.finding.object);
   const replicas = workload ? replicasOf(context, workload) : 1;
   return replicas % 2 === 0 ? [scaleTo(context, replicas + 1)] : [];
 }

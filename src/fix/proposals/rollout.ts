@@ -3,7 +3,7 @@ import type { Workload } from '../../model/pod.ts';
 import { scaled } from '../../model/quantity.ts';
 import { editsBetween } from '../edits.ts';
 import { Cost, edit } from '../proposal.ts';
-import type { Move, Subject } from '../proposal.ts';
+import type { Proposal, WorkloadContext } from '../proposal.ts';
 
 function describeDowntime({ controller }: Workload, replicas: number): string {
   return replicas === 1 && !controller.perNode
@@ -11,8 +11,8 @@ function describeDowntime({ controller }: Workload, replicas: number): string {
     : 'One pod fewer serves during a rollout.';
 }
 
-/** Lets an old pod leave before its replacement needs what it holds. */
-export function makeWay({ document, draft, spec, workload }: Subject): (Move | undefined)[] {
+/** Changes the rollout strategy so that an old pod is deleted before its replacement needs the same resources. */
+export function deleteOldPodFirst({ document, draft, spec, workload }: WorkloadContext): (Proposal | undefined)[] {
   const { strategy, paths } = spec;
   const { controller } = workload;
   if (!paths.strategy || strategy?.type !== 'RollingUpdate' || controller.stableIdentity) return [];
@@ -21,19 +21,19 @@ export function makeWay({ document, draft, spec, workload }: Subject): (Move | u
   const field = paths.rolling!.at(-1)!;
   const daemon = controller.perNode;
   const replicas = spec.replicas ?? workload.replicas;
-  const spares = daemon
+  const allowsUnavailable = daemon
     ? scaled(strategy.maxUnavailable, 1, 'up') > 0
     : scaled(strategy.maxUnavailable, replicas, 'down') > 0;
   const tradeOff = describeDowntime(workload, replicas);
-  const set = (values: object, cost: number): Move | undefined =>
+  const set = (values: object, cost: number): Proposal | undefined =>
     edit(document, editsBetween(path, written, { ...written, [field]: { ...written?.[field], ...values } }), {
       summary: `Set ${Object.entries(values)
         .map((entry) => entry.join(': '))
-        .join(' and ')}, so that an old pod makes way first`,
+        .join(' and ')}, so that an old pod is deleted first`,
       cost,
       tradeOff,
     });
-  const oneDown = spares ? {} : { maxUnavailable: 1 };
+  const oneDown = allowsUnavailable ? {} : { maxUnavailable: 1 };
   const inPlace = set({ maxSurge: 0, ...oneDown }, Cost.Adjustment + 1);
   // The API server refuses a DaemonSet that has both a surge and unavailable pods.
   if (daemon) return [inPlace];
@@ -42,5 +42,5 @@ export function makeWay({ document, draft, spec, workload }: Subject): (Move | u
     cost: Cost.Concession + Cost.Expense,
     tradeOff: 'Every pod is down for a moment in each rollout.',
   });
-  return [spares ? undefined : set(oneDown, Cost.Adjustment), inPlace, recreate];
+  return [allowsUnavailable ? undefined : set(oneDown, Cost.Adjustment), inPlace, recreate];
 }

@@ -1,9 +1,10 @@
+// Proposes edits to topology spread constraints and pod anti-affinity.
 import { TEMPLATE_HASH } from '../../model/controller.ts';
 import { BETA_ZONE, HOSTNAME, ZONE } from '../../model/objects.ts';
 import type { LabelSelector, PodAffinity, PodAffinityTerm, TopologySpreadConstraint } from '../../model/objects.ts';
 import { selects } from '../../model/selector.ts';
 import { Cost, editPod } from '../proposal.ts';
-import type { Move, Subject, Wording } from '../proposal.ts';
+import type { Proposal, ProposalSummary, WorkloadContext } from '../proposal.ts';
 import { presentLabel } from './nodes.ts';
 
 type Constraint = TopologySpreadConstraint;
@@ -13,57 +14,57 @@ function isHard({ whenUnsatisfiable }: Constraint): boolean {
   return whenUnsatisfiable === 'DoNotSchedule';
 }
 
-function ownSelector({ spec, labels }: Subject): LabelSelector {
+function ownSelector({ spec, labels }: WorkloadContext): LabelSelector {
   return spec.selector ?? { matchLabels: labels };
 }
 
 function editHard(
-  subject: Subject,
+  target: WorkloadContext,
   change: (each: Constraint) => Partial<Constraint>,
-  wording: Wording,
-): Move | undefined {
-  const constraints = subject.pod.topologySpreadConstraints?.map((each) =>
+  wording: ProposalSummary,
+): Proposal | undefined {
+  const constraints = target.pod.topologySpreadConstraints?.map((each) =>
     isHard(each) ? { ...each, ...change(each) } : each,
   );
-  return editPod(subject, { topologySpreadConstraints: constraints }, wording);
+  return editPod(target, { topologySpreadConstraints: constraints }, wording);
 }
 
 /** Only a Deployment's pods carry the hash, and the API server refuses a key that the selector has too. */
-function revisionKeys({ spec }: Subject, keys: string[] | undefined): string[] | undefined {
+function revisionKeys({ spec }: WorkloadContext, keys: string[] | undefined): string[] | undefined {
   return spec.ref.kind !== 'Deployment' || keys?.includes(TEMPLATE_HASH) ? keys : [...(keys ?? []), TEMPLATE_HASH];
 }
 
 /** Makes a hard spread count only the nodes that the pod can use. */
-export function countUsableNodes(subject: Subject): (Move | undefined)[] {
+export function countUsableNodes(target: WorkloadContext): (Proposal | undefined)[] {
   return [
-    editHard(subject, () => ({ nodeTaintsPolicy: 'Honor' }), {
+    editHard(target, () => ({ nodeTaintsPolicy: 'Honor' }), {
       summary: 'Set nodeTaintsPolicy: Honor, so that the spread leaves out tainted and cordoned nodes',
       cost: Cost.Correction,
     }),
-    editHard(subject, ({ nodeAffinityPolicy }) => (nodeAffinityPolicy ? { nodeAffinityPolicy: 'Honor' } : {}), {
+    editHard(target, ({ nodeAffinityPolicy }) => (nodeAffinityPolicy ? { nodeAffinityPolicy: 'Honor' } : {}), {
       summary: 'Set nodeAffinityPolicy: Honor, so that the spread leaves out nodes that the pod does not select',
       cost: Cost.Correction,
     }),
   ];
 }
 
-export function countOwnRevision(subject: Subject): (Move | undefined)[] {
+export function countOwnRevision(target: WorkloadContext): (Proposal | undefined)[] {
   return [
-    editHard(subject, ({ matchLabelKeys }) => ({ matchLabelKeys: revisionKeys(subject, matchLabelKeys) }), {
+    editHard(target, ({ matchLabelKeys }) => ({ matchLabelKeys: revisionKeys(target, matchLabelKeys) }), {
       summary: `Add ${TEMPLATE_HASH} to matchLabelKeys, so that the spread does not count old pods in a rollout`,
       cost: Cost.Correction,
     }),
   ];
 }
 
-function softenAntiAffinity(subject: Subject): Move | undefined {
-  const { affinity } = subject.pod;
+function softenAntiAffinity(target: WorkloadContext): Proposal | undefined {
+  const { affinity } = target.pod;
   const {
     requiredDuringSchedulingIgnoredDuringExecution: required = [],
     preferredDuringSchedulingIgnoredDuringExecution: preferred = [],
   } = affinity?.podAntiAffinity ?? {};
-  // A rule against another workload may be there for safety, so only those between its own pods give way.
-  const own = required.filter(({ labelSelector }) => selects(labelSelector, subject.labels));
+  // Anti-affinity to another workload may exist for safety, so only terms between its own pods are relaxed.
+  const own = required.filter(({ labelSelector }) => selects(labelSelector, target.labels));
   if (own.length === 0) return undefined;
   const podAntiAffinity: PodAffinity = {
     requiredDuringSchedulingIgnoredDuringExecution:
@@ -74,7 +75,7 @@ function softenAntiAffinity(subject: Subject): Move | undefined {
     ],
   };
   return editPod(
-    subject,
+    target,
     { affinity: { ...affinity, podAntiAffinity } },
     {
       summary: 'Make the anti-affinity preferred',
@@ -84,15 +85,15 @@ function softenAntiAffinity(subject: Subject): Move | undefined {
   );
 }
 
-export function soften(subject: Subject): (Move | undefined)[] {
-  const { topologySpreadConstraints: constraints = [] } = subject.pod;
+export function relaxConstraints(target: WorkloadContext): (Proposal | undefined)[] {
+  const { topologySpreadConstraints: constraints = [] } = target.pod;
   // The API server refuses two constraints with the same key and whenUnsatisfiable.
   const softKeys = constraints.filter((each) => !isHard(each)).map(({ topologyKey }) => topologyKey);
   const softened = constraints
     .filter((each) => isHard(each) && !softKeys.includes(each.topologyKey))
     .map((hard) =>
       editHard(
-        subject,
+        target,
         (each) => (each === hard ? { whenUnsatisfiable: 'ScheduleAnyway', minDomains: undefined } : {}),
         {
           summary: `Set whenUnsatisfiable: ScheduleAnyway on the spread over ${hard.topologyKey}`,
@@ -101,22 +102,22 @@ export function soften(subject: Subject): (Move | undefined)[] {
         },
       ),
     );
-  const floorless = editHard(subject, () => ({ minDomains: undefined }), {
+  const withoutMinDomains = editHard(target, () => ({ minDomains: undefined }), {
     summary: 'Remove minDomains from the spread',
     cost: Cost.Concession,
     tradeOff: 'A hard rule is softened: replicas no longer wait for a domain that has no node yet.',
   });
-  return [floorless, ...softened, softenAntiAffinity(subject)];
+  return [withoutMinDomains, ...softened, softenAntiAffinity(target)];
 }
 
-function spreadOver(subject: Subject, topologyKey: string): Move | undefined {
-  const { pod, scene, labels } = subject;
-  if (new Set(scene.nodes.flatMap((node) => node.labels[topologyKey] ?? [])).size < 2) return undefined;
+function spreadOver(target: WorkloadContext, topologyKey: string): Proposal | undefined {
+  const { pod, inputIndex, labels } = target;
+  if (new Set(inputIndex.nodes.flatMap((node) => node.labels[topologyKey] ?? [])).size < 2) return undefined;
   const constraints = pod.topologySpreadConstraints ?? [];
   const onKey = constraints.filter((each) => each.topologyKey === topologyKey);
   const known = onKey.find(isHard) ?? onKey[0];
-  const labelSelector = selects(known?.labelSelector, labels) ? known?.labelSelector : ownSelector(subject);
-  const matchLabelKeys = revisionKeys(subject, known?.matchLabelKeys);
+  const labelSelector = selects(known?.labelSelector, labels) ? known?.labelSelector : ownSelector(target);
+  const matchLabelKeys = revisionKeys(target, known?.matchLabelKeys);
   const hard: Constraint = {
     ...known,
     maxSkew: 1,
@@ -130,30 +131,30 @@ function spreadOver(subject: Subject, topologyKey: string): Move | undefined {
     ? constraints.map((each) => (each === known ? hard : each))
     : [...constraints, hard];
   return editPod(
-    subject,
+    target,
     { topologySpreadConstraints },
     {
       summary: `Require an even spread over ${topologyKey}`,
       cost: Cost.Adjustment,
-      tradeOff: `A replica waits when the ${topologyKey === HOSTNAME ? 'node' : 'zone'} that is due one has no room.`,
+      tradeOff: `A replica stays Pending when the ${topologyKey === HOSTNAME ? 'node' : 'zone'} with the fewest replicas has no free capacity.`,
     },
   );
 }
 
-export function keepApart(subject: Subject): (Move | undefined)[] {
-  // A new rule must not paper over one that is there, but misspelt.
-  if (subject.workload.controller.bare || correctSelectors(subject)[0] || correctKeys(subject)[0]) return [];
-  const zone = subject.scene.nodes.some(({ labels }) => ZONE in labels) ? ZONE : BETA_ZONE;
-  return [zone, HOSTNAME].map((key) => spreadOver(subject, key));
+export function requireSpread(target: WorkloadContext): (Proposal | undefined)[] {
+  // If an existing constraint has a wrong selector or key, correct that one rather than add another.
+  if (target.workload.controller.bare || correctSelectors(target)[0] || correctKeys(target)[0]) return [];
+  const zone = target.inputIndex.nodes.some(({ labels }) => ZONE in labels) ? ZONE : BETA_ZONE;
+  return [zone, HOSTNAME].map((key) => spreadOver(target, key));
 }
 
-/** Changes every spread constraint and anti-affinity term alike. */
+/** Applies the same change to every topology spread constraint and anti-affinity term. */
 function editSeparations(
-  subject: Subject,
+  target: WorkloadContext,
   change: (each: Separation) => Partial<Separation>,
-  wording: Wording,
-): Move | undefined {
-  const { affinity, topologySpreadConstraints } = subject.pod;
+  wording: ProposalSummary,
+): Proposal | undefined {
+  const { affinity, topologySpreadConstraints } = target.pod;
   const changed = <T extends Separation>(each: T): T => ({ ...each, ...change(each) });
   const anti = affinity?.podAntiAffinity;
   const podAntiAffinity: PodAffinity | undefined = anti && {
@@ -166,23 +167,23 @@ function editSeparations(
   const distinct = new Set(constraints?.map((each) => `${each.topologyKey} ${each.whenUnsatisfiable}`));
   if (distinct.size < (constraints?.length ?? 0)) return undefined;
   return editPod(
-    subject,
+    target,
     { topologySpreadConstraints: constraints, affinity: affinity && { ...affinity, podAntiAffinity } },
     wording,
   );
 }
 
-export function correctSelectors(subject: Subject): (Move | undefined)[] {
-  const { scene, labels, spec } = subject;
-  const all = scene.workloadsIn(spec.ref.namespace).map((each) => each.spec?.template.metadata?.labels);
+export function correctSelectors(target: WorkloadContext): (Proposal | undefined)[] {
+  const { inputIndex, labels, spec } = target;
+  const all = inputIndex.workloadsIn(spec.ref.namespace).map((each) => each.spec?.template.metadata?.labels);
   const aim = (
     isWrong: (selector: LabelSelector | undefined) => boolean,
     cost: number,
     tradeOff?: string,
-  ): Move | undefined =>
+  ): Proposal | undefined =>
     editSeparations(
-      subject,
-      ({ labelSelector }) => (isWrong(labelSelector) ? { labelSelector: ownSelector(subject) } : {}),
+      target,
+      ({ labelSelector }) => (isWrong(labelSelector) ? { labelSelector: ownSelector(target) } : {}),
       {
         summary: "Set the labelSelector to the pods' own labels",
         cost,
@@ -200,15 +201,15 @@ export function correctSelectors(subject: Subject): (Move | undefined)[] {
 }
 
 /** Replaces a topologyKey that no node has by the label that it stands for, or else by the hostname. */
-export function correctKeys(subject: Subject): (Move | undefined)[] {
-  const { nodes } = subject.scene;
+export function correctKeys(target: WorkloadContext): (Proposal | undefined)[] {
+  const { nodes } = target.inputIndex;
   if (nodes.length === 0) return [];
   return [
-    editSeparations(subject, ({ topologyKey }) => ({ topologyKey: presentLabel(nodes, topologyKey) ?? topologyKey }), {
+    editSeparations(target, ({ topologyKey }) => ({ topologyKey: presentLabel(nodes, topologyKey) ?? topologyKey }), {
       summary: 'Correct the topologyKey to the label that the nodes have',
       cost: Cost.Correction,
     }),
-    editSeparations(subject, ({ topologyKey }) => ({ topologyKey: presentLabel(nodes, topologyKey) ?? HOSTNAME }), {
+    editSeparations(target, ({ topologyKey }) => ({ topologyKey: presentLabel(nodes, topologyKey) ?? HOSTNAME }), {
       summary: `Spread over ${HOSTNAME}, in place of a label that no node has`,
       cost: Cost.Concession,
       tradeOff: 'It keeps replicas on different nodes only, even if the nodes are given that label later.',

@@ -19,31 +19,35 @@ import { listOf } from '../../model/words.ts';
 import { isArbiter } from '../../platforms/topology/roles.ts';
 import { orNone } from '../edits.ts';
 import { Cost, editPod } from '../proposal.ts';
-import type { Move, Subject, Wording } from '../proposal.ts';
+import type { Proposal, ProposalSummary, WorkloadContext } from '../proposal.ts';
 
-/** What Kubernetes gives a pod that says nothing. */
+/** The tolerationSeconds that Kubernetes sets by default for the not-ready and unreachable taints. */
 const EVICTION_SECONDS = 300;
 const CONTROL_PLANE_ROLES = ['control-plane', 'master'].map((role) => ROLE_PREFIX + role);
 
-function withTolerations(subject: Subject, tolerations: Toleration[], wording: Wording): Move | undefined {
-  return editPod(subject, { tolerations: orNone(tolerations) }, wording);
+function withTolerations(
+  target: WorkloadContext,
+  tolerations: Toleration[],
+  wording: ProposalSummary,
+): Proposal | undefined {
+  return editPod(target, { tolerations: orNone(tolerations) }, wording);
 }
 
-/** The taints that people put on these nodes, and that these tolerations do not cover. */
-function lastingTaints(nodes: readonly Node[], tolerations: Toleration[] | undefined): Taint[] {
+/** Lists the taints on these nodes that the tolerations do not cover, apart from those for node conditions. */
+function untoleratedCustomTaints(nodes: readonly Node[], tolerations: Toleration[] | undefined): Taint[] {
   const taints = nodes.flatMap((node) => barringTaints(tolerations, node.taints));
   return [
     ...new Map(taints.filter((each) => !isConditionTaint(each)).map((each) => [formatTaint(each), each])).values(),
   ];
 }
 
-function selectedNodes({ scene, pod }: Subject): Node[] {
-  const nodes = scene.nodes.filter((node) => selectsNode(pod, node));
+function selectedNodes({ inputIndex, pod }: WorkloadContext): Node[] {
+  const nodes = inputIndex.nodes.filter((node) => selectsNode(pod, node));
   return nodes.every(isArbiter) ? nodes : nodes.filter((node) => !isArbiter(node));
 }
 
-/** Without nodes to go by, a pod that selects a role is taken to need that role's usual taint. */
-function roleTaints({ pod }: Subject): Taint[] {
+/** When the input has no nodes, a pod that selects a role is assumed to need to tolerate that role's usual taint. */
+function roleTaints({ pod }: WorkloadContext): Taint[] {
   const required = (requiredNodeTerms(pod) ?? []).flatMap(({ matchExpressions = [] }) => matchExpressions);
   const keys = [
     ...Object.keys(pod.nodeSelector ?? {}),
@@ -54,18 +58,19 @@ function roleTaints({ pod }: Subject): Taint[] {
 }
 
 /** Replaces each toleration without a key by the taints that it covers today, or else by nothing. */
-export function nameTaints(subject: Subject): (Move | undefined)[] {
-  const { tolerations = [] } = subject.pod;
+export function replaceKeylessTolerations(target: WorkloadContext): (Proposal | undefined)[] {
+  const { tolerations = [] } = target.pod;
   const keyed = tolerations.filter(({ key }) => key);
   if (keyed.length === tolerations.length) return [];
-  const met = subject.scene.nodes.length > 0 ? lastingTaints(selectedNodes(subject), keyed) : roleTaints(subject);
+  const met =
+    target.inputIndex.nodes.length > 0 ? untoleratedCustomTaints(selectedNodes(target), keyed) : roleTaints(target);
   const needed = met.filter((taint) => tolerates(tolerations, taint) && !tolerates(keyed, taint));
-  const named = withTolerations(subject, [...keyed, ...needed.map(tolerationFor)], {
+  const named = withTolerations(target, [...keyed, ...needed.map(tolerationFor)], {
     summary: `Replace the toleration without a key by one for ${listOf(needed.map(formatTaint))}`,
     cost: Cost.Correction,
     tradeOff: 'Any other taint now keeps its pods off a node.',
   });
-  const removed = withTolerations(subject, keyed, {
+  const removed = withTolerations(target, keyed, {
     summary: 'Remove the toleration without a key',
     cost: Cost.Adjustment,
     tradeOff: 'Taints that it does not name now keep its pods off a node.',
@@ -74,30 +79,30 @@ export function nameTaints(subject: Subject): (Move | undefined)[] {
 }
 
 function removeTolerations(
-  subject: Subject,
+  target: WorkloadContext,
   goes: (each: Toleration) => boolean,
   cost: number,
   tradeOff?: string,
-): Move[] {
-  const { tolerations = [] } = subject.pod;
+): Proposal[] {
+  const { tolerations = [] } = target.pod;
   const gone = tolerations.filter((each) => each.key && goes(each));
   const summary = `Remove the toleration of ${listOf([...new Set(gone.map(({ key }) => key!))], 6)}`;
   const kept = tolerations.filter((each) => !gone.includes(each));
-  const move = withTolerations(subject, kept, { summary, cost, tradeOff });
-  return move ? [move] : [];
+  const proposal = withTolerations(target, kept, { summary, cost, tradeOff });
+  return proposal ? [proposal] : [];
 }
 
-export function respectCordon(subject: Subject): Move[] {
+export function respectCordon(target: WorkloadContext): Proposal[] {
   return removeTolerations(
-    subject,
+    target,
     (each) => each.key === UNSCHEDULABLE && matchesTaint(each, CORDON_TAINT),
     Cost.Correction,
   );
 }
 
-export function respectConditions(subject: Subject): Move[] {
+export function respectConditions(target: WorkloadContext): Proposal[] {
   return removeTolerations(
-    subject,
+    target,
     ({ key, effect }) => UNHEALTHY.includes(key!) && (!effect || effect === 'NoSchedule'),
     Cost.Adjustment,
     'It no longer starts on a node in that state. Do not take this if it is what brings such a node up.',
@@ -105,36 +110,36 @@ export function respectConditions(subject: Subject): Move[] {
 }
 
 /** Stops tolerating the taints of the nodes that the finding names. */
-export function leaveNodes(subject: Subject): Move[] {
-  const names = new Set(subject.finding.nodes);
-  const taints = lastingTaints(
-    subject.scene.nodes.filter(({ name }) => names.has(name)),
+export function leaveNodes(target: WorkloadContext): Proposal[] {
+  const names = new Set(target.finding.nodes);
+  const taints = untoleratedCustomTaints(
+    target.inputIndex.nodes.filter(({ name }) => names.has(name)),
     undefined,
   );
   const covers = (each: Toleration): boolean => taints.some((taint) => matchesTaint(each, taint));
-  return removeTolerations(subject, covers, Cost.Expense, 'It can no longer run on nodes with that taint.');
+  return removeTolerations(target, covers, Cost.Expense, 'It can no longer run on nodes with that taint.');
 }
 
-export function limitStay(subject: Subject): (Move | undefined)[] {
-  const tolerations = (subject.pod.tolerations ?? []).map((each): Toleration => {
+export function limitTolerationSeconds(target: WorkloadContext): (Proposal | undefined)[] {
+  const tolerations = (target.pod.tolerations ?? []).map((each): Toleration => {
     const evicts = (each.key === NOT_READY || each.key === UNREACHABLE) && (each.effect || 'NoExecute') === 'NoExecute';
     return evicts
       ? { ...each, effect: 'NoExecute', tolerationSeconds: each.tolerationSeconds ?? EVICTION_SECONDS }
       : each;
   });
   return [
-    withTolerations(subject, tolerations, {
-      summary: `Leave a node that does not answer after ${EVICTION_SECONDS} s`,
+    withTolerations(target, tolerations, {
+      summary: `Set tolerationSeconds: ${EVICTION_SECONDS}, so that its pods are evicted from a not-ready or unreachable node`,
       cost: Cost.Correction,
       tradeOff: 'A pod on a node that is only cut off is replaced too.',
     }),
   ];
 }
 
-function tolerate(subject: Subject, nodes: readonly Node[], cost: number): Move | undefined {
-  const { tolerations = [] } = subject.pod;
-  const taints = lastingTaints(nodes, tolerations);
-  return withTolerations(subject, [...tolerations, ...taints.map(tolerationFor)], {
+function tolerate(target: WorkloadContext, nodes: readonly Node[], cost: number): Proposal | undefined {
+  const { tolerations = [] } = target.pod;
+  const taints = untoleratedCustomTaints(nodes, tolerations);
+  return withTolerations(target, [...tolerations, ...taints.map(tolerationFor)], {
     summary: `Tolerate ${listOf(taints.map(formatTaint))}`,
     cost,
     tradeOff: `${taints.length > 1 ? 'Those taints no longer keep' : 'That taint no longer keeps'} its pods off a node.`,
@@ -142,25 +147,25 @@ function tolerate(subject: Subject, nodes: readonly Node[], cost: number): Move 
 }
 
 /**
- * For a pod whose every node is tainted against it, and which selects those nodes or runs there already. Other
- * tainted nodes are someone else's, and are no answer to a lack of room.
+ * When taints keep a pod off every node that it selects, tolerates those of the nodes that it selects or already runs
+ * on. Other tainted nodes are reserved for other workloads, so they are not used as extra capacity.
  */
-export function tolerateOwnNodes(subject: Subject): (Move | undefined)[] {
-  const { pod, workload } = subject;
-  const selected = selectedNodes(subject);
-  if (selected.some((node) => lastingTaints([node], pod.tolerations).length === 0)) return [];
+export function tolerateOwnNodes(target: WorkloadContext): (Proposal | undefined)[] {
+  const { pod, workload } = target;
+  const selected = selectedNodes(target);
+  if (selected.some((node) => untoleratedCustomTaints([node], pod.tolerations).length === 0)) return [];
   const running = selected.filter((node) => node.pods.some(({ template }) => template.workload === workload));
   const chosen = pod.nodeSelector || requiredNodeTerms(pod) ? selected : [];
-  return [running, chosen].map((nodes) => tolerate(subject, nodes, Cost.Adjustment));
+  return [running, chosen].map((nodes) => tolerate(target, nodes, Cost.Adjustment));
 }
 
-/** For a DaemonSet: tolerates what keeps it off the nodes that the finding names. */
-export function tolerateNamedNodes(subject: Subject): (Move | undefined)[] {
-  const names = new Set(subject.finding.nodes);
+/** Tolerates the taints that keep a DaemonSet off the nodes that the finding names. */
+export function tolerateNamedNodes(target: WorkloadContext): (Proposal | undefined)[] {
+  const names = new Set(target.finding.nodes);
   return [
     tolerate(
-      subject,
-      subject.scene.nodes.filter(({ name }) => names.has(name)),
+      target,
+      target.inputIndex.nodes.filter(({ name }) => names.has(name)),
       Cost.Adjustment,
     ),
   ];

@@ -3,14 +3,16 @@ import { selects } from '../../model/selector.ts';
 import { webhookConfigurationsIn } from '../../model/webhook.ts';
 import type { WebhookConfiguration } from '../../model/webhook.ts';
 import { Cost, edit } from '../proposal.ts';
-import type { FixContext, Move } from '../proposal.ts';
+import type { FixContext, Proposal } from '../proposal.ts';
 
-/** Exempts the workload's namespace from one webhook that covers it, those served from there first. */
-export function exemptNamespace({ finding, scene, draft }: FixContext): (Move | undefined)[] {
+/**
+ * Exempts the workload's namespace from one webhook that covers it, preferring a webhook served from that namespace.
+ */
+export function exemptNamespace({ finding, inputIndex, draft }: FixContext): (Proposal | undefined)[] {
   const { namespace } = finding.object;
-  const labels = scene.prepared.world.cluster.namespaceLabels(namespace);
+  const labels = inputIndex.prepared.world.cluster.namespaceLabels(namespace);
   const value: SelectorRequirement = { key: 'kubernetes.io/metadata.name', operator: 'NotIn', values: [namespace] };
-  return webhookConfigurationsIn(scene.editable).flatMap((document) => {
+  return webhookConfigurationsIn(inputIndex.editable).flatMap((document) => {
     const { webhooks = [] } = draft.objectOf<WebhookConfiguration>(document);
     return webhooks.map(({ name, failurePolicy, namespaceSelector = {}, clientConfig }, at) => {
       if (failurePolicy === 'Ignore' || !selects(namespaceSelector, labels)) return undefined;

@@ -1,7 +1,7 @@
 import { refKey } from '../../model/document.ts';
 import { count } from '../../model/words.ts';
 import type { Sizing } from '../../size/index.ts';
-import { describe } from '../../size/sizing.ts';
+import { describeShortfall } from '../../size/sizing.ts';
 import type { Shortfall } from '../../size/trial.ts';
 import { caveatLines } from './findings.ts';
 import { joinLines, moreLine, textStyle, wrap } from './terminal.ts';
@@ -47,7 +47,7 @@ function shortfallLines(title: string, shortfalls: readonly Shortfall[], style: 
   return [
     '',
     ...wrap(title, style).map(style.colors.bold),
-    ...shown.flatMap((shortfall) => wrap(describe(shortfall), style, '  ', '    ')),
+    ...shown.flatMap((shortfall) => wrap(describeShortfall(shortfall), style, '  ', '    ')),
     ...moreLine(shown, shortfalls),
   ];
 }
