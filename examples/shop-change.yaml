@@ -1,4 +1,4 @@
-# Two changes to examples/shop that look like improvements: a budget for checkout, and a third web replica.
+# Two changes to examples/shop that look like improvements: a PodDisruptionBudget for checkout, and a third web replica.
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata: { name: checkout, namespace: shop }

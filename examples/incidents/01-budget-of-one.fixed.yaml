@@ -1,4 +1,4 @@
-# 01-budget-of-one.yaml, mended: a second replica, and a budget that lets one go.
+# 01-budget-of-one.yaml, fixed: a second replica, and a PDB that allows one disruption.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: gateway}

@@ -1,4 +1,4 @@
-# The budget wants one pod available and there is only one. A pod is evicted before it is replaced, so its node
+# The PodDisruptionBudget needs one pod available and there is only one. A pod is evicted before it is replaced, so its node
 # never drains.
 apiVersion: apps/v1
 kind: Deployment

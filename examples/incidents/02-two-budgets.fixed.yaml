@@ -1,4 +1,4 @@
-# 02-two-budgets.yaml, mended: the neighbour's budget names its own pods.
+# 02-two-budgets.yaml, fixed: the neighbour's PDB names its own pods.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: resolver}

@@ -1,5 +1,5 @@
-# The resolver shares a label with its neighbour, and so falls under the neighbour's budget as well as its own. The
-# eviction API refuses any pod that has two, whatever slack they have.
+# The resolver shares a label with its neighbour, and so falls under the neighbour's PDB as well as its own. The
+# eviction API refuses any pod that has two, however many disruptions they allow.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: resolver}

@@ -1,4 +1,4 @@
-# 03-unready-pods.yaml, mended: the budget lets unready pods go.
+# 03-unready-pods.yaml, fixed: the PDB allows unready pods to be evicted.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: api}

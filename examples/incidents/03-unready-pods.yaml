@@ -1,5 +1,5 @@
-# Both replicas crash. A pod that is not Ready may be evicted only while its budget is met, which it never will be,
-# so pods that serve nothing hold both nodes.
+# Both replicas crash. A pod that is not Ready may be evicted only while its PDB is met, which it never will be,
+# so pods that serve nothing block the drain of both nodes.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: api}

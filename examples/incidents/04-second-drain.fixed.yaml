@@ -1,4 +1,4 @@
-# 04-second-drain.yaml, mended: a fourth node takes the first router that has to move.
+# 04-second-drain.yaml, fixed: a fourth node takes the first router that has to move.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: router}

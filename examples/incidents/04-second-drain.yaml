@@ -1,5 +1,5 @@
-# Each router needs port 443 of a node to itself. Any one node drains, but its router then waits, which spends the
-# budget. A second drain hangs for as long as the first node is cordoned: try simulate --drain w1 --drain w2.
+# Each router needs port 443 of a node to itself. Any one node drains, but its router then stays Pending, so the PDB
+# allows 0 disruptions. A second drain blocks for as long as the first node is cordoned: try simulate --drain w1 --drain w2.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: router}

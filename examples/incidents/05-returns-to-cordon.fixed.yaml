@@ -1,4 +1,4 @@
-# 05-returns-to-cordon.yaml, mended: the toleration names the one taint that it is for.
+# 05-returns-to-cordon.yaml, fixed: the toleration names the one taint that it is for.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: operator}

@@ -1,4 +1,4 @@
-# 06-stays-on-dead-node.yaml, mended: it waits a minute for an unreachable node, and then moves.
+# 06-stays-on-dead-node.yaml, fixed: it waits a minute for an unreachable node, and then moves.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: attacher}

@@ -1,4 +1,4 @@
-# 07-anti-affinity-rollout.yaml, mended: an old pod may leave first.
+# 07-anti-affinity-rollout.yaml, fixed: an old pod may leave first.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: proxy}

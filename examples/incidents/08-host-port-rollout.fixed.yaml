@@ -1,4 +1,4 @@
-# 08-host-port-rollout.yaml, mended: the old pod leaves before the new one is made.
+# 08-host-port-rollout.yaml, fixed: the old pod leaves before the new one is made.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: network-operator}

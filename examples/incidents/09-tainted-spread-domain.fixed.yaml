@@ -1,4 +1,4 @@
-# 09-tainted-spread-domain.yaml, mended: spread leaves out the nodes that the pods may not use.
+# 09-tainted-spread-domain.yaml, fixed: spread leaves out the nodes that the pods may not use.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web}

@@ -1,4 +1,4 @@
-# 10-cordoned-spread-domain.yaml, mended: spread leaves out a cordoned node.
+# 10-cordoned-spread-domain.yaml, fixed: spread leaves out a cordoned node.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web}

@@ -1,5 +1,5 @@
 # A node that is being drained becomes the emptiest, so spread allows no other, and the cordon forbids that one.
-# The first replacement waits, and the budget then stops the drain.
+# The first replacement waits, and the PodDisruptionBudget then stops the drain.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web}

@@ -1,4 +1,4 @@
-# 11-rollout-empties-zone.yaml, mended: each revision is spread by itself.
+# 11-rollout-empties-zone.yaml, fixed: each revision is spread by itself.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web}

@@ -1,4 +1,4 @@
-# Old pods count towards the skew while new ones are placed. All three new pods may go to the roomier zone b, and
+# Old pods count towards the skew while new ones are scheduled. All three new pods may go to the emptier zone b, and
 # when the old ones leave, zone a has none.
 apiVersion: apps/v1
 kind: Deployment

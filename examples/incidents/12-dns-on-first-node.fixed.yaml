@@ -1,4 +1,4 @@
-# 12-dns-on-first-node.yaml, mended: the rule is required, and one replica has moved.
+# 12-dns-on-first-node.yaml, fixed: the rule is required, and one replica has moved.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: dns}

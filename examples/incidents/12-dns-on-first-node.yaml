@@ -1,4 +1,4 @@
-# Both replicas were placed while w1 was the only node. A preference moves nothing when more nodes join, so one
+# Both replicas were scheduled while w1 was the only node. A preference moves nothing when more nodes join, so one
 # reboot takes all of DNS.
 apiVersion: apps/v1
 kind: Deployment

@@ -1,4 +1,4 @@
-# 13-spread-over-one-zone.yaml, mended: the rule demands two zones, and the pool has a node in the second.
+# 13-spread-over-one-zone.yaml, fixed: the rule demands two zones, and the pool has a node in the second.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: portal}

@@ -1,4 +1,4 @@
-# 14-anti-affinity-matches-nothing.yaml, mended: the rule selects its own pods, which takes three nodes.
+# 14-anti-affinity-matches-nothing.yaml, fixed: the rule selects its own pods, which takes three nodes.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata: {name: metrics}

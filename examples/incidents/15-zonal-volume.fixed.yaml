@@ -1,4 +1,4 @@
-# 15-zonal-volume.yaml, mended: zone a has a second node.
+# 15-zonal-volume.yaml, fixed: zone a has a second node.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata: {name: db}

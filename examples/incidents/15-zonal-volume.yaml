@@ -1,5 +1,5 @@
 # The disk attaches only in zone a, which has one node. That node drains, and the database then waits although the
-# other zones have room.
+# other zones have free capacity.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata: {name: db}

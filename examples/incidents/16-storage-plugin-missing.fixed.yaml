@@ -1,4 +1,4 @@
-# 16-storage-plugin-missing.yaml, mended: the plugin tolerates the taint.
+# 16-storage-plugin-missing.yaml, fixed: the plugin tolerates the taint.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata: {name: disk-plugin}

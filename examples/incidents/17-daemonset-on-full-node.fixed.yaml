@@ -1,4 +1,4 @@
-# 17-daemonset-on-full-node.yaml, mended: the agent outranks the application, one of whose pods moves.
+# 17-daemonset-on-full-node.yaml, fixed: the agent has a higher priority than the application, one of whose pods moves.
 apiVersion: scheduling.k8s.io/v1
 kind: PriorityClass
 metadata: {name: node-agent}

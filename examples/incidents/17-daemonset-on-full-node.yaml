@@ -1,5 +1,5 @@
-# w1 was filled before the log agent was installed, and is 50m short of room for it. The agent has no other node to
-# go to, and at equal priority it displaces nothing.
+# w1 was filled before the log agent was installed, and is 50m of CPU short for it. The agent has no other node to
+# go to, and at equal priority it preempts nothing.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata: {name: log-agent}

@@ -1,4 +1,4 @@
-# 18-control-plane-in-two-zones.yaml, mended: each member has a zone of its own.
+# 18-control-plane-in-two-zones.yaml, fixed: each member has a zone of its own.
 apiVersion: v1
 kind: Node
 metadata:

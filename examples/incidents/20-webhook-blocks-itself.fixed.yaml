@@ -1,4 +1,4 @@
-# 20-webhook-blocks-itself.yaml, mended: its own namespace is exempt, and two replicas run under a budget.
+# 20-webhook-blocks-itself.yaml, fixed: its own namespace is exempt, and two replicas run with a PDB.
 apiVersion: v1
 kind: Namespace
 metadata: {name: policy}

@@ -1,4 +1,4 @@
-# 21-label-removed.yaml, mended: both the selector and the toleration use the new name.
+# 21-label-removed.yaml, fixed: both the selector and the toleration use the new name.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: reflector}

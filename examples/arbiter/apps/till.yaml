@@ -5,7 +5,7 @@ metadata:
   namespace: store
 spec:
   replicas: 2
-  # Both masters hold a replica, so an old pod has to make way before a new one can start.
+  # Both masters hold a replica, so an old pod has to be removed before a new one can start.
   strategy:
     rollingUpdate: { maxSurge: 0, maxUnavailable: 1 }
   selector:

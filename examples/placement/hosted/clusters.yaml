@@ -1,4 +1,4 @@
-# Only the fields that bear on placement are given.
+# Only the fields that affect scheduling are given.
 apiVersion: hypershift.openshift.io/v1beta1
 kind: HostedCluster
 metadata: { name: blue, namespace: clusters }
