@@ -19,10 +19,10 @@ const pair = (options = {}) => running(deployment('web', 2), ['w1', 'w2'], optio
 
 describe('drain-blocked', () => {
   test.each([
-    ['a budget with no slack', [pair(), budget('web', { minAvailable: 2 })], 'needs 2 healthy pods and has 2'],
+    ['a PDB that allows no disruption', [pair(), budget('web', { minAvailable: 2 })], 'needs 2 healthy pods and has 2'],
     ['a percentage that rounds up', [pair(), budget('web', { minAvailable: '51%' })], 'needs 2 healthy pods'],
     [
-      'two budgets',
+      'two PDBs',
       [pair(), budget('web', { maxUnavailable: 1 }), budget('web', { maxUnavailable: 1 }, 'other')],
       'more than one',
     ],
@@ -33,20 +33,20 @@ describe('drain-blocked', () => {
     ]);
   });
 
-  test('finds a replacement with nowhere to go that spends the budget', () => {
+  test('finds a replacement that stays Pending and uses up the PDB', () => {
     const web = running(deployment('web', 6, spread('web')), ['w1', 'w1', 'w2', 'w2', 'w3', 'w3']);
     const [finding] = findings('drain-blocked', [workers(3), web, budget('web', { maxUnavailable: 1 })]);
     expect(finding).toMatchObject({ certainty: 'always', remedy: expect.stringContaining('nodeTaintsPolicy') });
   });
 
-  test('finds a budget that counts by scale over a bare pod', () => {
+  test('finds a PDB that counts by scale over a bare pod', () => {
     const lone = pod('lone', { nodeName: 'w1' }, { app: 'lone' });
     expect(findings('drain-blocked', [workers(2), lone, budget('lone', { maxUnavailable: 1 })])).toMatchObject([
       { object: { kind: 'Pod' } },
     ]);
   });
 
-  test('needs no nodes to see a budget that permits no eviction', () => {
+  test('needs no nodes to see a PDB that permits no eviction', () => {
     const objects = [
       deployment('a', 1),
       budget('a', { minAvailable: 1 }),
@@ -119,7 +119,7 @@ describe('drain-strands', () => {
     ]);
   });
 
-  test('follows a volume that was provisioned in the zone where the pod first landed', () => {
+  test('follows a volume that was provisioned in the zone where the pod was first scheduled', () => {
     const zonal = {
       apiVersion: 'storage.k8s.io/v1',
       kind: 'StorageClass',

@@ -53,7 +53,7 @@ describe('quorum-lost', () => {
     },
   );
 
-  test('judges a workload only if it is marked', () => {
+  test('checks a workload only if it is marked', () => {
     const zk = workload('StatefulSet', 'zk', 3);
     expect(findings('quorum-lost', [workers(2), running(zk, ['w1', 'w1', 'w2'])])).toEqual([]);
     zk.metadata.annotations = { 'stowage.dev/quorum': 'true' };
@@ -71,7 +71,7 @@ describe('no-failover-room', () => {
     ]);
   });
 
-  test('is quiet when a rule, not room, keeps the replacement waiting', () => {
+  test('is quiet when a constraint, not capacity, keeps the replacement waiting', () => {
     expect(findings('no-failover-room', [workers(2), deployment('web', 2, { cpu: '5', ...apart('web') })])).toEqual([]);
   });
 });

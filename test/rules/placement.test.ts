@@ -20,7 +20,7 @@ const agent = (spec = {}) => workload('DaemonSet', 'agent', undefined, spec);
 
 describe('unschedulable', () => {
   test.each([
-    ['room', { cpu: '9' }, 'cpu is 1 short: needs 9, with 8 free of 8'],
+    ['capacity', { cpu: '9' }, 'cpu is 1 short: needs 9, with 8 free of 8'],
     ['a label', { nodeSelector: { disk: 'ssd' } }, 'nodeSelector needs disk=ssd'],
     ['a free domain', apart('web'), `is already in ${HOST}=w1`],
     ['a port', { ports: [{ containerPort: 80, hostPort: 80 }] }, 'host port TCP/80 is held by default/web-'],
@@ -118,7 +118,7 @@ describe('ineffective-spread', () => {
     expect(findings('ineffective-spread', objects)).toEqual([]);
   });
 
-  test('without nodes, judges only the selector', () => {
+  test('without nodes, checks only the selector', () => {
     const objects = [deployment('a', 2, spread('a', ZONE)), deployment('b', 2, spread('typo'))];
     expect(findings('ineffective-spread', objects).map(({ object }) => object.name)).toEqual(['b']);
   });

@@ -10,7 +10,7 @@ const strategy = (maxSurge: unknown, maxUnavailable: unknown) => ({
 test.each([
   ['anti-affinity on as many nodes as replicas', 3, deployment('web', 3, apart('web')), '3 old, 0 new, 1 Pending'],
   ['a host port on one node', 1, deployment('web', 1, PORT), 'host port TCP/9104'],
-  ['no room to surge', 1, deployment('web', 1, { cpu: '5' }), 'cpu is 2 short'],
+  ['no capacity to surge', 1, deployment('web', 1, { cpu: '5' }), 'cpu is 2 short'],
   [
     'a DaemonSet that surges on a host port',
     2,
@@ -34,7 +34,7 @@ test.each([
   expect(findings('rollout-stalls', [workers(nodes), web])).toEqual([]);
 });
 
-test('a later path is judged as a rollout from the pods that are there', () => {
+test('a later path is checked as a rollout from the pods that are there', () => {
   const dump = [workers(2), running(deployment('web', 2, { cpu: '4' }), ['w1', 'w2'])];
   const rules = (cpu: string) =>
     check(inputOf(dump, [deployment('web', 2, { cpu })])).findings.filter(({ severity }) => severity === 'error');
@@ -47,7 +47,7 @@ test('a later path is judged as a rollout from the pods that are there', () => {
 test.each([
   [1, ['note']],
   [2, []],
-])('a dead node, and a DaemonSet with maxUnavailable %i', (maxUnavailable, severities) => {
+])('a node that is down, and a DaemonSet with maxUnavailable %i', (maxUnavailable, severities) => {
   const taints = ['NoSchedule', 'NoExecute'].map((effect) => ({ key: 'node.kubernetes.io/unreachable', effect }));
   const dead = { ...node('dead', { taints }), status: { conditions: [{ type: 'Ready', status: 'Unknown' }] } };
   const agent = workload(
