@@ -8,7 +8,7 @@ const EXPECTED: Record<string, [finding: string, words: RegExp]> = {
   '01-budget-of-one': ['error drain-blocked gateway', /needs 1 healthy pod and has 1.*maxUnavailable: 1.*2 replicas/],
   '02-two-budgets': ['error drain-blocked resolver', /resolver and records.*Narrow/],
   '03-unready-pods': ['error drain-blocked api', /has 0.*AlwaysAllow/],
-  '04-second-drain': ['note drain-strands router', /PodDisruptionBudget default\/router then allows 0 disruptions/],
+  '04-second-drain': ['note drain-strands router', /443.*default\/router then allows 0 disruptions/],
   '05-returns-to-cordon': ['warning drain-loops operator', /w1.*scores best.*by key/],
   '05-returns-to-cordon-noschedule': ['warning drain-loops operator', /w1.*scores best.*by key/],
   '06-stays-on-dead-node': ['warning never-evicted attacher', /never replaced.*tolerationSeconds/],
