@@ -1,15 +1,16 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { publicInterface } from './support/interface.ts';
 
-// Lines are only ever added to this file. Removing one breaks somebody's program.
-const released = readFileSync('test/fixtures/interface.txt', 'utf8').trim().split('\n');
+const linesOf = (folder: string) => readFileSync(`test/fixtures/${folder}/interface.txt`, 'utf8').trim().split('\n');
 const current = publicInterface();
 
-test('nothing that was released has gone', () => {
-  expect(released.filter((line) => !current.includes(line))).toEqual([]);
+// Removing an export, a flag, a rule or a field of a JSON Schema breaks somebody's program.
+test.each(readdirSync('test/fixtures/released'))('nothing that %s released has gone', (commit) => {
+  expect(linesOf(`released/${commit}`).filter((line) => !current.includes(line))).toEqual([]);
 });
 
-test('what is new is recorded', () => {
-  expect(current.filter((line) => !released.includes(line))).toEqual([]);
+test('the interface is recorded', async () => {
+  // `npm test -- test/interface --update` writes the file again.
+  await expect(`${current.join('\n')}\n`).toMatchFileSnapshot('fixtures/interface.txt');
 });
