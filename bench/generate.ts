@@ -61,19 +61,25 @@ function application(at: number, replicas: number, shape: Shape, random: Random)
   return { at, app, namespace: `group-${at >> 3}`, replicas, spec, millicores: millicores[0]! + millicores[1]! };
 }
 
-function* objects({ nodes, running, shape = 'plain' }: Recipe) {
-  const random = seeded(nodes);
+type Application = ReturnType<typeof application>;
+
+function applicationsOf(nodes: number, shape: Shape, random: Random): Application[] {
   const applications = [];
   for (let left = nodes * PODS_PER_NODE; left > 0; left -= applications.at(-1)!.replicas) {
     const replicas = shape === 'giant' && applications.length === 0 ? nodes : SIZES[random(SIZES.length)]!;
     applications.push(application(applications.length, Math.min(left, replicas), shape, random));
   }
-  // Dealing pods round the nodes, and so round the zones, keeps every rule.
-  const hostOf = (pod: number) => pod % (nodes - (nodes % ZONES));
+  return applications;
+}
+
+/** Dealing pods round the nodes, and so round the zones, keeps every rule. */
+const hostOf = (pod: number, nodes: number) => pod % (nodes - (nodes % ZONES));
+
+function* nodeObjects({ nodes, shape }: Recipe, applications: Application[], random: Random) {
   const requested = Array.from({ length: nodes }, () => 0);
   let dealt = 0;
   for (const { replicas, millicores } of applications)
-    for (let each = 0; each < replicas; each++) requested[hostOf(dealt++)]! += millicores;
+    for (let each = 0; each < replicas; each++) requested[hostOf(dealt++, nodes)]! += millicores;
 
   for (let at = 0; at < nodes; at++) {
     const cpu = shape === 'full' ? `${Math.ceil(requested[at]! / 0.95)}m` : `${32 + 16 * random(3)}`;
@@ -82,8 +88,15 @@ function* objects({ nodes, running, shape = 'plain' }: Recipe) {
     const status = { allocatable, capacity: allocatable, conditions: [{ type: 'Ready', status: 'True' }] };
     yield { apiVersion: 'v1', kind: 'Node', metadata: { name: `host-${at}`, labels }, spec: {}, status };
   }
+}
 
-  dealt = 0;
+function* objects(recipe: Recipe) {
+  const { nodes, running, shape = 'plain' } = recipe;
+  const random = seeded(nodes);
+  const applications = applicationsOf(nodes, shape, random);
+  yield* nodeObjects(recipe, applications, random);
+
+  let dealt = 0;
   for (const { at, app, namespace, replicas, spec } of applications) {
     const meta = (name: string, more = {}) => ({ name, namespace, uid: digits(random, 32), ...more });
     const controlledBy = (kind: string, { name, uid }: any) => [
@@ -98,8 +111,8 @@ function* objects({ nodes, running, shape = 'plain' }: Recipe) {
     if (at % 8 === 0) yield { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } };
     yield { apiVersion: 'apps/v1', kind: 'Deployment', metadata: top, spec: workload({ app }) };
     if (isBlocking(at) || (at % 2 === 0 && replicas > 1)) {
-      const budget = { selector: { matchLabels: { app } }, maxUnavailable: isBlocking(at) ? 0 : 1 };
-      yield { apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', metadata: meta(app), spec: budget };
+      const limit = { selector: { matchLabels: { app } }, maxUnavailable: isBlocking(at) ? 0 : 1 };
+      yield { apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', metadata: meta(app), spec: limit };
     }
     if (!running) continue;
     const labels = { app, 'pod-template-hash': `h${digits(random, 9)}` };
@@ -132,14 +145,14 @@ function* objects({ nodes, running, shape = 'plain' }: Recipe) {
           creationTimestamp: STAMP,
           ownerReferences: controlledBy('ReplicaSet', set),
         }),
-        spec: { ...spec, nodeName: `host-${hostOf(dealt++)}` },
+        spec: { ...spec, nodeName: `host-${hostOf(dealt++, nodes)}` },
         status: { phase: 'Running', startTime: STAMP, conditions, containerStatuses },
       };
     }
   }
 }
 
-/** Each hundredth workload has a budget that allows no eviction. */
+/** Each hundredth workload has a PodDisruptionBudget that allows no eviction. */
 export const isBlocking = (workload: number) => workload % 100 === 99;
 
 export function generate(file: string, recipe: Recipe) {

@@ -47,15 +47,15 @@ describe.each(Object.entries(EXPECTED))('check on %s', (name, [finding, words]) 
     expect(Object.fromEntries(said)).toMatchObject({ [finding]: expect.stringMatching(words) });
   });
 
-  test('is quiet once it is mended', async () => {
+  test('is quiet once it is fixed', async () => {
     const { findings } = check(await load([incidentFile(name, true)]));
     expect(findings.filter(({ severity }) => severity !== 'note')).toEqual([]);
   });
 });
 
 describe.each(STORIES)('simulate on $name', ({ name, disruptions, rollout, ...verdicts }) => {
-  test.each(['broken', 'mended'] as const)('ends as the real controllers do, %s', async (form) => {
-    const input = await load([incidentFile(name, form === 'mended')]);
+  test.each(['broken', 'fixed'] as const)('ends as the real controllers do, %s', async (form) => {
+    const input = await load([incidentFile(name, form === 'fixed')]);
     const { completes, pendingAfter, certainty } = simulate(input, { disruptions, rollout });
     expect([completes, pendingAfter, certainty]).toEqual([...verdicts[form], 'always']);
   });

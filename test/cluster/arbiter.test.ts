@@ -70,12 +70,12 @@ it('puts the same pods on the arbiter as the real scheduler does', async () => {
   // Admission may not have seen the new PriorityClass yet.
   for (const object of namespaced) await until(() => api.create(creatable(object)), { timeoutMs: 60_000 });
 
-  const isJudged = (pod: any) =>
+  const wasTried = (pod: any) =>
     pod.spec.nodeName || pod.status.conditions?.some(({ reason }: any) => reason === 'Unschedulable');
   const pods = await until(async () => {
     const all = await api.list('v1', 'Pod');
     const placed = all.filter((pod) => pod.spec.nodeName).length;
-    return all.length >= world.cluster.podCount && placed >= all.length - 1 && all.every(isJudged) && all;
+    return all.length >= world.cluster.podCount && placed >= all.length - 1 && all.every(wasTried) && all;
   });
   const real = (node: string | undefined) =>
     pods

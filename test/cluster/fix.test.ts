@@ -15,14 +15,14 @@ import { Lab } from './support/lab.ts';
 import type { Experiment, Result } from './support/lab.ts';
 
 /** The others need another node, or a node's loss. */
-const MENDABLE = STORIES.filter(({ name }) => !/^(04|06|12|13|15)-/.test(name));
-/** These are installed broken, and mended by the commands that `fix` gives for their dump. */
+const FIXABLE = STORIES.filter(({ name }) => !/^(04|06|12|13|15)-/.test(name));
+/** These are installed broken, and fixed by the commands that `fix` gives for their dump. */
 const PATCHED = STORIES.filter(({ name }) => /^(01|02|03|07|10)-/.test(name));
 
 const textOf = (name: string) => readFileSync(incidentFile(name), 'utf8');
 const objectsIn = (text: string) => yaml.loadAll(text) as KubeObject[];
 
-function mended(name: string): KubeObject[] {
+function fixed(name: string): KubeObject[] {
   const text = textOf(name);
   return objectsIn(new ManifestText(text).patched(fix(parse(text)).fixes.flatMap(({ changes }) => changes)));
 }
@@ -44,7 +44,7 @@ async function run(file: string, args: string[], input: string): Promise<string>
 
 beforeAll(async () => {
   const experiments: Experiment[] = [
-    ...MENDABLE.map((story) => ({ ...story, id: `written-${story.name}`, objects: mended(story.name) })),
+    ...FIXABLE.map((story) => ({ ...story, id: `written-${story.name}`, objects: fixed(story.name) })),
     ...PATCHED.map((story) => ({ ...story, id: `patched-${story.name}`, objects: objectsIn(textOf(story.name)) })),
   ];
   lab = await Lab.start();
@@ -59,7 +59,7 @@ beforeAll(async () => {
 
 afterAll(() => lab?.stop());
 
-test.each(MENDABLE)('$name succeeds once its file is mended', ({ name }) => {
+test.each(FIXABLE)('$name succeeds once its file is fixed', ({ name }) => {
   expect(results.get(`written-${name}`)).toEqual({ completes: true, pendingAfter: 0 });
 });
 

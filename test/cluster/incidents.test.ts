@@ -6,7 +6,7 @@ import { json } from 'node:stream/consumers';
 import yaml from 'js-yaml';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { simulate } from '../../src/index.ts';
-import { inputOf, pod, workers, workload } from '../support/objects.ts';
+import { inputOf, pod, workers, withSpec, workload } from '../support/objects.ts';
 import { until } from './support/control-plane.ts';
 import type { KubeObject } from './support/control-plane.ts';
 import { incidentFile, STORIES } from './support/incidents.ts';
@@ -14,11 +14,11 @@ import { isolate, isolatedName, SCENARIO } from './support/isolate.ts';
 import { Lab } from './support/lab.ts';
 import type { Experiment, Result } from './support/lab.ts';
 
-const FORMS = ['broken', 'mended'] as const;
+const FORMS = ['broken', 'fixed'] as const;
 type Form = (typeof FORMS)[number];
 
 const objectsOf = (name: string, form: Form) =>
-  yaml.loadAll(readFileSync(incidentFile(name, form === 'mended'), 'utf8')) as KubeObject[];
+  yaml.loadAll(readFileSync(incidentFile(name, form === 'fixed'), 'utf8')) as KubeObject[];
 const idOf = (name: string, form: Form) => `${form}-${name}`;
 
 const EXPERIMENTS = STORIES.flatMap(({ name, disruptions, rollout }) =>
@@ -63,10 +63,10 @@ test.each([
   ['13-spread-over-one-zone', 'portal', /^w1 w1$/, /^w1 w2$/],
   ['14-anti-affinity-matches-nothing', 'metrics', /^w1 w1 w1$/, /^w1 w2 w3$/],
   ['17-daemonset-on-full-node', 'log-agent', /^w2 w3$/, /^w1 w2 w3$/],
-])('%s: where %s first runs', (name, app, broken, mended) => {
+])('%s: where %s first runs', (name, app, broken, fixed) => {
   const nodes = (form: Form) => serving(idOf(name, form), app, before.get(idOf(name, form))!);
   expect(nodes('broken')).toMatch(broken);
-  expect(nodes('mended')).toMatch(mended);
+  expect(nodes('fixed')).toMatch(fixed);
 });
 
 test.each([
@@ -78,15 +78,15 @@ test.each([
   ['12-dns-on-first-node', 'dns', /^w2 w3$/, /^w2 w3$/],
   ['15-zonal-volume', 'db', /^$/, /^w4$/],
   ['21-label-removed', 'reflector', /^$/, /^cp[23]$/],
-])('%s: where %s runs afterwards', async (name, app, broken, mended) => {
+])('%s: where %s runs afterwards', async (name, app, broken, fixed) => {
   const nodes = async (form: Form) => serving(idOf(name, form), app, await lab.pods(idOf(name, form)));
   expect(await nodes('broken')).toMatch(broken);
-  expect(await nodes('mended')).toMatch(mended);
+  expect(await nodes('fixed')).toMatch(fixed);
 });
 
 test.each([
   ['broken', 'w1 w3'],
-  ['mended', 'w1 w2 w3'],
+  ['fixed', 'w1 w2 w3'],
 ] as const)('16-storage-plugin-missing: deleting the pod on w2 leaves the %s plugin on %s', async (form, nodes) => {
   const id = idOf('16-deletion', form);
   await lab.install([{ id, objects: objectsOf('16-storage-plugin-missing', form) }]);
@@ -120,7 +120,7 @@ async function serveWebhook(id: string, onCall: () => void): Promise<{ url: stri
 
 test.each([
   ['broken', 0],
-  ['mended', 2],
+  ['fixed', 2],
 ] as const)('20-webhook-blocks-itself: a drain leaves the %s webhook with %i pods', async (form, left) => {
   const { api } = lab.plane;
   const id = idOf('20-webhook-blocks-itself', form);
@@ -156,7 +156,10 @@ test('a dead node holds up a DaemonSet as simulate says', async () => {
   ] as const;
   const experiments = cases.map(([rollingUpdate, spec], at) => ({
     id: `dead-node-${at}`,
-    objects: [...workers(5), workload('DaemonSet', 'agent', undefined, spec, { updateStrategy: { rollingUpdate } })],
+    objects: [
+      ...workers(5),
+      withSpec(workload('DaemonSet', 'agent', undefined, spec), { updateStrategy: { rollingUpdate } }),
+    ],
   }));
   await lab.install(experiments);
   await lab.run(experiments.map((each) => ({ ...each, disruptions: [{ lose: 'w1' }] })));

@@ -114,7 +114,7 @@ test('it writes nothing in a drain, or when nothing changed', async () => {
   expect((await plane.api.get(routers))!.metadata.resourceVersion).toBe(metadata.resourceVersion);
 });
 
-test('it holds back a change that would strand a running workload, until there is room', async () => {
+test('it holds back a change that would strand a running workload, until there is capacity', async () => {
   const web = await plane.api.create(deployment('web', 1));
   await until(async () => /^n\d$/.test(await nodesOf('web')));
   const policy = await plane.api.create(placement('web', { nodes: { matchLabels: { web: 'true' } }, mode: 'Require' }));

@@ -65,10 +65,10 @@ describe('rendered manifests on the real scheduler', () => {
     await deploy(hosted, [inNamespace('clusters-blue', deployment('big', 3, { cpu: '6' }))]);
     const nodes = await until(async () => {
       const pods = (await plane.api.list('v1', 'Pod')).filter(({ metadata }) => metadata.labels.app === 'big');
-      const judged = pods.filter(
+      const tried = pods.filter(
         ({ spec, status }) => spec.nodeName ?? status.conditions?.some(({ reason }: any) => reason === 'Unschedulable'),
       );
-      return judged.length === 3 && judged.map(({ spec }): string => spec.nodeName ?? 'Pending').sort();
+      return tried.length === 3 && tried.map(({ spec }): string => spec.nodeName ?? 'Pending').sort();
     });
     expect(nodes).toEqual(['Pending', 'blue', 'worker']);
   });

@@ -11,9 +11,9 @@ it('the real scheduler places as many hosted control planes as size counts, and 
   const more = size(inputOf(site), { fit: 'clusters/blue', survive: 'none' }).count!;
   expect(more).toBe(4);
   const copies = Array.from({ length: more + 1 }, (_, at) => hostedCluster(`copy-${at}`));
-  // On nodes with room for all, so that every pod is made. Only the pods are taken from it, and not their places.
-  const roomy = settled(inputOf([hostedSite({ cpu: 64, memory: '128Gi', pods: 250 }), copies])).world.cluster;
-  const pods = [...roomy.pods()].map(({ name, template: { namespace, labels, spec, priority } }) => ({
+  // On nodes with capacity for all, so that every pod is made. Only the pods are taken from it, and not their places.
+  const spacious = settled(inputOf([hostedSite({ cpu: 64, memory: '128Gi', pods: 250 }), copies])).world.cluster;
+  const pods = [...spacious.pods()].map(({ name, template: { namespace, labels, spec, priority } }) => ({
     apiVersion: 'v1',
     kind: 'Pod',
     metadata: { name, namespace, labels },

@@ -29,8 +29,8 @@ async function predict(objects: any[]) {
 
 async function atRest(ready: number) {
   await until(async () => {
-    const [all, budgets] = [await pods(), await plane.api.list('policy/v1', 'PodDisruptionBudget')];
-    return all.length === ready && all.every(isReady) && budgets.every((b) => b.status?.currentHealthy === ready);
+    const [all, pdbs] = [await pods(), await plane.api.list('policy/v1', 'PodDisruptionBudget')];
+    return all.length === ready && all.every(isReady) && pdbs.every((b) => b.status?.currentHealthy === ready);
   });
 }
 
@@ -43,8 +43,8 @@ async function upgrade(replicas: number, timeout: string) {
       const { code, stdout, stderr } = await plane.kubectl(['drain', name, '--force', `--timeout=${timeout}`]);
       said = stdout + stderr;
       // A replacement exists, and the scheduler has had its say on it.
-      const isJudged = (pod: any) => pod.spec.nodeName || pod.status?.conditions?.length;
-      if (code === 0) await until(async () => (await pods()).filter(isJudged).length >= replicas);
+      const wasTried = (pod: any) => pod.spec.nodeName || pod.status?.conditions?.length;
+      if (code === 0) await until(async () => (await pods()).filter(wasTried).length >= replicas);
     }
     await plane.kubectl(['uncordon', name]);
     await atRest(replicas);
@@ -58,7 +58,7 @@ test('replicas on every node each wait for their own, and the upgrade completes'
   expect((await upgrade(3, '120s')).stopsAt).toEqual(predicted.upgrade.stopsAt);
 });
 
-test('a budget that permits no eviction stops it at the node that Stowage names', async () => {
+test('a PodDisruptionBudget that permits no eviction stops it at the node that Stowage names', async () => {
   const predicted = await predict([deployment('db', 1), budget('db', { minAvailable: 1 })]);
   expect(predicted).toMatchObject({ completes: false, certainty: 'always' });
   expect((await upgrade(1, '2s')).stopsAt).toEqual(predicted.upgrade.stopsAt);

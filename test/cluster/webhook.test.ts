@@ -70,7 +70,7 @@ afterAll(async () => {
   await plane?.stop();
 });
 
-test("another operator's first pod lands in the pool", async () => {
+test("another operator's first pod is scheduled in the pool", async () => {
   const created = await plane.api.create(made());
   expect(created.spec.tolerations).toContainEqual(TOLERATION);
   expect(await until(async () => (await plane.api.get(created))!.spec.nodeName)).toBe('fast');

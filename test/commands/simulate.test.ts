@@ -1,6 +1,17 @@
 import { describe, expect, test } from 'vitest';
 import { InputError, simulate } from '../../src/index.ts';
-import { apart, budget, deployment, inputOf, node, running, workers, workload, ZONE } from '../support/objects.ts';
+import {
+  apart,
+  budget,
+  deployment,
+  inputOf,
+  node,
+  running,
+  workers,
+  withSpec,
+  workload,
+  ZONE,
+} from '../support/objects.ts';
 
 const run = (objects: any[], ...disruptions: any[]) => simulate(inputOf(objects), { disruptions });
 const story = ({ steps }: { steps: { message: string }[] }) => steps.map(({ message }) => message).join('\n');
@@ -76,7 +87,7 @@ describe('losses', () => {
 
 describe('rollouts', () => {
   test('a StatefulSet goes from the highest ordinal down to its partition', () => {
-    const db = workload('StatefulSet', 'db', 3, {}, { updateStrategy: { rollingUpdate: { partition: 1 } } });
+    const db = withSpec(workload('StatefulSet', 'db', 3), { updateStrategy: { rollingUpdate: { partition: 1 } } });
     const { steps, completes } = simulate(inputOf([workers(3), db]), { rollout: 'default/db' });
     expect(completes).toBe(true);
     expect(steps.filter(({ action }) => action === 'delete').map(({ pod }) => pod)).toEqual([

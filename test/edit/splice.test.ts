@@ -81,6 +81,16 @@ function write(root: object, style: (typeof STYLES)[number]): string {
   );
 }
 
+/** The chosen operation, in the form that suits the chosen place in `root`. */
+function editOf(root: object, { op, at, key, value }: { op: string; at: number; key: string; value: unknown }): Edit {
+  const paths = pathsIn(root).slice(2);
+  const [path, node] = paths[at % paths.length] ?? [[], {}];
+  if (op === 'add' && Array.isArray(node)) return { op: 'append', path, value };
+  if (typeof node === 'object' && (op === 'add' || path.length === 0))
+    return { op: 'set', path: [...path, key], value };
+  return op === 'remove' ? { op, path } : { op: 'set', path, value };
+}
+
 test('a splice means what the edits mean, and keeps comments and line ends', () => {
   const choice = fc.record({ op: fc.constantFrom('set', 'add', 'remove'), at: fc.nat(), key, value });
   fc.assert(
@@ -92,14 +102,7 @@ test('a splice means what the edits mean, and keeps comments and line ends', () 
       (spec, style, crlf, choices) => {
         const root = { kind: 'Thing', spec };
         const edits: Edit[] = [];
-        for (const { op, at, key, value } of choices) {
-          const paths = pathsIn(applyEdits(root, edits)).slice(2);
-          const [path, node] = paths[at % paths.length] ?? [[], {}];
-          if (op === 'add' && Array.isArray(node)) edits.push({ op: 'append', path, value });
-          else if (typeof node === 'object' && (op === 'add' || path.length === 0))
-            edits.push({ op: 'set', path: [...path, key], value });
-          else edits.push(op === 'remove' ? { op, path } : { op: 'set', path, value });
-        }
+        for (const each of choices) edits.push(editOf(applyEdits(root, edits), each));
         const before = write(root, style).replaceAll('\n', crlf ? '\r\n' : '\n');
         const after = splice(before, ...edits);
         const isJson = style === 'json' || style === 'compact';

@@ -12,6 +12,7 @@ import {
   running,
   spread,
   workers,
+  withSpec,
   workload,
   ZONE,
 } from '../support/objects.ts';
@@ -209,11 +210,8 @@ describe('spread and rollouts', () => {
 
   test('a DaemonSet that surges onto its own host port is replaced in place', () => {
     const updateStrategy = { rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } };
-    const agent = workload(
-      'DaemonSet',
-      'agent',
-      undefined,
-      { ports: [{ containerPort: 80, hostPort: 80 }] },
+    const agent = withSpec(
+      workload('DaemonSet', 'agent', undefined, { ports: [{ containerPort: 80, hostPort: 80 }] }),
       { updateStrategy },
     );
     expect(fixed([workers(2), agent]).of('DaemonSet').spec.updateStrategy.rollingUpdate).toEqual({

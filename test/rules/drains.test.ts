@@ -12,6 +12,7 @@ import {
   running,
   spread,
   workers,
+  withSpec,
   workload,
 } from '../support/objects.ts';
 
@@ -127,13 +128,9 @@ describe('drain-strands', () => {
       provisioner: 'disk.example.com',
       volumeBindingMode: 'WaitForFirstConsumer',
     };
-    const db = workload(
-      'StatefulSet',
-      'db',
-      1,
-      {},
-      { volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: { storageClassName: 'zonal' } }] },
-    );
+    const db = withSpec(workload('StatefulSet', 'db', 1), {
+      volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: { storageClassName: 'zonal' } }],
+    });
     const [finding] = findings('drain-strands', [node('w1', { zone: 'a' }), node('w2', { zone: 'b' }), zonal, db]);
     expect(finding).toMatchObject({
       severity: 'warning',

@@ -1,6 +1,16 @@
 import { describe, expect, test } from 'vitest';
 import { check, simulate } from '../../src/index.ts';
-import { apart, deployment, findings, inputOf, node, running, workers, workload } from '../support/objects.ts';
+import {
+  apart,
+  deployment,
+  findings,
+  inputOf,
+  node,
+  running,
+  workers,
+  withSpec,
+  workload,
+} from '../support/objects.ts';
 
 const PORT = { hostNetwork: true, ports: [{ containerPort: 9104 }] };
 const strategy = (maxSurge: unknown, maxUnavailable: unknown) => ({
@@ -14,7 +24,7 @@ test.each([
   [
     'a DaemonSet that surges on a host port',
     2,
-    workload('DaemonSet', 'web', undefined, PORT, { updateStrategy: strategy(1, 0).strategy }),
+    withSpec(workload('DaemonSet', 'web', undefined, PORT), { updateStrategy: strategy(1, 0).strategy }),
     '0 of 2 nodes',
   ],
 ])('rollout-stalls finds %s', (_, nodes, web, words) => {
@@ -50,13 +60,9 @@ test.each([
 ])('a node that is down, and a DaemonSet with maxUnavailable %i', (maxUnavailable, severities) => {
   const taints = ['NoSchedule', 'NoExecute'].map((effect) => ({ key: 'node.kubernetes.io/unreachable', effect }));
   const dead = { ...node('dead', { taints }), status: { conditions: [{ type: 'Ready', status: 'Unknown' }] } };
-  const agent = workload(
-    'DaemonSet',
-    'agent',
-    undefined,
-    {},
-    { updateStrategy: { rollingUpdate: { maxUnavailable } } },
-  );
+  const agent = withSpec(workload('DaemonSet', 'agent', undefined), {
+    updateStrategy: { rollingUpdate: { maxUnavailable } },
+  });
   const found = findings('rollout-stalls', [workers(2), dead, running(agent, ['w1', 'w2', 'dead'])]);
   expect(found.map(({ severity }) => severity)).toEqual(severities);
   for (const { message } of found) expect(message).toContain('while dead does not answer');
@@ -64,7 +70,9 @@ test.each([
 
 describe('the update of a DaemonSet that has Pending pods', () => {
   const agent = (maxSurge: number) =>
-    workload('DaemonSet', 'agent', undefined, PORT, { updateStrategy: strategy(maxSurge, 1 - maxSurge).strategy });
+    withSpec(workload('DaemonSet', 'agent', undefined, PORT), {
+      updateStrategy: strategy(maxSurge, 1 - maxSurge).strategy,
+    });
   const holder = running(workload('DaemonSet', 'holder', undefined, PORT), ['w1', 'w2']);
   const waitingFor = (owner: any, name: string) => {
     const { metadata, spec, ...rest } = running(owner, [name])[1];

@@ -38,7 +38,12 @@ const untolerated = (pod: PlainPod, node: PlainNode, soft = false) =>
 const constraints = (pod: PlainPod, when: string): any[] =>
   (pod.spec.topologySpreadConstraints ?? []).filter((each: any) => each.whenUnsatisfiable === when);
 
-function spreadCount(pod: PlainPod, constraint: any, all: any[], nodes: PlainNode[], pods: PlainPod[]) {
+function spreadCount(
+  pod: PlainPod,
+  constraint: any,
+  all: any[],
+  { nodes, pods }: { nodes: PlainNode[]; pods: PlainPod[] },
+) {
   const eligible = nodes.filter(
     (node) =>
       all.every(({ topologyKey }) => topologyKey in node.labels) &&
@@ -73,7 +78,7 @@ function fits(pod: PlainPod, node: PlainNode, nodes: PlainNode[], pods: PlainPod
         total([pod, ...here].map((each) => request(each, name))) <= amountOf(name, node.allocatable[name]),
     ) &&
     hard.every((constraint) => {
-      const { eligible, count } = spreadCount(pod, constraint, hard, nodes, pods);
+      const { eligible, count } = spreadCount(pod, constraint, hard, { nodes, pods });
       const domains = new Set(eligible.map(({ labels }) => labels[constraint.topologyKey])).size;
       const least = domains < (constraint.minDomains ?? 1) ? 0 : Math.min(...eligible.map(count));
       return (
@@ -100,7 +105,7 @@ function spreadScores(pod: PlainPod, feasible: PlainNode[], nodes: PlainNode[], 
   const scored = feasible.filter((node) => !explicit || soft.every(({ topologyKey }) => topologyKey in node.labels));
   const term = (node: PlainNode, constraint: any) => {
     const size = new Set(scored.map(({ labels }) => labels[constraint.topologyKey])).size;
-    const { count } = spreadCount(pod, constraint, explicit ? soft : [], nodes, pods);
+    const { count } = spreadCount(pod, constraint, explicit ? soft : [], { nodes, pods });
     return constraint.topologyKey in node.labels ? count(node) * Math.log(size + 2) + (constraint.maxSkew - 1) : 0;
   };
   const raw = (node: PlainNode) => Math.round(total(soft.map((constraint) => term(node, constraint))));

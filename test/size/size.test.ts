@@ -207,13 +207,13 @@ describe('--fit', () => {
   });
 
   it.each([
-    [16, 32, 250, 5, 'memory'],
-    [32, 128, 250, 12, 'pods'],
-    [64, 128, 500, 23, 'memory'],
-    [128, 256, 500, 25, 'pods'],
+    { cpu: 16, memory: 32, pods: 250, total: 5, limitedBy: 'memory' },
+    { cpu: 32, memory: 128, pods: 250, total: 12, limitedBy: 'pods' },
+    { cpu: 64, memory: 128, pods: 500, total: 23, limitedBy: 'memory' },
+    { cpu: 128, memory: 256, pods: 500, total: 25, limitedBy: 'pods' },
   ])(
-    'three nodes of %i CPUs, %i GiB and %i pods hold %i hosted control planes',
-    (cpu, memory, pods, total, limitedBy) => {
+    'three nodes of $cpu CPUs, $memory GiB and $pods pods hold $total hosted control planes',
+    ({ cpu, memory, pods, total, limitedBy }) => {
       const answer = fitted(hostedSite({ cpu, memory: `${memory}Gi`, pods }), {
         fit: 'clusters/blue',
         survive: 'none',

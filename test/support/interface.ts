@@ -3,13 +3,20 @@ import * as library from '../../src/index.ts';
 import { RULES } from '../../src/rules/index.ts';
 import { stowage } from './cli.ts';
 
+function leavesOf({ enum: values, const: only, type = [] }: any, path: string): string[] {
+  const scalars = [type].flat().filter((each) => each !== 'object' && each !== 'array');
+  return [
+    ...(values ?? (only ? [only] : [])).map((value: unknown) => `${path} = ${String(value)}`),
+    ...scalars.map((each) => `${path}: ${each}`),
+  ];
+}
+
 function* fieldsOf(schema: any, root: any, path: string): Generator<string> {
   const own = schema.$ref ? root.definitions[decodeURIComponent(schema.$ref.split('/').at(-1))] : schema;
   for (const choice of own.anyOf ?? []) yield* fieldsOf(choice, root, path);
-  for (const value of own.enum ?? (own.const ? [own.const] : [])) yield `${path} = ${value}`;
+  yield* leavesOf(own, path);
   if (own.items) yield* fieldsOf(own.items, root, `${path}[]`);
   for (const [name, field] of Object.entries(own.properties ?? {})) yield* fieldsOf(field, root, `${path}.${name}`);
-  for (const type of [own.type ?? []].flat()) if (type !== 'object' && type !== 'array') yield `${path}: ${type}`;
 }
 
 /** Every name that a program may depend on, a line each. */

@@ -23,20 +23,23 @@ function podSpec({ cpu = '100m', ports, ...spec }: any) {
   return { containers: [{ name: 'main', image: 'app:1', ports, resources: { requests: { cpu } } }], ...spec };
 }
 
-/** `spec` is the pod's spec, with `cpu` and `ports` for its one container; `more` joins the workload's own spec. */
-export function workload(kind: string, name: string, replicas: number | undefined, spec = {}, more = {}): any {
+/** `spec` is the pod's spec, with `cpu` and `ports` for its one container. */
+export function workload(kind: string, name: string, replicas: number | undefined, spec = {}): any {
   const labels = { app: name };
   const template = { metadata: { labels }, spec: podSpec(spec) };
   return {
     apiVersion: 'apps/v1',
     kind,
     metadata: { name, namespace: 'default' },
-    spec: { replicas, selector: { matchLabels: labels }, template, ...more },
+    spec: { replicas, selector: { matchLabels: labels }, template },
   };
 }
 
+/** The workload, with more fields in its own spec. */
+export const withSpec = (owner: any, more: object): any => ({ ...owner, spec: { ...owner.spec, ...more } });
+
 export const deployment = (name: string, replicas: number, spec = {}, more = {}) =>
-  workload('Deployment', name, replicas, spec, more);
+  withSpec(workload('Deployment', name, replicas, spec), more);
 
 export function pod(name: string, spec = {}, labels = {}): any {
   return { apiVersion: 'v1', kind: 'Pod', metadata: { name, namespace: 'default', labels }, spec: podSpec(spec) };

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { settled } from '../../src/commands/plan.ts';
 import { seeded } from '../../src/model/random.ts';
-import { budget, HOST, inputOf, node, workload, ZONE } from './objects.ts';
+import { budget, HOST, inputOf, node, withSpec, workload, ZONE } from './objects.ts';
 
 export interface Size {
   nodes: [number, number];
@@ -25,10 +25,10 @@ export function randomObjects(seed: number, size: Size) {
   const maybe = (oneIn: number, value: () => object) => (below(oneIn) === 0 ? value() : {});
   const zones = pick(1, 2, 3);
   const uniform = below(2) === 0;
-  const roomy = below(3) === 0;
+  const spacious = below(3) === 0;
   const nodes = Array.from({ length: size.nodes[0] + below(size.nodes[1] - size.nodes[0] + 1) }, (_, at) =>
     node(`n${at}`, {
-      cpu: roomy ? '64' : uniform ? '4' : pick('2', '4', '8'),
+      cpu: spacious ? '64' : uniform ? '4' : pick('2', '4', '8'),
       memory: uniform ? '8Gi' : pick('4Gi', '16Gi'),
       zone: uniform || below(8) > 0 ? `z${at % zones}` : '',
       labels: { disk: uniform ? 'ssd' : pick('ssd', 'hdd') },
@@ -99,7 +99,7 @@ export function randomObjects(seed: number, size: Size) {
           };
     const limits = pick({ maxUnavailable: 1 }, { minAvailable: 1 }, { minAvailable: '50%' }, { maxUnavailable: 0 });
     return [
-      workload(kind, name, 1 + below(size.replicas), spec, more),
+      withSpec(workload(kind, name, 1 + below(size.replicas), spec), more),
       ...(below(2) === 0 ? [budget(name, limits)] : []),
     ];
   });

@@ -43,7 +43,7 @@ export class Api {
 
   /** One raw call, which does not throw on an HTTP error. */
   async fetch(method: string, path: string, body?: unknown, contentType?: string): Promise<Reply> {
-    const response = await this.open(method, path, body, contentType);
+    const response = await this.open(method, path, { body, contentType });
     const content = await text(response);
     const isJson = response.headers['content-type']?.includes('json');
     return { status: response.statusCode ?? 0, body: isJson ? JSON.parse(content) : content };
@@ -104,7 +104,7 @@ export class Api {
     const abort = new AbortController();
     const follow = async (): Promise<void> => {
       const path = `${await this.collection(apiVersion, kind)}?watch=true`;
-      const input = await this.open('GET', path, undefined, undefined, abort.signal);
+      const input = await this.open('GET', path, { signal: abort.signal });
       for await (const line of createInterface({ input })) {
         const { type, object } = JSON.parse(line);
         if (object?.kind === kind) onEvent(type, object);
@@ -139,9 +139,7 @@ export class Api {
   private open(
     method: string,
     path: string,
-    body: unknown,
-    contentType = 'application/json',
-    signal?: AbortSignal,
+    { body, contentType = 'application/json', signal }: { body?: unknown; contentType?: string; signal?: AbortSignal },
   ): Promise<IncomingMessage> {
     const payload = body === undefined ? '' : JSON.stringify(body);
     const headers = {

@@ -1,6 +1,6 @@
 import type { KubeObject } from './api.ts';
 
-/** The label of one scenario's nodes. As a region, it also has the node lifecycle controller judge their zones apart. */
+/** The label of one scenario's nodes. As a region, it also has the node lifecycle controller treat their zones separately. */
 export const SCENARIO = 'topology.kubernetes.io/region';
 /** How long a pod tolerates a lost node at most. */
 export const TOLERATION_SECONDS = 2;

@@ -132,12 +132,12 @@ export class Lab {
   /** Waits for rest, with `actions` trying again meanwhile. */
   async settle(actions: Action[] = []): Promise<void> {
     const { api, kubelet } = this.plane;
-    // An evicted pod must last until its budget has seen it go, or a successor of the same name counts as disrupted.
+    // An evicted pod must last until its PDB has seen it go, or a successor of the same name counts as disrupted.
     const retry = () =>
       kubelet!.holding(async () => {
         await Promise.all(actions.map(async (action) => action.retry?.()));
-        const budgets = () => api.list('policy/v1', 'PodDisruptionBudget');
-        await until(async () => (await budgets()).every(({ status }) => !status.disruptedPods));
+        const pdbs = () => api.list('policy/v1', 'PodDisruptionBudget');
+        await until(async () => (await pdbs()).every(({ status }) => !status.disruptedPods));
       });
     await this.rest.reached(retry);
     // The scheduler tries each waiting pod again within five minutes, and some only then. A new one does so now.

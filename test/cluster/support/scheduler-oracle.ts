@@ -101,16 +101,16 @@ export class SchedulerOracle {
   }
 
   /** Stands in for the disruption controller, which would change the count while victims are put back. */
-  private async count(budget: KubeObject): Promise<void> {
+  private async count(pdb: KubeObject): Promise<void> {
     const healthy = this.placed.filter(
       ({ metadata, status }) =>
-        metadata.namespace === budget.metadata.namespace &&
-        metadata.labels.app === budget.spec.selector.matchLabels.app &&
+        metadata.namespace === pdb.metadata.namespace &&
+        metadata.labels.app === pdb.spec.selector.matchLabels.app &&
         status.phase === 'Running' &&
         !metadata.deletionGracePeriodSeconds,
     );
-    const disruptionsAllowed = Math.max(0, healthy.length - budget.spec.minAvailable);
-    await this.plane.api.patch(budget, { status: { disruptionsAllowed } }, 'status');
+    const disruptionsAllowed = Math.max(0, healthy.length - pdb.spec.minAvailable);
+    await this.plane.api.patch(pdb, { status: { disruptionsAllowed } }, 'status');
   }
 
   /** Makes a change, and waits until the scheduler's log shows that it knows. */

@@ -29,12 +29,12 @@ describe.each(VERSIONS)('Cluster API %s', (version) => {
   });
 
   it.each([
-    ['a old, b old, c old', 'a b c', 1, '+a -m1 +b -m2 +c -m3', []],
-    ['a old, b old, c old', 'a b c', 0, '-m1 +a -m2 +b -m3 +c', []],
-    ['- old, - old, - old', 'a b c', 1, '+a -m1 +b -m2 +c -m3', []],
-    ['a old, b old, c old', 'a b', 1, '+a -m3 +b -m1 +a -m2', ['a']],
-    ['a, a, a', 'a b c', 1, '', ['a']],
-  ])('rolls %s over %s with a surge of %i', (machines, domains, maxSurge, steps, fatal) => {
+    { machines: 'a old, b old, c old', domains: 'a b c', maxSurge: 1, steps: '+a -m1 +b -m2 +c -m3', fatal: [] },
+    { machines: 'a old, b old, c old', domains: 'a b c', maxSurge: 0, steps: '-m1 +a -m2 +b -m3 +c', fatal: [] },
+    { machines: '- old, - old, - old', domains: 'a b c', maxSurge: 1, steps: '+a -m1 +b -m2 +c -m3', fatal: [] },
+    { machines: 'a old, b old, c old', domains: 'a b', maxSurge: 1, steps: '+a -m3 +b -m1 +a -m2', fatal: ['a'] },
+    { machines: 'a, a, a', domains: 'a b c', maxSurge: 1, steps: '', fatal: ['a'] },
+  ])('rolls $machines over $domains with a surge of $maxSurge', ({ machines, domains, maxSurge, steps, fatal }) => {
     const plan = planOf(clusterApi(domains, machines, { version, maxSurge }));
     expect(trace(plan)).toBe(steps);
     expect((plan.steps.at(-1)?.after ?? plan.spread).fatalDomains).toEqual(fatal);
@@ -48,19 +48,19 @@ describe.each(VERSIONS)('Cluster API %s', (version) => {
 
 describe('ControlPlaneMachineSet', () => {
   it.each([
-    [3, 'c a b', '', 'a b c', '+a +b +c'],
-    [3, 'a b', '', 'a b a', '+a +b +a'],
-    [5, 'a b c', '', 'a b c a b', '+a +b +c +a +b'],
-    [3, 'a b c', 'c, a, b', 'c a b', ''],
-    [3, 'a b c', 'a, a, a', 'a b c', '+b -master-1 +c -master-2'],
-    [3, 'a b c', 'a, b, a', 'a b c', '+c -master-2'],
-    [3, 'a b c', 'a deleting, b, a', 'c b a', '+c -master-0'],
-    [3, 'a b', 'a, b, c', 'a b a', '+a -master-2'],
-    [3, 'a b', 'a, b, b', 'a b b', ''],
-    [3, 'a b c d', 'b, c, d', 'b c d', ''],
-    [3, 'a b c', 'a, none, b', 'a c b', '+c'],
-    [5, 'a b c', 'a, a, b, b, b', 'a a b b c', '+c -master-4'],
-  ])('%i replicas over %s, from "%s"', (replicas, domains, machines, mapping, steps) => {
+    { replicas: 3, domains: 'c a b', machines: '', mapping: 'a b c', steps: '+a +b +c' },
+    { replicas: 3, domains: 'a b', machines: '', mapping: 'a b a', steps: '+a +b +a' },
+    { replicas: 5, domains: 'a b c', machines: '', mapping: 'a b c a b', steps: '+a +b +c +a +b' },
+    { replicas: 3, domains: 'a b c', machines: 'c, a, b', mapping: 'c a b', steps: '' },
+    { replicas: 3, domains: 'a b c', machines: 'a, a, a', mapping: 'a b c', steps: '+b -master-1 +c -master-2' },
+    { replicas: 3, domains: 'a b c', machines: 'a, b, a', mapping: 'a b c', steps: '+c -master-2' },
+    { replicas: 3, domains: 'a b c', machines: 'a deleting, b, a', mapping: 'c b a', steps: '+c -master-0' },
+    { replicas: 3, domains: 'a b', machines: 'a, b, c', mapping: 'a b a', steps: '+a -master-2' },
+    { replicas: 3, domains: 'a b', machines: 'a, b, b', mapping: 'a b b', steps: '' },
+    { replicas: 3, domains: 'a b c d', machines: 'b, c, d', mapping: 'b c d', steps: '' },
+    { replicas: 3, domains: 'a b c', machines: 'a, none, b', mapping: 'a c b', steps: '+c' },
+    { replicas: 5, domains: 'a b c', machines: 'a, a, b, b, b', mapping: 'a a b b c', steps: '+c -master-4' },
+  ])('$replicas replicas over $domains, from $machines', ({ replicas, domains, machines, mapping, steps }) => {
     const plan = planOf(machineSet(replicas, domains, machines));
     const present = plan.machines.map(({ name, failureDomain, states }: any) => ({
       name,

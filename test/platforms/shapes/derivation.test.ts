@@ -13,23 +13,23 @@ const marks = (objects: any[], name: string) => {
 
 describe('from an install-config to a topology', () => {
   it.each([
-    [1, 0, 0, SINGLE, SINGLE, true],
-    [1, 0, 1, SINGLE, SINGLE, false],
-    [1, 0, 2, SINGLE, HA, false],
-    [2, 0, 0, DUAL, HA, true],
-    [2, 0, 1, DUAL, SINGLE, false],
-    [2, 0, 2, DUAL, HA, false],
-    [2, 1, 0, ARB, HA, true],
-    [2, 1, 1, ARB, SINGLE, false],
-    [2, 1, 2, ARB, HA, false],
-    [3, 2, 0, ARB, HA, true],
-    [3, 0, 0, HA, HA, true],
-    [3, 0, 1, HA, SINGLE, false],
-    [3, 0, 2, HA, HA, false],
-    [5, 0, 3, HA, HA, false],
+    { masters: 1, arbiters: 0, workers: 0, controlPlane: SINGLE, infrastructure: SINGLE, open: true },
+    { masters: 1, arbiters: 0, workers: 1, controlPlane: SINGLE, infrastructure: SINGLE, open: false },
+    { masters: 1, arbiters: 0, workers: 2, controlPlane: SINGLE, infrastructure: HA, open: false },
+    { masters: 2, arbiters: 0, workers: 0, controlPlane: DUAL, infrastructure: HA, open: true },
+    { masters: 2, arbiters: 0, workers: 1, controlPlane: DUAL, infrastructure: SINGLE, open: false },
+    { masters: 2, arbiters: 0, workers: 2, controlPlane: DUAL, infrastructure: HA, open: false },
+    { masters: 2, arbiters: 1, workers: 0, controlPlane: ARB, infrastructure: HA, open: true },
+    { masters: 2, arbiters: 1, workers: 1, controlPlane: ARB, infrastructure: SINGLE, open: false },
+    { masters: 2, arbiters: 1, workers: 2, controlPlane: ARB, infrastructure: HA, open: false },
+    { masters: 3, arbiters: 2, workers: 0, controlPlane: ARB, infrastructure: HA, open: true },
+    { masters: 3, arbiters: 0, workers: 0, controlPlane: HA, infrastructure: HA, open: true },
+    { masters: 3, arbiters: 0, workers: 1, controlPlane: HA, infrastructure: SINGLE, open: false },
+    { masters: 3, arbiters: 0, workers: 2, controlPlane: HA, infrastructure: HA, open: false },
+    { masters: 5, arbiters: 0, workers: 3, controlPlane: HA, infrastructure: HA, open: false },
   ])(
-    '%i masters, %i arbiters, %i workers: %s, %s',
-    (masters, arbiters, workers, controlPlane, infrastructure, open) => {
+    '$masters masters, $arbiters arbiters, $workers workers: $controlPlane, $infrastructure',
+    ({ masters, arbiters, workers, controlPlane, infrastructure, open }) => {
       const { topology, nodes, pods } = planned([install(masters, arbiters, workers)]);
       expect(topology).toEqual({ controlPlane, infrastructure });
       expect(nodes).toHaveLength(masters + arbiters + workers);

@@ -1,14 +1,11 @@
 import { seeded } from '../../../../src/model/random.ts';
 
-/** Set STOWAGE_SEED to try other clusters. */
-export const SEED = Number(process.env.STOWAGE_SEED ?? 1);
-
 export class Dice {
   private readonly below: (limit: number) => number;
 
   /** Each case has dice of its own, so that it is the same whichever others run. */
-  constructor(index: number) {
-    this.below = seeded(seeded(SEED)(2 ** 30) + index * 7919);
+  constructor(seed: number, index: number) {
+    this.below = seeded(seeded(seed)(2 ** 30) + index * 7919);
   }
 
   between(least: number, most: number): number {

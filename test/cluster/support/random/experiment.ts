@@ -1,4 +1,4 @@
-import { apart, budget, HOST, node, pod, spread, workload, ZONE } from '../../../support/objects.ts';
+import { apart, budget, HOST, node, pod, spread, withSpec, workload, ZONE } from '../../../support/objects.ts';
 import type { KubeObject } from '../api.ts';
 import { CRASHES } from '../isolate.ts';
 import type { Experiment } from '../lab.ts';
@@ -85,7 +85,7 @@ function withDisks(dice: Dice, set: KubeObject, zones: string[]): KubeObject[] {
   }).flat();
 }
 
-function randomBudget(dice: Dice, app: string, name: string) {
+function randomPdb(dice: Dice, app: string, name: string) {
   const limit = dice.pick([
     { maxUnavailable: 1 },
     { maxUnavailable: 1 },
@@ -100,23 +100,26 @@ function application(dice: Dice, app: string, kind: string, zones: string[]): Ku
   if (kind === 'DaemonSet') {
     const ports = dice.maybe(30, () => [{ containerPort: 9100, hostPort: 9100 }]);
     return [
-      workload(kind, app, undefined, { ...common, ports, cpu: dice.pick(['100m', '500m']) }, rolling(dice, kind)),
+      withSpec(
+        workload(kind, app, undefined, { ...common, ports, cpu: dice.pick(['100m', '500m']) }),
+        rolling(dice, kind),
+      ),
     ];
   }
   // A pod that is still to be placed is taken to turn Ready, so those that crash are ones that always find a node.
   const crashes = dice.chance(6);
   const spec = crashes ? { cpu: '0', priorityClassName: 'urgent' } : { ...common, ...placement(dice, app) };
   const cpu = dice.pick(['100m', '300m', '500m', '800m']);
-  const owner = workload(kind, app, dice.between(1, 4), { cpu, ...spec }, rolling(dice, kind));
+  const owner = withSpec(workload(kind, app, dice.between(1, 4), { cpu, ...spec }), rolling(dice, kind));
   if (crashes) owner.spec.template.metadata.annotations = { [CRASHES]: 'true' };
   const disks = kind === 'StatefulSet' && !crashes && dice.chance(40) ? withDisks(dice, owner, zones) : [];
-  const budgets = [dice.chance(55) && app, dice.chance(4) && `${app}-too`].filter((name) => name !== false);
-  return [owner, ...disks, ...budgets.map((name) => randomBudget(dice, app, name))];
+  const pdbs = [dice.chance(55) && app, dice.chance(4) && `${app}-too`].filter((name) => name !== false);
+  return [owner, ...disks, ...pdbs.map((name) => randomPdb(dice, app, name))];
 }
 
 /** In turn a drain, a rollout and a loss, on a cluster of up to five nodes. Some drains and losses come in pairs. */
-export function randomExperiment(index: number): Experiment {
-  const dice = new Dice(index);
+export function randomExperiment(seed: number, index: number): Experiment {
+  const dice = new Dice(seed, index);
   const zoneCount = dice.between(2, 3);
   const nodes = dice.several(3, 5, (at) =>
     node(`w${at + 1}`, {
@@ -146,8 +149,8 @@ export function randomExperiment(index: number): Experiment {
 }
 
 /** A drain or a rollout on what an experiment has left: dead and cordoned nodes, Pending pods, half a rollout. */
-export function sequelTo({ id, objects }: Experiment, index: number): Experiment {
-  const dice = new Dice(100_000 + index);
+export function sequelTo({ id, objects }: Experiment, seed: number, index: number): Experiment {
+  const dice = new Dice(seed, 100_000 + index);
   const named = (kinds: RegExp) => objects.filter(({ kind }) => kinds.test(kind)).map(({ metadata }) => metadata.name);
   if (dice.chance(50)) return { id, objects, rollout: dice.pick(named(/^(Deployment|StatefulSet|DaemonSet)$/)) };
   return { id, objects, disruptions: [{ drain: dice.pick(named(/^Node$/)) }] };

@@ -119,7 +119,7 @@ function spread(dice: Dice, app: string) {
   });
 }
 
-/** A pod as a person would write it. One that is already on a node has fewer hard rules, or it would bar all others. */
+/** A pod as a person would write it. One that is already on a node has fewer hard rules, or it would exclude all others. */
 export function randomPod(dice: Dice, name: string, around: Surroundings, nodeName?: string): KubeObject {
   const app = dice.pick(APPS);
   const namespace = dice.chance(65) ? around.namespaces[0] : dice.pick(around.namespaces);

@@ -63,8 +63,8 @@ function randomNode(dice: Dice, name: string): KubeObject {
   return node;
 }
 
-function namespaced(apiVersion: string, kind: string, namespace: string, name: string, spec: object): KubeObject {
-  return { apiVersion, kind, metadata: { name, namespace }, spec };
+function namespaced(apiVersion: string, kind: string, metadata: object, spec: object): KubeObject {
+  return { apiVersion, kind, metadata, spec };
 }
 
 function limitRange(dice: Dice, namespace: string): KubeObject {
@@ -73,19 +73,24 @@ function limitRange(dice: Dice, namespace: string): KubeObject {
     { default: { cpu: '1', memory: '2Gi' } },
     { max: { cpu: '2' }, min: { memory: '64Mi' } },
   ]);
-  return namespaced('v1', 'LimitRange', namespace, 'limits', { limits: [{ type: 'Container', ...limit }] });
+  return namespaced('v1', 'LimitRange', { name: 'limits', namespace }, { limits: [{ type: 'Container', ...limit }] });
 }
 
 /** A ReplicaSet or a Service gives its pods the scheduler's default spreading. */
 function selectors(dice: Dice, namespace: string): KubeObject[] {
   const replicaSet = (app: string) =>
-    namespaced('apps/v1', 'ReplicaSet', namespace, app, {
-      replicas: 0,
-      selector: { matchLabels: { app } },
-      template: { metadata: { labels: { app } }, spec: { containers: [{ name: 'main', image: IMAGES[0] }] } },
-    });
+    namespaced(
+      'apps/v1',
+      'ReplicaSet',
+      { name: app, namespace },
+      {
+        replicas: 0,
+        selector: { matchLabels: { app } },
+        template: { metadata: { labels: { app } }, spec: { containers: [{ name: 'main', image: IMAGES[0] }] } },
+      },
+    );
   const service = (selector: object, at: number) =>
-    namespaced('v1', 'Service', namespace, `service-${at}`, { selector, clusterIP: 'None' });
+    namespaced('v1', 'Service', { name: `service-${at}`, namespace }, { selector, clusterIP: 'None' });
   return [...APPS.map(replicaSet), ...dice.subset([{ app: 'web' }, { app: 'db' }, { rev: '1' }], 40).map(service)];
 }
 
@@ -116,8 +121,8 @@ function overbearing(dice: Dice, pod: KubeObject): KubeObject {
 }
 
 /** Every fourth cluster is crowded, to try preemption. */
-export function randomSchedulingCase(index: number, probes: number): SchedulingCase {
-  const dice = new Dice(index);
+export function randomSchedulingCase(seed: number, index: number, probes: number): SchedulingCase {
+  const dice = new Dice(seed, index);
   const crowded = index % 4 === 3;
   const around: Surroundings = {
     nodes: dice.several(crowded ? 4 : 2, crowded ? 7 : 12, (at) => `n${at}`),
@@ -147,11 +152,16 @@ export function randomSchedulingCase(index: number, probes: number): SchedulingC
     made.metadata.deletionGracePeriodSeconds = dice.maybe(6, () => 3600);
     return made;
   });
-  const budget = (app: string) =>
-    namespaced('policy/v1', 'PodDisruptionBudget', main, app, {
-      minAvailable: dice.between(0, crowded ? 10 : 4),
-      selector: { matchLabels: { app } },
-    });
+  const randomPdb = (app: string) =>
+    namespaced(
+      'policy/v1',
+      'PodDisruptionBudget',
+      { name: app, namespace: main },
+      {
+        minAvailable: dice.between(0, crowded ? 10 : 4),
+        selector: { matchLabels: { app } },
+      },
+    );
   const objects = [
     ...around.namespaces.map((name) => ({
       apiVersion: 'v1',
@@ -162,7 +172,7 @@ export function randomSchedulingCase(index: number, probes: number): SchedulingC
     ...around.nodes.map((name) => randomNode(dice, name)),
     ...storage,
     ...selectors(dice, main),
-    ...dice.subset(APPS, 60).map(budget),
+    ...dice.subset(APPS, 60).map(randomPdb),
   ];
   return {
     objects,

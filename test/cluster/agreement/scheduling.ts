@@ -1,0 +1,151 @@
+/** Compares `explain` with kube-scheduler, one pod at a time. */
+import { isDeepStrictEqual } from 'node:util';
+import { explain } from '../../../src/index.ts';
+import type { ExplainedPod } from '../../../src/index.ts';
+import { inputOf, pod } from '../../support/objects.ts';
+import { startControlPlane, until } from '../support/control-plane.ts';
+import { CLASSES, randomSchedulingCase } from '../support/random/scheduling-case.ts';
+import { nameOf, SchedulerOracle } from '../support/scheduler-oracle.ts';
+import type { Answer } from '../support/scheduler-oracle.ts';
+import { indexes } from './comparison.ts';
+import type { Case, Comparison, Settings } from './comparison.ts';
+
+/** There is no answer for a pod that the API server refuses. */
+type Recorded = { pod: string; answer?: Answer };
+
+const CLUSTERS = 28;
+const PODS_EACH = 45;
+
+const REASONS = [
+  'were unschedulable',
+  'untolerated taint',
+  "Pod's node affinity/selector",
+  'satisfy plugin(s) [NodeAffinity]',
+  'free ports',
+  'Too many pods',
+  'Insufficient cpu',
+  'Insufficient memory',
+  'Insufficient example.com/gpu',
+  'ReadWriteOncePod',
+  'max volume count',
+  "PersistentVolume's node affinity",
+  'available persistent volumes to bind',
+  'enough free storage',
+  'available volume zone',
+  'unbound immediate',
+  'topology spread constraints',
+  'missing required label',
+  'match pod affinity rules',
+  'match pod anti-affinity rules',
+  'existing pods anti-affinity rules',
+  'preemptionPolicy=Never',
+  'No preemption victims',
+];
+
+const SCORES = [
+  'ImageLocality',
+  'InterPodAffinity',
+  'NodeAffinity',
+  'NodeResourcesBalancedAllocation',
+  'NodeResourcesFit',
+  'PodTopologySpread',
+  'TaintToleration',
+];
+
+function theirs({ node, scores, message, nominated, victims }: Answer) {
+  const total = (name: string) => Object.values(scores[name] ?? {}).reduce((sum, score) => sum + score, 0);
+  const feasible = [...new Set([...Object.keys(scores), ...(node ? [node] : [])])].sort();
+  const best = feasible.filter((name) => total(name) === total(node!));
+  return {
+    feasible,
+    best,
+    scores,
+    message: message ?? null,
+    preemption: nominated ? [{ node: nominated, victims }] : [],
+  };
+}
+
+/** Of nodes that tie for preemption the real scheduler takes any, and a victim that is already leaving shows no sign. */
+function ours({ feasible, best, nodes, message, preemption }: ExplainedPod, real: Answer, leaving: Set<string>) {
+  const taken = preemption.filter(({ node }) => node === real.nominated);
+  return {
+    feasible,
+    best,
+    scores: Object.fromEntries(nodes.filter(({ total }) => total !== null).map(({ name, scores }) => [name, scores])),
+    message,
+    preemption: (taken.length > 0 ? taken : preemption).map(({ node, victims }) => ({
+      node,
+      victims: victims.filter((victim) => !leaving.has(victim)).sort(),
+    })),
+  };
+}
+
+function replay({ items, recorded: { pod: name, answer } }: Case<Recorded>): string[] {
+  const explained = explain(inputOf(items)).pods.find((each) => each.name === name);
+  if (!answer) return explained ? [`the API server refuses ${name}, and Stowage admits it`] : [];
+  if (!explained) return [`the API server admits ${name}, and Stowage refuses it`];
+  const leaving = new Set(items.filter(({ metadata }) => metadata.deletionTimestamp).map(nameOf));
+  const predicted: Record<string, unknown> = ours(explained, answer, leaving);
+  return Object.entries(theirs(answer))
+    .filter(([field, real]) => !isDeepStrictEqual(predicted[field], real))
+    .map(
+      ([field, real]) =>
+        `${field} of ${name}: Stowage ${JSON.stringify(predicted[field])}, real ${JSON.stringify(real)}`,
+    );
+}
+
+async function record({ seed, size }: Settings): Promise<Case<Recorded>[]> {
+  const plane = await startControlPlane();
+  const oracle = new SchedulerOracle(plane);
+  const cases: Case<Recorded>[] = [];
+  try {
+    for (const object of CLASSES) await plane.api.create(object);
+    // Admission learns of the classes a moment later.
+    const trial = pod('trial', { priorityClassName: 'high', runtimeClassName: 'sandbox' });
+    await until(() => plane.api.call('POST', '/api/v1/namespaces/default/pods?dryRun=All', trial));
+    for (const index of indexes(CLUSTERS, size)) {
+      const generated = randomSchedulingCase(seed, index, PODS_EACH);
+      const dump = await oracle.load(generated);
+      for (const probe of generated.probes) {
+        const recorded = { pod: probe.metadata.name, answer: await oracle.ask(probe) };
+        cases.push({ id: `${index}-${recorded.pod}`, items: [...CLASSES, ...dump, probe], recorded });
+      }
+    }
+    return cases;
+  } finally {
+    oracle.stop();
+    await plane.stop();
+  }
+}
+
+function gapsIn(answers: Answer[], offered: number): string[] {
+  const messages = answers.map(({ message }) => message).join();
+  const tellsApart = (plugin: string) =>
+    answers.some(({ scores }) => new Set(Object.values(scores).map((own) => own[plugin])).size > 1);
+  const preempting = answers.filter(({ nominated }) => nominated).length;
+  return [
+    ...(answers.length < 0.8 * offered ? ['the API server admits under 80% of the pods'] : []),
+    ...(preempting < 0.05 * offered ? ['under 5% of the pods preempt'] : []),
+    ...REASONS.filter((reason) => !messages.includes(reason)).map((reason) => `no message says "${reason}"`),
+    ...SCORES.filter((plugin) => !tellsApart(plugin)).map((plugin) => `${plugin} never tells two nodes apart`),
+  ];
+}
+
+export const scheduling: Comparison<Recorded> = {
+  name: 'scheduling',
+  replay,
+  async run(settings) {
+    const cases = (await record(settings)).map((each) => ({ ...each, differences: replay(each) }));
+    const answers = cases.flatMap(({ recorded }) => recorded.answer ?? []);
+    const agreeing = cases.filter(({ differences }) => differences.length === 0);
+    const admitted = agreeing.filter(({ recorded }) => recorded.answer).length;
+    return {
+      figures: [
+        `${admitted} of ${answers.length} pods agree; ${answers.filter(({ nominated }) => nominated).length} preempt`,
+        `${agreeing.length - admitted} of ${cases.length - answers.length} pods that the API server refuses agree`,
+      ],
+      disagreements: cases.filter(({ differences }) => differences.length > 0),
+      gaps: gapsIn(answers, cases.length),
+    };
+  },
+};
