@@ -47,9 +47,13 @@ spec:
           jsonPath: .metadata.creationTimestamp
       schema:
         openAPIV3Schema:
-          type: object
+          title: Placement
           description: Says where workloads belong. Stowage derives the tolerations, affinity, taints and replica counts.
+          type: object
           required:
+            - apiVersion
+            - kind
+            - metadata
             - spec
           properties:
             apiVersion:
@@ -74,13 +78,13 @@ spec:
                 - rule: '!has(self.exclusive) || !self.exclusive || has(self.nodes)'
                   message: exclusive needs nodes to taint
                 - rule: has(self.nodes) || has(self.profile) || has(self.replicas) || has(self.spread)
-                  message: give nodes and a mode, a profile, replicas or spread
+                  message: asks for nothing; give nodes and a mode, a profile, replicas or spread
               properties:
                 workloads:
                   type: object
-                  description: The workloads to place.
                   required:
                     - namespaces
+                  description: The workloads to place.
                   properties:
                     namespaces:
                       type: array
@@ -160,16 +164,16 @@ spec:
                     - Allow
                     - Prefer
                     - Require
-                  description: 'Allow: can run there. Prefer: is drawn there. Require: runs nowhere else.'
+                  description: 'Allow: can run there. Prefer: runs there if it can. Require: runs nowhere else.'
                 exclusive:
                   type: boolean
                   description: Taints the nodes, so that other pods stay out.
                 replicas:
                   x-kubernetes-int-or-string: true
                   pattern: ^(PerNode|Topology)$
-                  description: PerNode, Topology (1 or 2, by the cluster's shape) or a number. 0 turns the workloads off.
                   minimum: 0
                   maximum: 2147483647
+                  description: PerNode, Topology (1 or 2, by the cluster's shape) or a number. 0 turns the workloads off.
                 spread:
                   type: string
                   enum:

@@ -138,7 +138,7 @@ spec:
                         default: amd64
                       zones:
                         type: array
-                        description: Nodes are dealt to these in turn.
+                        description: Nodes are assigned to these zones in turn.
                         items:
                           type: string
                       labels:

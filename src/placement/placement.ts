@@ -1,93 +1,103 @@
-import { FieldError, fields, flag, integer, list, oneOf, text } from '../model/decode.ts';
-import type { Decoder } from '../model/decode.ts';
+// The Placement kind, which says on which nodes a set of workloads belongs.
 import type { Document, Documents } from '../model/document.ts';
-import type { KubeObject, LabelSelector, Toleration } from '../model/objects.ts';
-import { defineKind } from '../model/schema/kind.ts';
-import type { Kind } from '../model/schema/kind.ts';
-import { labelSelector } from '../model/schema/metadata.ts';
-import { tolerations } from '../model/schema/pod.ts';
+import type { KubeObject } from '../model/objects.ts';
+import { field } from '../model/schema/field.ts';
+import type { ValueOf } from '../model/schema/field.ts';
+import { defineOwnKind } from '../model/schema/own-kind.ts';
+import type { OwnKind } from '../model/schema/own-kind.ts';
+import { selectorField, tolerationsField } from '../model/schema/shared-fields.ts';
+import { PLACEMENT_STATUS } from './status.ts';
 
-export const MODES = ['Allow', 'Prefer', 'Require'] as const;
-export const SPREADS = ['Zone', 'Node'] as const;
-export const PROFILES = ['HostedControlPlane'] as const;
-export const REPLICA_RULES = ['PerNode', 'Topology'] as const;
-export const MAX_REPLICAS = 2 ** 31 - 1;
-export const DNS_LABEL = '^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$';
+const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
+const READY = '.status.conditions[?(@.type=="Ready")]';
 
-export interface PlacementSpec {
-  workloads: { namespaces: string[]; selector?: LabelSelector };
-  nodes?: LabelSelector;
-  mode?: (typeof MODES)[number];
-  exclusive?: boolean;
-  replicas?: (typeof REPLICA_RULES)[number] | number;
-  spread?: (typeof SPREADS)[number];
-  profile?: (typeof PROFILES)[number];
-  /** For taints that cannot be read from the nodes. */
-  tolerations?: Toleration[];
-}
+const namespace = field.string.restrict(
+  { pattern: DNS_LABEL.source },
+  (name) => DNS_LABEL.test(name),
+  'is not the name of a namespace; patterns are not read',
+);
+
+const workloads = field.object(
+  {
+    namespaces: field
+      .list(namespace)
+      .restrict({ minItems: 1 }, (names) => names.length > 0, 'must name at least one namespace'),
+    selector: selectorField.describe('Labels of a workload or of its pods. Without it, every workload is meant.'),
+  },
+  { required: ['namespaces'] },
+);
+
+const spec = field.object(
+  {
+    workloads: workloads.describe('The workloads to place.'),
+    nodes: selectorField.describe('The nodes where the workloads belong.'),
+    mode: field
+      .oneOf('Allow', 'Prefer', 'Require')
+      .describe('Allow: can run there. Prefer: runs there if it can. Require: runs nowhere else.'),
+    exclusive: field.boolean.describe('Taints the nodes, so that other pods stay out.'),
+    replicas: field
+      .integerOr(['PerNode', 'Topology'], 0, 2 ** 31 - 1)
+      .describe("PerNode, Topology (1 or 2, by the cluster's shape) or a number. 0 turns the workloads off."),
+    spread: field.oneOf('Zone', 'Node').describe('Spreads the replicas of each workload evenly over zones or nodes.'),
+    profile: field
+      .oneOf('HostedControlPlane')
+      .describe("Adds HyperShift's tolerations and affinities, keyed by the namespace."),
+    tolerations: tolerationsField.describe('More tolerations, for taints that cannot be read from the nodes.'),
+  },
+  {
+    required: ['workloads'],
+    rules: [
+      {
+        cel: '!has(self.nodes) || has(self.mode) || has(self.profile)',
+        holds: ({ nodes, mode, profile }) => !nodes || Boolean(mode ?? profile),
+        message: 'nodes needs a mode: Allow, Prefer or Require',
+      },
+      {
+        cel: '!has(self.mode) || has(self.nodes) || has(self.profile)',
+        holds: ({ nodes, mode, profile }) => !mode || Boolean(nodes ?? profile),
+        at: 'mode',
+        message: 'needs nodes, or a profile',
+      },
+      {
+        cel: '!has(self.exclusive) || !self.exclusive || has(self.nodes)',
+        holds: ({ exclusive, nodes }) => !exclusive || nodes !== undefined,
+        at: 'exclusive',
+        message: 'needs nodes to taint',
+      },
+      {
+        cel: 'has(self.nodes) || has(self.profile) || has(self.replicas) || has(self.spread)',
+        holds: ({ nodes, profile, replicas, spread }) => (nodes ?? profile ?? replicas ?? spread) !== undefined,
+        message: 'asks for nothing; give nodes and a mode, a profile, replicas or spread',
+      },
+    ],
+  },
+);
+
+export const PLACEMENT_KIND: OwnKind = defineOwnKind('Placement', {
+  description: 'Says where workloads belong. Stowage derives the tolerations, affinity, taints and replica counts.',
+  name: field.string.restrict(
+    { maxLength: 63 },
+    (name) => name.length <= 63,
+    'must be at most 63 characters, as it is the value of a taint',
+  ),
+  spec,
+  status: PLACEMENT_STATUS,
+  columns: [
+    { name: 'Mode', type: 'string', jsonPath: '.spec.mode' },
+    { name: 'Exclusive', type: 'boolean', jsonPath: '.spec.exclusive' },
+    { name: 'Nodes', type: 'integer', jsonPath: '.status.matchedNodes' },
+    { name: 'Workloads', type: 'integer', jsonPath: '.status.matchedWorkloads' },
+    { name: 'Ready', type: 'string', jsonPath: `${READY}.status` },
+    { name: 'Reason', type: 'string', jsonPath: `${READY}.reason` },
+    { name: 'Message', type: 'string', jsonPath: `${READY}.message`, priority: 1 },
+  ],
+});
+
+export type PlacementSpec = ValueOf<typeof spec>;
 
 export interface Placement extends KubeObject<PlacementSpec> {
   spec: PlacementSpec;
 }
-
-const namespace: Decoder<string> = (value) => {
-  const name = text(value);
-  if (!new RegExp(DNS_LABEL).test(name)) throw new FieldError('is not the name of a namespace; patterns are not read');
-  return name;
-};
-
-const workloads = fields<PlacementSpec['workloads']>(
-  { namespaces: list(namespace), selector: labelSelector },
-  {
-    required: ['namespaces'],
-    unknown: 'refuse',
-    check: ({ namespaces }) => {
-      if (namespaces.length === 0) throw new FieldError('must name at least one namespace', 'namespaces');
-    },
-  },
-);
-
-const replicas: Decoder = (value) => {
-  if (typeof value !== 'string') return integer(0, MAX_REPLICAS)(value);
-  if (REPLICA_RULES.some((rule) => rule === value)) return value;
-  throw new FieldError('expected PerNode, Topology or a number without quotes');
-};
-
-function checkSpec(spec: PlacementSpec): void {
-  if (spec.nodes && !spec.mode && !spec.profile) throw new FieldError('nodes needs a mode: Allow, Prefer or Require');
-  if (spec.mode && !spec.nodes && !spec.profile) throw new FieldError('needs nodes, or a profile', 'mode');
-  if (spec.exclusive && !spec.nodes) throw new FieldError('needs nodes to taint', 'exclusive');
-  if ([spec.nodes, spec.profile, spec.replicas, spec.spread].every((field) => field === undefined)) {
-    throw new FieldError('asks for nothing; give nodes and a mode, a profile, replicas or spread');
-  }
-}
-
-const spec = fields<PlacementSpec>(
-  {
-    workloads,
-    nodes: labelSelector,
-    mode: oneOf(...MODES),
-    exclusive: flag,
-    replicas,
-    spread: oneOf(...SPREADS),
-    profile: oneOf(...PROFILES),
-    tolerations,
-  },
-  { required: ['workloads'], unknown: 'refuse', check: checkSpec },
-);
-
-function checkName({ metadata }: KubeObject): void {
-  if ((metadata.name?.length ?? 0) > 63) {
-    throw new FieldError('must be at most 63 characters, as it is the value of a taint', 'metadata', 'name');
-  }
-}
-
-export const PLACEMENT_KIND: Kind = defineKind(
-  'Placement.stowage.dev',
-  'Cluster',
-  { spec },
-  { required: ['metadata', 'spec'], ignored: ['status'], unknown: 'refuse', check: checkName },
-);
 
 export function placementsIn(documents: Documents): readonly Document<Placement>[] {
   return documents.of<Placement>(PLACEMENT_KIND.kind, PLACEMENT_KIND.group);

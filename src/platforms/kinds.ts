@@ -1,5 +1,7 @@
 import type { Kind } from '../model/schema/kind.ts';
 import { KUBERNETES_KINDS } from '../model/schema/kubernetes.ts';
+import { isOwnKind } from '../model/schema/own-kind.ts';
+import type { OwnKind } from '../model/schema/own-kind.ts';
 import { MACHINE_KINDS } from './machines/kinds.ts';
 import { OPENSHIFT_KINDS } from './openshift/kinds.ts';
 import { UPGRADE_KINDS } from './openshift/upgrade-kinds.ts';
@@ -17,3 +19,6 @@ export const KINDS: readonly Kind[] = [
   ...POLICY_KINDS,
   ...MACHINE_KINDS,
 ];
+
+/** The kinds of the stowage.dev group. Each has a file in schemas/ and a CRD. */
+export const OWN_KINDS: readonly OwnKind[] = KINDS.filter(isOwnKind);

@@ -1,6 +1,5 @@
 import { Ajv } from 'ajv';
 import { describe, expect, it } from 'vitest';
-import { PLACEMENT_SCHEMA } from '../../src/placement/json-schema.ts';
 import { PLACEMENT_KIND } from '../../src/placement/placement.ts';
 import { inputOf } from '../support/objects.ts';
 import { placement } from './support.ts';
@@ -8,7 +7,7 @@ import { placement } from './support.ts';
 const db = (spec: object) => placement('db', { app: 'db', nodes: { pool: 'db' }, mode: 'Require', ...spec });
 
 describe('the schema', () => {
-  const validate = new Ajv({ strict: false }).compile(PLACEMENT_SCHEMA);
+  const validate = new Ajv({ strict: false, validateFormats: false }).compile(PLACEMENT_KIND.schema);
   const everything = {
     exclusive: true,
     replicas: 'PerNode',
@@ -16,11 +15,6 @@ describe('the schema', () => {
     profile: 'HostedControlPlane',
     tolerations: [{ key: 'a' }],
   };
-
-  it('has the fields that the decoder keeps', () => {
-    const { spec } = PLACEMENT_KIND.decode(db(everything));
-    expect(Object.keys(spec!).sort()).toEqual(Object.keys(PLACEMENT_SCHEMA.properties.spec.properties).sort());
-  });
 
   it.each([
     [true, everything],

@@ -20,7 +20,7 @@ export const SCHEDULING_FIELDS = [
   'topologySpreadConstraints',
   'priorityClassName',
 ];
-const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'] as const;
+export const TAINT_EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'] as const;
 
 function checkToleration({ key, operator, value, effect, tolerationSeconds }: Toleration): void {
   if (!key && operator !== 'Exists') throw new FieldError('a toleration without a key needs operator Exists');
@@ -31,12 +31,12 @@ function checkToleration({ key, operator, value, effect, tolerationSeconds }: To
 }
 
 export const tolerations = list(
-  fields(
+  fields<Toleration>(
     {
       key: text,
       operator: oneOf('Exists', 'Equal', ''),
       value: text,
-      effect: oneOf(...EFFECTS, ''),
+      effect: oneOf(...TAINT_EFFECTS, ''),
       tolerationSeconds: integer(),
     },
     { check: checkToleration },
@@ -44,7 +44,7 @@ export const tolerations = list(
 );
 
 export const taints = list(
-  fields({ key: text, value: text, effect: oneOf(...EFFECTS) }, { required: ['key', 'effect'] }),
+  fields({ key: text, value: text, effect: oneOf(...TAINT_EFFECTS) }, { required: ['key', 'effect'] }),
 );
 
 const nodeTerm = fields(
@@ -147,7 +147,7 @@ const volume = fields<Volume>({
   rbd: fields({ monitors: texts, pool: text, image: text, readOnly: flag }),
 });
 
-/** Secrets, ConfigMaps and tokens do not bear on placement, and their names differ from pod to pod. */
+/** Secrets, ConfigMaps and tokens do not affect scheduling, and their names differ from pod to pod. */
 export const volumes = list((value) => {
   const decoded = volume(value);
   return Object.keys(decoded).some((key) => key !== 'name') ? decoded : undefined;

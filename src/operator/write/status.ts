@@ -1,8 +1,10 @@
 import type { ApiObject } from '../../input/live/client.ts';
 import { compareText } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
-import type { ObjectRef } from '../../model/document.ts';
+import type { ValueOf } from '../../model/schema/field.ts';
 import { count } from '../../model/words.ts';
+import { MOST_LISTED } from '../../placement/status.ts';
+import type { PLACEMENT_STATUS } from '../../placement/status.ts';
 import type { PlacementVerdict } from '../decide/decide.ts';
 
 export type Reason = 'Applied' | 'Invalid' | 'HeldBack' | 'Contested' | 'WriteFailed';
@@ -21,22 +23,12 @@ export interface ReadyCondition {
   lastTransitionTime: string;
 }
 
-export interface PlacementStatus {
-  observedGeneration?: number;
-  /** The last generation that was applied in full. */
-  appliedGeneration?: number;
-  matchedNodes: number;
-  matchedWorkloads: number;
-  nodes: string[];
-  workloads: ObjectRef[];
-  warnings: string[];
+export interface PlacementStatus extends ValueOf<typeof PLACEMENT_STATUS> {
   conditions: [ReadyCondition];
 }
 
 export type StoredPlacement = ApiObject<unknown, Partial<PlacementStatus>>;
 
-/** Keeps the status small on a large cluster. The counts are exact. */
-export const MOST_LISTED = 100;
 const MOST_SENTENCES = 5;
 
 export function readyOf({ status }: StoredPlacement): ReadyCondition | undefined {

@@ -1,15 +1,16 @@
-import { FieldError, fields, flag, integer, list, oneOf, quantity, text } from '../../model/decode.ts';
-import type { Decoder } from '../../model/decode.ts';
+// The Topology kind, which describes a cluster that does not exist yet as pools of identical nodes.
+import { FieldError } from '../../model/decode.ts';
 import type { Document } from '../../model/document.ts';
 import { MAX_NODES } from '../../model/limits.ts';
-import type { KubeObject, Labels, Quantity, ResourceList, Taint } from '../../model/objects.ts';
-import { defineKind } from '../../model/schema/kind.ts';
-import { labels, resourceList, texts } from '../../model/schema/metadata.ts';
+import type { KubeObject } from '../../model/objects.ts';
+import { Field, field } from '../../model/schema/field.ts';
+import type { ValueOf } from '../../model/schema/field.ts';
+import { defineOwnKind } from '../../model/schema/own-kind.ts';
+import type { OwnKind } from '../../model/schema/own-kind.ts';
+import { labelsField, resourcesField, taintsField } from '../../model/schema/shared-fields.ts';
 
-export const ROLES = ['ControlPlane', 'Arbiter', 'Infra', 'Worker'] as const;
 export const ARCHITECTURES = ['amd64', 'arm64', 'ppc64le', 's390x'] as const;
 export const ETCD_PROFILES = ['Standard', 'Slower'] as const;
-export const TAINT_EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'] as const;
 /** As in an Infrastructure's `status.platformStatus.type`. */
 export const PROVIDERS = [
   'None',
@@ -27,46 +28,80 @@ export const PROVIDERS = [
   'oVirt',
 ] as const;
 
-export type Role = (typeof ROLES)[number];
+const milliseconds = new Field(
+  (value) => {
+    if (typeof value === 'number' && value >= 0) return value;
+    throw new FieldError('expected a number of milliseconds, such as 20');
+  },
+  { type: 'number', minimum: 0 },
+);
+
+const pool = field.object(
+  {
+    name: field.nonEmptyString.describe('Beside an install-config: master, arbiter, worker or edge.'),
+    role: field.oneOf('ControlPlane', 'Arbiter', 'Infra', 'Worker').describe('Follows from the name if absent.'),
+    count: field.integer(0, MAX_NODES).describe('The number of hosts if absent, or else 1.'),
+    /** Further nodes are named POOL-INDEX. */
+    hosts: field.list(field.nonEmptyString).annotate({ uniqueItems: true }).describe('Node names, in order.'),
+    cpu: field.quantity.describe('Of each machine, in threads. The documented minimum if absent.'),
+    memory: field.quantity.describe('Of each machine. The documented minimum if absent.'),
+    disk: field.quantity.describe('Of each machine. The documented minimum if absent.'),
+    pods: field.integer(1).describe("The kubelet's maxPods."),
+    resources: resourcesField.describe('Extended resources of each node.'),
+    architecture: field.oneOf<string>(...ARCHITECTURES).annotate({ default: 'amd64' }),
+    zones: field.list(field.string).describe('Nodes are assigned to these zones in turn.'),
+    labels: labelsField.describe("Added to the role's labels."),
+    taints: taintsField.describe("Added to the role's taints."),
+    roundTripMs: milliseconds.describe('To the other etcd members, at the 99th percentile.'),
+    diskLatencyMs: milliseconds.describe('Of one fsync, at the 99th percentile.'),
+  },
+  { required: ['name'] },
+);
+
+function refuseDuplicates(what: string, names: string[]): void {
+  const seen = new Set<string>();
+  const duplicate = names.find((each) => seen.size === seen.add(each).size);
+  if (duplicate !== undefined) throw new FieldError(`the ${what} ${duplicate} is named twice`, 'pools');
+}
+
+const spec = field.object(
+  {
+    platform: field
+      .oneOf('OpenShift', 'Kubernetes')
+      .annotate({ default: 'OpenShift' })
+      .describe('OpenShift brings its own components.'),
+    provider: field
+      .oneOf<string>(...PROVIDERS)
+      .annotate({ default: 'None' })
+      .describe("The installer's platform."),
+    pools: field.list(pool),
+    mastersSchedulable: field.boolean.describe('True if absent and there are no workers.'),
+    fencing: field.boolean.describe('Whether two control-plane nodes can power each other off.'),
+    etcdProfile: field.oneOf(...ETCD_PROFILES).describe("etcd's controlPlaneHardwareSpeed."),
+    roleLabels: field.boolean.annotate({ default: true }).describe('False leaves out the labels and taints of roles.'),
+  },
+  {
+    required: ['pools'],
+    check: ({ pools }) => {
+      const names = pools.map(({ name }) => name);
+      const hostNames = pools.flatMap(({ hosts = [] }) => hosts);
+      refuseDuplicates('pool', names);
+      refuseDuplicates('host', hostNames);
+    },
+  },
+);
+
+export const TOPOLOGY_KIND: OwnKind = defineOwnKind('Topology', {
+  description: 'A cluster that does not exist yet.',
+  spec,
+  columns: [{ name: 'Platform', type: 'string', jsonPath: '.spec.platform' }],
+});
+
+/** A set of identical nodes. */
+export type Pool = ValueOf<typeof pool>;
+export type TopologySpec = ValueOf<typeof spec>;
+export type Role = NonNullable<Pool['role']>;
 export type EtcdProfile = (typeof ETCD_PROFILES)[number];
-
-/** A set of like nodes. */
-export interface Pool {
-  name: string;
-  /** Follows from the name if absent. */
-  role?: Role;
-  /** The number of `hosts` if absent, or else 1. */
-  count?: number;
-  /** Node names, in order. Nodes beyond them are named POOL-INDEX. */
-  hosts?: string[];
-  cpu?: Quantity;
-  memory?: Quantity;
-  disk?: Quantity;
-  pods?: number;
-  /** Extended resources of each node. */
-  resources?: ResourceList;
-  architecture?: string;
-  /** Node i lies in `zones[i mod n]`. */
-  zones?: string[];
-  labels?: Labels;
-  taints?: Taint[];
-  /** To the other etcd members, at the 99th percentile. */
-  roundTripMs?: number;
-  /** Of one fsync, at the 99th percentile. */
-  diskLatencyMs?: number;
-}
-
-export interface TopologySpec {
-  platform?: 'OpenShift' | 'Kubernetes';
-  provider?: string;
-  pools: Pool[];
-  mastersSchedulable?: boolean;
-  /** Whether two control-plane nodes can power each other off. */
-  fencing?: boolean;
-  etcdProfile?: EtcdProfile;
-  /** False gives nodes only their pool's own labels and taints, and none for its role. */
-  roleLabels?: boolean;
-}
 
 /** What follows from the pools. Stowage fills it in; it is never read from a file. */
 export interface TopologyStatus {
@@ -74,7 +109,7 @@ export interface TopologyStatus {
   infrastructureTopology: string;
   mastersSchedulable: boolean;
   fenced: boolean;
-  /** The name of the preset that this is. */
+  /** The name of the preset, if it came from one. */
   preset?: string;
 }
 
@@ -82,7 +117,7 @@ export interface Topology extends KubeObject<TopologySpec, TopologyStatus> {
   spec: TopologySpec;
 }
 
-/** The one Topology in force, whatever it was made from. */
+/** The Topology in effect, whether it came from a file, a preset, an install-config or an inventory. */
 export type Design = Document<Topology & { status: TopologyStatus }>;
 
 const ROLE_BY_NAME: [RegExp, Role][] = [
@@ -102,78 +137,3 @@ export function countOf({ count, hosts }: Pool): number {
 export function nodesWithRole(pools: readonly Pool[], ...roles: Role[]): number {
   return pools.reduce((total, pool) => total + (roles.includes(roleOf(pool)) ? countOf(pool) : 0), 0);
 }
-
-const milliseconds: Decoder<number> = (value) => {
-  if (typeof value !== 'number' || !(value >= 0)) throw new FieldError('expected a number of milliseconds, such as 20');
-  return value;
-};
-
-const name: Decoder<string> = (value) => {
-  if (value === '') throw new FieldError('must not be empty');
-  return text(value);
-};
-
-function refuseRepeats(what: string, names: string[]): void {
-  const seen = new Set<string>();
-  const repeated = names.find((each) => seen.size === seen.add(each).size);
-  if (repeated !== undefined) throw new FieldError(`the ${what} ${repeated} is named twice`, 'pools');
-}
-
-const pool = fields<Pool>(
-  {
-    name,
-    role: oneOf(...ROLES),
-    count: integer(0, MAX_NODES),
-    hosts: list(name),
-    cpu: quantity,
-    memory: quantity,
-    disk: quantity,
-    pods: integer(1),
-    resources: resourceList,
-    architecture: oneOf(...ARCHITECTURES),
-    zones: texts,
-    labels,
-    taints: list(
-      fields(
-        { key: text, value: text, effect: oneOf(...TAINT_EFFECTS) },
-        { required: ['key', 'effect'], unknown: 'refuse' },
-      ),
-    ),
-    roundTripMs: milliseconds,
-    diskLatencyMs: milliseconds,
-  },
-  { required: ['name'], unknown: 'refuse' },
-);
-
-const spec = fields<TopologySpec>(
-  {
-    platform: oneOf('OpenShift', 'Kubernetes'),
-    provider: oneOf(...PROVIDERS),
-    pools: list(pool),
-    mastersSchedulable: flag,
-    fencing: flag,
-    etcdProfile: oneOf(...ETCD_PROFILES),
-    roleLabels: flag,
-  },
-  {
-    required: ['pools'],
-    unknown: 'refuse',
-    check: ({ pools }) => {
-      refuseRepeats(
-        'pool',
-        pools.map((each) => each.name),
-      );
-      refuseRepeats(
-        'host',
-        pools.flatMap(({ hosts = [] }) => hosts),
-      );
-    },
-  },
-);
-
-export const TOPOLOGY_KIND = defineKind(
-  'Topology.stowage.dev',
-  'Cluster',
-  { spec },
-  { required: ['spec'], unknown: 'refuse' },
-);

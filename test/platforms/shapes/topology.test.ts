@@ -1,8 +1,8 @@
 import { Ajv } from 'ajv';
 import { describe, expect, it } from 'vitest';
 import { checkShapes } from '../../../src/check/matrix.ts';
-import { TOPOLOGY_SCHEMA } from '../../../src/platforms/topology/json-schema.ts';
 import { PRESET_NAMES, presetTopology } from '../../../src/platforms/topology/presets.ts';
+import { TOPOLOGY_KIND } from '../../../src/platforms/topology/topology.ts';
 import { apart, deployment, findings, inputOf, node, workload } from '../../support/objects.ts';
 import { checked, install, nodesOf, planned, role, serious, topology } from './support.ts';
 
@@ -77,7 +77,7 @@ describe('a Topology', () => {
     expect(() => inputOf([topology([{ name: 'a' }, { name: 'a' }])])).toThrow(/pool a is named twice/);
   });
 
-  const validate = new Ajv({ strict: false }).compile(TOPOLOGY_SCHEMA);
+  const validate = new Ajv({ strict: false }).compile(TOPOLOGY_KIND.schema);
   const decodes = (given: object) => {
     try {
       return inputOf([given]).documents.length === 1;
@@ -89,7 +89,7 @@ describe('a Topology', () => {
   const MAPS = [{ a: 'b' }, { a: '1' }, [{ key: 'k', effect: 'NoSchedule' }], [{ key: 'k' }]];
 
   it('has a JSON Schema that agrees with the decoder on every field', () => {
-    const spec = (TOPOLOGY_SCHEMA as any).properties.spec.properties;
+    const spec = (TOPOLOGY_KIND.schema as any).properties.spec.properties;
     const poolFields = [...Object.keys(spec.pools.items.properties), 'unknown'];
     const cases = [...VALUES, ...MAPS].flatMap((value) => [
       ...poolFields.map((field) => topology([{ name: 'p', [field]: value }])),
