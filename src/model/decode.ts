@@ -5,7 +5,7 @@ import { parseMilli } from './quantity.ts';
 /** Checks a parsed value and returns only the part that Stowage reads, so the rest never reaches a report. */
 export type Decoder<T = unknown> = (value: unknown) => T;
 
-/** A fault in one field. The path grows as the error travels outwards. */
+/** An error in one field. Each enclosing decoder adds its key to the front of the path. */
 export class FieldError extends Error {
   readonly path: (string | number)[];
 
@@ -149,7 +149,7 @@ export function fields<T = Record<string, unknown>>(
     ...ignored.map((name) => [name, null] as const),
     ...Object.entries(shape),
   ]);
-  const learn = (key: string): null => {
+  const handleUnknown = (key: string): null => {
     if (misplaced?.names.includes(key)) {
       throw new FieldError(`has no effect here; it belongs under ${formatPath(misplaced.home)}`, key);
     }
@@ -164,7 +164,7 @@ export function fields<T = Record<string, unknown>>(
     const kept: Record<string, unknown> = {};
     for (const key in value) {
       let decode = known.get(key);
-      if (decode === undefined) decode = learn(key);
+      if (decode === undefined) decode = handleUnknown(key);
       if (decode === null || value[key] === null || value[key] === undefined) continue;
       const decoded = within(key, decode, value[key]);
       if (decoded !== undefined) kept[key] = decoded;

@@ -1,3 +1,4 @@
+// Applies Placements to a single pod, for the operator's mutating webhook.
 import { controllerOf } from '../model/document.ts';
 import type { Documents } from '../model/document.ts';
 import type { PodObject } from '../model/objects.ts';
@@ -13,7 +14,7 @@ function ignore(): void {}
 
 /**
  * Reads the Placements and Nodes once, and gives the edits for each pod being created. The pod must name its
- * namespace. Placements that contradict each other over a pod leave it alone.
+ * namespace. A pod that contradictory Placements select is not edited.
  */
 export function podEditor(documents: Documents): (pod: PodObject) => Edit[] {
   const pools = poolsIn(documents);
@@ -23,7 +24,7 @@ export function podEditor(documents: Documents): (pod: PodObject) => Edit[] {
     const target = targetsIn({ object, source: { file: '', line: 0 } }, KUBERNETES_WORKLOADS)[0]!;
     const selecting = pools.filter(({ spec }) => target.isSelectedBy(spec));
     if (conflictsAmong(new Map(selecting.map((pool) => [pool, new Set([target])]))).length > 0) return [];
-    // A pod already meant for one node would be stranded by a rule that points elsewhere.
+    // A pod that is already bound to one node could not run if its affinity required other nodes.
     const pinned = pod.spec?.nodeName !== undefined || controllerOf(pod)?.kind === 'DaemonSet';
     const draft = new Draft(pod);
     for (const pool of selecting) {

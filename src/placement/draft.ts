@@ -3,11 +3,11 @@ import type { KubeObject, Toleration } from '../model/objects.ts';
 import { applyEdits, sameValue, valueAt } from '../model/patch.ts';
 import type { Edit } from '../model/patch.ts';
 
-function covers(held: Toleration, wanted: Toleration): boolean {
+function covers(existing: Toleration, wanted: Toleration): boolean {
   return (
-    (!held.key || held.key === wanted.key) &&
-    (!held.effect || held.effect === wanted.effect) &&
-    (held.operator === 'Exists' || (held.value ?? '') === (wanted.value ?? ''))
+    (!existing.key || existing.key === wanted.key) &&
+    (!existing.effect || existing.effect === wanted.effect) &&
+    (existing.operator === 'Exists' || (existing.value ?? '') === (wanted.value ?? ''))
   );
 }
 
@@ -34,14 +34,18 @@ export class Draft {
     this.edit(value === undefined ? { op: 'remove', path } : { op: 'set', path, value });
   }
 
-  add<T>(path: FieldPath, value: T, isAlike: (held: T) => boolean = (held) => sameValue(held, value)): void {
-    if (!this.list<T>(path).some(isAlike)) this.edit({ op: 'append', path, value });
+  add<T>(
+    path: FieldPath,
+    value: T,
+    isEquivalent: (existing: T) => boolean = (existing) => sameValue(existing, value),
+  ): void {
+    if (!this.list<T>(path).some(isEquivalent)) this.edit({ op: 'append', path, value });
   }
 
-  /** A keyless toleration does not stand in for one by name: only naming a taint shows that a pod is meant for it. */
+  /** A toleration without a key does not count: only one that names the taint shows that a pod belongs on the node. */
   tolerate(path: FieldPath, tolerations: readonly Toleration[]): void {
     for (const wanted of tolerations) {
-      this.add(path, wanted, (held) => Boolean(held.key) === Boolean(wanted.key) && covers(held, wanted));
+      this.add(path, wanted, (existing) => Boolean(existing.key) === Boolean(wanted.key) && covers(existing, wanted));
     }
   }
 

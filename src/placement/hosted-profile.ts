@@ -1,3 +1,4 @@
+// The labels, tolerations and affinities that HyperShift gives the pods of a hosted control plane.
 import { HOSTNAME } from '../model/objects.ts';
 import type { Affinity, NodeSelectorTerm, Toleration } from '../model/objects.ts';
 

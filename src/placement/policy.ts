@@ -1,3 +1,4 @@
+// Turns the Placements in the input into patches on workloads and nodes.
 import { groupBy, memo, unique } from '../model/collections.ts';
 import { controllerOf, refKey, refOf } from '../model/document.ts';
 import type { Document, Documents, ObjectRef } from '../model/document.ts';
@@ -15,7 +16,8 @@ import type { Placement } from './placement.ts';
 import { exclusiveTaint, isExclusiveTaint, isLasting, poolsIn } from './pool.ts';
 import type { PlacementPool } from './pool.ts';
 import { Scaler } from './replicas.ts';
-import { spread, steer } from './steer.ts';
+import { spread } from './spread.ts';
+import { steer } from './steer.ts';
 import type { Remarks } from './steer.ts';
 import { isImmutable, targetsIn } from './target.ts';
 import type { Owner, Target } from './target.ts';
@@ -25,7 +27,7 @@ export interface PolicyOptions {
   countCordoned?: boolean;
 }
 
-/** What one Placement comes to. */
+/** The changes that one Placement makes, and its errors and warnings. */
 export interface PlacementResult {
   placement: Document<Placement>;
   name: string;
@@ -37,7 +39,7 @@ export interface PlacementResult {
   patches: Patch[];
   /** Why it cannot be applied, such as a contradiction. With any, there are no patches. */
   errors: string[];
-  /** What it leaves undone. */
+  /** The parts of it that have no effect. */
   warnings: string[];
 }
 
@@ -59,14 +61,14 @@ function selectTargets(
   const targetsOf = groupBy(own, ({ namespace }) => namespace);
   return new Map(
     pools.map((pool) => {
-      const near = [...owners, ...pool.spec.workloads.namespaces.flatMap((name) => targetsOf.get(name) ?? [])];
-      return [pool, new Set(near.filter(({ isSelectedBy }) => isSelectedBy(pool.spec)))];
+      const candidates = [...owners, ...pool.spec.workloads.namespaces.flatMap((name) => targetsOf.get(name) ?? [])];
+      return [pool, new Set(candidates.filter(({ isSelectedBy }) => isSelectedBy(pool.spec)))];
     }),
   );
 }
 
 /** Whether only the pool's own taint keeps the pod off some node of the pool. */
-function isShutOut(spec: PodSpec, { name, nodes }: PlacementPool): boolean {
+function isExcludedByTaint(spec: PodSpec, { name, nodes }: PlacementPool): boolean {
   if (tolerates(spec.tolerations, exclusiveTaint(name))) return false;
   return (
     nodes.length === 0 ||
@@ -78,16 +80,16 @@ function isShutOut(spec: PodSpec, { name, nodes }: PlacementPool): boolean {
   );
 }
 
-/** The DaemonSets that the taint would shut out, and of which the input has only pods. */
-function agentsSeenAsPods(documents: Documents, { name, nodes }: PlacementPool): string[] {
+/** The DaemonSets that do not tolerate the pool's taint, and that the input shows only through their pods. */
+function daemonSetsSeenAsPods(documents: Documents, { name, nodes }: PlacementPool): string[] {
   const members = new Set<string | undefined>(nodes.map(({ object }) => object.metadata.name));
   const known = new Set(documents.of('DaemonSet', 'apps').map(({ object }) => refKey(refOf(object))));
-  const agents = documents.of<PodObject>('Pod').flatMap(({ object }) => {
+  const daemonSets = documents.of<PodObject>('Pod').flatMap(({ object }) => {
     const owner = members.has(object.spec?.nodeName) ? controllerOf(object) : undefined;
     if (owner?.kind !== 'DaemonSet' || tolerates(object.spec?.tolerations, exclusiveTaint(name))) return [];
     return refKey({ ...refOf(object), kind: owner.kind, name: owner.name });
   });
-  return unique(agents).filter((agent) => !known.has(agent));
+  return unique(daemonSets).filter((daemonSet) => !known.has(daemonSet));
 }
 
 /** One pass over the Placements that can be applied. Each sees the edits of those before it. */
@@ -115,11 +117,11 @@ class Pass {
     };
     forEachTarget(steer);
     forEachTarget(spread);
-    for (const pool of pools) if (pool.spec.exclusive) this.#keepAgents(pool);
-    for (const pool of pools) this.#release(pool);
+    for (const pool of pools) if (pool.spec.exclusive) this.#keepDaemonSets(pool);
+    for (const pool of pools) this.#untaint(pool);
     for (const pool of pools) if (pool.spec.exclusive) this.#taint(pool);
     for (const [pool, targets] of selected) {
-      if (!pool.joinsShared || targets.every(({ workloadOf }) => workloadOf)) continue;
+      if (!pool.addsSharedLabel || targets.every(({ workloadOf }) => workloadOf)) continue;
       for (const node of pool.nodes)
         this.#edit(pool, node, (draft) => draft.set(['metadata', 'labels', SHARED_POOL], 'true'));
     }
@@ -148,27 +150,27 @@ class Pass {
     memo(patches, document, () => ({ document, edits: [] })).edits.push(...edits);
   }
 
-  /** A DaemonSet that serves the nodes today goes on serving them. */
-  #keepAgents(pool: PlacementPool): void {
-    const lost = agentsSeenAsPods(this.#documents, pool);
+  /** Gives a toleration to each DaemonSet that runs on the pool's nodes now, so that it keeps running there. */
+  #keepDaemonSets(pool: PlacementPool): void {
+    const excluded = daemonSetsSeenAsPods(this.#documents, pool);
     for (const document of this.#documents.of('DaemonSet', 'apps')) {
       this.#edit(pool, document, (draft) => {
         const { template, paths, ref } = KUBERNETES_WORKLOADS.workloadsIn(draft.object)[0]!;
-        if (!isShutOut(template.spec ?? {}, pool)) return;
+        if (!isExcludedByTaint(template.spec ?? {}, pool)) return;
         if (controllerOf(draft.object) || ref.namespace.startsWith('openshift-')) {
-          if (pool.nodes.length > 0) lost.push(refKey(ref));
+          if (pool.nodes.length > 0) excluded.push(refKey(ref));
         } else draft.tolerate([...paths.podSpec, 'tolerations'], [tolerationFor(exclusiveTaint(pool.name))]);
       });
     }
-    if (lost.length === 0) return;
+    if (excluded.length === 0) return;
     this.#remarks(pool).warn(
-      `its taint would keep ${listOf(lost, 10)} off the pool; what an operator owns, or the input lacks, ` +
+      `its taint would keep ${listOf(excluded, 10)} off the pool; what an operator owns, or the input lacks, ` +
         `must be given a toleration for ${exclusiveTaint(pool.name).key} at its source`,
     );
   }
 
   /** Takes the taint off nodes that have left the pool. */
-  #release(pool: PlacementPool): void {
+  #untaint(pool: PlacementPool): void {
     const members = new Set(pool.spec.exclusive ? pool.nodes : []);
     for (const node of this.#documents.of<NodeObject>('Node')) {
       const at =
@@ -190,15 +192,16 @@ class Pass {
   }
 }
 
-function firstResult(documents: Documents, pool: PlacementPool, targets: Target[]): PlacementResult {
+function initialResult(documents: Documents, pool: PlacementPool, targets: Target[]): PlacementResult {
   const { placement, name, spec } = pool;
   const warnings: string[] = [];
   if (targets.length === 0) warnings.push(`it selects no workload in ${listOf(spec.workloads.namespaces)}`);
   if (pool.selector && pool.nodes.length === 0 && documents.of('Node').length > 0) {
     warnings.push(`no node has ${formatSelector(pool.selector)}`);
   }
-  const fixed = targets.filter(({ document }) => isImmutable(document)).map(({ ref }) => refKey(ref));
-  if (fixed.length > 0) warnings.push(`an existing Pod or Job cannot be changed, which leaves out ${listOf(fixed)}`);
+  const immutable = targets.filter(({ document }) => isImmutable(document)).map(({ ref }) => refKey(ref));
+  if (immutable.length > 0)
+    warnings.push(`an existing Pod or Job cannot be changed, which leaves out ${listOf(immutable)}`);
   const nodes = pool.nodes.map(({ object }) => object.metadata.name);
   return { placement, name, nodes, workloads: targets.map(({ ref }) => ref), patches: [], errors: [], warnings };
 }
@@ -213,22 +216,22 @@ export function resolvePlacements(
   const pools = poolsIn(documents);
   if (pools.length === 0) return [];
   const selected = selectTargets(documents, pools, owners, kinds);
-  const results = new Map(pools.map((pool) => [pool, firstResult(documents, pool, [...selected.get(pool)!])]));
+  const results = new Map(pools.map((pool) => [pool, initialResult(documents, pool, [...selected.get(pool)!])]));
   for (const { pools: pair, message } of conflictsAmong(selected)) {
     for (const pool of pair) results.get(pool)!.errors.push(message);
   }
-  const isSound = (pool: PlacementPool): boolean => results.get(pool)!.errors.length === 0;
-  // A refusal shows only while editing. The pass is then made again, so that no edit builds on a refused one.
+  const isValid = (pool: PlacementPool): boolean => results.get(pool)!.errors.length === 0;
+  // Some errors appear only while editing. The pass is then repeated without that Placement, to discard its edits.
   for (;;) {
-    const sound = pools.filter(isSound);
+    const valid = pools.filter(isValid);
     const pass = new Pass(documents, results);
     const editable = (pool: PlacementPool): Target[] =>
       [...selected.get(pool)!].filter(({ document }) => !isImmutable(document));
     pass.run(
-      sound.map((pool) => [pool, editable(pool)]),
+      valid.map((pool) => [pool, editable(pool)]),
       options,
     );
-    if (!sound.every(isSound)) continue;
+    if (!valid.every(isValid)) continue;
     return [...results].map(([pool, result]) => {
       return { ...result, patches: pass.patchesOf(pool), warnings: unique(result.warnings) };
     });

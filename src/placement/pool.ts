@@ -17,14 +17,14 @@ export interface PlacementPool {
   name: string;
   spec: PlacementSpec;
   mode: NonNullable<PlacementSpec['mode']>;
-  /** Absent where the Placement says nothing of nodes. */
+  /** Absent if the Placement has no `nodes`. */
   selector: LabelSelector | undefined;
   /** For a profile without a selector, the nodes that carry HyperShift's labels. */
   nodes: Document<NodeObject>[];
   /** What its workloads need to get onto those nodes. */
   tolerations: Toleration[];
-  /** Its nodes may take HyperShift's shared label, the only way to draw a HostedCluster. The taint bars the others. */
-  joinsShared: boolean;
+  /** Whether its nodes get HyperShift's shared label, which is the only way to make a HostedCluster prefer them. */
+  addsSharedLabel: boolean;
 }
 
 export function exclusiveTaint(name: string): Taint {
@@ -35,12 +35,12 @@ export function isExclusiveTaint({ key, effect }: Taint): boolean {
   return key === EXCLUSIVE_KEY && effect === 'NoSchedule';
 }
 
-const PASSING =
+const TEMPORARY_TAINTS =
   /^node\.(cloudprovider\.kubernetes|cluster\.x-k8s)\.io\/|^karpenter\.sh\/|^aws-node-termination-handler\/|ClusterAutoscaler$|not-ready$|^UpdateInProgress$|impending-node-termination$|kured/;
 
 /** Whether the taint says what a node is for, and not that it is starting, failing or about to go. */
 export function isLasting(taint: Taint): boolean {
-  return !isConditionTaint(taint) && !PASSING.test(taint.key);
+  return !isConditionTaint(taint) && !TEMPORARY_TAINTS.test(taint.key);
 }
 
 function namedKeys(selector: LabelSelector | undefined): string[] {
@@ -49,7 +49,7 @@ function namedKeys(selector: LabelSelector | undefined): string[] {
     .map(({ key }) => key);
 }
 
-/** With no node to read, a role in the selector stands for its usual taint. A bare-metal arbiter has two. */
+/** If no node matches, each role in the selector is assumed to have its usual taint. A bare-metal arbiter has two. */
 function roleTaints(selector: LabelSelector | undefined): Taint[] {
   return namedKeys(selector)
     .filter((key) => key.startsWith(ROLE_PREFIX) && key !== `${ROLE_PREFIX}worker`)
@@ -59,14 +59,14 @@ function roleTaints(selector: LabelSelector | undefined): Taint[] {
 
 /**
  * The taints that belong to the pool: those on all of its nodes, and those whose key the selector names. One that
- * only some nodes carry is there for another reason, unless the mode is Allow or no node could be entered otherwise.
+ * only some nodes carry is there for another reason, unless the mode is Allow or the pods could otherwise run on no node.
  */
 function poolTaints({ mode, selector, spec }: PlacementPool, lists: Taint[][]): Taint[] {
-  const carriers = new Map<string, { taint: Taint; nodes: number }>();
-  for (const taint of lists.flat()) memo(carriers, formatTaint(taint), () => ({ taint, nodes: 0 })).nodes++;
-  const all = [...carriers]
+  const counts = new Map<string, { taint: Taint; nodes: number }>();
+  for (const taint of lists.flat()) memo(counts, formatTaint(taint), () => ({ taint, nodes: 0 })).nodes++;
+  const all = [...counts]
     .sort(([a], [b]) => compareText(a, b))
-    .map(([, carried]) => carried)
+    .map(([, counted]) => counted)
     .filter(({ taint }) => !spec.profile || taint.key !== OWN_POOL);
   const named = namedKeys(selector);
   const own = all.filter(({ taint, nodes }) => nodes === lists.length || named.includes(taint.key));
@@ -80,11 +80,11 @@ function isMember({ nodes, profile, workloads }: PlacementSpec, labels: Labels =
   return labels[SHARED_POOL] === 'true' || workloads.namespaces.includes(labels[OWN_POOL] ?? '');
 }
 
-/** Every Placement's pool, by name. */
+/** Every Placement's pool, sorted by name. */
 export function poolsIn(documents: Documents): PlacementPool[] {
   const all = documents.of<NodeObject>('Node');
-  // A label that some Placement selects by cannot be handed out: that would change the pools.
-  const sharedIsFree = placementsIn(documents).every(({ object: { spec } }) =>
+  // If a Placement selects nodes by the shared label, adding that label would change its pool.
+  const sharedLabelIsUnused = placementsIn(documents).every(({ object: { spec } }) =>
     requirementsOf(spec.nodes ?? {}).every(({ key }) => key !== SHARED_POOL),
   );
   const pools = placementsIn(documents)
@@ -92,25 +92,34 @@ export function poolsIn(documents: Documents): PlacementPool[] {
       const { spec, metadata } = placement.object;
       const nodes = all.filter(({ object }) => isMember(spec, object.metadata.labels));
       const mode = spec.mode ?? 'Prefer';
-      const joinsShared = Boolean(spec.profile && spec.exclusive) && mode === 'Prefer' && sharedIsFree;
-      return { placement, name: metadata.name, spec, mode, selector: spec.nodes, nodes, tolerations: [], joinsShared };
+      const addsSharedLabel = Boolean(spec.profile && spec.exclusive) && mode === 'Prefer' && sharedLabelIsUnused;
+      return {
+        placement,
+        name: metadata.name,
+        spec,
+        mode,
+        selector: spec.nodes,
+        nodes,
+        tolerations: [],
+        addsSharedLabel,
+      };
     })
     .sort((a, b) => compareText(a.name, b.name));
   const exclusive = pools.filter(({ spec }) => spec.exclusive);
-  const holders = new Map(exclusive.flatMap(({ name, nodes }) => nodes.map((node) => [node, name] as const)));
+  const exclusiveOwners = new Map(exclusive.flatMap(({ name, nodes }) => nodes.map((node) => [node, name] as const)));
   // The taints that a node will have once every Placement is applied, so that applying them again adds nothing.
   const taintsOf = (node: Document<NodeObject>): Taint[] => {
-    const holder = holders.get(node);
-    const isDecidedHere = (taint: Taint): boolean =>
-      isExclusiveTaint(taint) && (holder !== undefined || pools.some(({ name }) => name === taint.value));
-    const kept = node.object.spec?.taints?.filter((taint) => isLasting(taint) && !isDecidedHere(taint)) ?? [];
-    return holder === undefined ? kept : [...kept, exclusiveTaint(holder)];
+    const owner = exclusiveOwners.get(node);
+    const isManaged = (taint: Taint): boolean =>
+      isExclusiveTaint(taint) && (owner !== undefined || pools.some(({ name }) => name === taint.value));
+    const kept = node.object.spec?.taints?.filter((taint) => isLasting(taint) && !isManaged(taint)) ?? [];
+    return owner === undefined ? kept : [...kept, exclusiveTaint(owner)];
   };
   for (const pool of pools) {
     const taints =
       pool.selector && pool.nodes.length > 0 ? poolTaints(pool, pool.nodes.map(taintsOf)) : roleTaints(pool.selector);
-    const alike = exclusive.filter(({ selector }) => JSON.stringify(selector) === JSON.stringify(pool.selector));
-    taints.push(...alike.map(({ name }) => exclusiveTaint(name)));
+    const sameSelector = exclusive.filter(({ selector }) => JSON.stringify(selector) === JSON.stringify(pool.selector));
+    taints.push(...sameSelector.map(({ name }) => exclusiveTaint(name)));
     pool.tolerations = [...taints.map(tolerationFor), ...(pool.spec.tolerations ?? [])];
   }
   return pools;

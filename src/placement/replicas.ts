@@ -10,6 +10,7 @@ import { hasLabels, parseLabels, selects, selectsNode } from '../model/selector.
 import { barringTaints, isConditionTaint } from '../model/taints.ts';
 import type { WorkloadSpec } from '../model/workload-spec.ts';
 import type { Draft } from './draft.ts';
+import type { PlacementSpec } from './placement.ts';
 import type { PlacementPool } from './pool.ts';
 import type { Remarks } from './steer.ts';
 import type { Target } from './target.ts';
@@ -47,7 +48,7 @@ function hasCapacity(node: NodeObject, spec: PodSpec, others: PodSpec[]): boolea
     });
 }
 
-/** Sets replica counts. `current` gives a node as the Placements leave it. */
+/** Sets replica counts. `current` returns a node with the Placements' taints and labels applied. */
 export class Scaler {
   readonly #documents: Documents;
   readonly #current: (node: Document<NodeObject>) => NodeObject;
@@ -71,19 +72,31 @@ export class Scaler {
       if (replicas === 0) warn(`${name} has no replica count, so it is not turned off`);
       return;
     }
-    if (this.#autoscaled.has(name) || this.#autoscaled.has(refKey(workload.ref))) {
+    if (this.#isAutoscaled(target, workload)) {
       return warn(`the replicas of ${name} are left to its HorizontalPodAutoscaler`);
     }
-    const wanted =
-      replicas === 'PerNode' ? this.#perNode(pool, workload) : replicas === 'Topology' ? this.#byTopology() : replicas;
-    if (wanted === undefined)
+    const wanted = this.#count(replicas, pool, workload);
+    if (wanted === undefined) {
       return warn(`replicas: ${replicas} needs the nodes in the input, so ${name} keeps its count`);
-    if (replicas === 'PerNode' && wanted === 0)
-      warn(`no matching node can take a pod of ${name}, so it has 0 replicas`);
-    draft.set(target.paths.replicas, wanted);
-    if (replicas === 'PerNode' && target.paths.maxUnavailable && needsRoomToRoll(workload, wanted)) {
-      draft.set(target.paths.maxUnavailable, 1);
     }
+    draft.set(target.paths.replicas, wanted);
+    if (replicas !== 'PerNode') return;
+    if (wanted === 0) warn(`no matching node can take a pod of ${name}, so it has 0 replicas`);
+    allowOneUnavailable(draft, target, workload, wanted);
+  }
+
+  #isAutoscaled(target: Target, workload: WorkloadSpec): boolean {
+    return this.#autoscaled.has(refKey(target.ref)) || this.#autoscaled.has(refKey(workload.ref));
+  }
+
+  /** Undefined if the count depends on nodes that the input lacks. */
+  #count(
+    replicas: NonNullable<PlacementSpec['replicas']>,
+    pool: PlacementPool,
+    workload: WorkloadSpec,
+  ): number | undefined {
+    if (replicas === 'PerNode') return this.#perNode(pool, workload);
+    return replicas === 'Topology' ? this.#byTopology() : replicas;
   }
 
   #byTopology(): number | undefined {
@@ -98,14 +111,16 @@ export class Scaler {
   #perNode(pool: PlacementPool, workload: WorkloadSpec): number | undefined {
     const all = this.#documents.of<NodeObject>('Node');
     const nodes = pool.selector ? pool.nodes : all;
-    // A preset's nodes lack the user's labels, so there no match says nothing about the real cluster.
+    // A preset's nodes lack the user's labels, so finding no match there says nothing about the real cluster.
     if (nodes.length === 0 && all.every(({ generated }) => generated)) return undefined;
     const namespace = this.#documents
       .of('Namespace')
       .find(({ object }) => object.metadata.name === workload.ref.namespace);
-    const imposed = parseLabels(NAMESPACE_SELECTORS.map((key) => namespace?.object.metadata.annotations?.[key]).join());
+    const namespaceSelector = parseLabels(
+      NAMESPACE_SELECTORS.map((key) => namespace?.object.metadata.annotations?.[key]).join(),
+    );
     return nodes.filter(
-      (node) => hasLabels(imposed, node.object.metadata.labels ?? {}) && this.#canTake(node, workload),
+      (node) => hasLabels(namespaceSelector, node.object.metadata.labels ?? {}) && this.#canTake(node, workload),
     ).length;
   }
 
@@ -129,10 +144,14 @@ export class Scaler {
   }
 }
 
-/** With every node taken and pods that cannot share one, a percentage that rounds down to 0 would stall each update. */
-function needsRoomToRoll({ strategy, template: { spec = {} } }: WorkloadSpec, replicas: number): boolean {
-  const repels = spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.length;
-  if (strategy?.type !== 'RollingUpdate' || !(repels || hostPorts(spec).length > 0)) return false;
+/** If every node has a pod and two cannot share a node, a maxUnavailable that rounds down to 0 stalls each rollout. */
+function rolloutWouldStall({ strategy, template: { spec = {} } }: WorkloadSpec, replicas: number): boolean {
+  const hasAntiAffinity = spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.length;
+  if (strategy?.type !== 'RollingUpdate' || !(hasAntiAffinity || hostPorts(spec).length > 0)) return false;
   const share = typeof strategy.maxUnavailable === 'string' ? parseInt(strategy.maxUnavailable, 10) * replicas : 0;
   return share > 0 && share < 100;
+}
+
+function allowOneUnavailable(draft: Draft, { paths }: Target, workload: WorkloadSpec, replicas: number): void {
+  if (paths.maxUnavailable && rolloutWouldStall(workload, replicas)) draft.set(paths.maxUnavailable, 1);
 }

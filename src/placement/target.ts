@@ -9,7 +9,7 @@ import type { PlacementSpec } from './placement.ts';
 /** Where an object keeps each setting. One that is absent cannot be set on that kind. */
 export interface TargetPaths {
   tolerations: FieldPath;
-  /** Given for an owner whose own way to confine its pods is a map of labels. */
+  /** Set for an owner whose API restricts its pods with a map of labels. */
   nodeSelector?: FieldPath;
   affinity?: FieldPath;
   spread?: FieldPath;
@@ -26,16 +26,16 @@ export interface Target {
   namespace: string;
   paths: TargetPaths;
   isSelectedBy: (spec: PlacementSpec) => boolean;
-  /** The workload that the object gives, as edited so far. Absent where it gives many. */
+  /** The workload that the object defines, as edited so far. Absent if it defines several. */
   workloadOf?: (object: KubeObject) => WorkloadSpec;
 }
 
-/** A target that makes workloads, and would undo an edit to them. */
+/** A target from which an operator makes workloads. The operator would revert an edit to those workloads. */
 export interface Owner extends Target {
   owns: (document: Document) => boolean;
 }
 
-/** A label may be on the workload or on its pods; one that is ruled out must be on neither. */
+/** A required label may be on the workload or on its pods. An excluded label must be on neither. */
 export function selectsWorkload({ workloads }: PlacementSpec, namespace: string, ...labels: Labels[]): boolean {
   return (
     workloads.namespaces.includes(namespace) &&
@@ -50,7 +50,7 @@ export function labelsOf({ labels, template }: WorkloadSpec): Labels[] {
   return [labels, template.metadata?.labels ?? {}];
 }
 
-/** Whether the object only follows another workload, as the ReplicaSet of a Deployment does. */
+/** Whether another workload manages the object, as a Deployment manages its ReplicaSets. */
 function isDerived(object: KubeObject, kinds: WorkloadKinds): boolean {
   const controller = controllerOf(object);
   if (kinds.readerOf(object)?.manifestOnly) return isExported(object);

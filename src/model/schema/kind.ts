@@ -3,7 +3,7 @@ import type { Decoder, FieldsOptions } from '../decode.ts';
 import type { KubeObject } from '../objects.ts';
 import { metadata } from './metadata.ts';
 
-/** A kind that Stowage reads. Objects of any other kind are passed over. */
+/** A kind that Stowage reads. Objects of any other kind are ignored. */
 export interface Kind {
   kind: string;
   /** Empty for the core group. */

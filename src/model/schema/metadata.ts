@@ -49,13 +49,13 @@ export const metadata = fields<ObjectMeta>({
 });
 
 function checkValues({ operator, values = [] }: SelectorRequirement): void {
-  const fault =
+  const expected =
     operator === 'In' || operator === 'NotIn'
       ? values.length === 0 && 'at least one value'
       : operator === 'Gt' || operator === 'Lt'
         ? values.length !== 1 && 'exactly one value'
         : values.length > 0 && 'no values';
-  if (fault) throw new FieldError(`the operator ${operator} takes ${fault}`, 'values');
+  if (expected) throw new FieldError(`the operator ${operator} takes ${expected}`, 'values');
 }
 
 export function requirements(...more: SelectorRequirement['operator'][]): Decoder<SelectorRequirement[]> {

@@ -10,7 +10,7 @@ import { conditions, labels, labelSelector, metadata } from './metadata.ts';
 const replicas = integer(0);
 const template = pod.podTemplate;
 
-/** The API server refuses this, and every budget and spread that goes by the selector would miss the pods. */
+/** The API server refuses this, and every PDB and spread constraint that uses the selector would miss the pods. */
 function checkSelector({
   selector,
   template: written,

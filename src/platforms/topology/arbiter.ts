@@ -10,7 +10,7 @@ import { ARBITER, isArbiter, isMaster } from './roles.ts';
 
 export type ArbiterStanding = 'essential' | 'opted-in' | 'uninvited';
 
-/** What an arbiter runs, against a full control-plane node. A pod that each node has is named without its node. */
+/** What an arbiter runs, compared with a full control-plane node. Static pods are named without the node's suffix. */
 export interface ArbiterPlan {
   nodes: string[];
   runs: { object: ObjectRef; standing: ArbiterStanding }[];
@@ -18,14 +18,14 @@ export interface ArbiterPlan {
   leavesOut: ObjectRef[];
 }
 
-/** Opting in is a toleration of the arbiter's taint by its key, which is also what a Placement adds. */
+/** A workload opts in with a toleration that names the arbiter's taint, such as the one that a Placement adds. */
 export function standingOf(workload: Workload): ArbiterStanding {
   if (isEssential(workload)) return 'essential';
   const specs = [workload.spec?.template.spec, someTemplate(workload)?.spec];
   return specs.some((spec) => spec?.tolerations?.some(({ key }) => key === ARBITER)) ? 'opted-in' : 'uninvited';
 }
 
-function residents(nodes: readonly Node[]): Map<string, { object: ObjectRef; workload: Workload }> {
+function workloadsOn(nodes: readonly Node[]): Map<string, { object: ObjectRef; workload: Workload }> {
   const entries = nodes.flatMap((node) =>
     unique(node.pods.map(({ template }) => template.workload)).map((workload) => {
       const { ref } = workload;
@@ -41,10 +41,12 @@ function residents(nodes: readonly Node[]): Map<string, { object: ObjectRef; wor
 export function arbiterPlan({ nodes }: Cluster): ArbiterPlan | undefined {
   const arbiters = nodes.filter(isArbiter);
   if (arbiters.length === 0) return undefined;
-  const here = residents(arbiters);
+  const onArbiters = workloadsOn(arbiters);
   return {
     nodes: arbiters.map(({ name }) => name),
-    runs: [...here.values()].map(({ object, workload }) => ({ object, standing: standingOf(workload) })),
-    leavesOut: [...residents(nodes.filter(isMaster))].flatMap(([key, { object }]) => (here.has(key) ? [] : object)),
+    runs: [...onArbiters.values()].map(({ object, workload }) => ({ object, standing: standingOf(workload) })),
+    leavesOut: [...workloadsOn(nodes.filter(isMaster))].flatMap(([key, { object }]) =>
+      onArbiters.has(key) ? [] : object,
+    ),
   };
 }

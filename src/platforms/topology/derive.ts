@@ -1,3 +1,4 @@
+// Derives OpenShift's controlPlaneTopology and infrastructureTopology from node counts, as the installer does.
 import { nodesWithRole } from './topology.ts';
 import type { Pool, TopologySpec, TopologyStatus } from './topology.ts';
 
@@ -27,12 +28,12 @@ export function controlPlaneTopology({ masters, arbiters }: Counts): string {
   return masters === 2 ? DUAL_REPLICA : HIGHLY_AVAILABLE;
 }
 
-/** With no workers the masters carry the infrastructure. One worker carries it alone, however many masters there are. */
+/** Infrastructure pods run on the workers, even if there is only one. With no workers they run on the masters. */
 export function infrastructureTopology({ masters, workers }: Counts): string {
   return (workers || masters) > 1 ? HIGHLY_AVAILABLE : SINGLE_REPLICA;
 }
 
-/** What the installer makes of these pools. */
+/** The status that the installer would give a cluster with these pools. */
 export function deriveStatus({ platform, pools, mastersSchedulable, fencing }: TopologySpec): TopologyStatus {
   const counts = countsOf(pools);
   const controlPlane = controlPlaneTopology(counts);

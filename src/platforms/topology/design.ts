@@ -1,3 +1,4 @@
+// Decides which Topology is in effect, from the files, install-configs, inventories and preset that were given.
 import { CLUSTER_REF, refOf } from '../../model/document.ts';
 import type { Document, Documents, NotModelled } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
@@ -15,12 +16,12 @@ export function topologiesIn(documents: Documents): readonly Document<Topology>[
   return documents.of<Topology>('Topology', 'stowage.dev');
 }
 
-/** The Topology that `withShape` settled on, if it has run. */
+/** The Topology that `withShape` resolved, if it has run. */
 export function designIn(documents: Documents): Design | undefined {
   return topologiesIn(documents).find((document): document is Design => document.object.status !== undefined);
 }
 
-function theOnly<T extends Document>(documents: readonly T[]): T | undefined {
+function atMostOne<T extends Document>(documents: readonly T[]): T | undefined {
   const [first, second] = documents;
   if (!first || !second) return first;
   throw new InputError(
@@ -29,18 +30,18 @@ function theOnly<T extends Document>(documents: readonly T[]): T | undefined {
   );
 }
 
-function counterpart(pools: readonly Pool[], given: Pool): Pool | undefined {
+function matchingPool(pools: readonly Pool[], given: Pool): Pool | undefined {
   const role = roleOf(given);
   const isUnique = role === 'ControlPlane' || role === 'Arbiter';
   return pools.find(({ name }) => name === given.name) ?? pools.find((pool) => isUnique && roleOf(pool) === role);
 }
 
-/** The pools of an install-config or inventory, with what a Topology adds to them. Their counts and roles stand. */
-function refinedPools(base: readonly Pool[], { object, source }: Document<Topology>, assumed: NotModelled[]): Pool[] {
+/** The pools of an install-config or inventory, with what a Topology adds to them. Counts and roles do not change. */
+function mergedPools(base: readonly Pool[], { object, source }: Document<Topology>, assumed: NotModelled[]): Pool[] {
   const pools = [...base];
   const assume = (reason: string): number => assumed.push({ object: refOf(object), reason });
   for (const [at, given] of object.spec.pools.entries()) {
-    const pool = counterpart(pools, given);
+    const pool = matchingPool(pools, given);
     if (pool) {
       const count = countOf(pool);
       if ((given.count ?? count) !== count) assume(`pool ${pool.name} keeps its installed count of ${count}`);
@@ -51,46 +52,70 @@ function refinedPools(base: readonly Pool[], { object, source }: Document<Topolo
       const problem = `there is no pool ${given.name} to add sizes to, only ${names}; a new pool needs a count`;
       throw new InputError(problem, source, ['spec', 'pools', at, 'name']);
     } else {
-      assume(`pool ${given.name} is taken to be added after the installation`);
+      assume(`pool ${given.name} is assumed to be added after the installation`);
       pools.push(given);
     }
   }
   return pools;
 }
 
-/** Joins all that describes the cluster into one Topology. `preset` is used only when nothing else does. */
-export function resolveDesign(
+/** The Topology made from an install-config or inventory, and the one that the user wrote. */
+function topologySources(
   documents: Documents,
-  { topology: preset, platform }: PlatformOptions,
   assumed: NotModelled[],
-): Design | undefined {
+): Partial<Record<'installed' | 'written', Document<Topology>>> {
   const topologies = topologiesIn(documents);
   const agent = agentConfigIn(documents)?.object;
   const installs = installConfigsIn(documents).map((install) => installTopology(install, agent, assumed));
-  const installed = theOnly([...installs, ...topologies.filter(({ generated }) => generated)]);
-  const written = theOnly(topologies.filter(({ generated }) => !generated));
-  const usesPreset = preset !== undefined && !installed && !written && documents.of('Node').length === 0;
-  if (preset !== undefined && !usesPreset) {
-    assumed.push({ object: CLUSTER_REF, reason: `--topology ${preset} is not used, as the input has its own nodes` });
-  }
-  const base = usesPreset ? presetTopology(preset) : (installed ?? written);
-  if (!base) return undefined;
+  return {
+    installed: atMostOne([...installs, ...topologies.filter(({ generated }) => generated)]),
+    written: atMostOne(topologies.filter(({ generated }) => !generated)),
+  };
+}
 
+/** The name of the preset to use. A preset applies only if nothing in the input describes the nodes. */
+function presetInUse(preset: string | undefined, hasNodes: boolean, assumed: NotModelled[]): string | undefined {
+  if (preset === undefined || !hasNodes) return preset;
+  assumed.push({ object: CLUSTER_REF, reason: `--topology ${preset} is not used, as the input has its own nodes` });
+  return undefined;
+}
+
+/** The `--platform` flag and the cluster's own configuration objects override what a Topology says or implies. */
+function withOverrides(
+  given: TopologySpec,
+  documents: Documents,
+  { platform }: PlatformOptions,
+): Pick<Design['object'], 'spec' | 'status'> {
   const config = clusterConfig(documents);
-  const { pools } = base.object.spec;
-  const spec: TopologySpec = { platform: 'OpenShift', ...written?.object.spec, ...base.object.spec };
+  const spec: TopologySpec = { platform: 'OpenShift', ...given };
   if (platform) spec.platform = platform === 'openshift' ? 'OpenShift' : 'Kubernetes';
   spec.provider = config.provider ?? spec.provider ?? 'None';
-  // The installer decides from its own pools, so one that is added later changes nothing here.
   const derived = deriveStatus(spec);
   const status = {
     ...derived,
     controlPlaneTopology: config.controlPlaneTopology ?? derived.controlPlaneTopology,
     infrastructureTopology: config.infrastructureTopology ?? derived.infrastructureTopology,
     mastersSchedulable: config.mastersSchedulable ?? derived.mastersSchedulable,
-    ...(usesPreset && { preset }),
   };
-  if (installed && written) spec.pools = refinedPools(pools, written, assumed);
+  return { spec, status };
+}
+
+/** Merges everything that describes the cluster into one Topology. */
+export function resolveDesign(
+  documents: Documents,
+  options: PlatformOptions,
+  assumed: NotModelled[],
+): Design | undefined {
+  const { installed, written } = topologySources(documents, assumed);
+  const given = installed ?? written;
+  const preset = presetInUse(options.topology, given !== undefined || documents.of('Node').length > 0, assumed);
+  const base = preset === undefined ? given : presetTopology(preset);
+  if (!base) return undefined;
+
+  // The installer derives the status from its own pools, so it is computed before a Topology adds any.
+  const { spec, status } = withOverrides({ ...written?.object.spec, ...base.object.spec }, documents, options);
+  if (preset !== undefined) status.preset = preset;
+  if (installed && written) spec.pools = mergedPools(spec.pools, written, assumed);
   const metadata = (written ?? base).object.metadata;
   return { object: { ...base.object, metadata, spec, status }, source: base.source, generated: true };
 }

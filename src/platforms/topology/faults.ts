@@ -1,3 +1,4 @@
+// Checks a Topology against OpenShift's requirements for node counts, machine sizes and etcd latency.
 import { amountOf, formatAmount } from '../../model/quantity.ts';
 import { count, listOf } from '../../model/words.ts';
 import { isBefore } from '../openshift/config.ts';
@@ -17,13 +18,13 @@ export function fault(message: string, remedy: string, severity: Fault['severity
   return { message, remedy, severity };
 }
 
-/** The platforms that take an arbiter, or fencing. */
+/** The platforms that support an arbiter or fencing. */
 export const ARBITER_PROVIDERS = ['BareMetal', 'None', 'External'];
 
 const HEARTBEAT_MS: Record<EtcdProfile, number> = { Standard: 100, Slower: 500 };
 const ADVISED_MS = { roundTrip: 50, disk: 20 };
 
-/** The installer's rules on counts, for a design that has no install-config to say them of. */
+/** The installer's rules on node counts, for a Topology that does not come from an install-config. */
 export function* countFaults({ object: { spec, status } }: Design): Generator<Fault> {
   const { masters, arbiters } = countsOf(spec.pools);
   if (arbiters > 0 && masters < 2)
@@ -63,13 +64,13 @@ export function* supportFaults({ object: { spec, status } }: Design, version: st
 export function* sizeFaults({ object: { spec } }: Design, version: string | undefined): Generator<Fault> {
   const counts = countsOf(spec.pools);
   for (const pool of spec.pools.filter((each) => countOf(each) > 0)) {
-    const least = minimumSize(roleOf(pool), counts);
-    // A single node has made do with 4 since 4.22.
-    const cpu = isBefore(version, 22) ? least.cpu : Math.min(least.cpu, 4);
+    const minimum = minimumSize(roleOf(pool), counts);
+    // Since OpenShift 4.22, a single node needs only 4 CPUs.
+    const cpu = isBefore(version, 22) ? minimum.cpu : Math.min(minimum.cpu, 4);
     const needs: [keyof Pool & ('cpu' | 'memory' | 'disk'), string, number, string][] = [
       ['cpu', 'cpu', cpu * 1000, `${cpu} CPUs`],
-      ['memory', 'memory', least.memory * 1e9, `${least.memory} GB of memory`],
-      ['disk', 'storage', least.disk * 1e9, `${least.disk} GB of disk`],
+      ['memory', 'memory', minimum.memory * 1e9, `${minimum.memory} GB of memory`],
+      ['disk', 'storage', minimum.disk * 1e9, `${minimum.disk} GB of disk`],
     ];
     const lacking = needs.flatMap(([field, resource, wanted, words]) => {
       const has = amountOf(resource, pool[field]);
@@ -80,27 +81,32 @@ export function* sizeFaults({ object: { spec } }: Design, version: string | unde
   }
 }
 
-/** Any member can lead, an arbiter too, and a leader must reach the disk and its peers within one heartbeat. */
+function latencyFault(pool: Pool, profile: EtcdProfile): Fault | undefined {
+  const { roundTripMs = 0, diskLatencyMs = 0 } = pool;
+  const heartbeat = HEARTBEAT_MS[profile];
+  const total = roundTripMs + diskLatencyMs;
+  const has = `Pool ${pool.name} has a round trip of ${roundTripMs} ms and a disk latency of ${diskLatencyMs} ms`;
+  const remedy =
+    total < HEARTBEAT_MS.Slower
+      ? "Set the Etcd object's controlPlaneHardwareSpeed, or the Topology's etcdProfile, to Slower; or use a faster link and disk."
+      : `Reduce the round trip plus the disk latency to under ${HEARTBEAT_MS.Slower} ms: no etcd profile allows more.`;
+  if (total >= heartbeat) {
+    const why = roleOf(pool) === 'Arbiter' ? ' The arbiter can become the leader, so its latency counts.' : '';
+    return fault(`${has}, too slow for the ${heartbeat} ms heartbeat of etcd's ${profile} profile.${why}`, remedy);
+  }
+  const aboveAdvised = roundTripMs > ADVISED_MS.roundTrip || diskLatencyMs > ADVISED_MS.disk;
+  if (profile !== 'Standard' || !aboveAdvised) return undefined;
+  const advice = `etcd's Standard profile is meant for at most ${ADVISED_MS.roundTrip} and ${ADVISED_MS.disk} ms`;
+  return fault(`${has}; ${advice}.`, remedy, 'warning');
+}
+
+/** Any etcd member can become the leader, which must reach its disk and its peers within one heartbeat. */
 export function* latencyFaults({ object: { spec } }: Design, chosen: EtcdProfile | undefined): Generator<Fault> {
   const profile =
     chosen ?? spec.etcdProfile ?? (/^(Azure|IBMCloud)$/.test(spec.provider ?? '') ? 'Slower' : 'Standard');
-  const heartbeat = HEARTBEAT_MS[profile];
   for (const pool of spec.pools) {
-    const role = roleOf(pool);
-    if ((role !== 'ControlPlane' && role !== 'Arbiter') || countOf(pool) === 0) continue;
-    const { roundTripMs = 0, diskLatencyMs = 0 } = pool;
-    const total = roundTripMs + diskLatencyMs;
-    const has = `Pool ${pool.name} has a round trip of ${roundTripMs} ms and a disk latency of ${diskLatencyMs} ms`;
-    const remedy =
-      total < HEARTBEAT_MS.Slower
-        ? "Set the Etcd object's controlPlaneHardwareSpeed, or the Topology's etcdProfile, to Slower; or use a faster link and disk."
-        : `Bring the two together under ${HEARTBEAT_MS.Slower} ms: no etcd profile allows more.`;
-    if (total >= heartbeat) {
-      const why = role === 'Arbiter' ? ' The arbiter can become the leader, so its latency counts.' : '';
-      yield fault(`${has}, too slow for the ${heartbeat} ms heartbeat of etcd's ${profile} profile.${why}`, remedy);
-    } else if (profile === 'Standard' && (roundTripMs > ADVISED_MS.roundTrip || diskLatencyMs > ADVISED_MS.disk)) {
-      const advice = `etcd's Standard profile is meant for at most ${ADVISED_MS.roundTrip} and ${ADVISED_MS.disk} ms`;
-      yield fault(`${has}; ${advice}.`, remedy, 'warning');
-    }
+    const runsEtcd = ['ControlPlane', 'Arbiter'].includes(roleOf(pool)) && countOf(pool) > 0;
+    const found = runsEtcd && latencyFault(pool, profile);
+    if (found) yield found;
   }
 }

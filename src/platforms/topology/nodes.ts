@@ -13,7 +13,7 @@ import type { Pool, Role, Topology, TopologySpec } from './topology.ts';
 export const POOL_ANNOTATION = 'stowage.dev/pool';
 
 /** The keys of the labels, and of the NoSchedule taints, that a role gives. */
-function marksOf(role: Role, spec: TopologySpec, mastersSchedulable: boolean): { labels: string[]; taints: string[] } {
+function roleKeys(role: Role, spec: TopologySpec, mastersSchedulable: boolean): { labels: string[]; taints: string[] } {
   if (spec.roleLabels === false) return { labels: [], taints: [] };
   const openshift = spec.platform !== 'Kubernetes';
   if (role === 'Worker') return { labels: [WORKER], taints: [] };
@@ -28,12 +28,12 @@ function marksOf(role: Role, spec: TopologySpec, mastersSchedulable: boolean): {
 
 function statusOf(pool: Pool, spec: TopologySpec): NodeObject['status'] {
   const openshift = spec.platform !== 'Kubernetes';
-  const least = minimumSize(roleOf(pool), countsOf(spec.pools));
+  const minimum = minimumSize(roleOf(pool), countsOf(spec.pools));
   const capacity = {
     ...pool.resources,
-    cpu: pool.cpu ?? least.cpu,
-    memory: pool.memory ?? `${least.memory}Gi`,
-    'ephemeral-storage': pool.disk ?? `${least.disk}G`,
+    cpu: pool.cpu ?? minimum.cpu,
+    memory: pool.memory ?? `${minimum.memory}Gi`,
+    'ephemeral-storage': pool.disk ?? `${minimum.disk}G`,
     pods: pool.pods ?? (openshift ? 250 : 110),
   };
   return { capacity, allocatable: openshift ? afterReservation(roleOf(pool), capacity) : capacity };
@@ -63,11 +63,11 @@ export function topologyNodes({ object: { spec, status }, source }: Document<Top
   };
   return spec.pools.flatMap((pool) => {
     const { hosts = [], zones = [], taints: own = [] } = pool;
-    const marks = marksOf(roleOf(pool), spec, mastersSchedulable);
-    const common = { ...systemLabels(pool, spec), ...Object.fromEntries(marks.labels.map((key) => [key, ''])) };
+    const keys = roleKeys(roleOf(pool), spec, mastersSchedulable);
+    const common = { ...systemLabels(pool, spec), ...Object.fromEntries(keys.labels.map((key) => [key, ''])) };
     const isReplaced = (taint: Taint): boolean =>
       own.some(({ key, effect }) => key === taint.key && effect === taint.effect);
-    const taints = [...marks.taints.map(noSchedule).filter((taint) => !isReplaced(taint)), ...own];
+    const taints = [...keys.taints.map(noSchedule).filter((taint) => !isReplaced(taint)), ...own];
     const sizes = statusOf(pool, spec);
     return Array.from({ length: countOf(pool) }, (_, index): Document<NodeObject> => {
       const name = hosts[index] || freeName(pool, index);

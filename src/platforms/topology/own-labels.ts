@@ -1,3 +1,4 @@
+// A preset cannot know a user's node labels and devices, so it is assumed to have those that the manifests need.
 import { unique } from '../../model/collections.ts';
 import type { Document, NotModelled } from '../../model/document.ts';
 import type {
@@ -22,7 +23,7 @@ const ROLE_LABELS = new Set([MASTER, CONTROL_PLANE, ARBITER, WORKER]);
 const NOT_THE_ARBITER: SelectorRequirement = { key: ARBITER, operator: 'DoesNotExist' };
 
 /** Whether a requirement is on a label that a preset cannot know of, and that none of its nodes meets. */
-function isOpen(nodes: Nodes, requirement: SelectorRequirement): boolean {
+function isAssumedMet(nodes: Nodes, requirement: SelectorRequirement): boolean {
   if (ROLE_LABELS.has(requirement.key) || /^(beta\.)?kubernetes\.io\/(os|arch)$/.test(requirement.key)) return false;
   return !nodes.some(
     ({ object: { metadata } }) =>
@@ -35,7 +36,7 @@ function nodeRequirements(spec: PodSpec): SelectorRequirement[] {
   return requirementsOf({ matchLabels: spec.nodeSelector, matchExpressions });
 }
 
-/** Were every node given such a label, the Placement would taint them all. */
+/** The labels that an exclusive Placement selects. If every node had one, the Placement would taint them all. */
 function exclusiveKeys({ object }: Document): string[] {
   if (object.kind !== 'Placement' || valueAt(object, ['spec', 'exclusive']) !== true) return [];
   return requirementsOf(valueAt(object, ['spec', 'nodes']) ?? {}).map(({ key }) => key);
@@ -48,51 +49,57 @@ function extendedResources(spec: PodSpec): string[] {
   return unique(names.filter((name) => name.includes('/') || name.startsWith('hugepages-')));
 }
 
+/** An arbiter runs no ordinary workloads, so it gets nothing. */
+function withAdded(node: Document<NodeObject>, labels: Labels, resources: ResourceList): Document<NodeObject> {
+  const { metadata, status } = node.object;
+  if (metadata.labels?.[ARBITER] !== undefined) return node;
+  const object = {
+    ...node.object,
+    metadata: { ...metadata, labels: { ...labels, ...metadata.labels } },
+    status: { ...status, allocatable: { ...status?.allocatable, ...resources } },
+  };
+  return { ...node, object };
+}
+
+function addLabels(labels: Labels, requirements: SelectorRequirement[], reserved: Set<string>): void {
+  for (const { key, values } of requirements) if (!reserved.has(key)) labels[key] ??= values?.[0] ?? '';
+}
+
 /**
- * A preset's nodes, with what the manifests need of them and a preset cannot know: their extended resources, and the
- * labels that DaemonSets select. Other pods have their selectors eased at admission, which copes with two values.
+ * A preset's nodes, with the extended resources that the manifests request and the labels that DaemonSets select.
+ * Other pods have their selectors relaxed at admission instead, because two of them may want different values.
  */
 export function withOwnNeeds(nodes: Nodes, documents: readonly Document[], assumed: NotModelled[]): Nodes {
   const reserved = new Set(documents.flatMap(exclusiveKeys));
   const labels: Labels = {};
   const resources: ResourceList = {};
   const assumeMet = (object: NotModelled['object'], requirements: SelectorRequirement[]): SelectorRequirement[] => {
-    const open = requirements.filter((requirement) => isOpen(nodes, requirement));
-    const selector = listOf(unique(open.map(formatRequirement)));
+    const unknown = requirements.filter((requirement) => isAssumedMet(nodes, requirement));
+    const selector = listOf(unique(unknown.map(formatRequirement)));
     if (selector) assumed.push({ object, reason: `its node selector on ${selector} is taken as met on a preset` });
-    return open;
+    return unknown;
   };
   for (const [object, matchLabels] of namespaceSelectorsIn(documents))
     assumeMet(object, requirementsOf({ matchLabels }));
   for (const { ref, controller, template } of documents.flatMap(({ object }) => workloadsIn(object))) {
-    const open = assumeMet(ref, nodeRequirements(template.spec ?? {}));
-    for (const { key, values } of controller?.perNode ? open : [])
-      if (!reserved.has(key)) labels[key] ??= values?.[0] ?? '';
+    const unknown = assumeMet(ref, nodeRequirements(template.spec ?? {}));
+    if (controller?.perNode) addLabels(labels, unknown, reserved);
     for (const name of extendedResources(template.spec ?? {})) {
       resources[name] = '1Ti';
-      assumed.push({ object: ref, reason: `a preset's nodes are taken to have enough ${name}` });
+      assumed.push({ object: ref, reason: `a preset's nodes are assumed to have enough ${name}` });
     }
   }
-  return nodes.map((node) => {
-    const { metadata, status } = node.object;
-    if (metadata.labels?.[ARBITER] !== undefined) return node;
-    const object = {
-      ...node.object,
-      metadata: { ...metadata, labels: { ...labels, ...metadata.labels } },
-      status: { ...status, allocatable: { ...status?.allocatable, ...resources } },
-    };
-    return { ...node, object };
-  });
+  return nodes.map((node) => withAdded(node, labels, resources));
 }
 
-/** The spec with the requirements that are taken as met on a preset replaced by one that any usual node meets. */
+/** Replaces the requirements that a preset is assumed to meet with one that every node but the arbiter meets. */
 export function easedSelectors(spec: PodSpec, nodes: Nodes): PodSpec {
-  const stands = (requirement: SelectorRequirement): boolean => !isOpen(nodes, requirement);
-  if (nodeRequirements(spec).every(stands)) return spec;
-  const kept = requirementsOf({ matchLabels: spec.nodeSelector }).filter(stands);
+  const isKept = (requirement: SelectorRequirement): boolean => !isAssumedMet(nodes, requirement);
+  if (nodeRequirements(spec).every(isKept)) return spec;
+  const kept = requirementsOf({ matchLabels: spec.nodeSelector }).filter(isKept);
   const nodeSelector = Object.fromEntries(kept.map(({ key, values }) => [key, values![0]!]));
   const nodeSelectorTerms = (requiredNodeTerms(spec) ?? [{}]).map((term): NodeSelectorTerm => {
-    const own = term.matchExpressions?.filter(stands) ?? [];
+    const own = term.matchExpressions?.filter(isKept) ?? [];
     const stated = [...kept, ...own].find(({ key }) => key === ARBITER);
     return { ...term, matchExpressions: unique([...own, stated ?? NOT_THE_ARBITER]) };
   });

@@ -1,3 +1,4 @@
+// The built-in Topologies that `--topology NAME` selects.
 import type { Document } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Pool, Topology, TopologySpec } from './topology.ts';
