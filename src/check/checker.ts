@@ -11,20 +11,18 @@ import type { Outcome, Phase } from '../scenario/phase.ts';
 import { NOTHING } from '../scenario/run.ts';
 import type { Effort } from '../verify/explore.ts';
 import { eachInitialPlacement } from '../verify/initial-placements.ts';
+import { STEPS } from '../verify/limits.ts';
 import { acrossPlacements, gather } from './findings.ts';
 import type { Candidate } from './findings.ts';
 
-/** The steps that all the searches of one check share, and the least and most that one of them gets. */
-const STEPS = { all: 120_000, least: 200, most: 20_000 };
-
 /** Each search gets a share of what is left, so a cluster full of hard cases is still answered in seconds. */
 function sharedEffort(options: Options, { nodes, workloads }: Cluster): Effort {
-  const searches = Math.max(STEPS.all / STEPS.most, (2 * nodes.length + workloads.length) / 4);
-  let left = STEPS.all;
+  const searches = Math.max(STEPS.check.all / STEPS.check.most, (2 * nodes.length + workloads.length) / 4);
+  let left = STEPS.check.all;
   return {
     ...effortOf(options, 0),
     get steps() {
-      return Math.max(STEPS.least, Math.floor(left / searches));
+      return Math.max(STEPS.check.least, Math.floor(left / searches));
     },
     onSpent: (steps) => (left -= steps),
   };
@@ -37,7 +35,7 @@ export type Found = Map<string, Candidate>;
 
 interface Scope {
   rules?: readonly Rule[];
-  /** The only workloads to judge. */
+  /** The only workloads to check. */
   focus?: readonly Workload[];
   /** Sees the world as `plan` shows it, and what was found there. */
   first?: (settled: Outcome, found: Found) => void;
@@ -75,7 +73,7 @@ export class Checker {
     return found;
   }
 
-  /** Applies the rules in each way that the stages can leave the cluster. */
+  /** Applies the rules in each way that the phases can leave the cluster. */
   overInitialPlacements(phases: readonly Phase[], { rules = POD_RULES, focus, first }: Scope): Found {
     const { world } = this.#prepared;
     if (world.cluster.nodes.length === 0) {

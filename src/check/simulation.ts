@@ -54,9 +54,6 @@ export interface Scenario {
   foreseen?: () => Candidate[];
 }
 
-/** The budget of one `simulate`. */
-export const SIMULATION_STEPS = 300_000;
-
 const verdictOf = ({ completes, pendingAfter }: Outcome): string => `${completes} ${pendingAfter}`;
 
 /** Whether each part of a drain or loss ends alike on any feasible nodes. */
@@ -152,9 +149,8 @@ export function simulateScenario(
   const everyPlacement = eachInitialPlacement(
     world,
     convergence(world, scenario.rolls),
-    { ...effort, steps: effort.steps / 10 },
+    { ...effort, steps: effort.steps / 10, named },
     visit,
-    named,
   );
   all.exhaustive &&= everyPlacement;
 

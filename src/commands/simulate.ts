@@ -1,6 +1,6 @@
 import { gather } from '../check/findings.ts';
 import type { Candidate } from '../check/findings.ts';
-import { partsAgree, simulateScenario, SIMULATION_STEPS } from '../check/simulation.ts';
+import { partsAgree, simulateScenario } from '../check/simulation.ts';
 import type { Scenario, Simulation } from '../check/simulation.ts';
 import type { World } from '../control-plane/world.ts';
 import { isNamed, refKey } from '../model/document.ts';
@@ -21,7 +21,9 @@ import { rolloutSkewViolations } from '../rules/shared/rollout-skew.ts';
 import { survivorLoadViolations } from '../rules/shared/survivor-load.ts';
 import { Drain } from '../scenario/drain.ts';
 import { Loss } from '../scenario/loss.ts';
-import { rollingStrategy, Rollout, surelyRollsOut } from '../scenario/rollout/rollout.ts';
+import { rollingStrategy, Rollout } from '../scenario/rollout/rollout.ts';
+import { surelyRollsOut } from '../verify/bounds/rollout.ts';
+import { STEPS } from '../verify/limits.ts';
 import type { Disruption } from '../verify/verify.ts';
 
 /** `lose` is a node's name or `LABEL=VALUE`. */
@@ -99,7 +101,7 @@ export function simulate(input: Input, options: SimulateOptions): Simulation {
   const prepared = prepare(input, options);
   const { world } = prepared;
   requireNodes(world);
-  const effort = effortOf(options, SIMULATION_STEPS);
+  const effort = effortOf(options, STEPS.simulate);
   if (rollout === undefined) return simulateScenario(prepared, disruptionScenario(prepared, disruptions), effort);
 
   const workload = workloadNamed(world, rollout);

@@ -3,7 +3,7 @@ import type { Node } from '../model/node.ts';
 import type { Labels, PodSpec } from '../model/objects.ts';
 import type { Workload } from '../model/pod.ts';
 import type { WorkloadKinds } from '../model/workload-kinds.ts';
-import type { Scoring } from '../scheduler/framework.ts';
+import type { Plugin, Scoring } from '../scheduler/framework.ts';
 
 /** A pod on its way through admission. */
 export interface PodDraft {
@@ -20,6 +20,8 @@ export interface Rejected {
 /** How a platform differs from plain Kubernetes. Every hook is optional. */
 export interface Hooks {
   scoring?: Scoring;
+  /** The scheduler's plugins, where they are not the default ones. */
+  plugins?: readonly Plugin[];
   /** The kinds that make pods. The default is those of Kubernetes itself. */
   workloadKinds?: WorkloadKinds;
   /**

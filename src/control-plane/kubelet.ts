@@ -12,10 +12,7 @@ export function kubeletRefusal({ cluster, scheduler }: World, pod: Pod): string 
   const taint = barringTaints(spec.tolerations, cluster.taintsOf(node)).find(({ effect }) => effect === 'NoExecute');
   if (taint) return `${refuses}: the taint ${formatTaint(taint)} is not tolerated`;
   if (!selectsNode(spec, node)) return `${refuses}: its node selector or affinity does not match`;
-  const filters = scheduler.localFilters(pod);
-  const failed =
-    'refusal' in filters
-      ? undefined
-      : filters.find(({ plugin, passes }) => /^Node(Ports|Res)/.test(plugin) && !passes(node.index));
+  const filters = scheduler.filters(pod, ({ kubelet }) => kubelet);
+  const failed = 'refusal' in filters ? undefined : filters.find(({ passes }) => !passes(node.index));
   return failed && `${refuses}: ${failed.reject(node).details().join(' and ')}`;
 }

@@ -2,7 +2,7 @@ import { NodeState } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import { barringTaints, isConditionTaint } from '../model/taints.ts';
 import { count, listOf } from '../model/words.ts';
-import { NODE_RESOURCES_FIT } from '../scheduler/plugins/node-resources-fit.ts';
+import type { Plugin } from '../scheduler/framework.ts';
 import { kubeletRefusal } from './kubelet.ts';
 import type { World } from './world.ts';
 
@@ -12,20 +12,21 @@ export interface UnschedulableReason {
   reason: string;
   /** The plugin behind `reason`. */
   plugin: string;
-  /** Whether some node would take the pod if only it had room. */
+  tests?: Plugin['tests'];
+  /** Whether some node would take the pod if it had the free capacity. */
   lacksCapacity: boolean;
   /** The scheduler's whole message. It costs far more, and is right only until the cluster next changes. */
   readonly message: string;
 }
 
-function nearestMiss(world: World, pod: Pod): Pick<UnschedulableReason, 'reason' | 'plugin'> {
+function nearestMiss(world: World, pod: Pod): Pick<UnschedulableReason, 'reason' | 'plugin' | 'tests'> {
   if (pod.nodeName !== undefined) return { reason: kubeletRefusal(world, pod) ?? '', plugin: 'NodeName' };
   const miss = world.scheduler.nearestMiss(pod);
   if ('refusal' in miss) return { reason: miss.refusal, plugin: 'PreFilter' };
   const { filter, nodes } = miss;
   const { cluster } = world;
   // A cordon or an outage passes, so such a node came closer than one that is tainted for good.
-  const closed = filter.plugin === 'TaintToleration' || filter.plugin === 'NodeUnschedulable';
+  const closed = filter.plugin.tests === 'taints';
   const tolerations = pod.template.spec.tolerations;
   const away = closed
     ? nodes.filter((node) => barringTaints(tolerations, cluster.nodes[node]!.taints).every(isConditionTaint))
@@ -44,16 +45,18 @@ function nearestMiss(world: World, pod: Pod): Pick<UnschedulableReason, 'reason'
   }
   return {
     reason: `on ${first!.name}, ${filter.reject(first!).details().join(' and ')}${likewise}`,
-    plugin: filter.plugin,
+    plugin: filter.plugin.name,
+    tests: filter.plugin.tests,
   };
 }
 
 export function whyUnschedulable(world: World, pod: Pod): UnschedulableReason {
-  const { reason, plugin } = nearestMiss(world, pod);
+  const { reason, plugin, tests } = nearestMiss(world, pod);
   return {
     reason,
     plugin,
-    lacksCapacity: plugin === NODE_RESOURCES_FIT,
+    tests,
+    lacksCapacity: tests === 'capacity',
     get message() {
       return pod.nodeName === undefined ? world.scheduler.failure(pod).message : reason;
     },

@@ -34,7 +34,7 @@ export class World {
   constructor(documents: Documents, hooks: Hooks = {}) {
     this.hooks = hooks;
     this.cluster = new Cluster(documents);
-    this.scheduler = new Scheduler(this.cluster, hooks.scoring);
+    this.scheduler = new Scheduler(this.cluster, hooks.scoring, hooks.plugins);
     this.admission = new Admission(documents, hooks);
     const owners = new Owners(this.cluster, documents, hooks.workloadKinds ?? KUBERNETES_WORKLOADS);
     addPods(this, owners, documents.of<PodObject>('Pod'));

@@ -37,3 +37,20 @@ export function sum<T>(values: Iterable<T>, amount: (value: T) => number): numbe
   for (const value of values) total += amount(value);
   return total;
 }
+
+/** Union-find. A value that was never joined is in a set of its own. */
+export class DisjointSets<T> {
+  readonly #parent = new Map<T, T>();
+
+  root(value: T): T {
+    let top = value;
+    while (this.#parent.has(top)) top = this.#parent.get(top)!;
+    if (top !== value) this.#parent.set(value, top);
+    return top;
+  }
+
+  join(a: T, b: T): void {
+    const [one, other] = [this.root(a), this.root(b)];
+    if (one !== other) this.#parent.set(one, other);
+  }
+}

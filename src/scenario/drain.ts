@@ -5,7 +5,7 @@ import type { Node } from '../model/node.ts';
 import { podName } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { count } from '../model/words.ts';
-import { lingers, retried, wokenBy } from '../verify/independence.ts';
+import { retried, wokenBy } from './pending.ts';
 import { single } from './phase.ts';
 import type { Movement, Outcome, Phase, Problem, Task } from './phase.ts';
 import { goneTask, pendingProblems, scheduleTask, waitingPods } from './scheduling.ts';
@@ -102,7 +102,9 @@ export class Drain implements Phase {
     const leaving = this.#listed
       .filter((pod) => pod.exists)
       .map((pod) =>
-        pod.terminating ? goneTask(world, pod) : evictTask(world, pod, this.#contested || lingers(pod.template)),
+        pod.terminating
+          ? goneTask(world, pod)
+          : evictTask(world, pod, this.#contested || world.scheduler.conflicts.lingers(pod.template)),
       );
     return [...leaving, ...waitingPods(world, this.#since, this.#woken).map((pod) => scheduleTask(world, pod))];
   }

@@ -8,7 +8,7 @@ import type { Node } from '../model/node.ts';
 import { podName, staysOnNode } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { count, duration } from '../model/words.ts';
-import { retried, wokenBy } from '../verify/independence.ts';
+import { retried, wokenBy } from './pending.ts';
 import { single } from './phase.ts';
 import type { Movement, Outcome, Phase, Task } from './phase.ts';
 import { pendingProblems, scheduleTask, waitingPods } from './scheduling.ts';

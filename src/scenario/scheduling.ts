@@ -14,45 +14,50 @@ const SAMPLED_ABOVE = 100;
 
 const newFailures = (): Map<Template, number> => new Map();
 
-function land(world: World, pod: Pod, node: Node): void {
+function place(world: World, pod: Pod, node: Node): void {
   world.controllers.bind(pod, node);
   world.log({ action: 'schedule', pod, node });
 }
 
-/** The nomination holds the room until the victims are gone, so the whole of a preemption is one step. */
-function preemptAndLand(world: World, pod: Pod, { node, victims }: Preemption): void {
+/** The nomination holds the capacity until the victims are gone, so the whole of a preemption is one step. */
+function preemptAndPlace(world: World, pod: Pod, { node, victims }: Preemption): void {
   for (const victim of victims) {
     world.log({ action: 'preempt', pod: victim, node });
     world.controllers.delete(victim);
   }
-  land(world, pod, node);
+  place(world, pod, node);
+}
+
+/** Whether the pod fails to schedule whenever another of its template does, so that one try serves for all. */
+function failsAlike({ pinnedTo, template }: Pod): boolean {
+  return pinnedTo === undefined && template.claims.length === 0;
+}
+
+function preemptionOptions(world: World, pod: Pod): Choices | undefined {
+  const choices = world.scheduler.preemptions(pod);
+  if (choices.length === 0) {
+    if (failsAlike(pod)) world.derived(newFailures).set(pod.template, world.cluster.journal.version);
+    return undefined;
+  }
+  const take = (choice: number): void => preemptAndPlace(world, pod, choices[choice]!);
+  return { count: choices.length, take, subject: (choice) => choices[choice]!.node, preempts: true };
 }
 
 export function schedulingOptions(world: World, pod: Pod, breadth: Breadth): Choices | undefined {
   if (!isPending(pod)) return undefined;
   const { cluster, scheduler } = world;
   if (pod.nodeName !== undefined) {
-    return kubeletRefusal(world, pod) ? undefined : single(() => land(world, pod, cluster.node(pod.nodeName)!));
+    return kubeletRefusal(world, pod) ? undefined : single(() => place(world, pod, cluster.node(pod.nodeName)!));
   }
-  // Replicas fail alike, until something changes.
-  const failedAt = world.derived(newFailures);
-  const alike = pod.pinnedTo === undefined && pod.template.claims.length === 0;
-  if (alike && failedAt.get(pod.template) === cluster.journal.version) return undefined;
+  if (failsAlike(pod) && world.derived(newFailures).get(pod.template) === cluster.journal.version) return undefined;
   const feasible = scheduler.feasible(pod);
-  if (feasible.length === 0) {
-    const choices = scheduler.preemptions(pod);
-    if (alike && choices.length === 0) failedAt.set(pod.template, cluster.journal.version);
-    const take = (choice: number): void => preemptAndLand(world, pod, choices[choice]!);
-    return choices.length === 0
-      ? undefined
-      : { count: choices.length, take, subject: (choice) => choices[choice]!.node, preempts: true };
-  }
+  if (feasible.length === 0) return preemptionOptions(world, pod);
   const nominated = cluster.node(pod.nominatedNode);
-  if (nominated && feasible.includes(nominated.index)) return single(() => land(world, pod, nominated));
+  if (nominated && feasible.includes(nominated.index)) return single(() => place(world, pod, nominated));
   const any = breadth === 'feasible' || (breadth === 'possible' && feasible.length > SAMPLED_ABOVE);
   const indexes = any ? feasible.slice() : scheduler.best(pod, feasible);
   const subject = (choice: number): Node => cluster.nodes[indexes[choice]!]!;
-  return { count: indexes.length, take: (choice) => land(world, pod, subject(choice)), subject };
+  return { count: indexes.length, take: (choice) => place(world, pod, subject(choice)), subject };
 }
 
 export function scheduleTask(world: World, pod: Pod, tier = 0): Task {
@@ -69,13 +74,13 @@ export function goneTask(world: World, pod: Pod, replace = true, then?: () => vo
   return { name: 'gone', pod, options: () => (pod.exists && world.cluster.isUp(pod.node!) ? single(take) : undefined) };
 }
 
-/** The Pending pods that a stage schedules: those made since it began, and the older ones that it may have helped. */
+/** The Pending pods that a phase schedules: those made since it began, and the older ones that it may have helped. */
 export function waitingPods({ cluster }: World, since: number, woken: ReadonlySet<Pod>): Pod[] {
   const older = [...woken].filter((pod) => isPending(pod) && pod.id < since);
   return [...older.sort(byId), ...cluster.pendingSince(since)];
 }
 
-/** A fact for each pod made since `since` that is still Pending. `fitsOnReturn` is asked once per template. */
+/** A problem for each pod made since `since` that is still Pending. `fitsOnReturn` is asked once per template. */
 export function pendingProblems(
   world: World,
   since: number,

@@ -2,7 +2,7 @@ import type { Cluster } from '../model/cluster.ts';
 import { isExported, qualifiedName } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import { HOSTNAME, ZONE } from '../model/objects.ts';
-import type { SelectorRequirement } from '../model/objects.ts';
+import type { NodeSelectorTerm, SelectorRequirement } from '../model/objects.ts';
 import type { Pod } from '../model/pod.ts';
 import { milli } from '../model/quantity.ts';
 import { labelOf, selects, termMatches } from '../model/selector.ts';
@@ -69,6 +69,20 @@ function volumesFor(storage: Storage, claim: ClaimObject): VolumeObject[] {
     .sort((a, b) => Number(capacityOf(a) - capacityOf(b)));
 }
 
+/** An immediate claim is bound without regard to the pod. It holds the pod up only if it is seen to, or nothing can serve it. */
+function sortImmediateClaim(storage: Storage, claim: ClaimObject, claims: PodClaims): string | undefined {
+  const { name } = claim.metadata;
+  const storageClass = storage.classOf(claim);
+  const seenPending = isExported(claim) && claim.status?.phase === 'Pending' && storage.classes.size > 0;
+  const served = volumesFor(storage, claim).length > 0;
+  if (seenPending || (storageClass?.provisioner === NO_PROVISIONER && !served && storage.volumes.size > 0))
+    return 'pod has unbound immediate PersistentVolumeClaims';
+  if (served) claims.waiting.push(claim);
+  else if (storageClass) claims.assumed.push(`the claim ${name} binds at once, in a zone that is not known yet`);
+  else claims.assumed.push(`the StorageClass of claim ${name} is not in the input, and is taken to bind`);
+  return undefined;
+}
+
 function sortClaim(storage: Storage, claim: ClaimObject, claims: PodClaims): string | undefined {
   const { name, deletionTimestamp } = claim.metadata;
   const volumeName = claim.spec?.volumeName;
@@ -76,24 +90,14 @@ function sortClaim(storage: Storage, claim: ClaimObject, claims: PodClaims): str
     return `persistentvolumeclaim "${name}" bound to non-existent persistentvolume "${volumeName}"`;
   if (deletionTimestamp) return `persistentvolumeclaim "${name}" is being deleted`;
   const volume = storage.volumeOf(claim);
-  const storageClass = storage.classOf(claim);
   if (volume) {
     claims.bound.push(volume);
   } else if (volumeName) {
     claims.assumed.push(`the volume of claim ${name} is not in the input, and is taken to reach every node`);
-  } else if (storageClass?.volumeBindingMode === 'WaitForFirstConsumer') {
+  } else if (storage.classOf(claim)?.volumeBindingMode === 'WaitForFirstConsumer') {
     claims.waiting.push(claim);
   } else {
-    // An immediate claim is bound without regard to the pod. It is stuck only if it is seen so, or nothing can serve it.
-    const staticOnly = storageClass?.provisioner === NO_PROVISIONER;
-    const seenStuck =
-      isExported(claim) && claim.status?.phase === 'Pending' && (storageClass || storage.classes.size > 0);
-    const served = volumesFor(storage, claim).length > 0;
-    if (seenStuck || (staticOnly && !served && storage.volumes.size > 0))
-      return 'pod has unbound immediate PersistentVolumeClaims';
-    if (served) claims.waiting.push(claim);
-    else if (storageClass) claims.assumed.push(`the claim ${name} binds at once, in a zone that is not known yet`);
-    else claims.assumed.push(`the StorageClass of claim ${name} is not in the input, and is taken to bind`);
+    return sortImmediateClaim(storage, claim, claims);
   }
   return undefined;
 }
@@ -117,17 +121,20 @@ export function claimsOf(storage: Storage, pod: Pod): PodClaims | Refusal {
   return claims;
 }
 
+/** A class's `allowedTopologies`, as node selector terms. */
+export function allowedTerms({ allowedTopologies = [] }: StorageClassObject): NodeSelectorTerm[] {
+  return allowedTopologies.map(({ matchLabelExpressions = [] }) => ({
+    matchExpressions: matchLabelExpressions.map((each): SelectorRequirement => ({ ...each, operator: 'In' })),
+  }));
+}
+
 function provisioningFault(storage: Storage, claim: ClaimObject, node: Node): string | undefined {
-  const {
-    provisioner = NO_PROVISIONER,
-    allowedTopologies = [],
-    metadata,
-  } = storage.classOf(claim) ?? ({} as StorageClassObject);
-  const allowed = allowedTopologies.some(({ matchLabelExpressions = [] }) => {
-    const matchExpressions = matchLabelExpressions.map((each): SelectorRequirement => ({ ...each, operator: 'In' }));
-    return termMatches({ matchExpressions }, node);
-  });
-  if (provisioner === NO_PROVISIONER || (allowedTopologies.length > 0 && !allowed)) return NO_VOLUME;
+  const storageClass = storage.classOf(claim);
+  if (!storageClass) return NO_VOLUME;
+  const { provisioner = NO_PROVISIONER, metadata } = storageClass;
+  const terms = allowedTerms(storageClass);
+  if (provisioner === NO_PROVISIONER || (terms.length > 0 && !terms.some((term) => termMatches(term, node))))
+    return NO_VOLUME;
   const hasCapacity =
     !storage.capacityDrivers.has(provisioner) ||
     storage.capacities.some(

@@ -1,7 +1,9 @@
 import type { Cluster } from '../model/cluster.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
+import type { Declaration } from './declaration.ts';
 import type { NodeSets } from './node-sets.ts';
+import type { SpreadDomains } from './spread-domains.ts';
 
 /** How NodeResourcesFit scores. `None` turns all scoring off. */
 export type Scoring = 'LeastAllocated' | 'MostAllocated' | 'None';
@@ -9,6 +11,7 @@ export type Scoring = 'LeastAllocated' | 'MostAllocated' | 'None';
 export interface Context {
   cluster: Cluster;
   nodeSets: NodeSets;
+  spreadDomains: SpreadDomains;
   scoring: Scoring;
 }
 
@@ -24,13 +27,17 @@ export interface Rejection {
 
 /** A plugin's test for one pod. It holds counts, so it is good only until the cluster next changes. */
 export interface Filter {
-  plugin: string;
   /** By node index. */
   passes: (node: number) => boolean;
   /** Does the work of `narrow` faster, for a filter that many pods meet. */
   narrow?: (nodes: Int32Array) => Int32Array;
   /** Only for a node that does not pass. */
   reject: (node: Node) => Omit<Rejection, 'plugin'>;
+}
+
+/** A filter, with the plugin that made it. */
+export interface PluginFilter extends Filter {
+  plugin: Plugin;
 }
 
 /** A PreFilter's refusal of the pod on every node. */
@@ -42,7 +49,6 @@ export interface Refusal {
 export type FilterPlugin = (pod: Pod) => Filter | Refusal | undefined;
 
 export interface ScorePlugin {
-  name: string;
   weight: number;
   /** A node's score depends only on the template and that node's own pods, so it can be kept until they change. */
   local?: boolean;
@@ -51,6 +57,20 @@ export interface ScorePlugin {
    * spares a pass over them. Undefined means that upstream skips the plugin.
    */
   score: (pod: Pod, nodes: Int32Array, out: Float64Array) => Float64Array | number | undefined;
+}
+
+/** An entry of the registry, under upstream's name. */
+export interface Plugin {
+  name: string;
+  filter?: (context: Context) => FilterPlugin;
+  score?: (context: Context) => ScorePlugin | undefined;
+  declares: Declaration;
+  /** `NodeSets` already applies its filter, so the filter itself runs only to explain a rejection. */
+  precomputed?: boolean;
+  /** The kubelet applies the same filter to a pod that skips the scheduler. */
+  kubelet?: boolean;
+  /** What its filter tests, where callers treat that specially. `volume-reach` never passes later where it fails now. */
+  tests?: 'taints' | 'capacity' | 'volume-reach' | 'volume-use';
 }
 
 /** Keeps the nodes that pass, in place. If none does, `nodes` is left as it was. */

@@ -2,10 +2,12 @@ import type { Cluster } from '../model/cluster.ts';
 import type { Pod, Template } from '../model/pod.ts';
 import type { ScorePlugin } from './framework.ts';
 
+type NamedScore = ScorePlugin & { name: string };
+
 /** Adds up the score plugins. Replicas come one after another, so local scores are kept for the last template. */
 export class Ranking {
   readonly #cluster: Cluster;
-  readonly #plugins: readonly ScorePlugin[];
+  readonly #plugins: readonly NamedScore[];
   readonly #local: ScorePlugin[];
   readonly #relative: ScorePlugin[];
   #template: Template | undefined;
@@ -16,7 +18,7 @@ export class Ranking {
   readonly #out: Float64Array;
   readonly #totals: Float64Array;
 
-  constructor(cluster: Cluster, plugins: readonly ScorePlugin[]) {
+  constructor(cluster: Cluster, plugins: readonly NamedScore[]) {
     const { length } = cluster.nodes;
     this.#cluster = cluster;
     this.#plugins = plugins;

@@ -2,25 +2,16 @@ import type { Cluster } from '../model/cluster.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import { bindClaims } from './claims.ts';
+import { Conflicts } from './conflicts.ts';
+import type { Constraint } from './declaration.ts';
 import { narrow } from './framework.ts';
-import type { Context, Filter, FilterPlugin, Refusal, Rejection, Scoring } from './framework.ts';
+import type { Context, FilterPlugin, Plugin, PluginFilter, Refusal, Rejection, Scoring } from './framework.ts';
 import { BEFORE_PREEMPTION, GATED, histogram, NO_NODES, unavailable } from './message.ts';
 import { NodeSets } from './node-sets.ts';
 import { preempt, whyNoPreemption } from './plugins/default-preemption.ts';
 import type { Preemption, Preemptor } from './plugins/default-preemption.ts';
-import { imageLocality } from './plugins/image-locality.ts';
-import { interPodAffinityFilter, interPodAffinityScore } from './plugins/inter-pod-affinity.ts';
-import { namedNodes, nodeAffinityFilter, nodeAffinityScore } from './plugins/node-affinity.ts';
-import { nodePorts } from './plugins/node-ports.ts';
-import { nodeResourcesBalancedAllocation } from './plugins/node-resources-balanced-allocation.ts';
-import { NODE_RESOURCES_FIT, nodeResourcesFitFilter, nodeResourcesFitScore } from './plugins/node-resources-fit.ts';
-import { nodeUnschedulable } from './plugins/node-unschedulable.ts';
-import { nodeVolumeLimits } from './plugins/node-volume-limits.ts';
-import { podTopologySpreadFilter, podTopologySpreadScore } from './plugins/pod-topology-spread.ts';
-import { taintTolerationFilter, taintTolerationScore } from './plugins/taint-toleration.ts';
-import { volumeBinding } from './plugins/volume-binding.ts';
-import { volumeRestrictions } from './plugins/volume-restrictions.ts';
-import { volumeZone } from './plugins/volume-zone.ts';
+import { namedNodes } from './plugins/node-affinity.ts';
+import { PLUGINS } from './plugins/registry.ts';
 import { Ranking } from './ranking.ts';
 import { SpreadDomains } from './spread-domains.ts';
 
@@ -42,58 +33,63 @@ const NOT_NAMED: Rejection = {
   details: () => ['the pod is meant for another node'],
 };
 
-const FIXED_FILTERS = ['NodeUnschedulable', 'TaintToleration', 'NodeAffinity'];
-const VOLUME_FILTERS = ['VolumeBinding', 'VolumeZone'];
+/** A plugin that is set up for one cluster. */
+interface Enabled {
+  plugin: Plugin;
+  filterFor: FilterPlugin;
+}
 
-function prepare(plugins: readonly FilterPlugin[], pod: Pod): Filter[] | Refusal {
-  const filters: Filter[] = [];
-  for (const plugin of plugins) {
-    const filter = plugin(pod);
+function prepare(enabled: readonly Enabled[], pod: Pod): PluginFilter[] | Refusal {
+  const filters: PluginFilter[] = [];
+  for (const { plugin, filterFor } of enabled) {
+    const filter = filterFor(pod);
     if (filter && 'refusal' in filter) return filter;
-    if (filter) filters.push(filter);
+    if (filter) filters.push({ plugin, passes: filter.passes, narrow: filter.narrow, reject: filter.reject });
   }
   return filters;
 }
 
-function firstRejection(filters: readonly Filter[], node: Node): Rejection | undefined {
+function firstRejection(filters: readonly PluginFilter[], node: Node): Rejection | undefined {
   const failed = filters.find((filter) => !filter.passes(node.index));
-  return failed && { plugin: failed.plugin, ...failed.reject(node) };
+  return failed && { plugin: failed.plugin.name, ...failed.reject(node) };
+}
+
+/** Selectors first, then taints and cordons, and capacity last: a full node that breaks another rule is no near miss. */
+function nearestMissOrder(filters: readonly PluginFilter[]): PluginFilter[] {
+  const precomputed = filters.filter(({ plugin }) => plugin.precomputed).reverse();
+  const isCapacity = ({ plugin }: PluginFilter): number => Number(plugin.tests === 'capacity');
+  return [
+    ...precomputed,
+    ...filters.filter(({ plugin }) => !plugin.precomputed).sort((a, b) => isCapacity(a) - isCapacity(b)),
+  ];
 }
 
 /** kube-scheduler 1.34.3 with its default profile. It scores every feasible node, and leaves ties to the caller. */
 export class Scheduler {
   readonly nodeSets: NodeSets;
   readonly spreadDomains: SpreadDomains;
+  readonly conflicts: Conflicts;
   readonly #cluster: Cluster;
-  /** The filters that look at one node's own pods and volumes. */
-  readonly #local: FilterPlugin[];
-  /** All that `NodeSets` does not already decide. */
-  readonly #changing: FilterPlugin[];
-  readonly #all: FilterPlugin[];
+  /** The filters that `NodeSets` does not already apply. */
+  readonly #changing: Enabled[];
+  readonly #all: Enabled[];
   readonly #ranking: Ranking;
   readonly #everyNode: Int32Array;
   readonly #found: Int32Array;
 
-  constructor(cluster: Cluster, scoring: Scoring = 'LeastAllocated') {
-    const context: Context = { cluster, nodeSets: new NodeSets(cluster), scoring };
+  constructor(cluster: Cluster, scoring: Scoring = 'LeastAllocated', plugins = PLUGINS) {
     this.#cluster = cluster;
-    this.nodeSets = context.nodeSets;
-    this.spreadDomains = new SpreadDomains(context);
-    const local = [nodePorts, nodeResourcesFitFilter, volumeRestrictions, nodeVolumeLimits, volumeBinding, volumeZone];
-    this.#local = local.map((plugin) => plugin(context));
-    this.#changing = [...this.#local, podTopologySpreadFilter(this.spreadDomains), interPodAffinityFilter(context)];
-    const fixed = [nodeUnschedulable, taintTolerationFilter, nodeAffinityFilter].map((plugin) => plugin(context));
-    this.#all = [...fixed, ...this.#changing];
-    const scores = [
-      taintTolerationScore(context),
-      nodeAffinityScore(context),
-      nodeResourcesFitScore(context),
-      podTopologySpreadScore(context, this.spreadDomains),
-      interPodAffinityScore(context),
-      ...(scoring === 'MostAllocated' ? [] : [nodeResourcesBalancedAllocation(context)]),
-      imageLocality(context),
-    ];
-    this.#ranking = new Ranking(cluster, scoring === 'None' ? [] : scores);
+    this.nodeSets = new NodeSets(cluster);
+    this.spreadDomains = new SpreadDomains(cluster, this.nodeSets);
+    this.conflicts = new Conflicts(cluster, plugins);
+    const context: Context = { cluster, nodeSets: this.nodeSets, spreadDomains: this.spreadDomains, scoring };
+    this.#all = plugins.flatMap((plugin) => (plugin.filter ? { plugin, filterFor: plugin.filter(context) } : []));
+    this.#changing = this.#all.filter(({ plugin }) => !plugin.precomputed);
+    const scores = plugins.flatMap(({ name, score }) => {
+      const own = scoring === 'None' ? undefined : score?.(context);
+      return own ? { name, ...own } : [];
+    });
+    this.#ranking = new Ranking(cluster, scores);
     this.#everyNode = Int32Array.from(cluster.nodes.keys());
     this.#found = new Int32Array(cluster.nodes.length);
   }
@@ -106,15 +102,30 @@ export class Scheduler {
     return Int32Array.from(selected[index] && tolerated[index] ? [index] : []);
   }
 
-  localFilters(pod: Pod): Filter[] | Refusal {
-    return prepare(this.#local, pod);
+  /** The filters of some of the plugins. */
+  filters(pod: Pod, which: (plugin: Plugin) => unknown): PluginFilter[] | Refusal {
+    return prepare(
+      this.#changing.filter(({ plugin }) => which(plugin)),
+      pod,
+    );
   }
 
-  /** Tests whether the pod's volumes can be had on a node. No other pod's coming or going changes that. */
+  /** What the pod requires of a node, beyond `candidates` and the node's state. Undefined if no node can meet it. */
+  constraints(pod: Pod): Constraint[] | undefined {
+    if (pod.template.spec.schedulingGates?.length) return undefined;
+    const constraints: Constraint[] = [];
+    for (const { plugin, filterFor } of this.#changing) {
+      const filter = filterFor(pod);
+      if (filter && 'refusal' in filter) return undefined;
+      constraints.push(...plugin.declares.constraints(pod, filter?.passes, this.#cluster));
+    }
+    return constraints;
+  }
+
+  /** Tests whether the pod's volumes can be had on a node. A node that fails never passes later. */
   volumesReach(pod: Pod): (node: number) => boolean {
-    const filters = pod.template.claims.length > 0 ? this.localFilters(pod) : [];
-    const volumes = 'refusal' in filters ? [] : filters.filter(({ plugin }) => VOLUME_FILTERS.includes(plugin));
-    return (node) => volumes.every(({ passes }) => passes(node));
+    const filters = pod.template.claims.length > 0 ? this.filters(pod, ({ tests }) => tests === 'volume-reach') : [];
+    return (node) => 'refusal' in filters || filters.every(({ passes }) => passes(node));
   }
 
   /** The indexes of the nodes that pass every filter. The next call overwrites them. */
@@ -139,19 +150,15 @@ export class Scheduler {
     return nodes;
   }
 
-  /**
-   * For a pod with no feasible node: the nodes that came closest, and the filter that stopped them. Room is tested
-   * last, as a full node that also breaks another rule would be no use if it were empty.
-   */
-  nearestMiss(pod: Pod): { filter: Filter; nodes: Int32Array } | Refusal {
+  /** For a pod with no feasible node: the nodes that came closest, and the filter that stopped them. */
+  nearestMiss(pod: Pod): { filter: PluginFilter; nodes: Int32Array } | Refusal {
     if (pod.template.spec.schedulingGates?.length) return { refusal: GATED };
     const filters = prepare(this.#all, pod);
     if ('refusal' in filters) return filters;
-    const rank = ({ plugin }: Filter): number =>
-      plugin === NODE_RESOURCES_FIT ? 1 : -1 - FIXED_FILTERS.indexOf(plugin);
+
     const pinned = this.#cluster.node(pod.pinnedTo);
     let nodes: Int32Array = pinned ? Int32Array.of(pinned.index) : this.#everyNode.slice();
-    for (const filter of nodes.length > 0 ? filters.sort((a, b) => rank(a) - rank(b)) : []) {
+    for (const filter of nodes.length > 0 ? nearestMissOrder(filters) : []) {
       const passing = narrow(nodes, filter);
       if (passing.length === 0) return { filter, nodes };
       nodes = passing;
@@ -194,12 +201,14 @@ export class Scheduler {
     if ('refusal' in filters || spec.schedulingGates?.length) return [];
     const { barredBy } = this.nodeSets.of(pod.template);
     const open = this.candidates(pod).filter((node) => (this.#cluster.state[node]! & barredBy) === 0);
-    const others = filters.filter(({ plugin }) => plugin !== NODE_RESOURCES_FIT);
+    const others = filters.filter(({ plugin }) => plugin.tests !== 'capacity');
     return preempt(this.#preemptor(pod), open, (node) => others.every(({ passes }) => passes(node)));
   }
 
   #preemptor(pod: Pod): Preemptor {
-    return { cluster: this.#cluster, pod, test: (node) => this.test(pod, node) };
+    const watched = this.conflicts.watched(pod.template);
+    const interacts = ({ template }: Pod): boolean => watched.some((key) => this.conflicts.held(template).has(key));
+    return { cluster: this.#cluster, pod, interacts, test: (node) => this.test(pod, node) };
   }
 
   /** For a pod with no feasible node. */
@@ -232,7 +241,7 @@ export class Scheduler {
     return { summary, message, rejections, preemptions };
   }
 
-  /** Gives the pod its node, where it turns Ready unless it is sick or the node is down. */
+  /** Gives the pod its node, where it turns Ready unless it never does or the node is down. */
   bind(pod: Pod, node: Node): void {
     if (pod.template.claims.length > 0) bindClaims(this.#cluster, pod, node);
     this.#cluster.update(pod, { node, ready: !pod.neverReady && this.#cluster.isUp(node) });

@@ -1,8 +1,9 @@
+import type { Cluster } from '../model/cluster.ts';
 import { memo } from '../model/collections.ts';
 import { NodeState } from '../model/node.ts';
 import type { Node } from '../model/node.ts';
 import type { Spread, Template } from '../model/pod.ts';
-import type { Context } from './framework.ts';
+import type { NodeSets } from './node-sets.ts';
 
 interface FixedDomains {
   eligible: Uint8Array;
@@ -24,20 +25,22 @@ export function isHard({ constraint }: Spread): boolean {
 }
 
 export class SpreadDomains {
-  readonly #context: Context;
+  readonly #cluster: Cluster;
+  readonly #nodeSets: NodeSets;
   readonly #byKey = new Map<string, FixedDomains>();
   readonly #bySpread = new Map<Spread, FixedDomains>();
 
-  constructor(context: Context) {
-    this.#context = context;
+  constructor(cluster: Cluster, nodeSets: NodeSets) {
+    this.#cluster = cluster;
+    this.#nodeSets = nodeSets;
   }
 
   /** A node counts only if it has the key of every constraint in `together`. */
   of(template: Template, spread: Spread, together: readonly Spread[]): Domains {
-    const { cluster, nodeSets } = this.#context;
+    const cluster = this.#cluster;
     const { eligible, sizes, count } = memo(this.#bySpread, spread, () => this.#fixed(template, spread, together));
     const honorsTaints = spread.constraint.nodeTaintsPolicy === 'Honor';
-    const barredBy = honorsTaints ? nodeSets.of(template).barredBy & ~NodeState.Unschedulable : 0;
+    const barredBy = honorsTaints ? this.#nodeSets.of(template).barredBy & ~NodeState.Unschedulable : 0;
     const left = new Map<number, number>();
     let emptied = 0;
     for (const { index } of barredBy === 0 ? [] : cluster.altered) {
@@ -55,7 +58,7 @@ export class SpreadDomains {
   }
 
   #fixed(template: Template, { constraint, topology }: Spread, together: readonly Spread[]): FixedDomains {
-    const { id, selected, tolerated } = this.#context.nodeSets.of(template);
+    const { id, selected, tolerated } = this.#nodeSets.of(template);
     const honorsAffinity = constraint.nodeAffinityPolicy !== 'Ignore';
     const honorsTaints = constraint.nodeTaintsPolicy === 'Honor';
     const key = [id, honorsAffinity, honorsTaints, topology.key, ...together.map((each) => each.topology.key)].join(

@@ -123,7 +123,7 @@ function pendingClassifierFor(target: ScaleTarget, before: Trial | undefined, ma
   const afterLoss: PendingClassifier = (world, pod, _loss, unplaced) => {
     const { workload } = pod.template;
     if (competes(world, pod, unplaced())) return 'fails';
-    if (/^Volume/.test(unplaced().plugin)) return 'aside';
+    if (unplaced().tests?.startsWith('volume')) return 'aside';
     if (target.grows(workload)) return mayWait ? 'hopeless' : 'fails';
     return !before || before.excused.has(refKey(workload.ref)) || mayWait ? 'unrelated' : 'fails';
   };

@@ -87,13 +87,12 @@ export function couldMoreNodesHelp(pool: ResizablePool): PendingClassifier {
     zones: Set<string | undefined>,
   ): PendingVerdict => {
     if (loss?.isZone) zones.delete(loss.nodes[0]!.zone);
-    const filters = world.scheduler.localFilters(pod);
+    const filters = world.scheduler.filters(pod, ({ tests }) => tests?.startsWith('volume'));
     if ('refusal' in filters) return loss ? 'aside' : neverPlaced(pod);
     const nodes = usable(world, pod);
     // At this count one of the pod's zones has no node, so a larger count might help.
     if ([...zones].some((zone) => nodes.every((node) => node.zone !== zone))) return 'fails';
-    const lacksVolume = ({ index }: Node): boolean =>
-      filters.some(({ plugin, passes }) => plugin.startsWith('Volume') && !passes(index));
+    const lacksVolume = ({ index }: Node): boolean => filters.some(({ passes }) => !passes(index));
     const isRejected = rejectedByDomainRules(world, pod);
     if (!nodes.every((node) => lacksVolume(node) || isRejected(node))) return 'fails';
     if (!loss) return neverPlaced(pod);

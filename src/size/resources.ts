@@ -5,7 +5,6 @@ import { CPU, MEMORY } from '../model/cluster.ts';
 import { memo } from '../model/collections.ts';
 import { InputError } from '../model/errors.ts';
 import { amountOf, formatAmount } from '../model/quantity.ts';
-import { NODE_RESOURCES_FIT } from '../scheduler/plugins/node-resources-fit.ts';
 import { provedShortOf } from './capacity.ts';
 import type { ResizablePool } from './pool.ts';
 import { attemptOn, describeShortfall, explainLimit } from './sizing.ts';
@@ -34,7 +33,7 @@ function couldLargerNodesHelp(pool: ResizablePool): PendingClassifier {
   return (world, pod, loss) => {
     const { cluster, scheduler } = world;
     const miss = scheduler.nearestMiss(pod);
-    const full = 'filter' in miss && miss.filter.plugin === NODE_RESOURCES_FIT ? [...miss.nodes] : [];
+    const full = 'filter' in miss && miss.filter.plugin.tests === 'capacity' ? [...miss.nodes] : [];
     const wanted =
       pod.nodeName === undefined ? full.map((index) => cluster.nodes[index]!) : [cluster.node(pod.nodeName)];
     if (wanted.some((node) => node && pool.has(node))) return 'fails';

@@ -6,7 +6,6 @@ import type { Pod, Workload } from '../model/pod.ts';
 import { canEnterCordoned, drainable, evictTask } from '../scenario/drain.ts';
 import type { Breadth, Choices, Task } from '../scenario/phase.ts';
 import { goneTask, schedulingOptions } from '../scenario/scheduling.ts';
-import { lingers } from '../verify/independence.ts';
 
 /** A guard stands in for a static pod, so that a budget can protect it. Its operator ties it to the node. */
 export function isGuard({ template: { workload, pdbs } }: Pod): boolean {
@@ -53,7 +52,9 @@ export class RetryingDrain {
     return this.node.pods
       .filter((pod) => this.listed.has(pod))
       .map((pod) =>
-        pod.terminating ? goneTask(world, pod) : evictTask(world, pod, contested || lingers(pod.template)),
+        pod.terminating
+          ? goneTask(world, pod)
+          : evictTask(world, pod, contested || world.scheduler.conflicts.lingers(pod.template)),
       );
   }
 

@@ -3,6 +3,7 @@ import type { Finding } from '../check/findings.ts';
 import { simulateScenario } from '../check/simulation.ts';
 import type { Simulation } from '../check/simulation.ts';
 import type { Step } from '../control-plane/events.ts';
+import type { Cluster } from '../model/cluster.ts';
 import { sum } from '../model/collections.ts';
 import type { Input } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
@@ -19,6 +20,7 @@ import type { Rule, Violation } from '../rules/shared/rule.ts';
 import { convergence } from '../scenario/converge.ts';
 import { AnyLayout } from '../verify/bounds/any-layout.ts';
 import type { Certainty } from '../verify/explore.ts';
+import { STEPS } from '../verify/limits.ts';
 import type { Verified } from '../verify/verify.ts';
 import {
   arbiterRisk,
@@ -63,9 +65,10 @@ export interface UpgradeSimulation extends Simulation {
   };
 }
 
-/** With more pods than this no search covers a whole upgrade, and shuffled runs make better use of the time. */
-const SEARCHABLE_PODS = 30;
-const STEPS = { searched: 120_000, sampled: 20_000 };
+function stepsFor({ workloads }: Cluster): number {
+  const { searched, sampled, searchablePods } = STEPS.upgrade;
+  return sum(workloads, ({ replicas, pods }) => Math.max(replicas, pods.size)) > searchablePods ? sampled : searched;
+}
 
 function checkWidth(width: IntOrPercent | undefined): void {
   const valid = typeof width === 'string' ? /^([1-9]\d?|100)%$/.test(width) : Number.isInteger(width) && width! >= 1;
@@ -114,8 +117,8 @@ export function simulateUpgrade(input: Input, options: UpgradeOptions = {}): Upg
   requireNodes(world);
   const { plan, notModelled } = planUpgrade(prepared, options.maxUnavailable);
   const upgrade = new Upgrade(world, plan);
-  const size = sum(cluster.workloads, ({ replicas, pods }) => Math.max(replicas, pods.size));
-  const effort = effortOf(options, size > SEARCHABLE_PODS ? STEPS.sampled : STEPS.searched);
+
+  const effort = effortOf(options, stepsFor(cluster));
   const placed = new Set([...cluster.pods()].filter(({ node }) => node));
 
   let survey: Survey | undefined;

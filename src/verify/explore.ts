@@ -4,7 +4,8 @@ import { seeded } from '../model/random.ts';
 import type { Outcome, Phase, Problem } from '../scenario/phase.ts';
 import { recording, tryRun } from '../scenario/run.ts';
 import type { Run } from '../scenario/run.ts';
-import { CHANGES_PER_STEP, search } from './search.ts';
+import { LIMITS } from './limits.ts';
+import { search } from './search.ts';
 import type { SearchOptions } from './search.ts';
 
 /** `always` is a proof, `sometimes` means that runs were seen to differ, and `unknown` is neither. */
@@ -14,7 +15,7 @@ export interface Effort {
   seed: number;
   /** Lets the scheduler choose any feasible node, which tells what the hard rules alone guarantee. */
   strict: boolean;
-  /** The budget of one search. */
+  /** The most steps that one search may take. */
   steps: number;
   /** Told of the steps that each search has used. */
   onSpent?: (steps: number) => void;
@@ -28,7 +29,7 @@ export interface Exploration {
 }
 
 export function problemKey(problem: Problem): string {
-  return `${problem.kind} ${problem.workload.id}${problem.kind === 'pending' && problem.unplaced.lacksCapacity ? ' room' : ''}`;
+  return `${problem.kind} ${problem.workload.id}${problem.kind === 'pending' && problem.unplaced.lacksCapacity ? ' capacity' : ''}`;
 }
 
 function outcomeKey({ completes, pendingAfter, problems }: Outcome): string {
@@ -40,7 +41,7 @@ function keep(runs: Map<string, Run>, { outcome, events }: Run): void {
   if (events.length < (runs.get(key)?.events.length ?? Infinity)) runs.set(key, { outcome, events: events.slice() });
 }
 
-/** The outcomes that a search reaches within its budget. */
+/** The outcomes that a search reaches within its limit of steps. */
 export function searchRuns(
   world: World,
   phases: readonly Phase[],
@@ -56,8 +57,6 @@ export function searchRuns(
   return { runs: [...runs.values()], exhaustive };
 }
 
-const MOST_SAMPLES = 24;
-
 /** One seeded run, then a search. If that runs out of steps, some shuffled runs look further afield. */
 export function explore(world: World, phases: readonly Phase[], { seed, strict, steps, onSpent }: Effort): Exploration {
   const runs = new Map<string, Run>();
@@ -65,14 +64,14 @@ export function explore(world: World, phases: readonly Phase[], { seed, strict, 
   const first = tryRun(world, phases, { random: seeded(seed) });
   keep(runs, first);
   const changes = world.cluster.journal.version - before;
-  const cost = first.events.length * (1 + world.cluster.nodes.length / 100) + changes / CHANGES_PER_STEP;
+  const cost = first.events.length * (1 + world.cluster.nodes.length / 100) + changes / LIMITS.changesPerStep;
   const breadth = strict ? 'feasible' : 'possible';
   // A search takes at least about the square of one run's steps.
   const hopeful = cost * first.events.length < steps * 4;
   if (hopeful && searchRuns(world, phases, { breadth, steps, onSpent }, runs).exhaustive)
     return { runs: [...runs.values()], exhaustive: true };
   const random = seeded(seed + 1);
-  for (let left = Math.min(MOST_SAMPLES, Math.floor(steps / 4 / cost)); left > 0; left--) {
+  for (let left = Math.min(LIMITS.sampledRuns, Math.floor(steps / 4 / cost)); left > 0; left--) {
     keep(runs, tryRun(world, phases, { random, breadth, shuffle: true }));
     onSpent?.(cost);
   }

@@ -2,6 +2,7 @@ import type { World } from '../control-plane/world.ts';
 import type { Node } from '../model/node.ts';
 import type { Breadth, Choices, Outcome, Phase, Task } from '../scenario/phase.ts';
 import { byTier, goesOn, joined, NOTHING } from '../scenario/run.ts';
+import { LIMITS } from './limits.ts';
 import { Symmetry } from './symmetry.ts';
 
 export interface SearchOptions {
@@ -9,7 +10,7 @@ export interface SearchOptions {
   /** The most steps to spend. Work is counted, not timed, so that the same input gives the same answer. */
   steps: number;
   onSpent?: (steps: number) => void;
-  /** More nodes that must not be folded with others, because something after these stages names them. */
+  /** More nodes that must not be treated as alike, because something after these phases names them. */
   named?: readonly Node[];
   /** Tries only one node for each pod, where it is known that the choice cannot matter. */
   anyNode?: boolean;
@@ -17,9 +18,14 @@ export interface SearchOptions {
   allows?: (task: Task, options: Choices) => boolean;
 }
 
-/** Longer runs than this cannot be searched in any budget, and would only deepen the stack. */
-const MOST_DEPTH = 400;
-export const CHANGES_PER_STEP = 8;
+/** The search of one phase. */
+interface Level {
+  phase: Phase;
+  symmetry: Symmetry;
+  seen: Set<string>;
+  /** Goes on to the next phase. */
+  next: () => boolean;
+}
 
 /** Depth-first, as changes plus undo. A state that was reached before, or its mirror image, is not entered again. */
 class Search {
@@ -54,7 +60,7 @@ class Search {
       const seen = new Set<string>();
       const next = (): boolean => this.enter(at + 1, joined(before, phase.end()));
       try {
-        return this.#expand(phase, symmetry, seen, next);
+        return this.#expand({ phase, symmetry, seen, next });
       } finally {
         symmetry.release();
       }
@@ -64,43 +70,63 @@ class Search {
   #branch(work: () => boolean): boolean {
     const { events } = this.#world;
     const logged = events?.length ?? 0;
-    const goOn = ++this.#depth <= MOST_DEPTH && this.#world.trial(work);
+    const goOn = ++this.#depth <= LIMITS.depth && this.#world.trial(work);
     this.#depth--;
     if (events) events.length = logged;
     return goOn;
   }
 
-  #expand(phase: Phase, symmetry: Symmetry, seen: Set<string>, next: () => boolean): boolean {
+  #expand(level: Level): boolean {
+    const { phase, symmetry, seen, next } = level;
     const tied = symmetry.tiedNodes();
     const state = `${phase.key?.() ?? ''} ${symmetry.state(tied)}`;
     if (seen.has(state)) return true;
     seen.add(state);
 
-    const tried = new Set<string>();
-    let tier: number | undefined;
-    for (const task of phase.tasks().sort(byTier)) {
-      if (tier !== undefined && (task.tier ?? 0) > tier) break;
-      const key = task.pod && `${task.name} ${symmetry.keyOf(task.pod, tied)}`;
-      if (key && tried.has(key)) continue;
-      if (key) tried.add(key);
-      if ((this.left -= task.pod && task.name !== 'schedule' ? 1 : this.#cost) < 0) return false;
-      const { journal } = this.#world.cluster;
-      const before = journal.version;
-      const options = task.options(this.#options.breadth);
-      // Preemption tries pods off and on each node.
-      this.left -= (journal.version - before) / CHANGES_PER_STEP + (options?.preempts ? this.#cost * 2 : 0);
+    let tier = Infinity;
+    for (const task of distinctTasks(phase.tasks().sort(byTier), symmetry, tied)) {
+      if ((task.tier ?? 0) > tier) break;
+      if ((this.left -= this.#costOf(task)) < 0) return false;
+      const options = this.#optionsOf(task);
       if (!options) continue;
-      if (this.#options.allows?.(task, options) === false) return false;
       tier = task.tier ?? 0;
-      const one = this.#options.anyNode && task.name === 'schedule';
-      if (!one && options.count > this.left && options.count > MOST_DEPTH) return false;
-      for (const choice of one ? [0] : distinct(options, symmetry, tied)) {
-        if (--this.left < 0) return false;
-        const take = (): boolean => (options.take(choice), this.#expand(phase, symmetry, seen, next));
-        if (!this.#branch(take)) return false;
-      }
+      if (!this.#takeEach(level, task, options, tied)) return false;
     }
-    return tier !== undefined || this.#branch(next);
+    return tier < Infinity || this.#branch(next);
+  }
+
+  #costOf({ pod, name }: Task): number {
+    return pod && name !== 'schedule' ? 1 : this.#cost;
+  }
+
+  #optionsOf(task: Task): Choices | undefined {
+    const { journal } = this.#world.cluster;
+    const before = journal.version;
+    const options = task.options(this.#options.breadth);
+    // Preemption tries pods off and on each node.
+    this.left -= (journal.version - before) / LIMITS.changesPerStep + (options?.preempts ? this.#cost * 2 : 0);
+    return options;
+  }
+
+  #takeEach(level: Level, task: Task, options: Choices, tied: ReadonlySet<string>): boolean {
+    if (this.#options.allows?.(task, options) === false) return false;
+    const one = this.#options.anyNode && task.name === 'schedule';
+    if (!one && options.count > this.left && options.count > LIMITS.depth) return false;
+    for (const choice of one ? [0] : distinct(options, level.symmetry, tied)) {
+      if (--this.left < 0) return false;
+      if (!this.#branch(() => (options.take(choice), this.#expand(level)))) return false;
+    }
+    return true;
+  }
+}
+
+function* distinctTasks(tasks: readonly Task[], symmetry: Symmetry, tied: ReadonlySet<string>): Generator<Task> {
+  const tried = new Set<string>();
+  for (const task of tasks) {
+    const key = task.pod && `${task.name} ${symmetry.keyOf(task.pod, tied)}`;
+    if (key && tried.has(key)) continue;
+    if (key) tried.add(key);
+    yield task;
   }
 }
 
@@ -112,7 +138,7 @@ function distinct({ count, subject }: Choices, symmetry: Symmetry, tied: Readonl
 }
 
 /**
- * Calls `visit` at each distinct end of the stages, with the world in that state; it returns false to stop.
+ * Calls `visit` at each distinct end of the phases, with the world in that state; it returns false to stop.
  * The result is true if every run was covered.
  */
 export function search(

@@ -1,60 +1,20 @@
 import type { World } from '../control-plane/world.ts';
 import { compareText, memo } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
-import { HOSTNAME } from '../model/objects.ts';
-import type { NodeSelectorTerm, PodSpec } from '../model/objects.ts';
 import { isPending } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
-import { allNodeTerms } from '../model/selector.ts';
-import { mayPinToNode } from '../scheduler/claims.ts';
-
-/** Past this size, comparing nodes would cost more than folding them saves. */
-const MOST_NODES = 200;
-
-function namesIn({ matchExpressions = [], matchFields = [] }: NodeSelectorTerm): string[] {
-  return [...matchExpressions.filter(({ key }) => key === HOSTNAME), ...matchFields].flatMap(
-    ({ values = [] }) => values,
-  );
-}
-
-function namesInSpec(spec: PodSpec): (string | undefined)[] {
-  return [spec.nodeName, spec.nodeSelector?.[HOSTNAME], ...allNodeTerms(spec).flatMap(namesIn)];
-}
+import { LIMITS } from './limits.ts';
 
 /** By node index, a number shared by the nodes that nothing in the input can tell apart. */
-function nodeClasses({ cluster }: World): number[] {
-  const { nodes, storage, workloads, templates } = cluster;
-  const hostnames = cluster.topology(HOSTNAME);
-  if (nodes.length > MOST_NODES || !hostnames.perNode || mayPinToNode(storage)) return nodes.map(({ index }) => index);
-  const specs = [
-    ...templates.all.map(({ spec }) => spec),
-    ...workloads.map(({ spec, controller }) => (controller.isStatic ? {} : (spec?.template.spec ?? {}))),
-  ];
-  const volumeTerms = [...storage.volumes.values()].flatMap(
-    ({ spec }) => spec?.nodeAffinity?.required?.nodeSelectorTerms ?? [],
-  );
-  const named = new Set([...specs.flatMap(namesInSpec), ...volumeTerms.flatMap(namesIn)]);
+function nodeClasses({ cluster: { nodes }, scheduler }: World): number[] {
+  if (nodes.length > LIMITS.symmetricNodes) return nodes.map(({ index }) => index);
+  const keys = scheduler.conflicts.nodeKeys();
   const classes = new Map<string, number>();
-  return nodes.map(({ index, name, labels, taints, ready, document }) => {
-    const { [HOSTNAME]: hostname, ...others } = labels;
-    const { allocatable, capacity, images } = document.object.status ?? {};
-    const own = named.has(name) || (hostname !== undefined && named.has(hostname)) ? name : hostname === undefined;
-    const sorted = Object.entries(others).sort(([a], [b]) => compareText(a, b));
-    const key = JSON.stringify([
-      own,
-      sorted,
-      taints,
-      ready,
-      allocatable ?? capacity,
-      images,
-      storage.driversOfNode.get(name),
-    ]);
-    return memo(classes, key, () => index);
-  });
+  return nodes.map(({ index, ready }) => memo(classes, `${ready} ${keys[index]}`, () => index));
 }
 
 /**
- * Names the states of one stage so that two get the same name only if they differ by no more than a swap of alike
+ * Names the states of one phase so that two get the same name only if they differ by no more than a swap of alike
  * nodes or alike pods. It listens to the cluster until it is released.
  */
 export class Symmetry {
@@ -73,12 +33,12 @@ export class Symmetry {
   /** Only the priority of pods that can be preempted makes their age matter. */
   readonly #highestPriority: number;
 
-  /** `since` is the first id of the pods that the stage made. */
+  /** `since` is the first id of the pods that the phase made. */
   constructor(world: World, named: readonly Node[], since: number) {
     const { cluster } = world;
     this.#world = world;
     this.#classes = world.derived(nodeClasses);
-    if (cluster.nodes.length <= MOST_NODES) {
+    if (cluster.nodes.length <= LIMITS.symmetricNodes) {
       this.#classes = this.#classes.slice();
       for (const { index } of named) this.#classes[index] = -1 - index;
     }
@@ -87,7 +47,8 @@ export class Symmetry {
     this.#waitedTied = this.#waited.filter(tieOf);
     this.#bindings = cluster.storage.bindings.size;
     this.#highestPriority = cluster.templates.highestPriority;
-    if (cluster.nodes.length <= MOST_NODES) for (const node of cluster.nodes) this.#initial.set(node, this.#sign(node));
+    if (cluster.nodes.length <= LIMITS.symmetricNodes)
+      for (const node of cluster.nodes) this.#initial.set(node, this.#sign(node));
     this.#outer = cluster.onChange;
     cluster.onChange = (node) => this.#touched.set(node, undefined);
   }

@@ -8,6 +8,7 @@ import { Bounds } from './bounds/scheduling.ts';
 import { certaintyOf, explore, problemKey, searchRuns } from './explore.ts';
 import type { Certainty, Effort, Exploration } from './explore.ts';
 import { components } from './independence.ts';
+import { LIMITS } from './limits.ts';
 
 /** A drain or a loss, whole or narrowed to some of its pods. */
 export type Disruption = (only?: ReadonlySet<Pod>) => Phase & { movement: () => Movement };
@@ -28,10 +29,6 @@ export interface Part {
   exploration: Exploration;
   preempts: boolean;
 }
-
-/** Narrowed searches are for a few pods. More than this are left to a run of the whole. */
-const MOST_PODS_ALONE = 12;
-const MOST_PARTS = 40;
 
 /** Whether the pod is sure of a node, and fares the same on any. */
 function landsAlike({ scheduler }: World, bounds: Bounds, pod: Pod): boolean {
@@ -62,7 +59,7 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, { st
     );
     const inDoubt = new Set([...(goal === 'room' ? [] : doubtful), ...unproved.map(({ of }) => of)]);
     if (inDoubt.size === 0) return { sets: [], cramped: new Set<Workload>(), choosy: new Set<Pod>() };
-    const all = components(world.cluster, [...new Set([...leaving, ...doubtful])]);
+    const all = components(world, [...new Set([...leaving, ...doubtful])]);
     const related = all.filter((pods) => pods.some((pod) => inDoubt.has(pod)));
     const members = new Set(related.flat());
     const own = arrivals.filter(({ of }) => members.has(of));
@@ -76,7 +73,7 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, { st
   return sets.map((pods) => {
     const workloads = new Set(pods.map((pod) => pod.template.workload));
     const part: Part = { workloads, exploration: { runs: [], exhaustive: false }, preempts: false };
-    if (pods.length > MOST_PODS_ALONE || sets.length > MOST_PARTS) return part;
+    if (pods.length > LIMITS.podsAlone || sets.length > LIMITS.parts) return part;
     part.exploration = searchRuns(world, [disruption(new Set(pods))], {
       breadth: 'feasible',
       steps,

@@ -12,6 +12,12 @@ import type { Rejected } from '../hooks.ts';
 import type { World } from '../world.ts';
 import { nameSuffix, statefulName, withDaemonTolerations } from './revisions.ts';
 
+/** A StatefulSet of which the input has only pods has just the ordinals that were seen. */
+function ordinalsOf({ spec, replicas }: Workload, departed: ReadonlyMap<number, Pod> | undefined): number[] {
+  const stateful = spec?.stateful;
+  return stateful ? Array.from({ length: replicas }, (_, at) => stateful.start + at) : [...(departed?.keys() ?? [])];
+}
+
 /** The workload controllers: they make the pods that are missing, at once, and leave them Pending. */
 export class Controllers {
   /** Why the API server refuses a workload's new pods. */
@@ -183,18 +189,14 @@ export class Controllers {
     const departed = this.#departed.get(workload);
     const byOrdinal = new Map<number, Pod>();
     for (const pod of workload.pods) byOrdinal.set(pod.ordinal, pod);
-    const { stateful } = workload.spec ?? {};
-    // With only its pods to go by, a set has just the ordinals that were seen.
-    const ordinals = stateful
-      ? Array.from({ length: workload.replicas }, (_, at) => stateful.start + at)
-      : [...(departed?.keys() ?? [])];
-    for (const ordinal of ordinals) {
+    const ordered = workload.spec?.stateful?.ordered;
+    for (const ordinal of ordinalsOf(workload, departed)) {
       let pod = byOrdinal.get(ordinal);
       if (!pod) {
         const last = departed?.get(ordinal);
         pod = this.#add(workload, (last && this.#replacement(last)) ?? this.#fresh(workload, { ordinal }));
       }
-      if (!pod || (stateful?.ordered && !pod.ready)) return;
+      if (!pod || (ordered && !pod.ready)) return;
     }
   }
 }

@@ -7,11 +7,10 @@ import { activePods } from '../../model/pod.ts';
 import type { Pod, Workload } from '../../model/pod.ts';
 import { listOf } from '../../model/words.ts';
 import type { Strategy } from '../../model/workload-spec.ts';
-import { Bounds } from '../../verify/bounds/scheduling.ts';
-import { hopefuls } from '../../verify/independence.ts';
+import { placeablePending } from '../pending.ts';
 import type { Outcome, Phase, Problem, Task } from '../phase.ts';
 import { pendingProblems, scheduleTask, waitingPods } from '../scheduling.ts';
-import { daemonUpdate, rollDaemonSet } from './daemon-set.ts';
+import { rollDaemonSet } from './daemon-set.ts';
 import { rollDeployment } from './deployment.ts';
 import { rollStatefulSet } from './stateful-set.ts';
 import type { Roller } from './strategy.ts';
@@ -59,8 +58,8 @@ export class Rollout implements Phase {
     if (this.#restart) world.revisions.restart(workload);
     const { since } = world.revisions.of(workload);
     this.#since = world.cluster.nextPodId;
-    // Any waiting pod may take the room that an old pod leaves.
-    this.#woken = new Set(hopefuls(world));
+    // Any waiting pod may take the capacity that an old pod leaves.
+    this.#woken = new Set(placeablePending(world));
     const rolling = { world, workload, strategy: rollingStrategy(workload)!, isOld: (pod: Pod) => pod.id < since };
     this.#roller = ROLLERS[workload.controller.rollout!](rolling);
     this.#roller.sync();
@@ -100,49 +99,4 @@ export class Rollout implements Phase {
     }
     return { completes: unfinished === undefined, pendingAfter: world.cluster.pending.size, problems };
   }
-}
-
-function newPods(world: World, workload: Workload, old: readonly Pod[]): Pod[] | undefined {
-  const pods: Pod[] = [];
-  const same = workload.controller.stableIdentity ? undefined : world.controllers.specimen(workload);
-  for (const { ordinal } of old) {
-    const pod = same ?? world.controllers.specimen(workload, { ordinal });
-    if ('rejected' in pod || pod.nodeName !== undefined) return undefined;
-    pods.push(pod);
-  }
-  return pods;
-}
-
-/** A DaemonSet pod needs only its own node, so each node can be tested by itself. */
-function fitsEveryNode(world: World, workload: Workload, old: readonly Pod[], fresh: Pod): boolean {
-  const { terms, spread } = fresh.template;
-  if (terms.some((term) => term.required) || spread.length > 0) return false;
-  const { nodes, surge, heldUp } = daemonUpdate(world, workload, rollingStrategy(workload)!);
-  if (heldUp) return false;
-  if (surge === 0) for (const pod of old) world.cluster.remove(pod);
-  // A waiting pod could slip into the gap, though one of lower priority would be preempted again.
-  for (const pod of world.cluster.pending) {
-    if (pod.template.priority >= fresh.template.priority && world.scheduler.feasible(pod).length > 0) return false;
-  }
-  const feasible = new Set(world.scheduler.feasible(fresh));
-  return nodes.every((node) => feasible.has(node.index));
-}
-
-/** Whether a restart completes whichever nodes are chosen, shown without running it. False only means doubt. */
-export function surelyRollsOut(world: World, workload: Workload): boolean {
-  const old = [...workload.pods];
-  // A node agent that is not Ready is simply replaced first, unless its replacement would be no better.
-  const orderly = workload.controller.perNode
-    ? !world.revisions.of(workload).neverReady && old.every(({ node, terminating }) => node && !terminating)
-    : old.length === workload.replicas && old.every(({ ready }) => ready);
-  if (!orderly) return false;
-  if (old.length === 0) return true;
-  return world.trial(() => {
-    world.revisions.restart(workload);
-    const fresh = newPods(world, workload, old);
-    if (!fresh) return false;
-    if (workload.controller.perNode) return fitsEveryNode(world, workload, old, fresh[0]!);
-    const bounds = new Bounds(world, [...fresh, ...hopefuls(world)], old);
-    return fresh.every((pod) => bounds.alwaysPlaced(pod));
-  });
 }

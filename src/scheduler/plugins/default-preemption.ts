@@ -1,9 +1,8 @@
 import type { Cluster } from '../../model/cluster.ts';
 import { memo, sum, tally } from '../../model/collections.ts';
-import type { AffinityTerm } from '../../model/groups.ts';
 import type { Node } from '../../model/node.ts';
 import type { Pdb } from '../../model/pdb.ts';
-import type { Pod, Spread, Template } from '../../model/pod.ts';
+import type { Pod } from '../../model/pod.ts';
 import { isEmptySelector } from '../../model/selector.ts';
 import type { Rejection } from '../framework.ts';
 
@@ -11,7 +10,7 @@ export interface Preemption {
   node: Node;
   /** Most important first. */
   victims: Pod[];
-  /** How many victims break a budget. Budgets are only a preference here. */
+  /** How many victims break a PodDisruptionBudget, which is only a preference here. */
   violations: number;
 }
 
@@ -19,6 +18,8 @@ export interface Preemption {
 export interface Preemptor {
   cluster: Cluster;
   pod: Pod;
+  /** Whether removing the other pod could do more for this one than free capacity. */
+  interacts: (other: Pod) => boolean;
   /** Runs every filter afresh on one node. */
   test: (node: Node) => Rejection | undefined;
 }
@@ -32,7 +33,7 @@ function byImportance(a: Pod, b: Pod): number {
   );
 }
 
-/** The disruptions that a budget allows. Preemption takes no notice of one with an empty selector. */
+/** The disruptions that a PodDisruptionBudget allows. Preemption takes no notice of one with an empty selector. */
 function allowedBy(pdb: Pdb): number {
   return isEmptySelector(pdb.spec.selector ?? {}) ? Infinity : pdb.status().allowed;
 }
@@ -61,7 +62,7 @@ interface Emptied {
   takeOff: (pod: Pod) => void;
 }
 
-/** Where only room matters, sums stand in for moving pods. */
+/** Where only capacity matters, sums stand in for moving pods. */
 function bySums({ cluster, pod }: Preemptor, node: Node, lower: readonly Pod[]): Emptied {
   const free = cluster.resources.map(({ allocatable, requested }) => allocatable[node.index]! - requested[node.index]!);
   const release = ({ template }: Pod, by: 1 | -1): void => {
@@ -81,30 +82,15 @@ function byMoving({ cluster, test }: Preemptor, node: Node, lower: readonly Pod[
   return { fits: () => !test(node), putBack: (other) => cluster.update(other, { node }), takeOff };
 }
 
-/** Whether removing the other pod could do more for this one than free room. */
-function interacts(own: Template, other: Template): boolean {
-  const counts = ({ group }: Spread): boolean => group !== undefined && other.groups.includes(group);
-  // An incoming pod's namespace selector can match more than its group holds.
-  const matches = ({ required, group, written }: AffinityTerm, target: Template): boolean =>
-    required && (written.namespaceSelector !== undefined || target.groups.includes(group));
-  return (
-    (own.ports.length > 0 && other.ports.length > 0) ||
-    (own.claims.length + own.disks.length > 0 && other.claims.length + other.disks.length > 0) ||
-    own.spread.some(counts) ||
-    own.terms.some((term) => matches(term, other)) ||
-    other.terms.some((term) => matches(term, own))
-  );
-}
-
 function tryNode(
   preemptor: Preemptor,
   node: Node,
   passesButForCapacity: (node: number) => boolean,
   allowed: Map<Pdb, number>,
 ): Preemption | undefined {
-  const { cluster, pod } = preemptor;
+  const { cluster } = preemptor;
   const lower = lowerPods(preemptor, node);
-  const plain = !lower.some((other) => interacts(pod.template, other.template));
+  const plain = !lower.some(preemptor.interacts);
   if (lower.length === 0 || (plain && !passesButForCapacity(node.index))) return undefined;
   const reprieve = ({ fits, putBack, takeOff }: Emptied, breaking: Set<Pod>): Preemption | undefined => {
     if (!fits()) return undefined;
@@ -136,7 +122,7 @@ const MEASURES: ((choice: Preemption) => number)[] = [
 ];
 
 /**
- * Every way tied for best to make room on one of `nodes`; empty if there is none. As upstream does, it stops looking
+ * Every way tied for best to free capacity on one of `nodes`; empty if there is none. As upstream does, it stops looking
  * once it has enough candidates.
  */
 export function preempt(

@@ -1,7 +1,8 @@
 import { memo } from '../../model/collections.ts';
 import type { Node } from '../../model/node.ts';
 import { allContainers } from '../../model/requests.ts';
-import type { Context, ScorePlugin } from '../framework.ts';
+import { STATIC } from '../declaration.ts';
+import type { Context, Plugin, ScorePlugin } from '../framework.ts';
 
 const MIB = 1024 * 1024;
 const WORTHLESS = 23 * MIB;
@@ -27,10 +28,9 @@ function tagged(image: string): string {
   return image.lastIndexOf(':') > image.lastIndexOf('/') ? image : `${image}:latest`;
 }
 
-export function imageLocality({ cluster }: Context): ScorePlugin {
+function score({ cluster }: Context): ScorePlugin {
   let known: Map<string, Image> | undefined;
   return {
-    name: 'ImageLocality',
     weight: 1,
     local: true,
     score: ({ template }, nodes, out) => {
@@ -51,3 +51,9 @@ export function imageLocality({ cluster }: Context): ScorePlugin {
     },
   };
 }
+
+export const imageLocality: Plugin = {
+  name: 'ImageLocality',
+  score,
+  declares: { ...STATIC, reads: () => (node) => node.document.object.status?.images },
+};

@@ -5,8 +5,10 @@ import type { Node, TopologyDomains } from '../../model/node.ts';
 import { podName } from '../../model/pod.ts';
 import type { Pod, Template } from '../../model/pod.ts';
 import { formatSelector, selects } from '../../model/selector.ts';
+import { readsLabels } from '../declaration.ts';
+import type { ConflictKey, Constraint } from '../declaration.ts';
 import { outside, sumByDomain } from '../framework.ts';
-import type { Context, FilterPlugin, ScorePlugin } from '../framework.ts';
+import type { Context, FilterPlugin, Plugin, ScorePlugin } from '../framework.ts';
 
 /** In 1.34 an incoming pod's namespace selector that matches no labels at all matches every namespace. */
 function asIncoming(clause: Clause): Clause {
@@ -89,7 +91,7 @@ function inTheWay({ term, occupied, own }: AntiAffinityConflict, node: Node): st
     : [];
 }
 
-export function interPodAffinityFilter({ cluster }: Context): FilterPlugin {
+function filter({ cluster }: Context): FilterPlugin {
   return ({ template }) => {
     const unmet = unmetAffinity(cluster, template);
     const conflicts = antiAffinityConflicts(cluster, template)
@@ -105,7 +107,6 @@ export function interPodAffinityFilter({ cluster }: Context): FilterPlugin {
       return undefined;
     };
     return {
-      plugin: 'InterPodAffinity',
       passes: (node) => unmet?.(node) === undefined && barring(node) === undefined,
       narrow: unmet
         ? undefined
@@ -148,9 +149,8 @@ function pullsOn(cluster: Cluster, template: Template): Map<TopologyDomains, Flo
   return pulls;
 }
 
-export function interPodAffinityScore({ cluster }: Context): ScorePlugin {
+function score({ cluster }: Context): ScorePlugin {
   return {
-    name: 'InterPodAffinity',
     weight: 2,
     score: ({ template }, nodes, out) => {
       const pulls = pullsOn(cluster, template);
@@ -164,3 +164,49 @@ export function interPodAffinityScore({ cluster }: Context): ScorePlugin {
     },
   };
 }
+
+const keyOf = ({ own, term }: AntiAffinityConflict): ConflictKey => own ?? term;
+
+function watches(template: Template, cluster: Cluster): ConflictKey[] {
+  const keys = antiAffinityConflicts(cluster, template).map(keyOf);
+  const attraction = attractionOf(cluster, template);
+  return attraction ? [...keys, attraction.group] : keys;
+}
+
+function exclusionOf(cluster: Cluster, conflict: AntiAffinityConflict): Constraint {
+  const {
+    term: { topology },
+    occupied,
+  } = conflict;
+  const shared = { kind: 'exclusion', key: keyOf(conflict), occupied: occupied.size, topology } as const;
+  if (topology.perNode) return { ...shared, passes: (node) => !occupied.has(cluster.nodes[node]!) };
+  const closed = markDomains(topology, occupied);
+  return { ...shared, passes: (node) => closed[topology.domainOf[node]! + 1] === 0 };
+}
+
+function constraints({ template }: Pod, _passes: unknown, cluster: Cluster): Constraint[] {
+  const exclusions = antiAffinityConflicts(cluster, template).map((conflict) => exclusionOf(cluster, conflict));
+  const attraction = attractionOf(cluster, template);
+  if (!attraction) return exclusions;
+  const unmet = unmetAffinity(cluster, template)!;
+  return [...exclusions, { kind: 'depends', key: attraction.group, passes: (node) => unmet(node) === undefined }];
+}
+
+export const interPodAffinity: Plugin = {
+  name: 'InterPodAffinity',
+  filter,
+  score,
+  declares: {
+    // The first pod of a group with affinity to itself may go anywhere, and the others may not.
+    scope: 'cluster',
+    holds: ({ groups, terms }) => [...groups, ...terms],
+    watches,
+    constraints,
+    reads: readsLabels,
+    lingers: ({ terms, groups }) =>
+      [...terms, ...groups.flatMap((group) => group.terms)].some(
+        (term) => !term.topology.perNode || (term.required && !term.anti),
+      ),
+    countsNodes: () => false,
+  },
+};

@@ -1,16 +1,20 @@
+import type { Cluster } from '../../model/cluster.ts';
 import { memo } from '../../model/collections.ts';
 import type { Node } from '../../model/node.ts';
+import { HOSTNAME } from '../../model/objects.ts';
 import type { PodSpec } from '../../model/objects.ts';
 import type { Pod, Template } from '../../model/pod.ts';
 import {
+  allNodeTerms,
   formatRequirement,
   labelOf,
   preferredNodeTerms,
   requiredNodeTerms,
   termMatches,
 } from '../../model/selector.ts';
+import { readsLabels, readsNames, STATIC } from '../declaration.ts';
 import { normalize } from '../framework.ts';
-import type { Context, FilterPlugin, ScorePlugin } from '../framework.ts';
+import type { Context, FilterPlugin, Plugin, ScorePlugin } from '../framework.ts';
 
 /** The only nodes that are tried, when every required term names its nodes. */
 export function namedNodes({ pinnedTo, template }: Pod): string[] | undefined {
@@ -45,12 +49,11 @@ function mismatches(spec: PodSpec, node: Node): string[] {
   return [...selector, ...unmet];
 }
 
-export function nodeAffinityFilter({ nodeSets }: Context): FilterPlugin {
+function filter({ nodeSets }: Context): FilterPlugin {
   return (pod) => {
     if (namedNodes(pod)?.length === 0) return { refusal: 'pod affinity terms conflict' };
     const { selected } = nodeSets.of(pod.template);
     return {
-      plugin: 'NodeAffinity',
       passes: (node) => selected[node] === 1,
       reject: (node) => ({
         reasons: ["node(s) didn't match Pod's node affinity/selector"],
@@ -61,10 +64,9 @@ export function nodeAffinityFilter({ nodeSets }: Context): FilterPlugin {
   };
 }
 
-export function nodeAffinityScore({ nodeSets }: Context): ScorePlugin {
+function score({ nodeSets }: Context): ScorePlugin {
   const byTemplate = new Map<Template, { weight: number; members: Uint8Array }[]>();
   return {
-    name: 'NodeAffinity',
     weight: 2,
     score: ({ template }, nodes, out) => {
       const terms = preferredNodeTerms(template.spec);
@@ -80,3 +82,21 @@ export function nodeAffinityScore({ nodeSets }: Context): ScorePlugin {
     },
   };
 }
+
+function reads(cluster: Cluster): (node: Node) => unknown {
+  const specs = [
+    ...cluster.templates.all.map(({ spec }) => spec),
+    ...cluster.workloads.flatMap(({ spec, controller }) => (controller.isStatic ? [] : (spec?.template.spec ?? []))),
+  ];
+  const names = specs.flatMap(({ nodeName, nodeSelector }) => [nodeName, nodeSelector?.[HOSTNAME]]);
+  const [labelsOf, nameOf] = [readsLabels(cluster), readsNames(specs.flatMap(allNodeTerms), names)];
+  return (node) => [labelsOf(node), nameOf(node)];
+}
+
+export const nodeAffinity: Plugin = {
+  name: 'NodeAffinity',
+  filter,
+  score,
+  precomputed: true,
+  declares: { ...STATIC, reads },
+};

@@ -1,12 +1,13 @@
 import { podName } from '../../model/pod.ts';
-import type { HostPort, Pod } from '../../model/pod.ts';
-import type { Context, FilterPlugin } from '../framework.ts';
+import type { HostPort, Pod, Template } from '../../model/pod.ts';
+import { STATIC } from '../declaration.ts';
+import type { Context, FilterPlugin, Plugin } from '../framework.ts';
 
 function clash(a: HostPort, b: HostPort): boolean {
   return a.key === b.key && (a.ip === b.ip || a.ip === '0.0.0.0' || b.ip === '0.0.0.0');
 }
 
-export function nodePorts({ cluster }: Context): FilterPlugin {
+function filter({ cluster }: Context): FilterPlugin {
   return ({ template: { ports } }) => {
     if (ports.length === 0) return undefined;
     const taken = new Map<number, { port: HostPort; holder: Pod }>();
@@ -18,7 +19,6 @@ export function nodePorts({ cluster }: Context): FilterPlugin {
       }
     }
     return {
-      plugin: 'NodePorts',
       passes: (node) => !taken.has(node),
       reject: (node) => {
         const { port, holder } = taken.get(node.index)!;
@@ -31,3 +31,25 @@ export function nodePorts({ cluster }: Context): FilterPlugin {
     };
   };
 }
+
+const portKeys = ({ ports }: Template): string[] => ports.map(({ key }) => key);
+
+export const nodePorts: Plugin = {
+  name: 'NodePorts',
+  filter,
+  kubelet: true,
+  declares: {
+    ...STATIC,
+    scope: 'node',
+    holds: portKeys,
+    watches: portKeys,
+    constraints: ({ template }, passes, cluster) =>
+      portKeys(template).map((key) => ({
+        kind: 'exclusion',
+        passes: passes!,
+        key,
+        occupied: cluster.holdersOf(key).size,
+      })),
+    reads: () => () => undefined,
+  },
+};

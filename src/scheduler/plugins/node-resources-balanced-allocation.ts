@@ -1,11 +1,12 @@
 import { CPU, MEMORY } from '../../model/cluster.ts';
-import type { Context, ScorePlugin } from '../framework.ts';
+import { allocatableOf } from '../../model/node.ts';
+import { STATIC } from '../declaration.ts';
+import type { Context, Plugin, ScorePlugin } from '../framework.ts';
 
-export function nodeResourcesBalancedAllocation({ cluster }: Context): ScorePlugin {
+function score({ cluster }: Context): ScorePlugin {
   const { allocatable: allCpu, requested: usedCpu } = cluster.resources[CPU]!;
   const { allocatable: allMemory, requested: usedMemory } = cluster.resources[MEMORY]!;
   return {
-    name: 'NodeResourcesBalancedAllocation',
     weight: 1,
     local: true,
     score: ({ template: { requests } }, nodes, out) => {
@@ -27,3 +28,9 @@ export function nodeResourcesBalancedAllocation({ cluster }: Context): ScorePlug
     },
   };
 }
+
+export const nodeResourcesBalancedAllocation: Plugin = {
+  name: 'NodeResourcesBalancedAllocation',
+  score: (context) => (context.scoring === 'MostAllocated' ? undefined : score(context)),
+  declares: { ...STATIC, reads: () => (node) => allocatableOf(node.document.object) },
+};

@@ -1,11 +1,11 @@
 import { CPU, MEMORY, PODS } from '../../model/cluster.ts';
 import type { Resource } from '../../model/cluster.ts';
+import { allocatableOf } from '../../model/node.ts';
 import type { Request } from '../../model/pod.ts';
 import { formatAmount } from '../../model/quantity.ts';
 import { scoredRequest } from '../../model/requests.ts';
-import type { Context, FilterPlugin, ScorePlugin } from '../framework.ts';
-
-export const NODE_RESOURCES_FIT = 'NodeResourcesFit';
+import { STATIC } from '../declaration.ts';
+import type { Context, FilterPlugin, Plugin, ScorePlugin } from '../framework.ts';
 
 /** Upstream lists a node's shortfalls in this order, and extended resources after them. */
 const ORDER = ['pods', 'cpu', 'memory', 'ephemeral-storage'];
@@ -33,14 +33,13 @@ function withCapacity(nodes: Int32Array, needs: readonly Need[]): Int32Array {
   return nodes.subarray(0, length);
 }
 
-export function nodeResourcesFitFilter({ cluster }: Context): FilterPlugin {
+function filter({ cluster }: Context): FilterPlugin {
   return ({ template }) => {
     const needs = template.requests.map(({ resource, amount }) => {
       const { name, allocatable, requested } = cluster.resources[resource]!;
       return { resource, amount, name, allocatable, requested };
     });
     return {
-      plugin: NODE_RESOURCES_FIT,
       passes: (node) => {
         for (let at = 0; at < needs.length; at++) {
           const need = needs[at]!;
@@ -83,7 +82,7 @@ function percent(part: number, whole: number): number {
   return whole <= EXACT_UP_TO ? Math.floor((part * 100) / whole) : Number((BigInt(part) * 100n) / BigInt(whole));
 }
 
-export function nodeResourcesFitScore({ cluster, scoring }: Context): ScorePlugin {
+function score({ cluster, scoring }: Context): ScorePlugin {
   const [usedCpu, usedMemory] = cluster.scored;
   const allCpu = cluster.resources[CPU]!.allocatable;
   const allMemory = cluster.resources[MEMORY]!.allocatable;
@@ -93,7 +92,6 @@ export function nodeResourcesFitScore({ cluster, scoring }: Context): ScorePlugi
     return percent(packs ? Math.min(used, all) : Math.max(0, all - used), all);
   };
   return {
-    name: NODE_RESOURCES_FIT,
     weight: 1,
     local: true,
     score: ({ template: { spec, scored } }, nodes, out) => {
@@ -109,3 +107,17 @@ export function nodeResourcesFitScore({ cluster, scoring }: Context): ScorePlugi
     },
   };
 }
+
+export const nodeResourcesFit: Plugin = {
+  name: 'NodeResourcesFit',
+  filter,
+  score,
+  kubelet: true,
+  tests: 'capacity',
+  declares: {
+    ...STATIC,
+    scope: 'node',
+    constraints: (_, passes) => [{ kind: 'capacity', passes: passes! }],
+    reads: () => (node) => allocatableOf(node.document.object),
+  },
+};

@@ -1,11 +1,11 @@
 import { NodeState } from '../../model/node.ts';
-import type { Context, FilterPlugin } from '../framework.ts';
+import { STATIC } from '../declaration.ts';
+import type { Context, FilterPlugin, Plugin } from '../framework.ts';
 
-export function nodeUnschedulable({ cluster, nodeSets }: Context): FilterPlugin {
+function filter({ cluster, nodeSets }: Context): FilterPlugin {
   return (pod) => {
     const barredBy = nodeSets.of(pod.template).barredBy & NodeState.Unschedulable;
     return {
-      plugin: 'NodeUnschedulable',
       passes: (node) => (cluster.state[node]! & barredBy) === 0,
       reject: () => ({
         reasons: ['node(s) were unschedulable'],
@@ -15,3 +15,12 @@ export function nodeUnschedulable({ cluster, nodeSets }: Context): FilterPlugin 
     };
   };
 }
+
+export const nodeUnschedulable: Plugin = {
+  name: 'NodeUnschedulable',
+  filter,
+  precomputed: true,
+  tests: 'taints',
+  // A cordon is part of a node's state, which proofs always compare.
+  declares: { ...STATIC, reads: () => () => undefined },
+};

@@ -3,7 +3,8 @@ import type { Node } from '../../model/node.ts';
 import { claimKey } from '../../model/pod.ts';
 import type { Pod } from '../../model/pod.ts';
 import type { Storage } from '../../model/storage.ts';
-import type { Context, FilterPlugin } from '../framework.ts';
+import { ANY_VOLUME, STATIC, volumeKeys } from '../declaration.ts';
+import type { Context, FilterPlugin, Plugin } from '../framework.ts';
 
 /** The distinct volumes of some pods, by CSI driver. */
 function volumesOf(storage: Storage, pods: readonly Pod[]): Map<string, Set<string>> {
@@ -18,7 +19,27 @@ function volumesOf(storage: Storage, pods: readonly Pod[]): Map<string, Set<stri
   return volumes;
 }
 
-export function nodeVolumeLimits({ cluster }: Context): FilterPlugin {
+function attachedTo(storage: Storage, node: Node, driver: string): string[] {
+  return (storage.attachmentsOfNode.get(node.name) ?? []).flatMap(({ attacher, source }) =>
+    attacher === driver ? (source?.persistentVolumeName ?? []) : [],
+  );
+}
+
+/** Describes the first driver whose limit the wanted volumes would exceed. */
+function excessOn(storage: Storage, node: Node, wanted: ReadonlyMap<string, Set<string>>): string | undefined {
+  for (const { name, allocatable } of storage.driversOfNode.get(node.name) ?? []) {
+    const limit = allocatable?.count;
+    const own = wanted.get(name);
+    if (limit === undefined || !own) continue;
+    const mounted = volumesOf(storage, node.pods).get(name) ?? new Set();
+    const added = [...own].filter((volume) => !mounted.has(volume)).length;
+    const { size } = new Set([...mounted, ...attachedTo(storage, node, name)]);
+    if (added > 0 && size + added > limit) return `${name} has ${size} of ${limit} volumes attached`;
+  }
+  return undefined;
+}
+
+function filter({ cluster }: Context): FilterPlugin {
   const { storage, claimsInUse } = cluster;
   // Up to this many claims, whatever their drivers, a node cannot be over any limit.
   const surelyHolds = Float64Array.from(cluster.nodes, ({ name }) => {
@@ -29,23 +50,8 @@ export function nodeVolumeLimits({ cluster }: Context): FilterPlugin {
     if (pod.template.claims.length === 0 || storage.driversOfNode.size === 0) return undefined;
     const wanted = volumesOf(storage, [pod]);
     if (wanted.size === 0) return undefined;
-    const excess = (node: Node): string | undefined => {
-      for (const { name, allocatable } of storage.driversOfNode.get(node.name) ?? []) {
-        const limit = allocatable?.count;
-        const own = wanted.get(name);
-        if (limit === undefined || !own) continue;
-        const mounted = volumesOf(storage, node.pods).get(name) ?? new Set();
-        const added = [...own].filter((volume) => !mounted.has(volume)).length;
-        for (const { attacher, source } of storage.attachmentsOfNode.get(node.name) ?? []) {
-          if (attacher === name && source?.persistentVolumeName) mounted.add(source.persistentVolumeName);
-        }
-        if (added > 0 && mounted.size + added > limit)
-          return `${name} has ${mounted.size} of ${limit} volumes attached`;
-      }
-      return undefined;
-    };
+    const excess = (node: Node): string | undefined => excessOn(storage, node, wanted);
     return {
-      plugin: 'NodeVolumeLimits',
       passes: (node) =>
         claimsInUse[node]! + pod.template.claims.length <= surelyHolds[node]! ||
         excess(cluster.nodes[node]!) === undefined,
@@ -57,3 +63,21 @@ export function nodeVolumeLimits({ cluster }: Context): FilterPlugin {
     };
   };
 }
+
+export const nodeVolumeLimits: Plugin = {
+  name: 'NodeVolumeLimits',
+  filter,
+  declares: {
+    ...STATIC,
+    scope: 'node',
+    holds: volumeKeys,
+    watches: volumeKeys,
+    constraints: (_, passes) => (passes ? [{ kind: 'steady', passes, key: ANY_VOLUME }] : []),
+    reads:
+      ({ storage }) =>
+      (node) => {
+        const drivers = storage.driversOfNode.get(node.name);
+        return drivers?.map(({ name, allocatable }) => [name, allocatable, attachedTo(storage, node, name)]);
+      },
+  },
+};

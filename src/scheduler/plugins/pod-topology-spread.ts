@@ -4,14 +4,14 @@ import type { TopologyDomains } from '../../model/node.ts';
 import { HOSTNAME, ZONE } from '../../model/objects.ts';
 import type { Spread, Template } from '../../model/pod.ts';
 import { hasLabels, isEmptySelector } from '../../model/selector.ts';
+import { readsLabels } from '../declaration.ts';
 import { outside, sumByDomain } from '../framework.ts';
-import type { Context, DomainScores, FilterPlugin, ScorePlugin } from '../framework.ts';
+import type { Context, DomainScores, FilterPlugin, Plugin, ScorePlugin } from '../framework.ts';
 import { countByDomain, isHard, leastCount } from '../spread-domains.ts';
-import type { SpreadDomains } from '../spread-domains.ts';
 
 const SKEWED = "node(s) didn't match pod topology spread constraints";
 
-export function podTopologySpreadFilter(spreadDomains: SpreadDomains): FilterPlugin {
+function filter({ spreadDomains }: Context): FilterPlugin {
   return ({ template }) => {
     const hard = template.spread.filter(isHard);
     if (hard.length === 0) return undefined;
@@ -29,7 +29,6 @@ export function podTopologySpreadFilter(spreadDomains: SpreadDomains): FilterPlu
       return undefined;
     };
     return {
-      plugin: 'PodTopologySpread',
       passes: (node) => broken(node) === undefined,
       narrow: (nodes) => rules.reduce((left, { domainOf, closed }) => outside(left, domainOf, closed), nodes),
       reject: ({ index }) => {
@@ -73,7 +72,7 @@ function systemDefaults(cluster: Cluster, { namespace, labels, ownerSelector }: 
 /** The raw score of a node that lacks a label. Adding to it leaves it so. */
 const IGNORED = -Infinity;
 
-export function podTopologySpreadScore({ cluster }: Context, spreadDomains: SpreadDomains): ScorePlugin {
+function score({ cluster, spreadDomains }: Context): ScorePlugin {
   const soft = new Map<Template, Spread[]>();
   // Scratch space, by node or by domain, plus one; the first slot stands for "no such label".
   const tables: Float64Array[] = [];
@@ -99,7 +98,6 @@ export function podTopologySpreadScore({ cluster }: Context, spreadDomains: Spre
     memo(hosts, topology, () => topology.domainOf.map((domain, node) => (domain < 0 ? domain : node)));
 
   return {
-    name: 'PodTopologySpread',
     weight: 2,
     score: ({ template }, nodes, out) => {
       const explicit = template.spread.length > 0;
@@ -149,3 +147,19 @@ function invert(out: Float64Array, length: number, lowest: number, highest: numb
   }
   return out;
 }
+
+export const podTopologySpread: Plugin = {
+  name: 'PodTopologySpread',
+  filter,
+  score,
+  declares: {
+    // The emptiest domain sets the limit for all the others.
+    scope: 'cluster',
+    holds: ({ groups }) => groups,
+    watches: ({ spread }) => spread.filter(isHard).flatMap(({ group }) => group ?? []),
+    constraints: ({ template }) => template.spread.filter(isHard).map((spread) => ({ kind: 'skew', spread })),
+    reads: readsLabels,
+    lingers: () => false,
+    countsNodes: ({ spread }) => spread.some((each) => isHard(each) && each.constraint.nodeTaintsPolicy === 'Honor'),
+  },
+};

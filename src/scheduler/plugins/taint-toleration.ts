@@ -1,14 +1,14 @@
 import { NodeState } from '../../model/node.ts';
 import { barringTaints, formatTaint, tolerates } from '../../model/taints.ts';
+import { STATIC } from '../declaration.ts';
 import { normalize } from '../framework.ts';
-import type { Context, FilterPlugin, ScorePlugin } from '../framework.ts';
+import type { Context, FilterPlugin, Plugin, ScorePlugin } from '../framework.ts';
 
-export function taintTolerationFilter({ cluster, nodeSets }: Context): FilterPlugin {
+function filter({ cluster, nodeSets }: Context): FilterPlugin {
   return ({ template }) => {
     const { tolerated, barredBy } = nodeSets.of(template);
     const taintedBy = barredBy & ~NodeState.Unschedulable;
     return {
-      plugin: 'TaintToleration',
       passes: (node) => tolerated[node] === 1 && (cluster.state[node]! & taintedBy) === 0,
       reject: (node) => ({
         reasons: ['node(s) had untolerated taint(s)'],
@@ -22,11 +22,10 @@ export function taintTolerationFilter({ cluster, nodeSets }: Context): FilterPlu
   };
 }
 
-export function taintTolerationScore({ nodeSets }: Context): ScorePlugin {
+function score({ nodeSets }: Context): ScorePlugin {
   const soft = nodeSets.taintLists.map((taints) => taints.filter(({ effect }) => effect === 'PreferNoSchedule'));
   const none = soft.every((taints) => taints.length === 0);
   return {
-    name: 'TaintToleration',
     weight: 3,
     score: ({ template }, nodes, out) => {
       if (none) return 100;
@@ -38,3 +37,12 @@ export function taintTolerationScore({ nodeSets }: Context): ScorePlugin {
     },
   };
 }
+
+export const taintToleration: Plugin = {
+  name: 'TaintToleration',
+  filter,
+  score,
+  precomputed: true,
+  tests: 'taints',
+  declares: { ...STATIC, reads: () => (node) => node.taints },
+};

@@ -1,9 +1,13 @@
+import type { Cluster } from '../../model/cluster.ts';
 import { qualifiedName } from '../../model/document.ts';
 import type { Node } from '../../model/node.ts';
+import type { Pod } from '../../model/pod.ts';
 import { formatRequirement } from '../../model/selector.ts';
 import type { VolumeObject } from '../../model/storage.ts';
-import { claimsOf, matchClaims, reaches } from '../claims.ts';
-import type { Context, FilterPlugin } from '../framework.ts';
+import { allowedTerms, claimsOf, matchClaims, mayPinToNode, reaches } from '../claims.ts';
+import { readsLabels, readsNames, STATIC, volumeKeys } from '../declaration.ts';
+import type { Constraint } from '../declaration.ts';
+import type { Context, Filter, FilterPlugin, Plugin } from '../framework.ts';
 
 function describe({ metadata, spec }: VolumeObject): string {
   const terms = spec?.nodeAffinity?.required?.nodeSelectorTerms ?? [];
@@ -11,7 +15,7 @@ function describe({ metadata, spec }: VolumeObject): string {
   return `the volume ${metadata.name} needs ${needs.join(' or ')}`;
 }
 
-export function volumeBinding({ cluster }: Context): FilterPlugin {
+function filter({ cluster }: Context): FilterPlugin {
   return (pod) => {
     if (pod.template.claims.length === 0) return undefined;
     const claims = claimsOf(cluster.storage, pod);
@@ -30,7 +34,6 @@ export function volumeBinding({ cluster }: Context): FilterPlugin {
       return found;
     };
     return {
-      plugin: 'VolumeBinding',
       passes: (node) => faults(cluster.nodes[node]!).length === 0,
       reject: (node) => {
         const found = faults(node);
@@ -43,3 +46,28 @@ export function volumeBinding({ cluster }: Context): FilterPlugin {
     };
   };
 }
+
+function constraints(pod: Pod, passes: Filter['passes'] | undefined, { storage }: Cluster): Constraint[] {
+  if (!passes) return [];
+  const claims = claimsOf(storage, pod);
+  // Another pod may take the volume that a waiting claim counts on, or bind a shared claim somewhere else.
+  return ['refusal' in claims || claims.waiting.length > 0 ? { kind: 'opaque' } : { kind: 'fixed', passes }];
+}
+
+function reads(cluster: Cluster): (node: Node) => unknown {
+  const { storage } = cluster;
+  if (mayPinToNode(storage)) return (node) => node.name;
+  const terms = [
+    ...[...storage.volumes.values()].flatMap(({ spec }) => spec?.nodeAffinity?.required?.nodeSelectorTerms ?? []),
+    ...[...storage.classes.values()].flatMap(allowedTerms),
+  ];
+  const [labelsOf, nameOf] = [readsLabels(cluster), readsNames(terms)];
+  return (node) => [labelsOf(node), nameOf(node), storage.driversOfNode.get(node.name)];
+}
+
+export const volumeBinding: Plugin = {
+  name: 'VolumeBinding',
+  filter,
+  tests: 'volume-reach',
+  declares: { ...STATIC, scope: 'cluster', holds: volumeKeys, watches: volumeKeys, constraints, reads },
+};

@@ -1,10 +1,20 @@
+import type { Cluster } from '../../model/cluster.ts';
 import { claimKey, podName } from '../../model/pod.ts';
-import type { Context, FilterPlugin } from '../framework.ts';
+import type { ClaimUse, Pod, Template } from '../../model/pod.ts';
+import { ANY_VOLUME, STATIC, volumeKeys } from '../declaration.ts';
+import type { ConflictKey } from '../declaration.ts';
+import type { Context, FilterPlugin, Plugin } from '../framework.ts';
 
 const IN_USE =
   'node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod';
 
-export function volumeRestrictions({ cluster }: Context): FilterPlugin {
+function soleClaims({ storage }: Cluster, pod: Pod): ClaimUse[] {
+  return pod.template.claims.filter((use) =>
+    storage.claimOf(pod, use)?.spec?.accessModes?.includes('ReadWriteOncePod'),
+  );
+}
+
+function filter({ cluster }: Context): FilterPlugin {
   return (pod) => {
     const { disks, claims } = pod.template;
     if (disks.length === 0 && claims.length === 0) return undefined;
@@ -15,16 +25,11 @@ export function volumeRestrictions({ cluster }: Context): FilterPlugin {
         if (!shared) clashes.set(holder.node!.index, `${key} is mounted by ${podName(holder)}`);
       }
     }
-    const inUse = claims
-      .filter((use) => cluster.storage.claimOf(pod, use)?.spec?.accessModes?.includes('ReadWriteOncePod'))
-      .flatMap((use) =>
-        [...cluster.holdersOf(claimKey(pod, use))].map(
-          (holder) => `the claim ${use.name} is used by ${podName(holder)}`,
-        ),
-      );
+    const inUse = soleClaims(cluster, pod).flatMap((use) =>
+      [...cluster.holdersOf(claimKey(pod, use))].map((holder) => `the claim ${use.name} is used by ${podName(holder)}`),
+    );
     if (clashes.size === 0 && inUse.length === 0) return undefined;
     return {
-      plugin: 'VolumeRestrictions',
       passes: (node) => inUse.length === 0 && !clashes.has(node),
       reject: ({ index }) => {
         const clash = clashes.get(index);
@@ -37,3 +42,27 @@ export function volumeRestrictions({ cluster }: Context): FilterPlugin {
     };
   };
 }
+
+const keyOf = ({ namespace }: Template, { name }: ClaimUse): string => `claim ${namespace}/${name}`;
+
+function keysOf(template: Template): readonly ConflictKey[] {
+  const named = template.claims.filter(({ ephemeral }) => !ephemeral);
+  return [...volumeKeys(template), ...named.map((use) => keyOf(template, use))];
+}
+
+export const volumeRestrictions: Plugin = {
+  name: 'VolumeRestrictions',
+  filter,
+  tests: 'volume-use',
+  declares: {
+    ...STATIC,
+    scope: 'cluster',
+    holds: keysOf,
+    watches: keysOf,
+    constraints: (pod, passes = () => true, cluster) => [
+      ...(pod.template.disks.length > 0 ? [{ kind: 'steady', passes, key: ANY_VOLUME } as const] : []),
+      ...soleClaims(cluster, pod).map((use) => ({ kind: 'unique', passes, key: keyOf(pod.template, use) }) as const),
+    ],
+    reads: () => () => undefined,
+  },
+};

@@ -2,7 +2,8 @@ import type { Node } from '../../model/node.ts';
 import { BETA_REGION, BETA_ZONE, REGION, ZONE } from '../../model/objects.ts';
 import { labelOf } from '../../model/selector.ts';
 import { claimsOf } from '../claims.ts';
-import type { Context, FilterPlugin } from '../framework.ts';
+import { STATIC } from '../declaration.ts';
+import type { Context, FilterPlugin, Plugin } from '../framework.ts';
 
 /** Each label of a volume, and the label of a node that may stand in for it. */
 const KEYS = [
@@ -12,7 +13,7 @@ const KEYS = [
   [BETA_REGION, REGION],
 ] as const;
 
-export function volumeZone({ cluster }: Context): FilterPlugin {
+function filter({ cluster }: Context): FilterPlugin {
   return (pod) => {
     if (pod.template.claims.length === 0) return undefined;
     const claims = claimsOf(cluster.storage, pod);
@@ -29,7 +30,6 @@ export function volumeZone({ cluster }: Context): FilterPlugin {
         ? []
         : needs.filter(({ key, fallback, values }) => !values.includes(labels[key] ?? labels[fallback] ?? ''));
     return {
-      plugin: 'VolumeZone',
       passes: (node) => unmet(cluster.nodes[node]!).length === 0,
       reject: (node) => ({
         reasons: ['node(s) had no available volume zone'],
@@ -39,3 +39,10 @@ export function volumeZone({ cluster }: Context): FilterPlugin {
     };
   };
 }
+
+export const volumeZone: Plugin = {
+  name: 'VolumeZone',
+  filter,
+  tests: 'volume-reach',
+  declares: { ...STATIC, reads: () => (node) => KEYS.map(([key]) => node.labels[key]) },
+};

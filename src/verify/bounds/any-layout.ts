@@ -1,22 +1,20 @@
 import type { World } from '../../control-plane/world.ts';
 import { groupBy, memo, sum, unique } from '../../model/collections.ts';
-import type { Node } from '../../model/node.ts';
+import type { Node, TopologyDomains } from '../../model/node.ts';
 import { staysOnNode } from '../../model/pod.ts';
-import type { Pod, Template } from '../../model/pod.ts';
-import { claimsOf } from '../../scheduler/claims.ts';
+import type { Pod, Spread, Template } from '../../model/pod.ts';
+import type { ConflictKey, Constraint } from '../../scheduler/declaration.ts';
 import type { NodeSet } from '../../scheduler/node-sets.ts';
-import { antiAffinityConflicts, attractionOf, incomingGroup } from '../../scheduler/plugins/inter-pod-affinity.ts';
-import { isHard } from '../../scheduler/spread-domains.ts';
 
 /** What a pod can count on, however the pods that can move are laid out. */
 export interface Prospect {
   /** The nodes that could take it if they held only the pods that stay. */
   nodes: ReadonlySet<Node>;
-  /** The pods that each shut it out of one node or domain. Its own is among them if it is kept from its like. */
+  /** The pods that each shut it out of one node or domain. The pod itself is among them if it conflicts with its own replicas. */
   competitors: ReadonlySet<Pod>;
-  /** Whether a rival shuts it out of no more than one node. */
+  /** Whether a competitor shuts it out of no more than one node. */
   perNode: boolean;
-  /** Whether it is kept from rivals by domains of several nodes. */
+  /** Whether a competitor shuts it out of a domain of several nodes. */
   isWide: boolean;
   /** Whether evicting pods of a lower priority could ever help it. */
   mayPreempt: boolean;
@@ -46,13 +44,22 @@ function howManyFit(amounts: number[], total: number): number {
   return over < 0 ? amounts.length : over;
 }
 
-/** Bounds that hold for every layout of the pods, as an upgrade moves them all, many times. */
+function domainSizes(nodes: readonly Node[], topology: TopologyDomains | undefined): number[] {
+  const byDomain = groupBy(nodes, ({ index }) => topology?.domainOf[index] ?? index);
+  byDomain.delete(-1);
+  return [...byDomain.values()].map(({ length }) => length);
+}
+
+/**
+ * Bounds that hold for every layout of the pods, since an upgrade moves them all, many times. The argument: a pod has
+ * a node if its nodes outnumber those that are cordoned, those that all other pods together could fill, and its competitors.
+ */
 export class AnyLayout {
   /** Each pod that can move, with the pod that would then want a node. */
   readonly movers = new Map<Pod, Pod | undefined>();
   readonly #world: World;
-  /** Pods by the template that they or their replacements have, and by each of its terms and ports. */
-  readonly #holders = new Map<unknown, Pod[]>();
+  /** Pods by each watched key that they or their replacements hold. */
+  readonly #holders = new Map<ConflictKey, Pod[]>();
   /** By node index, then resource. */
   readonly #fixed: number[][];
   readonly #loads = new Map<NodeSet, Load>();
@@ -69,11 +76,15 @@ export class AnyLayout {
       } else {
         this.movers.set(pod, controllers.admittedSuccessor(pod));
       }
-      for (const template of this.#templatesOf(pod)) {
-        for (const term of template.terms) incomingGroup(cluster, term);
-        for (const token of [template, ...template.terms, ...template.ports.map(({ key }) => key)])
-          memo(this.#holders, token, () => []).push(pod);
-      }
+    }
+    const { conflicts } = world.scheduler;
+    const pods = [...cluster.pods()];
+    const watched = new Set(
+      unique(pods.flatMap((pod) => this.#templatesOf(pod))).flatMap((each) => conflicts.watched(each)),
+    );
+    for (const pod of pods) {
+      const held = this.#templatesOf(pod).flatMap((template) => [...conflicts.held(template)]);
+      for (const key of unique(held)) if (watched.has(key)) memo(this.#holders, key, () => []).push(pod);
     }
   }
 
@@ -89,34 +100,23 @@ export class AnyLayout {
   }
 
   #prospect(pod: Pod, arrival: Pod): Prospect {
-    const { cluster, scheduler } = this.#world;
     const { template } = arrival;
-    const conflicts = antiAffinityConflicts(cluster, template);
-    const [spread, ...moreSpreads] = template.spread.filter(isHard);
-    const wide = unique(conflicts.map(({ term }) => term.topology)).filter(({ perNode }) => !perNode);
-    const reachable = this.#reachable(arrival);
-    if (!reachable || attractionOf(cluster, template) || moreSpreads.length > 0 || wide.length + +!!spread > 1)
-      return NO_PROSPECT;
+    const constraints = this.#world.scheduler.constraints(arrival);
+    if (!constraints?.every((constraint) => this.#holdsInAnyLayout(pod, constraint))) return NO_PROSPECT;
+    const exclusions = constraints.filter((each) => each.kind === 'exclusion');
+    const spreads = constraints.flatMap((each) => (each.kind === 'skew' ? each.spread : []));
+    const wide = unique(exclusions.flatMap(({ topology }) => (topology?.perNode === false ? topology : [])));
+    const reachable = this.#reachable(arrival, constraints);
+    if (!reachable || wide.length + spreads.length > 1) return NO_PROSPECT;
 
-    const tokens = [
-      ...conflicts.flatMap(({ own, term }) => own?.templates ?? [term as unknown]),
-      ...template.ports.map(({ key }) => key),
-    ];
-    const competitors = new Set(tokens.flatMap((token) => this.#holders.get(token) ?? []));
+    const [spread] = spreads;
+    const competitors = new Set(exclusions.flatMap(({ key }) => this.#holders.get(key) ?? []));
     const others = competitors.size - Number(competitors.has(pod));
     const { nodes, full } = this.#capacity(template, reachable);
-    const topology = spread?.topology ?? wide[0];
-    const byDomain = groupBy(nodes, ({ index }) => topology?.domainOf[index] ?? index);
-    byDomain.delete(-1);
-    const sizes = [...byDomain.values()].map(({ length }) => length);
-    let spare = (cordoned: number): number => sizes.length - howManyFit(sizes, cordoned + full) - others - 1;
-    if (spread) {
-      // The emptiest domain is always allowed, and any may be the emptiest.
-      const { count } = scheduler.spreadDomains.of(template, spread, [spread]);
-      const everyDomain = count === sizes.length && count >= (spread.constraint.minDomains ?? 1);
-      const smallest = everyDomain ? Math.min(...sizes) : 0;
-      spare = (cordoned) => smallest - cordoned - full - others - 1;
-    }
+    const sizes = domainSizes(nodes, spread?.topology ?? wide[0]);
+    const smallest = spread && this.#smallestDomain(template, spread, sizes);
+    const places = (closed: number): number =>
+      smallest === undefined ? sizes.length - howManyFit(sizes, closed) : smallest - closed;
     const outranks = [...competitors].some((competitor) => competitor.template.priority < template.priority);
     return {
       nodes: new Set(nodes),
@@ -124,24 +124,30 @@ export class AnyLayout {
       perNode: !spread && sizes.every((size) => size === 1),
       isWide: wide.length > 0,
       mayPreempt: outranks || spread !== undefined || full > 0 || nodes.length < reachable.length,
-      spare,
+      spare: (cordoned) => places(cordoned + full) - others - 1,
     };
   }
 
-  /** The nodes that its selectors, tolerations and volumes allow; undefined where that can change. */
-  #reachable(pod: Pod): Node[] | undefined {
+  /** Whether the constraint can be bounded without knowing where the other pods are. */
+  #holdsInAnyLayout(pod: Pod, constraint: Constraint): boolean {
+    if (constraint.kind === 'unique')
+      return this.#holders.get(constraint.key)?.every((holder) => holder === pod) ?? true;
+    return ['fixed', 'capacity', 'exclusion', 'skew'].includes(constraint.kind);
+  }
+
+  /** The emptiest domain is always allowed, and any may be the emptiest, so a spread can count only on the smallest. */
+  #smallestDomain(template: Template, spread: Spread, sizes: readonly number[]): number {
+    const { count } = this.#world.scheduler.spreadDomains.of(template, spread, [spread]);
+    return count === sizes.length && count >= (spread.constraint.minDomains ?? 1) ? Math.min(...sizes) : 0;
+  }
+
+  /** The nodes that its selectors, tolerations and fixed constraints allow; undefined if one of them is down. */
+  #reachable(pod: Pod, constraints: readonly Constraint[]): Node[] | undefined {
     const { cluster, scheduler } = this.#world;
-    const { claims, disks, spec } = pod.template;
-    if (spec.schedulingGates?.length || disks.length > 0) return undefined;
-    let indexes = [...scheduler.candidates(pod)];
-    if (claims.length > 0) {
-      const bound = claimsOf(cluster.storage, pod);
-      if ('refusal' in bound || bound.waiting.length > 0) return undefined;
-      const shared = pod.template.workload.replicas > 1 && pod.ordinal < 0;
-      if (cluster.storage.driversOfNode.size > 0 || shared) return undefined;
-      indexes = indexes.filter(scheduler.volumesReach(pod));
-    }
-    const nodes = indexes.map((index) => cluster.nodes[index]!);
+    const fixed = constraints.filter((each) => each.kind === 'fixed');
+    const nodes = [...scheduler.candidates(pod)]
+      .filter((index) => fixed.every(({ passes }) => passes(index)))
+      .map((index) => cluster.nodes[index]!);
     return nodes.every((node) => cluster.isUp(node)) ? nodes.filter((node) => !cluster.altered.has(node)) : undefined;
   }
 

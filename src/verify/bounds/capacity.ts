@@ -2,23 +2,24 @@ import type { World } from '../../control-plane/world.ts';
 import { memo, sum, tally } from '../../model/collections.ts';
 import type { Pod, Request, Template } from '../../model/pod.ts';
 import type { NodeSet } from '../../scheduler/node-sets.ts';
+import { LIMITS } from '../limits.ts';
 
 /** What some pods ask for. The lists are by resource index. */
 interface Demand {
   pods: number;
   total: number[];
   largest: number[];
-  /** The sum of the pods' weights. A pod weighs as many average pods as its most outsized request is worth. */
+  /** The sum of the pods' weights. weight(pod) = max over resources of request / mean request. */
   weight: number;
 }
 
-/** Which nodes a pod's other rules leave it. */
+/** Which nodes a pod's other constraints leave it. */
 export interface Access {
-  /** Passes now, and goes on passing unless a rival lands on that very node. */
+  /** Passes now, and goes on passing unless a competitor is placed on that very node. */
   usable: (node: number) => boolean;
   /** How many other arrivals can each shut it out of one node. */
   competitors: number;
-  /** At most this many open nodes with room fail `usable`; Infinity if that is not known. */
+  /** At most this many open nodes with free capacity fail `usable`; Infinity if that is not known. */
   unusable: number;
 }
 
@@ -38,8 +39,6 @@ interface Survey {
 }
 
 const newOverlaps = (): Map<string, boolean> => new Map();
-/** Past this much work, every pod is taken to compete with every other. */
-const MOST_OVERLAP_WORK = 2_000_000;
 
 /** Keeps rounding from tipping a sum of weights the unsafe way. */
 const MARGIN = 1 + 1e-9;
@@ -67,7 +66,7 @@ function outlasts({ pods, mostPods, weight, mostWeight }: Cost, demand: Demand, 
   return pods - lost * mostPods >= demand.pods || weight - lost * mostWeight > demand.weight;
 }
 
-/** Bounds on how far some arriving pods can fill the nodes, wherever they land. */
+/** Bounds on how far some arriving pods can fill the nodes, wherever they are placed. */
 export class FreeCapacity {
   readonly #world: World;
   readonly #bySet = new Map<NodeSet, Map<Template, number>>();
@@ -87,7 +86,7 @@ export class FreeCapacity {
   }
 
   /**
-   * Whether one of the usable `nodes` must still have room for the pod. To fill a node takes at least so many pods,
+   * Whether one of the usable `nodes` must still have capacity for the pod. To fill a node takes at least so many pods,
    * and so much weight; when the nodes together would take more of either than is arriving, one stays open.
    */
   remains(pod: Pod, nodes: Int32Array, { usable, competitors, unusable }: Access): boolean {
@@ -99,16 +98,15 @@ export class FreeCapacity {
       if (swamped) return false;
       if (outlasts(worst, demand, competitors + unusable)) return true;
     }
-    return outlasts(this.#cost(requests, nodes, usable, demand, competitors), demand, competitors);
+    return outlasts(this.#cost(requests, nodes, demand, { usable, competitors }), demand, competitors);
   }
 
   /** What it takes to fill the nodes against a pod with these requests. It stops once that is out of reach. */
   #cost(
     requests: readonly Request[],
     nodes: Int32Array,
-    usable: Access['usable'],
     demand: Demand,
-    competitors: number,
+    { usable, competitors }: Omit<Access, 'unusable'>,
   ): Cost {
     const { resources } = this.#world.cluster;
     const [first] = requests;
@@ -154,7 +152,7 @@ export class FreeCapacity {
           const free = sum(open, (node) => Math.max(0, allocatable[node]! - requested[node]!));
           return free < demand.total[resource]!;
         });
-        return { swamped, worst: this.#cost(largest, open, () => true, demand, Infinity) };
+        return { swamped, worst: this.#cost(largest, open, demand, { usable: () => true, competitors: Infinity }) };
       },
     );
   }
@@ -174,10 +172,10 @@ export class FreeCapacity {
     return true;
   }
 
-  /** The demand of the arrivals that can land where this pod can, itself included. */
+  /** The demand of the arrivals that can be placed where this pod can, itself included. */
   #demandOn({ template }: Pod): Demand {
     const { cluster, scheduler } = this.#world;
-    const affordable = this.#bySet.size ** 2 * cluster.nodes.length <= MOST_OVERLAP_WORK;
+    const affordable = this.#bySet.size ** 2 * cluster.nodes.length <= LIMITS.overlapWork;
     const own = affordable ? scheduler.nodeSets.of(template) : undefined;
     return memo(this.#competing, own, () => {
       const sets = [...this.#bySet].filter(([set]) => !own || set === own || this.#overlap(own, set));

@@ -1,79 +1,70 @@
 import type { World } from '../../control-plane/world.ts';
 import { groupBy, memo, tally } from '../../model/collections.ts';
-import type { PodGroup } from '../../model/groups.ts';
 import type { TopologyDomains } from '../../model/node.ts';
 import type { Pod, Spread, Template } from '../../model/pod.ts';
-import { claimsOf } from '../../scheduler/claims.ts';
-import {
-  antiAffinityConflicts,
-  attractionOf,
-  incomingGroup,
-  unmetAffinity,
-} from '../../scheduler/plugins/inter-pod-affinity.ts';
-import type { AntiAffinityConflict } from '../../scheduler/plugins/inter-pod-affinity.ts';
+import type { ConflictKey, Constraint } from '../../scheduler/declaration.ts';
 import { countByDomain, isHard, leastCount } from '../../scheduler/spread-domains.ts';
 import type { Domains } from '../../scheduler/spread-domains.ts';
+import { Arrivals } from './arrivals.ts';
 import { FreeCapacity } from './capacity.ts';
 import type { Access } from './capacity.ts';
 
-/** A pod's hard rules, split by how far another arrival's landing reaches. */
-interface Rules extends Access {
-  /** The rules over domains of several nodes. */
-  wideConflicts: AntiAffinityConflict[];
+type Exclusion = Extract<Constraint, { kind: 'exclusion' }>;
+
+/** A pod's required constraints, split into per-node ones and multi-node ones such as zone. */
+interface Split extends Access {
+  wideExclusions: Exclusion[];
   wideSpreads: Spread[];
+}
+
+/** The per-node constraints, while they are collected. */
+interface PerNode {
+  tests: ((node: number) => boolean)[];
+  keys: ConflictKey[];
+  unusable: number;
 }
 
 const newPartitions = (): Map<string, Int32Array[]> => new Map();
 
+function isWideExclusion(constraint: Constraint): constraint is Exclusion & { topology: TopologyDomains } {
+  return constraint.kind === 'exclusion' && constraint.topology?.perNode === false;
+}
+
 /**
  * Proves things about arriving pods from feasibility and capacity alone, so the proof holds whichever nodes are
- * chosen and in whatever order. Leaving pods count as still in place. A false answer only means doubt.
+ * chosen and in whatever order. The argument: each other arrival can close at most one node to a pod, and it takes a
+ * known number of arrivals to fill a node. Leaving pods count as still in place. A false answer only means doubt.
  */
 export class Bounds {
   readonly #world: World;
   readonly #capacity: FreeCapacity;
-  /** How many arrivals are in each group, have each term, or hold each port or any volume. */
-  readonly #arriving = new Map<unknown, number>();
-  readonly #leaving = new Map<PodGroup, Pod[]>();
+  readonly #arrivals: Arrivals;
+  readonly #leaving = new Map<ConflictKey, Pod[]>();
   readonly #placed = new Map<Template, boolean>();
-  readonly #roomy = new Map<Template, boolean>();
+  readonly #hasCapacity = new Map<Template, boolean>();
 
   constructor(world: World, arrivals: readonly Pod[], leaving: readonly Pod[]) {
-    const { cluster } = world;
+    const { conflicts } = world.scheduler;
     this.#world = world;
-
-    const counts = new Map<Template, number>();
-    for (const { template } of arrivals) tally(counts, template);
-    this.#capacity = new FreeCapacity(world, counts);
-    // Some groups are made on first use, and must exist before their members are counted.
-    for (const template of counts.keys()) {
-      for (const term of template.terms) incomingGroup(cluster, term);
-      attractionOf(cluster, template);
-    }
-    for (const [{ groups, terms, ports, claims, disks }, pods] of counts) {
-      for (const token of groups) tally(this.#arriving, token, pods);
-      for (const token of terms) tally(this.#arriving, token, pods);
-      for (const { key } of ports) tally(this.#arriving, key, pods);
-      if (claims.length + disks.length > 0) tally(this.#arriving, 'volumes', pods);
-    }
-    for (const pod of leaving) for (const group of pod.template.groups) memo(this.#leaving, group, () => []).push(pod);
+    this.#arrivals = new Arrivals(conflicts, arrivals);
+    this.#capacity = new FreeCapacity(world, this.#arrivals.counts);
+    for (const pod of leaving)
+      for (const key of conflicts.held(pod.template)) memo(this.#leaving, key, () => []).push(pod);
   }
 
   /** Whether the pod has a feasible node at every moment. */
   alwaysPlaced(pod: Pod): boolean {
     if (pod.pinnedTo !== undefined || pod.nodeName !== undefined) return false;
     return memo(this.#placed, pod.template, () => {
-      const rules = this.#rules(pod);
-      if (!rules || rules.wideSpreads.length > 1) return false;
+      const split = this.#split(pod);
+      if (!split || split.wideSpreads.length > 1) return false;
       const {
-        wideConflicts,
+        wideExclusions: wide,
         wideSpreads: [spread],
-      } = rules;
-      if (wideConflicts.some((conflict) => this.#others(pod, conflict) > 0)) return false;
-      const access =
-        wideConflicts.length === 0
-          ? rules
-          : { ...rules, usable: outside(wideConflicts, rules.usable), unusable: Infinity };
+      } = split;
+      if (wide.some(({ key }) => this.#arrivals.othersHolding(pod, [key]) > 0)) return false;
+      const usable = (node: number): boolean => wide.every(({ passes }) => passes(node)) && split.usable(node);
+      const access = wide.length === 0 ? split : { ...split, usable, unusable: Infinity };
       const hasCapacity = (nodes: Int32Array): boolean => this.#capacity.remains(pod, nodes, access);
       return spread
         ? this.#spreadStaysOpen(pod, spread, hasCapacity)
@@ -81,28 +72,24 @@ export class Bounds {
     });
   }
 
-  /** Whether, whenever the pod's other rules allow some node, they allow one with room. */
+  /** Whether, whenever the pod's other constraints allow some node, they allow one with free capacity. */
   neverLacksCapacity(pod: Pod): boolean {
     if (pod.nodeName !== undefined) return false;
     const prove = (): boolean => {
       const reachable = this.#reachable(pod);
       const isAmple = (nodes: Int32Array): boolean => this.#capacity.isAmple(pod, nodes, reachable);
-      const rules = pod.pinnedTo === undefined ? this.#rules(pod) : undefined;
-      const wide = new Set(
-        [...(rules?.wideConflicts.map(({ term }) => term) ?? []), ...(rules?.wideSpreads ?? [])].map(
-          ({ topology }) => topology,
-        ),
-      );
+      const split = pod.pinnedTo === undefined ? this.#split(pod) : undefined;
+      const wide = new Set(split && [...split.wideExclusions, ...split.wideSpreads].map(({ topology }) => topology));
       const candidates = this.#world.scheduler.candidates(pod);
-      if (!rules || wide.size > 1) return isAmple(candidates);
+      if (!split || wide.size > 1) return isAmple(candidates);
       const [topology] = wide;
       const domains = topology ? this.#partition(pod, topology) : [candidates];
-      return domains.every((nodes) => this.#capacity.remains(pod, nodes, rules) || isAmple(nodes));
+      return domains.every((nodes) => this.#capacity.remains(pod, nodes, split) || isAmple(nodes));
     };
-    return pod.pinnedTo === undefined ? memo(this.#roomy, pod.template, prove) : prove();
+    return pod.pinnedTo === undefined ? memo(this.#hasCapacity, pod.template, prove) : prove();
   }
 
-  /** The tests that no pod's coming or going can change. */
+  /** The tests that no pod's arrival or departure can change. */
   #reachable(pod: Pod): (node: number) => boolean {
     const { cluster, scheduler } = this.#world;
     const { barredBy } = scheduler.nodeSets.of(pod.template);
@@ -110,76 +97,44 @@ export class Bounds {
     return (node) => (cluster.state[node]! & barredBy) === 0 && volumesReach(node);
   }
 
-  /** How many other arrivals can close a domain to this pod through one anti-affinity term. */
-  #others({ template }: Pod, { own, term }: AntiAffinityConflict): number {
-    if (own) return (this.#arriving.get(own) ?? 0) - Number(template.groups.includes(own));
-    // Where the pod has the same term, and so is matched by it, the holders were counted as members of its group.
-    if (template.terms.includes(term) && this.#arriving.get(term) === this.#arriving.get(term.group)) return 0;
-    return (this.#arriving.get(term) ?? 0) - Number(template.terms.includes(term));
-  }
-
-  #othersIn({ group, self }: Spread): number {
-    return group ? (this.#arriving.get(group) ?? 0) - self : 0;
-  }
-
-  #rules(pod: Pod): Rules | undefined {
+  /** Undefined if some constraint allows no proof. */
+  #split(pod: Pod): Split | undefined {
     const { cluster, scheduler } = this.#world;
-    const { template } = pod;
-    const filters = scheduler.localFilters(pod);
-    if ('refusal' in filters || template.spec.schedulingGates?.length) return undefined;
-    const { barredBy } = scheduler.nodeSets.of(template);
-    const tests = filters.map(({ passes }) => passes);
-    const rules: Rules = { usable: () => false, competitors: 0, unusable: 0, wideConflicts: [], wideSpreads: [] };
-    for (const { key } of template.ports) {
-      rules.competitors += this.#arriving.get(key)! - 1;
-      rules.unusable += cluster.holdersOf(key).size;
+    const constraints = scheduler.constraints(pod);
+    if (!constraints || constraints.some((constraint) => this.#isUnsettled(pod, constraint))) return undefined;
+    const perNode: PerNode = { tests: [], keys: [], unusable: 0 };
+    const wideExclusions: Exclusion[] = [];
+    const wideSpreads: Spread[] = [];
+    for (const constraint of constraints) {
+      if (isWideExclusion(constraint)) wideExclusions.push(constraint);
+      else if (constraint.kind !== 'skew') addPerNode(perNode, constraint);
+      else if (constraint.spread.topology.perNode) this.#addHostSpread(perNode, pod.template, constraint.spread);
+      else wideSpreads.push(constraint.spread);
     }
-
-    if (template.claims.length + template.disks.length > 0) {
-      rules.unusable = Infinity;
-      const claims = claimsOf(cluster.storage, pod);
-      if ('refusal' in claims || claims.waiting.length > 0) return undefined;
-      if (template.disks.length > 0 || cluster.storage.driversOfNode.size > 0)
-        rules.competitors += this.#arriving.get('volumes')! - 1;
-    }
-
-    const attraction = attractionOf(cluster, template);
-    if (attraction) {
-      if (this.#arriving.has(attraction.group) || this.#leaving.has(attraction.group)) return undefined;
-      rules.unusable = Infinity;
-      const unmet = unmetAffinity(cluster, template)!;
-      tests.push((node) => unmet(node) === undefined);
-    }
-
-    for (const conflict of antiAffinityConflicts(cluster, template)) {
-      if (conflict.term.topology.perNode) {
-        tests.push((node) => !conflict.occupied.has(cluster.nodes[node]!));
-        rules.competitors += this.#others(pod, conflict);
-        rules.unusable += conflict.occupied.size;
-      } else {
-        rules.wideConflicts.push(conflict);
-      }
-    }
-
-    for (const spread of template.spread.filter(isHard)) {
-      if (spread.topology.perNode) {
-        const { domainOf } = spread.topology;
-        const { domains, now, fewest } = this.#counts(template, spread);
-        const most = leastCount(spread, domains, fewest) + spread.constraint.maxSkew - spread.self;
-        tests.push((node) => domainOf[node]! >= 0 && (now.get(domainOf[node]!) ?? 0) <= most);
-        rules.competitors += this.#othersIn(spread);
-        rules.unusable += spread.topology.complete && most >= 0 ? now.size : Infinity;
-      } else {
-        rules.wideSpreads.push(spread);
-      }
-    }
-
-    rules.usable = (node) => {
+    const { tests, keys, unusable } = perNode;
+    const { barredBy } = scheduler.nodeSets.of(pod.template);
+    const usable = (node: number): boolean => {
       if ((cluster.state[node]! & barredBy) !== 0) return false;
       for (const test of tests) if (!test(node)) return false;
       return true;
     };
-    return rules;
+    return { usable, unusable, competitors: this.#arrivals.othersHolding(pod, keys), wideExclusions, wideSpreads };
+  }
+
+  /** Whether the moving pods can change the constraint's verdict on every node at once. */
+  #isUnsettled(pod: Pod, constraint: Constraint): boolean {
+    if (constraint.kind === 'unique') return this.#arrivals.othersHolding(pod, [constraint.key]) > 0;
+    if (constraint.kind === 'depends') return this.#arrivals.has(constraint.key) || this.#leaving.has(constraint.key);
+    return constraint.kind === 'opaque';
+  }
+
+  #addHostSpread(perNode: PerNode, template: Template, spread: Spread): void {
+    const { domainOf, complete } = spread.topology;
+    const { domains, now, fewest } = this.#counts(template, spread);
+    const most = leastCount(spread, domains, fewest) + spread.constraint.maxSkew - spread.self;
+    perNode.tests.push((node) => domainOf[node]! >= 0 && (now.get(domainOf[node]!) ?? 0) <= most);
+    if (spread.group) perNode.keys.push(spread.group);
+    perNode.unusable += complete && most >= 0 ? now.size : Infinity;
   }
 
   /** A constraint's counts as they stand, and as they would be with every leaving pod gone. */
@@ -198,8 +153,8 @@ export class Bounds {
   }
 
   /**
-   * The emptiest domain is always allowed, so a pod is stuck only if that one has no room and every domain with
-   * room is filled to the skew above it. That takes more pods than are arriving.
+   * The emptiest domain is always allowed, so a pod stays Pending only if that one is full and every domain with free
+   * capacity is filled to the skew above it. That takes more pods than are arriving.
    */
   #spreadStaysOpen(pod: Pod, spread: Spread, hasCapacity: (nodes: Int32Array) => boolean): boolean {
     const { domains, now, fewest } = this.#counts(pod.template, spread);
@@ -216,7 +171,7 @@ export class Bounds {
       (total, domain) => total + Math.max(0, floor + maxSkew - spread.self + 1 - (now.get(domain) ?? 0)),
       0,
     );
-    return slots > this.#othersIn(spread);
+    return slots > this.#arrivals.othersHolding(pod, spread.group ? [spread.group] : []);
   }
 
   /** The pod's candidate nodes by domain, and last those without the label. */
@@ -229,15 +184,11 @@ export class Bounds {
   }
 }
 
-/** Narrows `usable` to the domains that no pod bars now. */
-function outside(
-  conflicts: readonly AntiAffinityConflict[],
-  usable: (node: number) => boolean,
-): (node: number) => boolean {
-  const closed = conflicts.map(({ term: { topology }, occupied }) => ({
-    domainOf: topology.domainOf,
-    domains: new Set([...occupied.keys()].map(({ index }) => topology.domainOf[index]!)),
-  }));
-  return (node) =>
-    closed.every(({ domainOf, domains }) => domainOf[node]! < 0 || !domains.has(domainOf[node]!)) && usable(node);
+function addPerNode(perNode: PerNode, constraint: Exclude<Constraint, { kind: 'skew' }>): void {
+  if (constraint.kind === 'opaque') return;
+  perNode.tests.push(constraint.passes);
+  if (constraint.kind === 'capacity') return;
+  perNode.unusable += constraint.kind === 'exclusion' ? constraint.occupied : Infinity;
+  if ((constraint.kind === 'exclusion' || constraint.kind === 'steady') && constraint.key)
+    perNode.keys.push(constraint.key);
 }

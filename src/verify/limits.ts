@@ -1,0 +1,32 @@
+// Every limit on the work of verification. Work is counted, not timed, so the same input gives the same answer.
+
+export const LIMITS = {
+  /** With more nodes than this, comparing them would cost more than their symmetry saves. */
+  symmetricNodes: 200,
+  /** A longer run cannot be searched within any limit, and would only deepen the stack. */
+  depth: 400,
+  /** So many changes to the cluster cost about as much as one step of a search. */
+  changesPerStep: 8,
+  /** Shuffled runs of a scenario, after its search gives up. */
+  sampledRuns: 24,
+  /** Initial placements that are each verified, when the search can list them all. */
+  placements: 48,
+  /** Initial placements that are sampled, when it cannot. */
+  sampledPlacements: 6,
+  /** Pods plus nodes, summed over the initial placements after the first. */
+  placementWork: 4000,
+  /** The most pods, and sets of pods, that are searched apart from the rest of their scenario. */
+  podsAlone: 12,
+  parts: 40,
+  /** Past this much work to find which pods can share a node, every pod is taken to compete with every other. */
+  overlapWork: 2_000_000,
+} as const;
+
+/** The steps of search that each command may spend. */
+export const STEPS = {
+  /** All the searches of a check share `all`, and each gets from `least` to `most`. */
+  check: { all: 120_000, least: 200, most: 20_000 },
+  simulate: 300_000,
+  /** No search covers the upgrade of more than `searchablePods`, and shuffled runs then make better use of the time. */
+  upgrade: { searched: 120_000, sampled: 20_000, searchablePods: 30 },
+} as const;
