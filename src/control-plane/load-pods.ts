@@ -28,7 +28,7 @@ function unpinned(spec: PodSpec, workload: Workload): { spec: PodSpec; pinnedTo?
   return { spec: { ...spec, affinity: { ...spec.affinity, nodeAffinity } }, pinnedTo };
 }
 
-/** A container in the middle of a resize holds the larger of what it asks for and what it has. */
+/** During an in-place resize, a container counts as the larger of its requested and its allocated resources. */
 function resized(
   spec: PodSpec,
   { containerStatuses = [], initContainerStatuses = [], conditions }: PodStatus,
@@ -47,7 +47,7 @@ function resized(
   });
 }
 
-/** The reader shares equal values between one pod and the next, so this spots most repeats. */
+/** The parser reuses equal values from one pod to the next, so comparing references finds most repeated specs. */
 function sameFields(a: PodSpec, b: PodSpec): boolean {
   const fields = Object.keys(a) as (keyof PodSpec)[];
   return fields.length === Object.keys(b).length && fields.every((field) => a[field] === b[field]);

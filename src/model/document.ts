@@ -5,7 +5,7 @@ export interface Source {
   line: number;
 }
 
-/** The way to a field inside an object, such as `['spec', 'tolerations', 0]`. */
+/** The path to a field inside an object, such as `['spec', 'tolerations', 0]`. */
 export type FieldPath = readonly (string | number)[];
 
 /** An object and where it came from. Documents are never changed in place. */
@@ -14,7 +14,7 @@ export interface Document<T = KubeObject> {
   source: Source;
   /** The object as it runs, when a later path or a Placement has changed it. */
   previous?: T;
-  /** Made by Stowage to stand for something else, such as a preset's components: there is no text to edit. */
+  /** Set on objects that Stowage generated, such as a preset's components. They have no source text to edit. */
   generated?: boolean;
 }
 
@@ -27,7 +27,7 @@ export interface ObjectRef {
 
 export const CLUSTER_REF: ObjectRef = { kind: 'Cluster', namespace: '', name: 'cluster' };
 
-/** An assumption that was made, or something that the model cannot judge. */
+/** An assumption that was made, or something that the model cannot check. */
 export interface NotModelled {
   object: ObjectRef;
   reason: string;
@@ -38,7 +38,7 @@ export interface Input {
   documents: Document[];
   /** What the input is known to lack, as sentences that say how to collect it. */
   gaps: string[];
-  /** Remarks on the reading itself, such as a damaged file that was passed over. */
+  /** Notices about reading the input, such as a damaged file that was skipped. */
   notices: string[];
 }
 
@@ -46,7 +46,7 @@ export function refOf({ kind, metadata }: KubeObject): ObjectRef {
   return { kind, namespace: metadata.namespace ?? '', name: metadata.name };
 }
 
-/** What a finding says of the object that it is about. */
+/** Identifies the object that a finding is about. */
 export function aboutOf({ object, source }: Document): { ref: ObjectRef; source: Source } {
   return { ref: refOf(object), source };
 }
@@ -59,7 +59,7 @@ export function refKey(ref: ObjectRef): string {
   return `${ref.kind} ${qualifiedName(ref)}`;
 }
 
-/** Whether a person's `NAMESPACE/NAME`, `KIND/NAMESPACE/NAME` or, in `default`, `NAME` means this object. */
+/** Whether a typed `NAMESPACE/NAME`, `KIND/NAMESPACE/NAME` or, in `default`, `NAME` refers to this object. */
 export function isNamed(ref: ObjectRef, wanted: string): boolean {
   const name = qualifiedName(ref);
   return [name, `${ref.kind.toLowerCase()}/${name}`, ref.namespace === 'default' && ref.name].includes(

@@ -4,7 +4,7 @@ export function formatPath(path: FieldPath): string {
   return path.map((step, at) => (typeof step === 'number' ? `[${step}]` : at > 0 ? `.${step}` : step)).join('');
 }
 
-/** Bad input or usage: the user can mend it, so it is shown without a stack trace and the exit code is 2. */
+/** Bad input or usage. The user can fix it, so it is shown without a stack trace and the exit code is 2. */
 export class InputError extends Error {
   override readonly name = 'InputError';
   readonly problem: string;

@@ -1,3 +1,4 @@
+// Merges the input paths into one set of objects, as if each path were applied over those before it.
 import { isRecord } from './decode.ts';
 import { groupOf, isExported } from './document.ts';
 import type { Document } from './document.ts';
@@ -8,8 +9,8 @@ export function identityOf(object: KubeObject): string {
   return `${object.kind}.${groupOf(object)} ${object.metadata.namespace ?? ''}/${object.metadata.name}`;
 }
 
-/** What `kubectl apply` of `later` leaves of `earlier`. */
-function applied(earlier: KubeObject, later: KubeObject): KubeObject {
+/** The object that results from running `kubectl apply` with `later` when `earlier` exists. */
+function appliedObject(earlier: KubeObject, later: KubeObject): KubeObject {
   const object: KubeObject = { ...later, metadata: { ...earlier.metadata, ...later.metadata } };
   if (earlier.metadata.uid !== undefined) object.metadata.uid = earlier.metadata.uid;
   if (earlier.status !== undefined) object.status = earlier.status;
@@ -27,7 +28,7 @@ export function isRunningPod({ object }: Document): boolean {
   return object.kind === 'Pod' && (object as PodObject).status?.phase !== undefined;
 }
 
-/** A second dump of the same nodes says which pods run now, in each namespace that it has. */
+/** A later dump of the same nodes replaces the running pods of every namespace in which it has pods. */
 function dropStalePods(joined: Map<string, Document>, later: ReadonlyMap<string, Document>): void {
   const documents = [...later.values()];
   const isKnownNode = ({ object }: Document): boolean =>
@@ -39,9 +40,9 @@ function dropStalePods(joined: Map<string, Document>, later: ReadonlyMap<string,
   }
 }
 
-function over(earlier: Document, later: Document): Document {
-  const object = applied(earlier.object, later.object);
-  // A second copy from the cluster is no change to roll out.
+function applyOver(earlier: Document, later: Document): Document {
+  const object = appliedObject(earlier.object, later.object);
+  // An identical copy exported from the cluster is not a change, so it starts no rollout.
   const copy =
     isExported(later.object) &&
     sameValue([object.spec, object.metadata.labels], [earlier.object.spec, earlier.object.metadata.labels]);
@@ -57,8 +58,11 @@ function profilesOf(object: KubeObject): string {
     .join();
 }
 
-/** An OpenShift release has several manifests of one object, each for other profiles. The shape chooses among them. */
-function placeOf(object: KubeObject, taken: ReadonlyMap<string, Document>): string {
+/**
+ * The key under which an object is deduplicated. An OpenShift release has several manifests of one object, for
+ * different cluster profiles. All are kept here, because the topology decides later which one applies.
+ */
+function deduplicationKey(object: KubeObject, taken: ReadonlyMap<string, Document>): string {
   const identity = identityOf(object);
   const other = taken.get(identity)?.object;
   const [theirs, ours] = other ? [profilesOf(other), profilesOf(object)] : [];
@@ -71,7 +75,7 @@ type OnConflict = (dropped: Document, kept: Document) => void;
 function deduplicate(documents: readonly Document[], onConflict: OnConflict | undefined): Map<string, Document> {
   const own = new Map<string, Document>();
   for (const document of documents) {
-    const identity = placeOf(document.object, own);
+    const identity = deduplicationKey(document.object, own);
     const seen = own.get(identity);
     if (!seen || !isExported(seen.object)) own.set(identity, document);
     if (!seen || (isExported(seen.object) && isExported(document.object))) continue;
@@ -84,7 +88,7 @@ function deduplicate(documents: readonly Document[], onConflict: OnConflict | un
 
 /**
  * Joins the documents of several paths. An object in a later path is applied over the earlier one. Within one
- * path the same object counts once: the copy from a cluster, or else the last. `onConflict` hears of two
+ * path the same object counts once: the copy from a cluster, or else the last. `onConflict` is called for two
  * manifests in one path that differ.
  */
 export function overlay(paths: readonly (readonly Document[])[], onConflict?: OnConflict): Document[] {
@@ -98,7 +102,7 @@ export function overlay(paths: readonly (readonly Document[])[], onConflict?: On
     dropStalePods(joined, own);
     for (const [identity, document] of own) {
       const earlier = joined.get(identity);
-      joined.set(identity, earlier ? over(earlier, document) : document);
+      joined.set(identity, earlier ? applyOver(earlier, document) : document);
     }
   }
   return [...joined.values()];

@@ -7,7 +7,7 @@ export type Edit =
   | { op: 'append'; path: FieldPath; value: unknown }
   | { op: 'remove'; path: FieldPath };
 
-/** Edits aimed at a source document, in order. The core makes patches; `report/` and `operator/` write them out. */
+/** An ordered list of edits to a source document. The core only makes patches; `edit/` and `operator/` write them. */
 export interface Patch {
   document: Document;
   edits: Edit[];
@@ -40,12 +40,12 @@ function edited(value: unknown, edit: Edit, depth: number): unknown {
   return map;
 }
 
-/** A copy with the edits made; what they do not touch is shared. */
+/** Returns a copy with the edits made. Untouched parts are shared with the original. */
 export function applyEdits<T>(object: T, edits: readonly Edit[]): T {
   return edits.reduce<unknown>((value, edit) => edited(value, edit, 0), object) as T;
 }
 
-/** A patched document remembers what it was, so that a running workload is judged as that rollout. */
+/** A patched document keeps its previous object, so that the change to a running workload is checked as a rollout. */
 export function applyPatches(documents: readonly Document[], patches: readonly Patch[]): Document[] {
   const edits = new Map<Document, Edit[]>();
   for (const patch of patches) edits.set(patch.document, [...(edits.get(patch.document) ?? []), ...patch.edits]);

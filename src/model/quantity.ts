@@ -3,16 +3,16 @@ import type { IntOrPercent, Quantity } from './objects.ts';
 const FORM = /^([+-]?)(\d*)(?:\.(\d*))?(?:([KMGTPE]i)|([numkMGTPE])|[eE]([+-]?\d+))?$/;
 const POWERS_OF_TEN: Record<string, number> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
 const LARGEST = (2n ** 63n - 1n) * 1000n;
-const LONGEST = 64;
+const MAX_LENGTH = 64;
 const parsed = new Map<Quantity, bigint | undefined>();
 
 function parse(text: string): bigint | undefined {
-  const match = text !== '' && text.length <= LONGEST ? FORM.exec(text) : null;
+  const match = text !== '' && text.length <= MAX_LENGTH ? FORM.exec(text) : null;
   if (!match) return undefined;
   const [, sign, whole, fraction = '', binary, decimal, exponent] = match;
   let value = BigInt(`0${whole}${fraction}`);
   if (binary) value <<= BigInt(10 * ('KMGTPE'.indexOf(binary.charAt(0)) + 1));
-  // Past these powers every value is already the least or the largest.
+  // Beyond these exponents, every value is already clamped to the minimum or the maximum.
   const written = Math.max(-200, Math.min(200, decimal ? POWERS_OF_TEN[decimal]! : Number(exponent ?? 0)));
   const power = written + 3 - fraction.length;
   const scale = 10n ** BigInt(Math.abs(power));
@@ -36,7 +36,7 @@ export function milli(quantity: Quantity | undefined): bigint {
   return quantity === undefined ? 0n : (parseMilli(quantity) ?? 0n);
 }
 
-/** Thousandths in the scheduler's units: millicores for cpu, whole units (rounded up) for the rest. */
+/** Converts thousandths to the scheduler's units: millicores for cpu, and whole units, rounded up, for the rest. */
 export function toAmount(resource: string, thousandths: bigint): number {
   return Number(resource === 'cpu' ? thousandths : (thousandths + 999n) / 1000n);
 }
@@ -45,7 +45,7 @@ export function amountOf(resource: string, quantity: Quantity | undefined): numb
   return toAmount(resource, milli(quantity));
 }
 
-/** An amount in the scheduler's units, for people: `250m`, `2`, `1.5Gi`. */
+/** Formats an amount in the scheduler's units for display, such as `250m`, `2` or `1.5Gi`. */
 export function formatAmount(resource: string, amount: number): string {
   if (resource === 'cpu') return amount % 1000 === 0 ? String(amount / 1000) : `${amount}m`;
   if (!/^(memory|ephemeral-storage|storage|hugepages-.*)$/.test(resource) || amount < 1024) return String(amount);
@@ -53,7 +53,7 @@ export function formatAmount(resource: string, amount: number): string {
   return `${Number((amount / 1024 ** power).toFixed(2))}${'KMGTP'.charAt(power - 1)}i`;
 }
 
-/** Multiplies before it divides, as Kubernetes does: 7% of 100 must not round up to 8. */
+/** Resolves a count or percentage. It multiplies before it divides, so that 7% of 100 does not round up to 8. */
 export function scaled(value: IntOrPercent, total: number, round: 'up' | 'down'): number {
   if (typeof value === 'number') return value;
   const exact = (Number.parseInt(value, 10) * total) / 100;

@@ -12,7 +12,10 @@ export function allContainers(spec: PodSpec): Container[] {
   return [...(spec.containers ?? []), ...(spec.initContainers ?? [])];
 }
 
-/** The containers' need of one resource, in thousandths: the greater of steady running and any init step. */
+/**
+ * The containers' effective request for one resource, in thousandths: the larger of the sum over the running containers
+ * and the peak during any init container.
+ */
 export function containersTotal(spec: PodSpec, of: (container: Container) => bigint): bigint {
   let sidecars = 0n;
   let peak = 0n;
@@ -39,7 +42,7 @@ function isTracked(resource: string): boolean {
   return /^(cpu|memory|ephemeral-storage|hugepages-.*|attachable-volumes-.*|(?!requests\.).*\/.*)$/.test(resource);
 }
 
-/** What a pod takes from a node, in the scheduler's units. Resources of which it takes none are left out. */
+/** A pod's effective requests, in the scheduler's units. Resources with a request of zero are left out. */
 export function podRequests(spec: PodSpec): Map<string, number> {
   const lists = [
     ...allContainers(spec).map((each) => each.resources?.requests),

@@ -2,7 +2,7 @@ import type { Labels, LabelSelector, NodeSelectorTerm, PodSpec, SelectorRequirem
 
 export const NO_LABELS: Labels = Object.freeze({});
 
-/** Safe for keys such as `constructor`, which every plain object inherits. */
+/** Reads a label or annotation. It is safe for keys such as `constructor`, which every plain object inherits. */
 export function labelOf(labels: Labels | undefined, key: string): string | undefined {
   const value = labels?.[key];
   return typeof value === 'string' ? value : undefined;
@@ -75,12 +75,12 @@ export function preferredNodeTerms(spec: PodSpec): { weight: number; preference:
   return spec.affinity?.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution ?? [];
 }
 
-/** Required and preferred together. */
+/** Returns both the required and the preferred terms. */
 export function allNodeTerms(spec: PodSpec): NodeSelectorTerm[] {
   return [...(requiredNodeTerms(spec) ?? []), ...preferredNodeTerms(spec).map(({ preference }) => preference)];
 }
 
-/** The pod's node selector and required node affinity together. */
+/** Checks both the pod's node selector and its required node affinity. */
 export function selectsNode(spec: PodSpec, node: Labelled): boolean {
   return (
     hasLabels(spec.nodeSelector, node.labels) &&

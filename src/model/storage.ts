@@ -44,18 +44,21 @@ interface AttachmentSpec {
 
 const STORAGE = 'storage.k8s.io';
 
-/** Claims, volumes and classes. Placing a pod binds its waiting claims, through the cluster's journal. */
+/**
+ * The cluster's PersistentVolumeClaims, PersistentVolumes and StorageClasses. Scheduling a pod binds its unbound
+ * claims. The binding is recorded in the cluster's journal, so that it can be undone.
+ */
 export class Storage {
   readonly claims: Map<string, ClaimObject>;
   readonly volumes: Map<string, VolumeObject>;
   readonly classes: Map<string, StorageClassObject>;
   readonly volumesOfClass: Map<string, VolumeObject[]>;
   readonly capacities: CapacityObject[];
-  /** The drivers that publish their capacity. */
+  /** The CSI drivers that publish their storage capacity. */
   readonly capacityDrivers: Set<string>;
   readonly driversOfNode: Map<string, NodeDriver[]>;
   readonly attachmentsOfNode: Map<string | undefined, AttachmentSpec[]>;
-  /** Bindings made in the model, by claim. A provisioned volume is made up to match the node that got the pod. */
+  /** The bindings made during simulation, by claim. A dynamically provisioned volume matches the pod's node. */
   readonly bindings = new Map<string, VolumeObject>();
   readonly reserved = new Map<VolumeObject, string>();
   /** Whether claims were read from a cluster, so that a missing one is really missing. */
@@ -99,7 +102,7 @@ export class Storage {
     return { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata, spec: use.ephemeral };
   }
 
-  /** Undefined if the claim names no class and no default is known. */
+  /** Returns undefined if the claim names no StorageClass and no default class is known. */
   classNameOf(claim: ClaimObject): string | undefined {
     const written =
       claim.metadata.annotations?.['volume.beta.kubernetes.io/storage-class'] ?? claim.spec?.storageClassName;

@@ -31,7 +31,7 @@ export function tolerationFor({ key, value, effect }: Taint): Toleration {
   return value ? { key, operator: 'Equal', value, effect } : { key, operator: 'Exists', effect };
 }
 
-/** The taints that keep a pod off a node. PreferNoSchedule only scores. */
+/** The taints that keep a pod off a node. PreferNoSchedule is not among them, as it only affects scoring. */
 export function barringTaints(tolerations: readonly Toleration[] | undefined, taints: readonly Taint[]): Taint[] {
   return taints.filter((taint) => taint.effect !== 'PreferNoSchedule' && !tolerates(tolerations, taint));
 }

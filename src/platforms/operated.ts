@@ -1,3 +1,4 @@
+// Shared code for operators that turn a custom resource into a Deployment, such as the ingress operator.
 import { isExported, refOf } from '../model/document.ts';
 import type { Document, Documents, NotModelled } from '../model/document.ts';
 import type { KubeObject, LabelSelector, PodSpec, PodTemplateSpec } from '../model/objects.ts';
@@ -17,11 +18,11 @@ export type Deployment = KubeObject & {
   spec: { replicas?: number; selector?: LabelSelector; strategy?: unknown; template: PodTemplateSpec };
 };
 
-/** The one Deployment that an operator makes, with its budget. */
+/** The Deployment that an operator creates, with its PodDisruptionBudget. */
 export interface Operand {
   deployment: Deployment;
   pdb?: KubeObject;
-  /** The fields that the owner spells out. The rest are defaults, which differ between releases. */
+  /** The fields that the custom resource sets explicitly. The rest are defaults, which differ between releases. */
   stated: (keyof PodSpec | 'replicas')[];
 }
 
@@ -31,7 +32,7 @@ export function generatedFrom({ source }: Document, objects: (KubeObject | undef
   return objects.flatMap((object) => (object ? { object, source, generated: true } : []));
 }
 
-export function namesake<T extends KubeObject>(
+export function findByName<T extends KubeObject>(
   documents: readonly Document<T>[],
   { metadata }: KubeObject,
 ): Document<T> | undefined {
@@ -70,17 +71,17 @@ function editsFor(
   return { edits: draft.take(), scales };
 }
 
-/** Brings the Deployment in line with its owner, or adds it. One that already agrees is left exactly as it is. */
+/** Creates the Deployment, or updates it to match its custom resource. One that already matches is left as it is. */
 export function reconcileOperand<T extends KubeObject>(
   documents: Documents,
   owner: Document<T>,
   operandOf: (object: T) => Operand,
 ): Reconciled {
   const { deployment, pdb, stated } = operandOf(owner.object);
-  const present = namesake(documents.of<Deployment>('Deployment', 'apps'), deployment);
-  const oldPdb = namesake(documents.of('PodDisruptionBudget', 'policy'), deployment);
+  const present = findByName(documents.of<Deployment>('Deployment', 'apps'), deployment);
+  const oldPdb = findByName(documents.of('PodDisruptionBudget', 'policy'), deployment);
   if (!present && isExported(owner.object) && documents.of('Pod').length > 0) {
-    const reason = `its Deployment ${deployment.metadata.name} is not in the input, so it is not judged`;
+    const reason = `its Deployment ${deployment.metadata.name} is not in the input, so it is not checked`;
     return { notModelled: deployment.spec.replicas ? [{ object: refOf(owner.object), reason }] : [] };
   }
   if (!present || present.generated) {

@@ -1,3 +1,4 @@
+// Detects whether the cluster is OpenShift or plain Kubernetes, and gives the simulated control plane the hooks for it.
 import type { Hooks } from '../control-plane/hooks.ts';
 import { isExported } from '../model/document.ts';
 import type { Document, Documents, NotModelled } from '../model/document.ts';
@@ -24,7 +25,7 @@ export interface PlatformOptions {
   openshiftVersion?: string;
 }
 
-/** Documents with more added or changed, and what that step had to assume or found lacking. */
+/** The result of a step that adds or changes documents, with what it had to assume and what the input lacks. */
 export interface Expansion {
   documents: Document[];
   gaps: string[];
@@ -33,7 +34,7 @@ export interface Expansion {
 
 export interface Platform {
   name: 'Kubernetes' | 'OpenShift';
-  /** In OpenShift's words, where known. */
+  /** OpenShift's topology modes, such as `HighlyAvailable`, where they are known. */
   topology: { controlPlane: string | null; infrastructure: string | null };
   /** The installer's platform, such as `AWS` or `BareMetal`, where known. */
   provider?: string;
@@ -57,18 +58,18 @@ function looksLikeOpenShift(documents: Documents, nodes: Nodes): boolean {
   );
 }
 
-function admission(documents: Documents, openshift: boolean, presetNodes: Nodes | undefined): Hooks['admit'] {
+function admissionHook(documents: Documents, openshift: boolean, presetNodes: Nodes | undefined): Hooks['admit'] {
   const admit = namespaceAdmission(documents, openshift);
   if (!presetNodes) return admit;
   return (pod) => {
     const admitted = admit(pod);
     if ('rejected' in admitted) return admitted;
-    const eased = easedSelectors(admitted, presetNodes);
-    return sameValue(eased, pod.spec) ? pod.spec : eased;
+    const relaxed = easedSelectors(admitted, presetNodes);
+    return sameValue(relaxed, pod.spec) ? pod.spec : relaxed;
   };
 }
 
-/** Nodes written by hand show no platform, so a namespace that carries OpenShift's selector is taken at its word. */
+/** Hand-written nodes do not reveal the platform, so an OpenShift node selector on a namespace is honoured. */
 function hasProjectSelectors(documents: Documents, nodes: Nodes): boolean {
   return (
     !nodes.some(({ object, generated }) => generated || isExported(object)) &&
@@ -117,7 +118,7 @@ function designHooks(documents: Documents, described: DesignStatus | undefined, 
   return {
     ...(described && { fenced: described.fenced, isPreinstalled: isComponent }),
     ...(described && nodes.length === 1 && { neverDrains: true }),
-    ...((projects || presetNodes) && { admit: admission(documents, projects, presetNodes) }),
+    ...((projects || presetNodes) && { admit: admissionHook(documents, projects, presetNodes) }),
   };
 }
 

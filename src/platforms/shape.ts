@@ -1,3 +1,4 @@
+// Generates the nodes and platform components of a cluster that is only described, and does not exist yet.
 import { CLUSTER_REF, Documents } from '../model/document.ts';
 import type { Document, NotModelled } from '../model/document.ts';
 import { makeNode } from '../model/node.ts';
@@ -28,11 +29,12 @@ function assumedSizes({ object: { spec } }: Design): string[] {
   return [`no size is given, so the documented minimum is used for ${listOf(sizes)}; a Topology can give sizes`];
 }
 
-/** The design's nodes and, on OpenShift, its components. */
-function built(design: Design, given: Document[], assumed: NotModelled[]): Document[] {
+/** Generates the design's nodes and, on OpenShift, its components. */
+function generateCluster(design: Design, given: Document[], assumed: NotModelled[]): Document[] {
   const { spec, status } = design.object;
   const reasons = assumedSizes(design);
-  if (status.fenced && spec.fencing === undefined) reasons.push('its two masters are taken to have fencing');
+  if (status.fenced && spec.fencing === undefined)
+    reasons.push('its two control-plane nodes are assumed to have fencing');
   const openshift = spec.platform === 'OpenShift';
   if (openshift) reasons.push("OpenShift's main components are counted; a real cluster runs more small operators");
   assumed.unshift(...reasons.map((reason) => ({ object: CLUSTER_REF, reason })));
@@ -61,5 +63,9 @@ export function withShape(all: Document[], options: PlatformOptions): Expansion 
       ? ['The agent-config has no install-config beside it, so its hosts are not used. Add install-config.yaml.']
       : [];
   if (!design) return { documents: given, gaps, notModelled };
-  return { documents: [design, ...(hasNodes ? [] : built(design, given, notModelled)), ...given], gaps, notModelled };
+  return {
+    documents: [design, ...(hasNodes ? [] : generateCluster(design, given, notModelled)), ...given],
+    gaps,
+    notModelled,
+  };
 }

@@ -1,3 +1,4 @@
+// The order in which an upgrade updates nodes, and how many it may take out of service at a time.
 import { sum } from '../model/collections.ts';
 import type { ObjectRef, Source } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
@@ -8,27 +9,30 @@ export interface UpgradePool {
   /** Its MachineConfigPool, or the cluster where there is none to edit. */
   about: { ref: ObjectRef; source: Source };
   name: string;
-  /** In the order in which they go. */
+  /** The nodes, in the order in which they are updated. */
   nodes: Node[];
   maxUnavailable: number;
   paused: boolean;
   controlPlane: boolean;
-  /** A node that runs such a pod goes last. */
+  /** A node that runs a matching pod is updated last. */
   holdsBack?: (pod: Pod) => boolean;
 }
 
 /** Why a node is unavailable before the upgrade reaches it. */
 export interface Unavailable {
   reason: string;
-  /** It is in the middle of its update and carries on, it waits for its turn, or it is never updated. */
+  /** `resumes`: its update is under way. `waits`: it waits for its turn. `stays`: it is never updated. */
   fate: 'resumes' | 'waits' | 'stays';
 }
 
 export interface UpgradePlan {
-  /** Lanes roll side by side. Within a lane, each pool waits for those before it. */
+  /** Each lane is a list of pools that are updated one after another. Different lanes are updated in parallel. */
   lanes: UpgradePool[][];
   unavailable: ReadonlyMap<Node, Unavailable>;
-  /** An operator counts unavailable nodes against their pools, and uncordons even a node that it found cordoned. */
+  /**
+   * Whether an operator runs the upgrade. It counts nodes that are already unavailable against their pool's
+   * `maxUnavailable`, and it uncordons a node even if that was cordoned before.
+   */
   byOperator: boolean;
 }
 
@@ -36,14 +40,14 @@ export function activePools({ lanes }: UpgradePlan): UpgradePool[] {
   return lanes.flat().filter(({ paused }) => !paused);
 }
 
-/** The most of some nodes that these lanes can have out at one time. */
+/** The largest number of matching nodes that these lanes can make unavailable at the same time. */
 export function mostOut(lanes: readonly UpgradePool[][], among: (node: Node) => boolean): number {
   const out = ({ nodes, maxUnavailable, paused }: UpgradePool): number =>
     paused ? 0 : Math.min(maxUnavailable, nodes.filter(among).length);
   return sum(lanes, (pools) => Math.max(...pools.map(out)));
 }
 
-/** How many more nodes a pool may take out. A node that is out elsewhere in its lane leaves it none. */
+/** How many more nodes a pool may make unavailable. It is 0 while another pool of its lane has one unavailable. */
 export function slotsOf(lane: readonly UpgradePool[], pool: UpgradePool, isOut: (node: Node) => boolean): number {
   if (lane.some((other) => other !== pool && other.nodes.some(isOut))) return 0;
   return pool.maxUnavailable - pool.nodes.filter(isOut).length;
@@ -52,9 +56,9 @@ export function slotsOf(lane: readonly UpgradePool[], pool: UpgradePool, isOut: 
 /** A pool that cannot finish, whatever its pods do. */
 export interface Stall {
   pool: UpgradePool;
-  /** The nodes to blame. None means that the pool is paused. */
+  /** The nodes that block the pool. The list is empty if the pool is paused. */
   nodes: Node[];
-  /** Whether none of its other nodes gets a turn. */
+  /** Whether the pool's other nodes are never updated either. */
   starved: boolean;
 }
 

@@ -4,7 +4,7 @@ import { CLUSTER_REF } from '../model/document.ts';
 import type { NotModelled } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import type { IntOrPercent } from '../model/objects.ts';
-import { machineConfigPools, openShiftPlan, widthOf } from '../platforms/openshift/upgrade-pools.ts';
+import { machineConfigPools, openShiftPlan, resolveMaxUnavailable } from '../platforms/openshift/upgrade-pools.ts';
 import type { Unavailable, UpgradePlan, UpgradePool } from '../platforms/upgrade-plan.ts';
 import type { Prepared } from '../prepare/prepare.ts';
 
@@ -25,7 +25,7 @@ function kubernetesPlan(world: World, maxUnavailable: IntOrPercent | undefined):
     if (!nodes[0]) return [];
     const about = { ref: CLUSTER_REF, source: nodes[0].document.source };
     const name = controlPlane ? 'control-plane' : 'worker';
-    const width = controlPlane ? 1 : widthOf(maxUnavailable, nodes);
+    const width = controlPlane ? 1 : resolveMaxUnavailable(maxUnavailable, nodes);
     return [{ about, name, nodes, maxUnavailable: width, paused: false, controlPlane }];
   });
   const down: Unavailable = { reason: 'is not Ready', fate: 'stays' };

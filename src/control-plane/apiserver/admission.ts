@@ -71,7 +71,7 @@ export class Admission {
     }
   }
 
-  /** `assume` is told of each class that is not in the input. */
+  /** Admits a new pod. `assume` is called for each PriorityClass or RuntimeClass that is not in the input. */
   admit({ namespace, labels, spec: written }: PodDraft, assume: (reason: string) => void): PodSpec | Rejected {
     const ranges = this.#limitRanges.get(namespace);
     const steps: ((spec: PodSpec) => PodSpec | Rejected)[] = [
@@ -92,7 +92,7 @@ export class Admission {
     return withLabelKeys(this.#withDefaultTolerations(this.#withPriority(withDefaults(spec), assume)), labels);
   }
 
-  /** What a namespace asks of new pods, which may have changed since a running pod was admitted. */
+  /** Applies the namespace's constraints on new pods, which may have changed since a running pod was admitted. */
   readmit(pod: PodDraft): PodSpec | Rejected {
     if (this.#hooks.admit) return this.#hooks.admit(pod);
     const selector = this.#namespaceSelectors.get(pod.namespace);
@@ -108,7 +108,7 @@ export class Admission {
     if (spec.priority !== undefined) return spec;
     const name = spec.priorityClassName;
     const known = name ? this.#priorities.get(name) : this.#defaultPriority;
-    if (name && !known) assume(`the PriorityClass ${name} is not in the input, and is taken as priority 0`);
+    if (name && !known) assume(`the PriorityClass ${name} is not in the input, and is assumed to have priority 0`);
     return { ...spec, priority: known?.value ?? 0, preemptionPolicy: known?.preemptionPolicy ?? spec.preemptionPolicy };
   }
 
@@ -127,7 +127,7 @@ export class Admission {
     const name = spec.runtimeClassName;
     const runtime = name ? this.#runtimes.get(name) : undefined;
     if (name && !runtime)
-      assume(`the RuntimeClass ${name} is not in the input, and is taken to add no overhead or selector`);
+      assume(`the RuntimeClass ${name} is not in the input, and is assumed to add no overhead or node selector`);
     if (!runtime) return spec;
     const { nodeSelector = {}, tolerations = [] } = runtime.scheduling ?? {};
     const overhead = runtime.overhead?.podFixed ?? spec.overhead;

@@ -1,3 +1,4 @@
+// The LimitRanger admission plugin.
 import type { Container, PodSpec, ResourceList, Resources } from '../../model/objects.ts';
 import { milli } from '../../model/quantity.ts';
 import { allContainers, containersTotal } from '../../model/requests.ts';
@@ -66,7 +67,7 @@ function violation(item: LimitRangeItem, resources: Resources = {}): string | un
   return belowMinimum(item, resources) ?? aboveMaximum(item, resources) ?? aboveRatio(item, resources);
 }
 
-/** Gives containers their namespace's default requests and limits, then holds them to its bounds. */
+/** Gives containers their namespace's default requests and limits, then checks them against its LimitRanges. */
 export function applyLimitRanges(written: PodSpec, items: readonly LimitRangeItem[]): PodSpec | Rejected {
   const forContainers = items.filter(({ type }) => type === 'Container');
   const spec = mapContainers(written, (container) => forContainers.reduce(defaulted, container));

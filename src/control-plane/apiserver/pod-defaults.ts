@@ -29,7 +29,7 @@ function withPodLevelRequests(spec: PodSpec): PodSpec {
   return { ...spec, resources: { limits, requests: { ...requests, ...written } } };
 }
 
-/** The API server's defaults, which it gives to pods and not to templates. */
+/** Applies the defaults that the API server gives to pods but not to pod templates. */
 export function withDefaults(spec: PodSpec): PodSpec {
   return withPodLevelRequests(
     mapContainers(spec, (container) => {

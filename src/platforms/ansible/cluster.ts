@@ -6,7 +6,10 @@ import type { Inventory } from './inventory.ts';
 import { nodesOf } from './nodes.ts';
 import { projectDefaults } from './projects.ts';
 
-/** The Nodes, routers and registry that openshift-ansible would create. No other variable leaves the inventory. */
+/**
+ * The Nodes, routers and registry that openshift-ansible would create. No other variable, such as a password, is copied
+ * from the inventory.
+ */
 export function clusterOf(inventory: Inventory): Input {
   inventory.close();
   const install = installOf(inventory);

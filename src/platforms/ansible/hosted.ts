@@ -1,3 +1,4 @@
+// The router and the registry of OpenShift 3, which openshift-ansible configures with `openshift_hosted_*` variables.
 import { FieldError, fields, list } from '../../model/decode.ts';
 import type { Decoder } from '../../model/decode.ts';
 import type { Document, Source } from '../../model/document.ts';
@@ -5,7 +6,7 @@ import { MAX_NODES } from '../../model/limits.ts';
 import { HOSTNAME } from '../../model/objects.ts';
 import type { Labels, NodeObject, PodSpec } from '../../model/objects.ts';
 import { hasLabels } from '../../model/selector.ts';
-import { remark } from './install.ts';
+import { withLocation } from './install.ts';
 import type { Install } from './install.ts';
 import { roleLabels } from './nodes.ts';
 import { bool, integerSetting, labelPairs, word } from './settings.ts';
@@ -67,10 +68,10 @@ export class Hosted {
     const custom = minor >= 5 ? settings.get('openshift_hosted_routers', routerList) : undefined;
     const source = custom ? settings.sourceOf('openshift_hosted_routers')! : this.#sourceOf('router');
     return (custom ?? this.#defaultRouter()).map(({ name, namespace, replicas, selector = {}, ports, stats_port }) => {
-      const held = [...new Set([...ports, stats_port])].filter((port) => port > 0);
+      const hostPorts = [...new Set([...ports, stats_port])].filter((port) => port > 0);
       const container = {
         name: 'router',
-        ports: held.map((port) => ({ containerPort: port, hostPort: port })),
+        ports: hostPorts.map((port) => ({ containerPort: port, hostPort: port })),
         resources: { requests: { cpu: '100m', memory: '256Mi' } },
       };
       const spec = { hostNetwork: true, nodeSelector: selector, containers: [container] };
@@ -88,9 +89,10 @@ export class Hosted {
     if (!this.#isManaged('registry')) return [];
     const selector = this.#selector('registry');
     const matching = this.#matching(selector).length;
-    const shares = settings.get('openshift_hosted_registry_storage_kind', word);
-    const usual = minor <= 1 ? this.#infraNodes() : minor >= 10 ? 1 : shares ? matching : Math.min(1, matching);
-    const replicas = this.#writtenReplicas('registry') ?? usual;
+    const sharedStorage = settings.get('openshift_hosted_registry_storage_kind', word);
+    const byDefault =
+      minor <= 1 ? this.#infraNodes() : minor >= 10 ? 1 : sharedStorage ? matching : Math.min(1, matching);
+    const replicas = this.#writtenReplicas('registry') ?? byDefault;
     if (minor <= 4 && replicas === 0) return [];
     const labels = { 'docker-registry': 'default' };
     const metadata = {
@@ -98,12 +100,12 @@ export class Hosted {
       namespace: settings.get('openshift_hosted_registry_namespace', word) || 'default',
       labels,
     };
-    const apart = [{ labelSelector: { matchLabels: labels }, topologyKey: HOSTNAME }];
+    const onePerNode = [{ labelSelector: { matchLabels: labels }, topologyKey: HOSTNAME }];
     const spec: PodSpec = {
       nodeSelector: selector,
       containers: [{ name: 'registry', ports: [{ containerPort: 5000 }] }],
       ...(replicas === PER_NODE && {
-        affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: apart } },
+        affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: onePerNode } },
       }),
     };
     const source = this.#sourceOf('registry');
@@ -117,8 +119,8 @@ export class Hosted {
     const { settings, minor } = this.#install;
     const selector = this.#selector('router');
     const matching = this.#matching(selector).length;
-    const usual = minor <= 1 ? this.#infraNodes() : minor <= 4 ? matching : Math.max(1, matching);
-    const replicas = this.#writtenReplicas('router') ?? usual;
+    const byDefault = minor <= 1 ? this.#infraNodes() : minor <= 4 ? matching : Math.max(1, matching);
+    const replicas = this.#writtenReplicas('router') ?? byDefault;
     const namespace = settings.get('openshift_hosted_router_namespace', word) || 'default';
     return minor <= 4 && replicas === 0 ? [] : [{ name: 'router', namespace, replicas, selector, ...DEFAULT_PORTS }];
   }
@@ -133,7 +135,7 @@ export class Hosted {
     const ignoredAt = component === 'router' && minor >= 2 && minor <= 6 && settings.sourceOf(older);
     if (ignoredAt)
       notices.push(
-        remark(ignoredAt, `openshift-ansible 3.${minor} ignores ${older}; use openshift_hosted_router_selector`),
+        withLocation(ignoredAt, `openshift-ansible 3.${minor} ignores ${older}; use openshift_hosted_router_selector`),
       );
     return (
       settings.get(`openshift_hosted_${component}_selector`, labelPairs) ??
@@ -149,7 +151,7 @@ export class Hosted {
     const source = settings.sourceOf(proposed);
     if (source)
       notices.push(
-        remark(source, `Stowage reads ${proposed}, but openshift-ansible itself does not; it reads ${real}`),
+        withLocation(source, `Stowage reads ${proposed}, but openshift-ansible itself does not; it reads ${real}`),
       );
     return settings.get(real, replicaCount) ?? settings.get(proposed, replicaCount);
   }
@@ -158,7 +160,7 @@ export class Hosted {
     if (replicas !== PER_NODE) return replicas;
     const count = this.#matching(selector).filter(({ spec }) => !spec?.unschedulable).length;
     const note = `Stowage reads -1 replicas as one per matching node, but openshift-ansible itself does not; write ${count} for it`;
-    this.#install.notices.push(remark(source, note));
+    this.#install.notices.push(withLocation(source, note));
     return count;
   }
 
@@ -167,13 +169,13 @@ export class Hosted {
     return this.#nodes.filter(({ metadata }) => hasLabels(selector, metadata.labels ?? {}));
   }
 
-  /** Up to 3.1 both counts come from one list, whatever the selectors are. */
+  /** Up to 3.1, the router and the registry both get one replica for each infra node, whatever their selectors are. */
   #infraNodes(): number {
     return (this.#install.settings.get('openshift_infra_nodes', list(word)) ?? this.#matching({ region: 'infra' }))
       .length;
   }
 
-  /** The line that a person would edit. */
+  /** The inventory line that a user would edit to change the component. */
   #sourceOf(component: Component): Source {
     const { settings, inventory } = this.#install;
     const names = ['replicas', 'selector'].flatMap((field) => [

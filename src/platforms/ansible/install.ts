@@ -9,7 +9,7 @@ export interface Install {
   inventory: Inventory;
   /** The first master's variables, from which the cluster's settings are read. */
   settings: Settings;
-  /** The 11 of 3.11. Origin 1.x counts as 3.x. */
+  /** The minor version, such as 11 for 3.11. Origin 1.x counts as 3.x. */
   minor: number;
   gaps: string[];
   notices: string[];
@@ -18,13 +18,13 @@ export interface Install {
 const RELEASE_VARIABLES = ['openshift_release', 'openshift_version', 'openshift_image_tag', 'openshift_pkg_version'];
 const LATEST = 11;
 
-export function remark({ file, line }: Source, text: string): string {
+export function withLocation({ file, line }: Source, text: string): string {
   return `${file}:${line}: ${text}`;
 }
 
 function statedMinor(settings: Settings, usesNodeGroups: boolean): number | undefined {
   const decode = (value: unknown): number | undefined => {
-    // Unquoted, 3.10 is the number 3.1.
+    // Without quotes, 3.10 is parsed as the number 3.1.
     if (value === 3.1 && usesNodeGroups) return 10;
     const [, major, minor] = (!isTemplate(value) && /^[v-]?(\d+)\.(\d+)/.exec(word(value))) || [];
     if (major === undefined) return undefined;
@@ -52,6 +52,6 @@ export function installOf(inventory: Inventory): Install {
   const usesNodeGroups = uses('openshift_node_group_name') || uses('openshift_node_groups');
   const stated = statedMinor(settings, usesNodeGroups);
   const minor = stated ?? (usesNodeGroups ? LATEST : uses('openshift_infra_nodes') ? 1 : 9);
-  const guess = `${inventory.source.file}: openshift_release is not set; going by its variables, this is taken to be OpenShift 3.${minor}`;
+  const guess = `${inventory.source.file}: openshift_release is not set; from the other variables, this is assumed to be OpenShift 3.${minor}`;
   return { inventory, settings, minor, gaps: [], notices: stated === undefined ? [guess] : [] };
 }

@@ -14,14 +14,14 @@ export type Variables = Map<string, Variable>;
 export interface InventoryEntry {
   name: string;
   source: Source;
-  /** Those written in the inventory itself. */
+  /** The variables written in the inventory itself. */
   variables: Variables;
-  /** Those from `group_vars` or `host_vars`, which are stronger. */
+  /** The variables from `group_vars` or `host_vars` files, which take precedence. */
   beside: Variables;
   parents: Set<InventoryEntry>;
 }
 
-const DEEPEST = 100;
+const MAX_DEPTH = 100;
 
 function newEntry(name: string, source: Source): InventoryEntry {
   return { name, source, variables: new Map(), beside: new Map(), parents: new Set() };
@@ -53,7 +53,7 @@ export class Inventory {
     return host;
   }
 
-  /** Call it once all is read. It refuses groups that are their own ancestors. */
+  /** Call this after everything has been read. It rejects a group that is its own ancestor. */
   close(): void {
     for (const group of this.groups.values()) this.#depthOf(group, 0);
   }
@@ -64,7 +64,7 @@ export class Inventory {
     return [...new Set(groups.flatMap((group) => [...(this.#members.get(group) ?? [])]))];
   }
 
-  /** The strongest definition of a variable for one host. */
+  /** The definition of a variable that takes precedence for one host. */
   lookup(host: InventoryEntry, name: string): Variable | undefined {
     const priority = ({ variables }: InventoryEntry): number =>
       Number(variables.get('ansible_group_priority')?.value ?? 1);
@@ -82,12 +82,12 @@ export class Inventory {
     return layers.find((layer) => layer.has(name))?.get(name);
   }
 
-  #depthOf(group: InventoryEntry, climbed: number): number {
-    if (climbed > DEEPEST) throw new InputError(`the group ${group.name} is among its own children`, group.source);
+  #depthOf(group: InventoryEntry, depth: number): number {
+    if (depth > MAX_DEPTH) throw new InputError(`the group ${group.name} is among its own children`, group.source);
     return memo(
       this.#depths,
       group,
-      () => 1 + Math.max(0, ...[...group.parents].map((parent) => this.#depthOf(parent, climbed + 1))),
+      () => 1 + Math.max(0, ...[...group.parents].map((parent) => this.#depthOf(parent, depth + 1))),
     );
   }
 }

@@ -6,7 +6,7 @@ import { InputError } from '../../model/errors.ts';
 import { HOSTNAME, ROLE_PREFIX } from '../../model/objects.ts';
 import type { Labels, NodeObject } from '../../model/objects.ts';
 import { listOf } from '../../model/words.ts';
-import { remark } from './install.ts';
+import { withLocation } from './install.ts';
 import type { Install } from './install.ts';
 import type { InventoryEntry } from './inventory.ts';
 import { bool, isTemplate, labelPairs, Settings, word } from './settings.ts';
@@ -57,7 +57,7 @@ function groupLabels({ minor, notices }: Install, own: Settings, groups: Readonl
     const source = own.sourceOf(retired);
     if (source && minor > 10)
       throw new InputError('openshift-ansible 3.11 stops at this variable; remove it', source, [retired]);
-    if (source && retired === NODE_LABELS) notices.push(remark(source, `OpenShift 3.10 ignores ${retired}`));
+    if (source && retired === NODE_LABELS) notices.push(withLocation(source, `OpenShift 3.10 ignores ${retired}`));
   }
   const name = own.get(GROUP_NAME, word);
   const labels = groups.get(name ?? '');
@@ -72,7 +72,7 @@ function groupLabels({ minor, notices }: Install, own: Settings, groups: Readonl
 }
 
 function writtenLabels({ gaps }: Install, own: Settings): Labels {
-  const leftOut = (what: string): void => void gaps.push(remark(own.sourceOf(NODE_LABELS)!, what));
+  const leftOut = (what: string): void => void gaps.push(withLocation(own.sourceOf(NODE_LABELS)!, what));
   const decode = (value: unknown): Labels => {
     if (!isRecord(value)) {
       leftOut(
@@ -89,7 +89,7 @@ function writtenLabels({ gaps }: Install, own: Settings): Labels {
 }
 
 function addedLabels(minor: number, written: Labels, isMaster: boolean, isAlone: boolean): Labels {
-  // Before 3.9 no label marks a master; this one only lets reports show the role.
+  // Before 3.9, no label marks a master. This one is added only so that reports can show the role.
   if (minor < 9) return isMaster ? { 'kubernetes.io/role': 'master' } : {};
   const computes = isAlone || (!isMaster && written['region'] !== 'infra');
   return roleLabels(...(isMaster ? ['master'] : []), ...(computes ? ['compute'] : []));
@@ -119,7 +119,7 @@ export function nodesOf(install: Install): { installed: Document<NodeObject>[]; 
   const members = [...(etcd.size > 0 ? etcd : masters)];
   const stacked = members.every((host) => nodes.has(host));
   if (!stacked)
-    gaps.push(`${inventory.source.file}: etcd runs on hosts that are not nodes, so its quorum is not judged.`);
+    gaps.push(`${inventory.source.file}: etcd runs on hosts that are not nodes, so its quorum is not checked.`);
   const groups = (minor >= 10 && settings.get('openshift_node_groups', nodeGroups)) || DEFAULT_GROUPS;
   const names = new Set<string>();
   const all = [...nodes].map((host): Document<NodeObject> => {

@@ -7,7 +7,10 @@ import { labelPairs } from './settings.ts';
 const SELECTOR = 'osm_default_node_selector';
 const EXEMPT = ['default', 'openshift-infra', 'openshift-logging'];
 
-/** The default node selector of projects, in the objects that OpenShift 4 has for it. `hosted` is not bound by it. */
+/**
+ * Expresses the default project node selector as the objects that OpenShift 4 uses for it. The namespaces of the router
+ * and registry in `hosted` are exempt.
+ */
 export function projectDefaults({ inventory, settings, minor }: Install, hosted: readonly Document[]): Document[] {
   const labels = settings.get(SELECTOR, labelPairs) ?? (minor >= 9 ? roleLabels('compute') : {});
   const defaultNodeSelector = Object.entries(labels)

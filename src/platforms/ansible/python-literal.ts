@@ -7,8 +7,8 @@ const JSON_WORDS = new Map<string, unknown>([
   ...PYTHON_WORDS,
   ...Object.entries({ true: true, false: false, null: null }),
 ]);
-const DEEPEST = 50;
-const LONGEST = 200_000;
+const MAX_DEPTH = 50;
+const MAX_LENGTH = 200_000;
 
 class NotLiteral extends Error {}
 
@@ -30,7 +30,7 @@ function take(tokens: string[], words: ReadonlyMap<string, unknown>, depth: numb
     return prefix === 'r' ? quoted : quoted.replace(/\\(.)/gs, (all, letter: string) => ESCAPES[letter] ?? all);
   if (words.has(token)) return words.get(token);
   if (/^[+-]?(?!0\d*[1-9]\d*$)[\d.]/.test(token) && Number.isFinite(Number(token))) return Number(token);
-  if (!Object.hasOwn(CLOSERS, token) || depth > DEEPEST) throw new NotLiteral();
+  if (!Object.hasOwn(CLOSERS, token) || depth > MAX_DEPTH) throw new NotLiteral();
   return takeCollection(token, tokens, words, depth);
 }
 
@@ -48,11 +48,11 @@ function takeCollection(token: string, tokens: string[], words: ReadonlyMap<stri
 }
 
 /**
- * The value that the text spells in Python, or else the text. Nothing is evaluated. With `json`, the words `true`,
- * `false` and `null` count too, as they do when Ansible's templating takes a second look at a string.
+ * Parses a Python literal, and returns any other text unchanged. Nothing is evaluated. With `json`, the words `true`,
+ * `false` and `null` are accepted too, as they are when Ansible's templating converts a string.
  */
 export function pythonLiteral(text: string, { json = false } = {}): unknown {
-  if (text.length > LONGEST) return text;
+  if (text.length > MAX_LENGTH) return text;
   try {
     const tokens = tokensOf(text.trim());
     const value = take(tokens, json ? JSON_WORDS : PYTHON_WORDS, 0);

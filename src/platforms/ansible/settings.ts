@@ -9,10 +9,10 @@ import { pythonLiteral } from './python-literal.ts';
 const REFERENCE = /\{\{\s*(\w+)\s*\}\}/g;
 const WHOLE_REFERENCE = /^\{\{\s*(\w+)\s*\}\}$/;
 const SECRET_NAME = /pass|secret|token|credential|vault|(access|account|private)_?key/i;
-/** Values visited for one variable. References, and YAML's aliases, can loop or multiply. */
-const MOST_WORK = 5000;
-const DEEPEST = 40;
-const LONGEST = 100_000;
+/** The most values that are visited for one variable. References and YAML aliases can loop or multiply. */
+const MAX_VALUES = 5000;
+const MAX_DEPTH = 40;
+const MAX_LENGTH = 100_000;
 
 export function isTemplate(value: unknown): boolean {
   return typeof value === 'string' && /\{[{%]/.test(value);
@@ -41,7 +41,7 @@ export function integerSetting(least: number, most: number): Decoder<number> {
   };
 }
 
-/** `key=value`, or several with commas between. An empty one has no labels. */
+/** Decodes comma-separated `key=value` pairs. An empty string has no labels. */
 export const labelPairs: Decoder<Labels> = (value) => {
   const pairs = (isRecord(value) || Array.isArray(value) ? '?' : word(value)).split(',').filter((pair) => pair.trim());
   return Object.fromEntries(
@@ -53,7 +53,7 @@ export const labelPairs: Decoder<Labels> = (value) => {
   );
 };
 
-/** One host's view of the variables. A plain `{{ name }}` is looked up; no other template is touched. */
+/** The variables that apply to one host. A plain `{{ name }}` is resolved, and no other template is evaluated. */
 export class Settings {
   readonly host: InventoryEntry;
   readonly #inventory: Inventory;
@@ -83,7 +83,7 @@ export class Settings {
   }
 
   #resolve(value: unknown, depth: number): unknown {
-    if (++this.#work > MOST_WORK || depth > DEEPEST || (typeof value === 'string' && value.length > LONGEST))
+    if (++this.#work > MAX_VALUES || depth > MAX_DEPTH || (typeof value === 'string' && value.length > MAX_LENGTH))
       throw new FieldError('refers to itself, or is too large');
     if (Array.isArray(value)) return value.map((item) => this.#resolve(item, depth + 1));
     if (isRecord(value))

@@ -5,13 +5,13 @@ type Requests = readonly [cpu: number, memory: number];
 
 export interface HostedComponent {
   name: string;
-  /** When highly available. With more than one, the replicas keep to separate nodes and zones. */
+  /** The replicas of a highly available control plane. They run on separate nodes and in separate zones. */
   replicas: number;
-  /** Of the whole pod. */
+  /** The requests of the whole pod. */
   requests: Requests;
-  /** The part of those that is known not to be the main container's. */
+  /** The part of `requests` that is known to belong to sidecars. */
   sidecars?: Requests;
-  /** All but `control-plane` also have a disruption budget. */
+  /** Components with any priority but `control-plane` also have a PodDisruptionBudget. */
   priority: 'etcd' | 'api-critical' | 'control-plane';
   requestServing?: boolean;
 }
@@ -34,7 +34,7 @@ function component(
   };
 }
 
-const EVERYWHERE = [
+const ON_EVERY_PLATFORM = [
   component('openshift-apiserver', 3, [125, 250]),
   component('router', 3, [50, 40], SERVING),
   component('kube-controller-manager', 2, [100, 600]),
@@ -113,7 +113,7 @@ export function hostedComponentsOf(cluster: HostedCluster): HostedComponent[] {
     component('packageserver', platform === 'IBMCloud' ? 2 : 3, [30, 290], { priority: 'api-critical' }),
     ...(spec.configuration?.authentication?.type === 'OIDC' ? [] : OAUTH),
     ...(platform === 'IBMCloud' ? [] : [component('ignition-server-proxy', 2, [10, 20], SERVING)]),
-    ...EVERYWHERE,
+    ...ON_EVERY_PLATFORM,
     ...(spec.olmCatalogPlacement === 'guest' ? [] : CATALOGS),
     ...(BY_PLATFORM.get(platform) ?? []),
   ];

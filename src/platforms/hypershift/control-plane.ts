@@ -127,7 +127,7 @@ function objectsOf(cluster: HostedCluster, component: HostedComponent): KubeObje
   return [workload, pdbFor(workload, { ...limit, unhealthyPodEvictionPolicy: 'AlwaysAllow' })];
 }
 
-/** The workloads and budgets that HyperShift makes for a HostedCluster. */
+/** The workloads and PodDisruptionBudgets that HyperShift creates for a HostedCluster. */
 export function controlPlaneOf(cluster: HostedCluster): KubeObject[] {
   return hostedComponentsOf(cluster).flatMap((component) => objectsOf(cluster, component));
 }

@@ -62,7 +62,7 @@ export function hostedClustersIn(documents: Documents): readonly Document<Hosted
   return documents.of(HOSTED_CLUSTER_KIND.kind, HOSTED_CLUSTER_KIND.group);
 }
 
-/** Where its control plane runs. This is also the value of its own nodes' label and taint. */
+/** The namespace of its control plane. This is also the value of the label and taint on its dedicated nodes. */
 export function controlPlaneNamespace({ metadata: { namespace, name } }: KubeObject): string {
   return `${namespace}-${name.replaceAll('.', '-')}`;
 }

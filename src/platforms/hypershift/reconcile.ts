@@ -1,3 +1,4 @@
+// Does what the HyperShift operator would do for each HostedCluster in the input.
 import { groupBy } from '../../model/collections.ts';
 import { controllerOf, qualifiedName, refOf } from '../../model/document.ts';
 import type { Document, Documents } from '../../model/document.ts';
@@ -32,7 +33,7 @@ function isComponent({ object }: Document): boolean {
   return workloadsIn(object).some(({ template }) => template.metadata?.labels?.[COMPONENT_LABEL] !== undefined);
 }
 
-/** A Placement names the control plane's namespace or, with the profile, the HostedCluster's own. */
+/** A Placement selects the control plane's namespace or, if it sets a profile, the HostedCluster's namespace. */
 export function selectsHostedCluster(spec: PlacementSpec, cluster: HostedCluster): boolean {
   const { namespace = '', labels = {} } = cluster.metadata;
   const names = [controlPlaneNamespace(cluster), ...(spec.profile ? [namespace] : [])];
@@ -50,8 +51,8 @@ export function hostedOwners(documents: Documents): Owner[] {
   }));
 }
 
-/** Hands the HostedCluster's node selector and tolerations down to a component that is in the input. */
-function follow({ object, previous }: Document<HostedCluster>, component: Document): Patch[] {
+/** Copies the HostedCluster's node selector and tolerations to a component that is in the input. */
+function inheritPlacement({ object, previous }: Document<HostedCluster>, component: Document): Patch[] {
   if (isImmutable(component)) return [];
   return targetsIn(component, KNOWN_WORKLOADS).map(({ paths }) => {
     const draft = new Draft(component.object);
@@ -63,7 +64,7 @@ function follow({ object, previous }: Document<HostedCluster>, component: Docume
   });
 }
 
-/** As HyperShift does for a new cluster, takes two free request-serving nodes of one pair, in different zones. */
+/** Assigns two free request-serving nodes of one pair, in different zones, as HyperShift does for a new cluster. */
 function assignServingNodes(cluster: HostedCluster, serving: Set<Document<NodeObject>>): Reconciled {
   const key = controlPlaneNamespace(cluster);
   const label = (node: Document, name: string): string | undefined => node.object.metadata.labels?.[name];
@@ -83,7 +84,7 @@ function assignServingNodes(cluster: HostedCluster, serving: Set<Document<NodeOb
     { op: 'set', path: ['metadata', 'labels', OWN_POOL], value: key },
     { op: 'append', path: ['spec', 'taints'], value: { key: OWN_POOL, value: key, effect: 'NoSchedule' } },
   ];
-  const reason = `HyperShift is taken to give it the request-serving nodes ${listOf(nodes.map(({ object }) => object.metadata.name))}`;
+  const reason = `HyperShift is assumed to give it the request-serving nodes ${listOf(nodes.map(({ object }) => object.metadata.name))}`;
   return { patches: nodes.map((document) => ({ document, edits })), notModelled: [{ object: refOf(cluster), reason }] };
 }
 
@@ -106,14 +107,14 @@ export function reconcileHostedClusters(documents: Documents): Reconciled[] {
     const present = contents.get(namespace) ?? [];
     const isCore = ({ object }: Document): boolean =>
       workloadsIn(object).some(({ ref }) => /^(kube-apiserver|etcd)(-|$)/.test(ref.name) && !ref.kind.endsWith('Job'));
-    const patches = present.filter(isComponent).flatMap((component) => follow(cluster, component));
+    const patches = present.filter(isComponent).flatMap((component) => inheritPlacement(cluster, component));
     if (present.some((each) => isCore(each) || (isComponent(each) && !each.object.kind.endsWith('Job'))))
       return [{ patches }];
     const taken = new Set(present.map(({ object }) => `${object.kind} ${object.metadata.name}`));
     const objects = controlPlaneOf(cluster.object).filter(
       ({ kind, metadata }) => !taken.has(`${kind} ${metadata.name}`),
     );
-    const reason = "its pods are not in the input, so HyperShift's usual components and requests stand for them";
+    const reason = "its pods are not in the input, so HyperShift's usual components and requests are assumed";
     return [
       { added: generatedFrom(cluster, objects), patches, notModelled: [{ object: refOf(cluster.object), reason }] },
       assignServingNodes(cluster.object, serving),

@@ -1,10 +1,11 @@
+// Summarizes which nodes each hosted control plane runs on.
 import type { Cluster } from '../../model/cluster.ts';
 import { compareText, groupBy, unique } from '../../model/collections.ts';
 import { CONTROL_PLANE_LABEL } from '../../placement/hosted-profile.ts';
 
 export interface HostedControlPlane {
   namespace: string;
-  /** Its pods, those without a node included. */
+  /** The number of its pods, including Pending ones. */
   pods: number;
   pending: number;
   nodes: string[];

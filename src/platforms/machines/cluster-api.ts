@@ -1,3 +1,4 @@
+// Reads control planes from Cluster API's Cluster, KubeadmControlPlane and Machine objects.
 import { compareText, groupBy, unique } from '../../model/collections.ts';
 import { controllerOf, qualifiedName, refOf } from '../../model/document.ts';
 import type { Document, Documents } from '../../model/document.ts';
@@ -6,7 +7,7 @@ import type { KubeObject } from '../../model/objects.ts';
 import { sameValue } from '../../model/patch.ts';
 import { scaled } from '../../model/quantity.ts';
 import { labelOf } from '../../model/selector.ts';
-import { domainOfZone, lifeOf, missingMachines } from './control-plane.ts';
+import { domainOfZone, machineLifecycle, missingMachines } from './control-plane.ts';
 import type { ControlPlane, Machine } from './control-plane.ts';
 import { CLUSTER_API, ETCD_CONDITIONS, KUBEADM, POD_CONDITIONS } from './kinds.ts';
 import type { ClusterObject, KubeadmObject, MachineObject } from './kinds.ts';
@@ -14,8 +15,8 @@ import type { ClusterObject, KubeadmObject, MachineObject } from './kinds.ts';
 const KCP = 'KubeadmControlPlane';
 const DAY = 86_400_000;
 
-/** The objects of one cluster. At least one is there. */
-interface Parts {
+/** The objects that belong to one cluster. The input has at least one of them. */
+interface ClusterObjects {
   name: string;
   cluster?: Document<ClusterObject>;
   kubeadm?: Document<KubeadmObject>;
@@ -46,9 +47,9 @@ function clusterOfMachine(
   return viaControlPlane ?? machine.spec?.clusterName ?? label(machine, 'cluster-name') ?? '';
 }
 
-function gather(documents: Documents): Parts[] {
-  const all = new Map<string, Parts>();
-  const partsOf = ({ metadata: { namespace } }: KubeObject, name: string): Parts => {
+function groupByCluster(documents: Documents): ClusterObjects[] {
+  const all = new Map<string, ClusterObjects>();
+  const partsOf = ({ metadata: { namespace } }: KubeObject, name: string): ClusterObjects => {
     const key = qualifiedName({ namespace, name });
     return all.get(key) ?? all.set(key, { name, machines: [] }).get(key)!;
   };
@@ -127,7 +128,7 @@ function machineOf(
   const domain = spec?.failureDomain;
   const etcdDown = plane.stacked && fails(...ETCD_CONDITIONS);
   return {
-    ...lifeOf(metadata, status?.phase),
+    ...machineLifecycle(metadata, status?.phase),
     node,
     domain,
     zone: zoneOf(object, node, plane.domains),
@@ -138,7 +139,7 @@ function machineOf(
   };
 }
 
-function whyUnreadable({ name, cluster, kubeadm, machines }: Parts): string | undefined {
+function whyUnreadable({ name, cluster, kubeadm, machines }: ClusterObjects): string | undefined {
   if (!cluster) {
     return `its Cluster ${name}, which lists the failure domains, is not in the input; add the output of \`kubectl get clusters.${CLUSTER_API} -A -o yaml\``;
   }
@@ -161,18 +162,18 @@ function failureDomainNote({ status }: ClusterObject): string | undefined {
   return noneUsable ? "None of the Cluster's failure domains is marked controlPlane." : undefined;
 }
 
-function notesOn({ cluster, kubeadm }: Parts): string[] {
+function notesOn({ cluster, kubeadm }: ClusterObjects): string[] {
   const spec = cluster?.object.spec;
   const kind = spec?.controlPlaneRef?.kind ?? KCP;
   return [
     cluster && failureDomainNote(cluster.object),
-    spec?.paused && 'The Cluster is paused, so no machine comes or goes until it is resumed.',
-    !kubeadm && kind !== KCP && `Its ${kind} is taken to choose as a ${KCP} does.`,
+    spec?.paused && 'The Cluster is paused, so no machine is added or removed until it is resumed.',
+    !kubeadm && kind !== KCP && `Its ${kind} is assumed to choose failure domains as a ${KCP} does.`,
   ].filter((note) => typeof note === 'string');
 }
 
 /** A managed or hosted control plane has no machines to place. */
-function hasMachines({ cluster, kubeadm, machines }: Parts): boolean {
+function hasMachines({ cluster, kubeadm, machines }: ClusterObjects): boolean {
   const { controlPlaneRef, topology } = cluster?.object.spec ?? {};
   const planned = controlPlaneRef ? controlPlaneRef.kind === KCP : topology?.controlPlane?.replicas !== undefined;
   return kubeadm !== undefined || machines.length > 0 || planned;
@@ -183,7 +184,7 @@ function controlPlaneDomains(cluster: Document<ClusterObject> | undefined): stri
   return unique(listed.filter(({ controlPlane }) => controlPlane).map(({ name }) => name)).sort(compareText);
 }
 
-function desiredReplicas({ cluster, kubeadm }: Parts, machines: readonly Machine[]): number {
+function desiredReplicas({ cluster, kubeadm }: ClusterObjects, machines: readonly Machine[]): number {
   const written = kubeadm?.object.spec?.replicas ?? cluster?.object.spec?.topology?.controlPlane?.replicas;
   return Math.max(1, written ?? machines.filter(({ deleting }) => !deleting).length);
 }
@@ -193,13 +194,16 @@ function maxSurgeOf(spec: KubeadmSpec, replicas: number): number {
   return Math.min(1, scaled(surge, replicas, 'up'));
 }
 
-/** `now` tells whether a timed rollout is due. Without it `rollout.after` has passed, and certificates are left aside. */
+/**
+ * `now` decides whether a timed rollout is due. Without it, `rollout.after` is assumed to have passed, and certificate
+ * expiry is ignored.
+ */
 export function clusterApiPlanes(documents: Documents, nodes: readonly Node[], now?: number): ControlPlane[] {
   const byName = new Map(nodes.map((node) => [node.name, node]));
   const byMachine = new Map(
     nodes.map((node) => [labelOf(node.document.object.metadata.annotations, `${CLUSTER_API}/machine`), node]),
   );
-  const planeOf = (parts: Parts): ControlPlane => {
+  const planeOf = (parts: ClusterObjects): ControlPlane => {
     const { cluster, kubeadm } = parts;
     const spec = kubeadm?.object.spec ?? {};
     const domains = controlPlaneDomains(cluster);
@@ -223,5 +227,5 @@ export function clusterApiPlanes(documents: Documents, nodes: readonly Node[], n
       notes: notesOn(parts),
     };
   };
-  return gather(documents).filter(hasMachines).map(planeOf);
+  return groupByCluster(documents).filter(hasMachines).map(planeOf);
 }

@@ -9,13 +9,13 @@ export interface Machine extends ControlPlaneMachine {
   node?: Node;
 }
 
-/** Who adds and removes the machines. Without a set, OpenShift leaves that to the administrator. */
+/** The controller that adds and removes machines. Without a ControlPlaneMachineSet, OpenShift has none. */
 export type Manager =
   | { kind: 'KubeadmControlPlane'; maxSurge: number }
   | { kind: 'ControlPlaneMachineSet'; active: boolean; onDelete: boolean }
   | { kind: 'None' };
 
-/** One cluster's control-plane machines, with the differences between the APIs taken out. */
+/** One cluster's control-plane machines, in a form that is the same for Cluster API and the Machine API. */
 export interface ControlPlane {
   ref: ObjectRef;
   source: Source;
@@ -23,15 +23,18 @@ export interface ControlPlane {
   replicas: number;
   /** Whether etcd runs on these machines. */
   stacked: boolean;
-  /** Those that take control-plane machines. */
+  /** The failure domains that accept control-plane machines. */
   domains: string[];
   machines: Machine[];
-  /** Why `machines` or `domains` cannot be trusted to be whole. */
+  /** Why `machines` or `domains` may be incomplete. */
   unreadable: string | undefined;
   notes: string[];
 }
 
-export function lifeOf({ name, creationTimestamp = '', deletionTimestamp }: ObjectMeta, phase?: string): Machine {
+export function machineLifecycle(
+  { name, creationTimestamp = '', deletionTimestamp }: ObjectMeta,
+  phase?: string,
+): Machine {
   return {
     name,
     created: Date.parse(creationTimestamp) || 0,

@@ -10,12 +10,12 @@ import { fillIndexes, mapIndexes } from './failure-domain-indexes.ts';
 import { converge, rebalance, Sequence } from './failure-domain-sequence.ts';
 import { machineApiPlanes } from './machine-api.ts';
 
-/** A change to a control plane. With none, the sequence is what its controller has still to do. */
+/** A change to a control plane. If it is empty, the sequence shows only what the controller has yet to do. */
 export interface ControlPlaneChange {
   replicas?: number;
   /** Replaces every machine. */
   rollout?: boolean;
-  /** Ends with the fewest replacements that even the spread. */
+  /** Finishes with the fewest replacements that spread the machines evenly. */
   rebalance?: boolean;
 }
 
@@ -28,7 +28,7 @@ export function controlPlanes(documents: Documents, now?: number): ControlPlane[
 
 export function unreadControlPlanes(documents: Documents): NotModelled[] {
   return controlPlanes(documents).flatMap(({ ref, unreadable }) =>
-    unreadable ? { object: ref, reason: `its machines are not judged: ${unreadable}` } : [],
+    unreadable ? { object: ref, reason: `its machines are not checked: ${unreadable}` } : [],
   );
 }
 
@@ -53,7 +53,7 @@ export function sequenceOf(plane: ControlPlane, change: ControlPlaneChange = {})
   return sequence;
 }
 
-/** The machines to judge. A control plane that is scaling or surging is judged by where that ends. */
+/** The machines to check. For a control plane that is scaling or surging, these are the ones that it ends with. */
 export function machinesAtRest(plane: ControlPlane): readonly ControlPlaneMachine[] {
   return plane.machines.length === plane.replicas ? plane.machines : sequenceOf(plane).machines;
 }

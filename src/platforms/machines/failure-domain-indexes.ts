@@ -1,14 +1,15 @@
+// How a ControlPlaneMachineSet maps machine indexes to failure domains, and replaces the machines at each index.
 import { compareText, groupBy, unique } from '../../model/collections.ts';
 import { oldestFirst } from './failure-domain.ts';
 import type { ControlPlaneMachine } from './failure-domain.ts';
 import type { Sequence } from './failure-domain-sequence.ts';
 
-/** One place in a ControlPlaneMachineSet. */
+/** One machine index of a ControlPlaneMachineSet. */
 export interface Slot {
   index: number;
   /** Undefined where the set has no failure domains. */
   domain: string | undefined;
-  /** Newest first. There are two while one replaces the other. */
+  /** The machines with this index, newest first. There are two while one replaces the other. */
   machines: ControlPlaneMachine[];
 }
 
@@ -21,11 +22,11 @@ function slotsOf(machines: readonly ControlPlaneMachine[], replicas: number): Sl
     .sort((a, b) => a.index - b.index);
 }
 
-function holder({ machines }: Slot): ControlPlaneMachine | undefined {
+function currentMachine({ machines }: Slot): ControlPlaneMachine | undefined {
   return machines.find(({ deleting }) => !deleting);
 }
 
-/** The domain that OpenShift gives each machine index. It has no ties, and moves as few machines as it must. */
+/** Gives each index its failure domain as OpenShift does: deterministically, and moving as few machines as possible. */
 export function mapIndexes(
   domains: readonly string[],
   machines: readonly ControlPlaneMachine[],
@@ -36,34 +37,39 @@ export function mapIndexes(
   const isUnused = (domain: string): number => Number(machines.every((machine) => machine.domain !== domain));
   const order = domains.toSorted((a, b) => isUnused(a) - isUnused(b) || compareText(a, b));
   for (const [at, slot] of slots.entries()) slot.domain = order[at % order.length];
-  const dealt = unique(slots.map(({ domain }) => domain));
-  const cap = Math.ceil(slots.length / dealt.length);
+  const assigned = unique(slots.map(({ domain }) => domain));
+  const maxPerDomain = Math.ceil(slots.length / assigned.length);
 
-  const open = new Set(slots);
+  const undecided = new Set(slots);
   for (const slot of slots) {
-    const own = holder(slot)?.domain;
-    const match = [slot, ...open].find(({ domain }) => domain === own);
+    const own = currentMachine(slot)?.domain;
+    const match = [slot, ...undecided].find(({ domain }) => domain === own);
     if (!match) continue;
     [match.domain, slot.domain] = [slot.domain, own];
-    open.delete(slot);
+    undecided.delete(slot);
   }
-  for (const slot of open) {
-    const own = holder(slot)?.domain;
-    const sharing = slots.filter((other) => (open.has(other) ? holder(other)?.domain : other.domain) === own);
-    if (dealt.includes(own) && sharing.length <= cap) slot.domain = own;
-    open.delete(slot);
+  for (const slot of undecided) {
+    const own = currentMachine(slot)?.domain;
+    const sharing = slots.filter(
+      (other) => (undecided.has(other) ? currentMachine(other)?.domain : other.domain) === own,
+    );
+    if (assigned.includes(own) && sharing.length <= maxPerDomain) slot.domain = own;
+    undecided.delete(slot);
   }
   return slots;
 }
 
 /** The machine that stays at this index, unless it is outdated or in the wrong failure domain and so is replaced. */
 function machineToKeep(slot: Slot, onDelete: boolean): ControlPlaneMachine | undefined {
-  const current = holder(slot);
+  const current = currentMachine(slot);
   const misplaced = slot.domain !== undefined && current?.domain !== slot.domain;
   return onDelete || !(misplaced || current?.outdated) ? current : undefined;
 }
 
-/** Fills the empty indexes, then replaces one index at a time, adding first. `onDelete` leaves outdated machines be. */
+/**
+ * Fills the empty indexes, then replaces machines one index at a time, adding the new one before removing the old. With
+ * `onDelete`, outdated machines are not replaced.
+ */
 export function fillIndexes(sequence: Sequence, slots: readonly Slot[], onDelete: boolean): void {
   for (const slot of slots) if (slot.machines.length === 0 && !sequence.add(slot.domain)) return;
   for (const slot of slots.filter(({ machines }) => machines.length > 0)) {

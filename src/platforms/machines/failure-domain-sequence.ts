@@ -11,7 +11,7 @@ export type MachineStep = ({ add: string | null; machine: string } | { remove: s
   after: MachineSpread;
 };
 
-/** Machines that come and go one at a time. No step is taken while another machine is unhealthy. */
+/** Records machines being added and removed one at a time. No step is taken while another machine is unhealthy. */
 export class Sequence {
   readonly domains: readonly string[];
   readonly stacked: boolean;
@@ -27,7 +27,7 @@ export class Sequence {
     this.machines = start.machines;
   }
 
-  /** `replacing` is a machine whose own fault does not hold up its replacement. */
+  /** `replacing` is the machine being replaced, which does not block this step even if it is unhealthy. */
   add(
     domain: string | undefined,
     { ties = [], replacing }: { ties?: string[]; replacing?: ControlPlaneMachine } = {},
@@ -51,17 +51,20 @@ export class Sequence {
   #waits(except: ControlPlaneMachine | undefined): boolean {
     if (this.waitsFor.length > 0) return true;
     const { quorum } = spreadOf(this, this.machines);
-    // Without a quorum, etcd takes no change of its members at all.
-    const excused = (machine: ControlPlaneMachine): boolean => quorum && (machine === except || !!machine.deleting);
+    // Without a quorum, etcd accepts no membership change.
+    const isExempt = (machine: ControlPlaneMachine): boolean => quorum && (machine === except || !!machine.deleting);
     this.waitsFor = this.machines
-      .filter((machine) => (machine.unhealthy || machine.etcdDown) && !excused(machine))
+      .filter((machine) => (machine.unhealthy || machine.etcdDown) && !isExempt(machine))
       .map(({ name }) => name)
       .sort(compareText);
     return this.waitsFor.length > 0;
   }
 }
 
-/** What a KubeadmControlPlane does until it has `replicas` machines, all up to date. Ties go to the lowest name. */
+/**
+ * Adds and removes machines as a KubeadmControlPlane does, until it has `replicas` up-to-date machines. Ties are broken
+ * by name.
+ */
 export function converge(sequence: Sequence, replicas: number, maxSurge: number): void {
   const { domains } = sequence;
   const step = (): boolean => {
@@ -69,7 +72,7 @@ export function converge(sequence: Sequence, replicas: number, maxSurge: number)
     const leaving = machines.length > 1 && machines.find(({ deleting }) => deleting);
     if (leaving) return sequence.remove(leaving);
     const rolling = machines.some(({ outdated, deleting }) => outdated || deleting);
-    // The last machine never goes before another has come.
+    // The last machine is never removed before another has been added.
     if (machines.length < (rolling ? Math.max(2, replicas + maxSurge) : replicas)) {
       const pick = pickFailureDomain(domains, machines);
       const [domain, ...ties] = pick.outcome === 'picked' ? pick.domains : [];
@@ -85,7 +88,7 @@ export function converge(sequence: Sequence, replicas: number, maxSurge: number)
   while (step());
 }
 
-function soonestToGo(a: ControlPlaneMachine, b: ControlPlaneMachine): number {
+function inReplacementOrder(a: ControlPlaneMachine, b: ControlPlaneMachine): number {
   const urgency = ({ unhealthy, marked, outdated }: ControlPlaneMachine): number =>
     unhealthy ? 3 : marked ? 2 : Number(outdated ?? false);
   return urgency(b) - urgency(a) || oldestFirst(a, b);
@@ -97,20 +100,20 @@ export function replacements(
   machines: readonly ControlPlaneMachine[],
 ): { machine: ControlPlaneMachine; domain: string }[] {
   if (domains.length === 0) return [];
-  const byLocation = groupBy(machines.toSorted(soonestToGo), locationOf);
-  const held = (domain: string): ControlPlaneMachine[] => byLocation.get(domain) ?? [];
-  // Giving the odd machines to the fullest domains leaves the most where they are.
+  const byLocation = groupBy(machines.toSorted(inReplacementOrder), locationOf);
+  const machinesIn = (domain: string): ControlPlaneMachine[] => byLocation.get(domain) ?? [];
+  // Giving the remainder to the domains that have the most machines already needs the fewest replacements.
   const shares = domains
-    .toSorted((a, b) => held(b).length - held(a).length || compareText(a, b))
+    .toSorted((a, b) => machinesIn(b).length - machinesIn(a).length || compareText(a, b))
     .map((domain, at) => ({ domain, share: Math.ceil((machines.length - at) / domains.length) }));
-  const kept = new Set(shares.flatMap(({ domain, share }) => held(domain).toReversed().slice(0, share)));
+  const kept = new Set(shares.flatMap(({ domain, share }) => machinesIn(domain).toReversed().slice(0, share)));
   const vacancies = shares
-    .flatMap(({ domain, share }) => Array.from({ length: share }, (_, seat) => ({ domain, seat })))
-    .filter(({ domain, seat }) => seat >= held(domain).length)
-    .sort((a, b) => a.seat - b.seat || compareText(a.domain, b.domain));
+    .flatMap(({ domain, share }) => Array.from({ length: share }, (_, position) => ({ domain, position })))
+    .filter(({ domain, position }) => position >= machinesIn(domain).length)
+    .sort((a, b) => a.position - b.position || compareText(a.domain, b.domain));
   return machines
     .filter((machine) => !kept.has(machine))
-    .sort(soonestToGo)
+    .sort(inReplacementOrder)
     .map((machine, at) => ({ machine, domain: vacancies[at]!.domain }));
 }
 

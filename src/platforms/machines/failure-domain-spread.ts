@@ -2,20 +2,20 @@ import { compareText, groupBy } from '../../model/collections.ts';
 import { locationOf } from './failure-domain.ts';
 import type { ControlPlaneMachine } from './failure-domain.ts';
 
-/** How some machines lie, and what they can lose. */
+/** How machines are spread over failure domains, and whether the control plane survives the loss of one domain. */
 export interface MachineSpread {
-  /** Machines by where they really run. Empty failure domains are listed too. */
+  /** The number of machines that really run in each failure domain. Empty domains are listed too. */
   domains: Record<string, number>;
-  /** Machines of which nothing says where they run. */
+  /** The number of machines whose failure domain is unknown. */
   unlocated: number;
   members: number;
   healthy: number;
-  /** A majority, or 1 where etcd lies elsewhere. */
+  /** The healthy members needed: a majority, or 1 if etcd is external. */
   needed: number;
   quorum: boolean;
   /** The domains whose loss leaves fewer than are needed. */
   fatalDomains: string[];
-  /** Null if that turns on where the unlocated machines are. */
+  /** Null if the answer depends on where the unlocated machines are. */
   survivesDomainLoss: boolean | null;
 }
 
@@ -28,9 +28,9 @@ export function spreadOf(
   const voters = (some: readonly ControlPlaneMachine[] = []): number => some.filter(({ etcdDown }) => !etcdDown).length;
   const healthy = voters(machines);
   const needed = stacked ? Math.floor(machines.length / 2) + 1 : 1;
-  const held = names.map((name) => voters(byLocation.get(name)));
-  const fatalDomains = names.filter((_, at) => held[at]! > 0 && healthy - held[at]! < needed);
-  const safe = healthy - Math.max(0, ...held) - voters(byLocation.get(undefined)) >= needed;
+  const votersByDomain = names.map((name) => voters(byLocation.get(name)));
+  const fatalDomains = names.filter((_, at) => votersByDomain[at]! > 0 && healthy - votersByDomain[at]! < needed);
+  const safe = healthy - Math.max(0, ...votersByDomain) - voters(byLocation.get(undefined)) >= needed;
   return {
     domains: Object.fromEntries(names.map((name) => [name, byLocation.get(name)?.length ?? 0])),
     unlocated: byLocation.get(undefined)?.length ?? 0,
@@ -43,13 +43,13 @@ export function spreadOf(
   };
 }
 
-/** Such as `2+1`, fullest first. Unlocated machines count as one group. */
+/** Formats the spread as `2+1`, largest domain first. Unlocated machines count as one group. */
 export function shapeOf({ domains, unlocated }: MachineSpread): string {
   const counts = [...Object.values(domains), unlocated].filter((machines) => machines > 0);
   return counts.sort((a, b) => b - a).join('+') || '0';
 }
 
-/** Such as `2 in a, 1 in b, 0 in c`. */
+/** Formats the spread as `2 in a, 1 in b, 0 in c`. */
 export function describeSpread({ domains, unlocated }: MachineSpread): string {
   const located = Object.entries(domains).map(([domain, machines]) => `${machines} in ${domain}`);
   return [...located, ...(unlocated > 0 ? [`${unlocated} with no domain`] : [])].join(', ');

@@ -1,13 +1,14 @@
+// How Cluster API picks the failure domain for a new control-plane machine, and the machine to remove.
 import { compareText } from '../../model/collections.ts';
 
-/** What the ranking knows of a control-plane machine. Every flag is false unless given. */
+/** The properties of a control-plane machine that these choices depend on. An absent flag is false. */
 export interface ControlPlaneMachine {
   name: string;
-  /** `spec.failureDomain`, the only one that Cluster API counts by. */
+  /** `spec.failureDomain`. Cluster API counts machines by this field only. */
   domain?: string;
   /** Where it really runs, if its status or its Node tells. */
   zone?: string;
-  /** Milliseconds. */
+  /** The creation time, in milliseconds since the epoch. */
   created?: number;
   outdated?: boolean;
   deleting?: boolean;
@@ -19,7 +20,7 @@ export interface ControlPlaneMachine {
   etcdDown?: boolean;
 }
 
-/** Machines that could not be read are not an empty list: a pick among none would favour any domain. */
+/** Unreadable machines differ from an empty list, for which every failure domain would look equally good. */
 export type MachineList = readonly ControlPlaneMachine[] | { unreadable: string };
 
 export type DomainPick =
@@ -36,8 +37,8 @@ export function locationOf({ zone, domain }: ControlPlaneMachine): string | unde
   return zone ?? domain;
 }
 
-/** The domains that come first when ranked by their count in each list in turn. */
-function leaders(
+/** The domains with the lowest or highest count of machines in the first list. Later lists break ties. */
+function topRanked(
   domains: readonly string[],
   extreme: (...counts: number[]) => number,
   ...lists: (readonly ControlPlaneMachine[])[]
@@ -49,12 +50,12 @@ function leaders(
   }, domains.toSorted(compareText));
 }
 
-/** Where the next machine goes. `domains` are those marked `controlPlane`. */
+/** Picks the failure domain of the next machine. `domains` are those marked `controlPlane`. */
 export function pickFailureDomain(domains: readonly string[], machines: MachineList): DomainPick {
   if ('unreadable' in machines) return { outcome: 'unreadable', reason: machines.unreadable };
   if (domains.length === 0) return { outcome: 'no-failure-domains' };
   const staying = machines.filter(({ outdated, deleting }) => !outdated && !deleting);
-  return { outcome: 'picked', domains: leaders(domains, Math.min, staying, machines) };
+  return { outcome: 'picked', domains: topRanked(domains, Math.min, staying, machines) };
 }
 
 const REMOVAL_ORDER: ((machine: ControlPlaneMachine) => boolean | undefined)[] = [
@@ -64,16 +65,16 @@ const REMOVAL_ORDER: ((machine: ControlPlaneMachine) => boolean | undefined)[] =
   ({ outdated }) => outdated,
 ];
 
-/** The machine that goes next: one for each tied domain, sorted by name. */
+/** Picks the machine to remove next. If domains tie, it returns one machine for each, sorted by name. */
 export function pickMachineToRemove(
   domains: readonly string[],
   machines: readonly ControlPlaneMachine[],
 ): ControlPlaneMachine[] {
   const isEligible = REMOVAL_ORDER.find((test) => machines.some(test)) ?? (() => true);
   const eligible = machines.filter(isEligible).sort(oldestFirst);
-  const stray = eligible.find(({ domain }) => domain === undefined || !domains.includes(domain));
-  if (stray) return [stray];
-  return leaders(domains, Math.max, eligible, machines)
+  const outsideDomains = eligible.find(({ domain }) => domain === undefined || !domains.includes(domain));
+  if (outsideDomains) return [outsideDomains];
+  return topRanked(domains, Math.max, eligible, machines)
     .flatMap((fullest) => eligible.find(({ domain }) => domain === fullest) ?? [])
     .sort((a, b) => compareText(a.name, b.name));
 }

@@ -12,7 +12,7 @@ export const MACHINE_API = 'machine.openshift.io';
 export const POD_CONDITIONS = ['APIServerPodHealthy', 'ControllerManagerPodHealthy', 'SchedulerPodHealthy'];
 export const ETCD_CONDITIONS = ['EtcdPodHealthy', 'EtcdMemberHealthy'];
 
-/** Far above any real control plane, and low enough that a sequence stays short. */
+/** This limit is far above any real control plane, and low enough to keep a sequence of replacements short. */
 export const MAX_MACHINES = 99;
 
 interface Reference {
@@ -32,7 +32,7 @@ interface Rolling {
 export type ClusterObject = KubeObject<
   { paused?: boolean; controlPlaneRef?: Reference; topology?: { controlPlane?: { replicas?: number } } },
   {
-    /** A list in both versions, once decoded. */
+    /** The decoder turns this into a list, whichever API version it was written in. */
     failureDomains?: FailureDomain[];
     controlPlane?: { replicas?: number };
     controlPlaneReady?: boolean;
@@ -66,7 +66,7 @@ export type MachineObject = KubeObject<
   }
 >;
 
-/** Each platform has its own word for a zone, and uses it in a Machine and in the set alike. */
+/** Each provider has its own field for a zone, which is the same in a Machine and in a ControlPlaneMachineSet. */
 export interface Zoned {
   placement?: { availabilityZone?: string };
   zone?: string;

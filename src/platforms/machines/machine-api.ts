@@ -1,10 +1,11 @@
+// Reads the control plane from OpenShift's Machine and ControlPlaneMachineSet objects.
 import { compareText, unique } from '../../model/collections.ts';
 import { CLUSTER_REF, refOf } from '../../model/document.ts';
 import type { Documents } from '../../model/document.ts';
 import type { Node } from '../../model/node.ts';
 import { labelOf } from '../../model/selector.ts';
 import { count } from '../../model/words.ts';
-import { domainOfZone, lifeOf, missingMachines } from './control-plane.ts';
+import { domainOfZone, machineLifecycle, missingMachines } from './control-plane.ts';
 import type { ControlPlane, Machine } from './control-plane.ts';
 import { MACHINE_API, ZONED_PLATFORMS } from './kinds.ts';
 import type { MachineSetObject, OpenShiftMachineObject, Zoned } from './kinds.ts';
@@ -49,7 +50,7 @@ function managedBySet(set: MachineSetObject, machines: readonly Machine[]): Mana
   const { replicas = 3, state, strategy } = set.spec ?? {};
   const [active, onDelete] = [state === 'Active', strategy?.type === 'OnDelete'];
   const notes = [
-    !active && 'The set is Inactive, so it adds and replaces nothing until its state is Active.',
+    !active && 'The ControlPlaneMachineSet is Inactive, so it adds and replaces nothing until its state is Active.',
     active && onDelete && 'The strategy is OnDelete, so a machine is replaced only once you delete it.',
   ];
   return {
@@ -67,7 +68,7 @@ function managedByHand(machines: readonly Machine[], nodes: readonly Node[]): Ma
     manager: { kind: 'None' },
     replicas: Math.max(1, machines.filter(({ deleting }) => !deleting).length),
     unreadable: missingNodes(machines, nodes),
-    notes: ['There is no ControlPlaneMachineSet, so these machines come and go only by hand.'],
+    notes: ['There is no ControlPlaneMachineSet, so these machines are added and removed only by hand.'],
   };
 }
 
@@ -87,10 +88,10 @@ export function machineApiPlanes(documents: Documents, nodes: readonly Node[]): 
     const domain = domainOf(object);
     const etcdDown = status?.phase === 'Failed' || node?.ready === false;
     const zone = domain ?? domainOfZone(node?.zone, domains) ?? node?.zone;
-    return { ...lifeOf(metadata, status?.phase), node, domain, zone, unhealthy: etcdDown, etcdDown };
+    return { ...machineLifecycle(metadata, status?.phase), node, domain, zone, unhealthy: etcdDown, etcdDown };
   });
   const management = set ? managedBySet(set.object, machines) : managedByHand(machines, nodes);
   if (!listed && domains.length > 0)
-    management.notes.push('The failure domains are taken to be the zones that hold any Machine.');
+    management.notes.push('The failure domains are assumed to be the zones that hold any Machine.');
   return [{ ...management, source: first.source, stacked: true, domains, machines }];
 }

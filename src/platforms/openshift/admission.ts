@@ -22,8 +22,8 @@ const MEMORY_PRESSURE: Toleration = {
   effect: 'NoSchedule',
 };
 
-/** What a namespace asks of its new pods. */
-interface Demands {
+/** The node selector and tolerations that a namespace imposes on new pods. */
+interface NamespaceConstraints {
   /** Absent where the cluster's default applies. */
   selector?: Labels;
   tolerations?: Toleration[];
@@ -88,7 +88,10 @@ function isBestEffort(spec: PodSpec): boolean {
   );
 }
 
-function withTolerations(spec: PodSpec, { tolerations = [], whitelist = [] }: Demands): PodSpec | Rejected {
+function withTolerations(
+  spec: PodSpec,
+  { tolerations = [], whitelist = [] }: NamespaceConstraints,
+): PodSpec | Rejected {
   const written = spec.tolerations ?? [];
   const added = [...tolerations, ...(isBestEffort(spec) ? [] : [MEMORY_PRESSURE])].filter(
     (each) => !written.some((own) => covers(own, each)),
@@ -101,10 +104,10 @@ function withTolerations(spec: PodSpec, { tolerations = [], whitelist = [] }: De
   return added.length === 0 ? spec : { ...spec, tolerations: merged };
 }
 
-/** Admission by namespace: upstream's node selector and, on OpenShift, its own with the toleration restrictions. */
+/** Applies upstream's PodNodeSelector and, on OpenShift, the project node selector and PodTolerationRestriction. */
 export function namespaceAdmission(documents: Documents, openshift: boolean): (pod: PodDraft) => PodSpec | Rejected {
   const fallback = openshift ? defaultSelector(documents)?.[1] : undefined;
-  const namespaces = new Map<string, Demands>();
+  const namespaces = new Map<string, NamespaceConstraints>();
   for (const namespace of documents.of('Namespace')) {
     namespaces.set(namespace.object.metadata.name, {
       selector: selectorOf(namespace, openshift),
@@ -114,9 +117,9 @@ export function namespaceAdmission(documents: Documents, openshift: boolean): (p
   }
   return ({ namespace, spec }) => {
     // The platform's namespaces opt out of the cluster's default.
-    const demands = namespaces.get(namespace) ?? (isPlatformNamespace(namespace) ? { selector: {} } : {});
+    const constraints = namespaces.get(namespace) ?? (isPlatformNamespace(namespace) ? { selector: {} } : {});
     const conflict = 'pod node label selector conflicts with its namespace node label selector';
-    const selected = mergeNodeSelector(spec, demands.selector ?? fallback ?? {}, conflict);
-    return 'rejected' in selected || !openshift ? selected : withTolerations(selected, demands);
+    const selected = mergeNodeSelector(spec, constraints.selector ?? fallback ?? {}, conflict);
+    return 'rejected' in selected || !openshift ? selected : withTolerations(selected, constraints);
   };
 }

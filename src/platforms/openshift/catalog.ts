@@ -1,3 +1,4 @@
+// The workloads that OpenShift itself runs, with their requests and scheduling constraints.
 import { ROLE_PREFIX } from '../../model/objects.ts';
 import type { Labels, PodSpec, Toleration } from '../../model/objects.ts';
 import { NETWORK_UNAVAILABLE, NOT_READY, UNREACHABLE } from '../../model/taints.ts';
@@ -23,7 +24,7 @@ const ON_LINUX: PodSpec = { nodeSelector: LINUX };
 
 export const ETCD: Component = { id: 'etcd/etcd', requests: [370, 960], priority: NODE_CRITICAL };
 
-/** The static pods of a full control-plane node, besides etcd. Each has a guard. */
+/** The static pods of a control-plane node, other than etcd. Each has a guard pod. */
 export const CONTROL_PLANE_PODS: Component[] = [
   { id: 'kube-apiserver/kube-apiserver', requests: [290, 1224], priority: NODE_CRITICAL },
   { id: 'kube-controller-manager/kube-controller-manager', requests: [80, 500], priority: NODE_CRITICAL },
@@ -56,9 +57,9 @@ export const NODE_AGENTS: Controlled[] = (
   ] satisfies Component[]
 ).map((agent) => ({ kind: 'DaemonSet', priority: NODE_CRITICAL, pod: EVERYWHERE, ...agent }));
 
-/** What runs on the masters, and so is absent from a hosted cluster. */
+/** The workloads that run on control-plane nodes, and so are absent from a hosted cluster. */
 export function controlPlaneComponents(masters: number): Controlled[] {
-  const perMaster = { replicas: masters, apart: true, pod: OPERATOR };
+  const perMaster = { replicas: masters, onePerNode: true, pod: OPERATOR };
   const apiServer = { ...perMaster, priority: NODE_CRITICAL, pdb: { maxUnavailable: 1 } };
   const operator = (id: string, memory: number, capability?: string): Controlled => {
     return { id, requests: [10, memory], pod: OPERATOR, capability };
@@ -109,11 +110,11 @@ export function controlPlaneComponents(masters: number): Controlled[] {
   ];
 }
 
-/** On a hosted cluster these leave the masters, as there are none. */
+/** On a hosted cluster, which has no control-plane nodes, these run on the workers. */
 export function consoleComponents(replicas: number, hosted: boolean): Controlled[] {
   const shared = {
     replicas,
-    apart: true,
+    onePerNode: true,
     pod: hosted ? ON_LINUX : onMasters(briefly(UNREACHABLE)),
     pdb: { maxUnavailable: 1 },
     capability: 'Console',
@@ -125,7 +126,7 @@ export function consoleComponents(replicas: number, hosted: boolean): Controlled
 }
 
 export function monitoringComponents(replicas: number, hosted: boolean): Controlled[] {
-  const paired = { replicas, apart: true, pod: ON_LINUX, pdb: { minAvailable: 1 } };
+  const paired = { replicas, onePerNode: true, pod: ON_LINUX, pdb: { minAvailable: 1 } };
   return [
     { ...paired, kind: 'Prometheus', id: 'monitoring/k8s', requests: [73, 1064], pdbName: 'prometheus-k8s' },
     {

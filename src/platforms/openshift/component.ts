@@ -1,3 +1,4 @@
+// Turns an entry of the catalog of OpenShift's own workloads into Kubernetes objects.
 import { HOSTNAME } from '../../model/objects.ts';
 import type { IntOrPercent, KubeObject, Labels, PdbSpec, PodSpec } from '../../model/objects.ts';
 
@@ -11,7 +12,7 @@ export interface Component {
   priority?: string;
   pod?: PodSpec;
   hostPorts?: number[];
-  /** The optional capability that brings it. */
+  /** The optional cluster capability that installs it. */
   capability?: string;
 }
 
@@ -19,9 +20,9 @@ export interface Controlled extends Component {
   /** `Deployment` if absent. */
   kind?: 'DaemonSet' | 'Prometheus' | 'Alertmanager';
   replicas?: number;
-  /** No two replicas share a node. */
-  apart?: boolean;
-  /** maxSurge and maxUnavailable. Replicas that are kept apart roll with 0 and 1 if absent. */
+  /** Whether required anti-affinity keeps the replicas on separate nodes. */
+  onePerNode?: boolean;
+  /** The rolling update's maxSurge and maxUnavailable. They default to 0 and 1. */
   rollout?: [IntOrPercent, IntOrPercent];
   pdb?: PdbSpec;
   pdbName?: string;
@@ -66,10 +67,10 @@ export function nodePod(component: Component, nodeName: string, labels?: Labels)
 }
 
 function workloadObject(component: Controlled, labels: Labels): KubeObject {
-  const { kind = 'Deployment', replicas = 1, apart } = component;
+  const { kind = 'Deployment', replicas = 1, onePerNode } = component;
   const metadata = metadataOf(component);
   const spec = podSpec(component);
-  if (apart && replicas > 1) {
+  if (onePerNode && replicas > 1) {
     const term = { labelSelector: { matchLabels: labels }, topologyKey: HOSTNAME };
     spec.affinity = { ...spec.affinity, podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } };
   }
@@ -85,7 +86,7 @@ function workloadObject(component: Controlled, labels: Labels): KubeObject {
   return { apiVersion: 'apps/v1', kind, metadata, spec: { ...common, replicas, strategy } };
 }
 
-/** The workload and, with more than one replica, its budget. */
+/** The workload and, if it has more than one replica, its PodDisruptionBudget. */
 export function controlledObjects(component: Controlled): KubeObject[] {
   const { name } = metadataOf(component);
   const labels = { app: name };

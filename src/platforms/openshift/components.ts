@@ -21,8 +21,8 @@ const INFRA_NAMESPACES: Record<string, string> = { BareMetal: 'kni' };
 
 const replicasFor = (topology: string): number => (topology === SINGLE_REPLICA ? 1 : 2);
 
-/** A static pod on each node and, where there are several, guards whose budget lets one node drain at a time. */
-function guarded(component: Component, nodes: readonly Node[]): KubeObject[] {
+/** A static pod on each node. With several nodes, it adds guard pods, whose PDB lets one node drain at a time. */
+function withGuardPods(component: Component, nodes: readonly Node[]): KubeObject[] {
   const pods = nodes.map(({ name }) => nodePod(component, name));
   if (nodes.length < 2) return pods;
   const guard: Component = { id: `${component.id}-guard`, requests: [10, 5] };
@@ -51,8 +51,8 @@ function onPremisesPods(provider: string, nodes: readonly Node[], install: Insta
 function staticPods(provider: string, nodes: readonly Node[], install: InstallConfig | undefined): KubeObject[] {
   const masters = nodes.filter(isMaster);
   return [
-    ...guarded(catalog.ETCD, [...masters, ...nodes.filter(isArbiter)]),
-    ...catalog.CONTROL_PLANE_PODS.flatMap((component) => guarded(component, masters)),
+    ...withGuardPods(catalog.ETCD, [...masters, ...nodes.filter(isArbiter)]),
+    ...catalog.CONTROL_PLANE_PODS.flatMap((component) => withGuardPods(component, masters)),
     ...nodes.map(({ name }) => nodePod(catalog.CRIO_PROXY, name)),
     ...(isOnPremises(provider) ? onPremisesPods(provider, nodes, install) : []),
   ];
@@ -80,9 +80,9 @@ function controlledComponents(design: Design, nodes: readonly Node[]): Controlle
 function configObjects(design: Design, input: Documents): KubeObject[] {
   const { controlPlaneTopology, infrastructureTopology, mastersSchedulable } = design.object.status;
   const { provider = 'None' } = design.object.spec;
-  // The router has no toleration for a master, so it goes there only while that is untainted.
-  const alone = provider === 'None' && controlPlaneTopology === SINGLE_REPLICA && mastersSchedulable;
-  const defaultPlacement = clusterConfig(input).ingressPlacement ?? (alone ? 'ControlPlane' : 'Workers');
+  // The router does not tolerate the control-plane taint, so it runs there only if that node is schedulable.
+  const singleNode = provider === 'None' && controlPlaneTopology === SINGLE_REPLICA && mastersSchedulable;
+  const defaultPlacement = clusterConfig(input).ingressPlacement ?? (singleNode ? 'ControlPlane' : 'Workers');
   const config = (kind: string, body: object): KubeObject => {
     return { apiVersion: `${CONFIG_GROUP}/v1`, kind, metadata: { name: 'cluster' }, ...body };
   };
@@ -95,7 +95,7 @@ function configObjects(design: Design, input: Documents): KubeObject[] {
   ];
 }
 
-/** The objects that the installer leaves in a cluster of this design. The input's own take the place of any. */
+/** The objects that the installer creates in a cluster of this design, except those that the input has already. */
 export function componentsOf(design: Design, nodes: readonly Node[], input: Documents): Document[] {
   const { infrastructureTopology } = design.object.status;
   const { provider = 'None' } = design.object.spec;
@@ -116,7 +116,7 @@ export function componentsOf(design: Design, nodes: readonly Node[], input: Docu
     ...controlled.filter(({ capability }) => isEnabled(capability, install)).map(controlledObjects),
     ...operands.map(({ deployment, pdb }) => (pdb ? [deployment, pdb] : [deployment])),
   ];
-  // A budget goes with its workload, as it would not select the pods of the one that replaces it.
+  // A PDB is dropped along with its workload, as it would not select the pods of the input's own workload.
   const wanted = groups.filter(([first]) => !isGiven(first!)).flat();
   return generatedFrom(
     design,

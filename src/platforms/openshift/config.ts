@@ -23,7 +23,7 @@ type NodeConfig = KubeObject<{ workerLatencyProfile?: string }>;
 type Etcd = KubeObject<{ controlPlaneHardwareSpeed?: EtcdProfile | '' }>;
 type ClusterVersion = KubeObject<undefined, { desired?: { version?: string } }>;
 
-/** What a cluster's own configuration objects say. A field is absent where they do not. */
+/** The settings from the cluster's configuration objects. A field is absent if no object sets it. */
 export interface ClusterConfig {
   controlPlaneTopology?: string;
   infrastructureTopology?: string;

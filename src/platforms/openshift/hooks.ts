@@ -1,3 +1,4 @@
+// The ways in which OpenShift's control plane behaves differently from upstream's.
 import type { Hooks } from '../../control-plane/hooks.ts';
 import type { Scoring } from '../../scheduler/framework.ts';
 import { DUAL_REPLICA, EXTERNAL, SINGLE_REPLICA } from '../topology/derive.ts';
@@ -5,7 +6,7 @@ import { USER_CRITICAL } from './component.ts';
 import type { ClusterConfig } from './config.ts';
 import { isHostedEtcd, isNodeBound } from './workloads.ts';
 
-/** These go by names that nothing else uses, so they hold even when the input does not show its platform. */
+/** These hooks match names that nothing else uses, so they apply even if the input does not reveal its platform. */
 export const COMMON_HOOKS: Hooks = {
   priorityClasses: {
     [USER_CRITICAL]: 1_000_000_000,

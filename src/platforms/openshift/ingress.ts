@@ -1,3 +1,4 @@
+// Models the ingress operator, which turns each IngressController into a router Deployment.
 import { fields, integer, text } from '../../model/decode.ts';
 import { refOf } from '../../model/document.ts';
 import type { Document, Documents } from '../../model/document.ts';
@@ -9,7 +10,7 @@ import { labelSelector } from '../../model/schema/metadata.ts';
 import { tolerations } from '../../model/schema/pod.ts';
 import { labelsOf, selectsWorkload } from '../../placement/target.ts';
 import type { Owner } from '../../placement/target.ts';
-import { namesake, pdbFor, reconcileOperand } from '../operated.ts';
+import { findByName, pdbFor, reconcileOperand } from '../operated.ts';
 import type { Deployment, Operand, Reconciled } from '../operated.ts';
 import { isCloud } from '../topology/roles.ts';
 import { workloadsIn } from '../workload-kinds.ts';
@@ -71,7 +72,7 @@ function routerMetadata(name: string): KubeObject['metadata'] {
 /** Where no publishing strategy is given, the existing Deployment tells. Without one, the provider's default applies. */
 function defaultsToHostNetwork(documents: Documents, name: string): boolean {
   const router = { apiVersion: '', kind: '', metadata: routerMetadata(name) };
-  const pod = namesake(documents.of<Deployment>('Deployment', 'apps'), router)?.object.spec.template.spec;
+  const pod = findByName(documents.of<Deployment>('Deployment', 'apps'), router)?.object.spec.template.spec;
   if (!pod) return !isCloud(clusterConfig(documents).provider);
   return Boolean(pod.containers?.some(({ ports }) => ports?.some(({ hostPort }) => hostPort)) || pod.hostNetwork);
 }

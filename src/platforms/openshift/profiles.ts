@@ -1,3 +1,4 @@
+// Filters OpenShift's release manifests by cluster profile, as their `include.release.openshift.io/` annotations say.
 import { isExported, refOf } from '../../model/document.ts';
 import type { Document, NotModelled } from '../../model/document.ts';
 import { identityOf } from '../../model/overlay.ts';
@@ -5,8 +6,8 @@ import { EXTERNAL } from '../topology/derive.ts';
 
 const INCLUDE = 'include.release.openshift.io/';
 
-/** Whether it is a release manifest that leaves all these profiles out. What runs in a cluster has passed already. */
-function leavesOut({ object }: Document, profiles: readonly string[]): boolean {
+/** Whether this is a release manifest for none of these profiles. An object exported from a cluster never is. */
+function isForOtherProfiles({ object }: Document, profiles: readonly string[]): boolean {
   const { annotations } = object.metadata;
   if (!annotations || isExported(object) || !Object.keys(annotations).some((key) => key.startsWith(INCLUDE)))
     return false;
@@ -14,12 +15,12 @@ function leavesOut({ object }: Document, profiles: readonly string[]): boolean {
 }
 
 /**
- * The documents that the cluster version operator would apply. While the shape is unknown, a manifest gives way only
- * to its own variant for the default profile.
+ * The documents that the cluster version operator would apply. If the topology is unknown, a manifest is dropped only
+ * when the input has a variant of it for the default profile.
  */
 export function inProfile(documents: Document[], controlPlane: string | undefined, assumed: NotModelled[]): Document[] {
   const profiles = controlPlane === EXTERNAL ? ['ibm-cloud-managed', 'hypershift'] : ['self-managed-high-availability'];
-  const outside = new Set(documents.filter((document) => leavesOut(document, profiles)));
+  const outside = new Set(documents.filter((document) => isForOtherProfiles(document, profiles)));
   if (outside.size === 0) return documents;
   const inside = new Set(documents.filter((each) => !outside.has(each)).map(({ object }) => identityOf(object)));
   return documents.filter((document) => {

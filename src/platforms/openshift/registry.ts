@@ -1,3 +1,4 @@
+// Models the image registry operator, which turns its Config into the registry's Deployment.
 import { fields, integer, text } from '../../model/decode.ts';
 import { refOf } from '../../model/document.ts';
 import type { Document, Documents } from '../../model/document.ts';

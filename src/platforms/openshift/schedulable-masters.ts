@@ -20,7 +20,7 @@ function editsFor({ metadata, spec }: NodeObject, schedulable: boolean): Edit[] 
   ];
 }
 
-/** The masters as the machine config operator leaves them, when a manifest sets `mastersSchedulable`. */
+/** Updates the control-plane nodes as the machine config operator does when a manifest sets `mastersSchedulable`. */
 export function withSchedulableMasters(documents: Documents): Document[] {
   const scheduler = configObject<SchedulerConfig>(documents, 'Scheduler');
   const schedulable = scheduler?.object.spec?.mastersSchedulable;

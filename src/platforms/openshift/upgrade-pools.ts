@@ -1,3 +1,4 @@
+// Groups nodes into MachineConfigPools, and plans their upgrade as the machine config operator does.
 import { compareText, groupBy } from '../../model/collections.ts';
 import { refOf } from '../../model/document.ts';
 import type { Document, Documents, NotModelled } from '../../model/document.ts';
@@ -15,14 +16,14 @@ import type { MachineConfigPool } from './upgrade-kinds.ts';
 export interface PoolOptions {
   /** Replaces the setting of every pool outside the control plane. */
   maxUnavailable?: IntOrPercent;
-  /** Whether the arbiter waits for the masters. */
+  /** Whether the arbiter pool waits for the master pool. */
   coupled: boolean;
 }
 
 const BUILT_IN = ['arbiter', 'master', 'worker'];
 
-/** Percentages round down, and at least one node goes. */
-export function widthOf(maxUnavailable: IntOrPercent | undefined, nodes: readonly Node[]): number {
+/** Resolves `maxUnavailable` to a number of nodes. Percentages round down, and the result is at least 1. */
+export function resolveMaxUnavailable(maxUnavailable: IntOrPercent | undefined, nodes: readonly Node[]): number {
   return Math.max(1, scaled(maxUnavailable ?? 1, nodes.length, 'down'));
 }
 
@@ -47,25 +48,26 @@ function poolOf(node: Node, given: ReadonlyMap<string, Document<MachineConfigPoo
   return name ?? { none: 'no MachineConfigPool selects it' };
 }
 
-/** By zone, with unlabelled nodes last, and then oldest first. */
+/** Sorts nodes by zone, with unlabelled nodes last, and then oldest first. */
 function inUpdateOrder(a: Node, b: Node): number {
   const [first, second] = [labelOf(a.labels, ZONE), labelOf(b.labels, ZONE)];
-  const born = ({ document }: Node): string => document.object.metadata.creationTimestamp ?? '';
+  const createdAt = ({ document }: Node): string => document.object.metadata.creationTimestamp ?? '';
   return (
     Number(first === undefined) - Number(second === undefined) ||
     compareText(first ?? '', second ?? '') ||
-    compareText(born(a), born(b))
+    compareText(createdAt(a), createdAt(b))
   );
 }
 
 function whyUnavailable({ ready, document: { object } }: Node): Unavailable | undefined {
-  const said = (key: string): string | undefined => labelOf(object.metadata.annotations, `${MACHINE_CONFIG}/${key}`);
-  const state = said('state');
+  const annotation = (key: string): string | undefined =>
+    labelOf(object.metadata.annotations, `${MACHINE_CONFIG}/${key}`);
+  const state = annotation('state');
   const condition = object.status?.conditions?.find(({ type, status }) => type !== 'Ready' && status === 'True');
   if (!ready) return { reason: 'is not Ready', fate: 'stays' };
   if (state === 'Degraded' || state === 'Unreconcilable') return { reason: `is ${state}`, fate: 'stays' };
   if (condition) return { reason: `has ${condition.type}`, fate: 'stays' };
-  if (state === 'Working' || said('currentConfig') !== said('desiredConfig'))
+  if (state === 'Working' || annotation('currentConfig') !== annotation('desiredConfig'))
     return { reason: 'is being updated', fate: 'resumes' };
   return object.spec?.unschedulable ? { reason: 'is cordoned', fate: 'waits' } : undefined;
 }
@@ -95,7 +97,7 @@ function upgradePool(
     about: { ref: { kind: 'MachineConfigPool', namespace: '', name }, source },
     name,
     nodes: members.sort(inUpdateOrder),
-    maxUnavailable: name === 'arbiter' ? 1 : widthOf(maxUnavailable, members),
+    maxUnavailable: name === 'arbiter' ? 1 : resolveMaxUnavailable(maxUnavailable, members),
     paused: spec.paused ?? false,
     controlPlane,
     ...(name === 'master' && { holdsBack: isOperator }),

@@ -1,3 +1,4 @@
+// Recognizes the workloads that belong to the platform, rather than to the cluster's users.
 import { isExported } from '../../model/document.ts';
 import type { PodObject } from '../../model/objects.ts';
 import { podLabelsOf } from '../../model/pod.ts';
@@ -26,12 +27,12 @@ export function isPlatformNamespace(namespace: string): boolean {
   return /^(openshift|kube)-/.test(namespace);
 }
 
-/** One of the components that a shape brings. */
+/** Whether this is a platform component that was generated for a preset, Topology or install-config. */
 export function isComponent({ ref, document }: Workload): boolean {
   return document?.generated === true && isPlatformNamespace(ref.namespace);
 }
 
-/** In a platform's namespace and seen running, unlike a manifest that merely names such a namespace. */
+/** Whether it was seen running in a platform namespace. A manifest that merely names such a namespace is not. */
 export function isRunningComponent({ ref, document, controller, pods }: Workload): boolean {
   if (!isPlatformNamespace(ref.namespace)) return false;
   if (!document || isExported(document.object)) return true;
@@ -40,7 +41,10 @@ export function isRunningComponent({ ref, document, controller, pods }: Workload
   return false;
 }
 
-/** Guards, installers and pruners, and the pods of `oc debug`, `kubectl debug` and must-gather. */
+/**
+ * Whether its pods exist only for one node: guard, installer and pruner pods, and those of `oc debug`, `kubectl debug`
+ * and must-gather.
+ */
 export function isNodeBound({ ref: { kind, namespace, name }, controller, spec }: Workload): boolean {
   if (!controller.bare && controller.modelled) return false;
   if (/^openshift-(must-gather|debug)-/.test(namespace)) return true;
@@ -49,7 +53,7 @@ export function isNodeBound({ ref: { kind, namespace, name }, controller, spec }
   return spec?.template.spec?.nodeName !== undefined && /^node-debugger-|-debug(-[a-z0-9]{5})?$/.test(name);
 }
 
-/** What any node needs, and so an arbiter too: static pods, their guards, and the platform's node agents. */
+/** Whether every node needs it, even an arbiter: static pods, their guard pods, and the platform's node agents. */
 export function isEssential({ ref, controller, nodeBound }: Workload): boolean {
   if (controller.isStatic || nodeBound) return true;
   return controller.perNode && NODE_AGENT.test(`${ref.namespace}/${ref.name}`);

@@ -29,10 +29,10 @@ describe('machines that could not be read', () => {
     expect([status, stderr]).toEqual([2, expect.stringContaining(error)]);
   });
 
-  it('are told apart by the picker, and listed by check as not judged', () => {
+  it('are told apart by the picker, and listed by check as not checked', () => {
     expect(pickFailureDomain([], { unreadable: 'forbidden' })).toEqual({ outcome: 'unreadable', reason: 'forbidden' });
     const report = check(inputOf(whole.slice(0, -1)));
-    expect([report.findings, report.notModelled[0]!.reason]).toEqual([[], expect.stringContaining('not judged')]);
+    expect([report.findings, report.notModelled[0]!.reason]).toEqual([[], expect.stringContaining('not checked')]);
   });
 
   it('are not confused with a cluster that has no failure domains', () => {

@@ -1,3 +1,4 @@
+// Decodes the OpenShift installer's install-config.yaml and agent-config.yaml.
 import { anyText, fields, integer, isRecord, list } from '../../../model/decode.ts';
 import type { Decoder } from '../../../model/decode.ts';
 import type { Document, Documents } from '../../../model/document.ts';
@@ -66,7 +67,7 @@ export function agentConfigIn(documents: Documents): Document<AgentConfig> | und
   return documents.of<AgentConfig>('AgentConfig', 'agent.openshift.io')[0];
 }
 
-/** Text that is filled in. `<name>`, `${NAME}`, `$NAME` and `{{ name }}` count as not given. */
+/** Returns the text unless it is a placeholder, such as `<name>`, `${NAME}`, `$NAME` or `{{ name }}`. */
 const filled: Decoder<string | undefined> = (value) =>
   typeof value === 'string' && value !== '' && !/[<>{}$]/.test(value) ? value : undefined;
 
@@ -76,7 +77,7 @@ const amount: Decoder<number | undefined> = (value) =>
 /** Azure's zones are numbers. */
 const names = list((value) => (typeof value === 'number' ? String(value) : anyText(value)));
 
-/** A map in which a placeholder may stand for the whole. */
+/** Decodes a map, and also accepts a placeholder in place of the whole map. */
 function loose<T>(shape: Record<string, Decoder>): Decoder<T | undefined> {
   const decode = fields<T>(shape, { unknown: 'drop' });
   return (value) => (isRecord(value) ? decode(value) : undefined);

@@ -1,3 +1,4 @@
+// Derives a Topology from an install-config.
 import { CLUSTER_REF } from '../../../model/document.ts';
 import type { Document, NotModelled } from '../../../model/document.ts';
 import { REGION, ROLE_PREFIX } from '../../../model/objects.ts';
@@ -8,7 +9,7 @@ import type { AgentConfig, Host, InstallConfig, MachinePool, PlatformSettings } 
 import { machineSize } from './machine-size.ts';
 
 /** A machine pool after the installer's defaults. */
-export interface Defaulted extends MachinePool {
+export interface DefaultedPool extends MachinePool {
   name: string;
   role: Role;
   replicas: number;
@@ -25,10 +26,10 @@ export function platformOf({ platform = {} }: InstallConfig): [string, PlatformS
   return Object.entries(platform)[0] ?? ['none', {}];
 }
 
-/** The control plane first, then any arbiter, then the compute pools. */
-export function defaultedPools({ controlPlane, arbiter, compute = [] }: InstallConfig): Defaulted[] {
+/** Returns the pools with defaults applied: the control plane, then any arbiter, then the compute pools. */
+export function defaultedPools({ controlPlane, arbiter, compute = [] }: InstallConfig): DefaultedPool[] {
   const architecture = controlPlane?.architecture ?? 'amd64';
-  const pools: Defaulted[] = [{ architecture, replicas: 3, ...controlPlane, name: 'master', role: 'ControlPlane' }];
+  const pools: DefaultedPool[] = [{ architecture, replicas: 3, ...controlPlane, name: 'master', role: 'ControlPlane' }];
   if (arbiter) pools.push({ architecture, replicas: 0, ...arbiter, name: 'arbiter', role: 'Arbiter' });
   const hasWorker = compute.some(({ name = 'worker' }) => name === 'worker');
   for (const pool of hasWorker ? compute : [...compute, {}]) {
@@ -38,13 +39,13 @@ export function defaultedPools({ controlPlane, arbiter, compute = [] }: InstallC
   return pools;
 }
 
-export function replicasByRole(pools: readonly Defaulted[]): Record<HostRole, number> {
+export function replicasByRole(pools: readonly DefaultedPool[]): Record<HostRole, number> {
   const of = (wanted: Role): number =>
     pools.reduce((total, { role, replicas }) => total + (role === wanted ? Math.max(0, replicas) : 0), 0);
   return { master: of('ControlPlane'), arbiter: of('Arbiter'), worker: of('Worker') };
 }
 
-/** Hosts that name a role count first. The others fill master, then arbiter, and the rest are workers. */
+/** Hosts with a role keep it. The others fill the master replicas, then the arbiter's, and the rest are workers. */
 export function hostsByRole(hosts: readonly Host[], replicas: Record<HostRole, number>): Record<HostRole, Host[]> {
   const named = (wanted: HostRole): Host[] => hosts.filter(({ role }) => role === wanted);
   const byRole = { master: named('master'), arbiter: named('arbiter'), worker: named('worker') };
@@ -54,7 +55,7 @@ export function hostsByRole(hosts: readonly Host[], replicas: Record<HostRole, n
   return byRole;
 }
 
-/** An agent-config's hosts come before those of the bare-metal platform. */
+/** An agent-config's hosts take precedence over those of the bare-metal platform. */
 export function hostsOf(install: InstallConfig, agent: AgentConfig | undefined): Host[] {
   return agent?.hosts?.length ? agent.hosts : (platformOf(install)[1].hosts ?? []);
 }
@@ -67,7 +68,7 @@ const REGION_ZONES: Record<string, (region: string) => string[]> = {
   ibmcloud: (region) => [1, 2, 3].map((number) => `${region}-${number}`),
 };
 
-function namedZones(pool: Defaulted, platform: string, settings: PlatformSettings): string[] | undefined {
+function namedZones(pool: DefaultedPool, platform: string, settings: PlatformSettings): string[] | undefined {
   const { failureDomains: domains = [], region, defaultMachinePlatform } = settings;
   const given = [pool.platform?.[platform], defaultMachinePlatform].map((each) => each?.zones ?? each?.failureDomains);
   const all = platform === 'vsphere' && domains.length > 1 ? domains.flatMap(({ name }) => name ?? []) : undefined;
@@ -76,7 +77,7 @@ function namedZones(pool: Defaulted, platform: string, settings: PlatformSetting
   );
 }
 
-/** The cluster that the installer would build. What it would refuse is left to `topology-invalid`. */
+/** The cluster that the installer would build. The rule `topology-invalid` reports what it would reject. */
 export function installTopology(
   { object: install, source }: Document<InstallConfig>,
   agent: AgentConfig | undefined,
@@ -98,7 +99,7 @@ export function installTopology(
     const own = hosts[role === 'Worker' ? 'worker' : (name as HostRole)].splice(0, count);
     const zones = namedZones(pool, platform, settings);
     if (!zones && regionZones && count > 0) {
-      const reason = `pool ${name} names no zones, and is taken to spread over three of its region`;
+      const reason = `pool ${name} names no zones, and is assumed to spread over three zones of its region`;
       assumed.push({ object: CLUSTER_REF, reason });
     }
     return {
@@ -115,7 +116,7 @@ export function installTopology(
   });
   if (platform === 'none' && !agent && replicas.master > 2 && replicas.worker === 0) {
     const reason =
-      'with no workers the masters are taken to be schedulable; if you add workers by hand, give them in a Topology';
+      'with no workers the masters are assumed to be schedulable; if you add workers by hand, give them in a Topology';
     assumed.push({ object: CLUSTER_REF, reason });
   }
   const provider = PROVIDERS.find((name) => name.toLowerCase() === platform);

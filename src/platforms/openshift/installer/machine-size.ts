@@ -13,7 +13,7 @@ function instanceShape(type: string): [family: string, threads: number] | undefi
   return other ? [other[1]!, Number(other[2])] : undefined;
 }
 
-/** As much of a machine's size as an install-config tells. */
+/** Returns the CPU and memory of a machine, as far as the install-config gives them. */
 export function machineSize(settings: MachineSettings, platform: string): Pick<Pool, 'cpu' | 'memory'> {
   const [family, threads] = instanceShape(settings.type ?? '') ?? [];
   if (family && threads) return { cpu: threads, memory: `${threads * MEMORY_PER_THREAD[family]!}Gi` };
