@@ -1,3 +1,4 @@
+// Derives Node objects from the hosts of an openshift-ansible inventory.
 import { ETCD_ANNOTATION } from '../../control-plane/etcd-quorum.ts';
 import { FieldError, fields, isRecord, list } from '../../model/decode.ts';
 import type { Decoder } from '../../model/decode.ts';
@@ -88,10 +89,10 @@ function writtenLabels({ gaps }: Install, own: Settings): Labels {
   return own.get(NODE_LABELS, decode) ?? {};
 }
 
-function addedLabels(minor: number, written: Labels, isMaster: boolean, isAlone: boolean): Labels {
+function addedLabels(minor: number, written: Labels, isMaster: boolean, isOnlyNode: boolean): Labels {
   // Before 3.9, no label marks a master. This one is added only so that reports can show the role.
   if (minor < 9) return isMaster ? { 'kubernetes.io/role': 'master' } : {};
-  const computes = isAlone || (!isMaster && written['region'] !== 'infra');
+  const computes = isOnlyNode || (!isMaster && written['region'] !== 'infra');
   return roleLabels(...(isMaster ? ['master'] : []), ...(computes ? ['compute'] : []));
 }
 

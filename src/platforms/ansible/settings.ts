@@ -57,7 +57,7 @@ export const labelPairs: Decoder<Labels> = (value) => {
 export class Settings {
   readonly host: InventoryEntry;
   readonly #inventory: Inventory;
-  #work = 0;
+  #visited = 0;
 
   constructor(inventory: Inventory, host: InventoryEntry) {
     this.#inventory = inventory;
@@ -74,7 +74,7 @@ export class Settings {
     const variable = this.#inventory.lookup(this.host, name);
     if (!variable) return undefined;
     try {
-      this.#work = 0;
+      this.#visited = 0;
       const value = this.#resolve(variable.value, 0);
       return value === null ? undefined : decode(value);
     } catch (error) {
@@ -83,23 +83,23 @@ export class Settings {
   }
 
   #resolve(value: unknown, depth: number): unknown {
-    if (++this.#work > MAX_VALUES || depth > MAX_DEPTH || (typeof value === 'string' && value.length > MAX_LENGTH))
+    if (++this.#visited > MAX_VALUES || depth > MAX_DEPTH || (typeof value === 'string' && value.length > MAX_LENGTH))
       throw new FieldError('refers to itself, or is too large');
     if (Array.isArray(value)) return value.map((item) => this.#resolve(item, depth + 1));
     if (isRecord(value))
       return Object.fromEntries(Object.entries(value).map(([key, own]) => [key, this.#resolve(own, depth + 1)]));
     if (typeof value !== 'string') return value;
     const whole = WHOLE_REFERENCE.exec(value);
-    if (whole) return this.#referent(whole[1]!, depth) ?? value;
+    if (whole) return this.#lookUp(whole[1]!, depth) ?? value;
     const literal = /^[[{]/.test(value) ? pythonLiteral(value, { json: true }) : value;
     if (literal !== value) return this.#resolve(literal, depth + 1);
     return value.replace(REFERENCE, (written, name: string) => {
-      const found = this.#referent(name, depth);
+      const found = this.#lookUp(name, depth);
       return typeof found === 'string' || typeof found === 'number' ? String(found) : written;
     });
   }
 
-  #referent(name: string, depth: number): unknown {
+  #lookUp(name: string, depth: number): unknown {
     if (name === 'inventory_hostname') return this.host.name;
     return SECRET_NAME.test(name)
       ? undefined

@@ -8,18 +8,22 @@ import type { Component, Controlled } from './component.ts';
 
 export const LINUX: Labels = { 'kubernetes.io/os': 'linux' };
 
-const always = (key: string): Toleration => ({ key, operator: 'Exists' });
-const scheduling = (key: string): Toleration => ({ ...always(key), effect: 'NoSchedule' });
-const briefly = (key: string): Toleration => ({ ...always(key), effect: 'NoExecute', tolerationSeconds: 120 });
+const tolerateAll = (key: string): Toleration => ({ key, operator: 'Exists' });
+const tolerateNoSchedule = (key: string): Toleration => ({ ...tolerateAll(key), effect: 'NoSchedule' });
+const tolerateTwoMinutes = (key: string): Toleration => ({
+  ...tolerateAll(key),
+  effect: 'NoExecute',
+  tolerationSeconds: 120,
+});
 const onMasters = (...more: Toleration[]): PodSpec => ({
   nodeSelector: { [MASTER]: '' },
-  tolerations: [scheduling(MASTER), ...more],
+  tolerations: [tolerateNoSchedule(MASTER), ...more],
 });
 
-const BRIEFLY = [briefly(UNREACHABLE), briefly(NOT_READY)];
-const BEFORE_THE_NETWORK = [scheduling(NETWORK_UNAVAILABLE), scheduling(NOT_READY)];
-const OPERATOR = onMasters(...BRIEFLY);
-const EVERYWHERE: PodSpec = { nodeSelector: LINUX, tolerations: [{ operator: 'Exists' }] };
+const SHORT_NODE_OUTAGE = [tolerateTwoMinutes(UNREACHABLE), tolerateTwoMinutes(NOT_READY)];
+const BEFORE_THE_NETWORK = [tolerateNoSchedule(NETWORK_UNAVAILABLE), tolerateNoSchedule(NOT_READY)];
+const OPERATOR = onMasters(...SHORT_NODE_OUTAGE);
+const ON_EVERY_NODE: PodSpec = { nodeSelector: LINUX, tolerations: [{ operator: 'Exists' }] };
 const ON_LINUX: PodSpec = { nodeSelector: LINUX };
 
 export const ETCD: Component = { id: 'etcd/etcd', requests: [370, 960], priority: NODE_CRITICAL };
@@ -46,16 +50,16 @@ export const NODE_AGENTS: Controlled[] = (
     { id: 'cluster-node-tuning-operator/tuned', requests: [10, 50], capability: 'NodeTuning' },
     { id: 'image-registry/node-ca', requests: [10, 10], priority: undefined, capability: 'ImageRegistry' },
     { id: 'dns/node-resolver', requests: [5, 21] },
-    { id: 'dns/dns-default', requests: [60, 110], pod: { ...ON_LINUX, tolerations: [always(MASTER)] } },
+    { id: 'dns/dns-default', requests: [60, 110], pod: { ...ON_LINUX, tolerations: [tolerateAll(MASTER)] } },
     {
       id: 'ingress-canary/ingress-canary',
       requests: [10, 20],
       priority: undefined,
-      pod: { ...ON_LINUX, tolerations: [always(INFRA)] },
+      pod: { ...ON_LINUX, tolerations: [tolerateAll(INFRA)] },
       capability: 'Ingress',
     },
   ] satisfies Component[]
-).map((agent) => ({ kind: 'DaemonSet', priority: NODE_CRITICAL, pod: EVERYWHERE, ...agent }));
+).map((agent) => ({ kind: 'DaemonSet', priority: NODE_CRITICAL, pod: ON_EVERY_NODE, ...agent }));
 
 /** The workloads that run on control-plane nodes, and so are absent from a hosted cluster. */
 export function controlPlaneComponents(masters: number): Controlled[] {
@@ -64,7 +68,7 @@ export function controlPlaneComponents(masters: number): Controlled[] {
   const operator = (id: string, memory: number, capability?: string): Controlled => {
     return { id, requests: [10, memory], pod: OPERATOR, capability };
   };
-  const machineConfig = onMasters(...BRIEFLY, scheduling(CONTROL_PLANE));
+  const machineConfig = onMasters(...SHORT_NODE_OUTAGE, tolerateNoSchedule(CONTROL_PLANE));
   return [
     { ...apiServer, id: 'apiserver/apiserver', requests: [110, 250], pdbName: 'openshift-apiserver-pdb' },
     { ...apiServer, id: 'oauth-apiserver/apiserver', requests: [150, 200], pdbName: 'oauth-apiserver-pdb' },
@@ -77,7 +81,7 @@ export function controlPlaneComponents(masters: number): Controlled[] {
     {
       id: 'cluster-version/cluster-version-operator',
       requests: [20, 50],
-      pod: onMasters(...BRIEFLY, ...BEFORE_THE_NETWORK),
+      pod: onMasters(...SHORT_NODE_OUTAGE, ...BEFORE_THE_NETWORK),
     },
     operator('etcd-operator/etcd-operator', 50),
     operator('ingress-operator/ingress-operator', 56, 'Ingress'),
@@ -90,7 +94,7 @@ export function controlPlaneComponents(masters: number): Controlled[] {
       requests: [20, 320],
       replicas: Math.min(masters, 2),
       hostPorts: [9108],
-      pod: { ...OPERATOR, tolerations: [MASTER, NOT_READY, UNREACHABLE, NETWORK_UNAVAILABLE].map(always) },
+      pod: { ...OPERATOR, tolerations: [MASTER, NOT_READY, UNREACHABLE, NETWORK_UNAVAILABLE].map(tolerateAll) },
     },
     { id: 'machine-config-operator/machine-config-operator', requests: [20, 50], pod: machineConfig },
     { id: 'machine-config-operator/machine-config-controller', requests: [40, 100], pod: machineConfig },
@@ -98,14 +102,14 @@ export function controlPlaneComponents(masters: number): Controlled[] {
       kind: 'DaemonSet',
       id: 'machine-config-operator/machine-config-server',
       requests: [20, 50],
-      pod: onMasters(scheduling(CONTROL_PLANE), scheduling(`${ROLE_PREFIX}etcd`)),
+      pod: onMasters(tolerateNoSchedule(CONTROL_PLANE), tolerateNoSchedule(`${ROLE_PREFIX}etcd`)),
     },
     {
       kind: 'DaemonSet',
       id: 'network-node-identity/network-node-identity',
       requests: [20, 100],
       priority: NODE_CRITICAL,
-      pod: { ...EVERYWHERE, nodeSelector: OPERATOR.nodeSelector },
+      pod: { ...ON_EVERY_NODE, nodeSelector: OPERATOR.nodeSelector },
     },
   ];
 }
@@ -115,7 +119,7 @@ export function consoleComponents(replicas: number, hosted: boolean): Controlled
   const shared = {
     replicas,
     onePerNode: true,
-    pod: hosted ? ON_LINUX : onMasters(briefly(UNREACHABLE)),
+    pod: hosted ? ON_LINUX : onMasters(tolerateTwoMinutes(UNREACHABLE)),
     pdb: { maxUnavailable: 1 },
     capability: 'Console',
   };
@@ -143,7 +147,7 @@ export function monitoringComponents(replicas: number, hosted: boolean): Control
       ...paired,
       id: 'monitoring/metrics-server',
       requests: [1, 40],
-      pod: { ...ON_LINUX, tolerations: [scheduling(MASTER)] },
+      pod: { ...ON_LINUX, tolerations: [tolerateNoSchedule(MASTER)] },
     },
     { ...paired, id: 'monitoring/prometheus-operator-admission-webhook', requests: [5, 30], pod: {} },
     { id: 'monitoring/prometheus-operator', requests: [6, 165], pod: hosted ? ON_LINUX : onMasters() },
