@@ -1,4 +1,5 @@
 // Each folder of src/ imports only from the layers above it, and the core imports nothing from outside.
+import { readdirSync, readFileSync } from 'node:fs';
 import { cruise } from 'dependency-cruiser';
 
 const CORE = [
@@ -50,3 +51,16 @@ for (const { rule, from, to } of violations) console.error(`${rule.name}: ${from
 console.log(`${totalCruised} modules, ${violations.length} boundary violations`);
 // An unsupported TypeScript version makes the scan find nothing and pass.
 process.exitCode = violations.length > 0 || totalCruised < LAYERS.length ? 1 : 0;
+
+// One name means one thing, so a search for it finds one definition.
+const definedIn = new Map();
+for (const file of readdirSync('src', { recursive: true }).filter((name) => name.endsWith('.ts'))) {
+  const exported = /^export (?:async |abstract )?(?:function\*?|const|class|interface|type) (\w+)/gm;
+  for (const [, name] of readFileSync(`src/${file}`, 'utf8').matchAll(exported)) {
+    if ((definedIn.get(name) ?? file) !== file) {
+      console.error(`${name} is exported by both src/${definedIn.get(name)} and src/${file}`);
+      process.exitCode = 1;
+    }
+    definedIn.set(name, file);
+  }
+}

@@ -4,7 +4,7 @@ import type { Coverage, Options } from '../prepare/prepare.ts';
 import { RULES } from '../rules/index.ts';
 import type { Progress } from '../rules/shared/scenarios.ts';
 import { convergence } from '../scenario/converge.ts';
-import type { Outcome } from '../scenario/phase.ts';
+import type { Outcome } from '../scenario/outcome.ts';
 import { Checker } from './checker.ts';
 import type { Found } from './checker.ts';
 import { countBySeverity, findingKey, inReportOrder, isWorse, toFinding } from './findings.ts';
@@ -52,9 +52,9 @@ export function check(input: Input, options: CheckOptions = {}): Report {
     pods = world.cluster.podCount;
     notModelled = prepared.notModelled();
   };
-  const landed = checker.overInitialPlacements(convergence(world), { first });
+  const withPods = checker.overInitialPlacements(convergence(world), { first });
 
-  const found = new Map([...once, ...landed].map(([key, candidate]) => [key, toFinding(candidate)]));
+  const found = new Map([...once, ...withPods].map(([key, candidate]) => [key, toFinding(candidate)]));
   for (const finding of scaled.map(toFinding)) {
     const known = found.get(findingKey(finding));
     if (!known || isWorse(finding, known)) found.set(findingKey(finding), finding);

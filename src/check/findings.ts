@@ -48,7 +48,7 @@ function worstFirst(a: Candidate, b: Candidate): number {
   );
 }
 
-/** One candidate per object: the worst sighting, with the nodes of them all. */
+/** One candidate per object: the worst violation, with the nodes of them all. */
 export function gather(
   rule: Rule,
   violations: Iterable<Violation>,
@@ -65,7 +65,7 @@ export function gather(
   return into;
 }
 
-/** Joins what was found in each way that the unplaced pods can land. `complete` says that those were all the ways. */
+/** Joins what was found in each way that the unplaced pods can first be scheduled. `complete` says that those were all the ways. */
 export function acrossPlacements(
   placements: readonly Map<string, Candidate>[],
   complete: boolean,

@@ -50,7 +50,7 @@ function inBatches({ cluster }: World, limits: readonly Limit[]): Limit[][] {
   return batches;
 }
 
-/** Judges each autoscaled workload at its minimum and at its maximum, with the others as they are. */
+/** Checks each autoscaled workload at its minimum and at its maximum, with the others as they are. */
 class Limits {
   readonly found: Candidate[] = [];
   readonly #world: World;
@@ -77,7 +77,7 @@ class Limits {
       const rules = POD_RULES.filter((rule) => rule !== noFailoverRoom);
       for (const limit of batch) {
         this.#tryAlone(limit, rules);
-        const reason = `the room for a failover at its autoscaler's ${limit.end} is not judged, as too many are in doubt`;
+        const reason = `the capacity for a failover at its autoscaler's ${limit.end} is not checked, because too many workloads are in doubt`;
         this.#world.assume(limit.workload.ref, reason);
       }
       return [];

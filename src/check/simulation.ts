@@ -1,28 +1,23 @@
 import { toStep } from '../control-plane/events.ts';
 import type { Step } from '../control-plane/events.ts';
 import type { World } from '../control-plane/world.ts';
+import { groupBy } from '../model/collections.ts';
 import type { NotModelled } from '../model/document.ts';
-import type { Node } from '../model/node.ts';
-import { podName } from '../model/pod.ts';
 import type { Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { API_VERSION } from '../prepare/prepare.ts';
 import type { Coverage, Prepared } from '../prepare/prepare.ts';
-import { blockedViolation } from '../rules/drain-blocked.ts';
-import { strandedViolation } from '../rules/drain-strands.ts';
-import { RULES } from '../rules/index.ts';
-import { stalledViolation } from '../rules/rollout-stalls.ts';
-import { adviceFor, loopRemedy } from '../rules/shared/advice.ts';
-import type { Violation } from '../rules/shared/rule.ts';
+import { violationOfProblems } from '../rules/shared/problems.ts';
 import { convergence } from '../scenario/converge.ts';
-import type { Outcome, Phase } from '../scenario/phase.ts';
+import type { Outcome } from '../scenario/outcome.ts';
+import type { Phase } from '../scenario/phase.ts';
 import { tryRun } from '../scenario/run.ts';
 import type { Run } from '../scenario/run.ts';
 import { explore } from '../verify/explore.ts';
 import type { Certainty, Effort, Exploration } from '../verify/explore.ts';
 import { eachInitialPlacement } from '../verify/initial-placements.ts';
 import { decompose, problemsOf } from '../verify/verify.ts';
-import type { Disruption, Verified } from '../verify/verify.ts';
+import type { Disruption } from '../verify/verify.ts';
 import { gather, inReportOrder, toFinding } from './findings.ts';
 import type { Candidate, Finding } from './findings.ts';
 
@@ -44,12 +39,11 @@ export interface Scenario {
   phases: Phase[];
   /** Shows, more cheaply than a search, that every run ends alike. */
   isDetermined?: (effort: Effort) => boolean;
-  /** The drained node, if pods left Pending are to be reported as `drain-strands`. */
-  drained?: Node;
+
   /** The workload whose rollout this is, so that it is not rolled out beforehand. */
   rolls?: Workload;
-  /** Puts a fact into the scenario's own words. A certainty that it gives stands. */
-  violationOf?: (verified: Verified) => [string, Violation];
+  /** Whether `isDetermined` proves only the verdict, and not all that a run meets on its way. */
+  provesVerdictOnly?: boolean;
   /** Findings that follow from the cluster as the scenario finds it. */
   foreseen?: () => Candidate[];
 }
@@ -64,53 +58,15 @@ export function partsAgree(world: World, disruption: Disruption, effort: Effort)
   );
 }
 
-function violationOf(world: World, { drained }: Scenario, verified: Verified): [string, Violation] {
-  const problem = verified.problems[0]!;
-  switch (problem.kind) {
-    case 'blocked':
-      return ['drain-blocked', blockedViolation(problem)];
-    case 'stalled':
-      return ['rollout-stalls', stalledViolation(problem)];
-    case 'returned': {
-      const message = `Its replacement ${podName(problem.pod)} lands on the cordoned ${problem.node.name}, where a drain that retries would evict it again.`;
-      const remedy = loopRemedy(problem.workload);
-      return [
-        'drain-loops',
-        {
-          about: problem.workload,
-          nodes: [problem.node.name],
-          message,
-          remedy,
-          severity: problem.must ? 'error' : 'warning',
-        },
-      ];
-    }
-    case 'pending': {
-      if (drained) return ['drain-strands', strandedViolation(world, problem, drained, verified.problems.length)];
-      const { workload, unplaced, serving } = problem;
-      const severity = unplaced.lacksCapacity || serving === 0 ? 'warning' : 'note';
-      return [
-        'no-failover-room',
-        {
-          about: workload,
-          severity,
-          message: `${verified.problems.length} of its pods cannot be placed again: ${unplaced.reason}.`,
-          remedy: adviceFor(unplaced),
-        },
-      ];
-    }
-  }
-}
-
-function findingsOf(world: World, scenario: Scenario, exploration: Exploration): Candidate[] {
-  const violations = problemsOf(exploration).map((verified) => {
-    const [rule, violation] = scenario.violationOf?.(verified) ?? violationOf(world, scenario, verified);
-    return { rule, violation: { certainty: verified.certainty, ...violation } };
+function findingsOf(world: World, exploration: Exploration): Candidate[] {
+  const violations = problemsOf(exploration).map(({ problems, certainty }) => {
+    const [rule, violation] = violationOfProblems(world, problems);
+    return { rule, violation: { certainty, ...violation } };
   });
-  return RULES.flatMap((rule) => [
+  return [...groupBy(violations, ({ rule }) => rule)].flatMap(([rule, own]) => [
     ...gather(
       rule,
-      violations.filter((each) => each.rule === rule.name).map(({ violation }) => violation),
+      own.map(({ violation }) => violation),
     ).values(),
   ]);
 }
@@ -123,7 +79,7 @@ function worstFirst(a: Run, b: Run): number {
   );
 }
 
-/** Runs a scenario from each way in which the unplaced pods can first land, and says how far the runs agree. */
+/** Runs a scenario from each way in which the unplaced pods can first be scheduled, and says how far the runs agree. */
 export function simulateScenario(
   { world, coverage, notModelled }: Prepared,
   scenario: Scenario,
@@ -132,15 +88,17 @@ export function simulateScenario(
   const { phases } = scenario;
   const all: Exploration = { runs: [], exhaustive: true };
   let foreseen: Candidate[] | undefined;
+  let verdictOnly = false;
   let assumptions: NotModelled[] | undefined;
   const visit = (): void => {
-    // The first landing gets the whole budget, and the others a share.
+    // The first placement gets all the steps, and the others a share.
     const own = foreseen ? { ...effort, steps: effort.steps / 20 } : effort;
     const determined = scenario.isDetermined?.(own);
     const { runs, exhaustive } = determined
       ? { runs: [tryRun(world, phases, { random: seeded(effort.seed) })], exhaustive: true }
       : explore(world, phases, own);
     all.runs.push(...runs);
+    if (determined && scenario.provesVerdictOnly) verdictOnly = true;
     all.exhaustive &&= exhaustive;
     foreseen ??= scenario.foreseen?.() ?? [];
     assumptions ??= notModelled();
@@ -163,7 +121,11 @@ export function simulateScenario(
     pendingAfter: outcome.pendingAfter,
     certainty: !agree ? 'sometimes' : all.exhaustive ? 'always' : 'unknown',
     steps: events.map(toStep),
-    findings: inReportOrder([...findingsOf(world, scenario, all), ...(foreseen ?? [])].map(toFinding)),
+    findings: inReportOrder(
+      [...findingsOf(world, { ...all, exhaustive: all.exhaustive && !verdictOnly }), ...(foreseen ?? [])].map(
+        toFinding,
+      ),
+    ),
     coverage,
     notModelled: assumptions ?? [],
   };

@@ -112,10 +112,12 @@ function podToExplain(world: World, wanted: string, seed: number): Pod {
   const given = find(world, wanted);
   if (given?.source) return given;
   const phases = convergence(world);
-  const unplaced = world.trial(() => (play(phases, { random: seeded(seed) }), find(world, wanted)?.node === undefined));
-  if (unplaced) play(phases, { random: seeded(seed) });
+  const unplaced = world.trial(
+    () => (play(world, phases, { random: seeded(seed) }), find(world, wanted)?.node === undefined),
+  );
+  if (unplaced) play(world, phases, { random: seeded(seed) });
   else for (const workload of world.cluster.workloads) world.controllers.reconcile(workload);
-  if (!find(world, wanted)) play(phases, { random: seeded(seed) });
+  if (!find(world, wanted)) play(world, phases, { random: seeded(seed) });
   const pod = find(world, wanted);
   if (!pod) throw new InputError(`there is no pod or workload ${wanted}; give it as NAMESPACE/NAME`);
   return pod;

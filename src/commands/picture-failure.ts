@@ -2,14 +2,15 @@ import { describeRefusal } from '../control-plane/apiserver/eviction.ts';
 import { etcdQuorum, quorumSize } from '../control-plane/etcd-quorum.ts';
 import type { QuorumState } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
-import { groupBy, tally, unique } from '../model/collections.ts';
+import { groupBy, tally } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { staysOnNode } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { Drain } from '../scenario/drain.ts';
 import { Loss, whyNotReplaced } from '../scenario/loss.ts';
-import type { Problem } from '../scenario/phase.ts';
+import { NOTHING } from '../scenario/outcome.ts';
+import type { Problem, WorkloadOutcome } from '../scenario/outcome.ts';
 import { play, recording } from '../scenario/run.ts';
 
 /** What becomes of a workload, worst first. `gap` is down only until its replacements run. */
@@ -25,7 +26,7 @@ export interface Effect {
   moved: Pod[];
   stranded: Pod[];
   blocked: Pod[];
-  /** How many replacements land on each node. */
+  /** How many replacements are scheduled to each node. */
   landed: Map<Node, number>;
   /** Why some are stranded or blocked. */
   reason: string | undefined;
@@ -77,6 +78,34 @@ function reasonOf(world: World, { action }: FailureTarget, pod: Pod, problems: r
   return (action === 'lose' && whyNotReplaced(world, pod)) || 'nothing replaces it';
 }
 
+/** `pods` are those of one workload that must go. Without an outcome, the failure was not played and all are taken to move. */
+function effectOn(
+  world: World,
+  target: FailureTarget,
+  pods: Pod[],
+  outcome: WorkloadOutcome | undefined,
+): Omit<Effect, 'impact' | 'afterSeconds'> {
+  const { workload } = pods[0]!.template;
+  const { placed, problems } = outcome ?? { placed: new Map<Pod, Node>(), problems: [] };
+  const landed = new Map<Node, number>();
+  for (const node of placed.values()) tally(landed, node);
+  const blocked = problems.flatMap((problem) => (problem.kind === 'blocked' ? problem.pod : []));
+  const gone = pods.filter((pod) => !blocked.includes(pod));
+  const owner = etcdQuorum(world).holds ? looseOwner(workload) : undefined;
+  const replaced = outcome && !owner ? placed.size : gone.length;
+  const isShort = blocked.length > 0 || gone.length > replaced;
+  const going = new Set(pods);
+  return {
+    workload,
+    kept: [...workload.pods].filter((pod) => pod.ready && !placed.has(pod) && !going.has(pod)).length,
+    moved: gone.slice(0, replaced),
+    stranded: gone.slice(replaced),
+    blocked,
+    landed,
+    reason: isShort ? reasonOf(world, target, pods[0]!, problems) : owner && `its ${owner} is taken to replace it`,
+  };
+}
+
 function worstFirst(a: Effect, b: Effect): number {
   return IMPACTS.indexOf(a.impact) - IMPACTS.indexOf(b.impact) || b.workload.replicas - a.workload.replicas;
 }
@@ -90,36 +119,17 @@ export function playFailure(world: World, target: FailureTarget, seed: number): 
   const quorum = etcdQuorum(world, (node) => action === 'lose' && out.has(node));
   const played = !quorum.holds || leaving.length * cluster.nodes.length <= MOST_WORK;
   const phase = action === 'drain' ? new Drain(world, nodes[0]!) : new Loss(world, nodes);
-  const since = cluster.nextPodId;
+
   const effects = world.trial(() =>
     recording(world, (events) => {
-      const problems = groupBy(
-        played ? play([phase], { random: seeded(seed) }).problems : [],
-        (problem) => problem.workload,
+      const outcomes = played ? play(world, [phase], { random: seeded(seed) }).workloads() : NOTHING.workloads();
+      const disrupted = [...outcomes.values()].flatMap(({ lost }) =>
+        [...lost.keys()].filter((pod) => !out.has(pod.node!)),
       );
-      const preempted = events.flatMap(({ action: what, pod }) => (what === 'preempt' && pod!.id < since ? pod! : []));
       const times = new Map(events.flatMap(({ action: what, pod, at }) => (what === 'delete' ? [[pod, at]] : [])));
-      const byWorkload = groupBy(unique([...leaving, ...preempted]), ({ template }) => template.workload);
+      const byWorkload = groupBy([...leaving, ...disrupted], ({ template }) => template.workload);
       return [...byWorkload].map(([workload, pods]): Effect => {
-        const own = problems.get(workload) ?? [];
-        const landed = new Map<Node, number>();
-        const arrivals = [...workload.pods].filter(({ id, node }) => id >= since && node);
-        for (const { node } of arrivals) tally(landed, node!);
-        const blocked = own.flatMap((problem) => (problem.kind === 'blocked' ? problem.pod : []));
-        const gone = pods.filter((pod) => !blocked.includes(pod));
-        const owner = quorum.holds ? looseOwner(workload) : undefined;
-        const replaced = played && !owner ? arrivals.length : gone.length;
-        const isShort = blocked.length > 0 || gone.length > replaced;
-        const effect = {
-          workload,
-          kept: [...workload.pods].filter(({ id, ready, node }) => id < since && ready && !out.has(node!)).length,
-          moved: gone.slice(0, replaced),
-          stranded: gone.slice(replaced),
-          blocked,
-          landed,
-          reason: isShort ? reasonOf(world, target, pods[0]!, own) : owner && `its ${owner} is taken to replace it`,
-          afterSeconds: times.get(pods[0]),
-        };
+        const effect = { ...effectOn(world, target, pods, outcomes.get(workload)), afterSeconds: times.get(pods[0]) };
         const isProtected = action === 'drain' && (pods[0]!.template.pdbs[0]?.status().desired ?? 0) > 0;
         return { ...effect, impact: impactOf(world, effect, isProtected) };
       });

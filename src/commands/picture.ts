@@ -96,7 +96,7 @@ export function picture(input: Input, options: PictureOptions = {}): Picture {
   const { seed = 0, onProgress } = options;
   const { world, platform } = prepare(input, options);
   const { nodes, pending } = world.cluster;
-  if (nodes.length > 0) play(convergence(world), { random: seeded(seed) });
+  if (nodes.length > 0) play(world, convergence(world), { random: seeded(seed) });
   const summarised = nodes.length > MOST_NODES;
   const fail = (target: FailureTarget): PlayedFailure => playFailure(world, target, seed);
   const byZone = [...groupBy(nodes, ({ zone }) => zone)].sort(([a = '~'], [b = '~']) => compareText(a, b));

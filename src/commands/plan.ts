@@ -65,7 +65,7 @@ export interface Plan {
 export function settled(input: Input, options: Options = {}): Prepared {
   const prepared = prepare(input, options);
   requireNodes(prepared.world);
-  play(convergence(prepared.world), { random: seeded(options.seed ?? 0) });
+  play(prepared.world, convergence(prepared.world), { random: seeded(options.seed ?? 0) });
   return prepared;
 }
 

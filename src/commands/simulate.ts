@@ -61,16 +61,15 @@ function nodesMatching(world: World, target: string): Node[] {
 }
 
 function disruptionScenario({ world, platform }: Prepared, steps: readonly DisruptionStep[]): Scenario {
-  const drained = steps.flatMap((step) => ('drain' in step ? nodeNamed(world, step.drain) : []));
   const lost = steps.flatMap((step) => ('lose' in step ? nodesMatching(world, step.lose) : []));
   const disruptions = steps.map((step): Disruption => {
     if ('drain' in step) return (only) => new Drain(world, nodeNamed(world, step.drain), only);
-    return (only) => new Loss(world, nodesMatching(world, step.lose), only);
+    return (only) => new Loss(world, nodesMatching(world, step.lose), { only });
   });
   return {
     phases: disruptions.map((disruption) => disruption()),
     isDetermined: (effort) => disruptions.length === 1 && partsAgree(world, disruptions[0]!, effort),
-    drained: lost.length === 0 ? drained.at(-1) : undefined,
+
     foreseen: () => {
       if (lost.length === 0) return [];
       const overloaded = lost.some(isMaster) ? survivorLoadViolations({ cluster: world.cluster, platform }) : [];

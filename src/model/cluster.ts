@@ -2,6 +2,7 @@ import { memo, tally } from './collections.ts';
 import type { Documents } from './document.ts';
 import { InputError } from './errors.ts';
 import { GroupIndex } from './groups.ts';
+import type { PodChange } from './history.ts';
 import { Journal } from './journal.ts';
 import { MAX_NODES, MAX_PODS } from './limits.ts';
 import { allocatableOf, initialState, makeNode, NodeState, TopologyDomains } from './node.ts';
@@ -32,6 +33,8 @@ export interface Resource {
   leastFree: number;
 }
 
+const UNPLACED: PodState = { node: undefined, ready: false, terminating: false };
+
 export type PodInit = Pick<Pod, 'name' | 'template'> & Partial<Omit<Pod, 'id' | 'exists'>>;
 
 /** Nodes and pods, with every count that scheduling needs kept up to date as pods come and go. */
@@ -61,6 +64,8 @@ export class Cluster {
   podCount = 0;
   /** Ids rise, so a pod made after some moment has an id of at least this value then. */
   nextPodId = 0;
+  /** The latest change to a pod. The pods of the input are no change. */
+  lastChange: PodChange | undefined;
   /** Told of each node whose pods or state change, undo included. */
   onChange: ((node: Node) => void) | undefined;
 
@@ -168,8 +173,11 @@ export class Cluster {
     }
     const pod = makePod(init, this.nextPodId++);
     this.#made[pod.id] = pod;
+    const { lastChange } = this;
     this.#count(pod, 1);
+    if (pod.node && !pod.source) this.#note(pod, UNPLACED, pod);
     this.journal.record(() => {
+      this.lastChange = lastChange;
       this.#count(pod, -1);
       this.nextPodId--;
     });
@@ -177,22 +185,46 @@ export class Cluster {
   }
 
   remove(pod: Pod): void {
+    const { lastChange } = this;
     this.#count(pod, -1);
-    this.journal.record(() => this.#count(pod, 1));
+    this.#note(pod, pod, UNPLACED);
+    this.journal.record(() => {
+      this.lastChange = lastChange;
+      this.#count(pod, 1);
+    });
   }
 
   update(pod: Pod, change: Partial<PodState>): void {
     const before: PodState = { node: pod.node, ready: pod.ready, terminating: pod.terminating };
+    const { lastChange } = this;
     this.#put(pod, change);
-    this.journal.record(() => this.#put(pod, before));
+    this.#note(pod, before, pod);
+    this.journal.record(() => {
+      this.lastChange = lastChange;
+      this.#put(pod, before);
+    });
+  }
+
+  #note(pod: Pod, before: PodState, after: PodState): void {
+    const moved = before.node !== after.node;
+    const lost = moved || (before.ready && !after.ready) || (!before.terminating && after.terminating);
+    const readyAfter = pod.template.workload.ready;
+    this.lastChange = {
+      previous: this.lastChange,
+      pod,
+      placedOn: moved ? after.node : undefined,
+      lostFrom: lost ? before.node : undefined,
+      readyBefore: readyAfter - Number(after.ready) + Number(before.ready),
+      readyAfter,
+    };
   }
 
   #put(pod: Pod, state: Partial<PodState>): void {
     const moves = 'node' in state && state.node !== pod.node;
     const ends = state.terminating !== undefined && state.terminating !== pod.terminating;
     const recount = (by: 1 | -1): void => {
-      for (const pdb of pod.template.pdbs) pdb.count(pod, by);
-      if (moves) this.#seat(pod, by);
+      this.#countHealth(pod, by);
+      if (moves) this.#countOnNode(pod, by);
       else if (ends && pod.node) for (const group of pod.template.groups) group.count(pod, pod.node, by);
     };
     recount(-1);
@@ -211,12 +243,17 @@ export class Cluster {
     (pod as { exists: boolean }).exists = by > 0;
     this.podCount += by;
     keep(pod.template.workload.pods, pod, by > 0);
+    this.#countHealth(pod, by);
+    this.#countOnNode(pod, by);
+  }
+
+  #countHealth(pod: Pod, by: 1 | -1): void {
+    if (pod.ready) pod.template.workload.ready += by;
     for (const pdb of pod.template.pdbs) pdb.count(pod, by);
-    this.#seat(pod, by);
   }
 
   /** Counts the pod on its node, or among the Pending. */
-  #seat(pod: Pod, by: 1 | -1): void {
+  #countOnNode(pod: Pod, by: 1 | -1): void {
     const { template, node } = pod;
     const present = by > 0;
     if (!node) return keep(this.pending, pod, present);

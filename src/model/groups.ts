@@ -20,7 +20,7 @@ export class PodGroup {
   /** Terminating pods left out, as topology spread counts. */
   readonly active = new Map<Node, number>();
   readonly templates: Template[] = [];
-  /** The affinity terms and budgets that select with this group. */
+  /** The affinity terms and PodDisruptionBudgets that select with this group. */
   readonly terms: AffinityTerm[] = [];
   readonly pdbs: Pdb[] = [];
 

@@ -30,7 +30,7 @@ export interface Node {
   readonly zone: string | undefined;
   /** False when the input says that the node is not Ready. */
   readonly ready: boolean;
-  /** False when the input gives no capacity. Such a node is taken to have room for anything. */
+  /** False when the input gives no capacity. Such a node is taken to have capacity for anything. */
   readonly sized: boolean;
   readonly document: Document<NodeObject>;
   /** In order of id, terminating pods included. */

@@ -10,7 +10,7 @@ export interface PdbStatus {
   desired: number;
   healthy: number;
   allowed: number;
-  /** A selected workload without a scale, which makes the disruption controller give up on the budget. */
+  /** A selected workload without a scale, which makes the disruption controller give up on the PodDisruptionBudget. */
   unscalable?: Workload;
 }
 

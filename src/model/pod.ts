@@ -22,6 +22,8 @@ export interface Workload {
   replicas: number;
   /** Terminating pods included. */
   readonly pods: Set<Pod>;
+  /** How many of its pods are Ready. `Cluster` keeps the count. */
+  ready: number;
   /** Guard, installer and other pods that their operator ties to one node on purpose. */
   nodeBound: boolean;
 }
@@ -79,7 +81,7 @@ export interface Template {
   /** Its pod affinity and anti-affinity. */
   readonly terms: AffinityTerm[];
   readonly spread: Spread[];
-  /** The groups and budgets that select it. */
+  /** The groups and PodDisruptionBudgets that select it. */
   readonly groups: PodGroup[];
   readonly pdbs: Pdb[];
   /** Its pods that have a node. */

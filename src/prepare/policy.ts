@@ -63,7 +63,7 @@ export function withPolicy(documents: Document[]): Expansion {
     steps.flatMap((step) => step.patches ?? []),
   );
   return {
-    // What only stands for something has never run, so there is no rollout from it to judge.
+    // What only stands for something has never run, so there is no rollout from it to check.
     documents: [
       ...kept.map((document) => (document.generated ? { ...document, previous: undefined } : document)),
       ...steps.flatMap((step) => step.added ?? []),

@@ -47,7 +47,7 @@ export function prepare(input: Input, options: Options = {}): Prepared {
   const world = new World(documents, platform.hooks);
   startInRange(documents, world);
   const preinstalled = world.cluster.workloads.filter((workload) => platform.hooks.isPreinstalled?.(workload));
-  if (preinstalled.length > 0) play([new Converge(world, preinstalled)], { random: seeded(options.seed ?? 0) });
+  if (preinstalled.length > 0) play(world, [new Converge(world, preinstalled)], { random: seeded(options.seed ?? 0) });
   const gaps = [...new Set([...input.gaps, ...shaped.gaps, ...governed.gaps, ...gapsIn(documents, world)])];
   return {
     documents,

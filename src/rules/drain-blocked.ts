@@ -5,7 +5,7 @@ import { qualifiedName } from '../model/document.ts';
 import { staysOnNode } from '../model/pod.ts';
 import type { Workload } from '../model/pod.ts';
 import { listOf } from '../model/words.ts';
-import type { Problem } from '../scenario/phase.ts';
+import type { Problem } from '../scenario/outcome.ts';
 import { adviceFor, RECOVER_NODE } from './shared/advice.ts';
 import type { Rule, RuleContext, Violation } from './shared/rule.ts';
 

@@ -3,7 +3,7 @@ import type { World } from '../control-plane/world.ts';
 import { qualifiedName } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import { count } from '../model/words.ts';
-import type { Problem } from '../scenario/phase.ts';
+import type { Problem } from '../scenario/outcome.ts';
 import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
 import type { Rule, Violation } from './shared/rule.ts';
 import { cannotReturn } from './would-not-return.ts';

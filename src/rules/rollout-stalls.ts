@@ -1,7 +1,7 @@
 import type { World } from '../control-plane/world.ts';
 import type { Workload } from '../model/pod.ts';
 import { scaled } from '../model/quantity.ts';
-import type { Problem } from '../scenario/phase.ts';
+import type { Problem } from '../scenario/outcome.ts';
 import { daemonUpdate } from '../scenario/rollout/daemon-set.ts';
 import { notAnswering, rollingStrategy, Rollout } from '../scenario/rollout/rollout.ts';
 import { surelyRollsOut } from '../verify/bounds/rollout.ts';

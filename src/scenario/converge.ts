@@ -3,7 +3,8 @@ import { activePods, byId } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { selectsNode } from '../model/selector.ts';
 import { barringTaints, isConditionTaint, secondsTolerated } from '../model/taints.ts';
-import type { Outcome, Phase, Task } from './phase.ts';
+import type { Ending } from './outcome.ts';
+import type { Phase, Task } from './phase.ts';
 import { scaleDownChoices } from './rollout/deployment.ts';
 import { rollingStrategy, Rollout } from './rollout/rollout.ts';
 import { scheduleTask } from './scheduling.ts';
@@ -90,7 +91,7 @@ export class Converge implements Phase {
     ];
   }
 
-  end(): Outcome {
+  end(): Ending {
     const { size } = this.#world.cluster.pending;
     return { completes: size === 0, pendingAfter: size, problems: [] };
   }

@@ -5,9 +5,10 @@ import type { Node } from '../model/node.ts';
 import { podName } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { count } from '../model/words.ts';
+import type { Ending, Problem, ProblemOf } from './outcome.ts';
 import { retried, wokenBy } from './pending.ts';
 import { single } from './phase.ts';
-import type { Movement, Outcome, Phase, Problem, Task } from './phase.ts';
+import type { Movement, Phase, Task } from './phase.ts';
 import { goneTask, pendingProblems, scheduleTask, waitingPods } from './scheduling.ts';
 
 /** The pods that a drain evicts: all but those of DaemonSets and static pods. */
@@ -43,11 +44,11 @@ export function evictTask(world: World, pod: Pod, linger: boolean): Task {
   };
 }
 
-/** A fact for each pod that is still on its node when a drain can go no further. */
+/** A problem for each pod that is still on its node when a drain can go no further. */
 export function blockedProblems(
   world: World,
   left: readonly Pod[],
-  pending: readonly (Problem & { kind: 'pending' })[],
+  pending: readonly ProblemOf<'pending'>[],
 ): Problem[] {
   return left.map((pod) => {
     const { workload, pdbs } = pod.template;
@@ -70,7 +71,7 @@ export class Drain implements Phase {
   readonly #node: Node;
   readonly #only: ReadonlySet<Pod> | undefined;
   #since = 0;
-  /** kubectl lists the node's pods once, so a replacement that lands there stays. */
+  /** kubectl lists the node's pods once, so a replacement that is placed there stays. */
   #listed: Pod[] = [];
   #woken = new Set<Pod>();
   #contested = false;
@@ -109,7 +110,7 @@ export class Drain implements Phase {
     return [...leaving, ...waitingPods(world, this.#since, this.#woken).map((pod) => scheduleTask(world, pod))];
   }
 
-  end(): Outcome {
+  end(): Ending {
     const world = this.#world;
     const { cluster, scheduler } = world;
     const node = this.#node;
@@ -118,7 +119,7 @@ export class Drain implements Phase {
         cluster.setState(node, NodeState.Cordoned, false);
         return scheduler.feasible(pod).length > 0;
       }),
-    );
+    ).map((problem) => ({ ...problem, drained: node }));
     const left = this.#listed.filter((pod) => pod.exists);
     const blocked = blockedProblems(world, left, pending);
     const returned = drainable(node)
@@ -157,7 +158,7 @@ export class Drain implements Phase {
     return movement;
   }
 
-  /** Whether the pod can be evicted in its turn, and is made good once its replacement has a node. */
+  /** Whether the pod can be evicted in its turn, and its PodDisruptionBudget recovers once its replacement has a node. */
   #restoresPdb(pod: Pod): boolean {
     const { workload, pdbs } = pod.template;
     if (workload.spec?.stateful?.ordered) {

@@ -8,12 +8,13 @@ import type { Node } from '../model/node.ts';
 import { podName, staysOnNode } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { count, duration } from '../model/words.ts';
+import type { Ending } from './outcome.ts';
 import { retried, wokenBy } from './pending.ts';
 import { single } from './phase.ts';
-import type { Movement, Outcome, Phase, Task } from './phase.ts';
+import type { Movement, Phase, Task } from './phase.ts';
 import { pendingProblems, scheduleTask, waitingPods } from './scheduling.ts';
 
-/** Why a pod on a lost node is never made good, whatever room there is; undefined if it is replaced. */
+/** Why a pod on a lost node is never replaced, whatever capacity there is; undefined if it is replaced. */
 export function whyNotReplaced(world: World, pod: Pod): string | undefined {
   const { controller } = pod.template.workload;
   if (controller.bare) return 'it has no controller';
@@ -38,11 +39,19 @@ function logQuorum(world: World): void {
   );
 }
 
+export interface LossOptions {
+  /** Narrows the loss to some pods, for a question about them alone. */
+  only?: ReadonlySet<Pod>;
+  /** The nodes are tainted out-of-service at once and the control plane stays up, so StatefulSet pods move too. */
+  outOfService?: boolean;
+}
+
 /** Nodes stop without warning, and their Node objects stay. It completes if etcd keeps its quorum. */
 export class Loss implements Phase {
   readonly named: readonly Node[];
   readonly #world: World;
   readonly #only: ReadonlySet<Pod> | undefined;
+  readonly #outOfService: boolean;
   /** The time of the last deletion. */
   readonly #clock = { now: 0 };
   #since = 0;
@@ -52,7 +61,8 @@ export class Loss implements Phase {
   #woken = new Set<Pod>();
   #quorumHolds = true;
 
-  constructor(world: World, nodes: readonly Node[], only?: ReadonlySet<Pod>) {
+  constructor(world: World, nodes: readonly Node[], { only, outOfService = false }: LossOptions = {}) {
+    this.#outOfService = outOfService;
     this.#world = world;
     this.#only = only;
     this.named = nodes;
@@ -60,7 +70,7 @@ export class Loss implements Phase {
 
   begin(): void {
     const world = this.#world;
-    const { cluster, hooks } = world;
+    const { cluster } = world;
     const tainted = taintTimes(world, this.named);
     for (const node of this.named) {
       cluster.setState(node, NodeState.Unreachable, true);
@@ -71,12 +81,18 @@ export class Loss implements Phase {
     this.#stranded = this.named
       .flatMap((node) => node.pods)
       .filter((pod) => !pod.terminating && !staysOnNode(pod.template.workload) && (this.#only?.has(pod) ?? true));
+    if (this.#outOfService) for (const pod of this.#stranded) world.controllers.delete(pod);
+    else this.#planDeletions(tainted);
+  }
+
+  #planDeletions(tainted: ReadonlyMap<Node, number>): void {
+    const world = this.#world;
     const { holds } = etcdQuorum(world);
     this.#quorumHolds = holds;
     logQuorum(world);
     // Fencing taints the node out-of-service, which default tolerations do not cover.
     const timeOf = (pod: Pod): number =>
-      hooks.fenced ? graceSeconds(world) : tainted.get(pod.node!)! + staysSeconds(pod);
+      world.hooks.fenced ? graceSeconds(world) : tainted.get(pod.node!)! + staysSeconds(pod);
     const times = holds ? this.#stranded.map((pod) => [pod, timeOf(pod)] as const) : [];
     this.#deletions = new Map(times.filter(([, at]) => at < Infinity).sort((a, b) => a[1] - b[1]));
     this.#woken = holds ? retried(world, this.#stranded, this.#only) : new Set();
@@ -91,8 +107,9 @@ export class Loss implements Phase {
 
   tasks(): Task[] {
     const world = this.#world;
-    // Pods that time out later wait for the replacements of the earlier ones, which land within seconds.
-    const tasks = waitingPods(world, this.#since, this.#woken).map((pod) => scheduleTask(world, pod, this.#clock.now));
+    // Pods that time out later wait for the replacements of the earlier ones, which are scheduled within seconds.
+    const tierOf = (pod: Pod): number => (this.#outOfService ? -pod.template.priority : this.#clock.now);
+    const tasks = waitingPods(world, this.#since, this.#woken).map((pod) => scheduleTask(world, pod, tierOf(pod)));
     for (const [pod, at] of this.#deletions) {
       if (!pod.exists || pod.terminating) continue;
       const take = (): void => {
@@ -111,7 +128,7 @@ export class Loss implements Phase {
     return tasks;
   }
 
-  end(): Outcome {
+  end(): Ending {
     const world = this.#world;
     const problems = pendingProblems(world, this.#since, () => true);
     if (world.events && !this.#only) this.#tell();

@@ -1,8 +1,6 @@
-import type { EvictionRefusal } from '../control-plane/apiserver/eviction.ts';
-import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 import type { Node } from '../model/node.ts';
-import type { Pdb } from '../model/pdb.ts';
-import type { Pod, Workload } from '../model/pod.ts';
+import type { Pod } from '../model/pod.ts';
+import type { Ending } from './outcome.ts';
 
 /** Which nodes the scheduler may choose from: those tied for best, those that it might really choose, or any. */
 export type Breadth = 'best' | 'possible' | 'feasible';
@@ -11,7 +9,7 @@ export type Breadth = 'best' | 'possible' | 'feasible';
 export interface Choices {
   count: number;
   take: (choice: number) => void;
-  /** The node or pod that tells a choice from the others, so that a search can fold alike ones together. */
+  /** The node or pod that tells a choice from the others, so that a search can try only one of several alike. */
   subject?: (choice: number) => Node | Pod;
   preempts?: boolean;
 }
@@ -27,29 +25,7 @@ export interface Task {
   options: (breadth: Breadth) => Choices | undefined;
 }
 
-/** Something wrong that a run ended with. */
-export type Problem = { workload: Workload } & (
-  | { kind: 'blocked'; pod: Pod; node: Node; refusal: EvictionRefusal; waiting: UnschedulableReason | undefined }
-  | {
-      kind: 'pending';
-      pod: Pod;
-      unplaced: UnschedulableReason;
-      serving: number;
-      fitsOnReturn: boolean;
-      spends: Pdb | undefined;
-    }
-  | { kind: 'returned'; pod: Pod; node: Node; must?: boolean }
-  | { kind: 'stalled'; reason: string; waiting: UnschedulableReason | undefined; down: Node[] }
-);
-
-export interface Outcome {
-  completes: boolean;
-  /** Every pod left without a node, whether or not the run is to blame. */
-  pendingAfter: number;
-  problems: Problem[];
-}
-
-/** The pods that a stage moves, for proofs that hold whichever node is chosen. */
+/** The pods that a phase moves, for proofs that hold whichever node is chosen. */
 export interface Movement {
   /** Pods that leave their node. */
   leaving: Pod[];
@@ -61,13 +37,13 @@ export interface Movement {
 
 /**
  * One piece of a scenario, such as the drain of one node, as a set of tasks that race. All that changes lives in
- * the cluster, so undo rewinds a stage too. A stage ends when no task can go.
+ * the cluster, so undo rewinds a phase too. A phase ends when no task can go.
  */
 export interface Phase {
   begin: () => void;
   tasks: () => Task[];
-  end: () => Outcome;
-  /** Nodes that the stage names, and so are not interchangeable with others. */
+  end: () => Ending;
+  /** Nodes that the phase names, and so are not interchangeable with others. */
   named?: readonly Node[];
   /** Any state of its own that the cluster does not show. Change it through the journal. */
   key?: () => string;

@@ -2,7 +2,9 @@ import type { Event } from '../control-plane/events.ts';
 import type { World } from '../control-plane/world.ts';
 import { isPending } from '../model/pod.ts';
 import type { Random } from '../model/random.ts';
-import type { Breadth, Outcome, Phase, Task } from './phase.ts';
+import { NOTHING, outcomeOf } from './outcome.ts';
+import type { Ending, Outcome } from './outcome.ts';
+import type { Breadth, Phase, Task } from './phase.ts';
 
 export interface Run {
   outcome: Outcome;
@@ -16,20 +18,18 @@ export interface RunOptions {
   shuffle?: boolean;
 }
 
-export const NOTHING: Outcome = { completes: true, pendingAfter: 0, problems: [] };
-
 export function byTier(a: Task, b: Task): number {
   return (a.tier ?? 0) - (b.tier ?? 0);
 }
 
-export function joined(before: Outcome, after: Outcome): Outcome {
-  // A pod that an earlier stage left Pending may have landed since.
+export function joined(before: Ending, after: Ending): Ending {
+  // A pod that an earlier phase left Pending may have been placed since.
   const standing = before.problems.filter((problem) => problem.kind !== 'pending' || isPending(problem.pod));
   return { ...after, completes: before.completes && after.completes, problems: [...standing, ...after.problems] };
 }
 
-/** Whether a scenario goes on after a stage: a drain that never ends holds up all that follows it. */
-export function goesOn(outcome: Outcome): boolean {
+/** Whether a scenario goes on after a phase: a drain that never ends holds up all that follows it. */
+export function goesOn(outcome: Ending): boolean {
   return outcome.problems.every((problem) => problem.kind !== 'blocked');
 }
 
@@ -57,16 +57,17 @@ function advance(phase: Phase, { random, breadth = 'best', shuffle }: RunOptions
   return moved;
 }
 
-/** Plays the stages once, in order, and leaves the world as they end. */
-export function play(phases: readonly Phase[], options: RunOptions): Outcome {
-  let outcome = NOTHING;
+/** Plays the phases once, in order, and leaves the world as they end. */
+export function play({ cluster }: World, phases: readonly Phase[], options: RunOptions): Outcome {
+  const since = cluster.lastChange;
+  let outcome: Ending = NOTHING;
   for (const phase of phases) {
     phase.begin();
     while (advance(phase, options));
     outcome = joined(outcome, phase.end());
     if (!goesOn(outcome)) break;
   }
-  return outcome;
+  return outcomeOf(cluster, since, outcome);
 }
 
 /** Runs `work` with a log of its own. */
@@ -79,7 +80,7 @@ export function recording<T>(world: World, work: (events: Event[]) => T): T {
   }
 }
 
-/** Plays the stages once, and takes them back. */
+/** Plays the phases once, and takes them back. */
 export function tryRun(world: World, phases: readonly Phase[], options: RunOptions): Run {
-  return world.trial(() => recording(world, (events) => ({ outcome: play(phases, options), events })));
+  return world.trial(() => recording(world, (events) => ({ outcome: play(world, phases, options), events })));
 }

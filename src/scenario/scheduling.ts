@@ -6,8 +6,9 @@ import type { Node } from '../model/node.ts';
 import { byId, isPending } from '../model/pod.ts';
 import type { Pod, Template } from '../model/pod.ts';
 import type { Preemption } from '../scheduler/plugins/default-preemption.ts';
+import type { ProblemOf } from './outcome.ts';
 import { single } from './phase.ts';
-import type { Breadth, Choices, Problem, Task } from './phase.ts';
+import type { Breadth, Choices, Task } from './phase.ts';
 
 /** Past this many feasible nodes the real scheduler scores only a sample, so any of them may win. */
 const SAMPLED_ABOVE = 100;
@@ -85,14 +86,14 @@ export function pendingProblems(
   world: World,
   since: number,
   fitsOnReturn: (pod: Pod) => boolean,
-): (Problem & { kind: 'pending' })[] {
+): ProblemOf<'pending'>[] {
   const known = new Map<Template, { unplaced: UnschedulableReason; serving: number; fitsOnReturn: boolean }>();
   return world.cluster.pendingSince(since).map((pod) => {
     const { template } = pod;
     const { workload } = template;
     let about = pod.pinnedTo === undefined ? known.get(template) : undefined;
     if (!about) {
-      const serving = [...workload.pods].filter((each) => each.ready).length;
+      const serving = workload.ready;
       known.set(
         template,
         (about = { unplaced: whyUnschedulable(world, pod), serving, fitsOnReturn: fitsOnReturn(pod) }),

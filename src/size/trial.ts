@@ -14,9 +14,8 @@ import type { Pod, Template } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { requiredNodeTerms } from '../model/selector.ts';
 import { convergence } from '../scenario/converge.ts';
-import type { Phase } from '../scenario/phase.ts';
-import { NOTHING, play } from '../scenario/run.ts';
-import { scheduleTask } from '../scenario/scheduling.ts';
+import { Loss } from '../scenario/loss.ts';
+import { play } from '../scenario/run.ts';
 
 export type Survive = 'node' | 'zone' | 'none';
 
@@ -107,19 +106,6 @@ export function lossesOf({ cluster }: World, survive: Survive): SizedLoss[] {
   );
 }
 
-/** The nodes stop, and their pods are cleared away, as an out-of-service taint has it. So StatefulSet pods move too. */
-function evacuation(world: World, { nodes }: SizedLoss, since: number): Phase {
-  return {
-    begin: () => {
-      for (const node of nodes) world.cluster.setState(node, NodeState.Unreachable, true);
-      const moving = nodes.flatMap(({ pods }) => pods).filter((pod) => movesOnLoss(world, pod));
-      for (const pod of moving) world.controllers.delete(pod);
-    },
-    tasks: () => world.cluster.pendingSince(since).map((pod) => scheduleTask(world, pod, -pod.template.priority)),
-    end: () => NOTHING,
-  };
-}
-
 function limitOf({ cluster, scheduler }: World, pod: Pod, { plugin, lacksCapacity }: UnschedulableReason): string {
   const nodes = [...scheduler.candidates(pod)].filter((index) => cluster.isUp(cluster.nodes[index]!));
   if (!lacksCapacity) {
@@ -159,7 +145,7 @@ export function runTrial(world: World, survive: Survive, seed: number, classify:
         trial[verdict].push(shortfall());
     }
   };
-  play(convergence(world), { random: seeded(seed) });
+  play(world, convergence(world), { random: seeded(seed) });
   for (const [{ ref }, reason] of world.controllers.rejected)
     trial.aside.push({
       object: ref,
@@ -171,9 +157,14 @@ export function runTrial(world: World, survive: Survive, seed: number, classify:
   for (const loss of lossesOf(world, survive)) {
     if (trial.failure) break;
     world.trial(() => {
-      const since = cluster.nextPodId;
-      play([evacuation(world, loss, since)], { random: seeded(seed) });
-      classifyPending(cluster.pendingSince(since), loss);
+      const only = new Set(loss.nodes.flatMap(({ pods }) => pods).filter((pod) => movesOnLoss(world, pod)));
+      const { problems } = play(world, [new Loss(world, loss.nodes, { only, outOfService: true })], {
+        random: seeded(seed),
+      });
+      classifyPending(
+        problems.flatMap((problem) => (problem.kind === 'pending' ? problem.pod : [])),
+        loss,
+      );
     });
   }
   return trial;

@@ -3,26 +3,16 @@ import type { World } from '../control-plane/world.ts';
 import { CLUSTER_REF } from '../model/document.ts';
 import type { NotModelled } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
-import { podName } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { count, listOf } from '../model/words.ts';
 import { activePools } from '../platforms/upgrade-plan.ts';
 import type { Stall, UpgradePlan } from '../platforms/upgrade-plan.ts';
 import { blockedViolation } from '../rules/drain-blocked.ts';
-import { strandedViolation } from '../rules/drain-strands.ts';
 import { loopRemedy } from '../rules/shared/advice.ts';
 import type { Violation } from '../rules/shared/rule.ts';
 import { drainable } from '../scenario/drain.ts';
-import type { Problem } from '../scenario/phase.ts';
-import type { Verified } from '../verify/verify.ts';
 import { COUPLED_SINCE, isUncoupled } from './pools.ts';
 import { mayReturn } from './retrying-drain.ts';
-import type { Upgrade } from './upgrade.ts';
-
-function loopViolation({ workload, pod, node }: Extract<Problem, { kind: 'returned' }>): Violation {
-  const message = `Draining ${node.name} never ends: each attempt evicts ${podName(pod)}, and its replacement has nowhere to go but the cordoned node.`;
-  return { about: workload, message, remedy: loopRemedy(workload) };
-}
 
 /** The pods that a cordon does not keep out. They slow a drain down even where they do not stop it. */
 export function returnViolations(world: World, plan: UpgradePlan): Violation[] {
@@ -34,19 +24,10 @@ export function returnViolations(world: World, plan: UpgradePlan): Violation[] {
       about: pod.template.workload,
       nodes: [pod.node!.name],
       severity: 'warning',
-      message: 'Its replacement can land on the node that is being drained, and the drain then has to try again.',
+      message:
+        'Its replacement can be scheduled to the node that is being drained, and the drain then has to try again.',
       remedy: loopRemedy(pod.template.workload),
     }));
-}
-
-/** The rule and the words for what a run of the upgrade showed. */
-export function problemViolation(world: World, upgrade: Upgrade, { problems }: Verified): [string, Violation] {
-  const problem = problems[0]!;
-  const nodes = problems.flatMap((each) => ('node' in each ? each.node.name : []));
-  if (problem.kind === 'blocked') return ['drain-blocked', { ...blockedViolation(problem), nodes }];
-  if (problem.kind === 'returned') return ['drain-loops', { ...loopViolation(problem), nodes }];
-  const pending = problem as Extract<Problem, { kind: 'pending' }>;
-  return ['drain-strands', strandedViolation(world, pending, upgrade.waitedFor(pending), problems.length)];
 }
 
 /** For a pod that would stop the upgrade, even if another stops it sooner. */
@@ -78,7 +59,7 @@ export function stallViolation(plan: UpgradePlan, stall: Stall): Violation {
         ? 'Set paused: false on the pool.'
         : onlyCordoned
           ? `Uncordon ${listOf(nodes.map(({ name }) => name))} before the upgrade.`
-          : `Mend or delete ${nodes.length > 1 ? 'those nodes' : 'that node'} before the upgrade.`,
+          : `Repair or delete ${nodes.length > 1 ? 'those nodes' : 'that node'} before the upgrade.`,
   };
 }
 

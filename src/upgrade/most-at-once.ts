@@ -9,7 +9,7 @@ import type { Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { activePools } from '../platforms/upgrade-plan.ts';
 import type { UpgradePlan } from '../platforms/upgrade-plan.ts';
-import type { Outcome } from '../scenario/phase.ts';
+import type { Outcome } from '../scenario/outcome.ts';
 import { tryRun } from '../scenario/run.ts';
 import type { AnyLayout } from '../verify/bounds/any-layout.ts';
 import type { Effort } from '../verify/explore.ts';

@@ -20,7 +20,7 @@ export interface Proof {
   keepsPlaced: boolean;
   /** Whether no pod that can run outside the control plane ever waits for a node. */
   neverWaits: boolean;
-  /** Whether every pod would be on a node that is updated, wherever the unplaced ones had first landed. */
+  /** Whether every pod would be on a node that is updated, wherever the unplaced ones were first placed. */
   anyPlacement: boolean;
   /** The pods that can never be evicted. */
   blockers: Pod[];
@@ -42,7 +42,7 @@ function isNeverEvicted(pod: Pod): boolean {
 
 /**
  * An upgrade stops only in a state of rest, where each node that is out holds a pod that cannot leave. So it
- * completes if no budget can be spent in such a state, when all that it misses are Pending pods and evicted guards.
+ * completes if every PodDisruptionBudget allows a disruption in such a state, when it lacks only Pending pods and evicted guards.
  */
 class Prover {
   readonly #world: World;
@@ -124,7 +124,7 @@ class Prover {
     return memo(known, prospect, () => prospect.spare(mostOut(lanes, (node) => prospect.nodes.has(node))));
   }
 
-  /** Between states of rest, a rival that is still terminating on a cordoned node closes that node's domain too. */
+  /** Between states of rest, a competitor that is still terminating on a cordoned node closes that node's domain too. */
   #mayWait(pod: Pod): boolean {
     const lingering = this.#layout.prospectOf(pod).isWide ? mostOut(this.#plan.lanes, () => true) : 0;
     return this.#spareOf(pod) < lingering;
@@ -173,7 +173,7 @@ class Prover {
     return members.every((pod) => {
       const spare = this.#spareOf(pod);
       if (spare >= 0) return true;
-      // The pod that cannot leave is a rival on a node that is closed anyway, and a Pending rival closes none.
+      // Skip the blocked pod, whose node is already cordoned, and Pending pods, which occupy no node.
       const { competitors, perNode } = this.#layout.prospectOf(pod);
       const pending = -spare - 1;
       return (

@@ -7,7 +7,7 @@ import { canEnterCordoned, drainable, evictTask } from '../scenario/drain.ts';
 import type { Breadth, Choices, Task } from '../scenario/phase.ts';
 import { goneTask, schedulingOptions } from '../scenario/scheduling.ts';
 
-/** A guard stands in for a static pod, so that a budget can protect it. Its operator ties it to the node. */
+/** A guard stands in for a static pod, so that a PodDisruptionBudget can protect it. Its operator ties it to the node. */
 export function isGuard({ template: { workload, pdbs } }: Pod): boolean {
   return workload.nodeBound && !workload.controller.isStatic && pdbs.length > 0;
 }
@@ -35,12 +35,12 @@ export class RetryingDrain {
     return this.#world.hooks.neverDrains ? [] : drainable(this.node);
   }
 
-  /** The pods that have landed on the node in spite of its cordon. */
+  /** The pods that were placed on the node in spite of its cordon. */
   get returned(): Pod[] {
     return this.left.filter((pod) => !this.listed.has(pod));
   }
 
-  /** The pods whose budget is spent on a replacement that has no node. */
+  /** The pods whose PodDisruptionBudget allows no disruption because a replacement has no node. */
   get heldUp(): Pod[] {
     const waits = ({ pods }: Workload): boolean => [...pods].some(({ node }) => !node);
     return this.left.filter((pod) => evictionRefusal(pod) && waits(pod.template.workload));

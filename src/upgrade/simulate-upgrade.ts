@@ -3,6 +3,7 @@ import type { Finding } from '../check/findings.ts';
 import { simulateScenario } from '../check/simulation.ts';
 import type { Simulation } from '../check/simulation.ts';
 import type { Step } from '../control-plane/events.ts';
+import type { World } from '../control-plane/world.ts';
 import type { Cluster } from '../model/cluster.ts';
 import { sum } from '../model/collections.ts';
 import type { Input } from '../model/document.ts';
@@ -21,12 +22,10 @@ import { convergence } from '../scenario/converge.ts';
 import { AnyLayout } from '../verify/bounds/any-layout.ts';
 import type { Certainty } from '../verify/explore.ts';
 import { STEPS } from '../verify/limits.ts';
-import type { Verified } from '../verify/verify.ts';
 import {
   arbiterRisk,
   blockerViolation,
   describeStall,
-  problemViolation,
   quorumViolation,
   returnViolations,
   stallViolation,
@@ -99,13 +98,26 @@ function findingsOf(rule: Rule, violations: readonly Violation[]): Finding[] {
   return [...gather(rule, violations).values()].map(toFinding);
 }
 
-/** What is worked out once, from the first way in which the unplaced pods land. */
+/** What is worked out once, from the first way in which the unplaced pods are scheduled. */
 interface Survey {
   proof: Proof;
   /** Whether every pod was in place already, so that there is no other way. */
   asGiven: boolean;
+  /** Whether a pod that was in place already can never be evicted. */
+  isBlocked: boolean;
   mostAtOnce: MostAtOnce;
   findings: Finding[];
+}
+
+/** Raises the certainty that the runs gave, where the proof covers more than they did. */
+function certaintiesOf(
+  world: World,
+  { proof, asGiven, isBlocked }: Survey,
+  ofRuns: Certainty,
+): { certainty: Certainty; ofCompletion: Certainty } {
+  const holds = proof.completes !== undefined && (asGiven || (proof.anyPlacement && convergence(world).length === 1));
+  const certainty = holds && proof.keepsPlaced && ofRuns === 'unknown' ? 'always' : ofRuns;
+  return { certainty, ofCompletion: holds || isBlocked ? 'always' : certainty };
 }
 
 /** Drains every node and returns it, pool by pool. */
@@ -122,31 +134,26 @@ export function simulateUpgrade(input: Input, options: UpgradeOptions = {}): Upg
   const placed = new Set([...cluster.pods()].filter(({ node }) => node));
 
   let survey: Survey | undefined;
-  let determined = false;
+
   const isDetermined = (): boolean => {
     const layout = new AnyLayout(world);
     const proof = proveUpgrade(world, plan, layout);
     survey ??= {
       proof,
       asGiven: [...cluster.pods()].every((pod) => placed.has(pod)),
+      isBlocked: proof.blockers.some((pod) => placed.has(pod)),
       mostAtOnce: mostAtOnce(world, plan, layout, effort),
       findings: [
         ...findingsOf(drainLoops, returnViolations(world, plan)),
         ...findingsOf(drainBlocked, proof.blockers.map(blockerViolation)),
       ],
     };
-    const settles = proof.completes !== undefined && proof.keepsPlaced;
-    determined ||= settles;
-    return settles;
+    return proof.completes !== undefined && proof.keepsPlaced;
   };
-  const violationOf = (verified: Verified): [string, Violation] => {
-    const [rule, violation] = problemViolation(world, upgrade, verified);
-    // The proof covers the verdict, and not all that one run meets on its way.
-    return [rule, determined && verified.certainty === 'always' ? { ...violation, certainty: 'unknown' } : violation];
-  };
-  const result = simulateScenario(prepared, { phases: [upgrade], isDetermined, violationOf }, effort);
 
-  const { proof, asGiven, findings } = survey!;
+  const result = simulateScenario(prepared, { phases: [upgrade], isDetermined, provesVerdictOnly: true }, effort);
+
+  const { findings } = survey!;
   const stalls = stallsOf(plan);
   const arbiter = arbiterRisk(plan, platform.version);
   const { quorumLostWith: down } = upgrade;
@@ -158,9 +165,7 @@ export function simulateUpgrade(input: Input, options: UpgradeOptions = {}): Upg
     ),
     ...findingsOf(quorumLost, [...(down ? [quorumViolation(down)] : []), ...arbiter.violations]),
   ];
-  const holds = proof.completes !== undefined && (asGiven || (proof.anyPlacement && convergence(world).length === 1));
-  const isProved = holds || stalls.length > 0 || proof.blockers.some((pod) => placed.has(pod));
-  const certainty = holds && proof.keepsPlaced && result.certainty === 'unknown' ? 'always' : result.certainty;
+  const { certainty, ofCompletion } = certaintiesOf(world, survey!, result.certainty);
   const stops = stalls.map((stall): Step => ({ action: 'stop', message: describeStall(plan, stall) }));
   const stopsAt = [
     ...result.steps.flatMap(({ action, node }) => (action === 'stop' && node) || []),
@@ -173,7 +178,7 @@ export function simulateUpgrade(input: Input, options: UpgradeOptions = {}): Upg
     findings: joinFindings(result.findings, foreseen),
     notModelled: [...arbiter.notModelled, ...notModelled, ...result.notModelled],
     upgrade: {
-      certainty: isProved ? 'always' : certainty,
+      certainty: stalls.length > 0 ? 'always' : ofCompletion,
       pools: poolsAfter(plan, result.steps),
       stopsAt: [...new Set(stopsAt)],
       mostAtOnce: survey!.mostAtOnce,

@@ -10,13 +10,14 @@ import { count } from '../model/words.ts';
 import { activePools, slotsOf, stallsOf } from '../platforms/upgrade-plan.ts';
 import type { UpgradePlan, UpgradePool } from '../platforms/upgrade-plan.ts';
 import { blockedProblems } from '../scenario/drain.ts';
+import type { Ending, Problem, ProblemOf } from '../scenario/outcome.ts';
 import { single } from '../scenario/phase.ts';
-import type { Outcome, Phase, Problem, Task } from '../scenario/phase.ts';
+import type { Phase, Task } from '../scenario/phase.ts';
 import { recording } from '../scenario/run.ts';
 import { pendingProblems, scheduleTask, schedulingOptions } from '../scenario/scheduling.ts';
 import { isGuard, mayReturn, RetryingDrain } from './retrying-drain.ts';
 
-type Pending = Extract<Problem, { kind: 'pending' }>;
+type Pending = ProblemOf<'pending'>;
 
 /** A node's way through the upgrade. It is replaced, never changed, so that the journal can rewind it. */
 interface Turn {
@@ -48,7 +49,7 @@ export class Upgrade implements Phase {
   readonly #reached = new Map<Node, 'out' | 'done'>();
   /** The worst wait of each workload whose pods were Pending while a node rebooted. */
   readonly #waits = new Map<Workload, Pending[]>();
-  readonly #waitedFor = new WeakMap<Problem, Node>();
+
   #since = 0;
   #contested = false;
 
@@ -56,11 +57,6 @@ export class Upgrade implements Phase {
     this.#world = world;
     this.#plan = plan;
     this.named = world.cluster.nodes;
-  }
-
-  /** The node whose drain left a pod Pending. */
-  waitedFor(problem: Problem): Node {
-    return this.#waitedFor.get(problem)!;
   }
 
   begin(): void {
@@ -101,13 +97,13 @@ export class Upgrade implements Phase {
     return [turns, reached, waits].join('/');
   }
 
-  end(): Outcome {
+  end(): Ending {
     const world = this.#world;
     const { turns, halted } = this.#progress;
     const pending = halted ? [] : pendingProblems(world, this.#since, () => turns.length > 0);
     for (const problem of pending) {
-      const earlier = this.#waitedFor.get(this.#waits.get(problem.workload)?.[0] ?? problem);
-      this.#waitedFor.set(problem, turns[0]?.drain.node ?? earlier ?? [...this.#reached.keys()].at(-1)!);
+      const earlier = this.#waits.get(problem.workload)?.[0]?.drained;
+      problem.drained = turns[0]?.drain.node ?? earlier ?? [...this.#reached.keys()].at(-1);
     }
     const stopped = halted ? [] : turns.flatMap(({ drain }) => this.#stop(drain, pending));
     const blocked = new Set(stopped.map(({ workload }) => workload));
@@ -125,14 +121,21 @@ export class Upgrade implements Phase {
       ...blockedProblems(this.#world, refused, pending),
       ...left
         .filter((pod) => !refused.includes(pod))
-        .map((pod): Problem => ({ kind: 'returned', workload: pod.template.workload, pod, node })),
+        .map((pod): Problem => ({
+          kind: 'returned',
+          workload: pod.template.workload,
+          pod,
+          node,
+          must: true,
+          endless: true,
+        })),
     ];
     const message = `the drain of ${node.name} never ends, with ${count(left.length, 'pod')} left`;
     this.#world.log({ action: 'stop', node, message });
     return problems;
   }
 
-  /** The scheduler takes a moment and a node takes minutes, so a node's steps wait until no pod can land. */
+  /** The scheduler takes a moment and a node takes minutes, so a node's steps wait until no pod can be scheduled. */
   #atRest<T>(step: T): T | undefined {
     if (this.#progress.halted) return undefined;
     for (const pod of this.#world.cluster.pending)
@@ -230,9 +233,8 @@ export class Upgrade implements Phase {
     const world = this.#world;
     if (world.cluster.pending.size === 0) return;
     const isWorse = (workload: Workload): boolean => {
-      const pods = [...workload.pods];
       const before = this.#waits.get(workload)?.[0]!.serving ?? Infinity;
-      return pods.some((pod) => !pod.node && pod.id >= this.#since) && pods.filter((pod) => pod.ready).length < before;
+      return workload.ready < before && [...workload.pods].some((pod) => !pod.node && pod.id >= this.#since);
     };
     const worse = unique([...listed].map(({ template }) => template.workload)).filter(isWorse);
     if (worse.length === 0) return;
@@ -240,7 +242,7 @@ export class Upgrade implements Phase {
     for (const workload of worse) {
       const problems = pending.filter((problem) => problem.workload === workload);
       for (const problem of problems) {
-        this.#waitedFor.set(problem, node);
+        problem.drained = node;
         world.log({
           action: 'pending',
           pod: problem.pod,

@@ -1,7 +1,8 @@
 import type { World } from '../control-plane/world.ts';
 import { compareText } from '../model/collections.ts';
 import { seeded } from '../model/random.ts';
-import type { Outcome, Phase, Problem } from '../scenario/phase.ts';
+import type { Outcome, Problem } from '../scenario/outcome.ts';
+import type { Phase } from '../scenario/phase.ts';
 import { recording, tryRun } from '../scenario/run.ts';
 import type { Run } from '../scenario/run.ts';
 import { LIMITS } from './limits.ts';

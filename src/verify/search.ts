@@ -1,7 +1,10 @@
 import type { World } from '../control-plane/world.ts';
+import type { PodChange } from '../model/history.ts';
 import type { Node } from '../model/node.ts';
-import type { Breadth, Choices, Outcome, Phase, Task } from '../scenario/phase.ts';
-import { byTier, goesOn, joined, NOTHING } from '../scenario/run.ts';
+import { NOTHING, outcomeOf } from '../scenario/outcome.ts';
+import type { Ending, Outcome } from '../scenario/outcome.ts';
+import type { Breadth, Choices, Phase, Task } from '../scenario/phase.ts';
+import { byTier, goesOn, joined } from '../scenario/run.ts';
 import { LIMITS } from './limits.ts';
 import { Symmetry } from './symmetry.ts';
 
@@ -37,6 +40,7 @@ class Search {
   readonly #named: Node[];
   /** One step costs more in a larger cluster. */
   readonly #cost: number;
+  readonly #since: PodChange | undefined;
   #depth = 0;
 
   constructor(world: World, phases: readonly Phase[], options: SearchOptions, visit: (outcome: Outcome) => boolean) {
@@ -44,15 +48,16 @@ class Search {
     this.#phases = phases;
     this.#options = options;
     this.#visit = visit;
+    this.#since = world.cluster.lastChange;
     this.#named = [...phases.flatMap((phase) => phase.named ?? []), ...(options.named ?? [])];
     this.#cost = 1 + world.cluster.nodes.length / 100;
     this.left = options.steps;
   }
 
   /** These all return false once the search is given up. */
-  enter(at: number, before: Outcome): boolean {
+  enter(at: number, before: Ending): boolean {
     const phase = this.#phases[at];
-    if (!phase || !goesOn(before)) return this.#visit(before);
+    if (!phase || !goesOn(before)) return this.#visit(outcomeOf(this.#world.cluster, this.#since, before));
     return this.#branch(() => {
       const since = this.#world.cluster.nextPodId;
       phase.begin();

@@ -3,7 +3,8 @@ import type { World } from '../control-plane/world.ts';
 import { memo } from '../model/collections.ts';
 import { NodeState } from '../model/node.ts';
 import type { Pod, Workload } from '../model/pod.ts';
-import type { Movement, Phase, Problem } from '../scenario/phase.ts';
+import type { Problem } from '../scenario/outcome.ts';
+import type { Movement, Phase } from '../scenario/phase.ts';
 import { Bounds } from './bounds/scheduling.ts';
 import { certaintyOf, explore, problemKey, searchRuns } from './explore.ts';
 import type { Certainty, Effort, Exploration } from './explore.ts';
@@ -13,8 +14,8 @@ import { LIMITS } from './limits.ts';
 /** A drain or a loss, whole or narrowed to some of its pods. */
 export type Disruption = (only?: ReadonlySet<Pod>) => Phase & { movement: () => Movement };
 
-/** What is to be shown of each moved pod: that it lands, or only that it never waits for room. */
-export type Goal = 'placed' | 'room';
+/** What is to be shown of each moved pod: that it is placed, or only that it never lacks capacity. */
+export type Goal = 'placed' | 'capacity';
 
 export interface Verified<F extends Problem = Problem> {
   /** Those of one kind about one workload, from the shortest run that shows them. */
@@ -31,21 +32,21 @@ export interface Part {
 }
 
 /** Whether the pod is sure of a node, and fares the same on any. */
-function landsAlike({ scheduler }: World, bounds: Bounds, pod: Pod): boolean {
+function faresAlike({ scheduler }: World, bounds: Bounds, pod: Pod): boolean {
   const { template } = pod;
   // A StatefulSet may go on to make pods that the bounds did not count.
   const { controller, pods, replicas } = template.workload;
   if (controller.stableIdentity && pods.size < replicas) return false;
-  const shunsClosedNodes = scheduler.nodeSets.of(template).barredBy === (NodeState.Cordoned | NodeState.Unreachable);
-  return shunsClosedNodes && bounds.alwaysPlaced(pod);
+  const avoidsClosedNodes = scheduler.nodeSets.of(template).barredBy === (NodeState.Cordoned | NodeState.Unreachable);
+  return avoidsClosedNodes && bounds.alwaysPlaced(pod);
 }
 
 /**
- * Settles most pods by bounds, and searches each set of the rest alone. That is sound while room cannot decide a
+ * Settles most pods by bounds, and searches each set of the rest alone. That is sound while capacity cannot decide a
  * pod's fate: the pods left out could only have taken choices away. No part means that nothing can go wrong.
  */
 export function decompose(world: World, disruption: Disruption, goal: Goal, { steps, onSpent }: Effort): Part[] {
-  const { sets, cramped, choosy } = world.trial(() => {
+  const { sets, shortOfCapacity, nodeMatters } = world.trial(() => {
     const phase = disruption();
     phase.begin();
     const { arrivals, leaving, doubtful } = phase.movement();
@@ -55,10 +56,10 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, { st
       leaving,
     );
     const unproved = arrivals.filter(
-      ({ pod }) => !(goal === 'room' ? bounds.neverLacksCapacity(pod) : bounds.alwaysPlaced(pod)),
+      ({ pod }) => !(goal === 'capacity' ? bounds.neverLacksCapacity(pod) : bounds.alwaysPlaced(pod)),
     );
-    const inDoubt = new Set([...(goal === 'room' ? [] : doubtful), ...unproved.map(({ of }) => of)]);
-    if (inDoubt.size === 0) return { sets: [], cramped: new Set<Workload>(), choosy: new Set<Pod>() };
+    const inDoubt = new Set([...(goal === 'capacity' ? [] : doubtful), ...unproved.map(({ of }) => of)]);
+    if (inDoubt.size === 0) return { sets: [], shortOfCapacity: new Set<Workload>(), nodeMatters: new Set<Pod>() };
     const all = components(world, [...new Set([...leaving, ...doubtful])]);
     const related = all.filter((pods) => pods.some((pod) => inDoubt.has(pod)));
     const members = new Set(related.flat());
@@ -66,8 +67,8 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, { st
     const tight = own.filter(({ pod }) => !bounds.alwaysPlaced(pod) && !bounds.neverLacksCapacity(pod));
     return {
       sets: related,
-      cramped: new Set(tight.map(({ of }) => of.template.workload)),
-      choosy: new Set(own.filter(({ pod }) => !landsAlike(world, bounds, pod)).map(({ of }) => of)),
+      shortOfCapacity: new Set(tight.map(({ of }) => of.template.workload)),
+      nodeMatters: new Set(own.filter(({ pod }) => !faresAlike(world, bounds, pod)).map(({ of }) => of)),
     };
   });
   return sets.map((pods) => {
@@ -78,17 +79,17 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, { st
       breadth: 'feasible',
       steps,
       onSpent,
-      anyNode: !pods.some((pod) => choosy.has(pod)),
+      anyNode: !pods.some((pod) => nodeMatters.has(pod)),
       allows: ({ name, pod }, { preempts = false }) => {
         part.preempts ||= preempts;
-        return !preempts && !(name === 'schedule' && cramped.has(pod!.template.workload));
+        return !preempts && !(name === 'schedule' && shortOfCapacity.has(pod!.template.workload));
       },
     });
     return part;
   });
 }
 
-/** Each kind of fact about each workload that some run shows, with how certain it is. */
+/** Each kind of problem about each workload that some run shows, with how certain it is. */
 export function problemsOf(exploration: Exploration): Verified[] {
   const verified = new Map<string, Verified>();
   for (const { outcome, events } of exploration.runs.toSorted((a, b) => a.events.length - b.events.length)) {

@@ -22,7 +22,7 @@ function disturb(world: World, random: Random) {
     new Loss(world, [node]),
     new Rollout(world, workloads[random(workloads.length)]!),
   ];
-  play([phases[random(3)]!], { random, shuffle: true, breadth: 'feasible' });
+  play(world, [phases[random(3)]!], { random, shuffle: true, breadth: 'feasible' });
 }
 
 function expectReferenceAnswers({ cluster, scheduler, controllers }: World) {

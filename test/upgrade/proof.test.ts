@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { settled } from '../../src/commands/plan.ts';
 import { seeded } from '../../src/model/random.ts';
-import type { Outcome } from '../../src/scenario/phase.ts';
+import type { Outcome } from '../../src/scenario/outcome.ts';
 import { tryRun } from '../../src/scenario/run.ts';
 import { planUpgrade } from '../../src/upgrade/pools.ts';
 import { proveUpgrade } from '../../src/upgrade/proof.ts';

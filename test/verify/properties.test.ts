@@ -2,7 +2,8 @@ import { expect, test } from 'vitest';
 import type { World } from '../../src/control-plane/world.ts';
 import { Drain } from '../../src/scenario/drain.ts';
 import { Loss } from '../../src/scenario/loss.ts';
-import type { Breadth, Outcome, Phase } from '../../src/scenario/phase.ts';
+import type { Outcome } from '../../src/scenario/outcome.ts';
+import type { Breadth, Phase } from '../../src/scenario/phase.ts';
 import { Rollout } from '../../src/scenario/rollout/rollout.ts';
 import { surelyRollsOut } from '../../src/verify/bounds/rollout.ts';
 import { problemKey, searchRuns } from '../../src/verify/explore.ts';
@@ -55,8 +56,8 @@ test('on tiny clusters the search finds the outcomes of plain enumeration', () =
   expect(racy).toBeGreaterThan(5);
 });
 
-const verdicts = (judged: Verified[]) =>
-  judged.map(({ problems, certainty }) => `${problemKey(problems[0]!)} ${certainty}`).sort();
+const verdicts = (verified: Verified[]) =>
+  verified.map(({ problems, certainty }) => `${problemKey(problems[0]!)} ${certainty}`).sort();
 const MEDIUM = { nodes: [3, 7] as [number, number], workloads: 5, replicas: 4 };
 
 test('bounds and narrowed searches give the verdicts of a search of the whole', () => {
@@ -65,23 +66,23 @@ test('bounds and narrowed searches give the verdicts of a search of the whole', 
     const world = randomWorld(seed, MEDIUM);
     const { nodes } = world.cluster;
     const effort = { seed, strict: seed % 2 === 0, steps: 20_000 };
-    const compare = (disruption: Disruption, goal: 'placed' | 'room') => {
+    const compare = (disruption: Disruption, goal: 'placed' | 'capacity') => {
       const whole = searchRuns(world, [disruption()], {
         breadth: effort.strict ? 'feasible' : 'possible',
         steps: 5000,
       });
       if (!whole.exhaustive) return;
-      const wanted = (all: string[]) => all.filter((verdict) => goal === 'placed' || verdict.includes('room'));
+      const wanted = (all: string[]) => all.filter((verdict) => goal === 'placed' || verdict.includes('capacity'));
       const expected = wanted(verdicts(problemsOf(whole)));
       expect(wanted(verdicts(verify(world, disruption, goal, effort)))).toEqual(expected);
       found += expected.length;
     };
     for (const node of nodes.slice(0, 2)) {
       compare((only) => new Drain(world, node, only), 'placed');
-      compare((only) => new Loss(world, [node], only), 'placed');
+      compare((only) => new Loss(world, [node], { only }), 'placed');
     }
     const zone = nodes.filter((node) => node.zone === 'z1');
-    compare((only) => new Loss(world, zone.length > 0 ? zone : [nodes[0]!], only), 'room');
+    compare((only) => new Loss(world, zone.length > 0 ? zone : [nodes[0]!], { only }), 'capacity');
   });
   expect(found).toBeGreaterThan(100);
 });

@@ -134,9 +134,15 @@ export class Owners {
     return { kind: owner.kind, namespace: spec.ref.namespace, name: owner.name };
   }
 
-  #add(init: Omit<Workload, 'id' | 'pods' | 'nodeBound'>): Workload {
+  #add(init: Omit<Workload, 'id' | 'pods' | 'ready' | 'nodeBound'>): Workload {
     return memo(this.#workloads, refKey(init.ref), () => {
-      const workload = { id: this.#cluster.workloads.length, ...init, pods: new Set<never>(), nodeBound: false };
+      const workload = {
+        id: this.#cluster.workloads.length,
+        ...init,
+        pods: new Set<never>(),
+        ready: 0,
+        nodeBound: false,
+      };
       this.#cluster.workloads.push(workload);
       return workload;
     });

@@ -52,7 +52,7 @@ function harmIn(documents: readonly Document[]): Harm[] {
       .filter(([workload, pods]) => pods > 0 && usesDefaultScheduler(workload)),
   );
   if (running.size === 0) return [];
-  const outcome = play(convergence(world), { random: seeded(0) });
+  const outcome = play(world, convergence(world), { random: seeded(0) });
   const harms: Harm[] = [];
   const add = (object: ObjectRef, { how, message }: Omit<Harm, 'object'>): void => {
     harms.push({ object, how, message: `${refKey(object)} ${message}` });

@@ -12,7 +12,7 @@ import type { Logger } from '../log.ts';
 import type { InformerEntry } from '../watch/informer.ts';
 import { RevertDetector } from './reverts.ts';
 import { isEstablished, readyOf, statusOf } from './status.ts';
-import type { Problem, Reason, StoredPlacement } from './status.ts';
+import type { Reason, StatusProblem, StoredPlacement } from './status.ts';
 import { mergePatch, Stale } from './writer.ts';
 import type { Writer } from './writer.ts';
 
@@ -26,14 +26,14 @@ export interface PassResult {
 
 /** What one pass learns as it goes. */
 class Pass {
-  readonly problems = new Map<string, Problem[]>();
+  readonly problems = new Map<string, StatusProblem[]>();
   /** Placements with a write that did not happen. Their later steps wait. */
   readonly interrupted = new Set<string>();
   readonly written: PlannedWrite[] = [];
   stale = false;
   failed = false;
 
-  note(names: readonly string[], reason: Problem['reason'], message: string): void {
+  note(names: readonly string[], reason: StatusProblem['reason'], message: string): void {
     for (const name of names) memo(this.problems, name, () => []).push({ reason, message });
   }
 }

@@ -9,7 +9,7 @@ import type { PlacementVerdict } from '../decide/decide.ts';
 
 export type Reason = 'Applied' | 'Invalid' | 'HeldBack' | 'Contested' | 'WriteFailed';
 
-export interface Problem {
+export interface StatusProblem {
   reason: Exclude<Reason, 'Applied'>;
   message: string;
 }
@@ -39,7 +39,7 @@ export function isEstablished({ metadata, status }: StoredPlacement): boolean {
   return status?.appliedGeneration !== undefined && status.appliedGeneration === metadata.generation;
 }
 
-function joined(problems: readonly Problem[]): string {
+function joined(problems: readonly StatusProblem[]): string {
   const sentences = problems.slice(0, MOST_SENTENCES).map(({ message }) => message.replace(/\.?$/, '.'));
   const more = problems.length - sentences.length;
   return [...sentences, ...(more > 0 ? [`And ${more} more.`] : [])].join(' ');
@@ -47,7 +47,7 @@ function joined(problems: readonly Problem[]): string {
 
 function readyCondition(
   placement: StoredPlacement,
-  problems: readonly Problem[],
+  problems: readonly StatusProblem[],
   applied: string,
   time: Date,
 ): ReadyCondition {
@@ -67,7 +67,7 @@ function readyCondition(
 export function statusOf(
   placement: StoredPlacement,
   verdict: PlacementVerdict | undefined,
-  problems: readonly Problem[],
+  problems: readonly StatusProblem[],
   time: Date,
 ): PlacementStatus {
   const { generation } = placement.metadata;

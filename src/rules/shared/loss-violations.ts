@@ -4,7 +4,10 @@ import { unique } from '../../model/collections.ts';
 import { CLUSTER_REF } from '../../model/document.ts';
 import type { Node } from '../../model/node.ts';
 import { staysOnNode } from '../../model/pod.ts';
+import { seeded } from '../../model/random.ts';
 import { count } from '../../model/words.ts';
+import { Loss } from '../../scenario/loss.ts';
+import { tryRun } from '../../scenario/run.ts';
 import { howLong, outage } from '../outage.ts';
 import { quorumLost } from '../quorum-lost.ts';
 import type { Rule, Violation } from './rule.ts';
@@ -26,11 +29,11 @@ export function lossViolations(world: World, lost: readonly Node[]): [Rule, Viol
       remedy: 'Place the members so that a majority lies outside what is lost.',
     });
   }
-  for (const workload of unique(lost.flatMap(({ pods }) => pods.map(({ template }) => template.workload)))) {
-    const ready = [...workload.pods].filter((pod) => pod.ready);
-    const taken = ready.filter(({ node }) => isLost(node!));
+  // With no pod to move, the run ends at the moment of the loss.
+  const { outcome } = tryRun(world, [new Loss(world, lost, { only: new Set() })], { random: seeded(0) });
+  for (const [workload, { lost: pods, lowest: left }] of outcome.workloads()) {
+    const taken = [...pods.keys()];
     if (!taken[0] || staysOnNode(workload) || workload.controller.runsToCompletion) continue;
-    const left = ready.length - taken.length;
     const needed = quorumSize(world, workload);
     const shared = {
       about: workload,

@@ -4,7 +4,7 @@ import type { Cluster } from '../../model/cluster.ts';
 import type { Documents, ObjectRef, Source } from '../../model/document.ts';
 import type { Workload } from '../../model/pod.ts';
 import type { Platform } from '../../platforms/platform.ts';
-import type { Outcome } from '../../scenario/phase.ts';
+import type { Outcome } from '../../scenario/outcome.ts';
 import type { Certainty, Effort } from '../../verify/explore.ts';
 import type { Scenarios } from './scenarios.ts';
 
@@ -17,7 +17,7 @@ export interface RuleContext {
   /** With shapes expanded and Placements applied. */
   documents: Documents;
   platform: Platform;
-  /** The workloads to judge. Narrower than the cluster's when one is tried at an autoscaler's limit. */
+  /** The workloads to check. Narrower than the cluster's when one is tried at an autoscaler's limit. */
   workloads: readonly Workload[];
   scenarios: Scenarios;
   /** How the cluster came to rest, with the rollouts of workloads that a later path changed. */
@@ -25,7 +25,7 @@ export interface RuleContext {
   effort: Effort;
 }
 
-/** One sighting. The engine joins all those of a rule and an object into one finding, led by the worst. */
+/** One place where a rule is broken. The engine joins all those of a rule and an object into one finding, led by the worst. */
 export interface Violation {
   /** A Workload will do. */
   about: { ref: ObjectRef; source: Source };
@@ -38,7 +38,7 @@ export interface Violation {
   severity?: Severity;
   /** `always` by default. */
   certainty?: Certainty;
-  /** It holds wherever the unplaced pods first land. */
+  /** It holds wherever the unplaced pods are first scheduled. */
   anyPlacement?: boolean;
   /** The run that shows it. */
   events?: Event[];
@@ -51,7 +51,7 @@ export interface Rule {
   summary: string;
   /**
    * `objects` rules run even without nodes, and `nodes` rules once. `pods` rules depend on where pods are, so they
-   * run again for each way in which unplaced pods can land.
+   * run again for each way in which unplaced pods can be scheduled.
    */
   needs: 'objects' | 'nodes' | 'pods';
   /** A `pods` rule that also has something to say when there are no nodes. */

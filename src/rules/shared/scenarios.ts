@@ -4,7 +4,7 @@ import type { Node } from '../../model/node.ts';
 import type { Workload } from '../../model/pod.ts';
 import { Drain } from '../../scenario/drain.ts';
 import { Loss } from '../../scenario/loss.ts';
-import type { Problem } from '../../scenario/phase.ts';
+import type { Problem, ProblemOf } from '../../scenario/outcome.ts';
 import type { Effort } from '../../verify/explore.ts';
 import { verify } from '../../verify/verify.ts';
 import type { Verified } from '../../verify/verify.ts';
@@ -17,7 +17,7 @@ export interface FailureDomain {
   has: (node: Node) => boolean;
 }
 
-type Of<K extends Problem['kind']> = Verified<Extract<Problem, { kind: K }>>;
+type Of<K extends Problem['kind']> = Verified<ProblemOf<K>>;
 
 export type Progress = (doing: string, done: number, total: number) => void;
 
@@ -71,7 +71,7 @@ export class Scenarios {
     return this.#drains.filter((verified): verified is Of<K> & { node: Node } => this.#concerns(verified, kind));
   }
 
-  /** The replacements that a loss leaves Pending for want of room. */
+  /** The replacements that a loss leaves Pending for lack of capacity. */
   shortfalls(): (Of<'pending'> & { domain: FailureDomain })[] {
     const world = this.#world;
     const relevant = new Set(this.#relevant());
@@ -80,7 +80,7 @@ export class Scenarios {
       .filter(({ nodes }) => nodes.some((node) => relevant.has(node) && node.ready));
     return domains.flatMap((domain, at) => {
       this.progress('Losing nodes and zones', at, domains.length);
-      return verify(world, (only) => new Loss(world, domain.nodes, only), 'room', this.#effort)
+      return verify(world, (only) => new Loss(world, domain.nodes, { only }), 'capacity', this.#effort)
         .filter((verified): verified is Of<'pending'> => this.#concerns(verified, 'pending'))
         .filter(({ problems }) => problems[0]!.unplaced.lacksCapacity)
         .map((verified) => ({ ...verified, domain }));

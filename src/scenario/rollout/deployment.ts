@@ -59,7 +59,7 @@ export function rollDeployment(rolling: Rolling): Roller {
 
   const sync = (): void => {
     const { old, fresh, leaving } = census();
-    // Terminating pods are outside a rolling update's arithmetic, though they still hold their room.
+    // Terminating pods are outside a rolling update's arithmetic, though they still hold their capacity.
     if (recreates && old.length + leaving.length > 0) return;
     const allowed = Math.min(replicas - fresh, replicas + surge - old.length - fresh);
     for (let made = 0; made < allowed; made++) if (!world.controllers.create(workload)) return;

@@ -7,8 +7,9 @@ import { activePods } from '../../model/pod.ts';
 import type { Pod, Workload } from '../../model/pod.ts';
 import { listOf } from '../../model/words.ts';
 import type { Strategy } from '../../model/workload-spec.ts';
+import type { Ending, Problem } from '../outcome.ts';
 import { placeablePending } from '../pending.ts';
-import type { Outcome, Phase, Problem, Task } from '../phase.ts';
+import type { Phase, Task } from '../phase.ts';
 import { pendingProblems, scheduleTask, waitingPods } from '../scheduling.ts';
 import { rollDaemonSet } from './daemon-set.ts';
 import { rollDeployment } from './deployment.ts';
@@ -73,7 +74,7 @@ export class Rollout implements Phase {
     ];
   }
 
-  end(): Outcome {
+  end(): Ending {
     const world = this.#world;
     const workload = this.#workload;
     const name = refKey(workload.ref);

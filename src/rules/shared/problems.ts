@@ -1,0 +1,45 @@
+// The one way from a problem that a run showed to the rule that reports it.
+import type { World } from '../../control-plane/world.ts';
+import { podName } from '../../model/pod.ts';
+import type { Problem, ProblemOf } from '../../scenario/outcome.ts';
+import { blockedViolation, drainBlocked } from '../drain-blocked.ts';
+import { drainLoops } from '../drain-loops.ts';
+import { drainStrands, strandedViolation } from '../drain-strands.ts';
+import { noFailoverRoom } from '../no-failover-room.ts';
+import { rolloutStalls, stalledViolation } from '../rollout-stalls.ts';
+import { adviceFor, loopRemedy } from './advice.ts';
+import type { Rule, Violation } from './rule.ts';
+
+function returnedViolation({ workload, pod, node, must, endless }: ProblemOf<'returned'>): Violation {
+  const message = endless
+    ? `Draining ${node.name} never ends: each attempt evicts ${podName(pod)}, and its replacement has nowhere to go but the cordoned node.`
+    : `Its replacement ${podName(pod)} is scheduled to the cordoned ${node.name}, where a drain that retries would evict it again.`;
+  return { about: workload, message, remedy: loopRemedy(workload), severity: must ? 'error' : 'warning' };
+}
+
+function unplacedViolation({ workload, unplaced, serving }: ProblemOf<'pending'>, pods: number): Violation {
+  return {
+    about: workload,
+    severity: unplaced.lacksCapacity || serving === 0 ? 'warning' : 'note',
+    message: `${pods} of its pods cannot be scheduled again: ${unplaced.reason}.`,
+    remedy: adviceFor(unplaced),
+  };
+}
+
+/** `problems` are of one kind and about one workload. */
+export function violationOfProblems(world: World, problems: readonly Problem[]): [Rule, Violation] {
+  const problem = problems[0]!;
+  const nodes = problems.flatMap((each) => ('node' in each ? each.node.name : []));
+  switch (problem.kind) {
+    case 'blocked':
+      return [drainBlocked, { ...blockedViolation(problem), nodes }];
+    case 'stalled':
+      return [rolloutStalls, stalledViolation(problem)];
+    case 'returned':
+      return [drainLoops, { ...returnedViolation(problem), nodes }];
+    case 'pending':
+      return problem.drained
+        ? [drainStrands, strandedViolation(world, problem, problem.drained, problems.length)]
+        : [noFailoverRoom, unplacedViolation(problem, problems.length)];
+  }
+}

@@ -1,0 +1,92 @@
+// How a run of a scenario ended. Rules, `simulate`, `size`, `fix` and the HTML report all read this.
+import type { EvictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
+import type { Cluster } from '../model/cluster.ts';
+import { memo } from '../model/collections.ts';
+import { changesBetween } from '../model/history.ts';
+import type { PodChange } from '../model/history.ts';
+import type { Node } from '../model/node.ts';
+import type { Pdb } from '../model/pdb.ts';
+import type { Pod, Workload } from '../model/pod.ts';
+
+/** Something wrong that a run ended with. */
+export type Problem = { workload: Workload } & (
+  | { kind: 'blocked'; pod: Pod; node: Node; refusal: EvictionRefusal; waiting: UnschedulableReason | undefined }
+  | {
+      kind: 'pending';
+      pod: Pod;
+      unplaced: UnschedulableReason;
+      /** How many of the workload's pods are Ready meanwhile. */
+      serving: number;
+      /** The node whose drain left the pod Pending, if a drain did. */
+      drained?: Node;
+      fitsOnReturn: boolean;
+      /** A PodDisruptionBudget that allows no disruption while the pod is Pending. */
+      spends: Pdb | undefined;
+    }
+  /** A replacement is on the cordoned node. It `must` be if it has no other node, and a drain that retries is then `endless`. */
+  | { kind: 'returned'; pod: Pod; node: Node; must?: boolean; endless?: boolean }
+  | { kind: 'stalled'; reason: string; waiting: UnschedulableReason | undefined; down: Node[] }
+);
+
+export type ProblemOf<K extends Problem['kind']> = Extract<Problem, { kind: K }>;
+
+/** How one phase ended. */
+export interface Ending {
+  completes: boolean;
+  /** Every pod left without a node, whether or not the run is to blame. */
+  pendingAfter: number;
+  problems: Problem[];
+}
+
+/** What one run did to one workload. */
+export interface WorkloadOutcome {
+  /** Its Ready pods before the run, at the lowest point, and at the end. */
+  before: number;
+  lowest: number;
+  after: number;
+  /** The pods that were evicted, preempted, deleted or on a lost node, each with that node. */
+  lost: Map<Pod, Node>;
+  /** The pods that the run placed and left in place. */
+  placed: Map<Pod, Node>;
+  /** What is Pending and why, and what blocked. */
+  problems: Problem[];
+}
+
+export interface Outcome extends Ending {
+  /** Each workload that the run touched. It is worked out on first use, and outlives the undoing of the run. */
+  workloads: () => ReadonlyMap<Workload, WorkloadOutcome>;
+}
+
+export const NOTHING: Outcome = { completes: true, pendingAfter: 0, problems: [], workloads: () => new Map() };
+
+function untouched(ready: number): WorkloadOutcome {
+  return { before: ready, lowest: ready, after: ready, lost: new Map(), placed: new Map(), problems: [] };
+}
+
+function byWorkload(changes: readonly PodChange[]): Map<Workload, WorkloadOutcome> {
+  const outcomes = new Map<Workload, WorkloadOutcome>();
+  for (const { pod, placedOn, lostFrom, readyBefore, readyAfter } of changes) {
+    const own = memo(outcomes, pod.template.workload, () => untouched(readyBefore));
+    own.after = readyAfter;
+    own.lowest = Math.min(own.lowest, readyAfter);
+    if (lostFrom && !own.placed.delete(pod)) own.lost.set(pod, lostFrom);
+    if (placedOn) own.placed.set(pod, placedOn);
+  }
+  return outcomes;
+}
+
+/** Call it with the cluster as the run left it. `since` is what `lastChange` was when the run began. */
+export function outcomeOf(cluster: Cluster, since: PodChange | undefined, ending: Ending): Outcome {
+  const last = cluster.lastChange;
+  const ready = ending.problems.map(({ workload }) => workload.ready);
+  let outcomes: Map<Workload, WorkloadOutcome> | undefined;
+  const workloads = (): Map<Workload, WorkloadOutcome> => {
+    if (outcomes) return outcomes;
+    outcomes = byWorkload(changesBetween(since, last));
+    for (const [at, problem] of ending.problems.entries())
+      memo(outcomes, problem.workload, () => untouched(ready[at]!)).problems.push(problem);
+    return outcomes;
+  };
+  return { ...ending, workloads };
+}
