@@ -10,6 +10,8 @@ export default defineConfig({
           name: 'unit',
           include: ['test/**/*.test.ts'],
           exclude: ['test/cluster/**'],
+          // The core is pure, so the files of one worker can share its modules and load them only once.
+          isolate: false,
           testTimeout: 120_000,
           hookTimeout: 120_000,
           globalSetup,

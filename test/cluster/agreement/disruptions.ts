@@ -70,9 +70,9 @@ function compare(each: Case<Recorded>) {
   return { ...each, certainty, refuted, differences };
 }
 
-function kindOf({ recorded: { round, options } }: Compared): string {
+function kindOf({ recorded: { options } }: Compared): string {
   const step = options.disruptions?.[0];
-  return `${!step ? 'rollouts' : 'drain' in step ? 'drains' : 'losses'} of the ${round} round`;
+  return !step ? 'rollouts' : 'drain' in step ? 'drains' : 'losses';
 }
 
 function endsBadly({ items, recorded: { real } }: Compared): boolean {
