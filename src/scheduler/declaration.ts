@@ -20,8 +20,18 @@ export type Constraint =
   | { kind: 'capacity'; passes: NodeTest }
   /** A node that passes goes on passing until this pod is placed, unless a holder of `key` arrives on that node. */
   | { kind: 'steady'; passes: NodeTest; key?: ConflictKey }
-  /** Only a holder of `key` closes a node, or its whole domain of `topology`. At most `occupied` nodes have one now. */
-  | { kind: 'exclusion'; passes: NodeTest; key: ConflictKey; occupied: number; topology?: TopologyDomains }
+  /**
+   * Only a holder of `key` closes a node, or its whole domain of `topology`, and a holder of the pod's own template
+   * always does. At most `occupied` nodes have a holder now. `cause` names the constraint for people.
+   */
+  | {
+      kind: 'exclusion';
+      passes: NodeTest;
+      key: ConflictKey;
+      occupied: number;
+      topology?: TopologyDomains;
+      cause: string;
+    }
   /** Every node fails while another holder of `key` is placed anywhere. */
   | { kind: 'unique'; passes: NodeTest; key: ConflictKey }
   /** Nothing changes unless a holder of `key` arrives or leaves. */

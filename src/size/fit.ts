@@ -14,10 +14,10 @@ import { count, listOf } from '../model/words.ts';
 import { controlPlaneNamespace, hostedClustersIn } from '../platforms/hypershift/hosted-cluster.ts';
 import { prepare } from '../prepare/prepare.ts';
 import type { Prepared } from '../prepare/prepare.ts';
+import { openNodes } from '../verify/bounds/packing.ts';
 import { provedShortOf } from './capacity.ts';
 import { attemptOn, describeShortfall, explainLimit } from './sizing.ts';
 import type { Attempt, SizeAnswer, SizeSettings } from './sizing.ts';
-import { openNodes } from './trial.ts';
 import type { PendingClassifier, Trial } from './trial.ts';
 
 /** The workload or HostedCluster that is being scaled up. */

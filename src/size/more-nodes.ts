@@ -7,8 +7,9 @@ import { HOSTNAME } from '../model/objects.ts';
 import type { Pod } from '../model/pod.ts';
 import { antiAffinityConflicts } from '../scheduler/plugins/inter-pod-affinity.ts';
 import { countByDomain, isHard, leastCount } from '../scheduler/spread-domains.ts';
+import { openNodes } from '../verify/bounds/packing.ts';
 import type { ResizablePool } from './pool.ts';
-import { isNodeAgent, openNodes } from './trial.ts';
+import { isNodeAgent } from './trial.ts';
 import type { PendingClassifier, PendingVerdict, SizedLoss } from './trial.ts';
 
 /** Whether the pod's requests would fit on the node if only the pods that `stays` accepts remained there. */

@@ -169,11 +169,3 @@ export function runTrial(world: World, survive: Survive, seed: number, classify:
   }
   return trial;
 }
-
-/** The nodes that are up, and that the pod's selectors and tolerations allow. */
-export function openNodes({ cluster, scheduler }: World, pod: Pod): Node[] {
-  const { barredBy } = scheduler.nodeSets.of(pod.template);
-  return [...scheduler.candidates(pod)]
-    .map((index) => cluster.nodes[index]!)
-    .filter((node) => !cluster.is(node, barredBy));
-}

@@ -178,7 +178,13 @@ function exclusionOf(cluster: Cluster, conflict: AntiAffinityConflict): Constrai
     term: { topology },
     occupied,
   } = conflict;
-  const shared = { kind: 'exclusion', key: keyOf(conflict), occupied: occupied.size, topology } as const;
+  const shared = {
+    kind: 'exclusion',
+    cause: 'anti-affinity',
+    key: keyOf(conflict),
+    occupied: occupied.size,
+    topology,
+  } as const;
   if (topology.perNode) return { ...shared, passes: (node) => !occupied.has(cluster.nodes[node]!) };
   const closed = markDomains(topology, occupied);
   return { ...shared, passes: (node) => closed[topology.domainOf[node]! + 1] === 0 };

@@ -46,6 +46,7 @@ export const nodePorts: Plugin = {
     constraints: ({ template }, passes, cluster) =>
       portKeys(template).map((key) => ({
         kind: 'exclusion',
+        cause: 'host ports',
         passes: passes!,
         key,
         occupied: cluster.holdersOf(key).size,
