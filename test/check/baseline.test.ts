@@ -2,13 +2,13 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { newFindings } from '../../src/check/baseline.ts';
 import { folder, stowage } from '../support/cli.ts';
-import { budget, deployment, running, workers } from '../support/objects.ts';
+import { pdb, deployment, running, workers } from '../support/objects.ts';
 
 /** Written by release 0.1.0. People keep such files, so every later release must read it. */
 const STORED = 'test/report/fixtures/baseline-v1.json';
 
 const list = (...items: any[]) => JSON.stringify({ apiVersion: 'v1', kind: 'List', items: items.flat() }, undefined, 1);
-const blocked = (name: string) => [deployment(name, 1), budget(name, { minAvailable: 1 })];
+const blocked = (name: string) => [deployment(name, 1), pdb(name, { minAvailable: 1 })];
 const finding = (name: string, more = {}, kind = 'Pod'): any => ({
   rule: 'outage',
   severity: 'warning',
@@ -32,7 +32,7 @@ test('what is new still fails', () => {
 });
 
 test.each(['json', 'yaml'])('a %s report matches after its pods are replaced', (format) => {
-  const dump = list(workers(2), running(deployment('web', 2), ['w1', 'w1']), budget('web', { maxUnavailable: 0 }));
+  const dump = list(workers(2), running(deployment('web', 2), ['w1', 'w1']), pdb('web', { maxUnavailable: 0 }));
   const cwd = folder({ known: stowage(['check', '-', '-o', format], { input: dump }).stdout });
   const input = dump.replaceAll('h1', 'h2').replaceAll('"nodeName": "w1"', '"nodeName": "w2"');
   expect(stowage(['check', '-', '--baseline', 'known', '--fail-on', 'note'], { input, cwd }).status).toBe(0);

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { check, explain, plan } from '../../src/index.ts';
 import {
   apart,
-  budget,
+  pdb,
   deployment,
   findings,
   inputOf,
@@ -119,7 +119,7 @@ test("an autoscaler's minimum and maximum are both judged", () => {
   const objects = [
     workers(3),
     running(deployment('web', 2, apart('web')), ['w1', 'w2']),
-    budget('web', { minAvailable: 1 }),
+    pdb('web', { minAvailable: 1 }),
     autoscaler,
   ];
   expect(findings('drain-blocked', objects)[0]!.message).toContain("autoscaler's minimum of 1");
@@ -142,7 +142,7 @@ test('among hundreds of autoscalers, each is blamed only for what it does alone'
   // All at their maximum need twice the cluster, yet only one is too large by itself.
   const modest = Array.from({ length: 350 }, (_, at) => scaled(`app-${at}`, at, 2, 9));
   const objects = [workers(40, { cpu: '40' }), modest, scaled('tight', 0, 2, 3), scaled('greedy', 9, 3, 700)];
-  const { findings: found, notModelled } = check(inputOf([...objects, budget('tight', { minAvailable: 2 })]));
+  const { findings: found, notModelled } = check(inputOf([...objects, pdb('tight', { minAvailable: 2 })]));
   const errors = found.filter(({ severity }) => severity === 'error');
   expect(errors.map(({ rule, object }) => `${rule} ${object.name}`)).toEqual([
     'unschedulable greedy',

@@ -5,7 +5,7 @@ import { chromium } from 'playwright-core';
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { folder, stowage } from '../support/cli.ts';
-import { apart, budget, deployment, node, running } from '../support/objects.ts';
+import { apart, pdb, deployment, node, running } from '../support/objects.ts';
 
 const onPath = (process.env.PATH ?? '')
   .split(delimiter)
@@ -20,7 +20,7 @@ const CLUSTER = [
   running(deployment('web', 3, apart('web')), ['a1', 'a2', 'b1']),
   running(deployment('api', 1, { nodeSelector: { 'topology.kubernetes.io/zone': 'a' } }), ['a1']),
   running(deployment('db', 1), ['b1']),
-  budget('db', { minAvailable: 1 }),
+  pdb('db', { minAvailable: 1 }),
 ];
 
 describe.skipIf(!executablePath)('the HTML report in Chromium (needs chromium on PATH, or CHROMIUM)', () => {
@@ -129,7 +129,7 @@ describe.skipIf(!executablePath)('the HTML report in Chromium (needs chromium on
       node(hostile, { zone: hostile, taints, labels: { [`node-role.kubernetes.io/${hostile}`]: '' } }),
       node('plain', { zone: 'b' }),
       running(deployment(hostile, 1), [hostile]),
-      budget(hostile, { minAvailable: 1 }),
+      pdb(hostile, { minAvailable: 1 }),
     ]);
     for (const button of await page.locator('.map button, td button').all()) {
       await button.click();

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { install, kubectl, SYSTEM } from '../operator/support.ts';
 import { stowage } from '../support/cli.ts';
-import { apart, budget, deployment, workload } from '../support/objects.ts';
+import { apart, pdb, deployment, workload } from '../support/objects.ts';
 import { readyNode, startControlPlane, until } from './support/control-plane.ts';
 import type { ControlPlane } from './support/control-plane.ts';
 
@@ -33,7 +33,7 @@ beforeAll(async () => {
   const objects = [
     web,
     workload('StatefulSet', 'db', 2),
-    budget('db', { maxUnavailable: 0 }),
+    pdb('db', { maxUnavailable: 0 }),
     deployment('loose', 1, { tolerations: [{ operator: 'Exists' }] }),
     { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'key' }, stringData: { key: SECRET } },
     {

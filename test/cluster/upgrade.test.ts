@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { parse } from '../../src/index.ts';
 import { simulateUpgrade } from '../../src/upgrade/simulate-upgrade.ts';
-import { apart, budget, deployment, HOST } from '../support/objects.ts';
+import { apart, pdb, deployment, HOST } from '../support/objects.ts';
 import { readyNode, startControlPlane, until } from './support/control-plane.ts';
 import type { ControlPlane } from './support/control-plane.ts';
 
@@ -53,13 +53,13 @@ async function upgrade(replicas: number, timeout: string) {
 }
 
 test('replicas on every node each wait for their own, and the upgrade completes', async () => {
-  const predicted = await predict([deployment('web', 3, apart('web')), budget('web', { maxUnavailable: 1 })]);
+  const predicted = await predict([deployment('web', 3, apart('web')), pdb('web', { maxUnavailable: 1 })]);
   expect(predicted).toMatchObject({ completes: true, certainty: 'always', pendingAfter: 0 });
   expect((await upgrade(3, '120s')).stopsAt).toEqual(predicted.upgrade.stopsAt);
 });
 
 test('a PodDisruptionBudget that permits no eviction stops it at the node that Stowage names', async () => {
-  const predicted = await predict([deployment('db', 1), budget('db', { minAvailable: 1 })]);
+  const predicted = await predict([deployment('db', 1), pdb('db', { minAvailable: 1 })]);
   expect(predicted).toMatchObject({ completes: false, certainty: 'always' });
   expect((await upgrade(1, '2s')).stopsAt).toEqual(predicted.upgrade.stopsAt);
 });

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { InputError, simulate } from '../../src/index.ts';
 import {
   apart,
-  budget,
+  pdb,
   deployment,
   inputOf,
   node,
@@ -20,7 +20,7 @@ describe('drains', () => {
   const router = [
     workers(3),
     deployment('router', 3, { ports: [{ containerPort: 443, hostPort: 443 }] }),
-    budget('router', { maxUnavailable: 1 }),
+    pdb('router', { maxUnavailable: 1 }),
   ];
 
   test('one drain completes and leaves a pod Pending', () => {

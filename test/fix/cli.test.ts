@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import yaml from 'js-yaml';
 import { describe, expect, test } from 'vitest';
 import { folder, stowage } from '../support/cli.ts';
-import { budget, deployment, running, workers } from '../support/objects.ts';
+import { pdb, deployment, running, workers } from '../support/objects.ts';
 import { SHARED } from '../support/shared.ts';
 
 const manifest = (...objects: any[]) =>
@@ -15,11 +15,11 @@ const manifest = (...objects: any[]) =>
 const read = (cwd: string, file: string) => readFileSync(join(cwd, file), 'utf8');
 const apply = (cwd: string, input: string) => execFileSync('git', ['apply'], { cwd, input, stdio: 'pipe' });
 
-const BLOCKED = manifest(deployment('web', 1), budget('web', { minAvailable: 1 }));
+const BLOCKED = manifest(deployment('web', 1), pdb('web', { minAvailable: 1 }));
 const FIXED = BLOCKED.replace('replicas: 1', 'replicas: 2');
 const exported = (objects: any[]) =>
   objects.map((each, at) => ({ ...each, metadata: { ...each.metadata, uid: `u${at}` } }));
-const DUMP = exported([...workers(2), ...running(deployment('web', 1), ['w1']), budget('web', { minAvailable: 1 })]);
+const DUMP = exported([...workers(2), ...running(deployment('web', 1), ['w1']), pdb('web', { minAvailable: 1 })]);
 
 describe('the incidents', () => {
   const names = readdirSync('examples/incidents').filter((name) => /(?<!mended)\.yaml$/.test(name));
@@ -75,7 +75,7 @@ test.each([
   ],
   ['a List', 'app.yaml', (text: string) => yaml.dump({ apiVersion: 'v1', kind: 'List', items: yaml.loadAll(text) })],
 ])('the diff and --write agree on a file with %s', (_, name, dress) => {
-  const files = { [name]: dress(BLOCKED), 'budget.yaml': manifest(budget('web', { minAvailable: 1 })) };
+  const files = { [name]: dress(BLOCKED), 'budget.yaml': manifest(pdb('web', { minAvailable: 1 })) };
   const [written, patched] = [folder(files), folder(files)];
   apply(patched, stowage(['fix', '.'], { cwd: patched }).stdout);
   expect(stowage(['fix', '.', '--write'], { cwd: written }).status).toBe(0);
@@ -173,7 +173,7 @@ describe.skipIf(!SHARED)('real inputs', () => {
 
 test('a file too long to edit is a dump, even where an object has no uid', () => {
   const ballast = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'big' }, data: { a: 'x'.repeat(9e6) } };
-  const items = [ballast, deployment('web', 1), budget('web', { minAvailable: 1 })];
+  const items = [ballast, deployment('web', 1), pdb('web', { minAvailable: 1 })];
   const cwd = folder({ 'dump.json': JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) });
   const { fixes, files } = stowage(['fix', 'dump.json', '-o', 'json'], { cwd }).json();
   expect([fixes[0].changes[0].command, files]).toEqual([expect.stringMatching(/^kubectl patch deployment web /), []]);

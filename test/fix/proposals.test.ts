@@ -4,7 +4,7 @@ import { check } from '../../src/index.ts';
 import { applyPatches } from '../../src/model/patch.ts';
 import {
   apart,
-  budget,
+  pdb,
   deployment,
   HOST,
   inputOf,
@@ -48,19 +48,19 @@ const zoned = (...zones: string[]) => zones.map((zone, at) => node(`w${at + 1}`,
 
 test('a healthy cluster is left alone', () => {
   expect(
-    fixed([workers(3), deployment('web', 3), deployment('cron', 1), budget('web', { maxUnavailable: 1 })]),
+    fixed([workers(3), deployment('web', 3), deployment('cron', 1), pdb('web', { maxUnavailable: 1 })]),
   ).toMatchObject({ fixes: [], unfixed: [] });
 });
 
 describe('PodDisruptionBudgets', () => {
   test('one replica behind a PDB gets a second, and the cost is stated', () => {
-    const { of, fixes, left } = fixed([workers(2), deployment('web', 1), budget('web', { minAvailable: 1 })]);
+    const { of, fixes, left } = fixed([workers(2), deployment('web', 1), pdb('web', { minAvailable: 1 })]);
     expect([of('Deployment').spec.replicas, of('PodDisruptionBudget').spec.minAvailable, left]).toEqual([2, 1, []]);
     expect(fixes[0]!.tradeOffs).toEqual([expect.stringMatching(/More replicas/)]);
   });
 
   test('the second replica is kept apart where it could land beside the first', () => {
-    const { steps, left } = fixed([workers(2), deployment('web', 1), budget('web', { minAvailable: 1 })], {
+    const { steps, left } = fixed([workers(2), deployment('web', 1), pdb('web', { minAvailable: 1 })], {
       strict: true,
     });
     expect([steps, left]).toEqual([['Run 2 replicas', `Require an even spread over ${HOST}`], []]);
@@ -78,7 +78,7 @@ describe('PodDisruptionBudgets', () => {
       workers(3),
       workload('Deployment', 'web', undefined),
       autoscaler,
-      budget('web', { minAvailable: 1 }),
+      pdb('web', { minAvailable: 1 }),
     ]);
     expect([of('HorizontalPodAutoscaler').spec.minReplicas, of('Deployment').spec.replicas, left]).toEqual([
       2,
@@ -88,7 +88,7 @@ describe('PodDisruptionBudgets', () => {
   });
 
   test('a lone StatefulSet is not copied', () => {
-    const { of, left } = fixed([workers(2), workload('StatefulSet', 'db', 1), budget('db', { minAvailable: 1 })]);
+    const { of, left } = fixed([workers(2), workload('StatefulSet', 'db', 1), pdb('db', { minAvailable: 1 })]);
     expect([of('StatefulSet').spec.replicas, of('PodDisruptionBudget').spec.maxUnavailable, left]).toEqual([1, 1, []]);
   });
 
@@ -101,7 +101,7 @@ describe('PodDisruptionBudgets', () => {
     {},
   ])('a PDB of %j over 3 replicas lets one go, with or without nodes', (spec) => {
     for (const nodes of [workers(3), []]) {
-      const { of, fixes, left } = fixed([nodes, deployment('web', 3), budget('web', spec)]);
+      const { of, fixes, left } = fixed([nodes, deployment('web', 3), pdb('web', spec)]);
       expect([of('PodDisruptionBudget').spec, left]).toEqual([
         { selector: { matchLabels: { app: 'web' } }, maxUnavailable: 1 },
         [],
@@ -111,7 +111,7 @@ describe('PodDisruptionBudgets', () => {
   });
 
   test('a twin PDB is not made to select nothing', () => {
-    const twins = ['a', 'b'].map((name) => budget('web', { maxUnavailable: 1 }, name));
+    const twins = ['a', 'b'].map((name) => pdb('web', { maxUnavailable: 1 }, name));
     expect(fixed([workers(2), deployment('web', 2), twins])).toMatchObject({ fixes: [], left: ['drain-blocked web'] });
   });
 
@@ -124,7 +124,7 @@ describe('PodDisruptionBudgets', () => {
       web,
       healthy,
       neverReady,
-      budget('web', { maxUnavailable: 1, unhealthyPodEvictionPolicy: 'AlwaysAllow' }),
+      pdb('web', { maxUnavailable: 1, unhealthyPodEvictionPolicy: 'AlwaysAllow' }),
     ]);
     expect(left).toContain('drain-blocked web');
   });
@@ -254,7 +254,7 @@ describe('hardware', () => {
 describe('many findings', () => {
   const apps = Array.from({ length: 20 }, (_, at) => [
     deployment(`app${at}`, 2, { tolerations: [{ operator: 'Exists' }] }),
-    budget(`app${at}`, { maxUnavailable: 0 }),
+    pdb(`app${at}`, { maxUnavailable: 0 }),
   ]);
 
   test('share their checks', () => {

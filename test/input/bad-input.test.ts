@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { load } from '../../src/input/load.ts';
 import { parse } from '../../src/input/parse/parse.ts';
 import { folder, stowage } from '../support/cli.ts';
-import { budget, deployment, node } from '../support/objects.ts';
+import { pdb, deployment, node } from '../support/objects.ts';
 import { list, names, tarOf, toYaml } from './support.ts';
 
 const WEB = `apiVersion: apps/v1
@@ -123,7 +123,7 @@ describe('paths', () => {
   });
 
   test('nothing to check is never a pass', () => {
-    expect(stowage(['check', '-'], { input: toYaml(budget('web', {})) })).toMatchObject({ status: 2, stdout: '' });
+    expect(stowage(['check', '-'], { input: toYaml(pdb('web', {})) })).toMatchObject({ status: 2, stdout: '' });
     expect(stowage(['check', '-', '--topology', 'ha'], { input: '' })).toMatchObject({ status: 2, stdout: '' });
   });
 });

@@ -6,7 +6,7 @@ import { check } from '../../src/index.ts';
 import { load } from '../../src/input/load.ts';
 import { parse } from '../../src/input/parse/parse.ts';
 import { folder } from '../support/cli.ts';
-import { budget, deployment, node, running } from '../support/objects.ts';
+import { pdb, deployment, node, running } from '../support/objects.ts';
 import { SHARED, shared } from '../support/shared.ts';
 import { exported, kindless, linesOf, list, names, objectsOf, tarOf, toYaml } from './support.ts';
 
@@ -108,7 +108,7 @@ describe('dumps, as folders and as archives', () => {
       'config/node/w1.json': json(kindless(w1)),
       'config/node/w2.json': json(kindless(exported(node('w2')))),
       'config/pdbs/default/web.json': json({
-        ...exported(budget('web', { minAvailable: 1 })),
+        ...exported(pdb('web', { minAvailable: 1 })),
         status: { expectedPods },
       }),
       'config/pod/default/web.json': json(kindless(webPod)),
@@ -151,7 +151,7 @@ describe('coverage', () => {
   const snapshot = { apiVersion: 'stowage.dev/v1', kind: 'Snapshot', gaps: ['Jobs were forbidden.'] };
 
   test('a written scenario and a whole dump are complete', () => {
-    expect(gapsOf(node('w1'), deployment('web', 1), budget('web', { maxUnavailable: 1 }))).toEqual([]);
+    expect(gapsOf(node('w1'), deployment('web', 1), pdb('web', { maxUnavailable: 1 }))).toEqual([]);
     expect(gapsOf(w1, web, webPod)).toEqual([]);
   });
 

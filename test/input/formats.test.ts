@@ -7,12 +7,12 @@ import { locatorFor } from '../../src/input/parse/locate.ts';
 import { parse } from '../../src/input/parse/parse.ts';
 import { parseYaml } from '../../src/input/parse/yaml.ts';
 import { folder, stowage } from '../support/cli.ts';
-import { budget, deployment, node, pod, running } from '../support/objects.ts';
+import { pdb, deployment, node, pod, running } from '../support/objects.ts';
 import { exported, kindless, linesOf, list, names, objectsOf, tarOf, toYaml } from './support.ts';
 
 const locate = locatorFor(() => yamlLibrary);
 
-const objects = [node('w1'), deployment('web', 2), budget('web', { minAvailable: 1 })];
+const objects = [node('w1'), deployment('web', 2), pdb('web', { minAvailable: 1 })];
 const stream = toYaml(...objects);
 const pretty = (value: unknown) => JSON.stringify(value, null, 4);
 const utf16 = (text: string) => Buffer.from(`\uFEFF${text}`, 'utf16le');
@@ -159,7 +159,7 @@ describe('objects', () => {
 
   test('an old workload moves to apps/v1 and gets its selector; an old budget keeps its version', () => {
     const old = { ...deployment('web', 1, {}, { selector: null }), apiVersion: 'extensions/v1beta1' };
-    const [web, pdb] = objectsOf(parse(toYaml(old, { ...budget('web', {}), apiVersion: 'policy/v1beta1' })));
+    const [web, pdb] = objectsOf(parse(toYaml(old, { ...pdb('web', {}), apiVersion: 'policy/v1beta1' })));
     expect(web).toMatchObject({ apiVersion: 'apps/v1', spec: { selector: { matchLabels: { app: 'web' } } } });
     expect(pdb.apiVersion).toBe('policy/v1beta1');
   });

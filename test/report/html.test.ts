@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { picture } from '../../src/commands/picture.ts';
 import { check } from '../../src/index.ts';
 import { reportHtml } from '../../src/report/html/page.ts';
-import { apart, budget, deployment, inputOf, node, pod, running, workers, workload } from '../support/objects.ts';
+import { apart, pdb, deployment, inputOf, node, pod, running, workers, workload } from '../support/objects.ts';
 
 function pageOf(objects: any[], options = {}) {
   const input = inputOf(objects);
@@ -22,7 +22,7 @@ describe('the picture', () => {
       running(deployment('guarded', 1), ['w1']),
       running(workload('StatefulSet', 'db', 1), ['w1']),
       running(workload('DaemonSet', 'agent', undefined), ['w1', 'w2']),
-      budget('guarded', { minAvailable: 1 }),
+      pdb('guarded', { minAvailable: 1 }),
       pod('bare', { nodeName: 'w1' }),
       owned,
     ]),
@@ -41,7 +41,7 @@ describe('the picture', () => {
 
   test('lets a node that cannot drain stand for its pool in a large cluster', () => {
     const web = running(deployment('web', 2), ['w1', 'w1']);
-    const db = [running(deployment('db', 1), ['w9']), budget('db', { minAvailable: 1 })];
+    const db = [running(deployment('db', 1), ['w9']), pdb('db', { minAvailable: 1 })];
     const { boxes } = picture(inputOf([workers(601), web, db])).zones[0]!;
     expect(boxes.map(({ node: { name }, nodes }) => [name, nodes.length])).toEqual([['w9', 601]]);
   });
@@ -69,14 +69,14 @@ describe('the page', () => {
       node(name, { zone: name }),
       node('w2', { zone: 'b' }),
       running(deployment(name, 1), [name]),
-      budget(name, { minAvailable: 1 }),
+      pdb(name, { minAvailable: 1 }),
     ]);
     expect(page).toContain('&#60;img&#62;&#34;&#39;&#38;\\u001b[2J');
     expect([page.includes('<img'), page.includes('\u001b')]).toEqual([false, false]);
   });
 
   test('gives a proved fix, and what it costs', () => {
-    const page = pageOf([workers(2), deployment('db', 1), budget('db', { minAvailable: 1 })]);
+    const page = pageOf([workers(2), deployment('db', 1), pdb('db', { minAvailable: 1 })]);
     expect(page).toMatch(/Deployment default\/db.*Proved fix.*Trade-off/);
   });
 
@@ -85,6 +85,6 @@ describe('the page', () => {
   });
 
   test('lists findings even without nodes', () => {
-    expect(pageOf([deployment('db', 1), budget('db', { minAvailable: 1 })])).toMatch(/no nodes[^]*drain-blocked/);
+    expect(pageOf([deployment('db', 1), pdb('db', { minAvailable: 1 })])).toMatch(/no nodes[^]*drain-blocked/);
   });
 });

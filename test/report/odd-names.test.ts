@@ -5,7 +5,7 @@ import yaml from 'js-yaml';
 import { describe, expect, test } from 'vitest';
 import { shownLine } from '../../src/edit/diff.ts';
 import { folder, stowage } from '../support/cli.ts';
-import { budget, deployment, node, running } from '../support/objects.ts';
+import { pdb, deployment, node, running } from '../support/objects.ts';
 
 const ACTS_ON_TERMINAL = /(?![\n\t])[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/u;
 const MARKUP = '<b onclick="x">&amp;</b> {0} [link](target) *x';
@@ -19,7 +19,7 @@ describe.each(NAMES)('odd name %#', (name) => {
   const objects = [
     ...nodes,
     deployment(name, 1, { tolerations: [{ operator: 'Exists' }] }),
-    budget(name, { minAvailable: 1 }),
+    pdb(name, { minAvailable: 1 }),
   ];
   const textOf = (all: any[]) =>
     all

@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import yaml from 'js-yaml';
 import { expect, test } from 'vitest';
 import { CLI, folder } from '../support/cli.ts';
-import { budget, deployment } from '../support/objects.ts';
+import { pdb, deployment } from '../support/objects.ts';
 
 const workflow: any = yaml.load(/```yaml\n([^]*?)```/.exec(readFileSync('docs/ci.md', 'utf8'))![1]!);
 const script = workflow.jobs.placement.steps.find(({ name }: any) => name).run;
 const blocked = (name: string) =>
-  JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [deployment(name, 1), budget(name, { minAvailable: 1 })] });
+  JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [deployment(name, 1), pdb(name, { minAvailable: 1 })] });
 
 test('the documented pull-request check fails on what the change adds, and on nothing older', () => {
   const cwd = folder({ 'manifests/old.json': blocked('old'), 'manifests/new.json': blocked('new') });

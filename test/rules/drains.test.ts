@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { simulate } from '../../src/index.ts';
 import {
   apart,
-  budget,
+  pdb,
   deployment,
   findings,
   HOST,
@@ -20,14 +20,14 @@ const pair = (options = {}) => running(deployment('web', 2), ['w1', 'w2'], optio
 
 describe('drain-blocked', () => {
   test.each([
-    ['a PDB that allows no disruption', [pair(), budget('web', { minAvailable: 2 })], 'needs 2 healthy pods and has 2'],
-    ['a percentage that rounds up', [pair(), budget('web', { minAvailable: '51%' })], 'needs 2 healthy pods'],
+    ['a PDB that allows no disruption', [pair(), pdb('web', { minAvailable: 2 })], 'needs 2 healthy pods and has 2'],
+    ['a percentage that rounds up', [pair(), pdb('web', { minAvailable: '51%' })], 'needs 2 healthy pods'],
     [
       'two PDBs',
-      [pair(), budget('web', { maxUnavailable: 1 }), budget('web', { maxUnavailable: 1 }, 'other')],
+      [pair(), pdb('web', { maxUnavailable: 1 }), pdb('web', { maxUnavailable: 1 }, 'other')],
       'more than one',
     ],
-    ['unready pods', [pair({ ready: false }), budget('web', { maxUnavailable: 1 })], 'not Ready'],
+    ['unready pods', [pair({ ready: false }), pdb('web', { maxUnavailable: 1 })], 'not Ready'],
   ])('finds %s, on every node that it holds', (_, objects, words) => {
     expect(findings('drain-blocked', [workers(3), objects])).toMatchObject([
       { severity: 'error', certainty: 'always', nodes: ['w1', 'w2'], message: expect.stringContaining(words) },
@@ -36,13 +36,13 @@ describe('drain-blocked', () => {
 
   test('finds a replacement that stays Pending and uses up the PDB', () => {
     const web = running(deployment('web', 6, spread('web')), ['w1', 'w1', 'w2', 'w2', 'w3', 'w3']);
-    const [finding] = findings('drain-blocked', [workers(3), web, budget('web', { maxUnavailable: 1 })]);
+    const [finding] = findings('drain-blocked', [workers(3), web, pdb('web', { maxUnavailable: 1 })]);
     expect(finding).toMatchObject({ certainty: 'always', remedy: expect.stringContaining('nodeTaintsPolicy') });
   });
 
   test('finds a PDB that counts by scale over a bare pod', () => {
     const lone = pod('lone', { nodeName: 'w1' }, { app: 'lone' });
-    expect(findings('drain-blocked', [workers(2), lone, budget('lone', { maxUnavailable: 1 })])).toMatchObject([
+    expect(findings('drain-blocked', [workers(2), lone, pdb('lone', { maxUnavailable: 1 })])).toMatchObject([
       { object: { kind: 'Pod' } },
     ]);
   });
@@ -50,9 +50,9 @@ describe('drain-blocked', () => {
   test('needs no nodes to see a PDB that permits no eviction', () => {
     const objects = [
       deployment('a', 1),
-      budget('a', { minAvailable: 1 }),
+      pdb('a', { minAvailable: 1 }),
       workload('StatefulSet', 'b', 3),
-      budget('b', { minAvailable: 2 }),
+      pdb('b', { minAvailable: 2 }),
     ];
     expect(findings('drain-blocked', objects)).toMatchObject([
       { object: { name: 'a' }, nodes: [], certainty: 'always' },
@@ -60,15 +60,12 @@ describe('drain-blocked', () => {
   });
 
   test.each([
-    ['slack', [pair(), budget('web', { maxUnavailable: '1%' })]],
+    ['slack', [pair(), pdb('web', { maxUnavailable: '1%' })]],
     [
       'AlwaysAllow',
-      [pair({ ready: false }), budget('web', { maxUnavailable: 1, unhealthyPodEvictionPolicy: 'AlwaysAllow' })],
+      [pair({ ready: false }), pdb('web', { maxUnavailable: 1, unhealthyPodEvictionPolicy: 'AlwaysAllow' })],
     ],
-    [
-      'a DaemonSet, which is not evicted',
-      [workload('DaemonSet', 'web', undefined), budget('web', { maxUnavailable: 0 })],
-    ],
+    ['a DaemonSet, which is not evicted', [workload('DaemonSet', 'web', undefined), pdb('web', { maxUnavailable: 0 })]],
   ])('is quiet with %s', (_, objects) => {
     expect(findings('drain-blocked', [workers(3), objects])).toEqual([]);
   });

@@ -66,7 +66,7 @@ export function running(owner: any, nodes: string[], { ready = true } = {}) {
   return [owner, ...pods];
 }
 
-export function budget(app: string, spec: object, name = app) {
+export function pdb(app: string, spec: object, name = app) {
   return {
     apiVersion: 'policy/v1',
     kind: 'PodDisruptionBudget',

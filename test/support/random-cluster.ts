@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { settled } from '../../src/commands/plan.ts';
 import { seeded } from '../../src/model/random.ts';
-import { budget, HOST, inputOf, node, withSpec, workload, ZONE } from './objects.ts';
+import { pdb, HOST, inputOf, node, withSpec, workload, ZONE } from './objects.ts';
 
 export interface Size {
   nodes: [number, number];
@@ -100,7 +100,7 @@ export function randomObjects(seed: number, size: Size) {
     const limits = pick({ maxUnavailable: 1 }, { minAvailable: 1 }, { minAvailable: '50%' }, { maxUnavailable: 0 });
     return [
       withSpec(workload(kind, name, 1 + below(size.replicas), spec), more),
-      ...(below(2) === 0 ? [budget(name, limits)] : []),
+      ...(below(2) === 0 ? [pdb(name, limits)] : []),
     ];
   });
   return [...nodes, ...workloads];

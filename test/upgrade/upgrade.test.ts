@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { simulateUpgrade } from '../../src/upgrade/simulate-upgrade.ts';
 import type { UpgradeSimulation } from '../../src/upgrade/simulate-upgrade.ts';
 import { stowage } from '../support/cli.ts';
-import { apart, budget, deployment, inputOf, node, running, workers } from '../support/objects.ts';
+import { apart, pdb, deployment, inputOf, node, running, workers } from '../support/objects.ts';
 import { SHARED, shared } from '../support/shared.ts';
 
 const upgrade = (objects: any[], options = {}) => simulateUpgrade(inputOf(objects), options);
@@ -43,8 +43,8 @@ describe('plain Kubernetes', () => {
       workers(3),
       running(deployment('db', 1), ['w2']),
       running(deployment('cache', 1), ['w3']),
-      budget('db', { minAvailable: 1 }),
-      budget('cache', { maxUnavailable: 0 }),
+      pdb('db', { minAvailable: 1 }),
+      pdb('cache', { maxUnavailable: 0 }),
     ]);
     expect(result).toMatchObject({ completes: false, certainty: 'always' });
     expect(result.upgrade).toMatchObject({ stopsAt: ['w2'], pools: [{ updated: 1 }], mostAtOnce: { nodes: 0 } });
@@ -53,17 +53,17 @@ describe('plain Kubernetes', () => {
 
   test('a pod that waits for its node lands when the node returns', () => {
     const web = running(deployment('web', 3, apart('web')), ['w1', 'w2', 'w3']);
-    const result = upgrade([workers(3), web, budget('web', { maxUnavailable: 1 })]);
+    const result = upgrade([workers(3), web, pdb('web', { maxUnavailable: 1 })]);
     expect(result).toMatchObject({ completes: true, pendingAfter: 0, certainty: 'always' });
     expect(result.findings).toMatchObject([{ rule: 'drain-strands', severity: 'note' }]);
     expect(result.upgrade.mostAtOnce).toMatchObject({ nodes: 1, unsafeAt: 2 });
-    expect(upgrade([workers(4), web, budget('web', { maxUnavailable: 1 })]).upgrade.mostAtOnce.nodes).toBe(2);
+    expect(upgrade([workers(4), web, pdb('web', { maxUnavailable: 1 })]).upgrade.mostAtOnce.nodes).toBe(2);
   });
 
   test('two budgets can hold each other up when two nodes go at once', () => {
     const app = (name: string) => [
       running(deployment(name, 3, apart(name)), ['w1', 'w2', 'w3']),
-      budget(name, { maxUnavailable: 1 }),
+      pdb(name, { maxUnavailable: 1 }),
     ];
     const result = upgrade([workers(3), app('a'), app('b')], { maxUnavailable: 2 });
     expect(result).toMatchObject({ completes: false, certainty: 'sometimes' });
@@ -168,7 +168,7 @@ describe('MachineConfigPools', () => {
   });
 
   test('a paused worker pool is left behind with its budgets, but a paused master pool stops the upgrade', () => {
-    const cluster = [masters(), worker('w1'), running(deployment('db', 1), ['w1']), budget('db', { minAvailable: 1 })];
+    const cluster = [masters(), worker('w1'), running(deployment('db', 1), ['w1']), pdb('db', { minAvailable: 1 })];
     expect(upgrade([cluster, pool('worker', { paused: true })])).toMatchObject({ completes: true, findings: [] });
     expect(found(upgrade([masters(), pool('master', { paused: true })]))).toEqual(['error rollout-stalls master']);
   });
@@ -192,7 +192,7 @@ describe('OpenShift shapes', () => {
   });
 
   test('a single node reboots without a drain, whatever its budgets', () => {
-    const result = upgrade([deployment('db', 1), budget('db', { minAvailable: 1 })], { topology: 'single' });
+    const result = upgrade([deployment('db', 1), pdb('db', { minAvailable: 1 })], { topology: 'single' });
     expect(result.steps.map(({ action }) => action)).toEqual(['reboot', 'done']);
     expect(result).toMatchObject({ completes: true, certainty: 'always' });
   });

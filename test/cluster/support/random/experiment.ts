@@ -1,4 +1,4 @@
-import { apart, budget, HOST, node, pod, spread, withSpec, workload, ZONE } from '../../../support/objects.ts';
+import { apart, pdb, HOST, node, pod, spread, withSpec, workload, ZONE } from '../../../support/objects.ts';
 import type { KubeObject } from '../api.ts';
 import { CRASHES } from '../isolate.ts';
 import type { Experiment } from '../lab.ts';
@@ -92,7 +92,7 @@ function randomPdb(dice: Dice, app: string, name: string) {
     { maxUnavailable: dice.pick([0, 2, '34%']) },
     { minAvailable: dice.pick([1, 1, 2, '50%']) },
   ]);
-  return budget(app, { ...limit, unhealthyPodEvictionPolicy: dice.maybe(25, () => 'AlwaysAllow') }, name);
+  return pdb(app, { ...limit, unhealthyPodEvictionPolicy: dice.maybe(25, () => 'AlwaysAllow') }, name);
 }
 
 function application(dice: Dice, app: string, kind: string, zones: string[]): KubeObject[] {
