@@ -54,7 +54,7 @@ process.exitCode = violations.length > 0 || totalCruised < LAYERS.length ? 1 : 0
 
 // One name means one thing, so a search for it finds one definition.
 const definedIn = new Map();
-for (const file of readdirSync('src', { recursive: true }).filter((name) => name.endsWith('.ts'))) {
+for (const file of readdirSync('src', { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.ts'))) {
   const exported = /^export (?:async |abstract )?(?:function\*?|const|class|interface|type) (\w+)/gm;
   for (const [, name] of readFileSync(`src/${file}`, 'utf8').matchAll(exported)) {
     if ((definedIn.get(name) ?? file) !== file) {

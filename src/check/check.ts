@@ -1,17 +1,22 @@
 import type { Input, NotModelled } from '../model/document.ts';
-import { API_VERSION, prepare } from '../prepare/prepare.ts';
-import type { Coverage, Options } from '../prepare/prepare.ts';
+import { API_VERSION, type Coverage, type Options, prepare } from '../prepare/prepare.ts';
 import { RULES } from '../rules/index.ts';
 import type { Progress } from '../rules/shared/scenarios.ts';
 import { convergence } from '../scenario/converge.ts';
 import type { Outcome } from '../scenario/outcome.ts';
-import { Checker } from './checker.ts';
-import type { Found } from './checker.ts';
-import { countBySeverity, findingKey, inReportOrder, isWorse, toFinding } from './findings.ts';
-import type { Candidate, Finding } from './findings.ts';
+import type { Undecided } from '../verify/undecided.ts';
+import { Checker, type Found } from './checker.ts';
+import {
+  type Candidate,
+  countBySeverity,
+  type Finding,
+  findingKey,
+  inReportOrder,
+  isWorse,
+  toFinding,
+} from './findings.ts';
 import { atAutoscalerLimits } from './hpa-limits.ts';
-import { annotatedWaivers, waive } from './waivers.ts';
-import type { Waived, Waiver } from './waivers.ts';
+import { annotatedWaivers, waive, type Waived, type Waiver } from './waivers.ts';
 
 export interface CheckOptions extends Options {
   waivers?: readonly Waiver[];
@@ -23,6 +28,8 @@ export interface Report {
   kind: 'Report';
   summary: { nodes: number; pods: number; workloads: number; errors: number; warnings: number; notes: number };
   findings: Finding[];
+  /** The questions that were sampled and not settled. */
+  undecided: Undecided[];
   coverage: Coverage;
   notModelled: NotModelled[];
   waived: Waived[];
@@ -72,6 +79,7 @@ export function check(input: Input, options: CheckOptions = {}): Report {
       ...countBySeverity(findings),
     },
     findings,
+    undecided: [],
     coverage,
     notModelled,
     waived,

@@ -1,20 +1,17 @@
 import type { Cluster } from '../model/cluster.ts';
 import type { Workload } from '../model/pod.ts';
-import { effortOf } from '../prepare/prepare.ts';
-import type { Options, Prepared } from '../prepare/prepare.ts';
+import { effortOf, type Options, type Prepared } from '../prepare/prepare.ts';
 import { RULES } from '../rules/index.ts';
 import type { Rule, RuleContext } from '../rules/shared/rule.ts';
-import { Scenarios } from '../rules/shared/scenarios.ts';
-import type { Progress } from '../rules/shared/scenarios.ts';
+import { type Progress, Scenarios } from '../rules/shared/scenarios.ts';
 import { assumeRunning } from '../scenario/converge.ts';
-import { NOTHING } from '../scenario/outcome.ts';
-import type { Outcome } from '../scenario/outcome.ts';
+import { NOTHING, type Outcome } from '../scenario/outcome.ts';
 import type { Phase } from '../scenario/phase.ts';
 import type { Effort } from '../verify/explore.ts';
 import { eachInitialPlacement } from '../verify/initial-placements.ts';
 import { STEPS } from '../verify/limits.ts';
-import { acrossPlacements, gather } from './findings.ts';
-import type { Candidate } from './findings.ts';
+import { type Candidate, gather } from './findings.ts';
+import { acrossPlacements } from './placements.ts';
 
 /** Each search gets a share of what is left, so a cluster full of hard cases is still answered in seconds. */
 function sharedEffort(options: Options, { nodes, workloads }: Cluster): Effort {

@@ -40,7 +40,7 @@ export function isWorse(a: Pick<Finding, 'severity'>, b: Pick<Finding, 'severity
   return SEVERITIES.indexOf(a.severity) < SEVERITIES.indexOf(b.severity);
 }
 
-function worstFirst(a: Candidate, b: Candidate): number {
+export function worstCandidateFirst(a: Candidate, b: Candidate): number {
   return (
     SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
     CERTAINTIES.indexOf(a.certainty) - CERTAINTIES.indexOf(b.certainty) ||
@@ -61,25 +61,8 @@ export function gather(
     memo(groups, key, () => []).push({ ...violation, rule: rule.name, severity, certainty, nodes: [...nodes] });
   }
   for (const [key, group] of groups)
-    into.set(key, { ...group.toSorted(worstFirst)[0]!, nodes: unique(group.flatMap(({ nodes }) => nodes)) });
+    into.set(key, { ...group.toSorted(worstCandidateFirst)[0]!, nodes: unique(group.flatMap(({ nodes }) => nodes)) });
   return into;
-}
-
-/** Joins what was found in each way that the unplaced pods can first be scheduled. `complete` says that those were all the ways. */
-export function acrossPlacements(
-  placements: readonly Map<string, Candidate>[],
-  complete: boolean,
-): Map<string, Candidate> {
-  const joined = new Map<string, Candidate>();
-  for (const key of new Set(placements.flatMap((placement) => [...placement.keys()]))) {
-    const seen = placements.flatMap((placement) => placement.get(key) ?? []);
-    const { severity } = seen.toSorted(worstFirst)[0]!;
-    const alike = seen.filter((candidate) => candidate.severity === severity);
-    const varies = alike.length < placements.length || alike.some(({ certainty }) => certainty === 'sometimes');
-    const proved = (complete || alike[0]!.anyPlacement) && alike.every(({ certainty }) => certainty === 'always');
-    joined.set(key, { ...alike[0]!, certainty: varies ? 'sometimes' : proved ? 'always' : 'unknown' });
-  }
-  return joined;
 }
 
 export function toFinding({ rule, severity, certainty, about, nodes, message, remedy, events }: Candidate): Finding {

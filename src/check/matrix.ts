@@ -93,6 +93,7 @@ export function checkShapes(input: Input, options: CheckOptions, topologies: rea
     ...columns[0].report,
     summary: { nodes: most('nodes'), pods: most('pods'), workloads: most('workloads'), ...countBySeverity(findings) },
     findings,
+    undecided: distinct(reports.flatMap(({ undecided }) => undecided)),
     coverage: { complete: gaps.length === 0, gaps },
     notModelled: distinct(reports.flatMap(({ notModelled }) => notModelled)),
     waived: distinct(reports.flatMap(({ waived }) => waived)),

@@ -1,3 +1,4 @@
+import { runInNewContext } from 'node:vm';
 import { Ajv } from 'ajv';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
@@ -10,7 +11,7 @@ function celHolds(rule: string, self: unknown) {
     .replace(/has\(([\w.]+)\)/g, '($1 !== undefined)')
     .replace(/size\(([\w.]+)\)/g, '$1.length')
     .replace(/([\w.]+) in (\[.*?\])/g, '$2.includes($1)');
-  return new Function('self', `return ${script}`)(self);
+  return runInNewContext(script, { self });
 }
 
 const ajv = new Ajv({ strict: false, validateFormats: false }).addKeyword({
