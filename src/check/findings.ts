@@ -24,7 +24,6 @@ export interface Finding {
 export interface Candidate extends Violation {
   rule: string;
   severity: Severity;
-  certainty: Certainty;
   nodes: string[];
 }
 
@@ -56,9 +55,9 @@ export function gather(
 ): Map<string, Candidate> {
   const groups = new Map<string, Candidate[]>();
   for (const violation of violations) {
-    const { severity = rule.severity, certainty = 'always', nodes = [] } = violation;
+    const { severity = rule.severity, nodes = [] } = violation;
     const key = findingKey({ rule: rule.name, object: violation.about.ref });
-    memo(groups, key, () => []).push({ ...violation, rule: rule.name, severity, certainty, nodes: [...nodes] });
+    memo(groups, key, () => []).push({ ...violation, rule: rule.name, severity, nodes: [...nodes] });
   }
   for (const [key, group] of groups)
     into.set(key, { ...group.toSorted(worstCandidateFirst)[0]!, nodes: unique(group.flatMap(({ nodes }) => nodes)) });

@@ -66,7 +66,7 @@ function* gapsOf(world: World, workload: Workload): Generator<Violation> {
   let pending: Explanation | undefined;
   for (const node of world.cluster.nodes) {
     const [pod] = pods.get(node.name) ?? [];
-    const shared = { about: workload, nodes: [node.name] };
+    const shared = { about: workload, certainty: 'always' as const, nodes: [node.name] };
     if (pod && !pod.node) {
       pending ??= explainPending(world, pod, node);
       yield { ...shared, ...pending };

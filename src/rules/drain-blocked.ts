@@ -7,7 +7,7 @@ import type { Workload } from '../model/pod.ts';
 import { listOf } from '../model/words.ts';
 import type { Problem } from '../scenario/outcome.ts';
 import { adviceFor, RECOVER_NODE } from './shared/advice.ts';
-import type { Rule, RuleContext, Violation } from './shared/rule.ts';
+import type { Described, Rule, RuleContext, Violation } from './shared/rule.ts';
 
 /** Whether the PDB refuses even when every pod that it expects is healthy. */
 function refusesAlways(refusal: EvictionRefusal): boolean {
@@ -49,7 +49,7 @@ function* violationsWithoutNodes({ workloads }: RuleContext): Generator<Violatio
       : [...workload.pods].map((pod) => evictionRefusal(pod, true)).find(Boolean);
     if (!refusal) continue;
     const message = `A node that runs it can never be drained: ${causeOf(refusal, undefined)}.`;
-    yield { about: workload, message, remedy: remedyFor(workload, refusal, undefined) };
+    yield { about: workload, certainty: 'always', message, remedy: remedyFor(workload, refusal, undefined) };
   }
 }
 
@@ -58,7 +58,7 @@ export function blockedViolation({
   node,
   refusal,
   waiting,
-}: Extract<Problem, { kind: 'blocked' }>): Violation {
+}: Extract<Problem, { kind: 'blocked' }>): Described {
   return {
     about: workload,
     nodes: [node.name],

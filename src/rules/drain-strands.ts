@@ -5,7 +5,7 @@ import type { Node } from '../model/node.ts';
 import { count } from '../model/words.ts';
 import type { Problem } from '../scenario/outcome.ts';
 import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
-import type { Rule, Violation } from './shared/rule.ts';
+import type { Described, Rule } from './shared/rule.ts';
 import { cannotReturn } from './would-not-return.ts';
 
 export function strandedViolation(
@@ -13,7 +13,7 @@ export function strandedViolation(
   problem: Extract<Problem, { kind: 'pending' }>,
   node: Node,
   pods: number,
-): Violation {
+): Described {
   const { workload, unplaced, serving, fitsOnReturn } = problem;
   const staysAvailable = serving >= (quorumSize(world, workload) ?? 1);
   const waits = fitsOnReturn ? 'until the node returns' : 'even after the node returns';

@@ -127,7 +127,12 @@ export const ineffectiveSpread: Rule = {
           selectorDefect(context.world, template!, separation) ?? domainDefect(context, template!, separation);
         if (!defect) continue;
         // The owner of a cluster cannot edit its platform's rules.
-        yield { about: workload, ...defect, ...(context.platform.owns(workload) && { severity: 'note' }) };
+        yield {
+          about: workload,
+          certainty: 'always',
+          ...defect,
+          ...(context.platform.owns(workload) && { severity: 'note' }),
+        };
       }
     }
   },

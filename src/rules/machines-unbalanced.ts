@@ -25,6 +25,7 @@ function violation(plane: ControlPlane): Violation | undefined {
   const layout = `The control-plane machines are spread ${describeSpread(spread)}`;
   return {
     about: plane,
+    certainty: 'always',
     nodes: plane.machines.flatMap(({ node }) => node?.name ?? []),
     severity: uneven ? 'warning' : 'note',
     message: uneven

@@ -9,7 +9,7 @@ import { DedicatedPools, isPoolTaint, toleratesByName } from './shared/dedicated
 import type { EligibleNodes } from './shared/dedicated-pools.ts';
 import type { Rule, RuleContext, Violation } from './shared/rule.ts';
 
-type Diagnosis = Omit<Violation, 'about'>;
+type Diagnosis = Omit<Violation, 'about' | 'certainty'>;
 
 /** Whether something other than node affinity keeps it in the pool: a resource that only the pool has, or pod affinity. */
 function isConfinedOtherwise(cluster: Cluster, { requests, spec }: Template, { open }: EligibleNodes): boolean {
@@ -79,7 +79,7 @@ export const notConfined: Rule = {
       if (!diagnosis || isConfinedOtherwise(cluster, template, eligible) || selectsAbsentLabel(context, template))
         continue;
       if (pools.placementsOf(template).some((placement) => placement.spec.mode === 'Allow')) continue;
-      yield { ...diagnosis, about: pools.editable(workload) };
+      yield { ...diagnosis, about: pools.editable(workload), certainty: 'always' };
     }
   },
 };

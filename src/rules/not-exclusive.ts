@@ -52,6 +52,7 @@ function* leftoverPods({ cluster }: RuleContext, claimed: Set<string>): Generato
       ? ' This pod has no controller, so the drain needs --force, and nothing replaces it.'
       : '';
     yield {
+      certainty: 'always',
       about: workload,
       nodes,
       message: `It still has ${count(own.length, 'pod')} on ${listOf(nodes)}, in ${poolName(own[0]!.taint)}: a NoSchedule taint keeps new pods out, but evicts none.`,
@@ -88,6 +89,7 @@ function* unintendedWorkloads(
       ? 'it tolerates the taint, though no Placement puts it there'
       : 'its toleration has no key, and so matches every taint';
     yield {
+      certainty: 'always',
       about: pools.editable(workload),
       nodes,
       message: `It can be scheduled in ${poolName(taint)}, on ${listOf(nodes)}: ${how}.`,
@@ -162,6 +164,7 @@ function* untainted(context: RuleContext, pools: DedicatedPools): Generator<Viol
     const clear =
       occupied.length > 0 ? ` Then move the pods out with: ${drainCommand(occupied.map(({ name }) => name))}.` : '';
     yield {
+      certainty: 'always',
       about: aboutOf(nodes[0]!.document),
       nodes: names,
       message: `The label ${label} reserves ${listOf(names)}, but only a taint keeps pods out: other pods${such} can be scheduled there.`,

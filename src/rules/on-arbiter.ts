@@ -68,6 +68,7 @@ function* unwantedWorkloads({ world, workloads, platform }: RuleContext, node: N
     yield {
       about: workload,
       nodes: [node.name],
+      certainty: 'always',
       message: `${cause.message} ${RISK}`,
       ...(fixed
         ? { severity: 'note', remedy: 'No change is needed from you: the platform manages this workload.' }
@@ -90,6 +91,7 @@ export const onArbiter: Rule = {
       yield {
         about: aboutOf(node.document),
         nodes: [node.name],
+        certainty: 'always',
         message: `The arbiter has lost its taint, so ordinary pods can be scheduled on it. ${RISK}`,
         remedy: `Taint it ${ARBITER}:NoSchedule again, then drain it to move the pods that already run there.`,
       };

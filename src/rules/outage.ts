@@ -44,7 +44,7 @@ function soleFailureDomain(world: World, nodes: readonly Node[]): Omit<FailureDo
   return world.derived(zonesOf).find((zone) => nodes.every(zone.has));
 }
 
-function singleReplica(pod: Pod, place: string, lasts: string): Omit<Violation, 'about'> {
+function singleReplica(pod: Pod, place: string, lasts: string): Omit<Violation, 'about' | 'certainty'> {
   const limit = staysSeconds(pod) === Infinity ? ' Set tolerationSeconds on its NoExecute toleration.' : '';
   return {
     severity: 'note',
@@ -60,7 +60,7 @@ function outageViolation(world: World, workload: Workload): Violation | undefine
   const domain = soleFailureDomain(world, nodes);
   if (!domain) return undefined;
   const lasts = howLong(world, pods[0]!, domain.has);
-  const shared = { about: workload, nodes: nodes.map(({ name }) => name) };
+  const shared = { about: workload, certainty: 'always' as const, nodes: nodes.map(({ name }) => name) };
   if (workload.replicas <= 1) return { ...shared, ...singleReplica(pods[0]!, domain.label, lasts) };
   const [preposition, unit, key] =
     nodes.length === 1 ? ['on', 'node', 'kubernetes.io/hostname'] : ['in', 'zone', 'topology.kubernetes.io/zone'];

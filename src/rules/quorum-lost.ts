@@ -47,6 +47,7 @@ function* etcd({ world, cluster }: RuleContext): Generator<Violation> {
   const shared = {
     about: { ref: CLUSTER_REF, source: members[0]!.document.source },
     nodes: weak.nodes,
+    certainty: 'always' as const,
     anyPlacement: true,
   };
   if (members.length === 1 || world.hooks.fenced) {
@@ -82,6 +83,7 @@ function* markedWorkloads({ world, cluster, workloads }: RuleContext): Generator
     if (!weak) continue;
     yield {
       about: workload,
+      certainty: 'always',
       nodes: weak.nodes,
       severity: workload.replicas === 1 || cluster.nodes.length === 1 ? 'note' : 'error',
       message: `${losing(weak)} loses its quorum: ${weak.left} of ${count(workload.replicas, 'member')} left, ${needed} needed.`,

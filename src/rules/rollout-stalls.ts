@@ -8,7 +8,7 @@ import { surelyRollsOut } from '../verify/bounds/rollout.ts';
 import { explore } from '../verify/explore.ts';
 import { problemsOf } from '../verify/verify.ts';
 import { adviceFor, RECOVER_NODE, usesDefaultScheduler } from './shared/advice.ts';
-import type { Rule, RuleContext, Violation } from './shared/rule.ts';
+import type { Described, Rule, RuleContext, Violation } from './shared/rule.ts';
 import { cannotReturn } from './would-not-return.ts';
 
 type Stall = Extract<Problem, { kind: 'stalled' }>;
@@ -34,7 +34,7 @@ function remedyFor({ workload, waiting, down }: Stall): string {
   return `Add pod-template-hash to the constraint's matchLabelKeys, so that old pods are not counted. ${adviceFor(waiting)}`;
 }
 
-export function stalledViolation(stall: Stall, subject = 'Its rollout'): Violation {
+export function stalledViolation(stall: Stall, subject = 'Its rollout'): Described {
   return { about: stall.workload, message: `${subject} ${stall.reason}.`, remedy: remedyFor(stall) };
 }
 
@@ -50,6 +50,7 @@ function blockedByDownNodes(world: World, workload: Workload): Violation | undef
   if (!heldUp) return undefined;
   return {
     about: workload,
+    certainty: 'always',
     nodes: down.map(({ name }) => name),
     severity: 'note',
     message: `Its next rollout never ends while ${notAnswering(down)}, as the pod there cannot be replaced.`,
@@ -84,7 +85,8 @@ export const rolloutStalls: Rule = {
   *check(context) {
     const { world, workloads, settled, scenarios } = context;
     for (const problem of settled.problems) {
-      if (problem.kind === 'stalled') yield stalledViolation(problem, 'Rolling out this change');
+      if (problem.kind === 'stalled')
+        yield { ...stalledViolation(problem, 'Rolling out this change'), certainty: 'always' };
     }
     for (const [at, workload] of workloads.entries()) {
       scenarios.progress('Rolling out workloads', at, workloads.length);

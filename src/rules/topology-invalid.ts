@@ -47,6 +47,7 @@ export const topologyInvalid: Rule = {
     yield {
       about: { ref: CLUSTER_REF, source: (context.platform.design ?? etcdNodes(context.world)[0]!.document).source },
       severity: faults[0].severity,
+      certainty: 'always',
       message: unique(faults.map(({ message }) => message)).join(' '),
       remedy: unique(faults.map(({ remedy }) => remedy)).join(' '),
     };

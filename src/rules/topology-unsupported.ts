@@ -46,7 +46,7 @@ function declared(about: Violation['about'], annotations: Labels | undefined, na
       ? `Correct ${listOf(unknown)} in ${TOPOLOGIES}: the topologies are ${PRESET_NAMES.join(', ')}.`
       : `Leave it out of this cluster or, once it works there, add ${names[0]} to ${TOPOLOGIES}.`;
   const message = `It declares support for ${listOf(listed, 6)} only, and this cluster is ${names[0]} (${names[1]}).`;
-  return [{ about, message, remedy }];
+  return [{ about, certainty: 'always', message, remedy }];
 }
 
 function whyNoMachineSet({ cluster, platform }: RuleContext, [shape]: string[]): string | undefined {
@@ -81,6 +81,7 @@ export const topologyUnsupported: Rule = {
     for (const set of why ? documents.of('ControlPlaneMachineSet', 'machine.openshift.io') : []) {
       yield {
         about: aboutOf(set),
+        certainty: 'always',
         message: `It cannot manage this control plane: ${why}.`,
         remedy: 'Leave it out of this cluster, and replace control-plane machines by hand.',
       };

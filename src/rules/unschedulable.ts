@@ -21,6 +21,7 @@ function pendingViolation(world: World, workload: Workload, pods: readonly Pod[]
   if (gates?.length) {
     return {
       about: workload,
+      certainty: 'always',
       severity: 'note',
       message: `It waits for its scheduling gates (${gates.join(', ')}).`,
       remedy: 'No change is needed if a controller removes its schedulingGates.',
@@ -34,6 +35,7 @@ function pendingViolation(world: World, workload: Workload, pods: readonly Pod[]
   const behind = uncreated > 0 ? `, so ${uncreated} more ${uncreated === 1 ? 'is' : 'are'} not created` : '';
   return {
     about: workload,
+    certainty: 'always',
     nodes: pods.flatMap(({ pinnedTo }) => pinnedTo ?? []),
     message: `${share} cannot be scheduled${behind}: ${unplaced.reason}.`,
     remedy: adviceFor(unplaced, workload),
@@ -52,7 +54,7 @@ export const unschedulable: Rule = {
       const rejected = world.controllers.rejected.get(workload);
       if (rejected) {
         const message = `The API server refuses its pods, so none is created: ${rejected}.`;
-        yield { about: workload, message, remedy: SATISFY_ADMISSION, anyPlacement: true };
+        yield { about: workload, certainty: 'always', message, remedy: SATISFY_ADMISSION, anyPlacement: true };
       }
       const pods = pending.get(workload);
       if (pods && usesDefaultScheduler(workload)) yield pendingViolation(world, workload, pods);

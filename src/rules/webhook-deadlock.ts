@@ -88,6 +88,7 @@ export const webhookDeadlock: Rule = {
         const when = nodes.length === 1 ? `Draining or losing ${nodes[0]}` : 'Losing all its replicas at once';
         yield {
           about: workload,
+          certainty: 'always',
           nodes,
           message: `It serves the fail-closed webhook ${served.webhook.name}, which ${through}. ${when} stops the creation of every pod that it covers, including its own replacement.`,
           remedy: `Exempt the namespace ${workload.ref.namespace} in the webhook's namespaceSelector. Then run 2 replicas on different nodes, with a PodDisruptionBudget.`,

@@ -31,7 +31,7 @@ function violationOf(world: World, pod: Pod): Violation | undefined {
   const { node, template } = pod;
   const successor = node && pod.source && !pod.nodeName && world.controllers.successor(pod);
   if (!successor) return undefined;
-  const shared = { about: template.workload, nodes: [node.name] };
+  const shared = { about: template.workload, certainty: 'always' as const, nodes: [node.name] };
   if ('rejected' in successor) {
     const message = `It runs, but the API server would refuse its replacement: ${successor.rejected}.`;
     return { ...shared, message, remedy: SATISFY_ADMISSION };

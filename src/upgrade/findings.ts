@@ -22,6 +22,7 @@ export function returnViolations(world: World, plan: UpgradePlan): Violation[] {
     .filter((pod) => mayReturn(world, pod))
     .map((pod) => ({
       about: pod.template.workload,
+      certainty: 'always',
       nodes: [pod.node!.name],
       severity: 'warning',
       message:
@@ -34,7 +35,10 @@ export function returnViolations(world: World, plan: UpgradePlan): Violation[] {
 export function blockerViolation(pod: Pod): Violation {
   const { workload } = pod.template;
   const refusal = evictionRefusal(pod)!;
-  return blockedViolation({ kind: 'blocked', workload, pod, node: pod.node!, refusal, waiting: undefined });
+  return {
+    ...blockedViolation({ kind: 'blocked', workload, pod, node: pod.node!, refusal, waiting: undefined }),
+    certainty: 'always',
+  };
 }
 
 export function describeStall({ unavailable }: UpgradePlan, { pool, nodes, starved }: Stall): string {
@@ -52,6 +56,7 @@ export function stallViolation(plan: UpgradePlan, stall: Stall): Violation {
   const onlyCordoned = nodes.every((node) => plan.unavailable.get(node)!.fate === 'waits');
   return {
     about: pool.about,
+    certainty: 'always',
     nodes: nodes.map(({ name }) => name),
     message: `The upgrade never ends: ${describeStall(plan, stall)}.`,
     remedy:

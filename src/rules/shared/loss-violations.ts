@@ -21,6 +21,7 @@ export function lossViolations(world: World, lost: readonly Node[]): [Rule, Viol
   const etcd = etcdQuorum(world, isLost);
   if (!etcd.holds) {
     quorums.push({
+      certainty: 'always',
       about: { ref: CLUSTER_REF, source: lost[0]!.document.source },
       nodes: etcdNodes(world)
         .filter(isLost)
@@ -37,6 +38,7 @@ export function lossViolations(world: World, lost: readonly Node[]): [Rule, Viol
     const needed = quorumSize(world, workload);
     const shared = {
       about: workload,
+      certainty: 'always' as const,
       nodes: unique(taken.map(({ node }) => node!.name)),
       severity: workload.replicas > 1 ? undefined : ('note' as const),
     };

@@ -45,6 +45,7 @@ function violation(world: World, plane: ControlPlane): Violation | undefined {
     const message = 'Losing its one machine stops the control plane, as that holds the only etcd member.';
     return {
       about: plane,
+      certainty: 'always',
       anyPlacement: true,
       severity: 'note',
       message,
@@ -55,6 +56,7 @@ function violation(world: World, plane: ControlPlane): Violation | undefined {
   const state = `${needed} of ${count(members, 'member')} are needed${down > 0 ? `, with ${down} down already` : ''}`;
   return {
     about: plane,
+    certainty: 'always',
     anyPlacement: true,
     nodes: plane.machines.flatMap(({ node, zone }) => (node && fatal.includes(zone ?? '') ? node.name : [])),
     message: `${spread.quorum ? `Losing ${describeLoss(fatal)} loses etcd's quorum` : 'etcd has lost its quorum'}: the machines are spread ${describeSpread(spread)}, and ${state}.`,

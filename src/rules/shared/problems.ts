@@ -8,16 +8,16 @@ import { drainStrands, strandedViolation } from '../drain-strands.ts';
 import { noFailoverRoom } from '../no-failover-room.ts';
 import { rolloutStalls, stalledViolation } from '../rollout-stalls.ts';
 import { adviceFor, loopRemedy } from './advice.ts';
-import type { Rule, Violation } from './rule.ts';
+import type { Described, Rule } from './rule.ts';
 
-function returnedViolation({ workload, pod, node, must, endless }: ProblemOf<'returned'>): Violation {
+function returnedViolation({ workload, pod, node, must, endless }: ProblemOf<'returned'>): Described {
   const message = endless
     ? `Draining ${node.name} never ends: each attempt evicts ${podName(pod)}, and its replacement has nowhere to go but the cordoned node.`
     : `Its replacement ${podName(pod)} is scheduled to the cordoned ${node.name}, where a drain that retries would evict it again.`;
   return { about: workload, message, remedy: loopRemedy(workload), severity: must ? 'error' : 'warning' };
 }
 
-function unplacedViolation({ workload, unplaced, serving }: ProblemOf<'pending'>, pods: number): Violation {
+function unplacedViolation({ workload, unplaced, serving }: ProblemOf<'pending'>, pods: number): Described {
   return {
     about: workload,
     severity: unplaced.lacksCapacity || serving === 0 ? 'warning' : 'note',
@@ -27,7 +27,7 @@ function unplacedViolation({ workload, unplaced, serving }: ProblemOf<'pending'>
 }
 
 /** `problems` are of one kind and about one workload. */
-export function violationOfProblems(world: World, problems: readonly Problem[]): [Rule, Violation] {
+export function violationOfProblems(world: World, problems: readonly Problem[]): [Rule, Described] {
   const problem = problems[0]!;
   const nodes = problems.flatMap((each) => ('node' in each ? each.node.name : []));
   switch (problem.kind) {

@@ -36,13 +36,16 @@ export interface Violation {
   nodes?: readonly string[];
   /** The rule's own by default. */
   severity?: Severity;
-  /** `always` by default. */
-  certainty?: Certainty;
+  /** `always` only where a proof, or the objects alone, show it for the cluster as the rule finds it. */
+  certainty: Certainty;
   /** It holds wherever the unplaced pods are first scheduled. */
   anyPlacement?: boolean;
   /** The run that shows it. */
   events?: Event[];
 }
+
+/** A problem of one run, put into words. Whoever has seen the other runs adds the certainty. */
+export type Described = Omit<Violation, 'certainty'>;
 
 export interface Rule {
   name: string;

@@ -46,6 +46,7 @@ export function survivorLoadViolations({ cluster, platform }: Pick<RuleContext, 
       nodes: small.map(({ name }) => name),
       message: `With one master down, ${serves} ${count(workers, 'worker')}. The documented size for that many is ${size}, and ${first.name} has ${has}.`,
       remedy: `Give each master ${size} or more, and keep its use under ${masters === 2 ? 45 : 60}%, so that it can take on the load of another.`,
+      certainty: 'always',
       anyPlacement: true,
     },
   ];
@@ -70,6 +71,7 @@ export function degradedViolations({ cluster, world }: RuleContext): Violation[]
       message,
       remedy:
         'No change is needed, as an arbiter topology works this way. Bring a lost node back before any maintenance or upgrade.',
+      certainty: 'always',
       anyPlacement: true,
     },
   ];

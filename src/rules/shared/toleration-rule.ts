@@ -33,6 +33,7 @@ export function tolerationRule({ describe, remedy, ...about }: TolerationCheck):
         const owned = platform.owns(workload);
         yield {
           about: workload,
+          certainty: 'always',
           message,
           remedy: owned
             ? 'The platform manages this workload and would undo an edit. A later release may have fixed it.'
