@@ -49,7 +49,7 @@ function expectReferenceAnswers({ cluster, scheduler, controllers }: World) {
 
 test('the scheduler agrees with a plain one, through any changes and their undo', () => {
   forSeeds(150, (seed) => {
-    const world = randomWorld(seed, SIZE);
+    const world = randomWorld(seed, { ...SIZE, noVolumes: true });
     const random = seeded(seed);
     world.trial(() => {
       for (let round = 0; round < 3; round++) {

@@ -1,28 +1,36 @@
 import fc from 'fast-check';
 import { settled } from '../../src/commands/plan.ts';
 import { seeded } from '../../src/model/random.ts';
-import { pdb, HOST, inputOf, node, withSpec, workload, ZONE } from './objects.ts';
+import { pdb, HOST, inputOf, node, running, withSpec, workload, ZONE } from './objects.ts';
 
 export interface Size {
   nodes: [number, number];
   workloads: number;
   replicas: number;
+  /** Leaves out volumes, for a test whose oracle does not know them. */
+  noVolumes?: boolean;
 }
 
-/** Set STOWAGE_RUNS to a factor to search further than CI does. */
+/** Set STOWAGE_RUNS to a factor to search further than CI does, and STOWAGE_SEED to a number to search elsewhere. */
 export function forSeeds(runs: number, property: (seed: number) => void) {
   const numRuns = runs * Number(process.env.STOWAGE_RUNS ?? 1);
   fc.assert(fc.property(fc.noBias(fc.integer({ min: 0, max: 2 ** 30 })), property), {
     numRuns,
-    seed: 1,
+    seed: Number(process.env.STOWAGE_SEED ?? 1),
     endOnFailure: true,
   });
 }
 
-export function randomObjects(seed: number, size: Size) {
+function dice(seed: number) {
   const below = seeded(seed);
   const pick = <T>(...choices: T[]) => choices[below(choices.length)]!;
   const maybe = (oneIn: number, value: () => object) => (below(oneIn) === 0 ? value() : {});
+  return { below, pick, maybe };
+}
+
+type Dice = ReturnType<typeof dice>;
+
+function nodesAndWorkloads({ below, pick, maybe }: Dice, size: Size) {
   const zones = pick(1, 2, 3);
   const uniform = below(2) === 0;
   const spacious = below(3) === 0;
@@ -103,7 +111,86 @@ export function randomObjects(seed: number, size: Size) {
       ...(below(2) === 0 ? [pdb(name, limits)] : []),
     ];
   });
-  return [...nodes, ...workloads];
+  return { nodes, objects: workloads as any[] };
+}
+
+/** A StorageClass of local or zonal volumes, and claims on it for some of the workloads. */
+function addVolumes({ below, pick }: Dice, nodes: any[], owners: any[]) {
+  const local = below(2) === 0;
+  const storageClass = {
+    apiVersion: 'storage.k8s.io/v1',
+    kind: 'StorageClass',
+    metadata: { name: 'disks' },
+    provisioner: local ? 'kubernetes.io/no-provisioner' : 'disk.example.com',
+    volumeBindingMode: 'WaitForFirstConsumer',
+  };
+  const common = { storageClassName: 'disks', accessModes: ['ReadWriteOnce'] };
+  const volumes = Array.from({ length: local ? 1 + below(nodes.length + 1) : 0 }, (_, at) => {
+    const { labels } = pick(...nodes).metadata;
+    const key = labels[ZONE] ? pick(HOST, HOST, ZONE) : HOST;
+    const nodeSelectorTerms = [{ matchExpressions: [{ key, operator: 'In', values: [labels[key]] }] }];
+    return {
+      apiVersion: 'v1',
+      kind: 'PersistentVolume',
+      metadata: { name: `pv${at}` },
+      spec: { ...common, capacity: { storage: pick('1Gi', '2Gi') }, nodeAffinity: { required: { nodeSelectorTerms } } },
+    };
+  });
+  const spec = { ...common, resources: { requests: { storage: '1Gi' } } };
+  const claims = owners.flatMap((owner) => {
+    const { name, namespace } = owner.metadata;
+    if (below(2) === 0) return [];
+    if (owner.kind === 'StatefulSet') {
+      owner.spec.volumeClaimTemplates = [{ metadata: { name: 'data' }, spec }];
+      return [];
+    }
+    owner.spec.template.spec.volumes = [{ name: 'data', persistentVolumeClaim: { claimName: name } }];
+    return [{ apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name, namespace }, spec }];
+  });
+  return [storageClass, ...volumes, ...claims];
+}
+
+const millicores = (cpu: string) => parseFloat(cpu) * (cpu.endsWith('m') ? 1 : 1000);
+
+/** Running pods for some workloads, wherever the cpu allows: other constraints are ignored during execution. */
+function runningPods({ below, pick }: Dice, nodes: any[], owners: any[]) {
+  const free = new Map(nodes.map(({ metadata, status }) => [metadata.name, millicores(status.allocatable.cpu)]));
+  return owners.flatMap((owner) => {
+    const { replicas, template, volumeClaimTemplates } = owner.spec;
+    if (below(4) === 0 || volumeClaimTemplates || template.spec.volumes) return [];
+    const cpu = millicores(template.spec.containers[0].resources.requests.cpu);
+    const hosts = Array.from({ length: replicas }).flatMap(() => {
+      const fitting = [...free].filter(([, left]) => left >= cpu);
+      if (fitting.length === 0) return [];
+      const [name, left] = pick(...fitting);
+      free.set(name, left - cpu);
+      return [name];
+    });
+    const pods = running(owner, hosts, { ready: below(12) > 0 }).slice(1);
+    for (const { status } of pods) status.startTime = pick('2026-01-01T00:00:00Z', '2026-01-02T00:00:00Z');
+    return pods;
+  });
+}
+
+function daemonSet({ pick, maybe }: Dice) {
+  const spec = {
+    cpu: pick('100m', '500m', '1'),
+    ...maybe(4, () => ({ ports: [{ containerPort: 80, hostPort: 80 }] })),
+    ...maybe(4, () => ({ nodeSelector: { disk: 'ssd' } })),
+    ...maybe(2, () => ({ priority: 1000 })),
+  };
+  const rollingUpdate = pick({ maxUnavailable: 1 }, { maxUnavailable: 2 }, { maxSurge: 1, maxUnavailable: 0 });
+  return withSpec(workload('DaemonSet', 'agent', undefined, spec), { updateStrategy: { rollingUpdate } });
+}
+
+/** Nodes and workloads, and in some clusters volumes, running pods or a DaemonSet. */
+export function randomObjects(seed: number, size: Size): any[] {
+  const random = dice(seed);
+  const { nodes, objects } = nodesAndWorkloads(random, size);
+  const owners = objects.filter(({ spec }) => spec.template);
+  const storage = random.below(4) === 0 && !size.noVolumes ? addVolumes(random, nodes, owners) : [];
+  const pods = random.below(3) === 0 ? runningPods(random, nodes, owners) : [];
+  return [...nodes, ...objects, ...storage, ...pods, ...(random.below(4) === 0 ? [daemonSet(random)] : [])];
 }
 
 /** A random cluster at rest. */
