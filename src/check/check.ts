@@ -37,6 +37,8 @@ export interface Report {
   notices: string[];
   /** How many findings a baseline held back, if there was one. */
   baselined?: number;
+  /** Set when the input was empty, so that the report is only about the preset. */
+  presetOnly?: boolean;
 }
 
 /** Places what is not placed, drains and loses each node, loses each zone, rolls each workload and applies every rule. */
@@ -84,5 +86,6 @@ export function check(input: Input, options: CheckOptions = {}): Report {
     notModelled,
     waived,
     notices: annotated.notices,
+    ...(input.documents.length === 0 && options.topology !== undefined && { presetOnly: true }),
   };
 }

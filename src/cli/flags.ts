@@ -11,6 +11,7 @@ export interface InputFlags {
   platform?: 'openshift' | 'kubernetes';
   openshiftVersion?: string;
   live?: boolean;
+  skipInvalid?: boolean;
   kubeconfig?: string;
   context?: string;
   seed: number;
@@ -64,6 +65,7 @@ export function inputCommand(
       ]),
     )
     .option('--openshift-version <version>', 'the OpenShift release, if the input does not give it')
+    .option('--skip-invalid', 'report an invalid file in a folder as a gap, and read the other files')
     .option('--live', 'read the current cluster, and apply the paths over it')
     .option('--seed <number>', "the seed for the scheduler's choice among equally good nodes", wholeNumber, 0);
   return withExamples(withKubeconfig(command), examples);

@@ -1,6 +1,8 @@
 import { load } from '../input/load.ts';
 import type { Loaded, LoadOptions } from '../input/load.ts';
+import { isExported } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
+import { WORKLOAD_KINDS } from '../model/schema/workloads.ts';
 import { safe } from '../model/words.ts';
 import type { Options } from '../prepare/prepare.ts';
 import { toJson, toYaml } from '../report/data/data.ts';
@@ -8,10 +10,20 @@ import { textStyle } from '../report/text/terminal.ts';
 import type { TextStyle } from '../report/text/terminal.ts';
 import type { InputFlags, OutputFlags } from './flags.ts';
 import { clearProgress, showProgress } from './progress.ts';
+import { hasPipedInput } from './stdin.ts';
 
 export function notify(notices: readonly string[]): void {
   clearProgress();
   for (const notice of notices) process.stderr.write(`stowage: ${safe(notice)}\n`);
+}
+
+/** CI jobs and shell loops leave a pipe open too, so one is only mentioned if no path gives a workload's manifest. */
+function mayLackPipe(paths: readonly string[], flags: InputFlags, { documents }: Loaded): boolean {
+  const named: unknown[] = [...paths, ...Object.values(flags)];
+  if (['-', '/dev/stdin', '/dev/fd/0'].some((name) => named.includes(name))) return false;
+  return !documents.some(
+    ({ object }) => !isExported(object) && WORKLOAD_KINDS.some(({ kind }) => kind === object.kind),
+  );
 }
 
 /**
@@ -28,10 +40,14 @@ export async function readInput(
     namespace: flags.namespace,
     beneath,
     refuseEmpty: !flags.topology && !live,
+    skipInvalid: flags.skipInvalid,
     onProgress: showProgress,
     ...more,
   });
   notify(input.notices);
+  if (mayLackPipe(paths, flags, input) && (await hasPipedInput())) {
+    notify(['the pipe on standard input was not read; to read it, add - as a path']);
+  }
   return input;
 }
 

@@ -41,11 +41,11 @@ async function patchedLive(patches: readonly Patch[], flags: InputFlags): Promis
 }
 
 export async function runRender(paths: string[], flags: RenderFlags): Promise<void> {
-  const { namespace, using } = flags;
+  const { namespace, using, skipInvalid } = flags;
   const live =
     flags.live || paths.length === 0 ? await (await import('../input/live/read.ts')).readCluster(flags) : undefined;
-  const beneath = using ? await load(using, { namespace, beneath: live }) : live;
-  const input = await load(paths, { namespace, beneath, keepOriginals: true });
+  const beneath = using ? await load(using, { namespace, skipInvalid, beneath: live }) : live;
+  const input = await load(paths, { namespace, skipInvalid, beneath, keepOriginals: true });
   const { objects, elsewhere, notices } = render(input, engineOptions(flags));
 
   const liveSources = new Set(live?.documents.map(({ source }) => source));

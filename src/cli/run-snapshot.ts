@@ -1,4 +1,5 @@
 import { writeFile } from 'node:fs/promises';
+import { snapshotHeader } from '../input/dumps/snapshot.ts';
 import { readCluster } from '../input/live/read.ts';
 import type { ReadOptions } from '../input/live/read.ts';
 import { count } from '../model/words.ts';
@@ -22,7 +23,7 @@ function* listText(items: readonly unknown[], format: 'json' | 'yaml'): Generato
 export async function runSnapshot(file: string | undefined, flags: SnapshotFlags): Promise<void> {
   const { documents, gaps, notices } = await readCluster(flags);
   notify([...notices, ...gaps]);
-  const header = { apiVersion: 'stowage.dev/v1', kind: 'Snapshot', metadata: { name: 'cluster' }, gaps };
+  const header = snapshotHeader(documents.length, gaps);
   const format = flags.output ?? (file?.endsWith('.json') ? 'json' : 'yaml');
   const pieces = listText([header, ...documents.map(({ object }) => object)], format);
   if (file === undefined || file === '-') {

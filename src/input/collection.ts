@@ -1,9 +1,10 @@
 import { isExported, qualifiedName } from '../model/document.ts';
-import type { Document } from '../model/document.ts';
+
 import { InputError } from '../model/errors.ts';
-import { isRunningPod } from '../model/overlay.ts';
+
 import { contentsOf, dumpMarkedBy } from './dumps/layouts.ts';
 import type { Dump } from './dumps/layouts.ts';
+import { holdsDump } from './dumps/one-cluster.ts';
 import { MAX_FILES } from './limits.ts';
 import type { FileOptions, Reading } from './parse/reading.ts';
 
@@ -11,6 +12,8 @@ export interface Damage {
   fault: InputError;
   /** Whether the damaged file may have held objects that Stowage reads. */
   matters: boolean;
+  /** It is an invalid manifest, and not a damaged part of a dump. */
+  manifest?: boolean;
 }
 
 const NAMESPACE_FILE = /\/namespaces\/([^/]+)\/\1\.yaml$/;
@@ -21,8 +24,8 @@ export class Collection {
   readonly #faults: { path: string; fault: InputError }[] = [];
   readonly #reading: Reading;
   readonly #root: string;
-  /** The first error in a field that a person wrote, which is fatal even in a dump. */
-  #mistake: InputError | undefined;
+  /** The errors in fields that a person wrote, which are fatal even in a dump. */
+  readonly #mistakes = new Set<InputError>();
   readonly #pods = new Set<string>();
   #indexed = 0;
   #files = 0;
@@ -58,24 +61,33 @@ export class Collection {
   fail(path: string, error: unknown): void {
     if (!(error instanceof InputError)) throw error;
     // Where a dump's layout gives the kind, no person wrote the file.
-    if (error.path.length > 0 && !(this.dump && contentsOf(path, this.dump))) this.#mistake ??= error;
+    if (error.path.length > 0 && !(this.dump && contentsOf(path, this.dump))) this.#mistakes.add(error);
     this.#faults.push({ path, fault: error });
   }
 
-  /** Returns the damaged files of a dump. Among manifests, the first invalid file is thrown as an error. */
-  finish(): Damage[] {
+  /** Returns the files that were not read in full. Without `skipInvalid`, the first invalid manifest is thrown. */
+  finish(skipInvalid: boolean): Damage[] {
     const { documents } = this.#reading;
     if (!documents.some(({ object }) => isExported(object))) this.dump = undefined;
-    const ofCluster = (document: Document): boolean =>
-      isRunningPod(document) || (document.object.kind === 'Node' && isExported(document.object));
-    const error = this.dump || documents.some(ofCluster) ? this.#mistake : this.#faults[0]?.fault;
-    if (error) throw error;
-    return this.#faults.flatMap(({ path, fault }) => {
+
+    const invalid =
+      this.dump || holdsDump(documents) ? this.#mistakes : new Set(this.#faults.map(({ fault }) => fault));
+    const [error] = invalid;
+    if (error && !skipInvalid) throw this.#withWayOn(error);
+    return this.#faults.flatMap(({ path, fault }): Damage | Damage[] => {
+      if (invalid.has(fault)) return { fault, matters: true, manifest: true };
       const contents = this.dump && contentsOf(path, this.dump);
       // An archive's first files are parsed before its layout is known.
       if (contents) return contents.kind ? { fault, matters: true } : [];
       return { fault, matters: !this.dump || fault.path.length > 0 || NAMESPACE_FILE.test(path) };
     });
+  }
+
+  /** Names the flag that checks the other files, if there are any. */
+  #withWayOn(error: InputError): InputError {
+    const { problem, source, path } = error;
+    if (this.#reading.documents.every((document) => document.source.file === source?.file)) return error;
+    return new InputError(`${problem} (--skip-invalid checks the other files)`, source, path);
   }
 
   #hasPod(key: string): boolean {

@@ -1,5 +1,7 @@
 import { createRequire } from 'node:module';
 import type * as Yaml from 'yaml';
+import { InputError } from '../model/errors.ts';
+import { listOf } from '../model/words.ts';
 import type { PathContents } from './dumps/dump-gaps.ts';
 import { readPath } from './files/paths.ts';
 import type { Loaded, LoadOptions } from './options.ts';
@@ -16,12 +18,22 @@ const locate = locatorFor(() => createRequire(import.meta.url)('yaml') as typeof
 export async function load(paths: readonly string[], options: LoadOptions = {}): Promise<Loaded> {
   const reading = new Reading(options, locate);
   const contents: PathContents[] = [];
-  for (const path of paths) {
-    contents.push(finishPath(reading, await readPath(reading, path, options.onProgress ?? (() => {}))));
-  }
   const names = paths.map((path) => (path === '-' ? 'standard input' : path));
-  // A failed `helm template` leaves an empty pipe. That must be an error, even if a cluster or a topology is also
-  // given.
+  const empty: string[] = [];
+  for (const [at, path] of paths.entries()) {
+    const before = reading.objects;
+    const collection = await readPath(reading, path, options.onProgress ?? (() => {}));
+    const held = finishPath(reading, collection, options.skipInvalid);
+    // An empty List is an answer: the cluster has no objects of that kind.
+    if (reading.objects === before && held.lists.size + held.damage.length === 0) empty.push(names[at]!);
+    contents.push(held);
+  }
+  // A failed `helm template` leaves an empty file or pipe. That must be an error, whatever else is given.
   if (paths.length > 0 && reading.objects === 0) throw nothingToCheck(names, reading);
+  if (empty.length > 0) {
+    throw new InputError(
+      `${listOf(empty)} ${empty.length === 1 ? 'holds' : 'hold'} no Kubernetes objects. If a command such as helm template wrote that input, see whether it failed`,
+    );
+  }
   return combinePaths(names, contents, reading, options);
 }

@@ -20,6 +20,8 @@ export interface LoadOptions {
   keepOriginals?: boolean;
   /** Refuses an input with no node, workload or cluster shape in it. */
   refuseEmpty?: boolean;
+  /** An invalid file in a folder or an archive is a gap, and not an error. */
+  skipInvalid?: boolean;
   onProgress?: OnProgress;
 }
 

@@ -1,9 +1,10 @@
 import type { World } from '../control-plane/world.ts';
-import { unique } from '../model/collections.ts';
-import { refKey } from '../model/document.ts';
+import { compareText, groupBy, unique } from '../model/collections.ts';
+import { qualifiedName, refKey } from '../model/document.ts';
 import type { Document, Documents } from '../model/document.ts';
 import type { NodeObject, PodObject } from '../model/objects.ts';
 import { count, listOf } from '../model/words.ts';
+import { HARMLESS_OWNERS } from '../platforms/harmless-kinds.ts';
 import { isPlatformNamespace } from '../platforms/openshift/workloads.ts';
 
 /** The command that collects what every cluster has and a check needs. */
@@ -58,6 +59,19 @@ function missingControllers(_documents: Documents, { cluster }: World): string |
   return `Controllers are missing for ${count(orphaned.length, 'workload')}. Only the pods of ${names} are in the input, so replica counts are guessed and rollouts are not checked. Collect them, with their PodDisruptionBudgets: kubectl get deploy,rs,sts,ds,pdb -A -o json > controllers.json`;
 }
 
+/** In a dump what runs is what counts, so a kind that is not read matters only if it owns pods. */
+function unknownOwners(_documents: Documents, { cluster }: World): string[] {
+  const owners = cluster.workloads.filter(
+    ({ ref, controller, nodeBound, pods }) =>
+      !controller.modelled && !nodeBound && pods.size > 0 && !HARMLESS_OWNERS.has(ref.kind),
+  );
+  const names = owners.map(({ ref }) => ref).sort((a, b) => compareText(refKey(a), refKey(b)));
+  return [...groupBy(names, ({ kind }) => kind)].map(([kind, refs]) => {
+    const verbs = refs.length === 1 ? 'owns pods, and was' : 'own pods, and were';
+    return `${count(refs.length, 'object')} of kind ${kind} ${verbs} not read. The pods of ${listOf(refs.map(qualifiedName), 2)} are checked as they run now, but not how their controller replaces, scales or updates them.`;
+  });
+}
+
 /** What the objects themselves show to be missing from the input. The first sentence of each goes in the report's first line. */
 export function gapsIn(documents: Documents, world: World): string[] {
   if (world.cluster.nodes.length === 0) {
@@ -65,5 +79,7 @@ export function gapsIn(documents: Documents, world: World): string[] {
       'The input has no nodes, so nothing was scheduled, drained, lost or rolled out. Add a cluster dump, or describe the nodes with --topology.',
     ];
   }
-  return [missingPods, missingNodes, missingCapacity, missingControllers].flatMap((gap) => gap(documents, world) ?? []);
+  return [missingPods, missingNodes, missingCapacity, missingControllers, unknownOwners].flatMap(
+    (gap) => gap(documents, world) ?? [],
+  );
 }

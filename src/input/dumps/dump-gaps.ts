@@ -1,3 +1,4 @@
+import { groupBy, unique } from '../../model/collections.ts';
 import type { Document } from '../../model/document.ts';
 import { isRunningPod } from '../../model/overlay.ts';
 import { count, listOf } from '../../model/words.ts';
@@ -59,13 +60,19 @@ function isWholeCluster({ dump, documents }: PathContents): boolean {
 /** Says what the dumps lack. A path that holds the whole cluster makes up for what their tools leave out. */
 export function dumpGaps(paths: readonly PathContents[]): string[] {
   const gaps = paths.some(isWholeCluster) ? [] : omittedByTools(paths);
-  const lost = [
-    ...new Set(
-      paths.flatMap(({ damage }) => damage.flatMap(({ fault, matters }) => (matters && fault.source?.file) || [])),
-    ),
-  ];
+  const damage = paths.flatMap((path) => path.damage);
+  const lost = unique(
+    damage.flatMap(({ fault, matters, manifest }) => (matters && !manifest && fault.source?.file) || []),
+  );
   if (lost.length > 0) {
     gaps.push(`${count(lost.length, 'damaged file')} could not be read in full. Collect again: ${listOf(lost)}`);
+  }
+  const invalid = groupBy(
+    damage.filter(({ manifest }) => manifest),
+    ({ fault }) => fault.source?.file,
+  );
+  for (const [file, faults] of invalid) {
+    gaps.push(`${file} is invalid, and was not read in full. Correct it: ${faults[0]!.fault.message}`);
   }
   return gaps;
 }

@@ -10,6 +10,7 @@ import type { Collection } from '../collection.ts';
 import { dumpGaps } from '../dumps/dump-gaps.ts';
 import type { PathContents } from '../dumps/dump-gaps.ts';
 import { withoutPartialPdbs } from '../dumps/insights.ts';
+import { holdsDump, requireOneCluster } from '../dumps/one-cluster.ts';
 import type { Loaded, LoadOptions } from '../options.ts';
 import type { Reading } from './reading.ts';
 
@@ -21,8 +22,8 @@ const SUPPORTING = new Set([
 ]);
 
 /** Returns what the path just read held, and resets `reading` for the next path. */
-export function finishPath(reading: Reading, collection?: Collection): PathContents {
-  const damage = collection?.finish() ?? [];
+export function finishPath(reading: Reading, collection?: Collection, skipInvalid = false): PathContents {
+  const damage = collection?.finish(skipInvalid) ?? [];
   const { lists } = reading;
   const documents = collection?.dump === 'Insights archive' ? withoutPartialPdbs(reading.documents) : reading.documents;
   [reading.documents, reading.lists] = [[], new Set()];
@@ -35,9 +36,9 @@ export function finishPath(reading: Reading, collection?: Collection): PathConte
   };
 }
 
-export function nothingToCheck(names: readonly string[], { objects, unreadWorkloads }: Reading): InputError {
+export function nothingToCheck(names: readonly string[], { objects, unread: { kinds } }: Reading): InputError {
   const found = objects === 0 ? 'no Kubernetes objects' : `${count(objects, 'object')}, but no node, pod or workload`;
-  const unread = unreadWorkloads.size > 0 ? `; Stowage does not read ${listOf([...unreadWorkloads.keys()])}` : '';
+  const unread = kinds.length > 0 ? `; Stowage does not read ${listOf(kinds)}` : '';
   return new InputError(
     `nothing to check: ${listOf(names)} ${names.length === 1 ? 'holds' : 'hold'} ${found}${unread}`,
   );
@@ -50,6 +51,10 @@ export function combinePaths(
   options: LoadOptions,
 ): Loaded {
   const { beneath = { documents: [], gaps: [], notices: [] }, refuseEmpty } = options;
+  requireOneCluster([
+    { name: beneath.documents[0]?.source.file ?? '', documents: beneath.documents },
+    ...paths.map(({ documents }, at) => ({ name: names[at]!, documents })),
+  ]);
   const skipped = paths.flatMap(({ damage }) => damage.map(({ fault }) => `skipped ${fault.message}`));
   const documents = overlay([beneath.documents, ...paths.map((path) => path.documents)], (dropped, kept) => {
     const [here, there] = [dropped, kept].map(({ source }) => `${source.file}:${source.line}`);
@@ -60,15 +65,18 @@ export function combinePaths(
   if (skipped.length > MOST_NOTICES) {
     skipped.splice(MOST_NOTICES, Infinity, `skipped ${skipped.length - MOST_NOTICES} more`);
   }
-  const unread = [...reading.unreadWorkloads].map(
-    ([kind, { file, line }]) =>
-      `The pods of each ${kind} are missing. Stowage does not read that kind (${file}:${line}); a dump of the running pods shows them.`,
-  );
+
   const live = { documents: beneath.documents, lists: new Set<string>(), damage: [] };
   const { originals, texts } = reading;
   return {
     documents,
-    gaps: [...beneath.gaps, ...reading.gaps, ...dumpGaps([live, ...paths]), ...unread],
+    gaps: [
+      ...beneath.gaps,
+      ...reading.snapshots.flatMap((snapshot) => snapshot.gaps()),
+      ...reading.gaps,
+      ...dumpGaps([live, ...paths]),
+      ...reading.unread.gaps(holdsDump(documents)),
+    ],
     notices: [...beneath.notices, ...reading.notices, ...skipped],
     ...(originals && { originals, texts }),
   };

@@ -1,11 +1,12 @@
-import { FieldError, fields, isRecord } from '../../model/decode.ts';
+import { FieldError, isRecord } from '../../model/decode.ts';
 import { isExported } from '../../model/document.ts';
 import type { Document, Input, Source } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import { valueAt } from '../../model/patch.ts';
 import type { Kind } from '../../model/schema/kind.ts';
-import { texts } from '../../model/schema/metadata.ts';
+
+import { isSnapshotHeader, SnapshotTally } from '../dumps/snapshot.ts';
 import { MAX_OBJECTS } from '../limits.ts';
 import type { LoadOptions, Original } from '../options.ts';
 import type { Locate } from './locate.ts';
@@ -13,6 +14,7 @@ import { apiVersionOf, isFromCluster, isObject, toObject } from './objects.ts';
 import type { Piece } from './pieces.ts';
 import { share } from './share.ts';
 import { TextStream } from './text-stream.ts';
+import { Unread } from './unread.ts';
 import { isKustomization, unrenderedObject, unrenderedValue } from './unrendered.ts';
 
 export interface FileOptions {
@@ -26,9 +28,6 @@ export interface FileOptions {
 
 /** Finding a field's line is slow, and a dump can have an error in every pod, so only this many get an exact line. */
 const LOCATED_FAULTS = 20;
-
-/** The first item of what `stowage snapshot` writes. */
-const snapshot = fields<{ gaps?: string[] }>({ gaps: texts });
 
 function whyNotAnObject(value: unknown): FieldError {
   if (!isRecord(value)) {
@@ -68,9 +67,9 @@ export class Reading {
   readonly texts: Map<string, string> | undefined;
   /** The kinds of the typed lists in the path being read. Even an empty one shows that its kind was collected. */
   lists = new Set<string>();
-  /** Kinds that make pods but are not read, with the first object of each. */
-  readonly unreadWorkloads = new Map<string, Source>();
-  /** The gaps that snapshots and inventories report. */
+  readonly unread = new Unread();
+  readonly snapshots: SnapshotTally[] = [];
+  /** The gaps that inventories report. */
   readonly gaps: string[] = [];
   readonly notices: string[] = [];
   /** How many objects were seen, including those of kinds that Stowage does not read. */
@@ -120,22 +119,17 @@ export class Reading {
     const value = fromCluster ? withKind(parsed, options.kind) : parsed;
     const unrendered = fromCluster ? undefined : unrenderedObject(value, source.file);
     if (unrendered) throw new FieldError(unrendered);
-    if (isObject(value)) this.#addObject(value, source, fromCluster);
+    if (isObject(value)) this.#addObject(value, source);
     else refuseUntyped(value, source.file, options);
   }
 
-  #addObject(value: Record<string, unknown>, source: Source, fromCluster: boolean): void {
+  #addObject(value: Record<string, unknown>, source: Source): void {
     this.objects++;
-    if (value['kind'] === 'Snapshot' && value['apiVersion'] === 'stowage.dev/v1') {
-      return void this.gaps.push(...(snapshot(value).gaps ?? []));
-    }
+    if (isSnapshotHeader(value)) return void this.snapshots.push(new SnapshotTally(value, source.file));
     const object = toObject(value, this.#namespace, () => String(++this.#generated).padStart(5, '0'));
     const document = object && this.#keep(object, source);
     this.originals?.push({ value, source, document });
-    if (!object && !fromCluster && valueAt(value, ['spec', 'template', 'spec', 'containers'])) {
-      const name = String(value['kind']);
-      if (!this.unreadWorkloads.has(name)) this.unreadWorkloads.set(name, source);
-    }
+    if (!object) this.unread.add(value, source);
   }
 
   #isList({ kind = 'List', items }: Record<string, unknown>): boolean {
@@ -154,6 +148,7 @@ export class Reading {
     this.#latest.set(object.kind, object);
     const document = { object, source };
     this.documents.push(document);
+    this.snapshots.at(-1)?.add(document);
     return document;
   }
 }

@@ -7,14 +7,14 @@ import type { TextStyle } from './terminal.ts';
 import { gistOfGap } from './wording.ts';
 
 /** The report's first line. A partial input never gets a plain all-clear. */
-export function verdict({ summary, coverage, baselined }: Report): string {
+export function verdict({ summary, coverage, baselined, presetOnly }: Report): string {
   const { errors, warnings, nodes, workloads, pods } = summary;
   const age = baselined === undefined ? '' : 'new ';
   const found =
     errors + warnings === 0
       ? `No ${age}errors or warnings`
       : `${count(errors, `${age}error`)} and ${count(warnings, `${age}warning`)}`;
-  const result = `${found} in ${count(nodes, 'node')}, ${count(workloads, 'workload')} and ${count(pods, 'pod')}.`;
+  const result = `${found} in ${count(nodes, 'node')}, ${count(workloads, 'workload')} and ${count(pods, 'pod')}.${presetOnly ? ' Only the preset was checked.' : ''}`;
   const [gap] = coverage.gaps;
   if (gap === undefined) return result;
   const others = coverage.gaps.length > 1 ? ` (and ${count(coverage.gaps.length - 1, 'more gap')})` : '';
