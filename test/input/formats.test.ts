@@ -159,9 +159,9 @@ describe('objects', () => {
 
   test('an old workload moves to apps/v1 and gets its selector; an old budget keeps its version', () => {
     const old = { ...deployment('web', 1, {}, { selector: null }), apiVersion: 'extensions/v1beta1' };
-    const [web, pdb] = objectsOf(parse(toYaml(old, { ...pdb('web', {}), apiVersion: 'policy/v1beta1' })));
+    const [web, budget] = objectsOf(parse(toYaml(old, { ...pdb('web', {}), apiVersion: 'policy/v1beta1' })));
     expect(web).toMatchObject({ apiVersion: 'apps/v1', spec: { selector: { matchLabels: { app: 'web' } } } });
-    expect(pdb.apiVersion).toBe('policy/v1beta1');
+    expect(budget.apiVersion).toBe('policy/v1beta1');
   });
 
   test('objects with one generateName stay apart', () => {

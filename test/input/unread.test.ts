@@ -50,7 +50,7 @@ describe('among manifests', () => {
 
   test.each([
     object('v1', 'Binding'),
-    object('monitoring.coreos.com/v1alpha1', 'PrometheusAgent'),
+    object('tekton.dev/v1', 'PipelineRun'),
     object('argoproj.io/v1alpha1', 'Application'),
     object('operators.coreos.com/v1alpha1', 'Subscription'),
     object('admissionregistration.k8s.io/v1beta1', 'MutatingAdmissionPolicy'),
