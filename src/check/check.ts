@@ -5,16 +5,9 @@ import type { Progress } from '../rules/shared/scenarios.ts';
 import { convergence } from '../scenario/converge.ts';
 import type { Outcome } from '../scenario/outcome.ts';
 import type { Undecided } from '../verify/undecided.ts';
+import { findingUnder } from './assumed.ts';
 import { Checker, type Found } from './checker.ts';
-import {
-  type Candidate,
-  countBySeverity,
-  type Finding,
-  findingKey,
-  inReportOrder,
-  isWorse,
-  toFinding,
-} from './findings.ts';
+import { type Candidate, countBySeverity, type Finding, findingKey, inReportOrder, isWorse } from './findings.ts';
 import { atAutoscalerLimits } from './hpa-limits.ts';
 import { annotatedWaivers, waive, type Waived, type Waiver } from './waivers.ts';
 
@@ -41,6 +34,11 @@ export interface Report {
   presetOnly?: boolean;
 }
 
+/** Whether the input was whole, and every question was settled. */
+export function isComplete({ coverage, undecided }: Report): boolean {
+  return coverage.complete && undecided.length === 0;
+}
+
 /** Places what is not placed, drains and loses each node, loses each zone, rolls each workload and applies every rule. */
 export function check(input: Input, options: CheckOptions = {}): Report {
   const prepared = prepare(input, options);
@@ -63,8 +61,9 @@ export function check(input: Input, options: CheckOptions = {}): Report {
   };
   const withPods = checker.overInitialPlacements(convergence(world), { first });
 
-  const found = new Map([...once, ...withPods].map(([key, candidate]) => [key, toFinding(candidate)]));
-  for (const finding of scaled.map(toFinding)) {
+  const assumptions = prepared.assumptions();
+  const found = new Map([...once, ...withPods].map(([key, candidate]) => [key, findingUnder(assumptions, candidate)]));
+  for (const finding of scaled.map((candidate) => findingUnder(assumptions, candidate))) {
     const known = found.get(findingKey(finding));
     if (!known || isWorse(finding, known)) found.set(findingKey(finding), finding);
   }

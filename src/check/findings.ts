@@ -1,8 +1,6 @@
-import { toStep } from '../control-plane/events.ts';
-import type { Step } from '../control-plane/events.ts';
+import { type Step, toStep } from '../control-plane/events.ts';
 import { compareText, memo, unique } from '../model/collections.ts';
-import { refKey } from '../model/document.ts';
-import type { ObjectRef, Source } from '../model/document.ts';
+import { type NotModelled, type ObjectRef, refKey, type Source } from '../model/document.ts';
 import { RULES } from '../rules/index.ts';
 import type { Rule, Severity, Violation } from '../rules/shared/rule.ts';
 import type { Certainty } from '../verify/explore.ts';
@@ -18,6 +16,8 @@ export interface Finding {
   source: Source;
   /** The shortest failing run found, when only some runs fail. */
   steps?: Step[];
+  /** What is not modelled and could change this finding. With any, it is neither `always` nor an error. */
+  assumptions?: NotModelled[];
 }
 
 /** A finding while it is being put together. */
@@ -43,6 +43,7 @@ export function worstCandidateFirst(a: Candidate, b: Candidate): number {
   return (
     SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
     CERTAINTIES.indexOf(a.certainty) - CERTAINTIES.indexOf(b.certainty) ||
+    (a.restsOn?.length ?? 0) - (b.restsOn?.length ?? 0) ||
     Number(b.anyPlacement ?? false) - Number(a.anyPlacement ?? false)
   );
 }

@@ -1,25 +1,20 @@
-import { toStep } from '../control-plane/events.ts';
-import type { Step } from '../control-plane/events.ts';
+import { type Step, toStep } from '../control-plane/events.ts';
 import type { World } from '../control-plane/world.ts';
 import { groupBy } from '../model/collections.ts';
 import type { NotModelled } from '../model/document.ts';
 import type { Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
-import { API_VERSION } from '../prepare/prepare.ts';
-import type { Coverage, Prepared } from '../prepare/prepare.ts';
+import { API_VERSION, type Coverage, type Prepared } from '../prepare/prepare.ts';
 import { violationOfProblems } from '../rules/shared/problems.ts';
 import { convergence } from '../scenario/converge.ts';
 import type { Outcome } from '../scenario/outcome.ts';
 import type { Phase } from '../scenario/phase.ts';
-import { tryRun } from '../scenario/run.ts';
-import type { Run } from '../scenario/run.ts';
-import { explore } from '../verify/explore.ts';
-import type { Certainty, Effort, Exploration } from '../verify/explore.ts';
+import { type Run, tryRun } from '../scenario/run.ts';
+import { type Certainty, type Effort, type Exploration, explore } from '../verify/explore.ts';
 import { eachInitialPlacement } from '../verify/initial-placements.ts';
-import { decompose, problemsOf } from '../verify/verify.ts';
-import type { Disruption } from '../verify/verify.ts';
-import { gather, inReportOrder, toFinding } from './findings.ts';
-import type { Candidate, Finding } from './findings.ts';
+import { decompose, type Disruption, problemsOf } from '../verify/verify.ts';
+import { assumedInRuns, capped, findingUnder } from './assumed.ts';
+import { type Candidate, type Finding, gather, inReportOrder } from './findings.ts';
 
 export interface Simulation {
   apiVersion: typeof API_VERSION;
@@ -33,6 +28,8 @@ export interface Simulation {
   findings: Finding[];
   coverage: Coverage;
   notModelled: NotModelled[];
+  /** What is not modelled and could change the result. With any, `certainty` is not `always`. */
+  assumptions?: NotModelled[];
 }
 
 export interface Scenario {
@@ -81,7 +78,7 @@ function worstFirst(a: Run, b: Run): number {
 
 /** Runs a scenario from each way in which the unplaced pods can first be scheduled, and says how far the runs agree. */
 export function simulateScenario(
-  { world, coverage, notModelled }: Prepared,
+  { world, coverage, notModelled, assumptions: assumptionsMade }: Prepared,
   scenario: Scenario,
   effort: Effort,
 ): Simulation {
@@ -114,19 +111,19 @@ export function simulateScenario(
 
   const { outcome, events } = all.runs.toSorted(worstFirst)[0]!;
   const agree = all.runs.every((run) => verdictOf(run.outcome) === verdictOf(outcome));
+  const doubts = assumptionsMade();
+  const problems = findingsOf(world, { ...all, exhaustive: all.exhaustive && !verdictOnly });
+  const assumed = assumedInRuns(doubts, all.runs, problems);
   return {
     apiVersion: API_VERSION,
     kind: 'Simulation',
     completes: outcome.completes,
     pendingAfter: outcome.pendingAfter,
-    certainty: !agree ? 'sometimes' : all.exhaustive ? 'always' : 'unknown',
+    certainty: capped(!agree ? 'sometimes' : all.exhaustive ? 'always' : 'unknown', assumed),
     steps: events.map(toStep),
-    findings: inReportOrder(
-      [...findingsOf(world, { ...all, exhaustive: all.exhaustive && !verdictOnly }), ...(foreseen ?? [])].map(
-        toFinding,
-      ),
-    ),
+    findings: inReportOrder([...problems, ...(foreseen ?? [])].map((each) => findingUnder(doubts, each))),
     coverage,
     notModelled: assumptions ?? [],
+    ...(assumed.length > 0 && { assumptions: assumed }),
   };
 }

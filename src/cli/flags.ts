@@ -92,6 +92,10 @@ export function withStrict(command: Command): Command {
   );
 }
 
+export function withRequireComplete(command: Command): Command {
+  return command.option('--require-complete', 'exit 1 if the input is partial or the result is undecided');
+}
+
 /** A name without a namespace gets the one given with `-n`. */
 export function inNamespace(name: string | undefined, { namespace }: InputFlags): string | undefined {
   return name && namespace && !name.includes('/') ? `${namespace}/${name}` : name;

@@ -1,5 +1,5 @@
 import { sinceBaseline } from '../check/baseline.ts';
-import { check } from '../check/check.ts';
+import { check, isComplete, type Report } from '../check/check.ts';
 import { SEVERITIES } from '../check/findings.ts';
 import { checkShapes } from '../check/matrix.ts';
 import { loadBaseline } from '../input/files/baseline.ts';
@@ -14,8 +14,15 @@ import { VERSION } from './version.ts';
 export interface CheckFlags extends InputFlags, OutputFlags {
   failOn: Severity | 'never';
   strict?: boolean;
+  requireComplete?: boolean;
   waivers?: string;
   baseline?: string;
+}
+
+function fails(report: Report, { failOn, requireComplete }: CheckFlags): boolean {
+  if (requireComplete && !isComplete(report)) return true;
+  const failing = failOn === 'never' ? [] : SEVERITIES.slice(0, SEVERITIES.indexOf(failOn) + 1);
+  return report.findings.some(({ severity }) => failing.includes(severity));
 }
 
 export async function runCheck(paths: string[], flags: CheckFlags): Promise<void> {
@@ -34,6 +41,5 @@ export async function runCheck(paths: string[], flags: CheckFlags): Promise<void
     const text = shapes.length > 1 ? (await import('../report/text/report.ts')).reportText : checkText;
     await emit(report, flags, (style) => text(report, style));
   }
-  const failing = flags.failOn === 'never' ? [] : SEVERITIES.slice(0, SEVERITIES.indexOf(flags.failOn) + 1);
-  process.exitCode = report.findings.some(({ severity }) => failing.includes(severity)) ? 1 : 0;
+  process.exitCode = fails(report, flags) ? 1 : 0;
 }

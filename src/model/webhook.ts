@@ -11,6 +11,18 @@ export interface Webhook {
   matchConditions?: unknown[];
 }
 
+/** Whether it is called when one of these namespaced resources of the core group is created. */
+export function interceptsCreation({ rules = [] }: Webhook, wanted: readonly string[]): boolean {
+  const has = (values: string[] = [], value: string): boolean => values.includes('*') || values.includes(value);
+  return rules.some(
+    ({ apiGroups, operations, resources = [], scope }) =>
+      has(apiGroups, '') &&
+      has(operations, 'CREATE') &&
+      resources.some((each) => wanted.includes(each)) &&
+      scope !== 'Cluster',
+  );
+}
+
 export type WebhookConfiguration = KubeObject & { webhooks?: Webhook[] };
 
 export function webhookConfigurationsIn(documents: Documents): Document<WebhookConfiguration>[] {

@@ -1,18 +1,17 @@
 import { World } from '../control-plane/world.ts';
-import { Documents } from '../model/document.ts';
-import type { Input, NotModelled } from '../model/document.ts';
+import { Documents, type Input, type NotModelled } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import { seeded } from '../model/random.ts';
-import { detectPlatform } from '../platforms/platform.ts';
-import type { Platform, PlatformOptions } from '../platforms/platform.ts';
+import { detectPlatform, type Platform, type PlatformOptions } from '../platforms/platform.ts';
 import { withShape } from '../platforms/shape.ts';
 import { Converge } from '../scenario/converge.ts';
 import { play } from '../scenario/run.ts';
 import type { Effort } from '../verify/explore.ts';
+import { asListed, type Assumption } from './assumptions.ts';
 import { gapsIn } from './coverage.ts';
 import { startInRange } from './hpa.ts';
 import { withPolicy } from './policy.ts';
-import { unmodelled } from './unmodelled.ts';
+import { assumptionsIn, unmodelled } from './unmodelled.ts';
 
 export const API_VERSION = 'stowage.dev/v1';
 
@@ -37,6 +36,8 @@ export interface Prepared {
   coverage: Coverage;
   /** Call it last, with the world at rest: assumptions are noted as they are made. */
   notModelled: () => NotModelled[];
+  /** Those of them that lower the certainty of what they bear on. Call it last too. */
+  assumptions: () => Assumption[];
 }
 
 export function prepare(input: Input, options: Options = {}): Prepared {
@@ -48,13 +49,20 @@ export function prepare(input: Input, options: Options = {}): Prepared {
   startInRange(documents, world);
   const preinstalled = world.cluster.workloads.filter((workload) => platform.hooks.isPreinstalled?.(workload));
   if (preinstalled.length > 0) play(world, [new Converge(world, preinstalled)], { random: seeded(options.seed ?? 0) });
+  const assumptions = (): Assumption[] => assumptionsIn({ documents, world, platform });
   const gaps = [...new Set([...input.gaps, ...shaped.gaps, ...governed.gaps, ...gapsIn(documents, world)])];
   return {
     documents,
     platform,
     world,
     coverage: { complete: gaps.length === 0, gaps },
-    notModelled: () => [...shaped.notModelled, ...governed.notModelled, ...unmodelled(documents, world)],
+    notModelled: () => [
+      ...asListed(assumptions()),
+      ...shaped.notModelled,
+      ...governed.notModelled,
+      ...unmodelled(documents, world),
+    ],
+    assumptions,
   };
 }
 

@@ -1,43 +1,71 @@
 import type { World } from '../control-plane/world.ts';
-import { refOf } from '../model/document.ts';
-import type { Documents, NotModelled } from '../model/document.ts';
-import type { PodSpec } from '../model/objects.ts';
-import type { Workload } from '../model/pod.ts';
+import { type Documents, type NotModelled, refOf } from '../model/document.ts';
+import { podSpecOf, someTemplate, type Workload } from '../model/pod.ts';
 import { unreadControlPlanes } from '../platforms/machines/control-planes.ts';
 import { claimsOf } from '../scheduler/claims.ts';
+import type { Assumption } from './assumptions.ts';
+import {
+  deschedulers,
+  evictionWebhooks,
+  nodeAutoscalers,
+  operatedPdbs,
+  type Surroundings,
+} from './unmodelled-controllers.ts';
 
-const AUTOSCALER_IMAGE = /(^|\/)(cluster-autoscaler|karpenter\/controller)[:@]/;
-
-function specAssumptions({ seenPending }: World, workload: Workload, spec: PodSpec): string[] {
-  const reasons: string[] = [];
-  if (spec.schedulerName && spec.schedulerName !== 'default-scheduler') {
-    reasons.push(
-      `its scheduler is ${spec.schedulerName}; it is scheduled as the default scheduler would, and not reported if that fails`,
-    );
-  }
-  if (seenPending.has(workload) && [...workload.pods].every(({ node }) => node)) {
-    reasons.push('a pod is Pending in the input, but it fits on a node, so it is assumed to be scheduled there');
-  }
-  if (spec.resourceClaims?.length) reasons.push('its resourceClaims are assumed to be satisfied on any node');
-  if (!workload.controller.modelled && !workload.nodeBound) {
-    reasons.push(
-      `the kind ${workload.ref.kind} is not known; it is assumed to replace an evicted pod with an identical one`,
-    );
-  }
-  if (spec.containers?.some(({ image = '' }) => AUTOSCALER_IMAGE.test(image))) {
-    reasons.push('the nodes that this autoscaler would add are not counted');
-  }
-  return reasons;
+function otherSchedulers({ world }: Surroundings): Assumption[] {
+  return world.cluster.workloads.flatMap((workload): Assumption[] => {
+    const { schedulerName } = podSpecOf(workload);
+    if (!schedulerName || schedulerName === 'default-scheduler') return [];
+    const reason = `its scheduler is ${schedulerName}; it is scheduled as the default scheduler would, and not reported if that fails`;
+    return [{ object: workload.ref, reason, doubts: ['scheduling'], bearsOn: workload }];
+  });
 }
 
-function reasonsFor(world: World, workload: Workload): string[] {
+function deviceClaims({ world }: Surroundings): Assumption[] {
+  const reason = 'its resourceClaims are assumed to be satisfied on any node';
+  return world.cluster.workloads
+    .filter((workload) => (someTemplate(workload)?.spec ?? podSpecOf(workload)).resourceClaims?.length)
+    .map((workload) => ({ object: workload.ref, reason, doubts: ['scheduling'], bearsOn: workload }));
+}
+
+function unknownOwners({ world }: Surroundings): Assumption[] {
+  return world.cluster.workloads
+    .filter(({ controller, nodeBound }) => !controller.modelled && !nodeBound)
+    .map((workload) => ({
+      object: workload.ref,
+      reason: `the kind ${workload.ref.kind} is not known; it is assumed to replace an evicted pod with an identical one`,
+      // OLM, which every OpenShift cluster runs, does just that for its catalogs.
+      doubts: workload.ref.kind === 'CatalogSource' ? [] : ['replacement'],
+      bearsOn: workload,
+    }));
+}
+
+/** Each cause of a lower certainty. Whoever models one takes it off this list. */
+const CAUSES = [
+  otherSchedulers,
+  deviceClaims,
+  unknownOwners,
+  operatedPdbs,
+  evictionWebhooks,
+  deschedulers,
+  nodeAutoscalers,
+];
+
+export function assumptionsIn(surroundings: Surroundings): Assumption[] {
+  return CAUSES.flatMap((cause) => cause(surroundings));
+}
+
+function defaultsFor({ seenPending, cluster }: World, workload: Workload): string[] {
   const pod = workload.pods.values().next().value;
-  const reasons = specAssumptions(world, workload, pod?.template.spec ?? workload.spec?.template.spec ?? {});
-  const claims = pod?.template.claims.length ? claimsOf(world.cluster.storage, pod) : undefined;
+  const reasons =
+    seenPending.has(workload) && [...workload.pods].every(({ node }) => node)
+      ? ['a pod is Pending in the input, but it fits on a node, so it is assumed to be scheduled there']
+      : [];
+  const claims = pod?.template.claims.length ? claimsOf(cluster.storage, pod) : undefined;
   return claims && 'assumed' in claims ? [...reasons, ...claims.assumed] : reasons;
 }
 
-/** Each assumption that was made, and all that the model cannot check. */
+/** The stated defaults, and what the model cannot check. These lower no certainty. */
 export function unmodelled(documents: Documents, world: World): NotModelled[] {
   const { nodes, workloads } = world.cluster;
   const about = (list: readonly { object: Parameters<typeof refOf>[0] }[], reason: string): NotModelled[] =>
@@ -47,7 +75,9 @@ export function unmodelled(documents: Documents, world: World): NotModelled[] {
       nodes.filter(({ sized }) => !sized).map(({ document }) => document),
       'its capacity is not in the input, so it is assumed to have unlimited capacity',
     ),
-    ...workloads.flatMap((workload) => reasonsFor(world, workload).map((reason) => ({ object: workload.ref, reason }))),
+    ...workloads.flatMap((workload) =>
+      defaultsFor(world, workload).map((reason) => ({ object: workload.ref, reason })),
+    ),
     ...about(documents.of('ResourceQuota'), 'quotas are not counted, and could refuse a new or surging pod'),
     ...unreadControlPlanes(documents),
     ...world.assumptions,

@@ -2,12 +2,12 @@ import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
 import { groupBy } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
-import { activePods } from '../model/pod.ts';
-import type { Pod, Workload } from '../model/pod.ts';
+import { activePods, type Pod, type Workload } from '../model/pod.ts';
 import { selectsNode } from '../model/selector.ts';
 import { barringTaints, formatTaint, isConditionTaint } from '../model/taints.ts';
 import { count, listOf } from '../model/words.ts';
 import { adviceFor } from './shared/advice.ts';
+import { pendingPremises } from './shared/premises.ts';
 import type { Rule, Violation } from './shared/rule.ts';
 
 /** The permanent taints that stop the controller from creating a pod on a node that it selects. */
@@ -36,13 +36,14 @@ function dependentPodsOn(world: World, workload: Workload, node: Node): number {
   ).length;
 }
 
-type Explanation = Pick<Violation, 'message' | 'remedy'>;
+type Explanation = Pick<Violation, 'message' | 'remedy' | 'restsOn'>;
 
 function explainPending(world: World, pod: Pod, node: Node): Explanation {
   const unplaced = whyUnschedulable(world, pod);
   return {
     message: `Its pod for ${node.name} cannot be scheduled, and can run on no other node: ${unplaced.reason}.`,
     remedy: adviceFor(unplaced, pod.template.workload),
+    restsOn: pendingPremises(unplaced),
   };
 }
 

@@ -1,12 +1,12 @@
-import { describeRefusal, evictionRefusal } from '../control-plane/apiserver/eviction.ts';
-import type { EvictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import { describeRefusal, evictionRefusal, type EvictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 import { qualifiedName } from '../model/document.ts';
-import { staysOnNode } from '../model/pod.ts';
-import type { Workload } from '../model/pod.ts';
+import { staysOnNode, type Workload } from '../model/pod.ts';
 import { listOf } from '../model/words.ts';
+import type { Premise } from '../prepare/assumptions.ts';
 import type { Problem } from '../scenario/outcome.ts';
 import { adviceFor, RECOVER_NODE } from './shared/advice.ts';
+import { replacementPremises } from './shared/premises.ts';
 import type { Described, Rule, RuleContext, Violation } from './shared/rule.ts';
 
 /** Whether the PDB refuses even when every pod that it expects is healthy. */
@@ -42,6 +42,11 @@ function causeOf(refusal: EvictionRefusal, waiting: UnschedulableReason | undefi
   return waiting ? `${cause}, because a replacement stays Pending: ${waiting.reason}` : cause;
 }
 
+function premisesOf(refusal: EvictionRefusal, waiting: UnschedulableReason | undefined): Premise[] {
+  if (refusal.cause === 'node-down') return [];
+  return ['eviction', 'pdb', ...(waiting && !refusesAlways(refusal) ? replacementPremises(waiting) : [])];
+}
+
 function* violationsWithoutNodes({ workloads }: RuleContext): Generator<Violation> {
   for (const workload of workloads) {
     const refusal = staysOnNode(workload)
@@ -49,7 +54,13 @@ function* violationsWithoutNodes({ workloads }: RuleContext): Generator<Violatio
       : [...workload.pods].map((pod) => evictionRefusal(pod, true)).find(Boolean);
     if (!refusal) continue;
     const message = `A node that runs it can never be drained: ${causeOf(refusal, undefined)}.`;
-    yield { about: workload, certainty: 'always', message, remedy: remedyFor(workload, refusal, undefined) };
+    yield {
+      about: workload,
+      certainty: 'always',
+      message,
+      remedy: remedyFor(workload, refusal, undefined),
+      restsOn: premisesOf(refusal, undefined),
+    };
   }
 }
 
@@ -64,6 +75,7 @@ export function blockedViolation({
     nodes: [node.name],
     message: `Draining ${node.name} never ends: ${causeOf(refusal, waiting)}.`,
     remedy: remedyFor(workload, refusal, waiting),
+    restsOn: premisesOf(refusal, waiting),
     anyPlacement: refusesAlways(refusal) && !waiting,
   };
 }

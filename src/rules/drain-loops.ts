@@ -1,12 +1,12 @@
 import type { World } from '../control-plane/world.ts';
 import { groupBy } from '../model/collections.ts';
 import { NodeState } from '../model/node.ts';
-import { activePods, staysOnNode } from '../model/pod.ts';
-import type { Pod, Workload } from '../model/pod.ts';
+import { activePods, type Pod, staysOnNode, type Workload } from '../model/pod.ts';
 import { canEnterCordoned } from '../scenario/drain.ts';
 import { schedulingOptions } from '../scenario/scheduling.ts';
 import type { Verified } from '../verify/verify.ts';
 import { loopRemedy } from './shared/advice.ts';
+import { returnPremises } from './shared/premises.ts';
 import type { Rule, Violation } from './shared/rule.ts';
 
 /** Whether an evicted pod's replacement can, or must, be scheduled on the same cordoned node, if nothing else moves. */
@@ -43,13 +43,14 @@ function loopViolation(world: World, pod: Pod, drain: Verified | undefined): Vio
     about: workload,
     nodes: [name],
     remedy: loopRemedy(workload),
+    restsOn: returnPremises(workload, false),
     anyPlacement: hasNodeName(workload),
     events: drain?.events,
   };
   const opening = `When its pod is evicted from ${name}, the replacement can be scheduled there again`;
   if (returns === 'only') {
     const message = `${opening}, and it has nowhere else to go. ${CONSEQUENCE}, for ever.`;
-    return { ...shared, severity: 'error', certainty: 'always', message };
+    return { ...shared, severity: 'error', certainty: 'always', message, restsOn: returnPremises(workload, true) };
   }
   const certainty = drain?.certainty ?? 'unknown';
   const how = certainty === 'always' ? 'the emptied node scores best' : 'the scheduler may choose it';

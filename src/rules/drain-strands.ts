@@ -5,6 +5,7 @@ import type { Node } from '../model/node.ts';
 import { count } from '../model/words.ts';
 import type { Problem } from '../scenario/outcome.ts';
 import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
+import { replacementPremises } from './shared/premises.ts';
 import type { Described, Rule } from './shared/rule.ts';
 import { cannotReturn } from './would-not-return.ts';
 
@@ -31,6 +32,7 @@ export function strandedViolation(
     severity: staysAvailable && fitsOnReturn ? 'note' : 'warning',
     message: `Draining ${node.name} leaves ${count(pods, 'pod')} Pending ${waits}, and ${service}: ${unplaced.reason}.${secondDrain}`,
     remedy: adviceFor(unplaced),
+    restsOn: ['eviction', ...replacementPremises(unplaced)],
   };
 }
 

@@ -1,5 +1,6 @@
 import { count } from '../model/words.ts';
 import { usesDefaultScheduler } from './shared/advice.ts';
+import { replacementPremises } from './shared/premises.ts';
 import type { Rule } from './shared/rule.ts';
 import { survivorLoadViolations } from './shared/survivor-load.ts';
 
@@ -15,6 +16,7 @@ export const noFailoverRoom: Rule = {
       if (!usesDefaultScheduler(workload)) continue;
       yield {
         about: workload,
+        restsOn: replacementPremises(unplaced),
         nodes: [...workload.pods].flatMap(({ node }) => (node && domain.has(node) ? node.name : [])),
         message: `Losing ${domain.label} leaves ${count(problems.length, 'pod')} Pending, because the remaining nodes lack capacity: ${unplaced.reason}.`,
         remedy:

@@ -55,6 +55,7 @@ function* leftoverPods({ cluster }: RuleContext, claimed: Set<string>): Generato
       certainty: 'always',
       about: workload,
       nodes,
+      restsOn: ['placement'],
       message: `It still has ${count(own.length, 'pod')} on ${listOf(nodes)}, in ${poolName(own[0]!.taint)}: a NoSchedule taint keeps new pods out, but evicts none.`,
       remedy: `Move the pods out with: ${drainCommand(nodes)}.${bare}`,
     };

@@ -2,15 +2,13 @@ import { graceSeconds, staysSeconds } from '../control-plane/controllers/node-li
 import { etcdQuorum } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { unique } from '../model/collections.ts';
-import { NodeState } from '../model/node.ts';
-import type { Node } from '../model/node.ts';
-import { staysOnNode } from '../model/pod.ts';
-import type { Pod, Workload } from '../model/pod.ts';
+import { type Node, NodeState } from '../model/node.ts';
+import { type Pod, staysOnNode, type Workload } from '../model/pod.ts';
 import { duration } from '../model/words.ts';
+import type { Premise } from '../prepare/assumptions.ts';
 import { whyNotReplaced } from '../scenario/loss.ts';
 import type { Rule, Violation } from './shared/rule.ts';
-import { zonesOf } from './shared/scenarios.ts';
-import type { FailureDomain } from './shared/scenarios.ts';
+import { type FailureDomain, zonesOf } from './shared/scenarios.ts';
 import { degradedViolations } from './shared/survivor-load.ts';
 
 /** Whether selectors, taints or a volume keep the pod's replacement off every surviving node. */
@@ -28,11 +26,21 @@ function hasNowhereElse(
   });
 }
 
+const NOWHERE_ELSE = 'indefinitely, as no other node can take it';
+
+/** What an outage that `lasts` so long rests on. A single replica is lost with its node, wherever that is. */
+export function outagePremises({ replicas }: Workload, lasts: string): Premise[] {
+  const premises: Premise[] = ['replacement', 'scheduling'];
+  if (replicas > 1) premises.push('placement');
+  if (lasts === NOWHERE_ELSE) premises.push('nodes');
+  return premises;
+}
+
 export function howLong(world: World, pod: Pod, isLost: (node: Node) => boolean): string {
   if (!etcdQuorum(world, isLost).holds) return 'until etcd has a quorum again';
   const reason = whyNotReplaced(world, pod);
   if (reason) return `indefinitely, as ${reason}`;
-  if (hasNowhereElse(world, pod, isLost)) return 'indefinitely, as no other node can take it';
+  if (hasNowhereElse(world, pod, isLost)) return NOWHERE_ELSE;
   return `for at least ${duration(graceSeconds(world) + (world.hooks.fenced ? 0 : staysSeconds(pod)))}`;
 }
 
@@ -60,7 +68,12 @@ function outageViolation(world: World, workload: Workload): Violation | undefine
   const domain = soleFailureDomain(world, nodes);
   if (!domain) return undefined;
   const lasts = howLong(world, pods[0]!, domain.has);
-  const shared = { about: workload, certainty: 'always' as const, nodes: nodes.map(({ name }) => name) };
+  const shared = {
+    about: workload,
+    restsOn: outagePremises(workload, lasts),
+    certainty: 'always' as const,
+    nodes: nodes.map(({ name }) => name),
+  };
   if (workload.replicas <= 1) return { ...shared, ...singleReplica(pods[0]!, domain.label, lasts) };
   const [preposition, unit, key] =
     nodes.length === 1 ? ['on', 'node', 'kubernetes.io/hostname'] : ['in', 'zone', 'topology.kubernetes.io/zone'];

@@ -3,7 +3,9 @@ import type { World } from '../control-plane/world.ts';
 import { groupBy, unique } from '../model/collections.ts';
 import { CLUSTER_REF } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
+import type { Workload } from '../model/pod.ts';
 import { count, listOf } from '../model/words.ts';
+import type { Premise } from '../prepare/assumptions.ts';
 import { SMALL_ETCD_BY_DESIGN } from './shared/advice.ts';
 import { machineQuorumViolations } from './shared/machine-quorum.ts';
 import type { Rule, RuleContext, Violation } from './shared/rule.ts';
@@ -75,14 +77,22 @@ function* etcd({ world, cluster }: RuleContext): Generator<Violation> {
   };
 }
 
+/** What it rests on that a workload's members are where the model has them. */
+export function quorumPremises({ pods }: Workload): Premise[] {
+  return [...pods].every(({ source }) => source) ? ['placement'] : ['placement', 'scheduling'];
+}
+
 function* markedWorkloads({ world, cluster, workloads }: RuleContext): Generator<Violation> {
   for (const workload of workloads) {
     const needed = quorumSize(world, workload);
     const members = needed === undefined ? [] : [...workload.pods].filter((pod) => pod.ready).map((pod) => pod.node!);
     const weak = needed !== undefined && weakness(world, members, needed);
     if (!weak) continue;
+    const domains = weak.isZone ? world.derived(zonesOf) : cluster.nodes;
     yield {
       about: workload,
+      // No layout of two members, or over two domains, survives every loss.
+      restsOn: Math.min(workload.replicas, domains.length) < 3 ? [] : quorumPremises(workload),
       certainty: 'always',
       nodes: weak.nodes,
       severity: workload.replicas === 1 || cluster.nodes.length === 1 ? 'note' : 'error',

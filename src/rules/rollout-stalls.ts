@@ -8,6 +8,7 @@ import { surelyRollsOut } from '../verify/bounds/rollout.ts';
 import { explore } from '../verify/explore.ts';
 import { problemsOf } from '../verify/verify.ts';
 import { adviceFor, RECOVER_NODE, usesDefaultScheduler } from './shared/advice.ts';
+import { pendingPremises } from './shared/premises.ts';
 import type { Described, Rule, RuleContext, Violation } from './shared/rule.ts';
 import { cannotReturn } from './would-not-return.ts';
 
@@ -35,7 +36,12 @@ function remedyFor({ workload, waiting, down }: Stall): string {
 }
 
 export function stalledViolation(stall: Stall, subject = 'Its rollout'): Described {
-  return { about: stall.workload, message: `${subject} ${stall.reason}.`, remedy: remedyFor(stall) };
+  return {
+    about: stall.workload,
+    message: `${subject} ${stall.reason}.`,
+    remedy: remedyFor(stall),
+    restsOn: stall.waiting && pendingPremises(stall.waiting),
+  };
 }
 
 function hasPendingPods({ pods }: Workload): boolean {

@@ -1,10 +1,10 @@
 import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
 import { groupBy } from '../model/collections.ts';
-import { byId } from '../model/pod.ts';
-import type { Pod, Workload } from '../model/pod.ts';
+import { byId, type Pod, type Workload } from '../model/pod.ts';
 import { count } from '../model/words.ts';
 import { adviceFor, SATISFY_ADMISSION, usesDefaultScheduler } from './shared/advice.ts';
+import { pendingPremises } from './shared/premises.ts';
 import type { Rule, Violation } from './shared/rule.ts';
 
 /** Whether no node would take the pod even if the cluster were empty. */
@@ -39,6 +39,8 @@ function pendingViolation(world: World, workload: Workload, pods: readonly Pod[]
     nodes: pods.flatMap(({ pinnedTo }) => pinnedTo ?? []),
     message: `${share} cannot be scheduled${behind}: ${unplaced.reason}.`,
     remedy: adviceFor(unplaced, workload),
+    // Moving other pods makes no room for one that is larger than every node.
+    restsOn: pendingPremises(unplaced).filter((premise) => premise !== 'placement' || !fitsNowhere(world, first)),
     anyPlacement: fitsNowhere(world, first),
   };
 }

@@ -1,11 +1,9 @@
 import { unique } from '../model/collections.ts';
-import { qualifiedName } from '../model/document.ts';
-import type { Documents } from '../model/document.ts';
+import { type Documents, qualifiedName } from '../model/document.ts';
 import type { KubeObject, Labels } from '../model/objects.ts';
 import type { Template, Workload } from '../model/pod.ts';
 import { hasLabels, selects } from '../model/selector.ts';
-import { webhookConfigurationsIn } from '../model/webhook.ts';
-import type { Webhook } from '../model/webhook.ts';
+import { interceptsCreation, type Webhook, webhookConfigurationsIn } from '../model/webhook.ts';
 import { listOf } from '../model/words.ts';
 import type { Rule, RuleContext } from './shared/rule.ts';
 
@@ -15,15 +13,6 @@ interface ServedWebhook {
   backends: Template[];
 }
 
-function guardsPodCreation({ rules = [] }: Webhook): boolean {
-  const has = (values: string[] = [], ...wanted: string[]): boolean =>
-    values.some((value) => value === '*' || wanted.includes(value));
-  return rules.some(
-    ({ apiGroups, operations, resources, scope }) =>
-      has(apiGroups, '') && has(operations, 'CREATE') && has(resources, 'pods', '*/*') && scope !== 'Cluster',
-  );
-}
-
 function failClosedWebhooks(documents: Documents): Webhook[] {
   return webhookConfigurationsIn(documents)
     .flatMap(({ object: { apiVersion, webhooks = [] } }) =>
@@ -31,7 +20,7 @@ function failClosedWebhooks(documents: Documents): Webhook[] {
         ({ failurePolicy = apiVersion.endsWith('v1beta1') ? 'Ignore' : 'Fail' }) => failurePolicy === 'Fail',
       ),
     )
-    .filter(guardsPodCreation);
+    .filter((webhook) => interceptsCreation(webhook, ['pods', 'pods/*', '*', '*/*']));
 }
 
 function servedWebhooks({ documents, cluster, world }: RuleContext): ServedWebhook[] {

@@ -1,13 +1,11 @@
-import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
-import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
+import { type UnschedulableReason, whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
-import { NodeState } from '../model/node.ts';
-import type { Node } from '../model/node.ts';
-import { activePods, staysOnNode } from '../model/pod.ts';
-import type { Pod, Workload } from '../model/pod.ts';
+import { type Node, NodeState } from '../model/node.ts';
+import { activePods, type Pod, staysOnNode, type Workload } from '../model/pod.ts';
 import { barringTaints, formatTaint } from '../model/taints.ts';
 import { listOf } from '../model/words.ts';
 import { adviceFor, SATISFY_ADMISSION, usesDefaultScheduler } from './shared/advice.ts';
+import { replacementPremises } from './shared/premises.ts';
 import type { Rule, Violation } from './shared/rule.ts';
 
 /** Whether its own node would still admit the pod, as far as labels and permanent taints go. */
@@ -34,7 +32,7 @@ function violationOf(world: World, pod: Pod): Violation | undefined {
   const shared = { about: template.workload, certainty: 'always' as const, nodes: [node.name] };
   if ('rejected' in successor) {
     const message = `It runs, but the API server would refuse its replacement: ${successor.rejected}.`;
-    return { ...shared, message, remedy: SATISFY_ADMISSION };
+    return { ...shared, message, remedy: SATISFY_ADMISSION, restsOn: ['replacement'] };
   }
   if (successor.nodeName !== undefined || nodeStillMatches(world, successor, node)) return undefined;
   const unplaced = afterDeletion(world, pod, successor);
@@ -43,7 +41,7 @@ function violationOf(world: World, pod: Pod): Violation | undefined {
     unplaced.plugin === 'NodeAffinity' ? barringTaints(successor.template.spec.tolerations, node.taints) : [];
   const also = taints.length > 0 ? ` To stay on ${node.name}, also tolerate ${listOf(taints.map(formatTaint))}.` : '';
   const message = `It runs, but once deleted it would stay Pending: ${unplaced.reason}.`;
-  return { ...shared, message, remedy: adviceFor(unplaced) + also };
+  return { ...shared, message, remedy: adviceFor(unplaced) + also, restsOn: replacementPremises(unplaced) };
 }
 
 /** Other rules leave such a workload alone, as its drains and rollouts fail for this one cause. */

@@ -1,14 +1,13 @@
 import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import type { World } from '../control-plane/world.ts';
-import { CLUSTER_REF } from '../model/document.ts';
-import type { NotModelled } from '../model/document.ts';
+import { CLUSTER_REF, type NotModelled } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import { count, listOf } from '../model/words.ts';
-import { activePools } from '../platforms/upgrade-plan.ts';
-import type { Stall, UpgradePlan } from '../platforms/upgrade-plan.ts';
+import { activePools, type Stall, type UpgradePlan } from '../platforms/upgrade-plan.ts';
 import { blockedViolation } from '../rules/drain-blocked.ts';
 import { loopRemedy } from '../rules/shared/advice.ts';
+import { returnPremises } from '../rules/shared/premises.ts';
 import type { Violation } from '../rules/shared/rule.ts';
 import { drainable } from '../scenario/drain.ts';
 import { COUPLED_SINCE, isUncoupled } from './pools.ts';
@@ -28,6 +27,7 @@ export function returnViolations(world: World, plan: UpgradePlan): Violation[] {
       message:
         'Its replacement can be scheduled to the node that is being drained, and the drain then has to try again.',
       remedy: loopRemedy(pod.template.workload),
+      restsOn: returnPremises(pod.template.workload),
     }));
 }
 

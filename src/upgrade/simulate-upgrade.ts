@@ -1,18 +1,16 @@
-import { findingKey, gather, inReportOrder, toFinding } from '../check/findings.ts';
-import type { Finding } from '../check/findings.ts';
-import { simulateScenario } from '../check/simulation.ts';
-import type { Simulation } from '../check/simulation.ts';
+import { capped, findingUnder } from '../check/assumed.ts';
+import { type Candidate, type Finding, findingKey, gather, inReportOrder } from '../check/findings.ts';
+import { simulateScenario, type Simulation } from '../check/simulation.ts';
 import type { Step } from '../control-plane/events.ts';
 import type { World } from '../control-plane/world.ts';
 import type { Cluster } from '../model/cluster.ts';
 import { sum } from '../model/collections.ts';
-import type { Input } from '../model/document.ts';
+import type { Input, NotModelled } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import type { IntOrPercent } from '../model/objects.ts';
-import { stallsOf } from '../platforms/upgrade-plan.ts';
-import type { UpgradePlan } from '../platforms/upgrade-plan.ts';
-import { effortOf, prepare, requireNodes } from '../prepare/prepare.ts';
-import type { Options } from '../prepare/prepare.ts';
+import { stallsOf, type UpgradePlan } from '../platforms/upgrade-plan.ts';
+import { asListed, assumedFor, type Assumption } from '../prepare/assumptions.ts';
+import { effortOf, type Options, prepare, requireNodes } from '../prepare/prepare.ts';
 import { drainBlocked } from '../rules/drain-blocked.ts';
 import { drainLoops } from '../rules/drain-loops.ts';
 import { quorumLost } from '../rules/quorum-lost.ts';
@@ -30,11 +28,9 @@ import {
   returnViolations,
   stallViolation,
 } from './findings.ts';
-import { mostAtOnce } from './most-at-once.ts';
-import type { MostAtOnce } from './most-at-once.ts';
+import { mostAtOnce, type MostAtOnce } from './most-at-once.ts';
 import { planUpgrade } from './pools.ts';
-import { proveUpgrade } from './proof.ts';
-import type { Proof } from './proof.ts';
+import { type Proof, proveUpgrade } from './proof.ts';
 import { Upgrade } from './upgrade.ts';
 
 export interface UpgradeOptions extends Options {
@@ -94,8 +90,8 @@ function joinFindings(seen: readonly Finding[], foreseen: readonly Finding[]): F
   return inReportOrder([...new Map(bestLast.map((finding) => [findingKey(finding), finding])).values()]);
 }
 
-function findingsOf(rule: Rule, violations: readonly Violation[]): Finding[] {
-  return [...gather(rule, violations).values()].map(toFinding);
+function candidatesOf(rule: Rule, violations: readonly Violation[]): Candidate[] {
+  return [...gather(rule, violations).values()];
 }
 
 /** What is worked out once, from the first way in which the unplaced pods are scheduled. */
@@ -106,7 +102,7 @@ interface Survey {
   /** Whether a pod that was in place already can never be evicted. */
   isBlocked: boolean;
   mostAtOnce: MostAtOnce;
-  findings: Finding[];
+  findings: Candidate[];
 }
 
 /** Raises the certainty that the runs gave, where the proof covers more than they did. */
@@ -118,6 +114,24 @@ function certaintiesOf(
   const holds = proof.completes !== undefined && (asGiven || (proof.anyPlacement && convergence(world).length === 1));
   const certainty = holds && proof.keepsPlaced && ofRuns === 'unknown' ? 'always' : ofRuns;
   return { certainty, ofCompletion: holds || isBlocked ? 'always' : certainty };
+}
+
+/** Those of the upgrade's assumptions that could change whether it completes. */
+function assumedForCompletion(
+  { cluster }: World,
+  assumptions: readonly Assumption[],
+  { completes, assumptions: assumed = [] }: Simulation,
+  foreseen: readonly Finding[],
+): NotModelled[] {
+  if (assumed.length === 0) return [];
+  if (!completes)
+    return foreseen.some(({ rule, severity }) => rule === drainBlocked.name && severity === 'error') ? [] : assumed;
+  // A Pending replacement holds up a drain only through a PodDisruptionBudget.
+  return asListed(
+    cluster.templates.all.flatMap(({ workload, pdbs }) =>
+      assumedFor(assumptions, workload, pdbs.length > 0 ? ['eviction', 'replacement', 'scheduling'] : ['eviction']),
+    ),
+  );
 }
 
 /** Drains every node and returns it, pool by pool. */
@@ -144,8 +158,8 @@ export function simulateUpgrade(input: Input, options: UpgradeOptions = {}): Upg
       isBlocked: proof.blockers.some((pod) => placed.has(pod)),
       mostAtOnce: mostAtOnce(world, plan, layout, effort),
       findings: [
-        ...findingsOf(drainLoops, returnViolations(world, plan)),
-        ...findingsOf(drainBlocked, proof.blockers.map(blockerViolation)),
+        ...candidatesOf(drainLoops, returnViolations(world, plan)),
+        ...candidatesOf(drainBlocked, proof.blockers.map(blockerViolation)),
       ],
     };
     return proof.completes !== undefined && proof.keepsPlaced;
@@ -157,14 +171,16 @@ export function simulateUpgrade(input: Input, options: UpgradeOptions = {}): Upg
   const stalls = stallsOf(plan);
   const arbiter = arbiterRisk(plan, platform.version);
   const { quorumLostWith: down } = upgrade;
+  const assumptions = prepared.assumptions();
   const foreseen = [
     ...findings,
-    ...findingsOf(
+    ...candidatesOf(
       rolloutStalls,
       stalls.map((stall) => stallViolation(plan, stall)),
     ),
-    ...findingsOf(quorumLost, [...(down ? [quorumViolation(down)] : []), ...arbiter.violations]),
-  ];
+    ...candidatesOf(quorumLost, [...(down ? [quorumViolation(down)] : []), ...arbiter.violations]),
+  ].map((candidate) => findingUnder(assumptions, candidate));
+  const inDoubt = assumedForCompletion(world, assumptions, result, foreseen);
   const { certainty, ofCompletion } = certaintiesOf(world, survey!, result.certainty);
   const stops = stalls.map((stall): Step => ({ action: 'stop', message: describeStall(plan, stall) }));
   const stopsAt = [
@@ -173,15 +189,15 @@ export function simulateUpgrade(input: Input, options: UpgradeOptions = {}): Upg
   ];
   return {
     ...result,
-    certainty,
+    certainty: capped(certainty, result.assumptions ?? []),
     steps: [...result.steps, ...stops],
     findings: joinFindings(result.findings, foreseen),
     notModelled: [...arbiter.notModelled, ...notModelled, ...result.notModelled],
     upgrade: {
-      certainty: stalls.length > 0 ? 'always' : ofCompletion,
+      certainty: stalls.length > 0 ? 'always' : capped(ofCompletion, inDoubt),
       pools: poolsAfter(plan, result.steps),
       stopsAt: [...new Set(stopsAt)],
-      mostAtOnce: survey!.mostAtOnce,
+      mostAtOnce: { ...survey!.mostAtOnce, proved: survey!.mostAtOnce.proved && inDoubt.length === 0 },
     },
   };
 }

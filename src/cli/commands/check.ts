@@ -1,6 +1,5 @@
-import { Option } from 'commander';
-import type { Command } from 'commander';
-import { inputCommand, withOutput, withStrict } from '../flags.ts';
+import { type Command, Option } from 'commander';
+import { inputCommand, withOutput, withRequireComplete, withStrict } from '../flags.ts';
 import type { CheckFlags } from '../run-check.ts';
 
 export function defineCheck(program: Command): void {
@@ -15,7 +14,7 @@ export function defineCheck(program: Command): void {
       'helm template chart/ | stowage check - --topology ha -o sarif',
     ],
   );
-  withStrict(withOutput(command, 'sarif', 'html'))
+  withRequireComplete(withStrict(withOutput(command, 'sarif', 'html')))
     .addOption(
       new Option('--fail-on <severity>', 'exit 1 on findings of this severity or worse')
         .choices(['error', 'warning', 'note', 'never'])

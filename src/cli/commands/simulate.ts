@@ -1,14 +1,22 @@
 import type { Command } from 'commander';
 import type { DisruptionStep } from '../../commands/simulate.ts';
 import { InputError } from '../../model/errors.ts';
-import { inNamespace, inputCommand, withOutput, withStrict } from '../flags.ts';
-import type { InputFlags, OutputFlags } from '../flags.ts';
+import {
+  inNamespace,
+  inputCommand,
+  type InputFlags,
+  type OutputFlags,
+  withOutput,
+  withRequireComplete,
+  withStrict,
+} from '../flags.ts';
 
 interface SimulateFlags extends InputFlags, OutputFlags {
   rollout?: string;
   upgrade?: boolean;
   maxUnavailable?: number | string;
   strict?: boolean;
+  requireComplete?: boolean;
 }
 
 async function run(paths: string[], flags: SimulateFlags, disruptions: DisruptionStep[]): Promise<void> {
@@ -26,7 +34,8 @@ async function run(paths: string[], flags: SimulateFlags, disruptions: Disruptio
   await emit(result, flags, async (style) =>
     (await import('../../report/text/simulation.ts')).simulationText(result, style),
   );
-  process.exitCode = result.completes ? 0 : 1;
+  const settled = result.coverage.complete && result.certainty !== 'unknown' && !result.assumptions;
+  process.exitCode = result.completes && (settled || !flags.requireComplete) ? 0 : 1;
 }
 
 export function defineSimulate(program: Command): void {
@@ -38,7 +47,7 @@ export function defineSimulate(program: Command): void {
     'stowage simulate dump.yaml --rollout shop/web',
     'stowage simulate must-gather/ apps.yaml --upgrade --max-unavailable 2',
   ]);
-  withStrict(withOutput(command))
+  withRequireComplete(withStrict(withOutput(command)))
     .option('--drain <node>', 'drain a node; repeat it to drain several in order', (drain) =>
       disruptions.push({ drain }),
     )

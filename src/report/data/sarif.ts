@@ -6,6 +6,7 @@ import type { Finding } from '../../check/findings.ts';
 import { qualifiedName, refKey } from '../../model/document.ts';
 import { safe } from '../../model/words.ts';
 import { RULES } from '../../rules/index.ts';
+import { describeAssumption, describeUndecided } from '../text/wording.ts';
 import { toJson } from './data.ts';
 
 const SCHEMA = 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';
@@ -28,12 +29,13 @@ function uriOf(file: string, root: string): string {
 }
 
 function resultOf(finding: Finding, root: string): unknown {
-  const { rule, severity, certainty, object, nodes, source } = finding;
+  const { rule, severity, certainty, object, nodes, source, assumptions } = finding;
+  const assumed = (assumptions ?? []).map((each) => ` Assumed: ${describeAssumption(each)}.`).join('');
   return {
     ruleId: rule,
     ruleIndex: RULES.findIndex(({ name }) => name === rule),
     level: severity,
-    message: message(`${refKey(object)}: ${finding.message} Fix: ${finding.remedy}`),
+    message: message(`${refKey(object)}: ${finding.message}${assumed} Fix: ${finding.remedy}`),
     locations: [
       {
         physicalLocation: {
@@ -46,11 +48,11 @@ function resultOf(finding: Finding, root: string): unknown {
       },
     ],
     partialFingerprints: { 'stowageFinding/v1': createHash('sha256').update(lastingKey(finding)).digest('hex') },
-    properties: { certainty, nodes },
+    properties: { certainty, nodes, assumptions },
   };
 }
 
-/** The report as a SARIF 2.1.0 log. What the input lacks, and what was assumed, become notifications. */
+/** The report as a SARIF 2.1.0 log. What the input lacks, what is undecided and what was assumed, become notifications. */
 export function toSarif(report: Report, { version, root = '.' }: SarifOptions = {}): string {
   const rules = RULES.map(({ name, summary, severity }) => ({
     id: name,
@@ -60,6 +62,10 @@ export function toSarif(report: Report, { version, root = '.' }: SarifOptions = 
   }));
   const toolExecutionNotifications = [
     ...report.coverage.gaps.map((gap) => ({ level: 'warning', message: message(gap) })),
+    ...report.undecided.map((each) => ({
+      level: 'warning',
+      message: message(`Undecided: ${describeUndecided(each, 20)}`),
+    })),
     ...report.notModelled.map(({ object, reason }) => ({
       level: 'note',
       message: message(`${refKey(object)}: ${reason}`),

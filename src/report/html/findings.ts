@@ -1,35 +1,33 @@
 import type { Report } from '../../check/check.ts';
-import { findingKey } from '../../check/findings.ts';
-import type { Finding } from '../../check/findings.ts';
+import { type Finding, findingKey } from '../../check/findings.ts';
 import type { Fix } from '../../fix/fix.ts';
 import { groupBy } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
 import { count, listOf } from '../../model/words.ts';
 import { RULES } from '../../rules/index.ts';
 import type { Severity } from '../../rules/shared/rule.ts';
-import { objectName } from '../text/wording.ts';
-import { markup } from './markup.ts';
-import type { Content, Markup } from './markup.ts';
-import { sign } from './words.ts';
-import type { Tone } from './words.ts';
+import { certaintyLabel, describeAssumption, describeUndecided, objectName } from '../text/wording.ts';
+import { type Content, markup, type Markup } from './markup.ts';
+import { sign, type Tone } from './words.ts';
 
 /** The edits that a second check has proved, by `findingKey`. */
 export type ProvedFixes = ReadonlyMap<string, Fix>;
 
 export const SEVERITY_TONES: Record<Severity, Tone> = { error: 'bad', warning: 'warn', note: 'info' };
-const CERTAINTY_LABELS = { always: undefined, sometimes: 'in some runs', unknown: 'seen, not proved' };
+
 const MOST = { perRule: 200, open: 20 };
 
 function findingItem(finding: Finding, fix: Fix | undefined): Markup {
-  const { object, certainty, message, remedy, nodes, source } = finding;
-  const certaintyLabel = CERTAINTY_LABELS[certainty];
+  const { object, message, remedy, nodes, source, assumptions = [] } = finding;
+  const label = certaintyLabel(finding);
+  const assumed = assumptions.map((each) => markup`<p><b>Assumed</b> ${describeAssumption(each)}.</p>`);
   const sentences = (parts: readonly string[]): string => parts.map((part) => `${part.replace(/\.$/, '')}.`).join(' ');
   const tradeOffs = fix && fix.tradeOffs.length > 0 && markup`<br><b>Trade-off</b> ${sentences(fix.tradeOffs)}`;
   const advice = fix
     ? markup`<p class="fix"><b>Proved fix</b> ${sentences(fix.steps)} <code>stowage fix</code> gives the edit.${tradeOffs}</p>`
     : markup`<p class="fix"><b>Fix</b> ${remedy}</p>`;
   return markup`<li><h4>${objectName(object)}
-    ${certaintyLabel && markup` <small>${certaintyLabel}</small>`}</h4><p>${message}</p>${advice}
+    ${label && markup` <small>${label}</small>`}</h4><p>${message}</p>${assumed}${advice}
     <p class="key">${nodes.length > 1 && `Nodes: ${listOf(nodes, 5)} · `}${source.file}${source.line > 0 && `:${source.line}`}</p></li>`;
 }
 
@@ -56,11 +54,12 @@ function caveats(title: string, lines: readonly string[], open = false): Content
     <ul>${lines.map((line) => markup`<li>${line}</li>`)}</ul></details>`;
 }
 
-export function limitsSection({ coverage, notModelled }: Report): Content {
-  if (coverage.gaps.length + notModelled.length === 0) return undefined;
+export function limitsSection({ coverage, undecided, notModelled }: Report): Content {
+  if (coverage.gaps.length + undecided.length + notModelled.length === 0) return undefined;
   const assumed = [...groupBy(notModelled, ({ reason }) => reason)].map(
     ([reason, all]) => `${listOf(all.map(({ object }) => refKey(object)))}: ${reason}`,
   );
+  const open = undecided.map((each) => describeUndecided(each, 20));
   return markup`<section id="limits"><h2>What this report cannot see</h2>
-    ${caveats('Missing from the input', coverage.gaps, true)}${caveats('Assumed or not modelled', assumed)}</section>`;
+    ${caveats('Missing from the input', coverage.gaps, true)}${caveats('Undecided, so a finding may be missing', open, true)}${caveats('Assumed or not modelled', assumed)}</section>`;
 }

@@ -4,21 +4,31 @@ import type { NotModelled } from '../../model/document.ts';
 import { count, listOf, safe } from '../../model/words.ts';
 import type { Coverage } from '../../prepare/prepare.ts';
 import { RULES } from '../../rules/index.ts';
-import { moreLine, wrap } from './terminal.ts';
-import type { TextStyle } from './terminal.ts';
-import { objectName } from './wording.ts';
+import { moreLine, type TextStyle, wrap } from './terminal.ts';
+import { certaintyLabel, describeAssumption, objectName } from './wording.ts';
 
 const MOST_PER_RULE = 20;
 const MOST_STEPS = 12;
-const CERTAINTY_LABELS = { always: '', sometimes: ' (in some runs)', unknown: ' (seen, not proved)' };
+const MOST_ASSUMPTIONS = 3;
+
+/** The assumptions that a finding or a simulation rests on. */
+export function assumptionLines(assumptions: readonly NotModelled[], style: TextStyle, indent = ''): string[] {
+  const shown = style.verbose ? assumptions : assumptions.slice(0, MOST_ASSUMPTIONS);
+  return [
+    ...shown.flatMap((each) => wrap(describeAssumption(each), style, `${indent}Assumed: `)),
+    ...moreLine(shown, assumptions).map((line) => indent + line),
+  ];
+}
 
 function findingLines(finding: Finding, ownRemedy: boolean, style: TextStyle): string[] {
   const { bold, dim } = style.colors;
-  const { object, certainty, source, nodes, message, remedy, steps = [] } = finding;
+  const { object, source, nodes, message, remedy, steps = [], assumptions = [] } = finding;
+  const label = certaintyLabel(finding);
 
   const place = source.line > 0 ? `${source.file}:${source.line}` : source.file;
-  const lines = [`  ${bold(safe(objectName(object)))}${CERTAINTY_LABELS[certainty]}`, ...wrap(message, style, '    ')];
+  const lines = [`  ${bold(safe(objectName(object)))}${label ? ` (${label})` : ''}`, ...wrap(message, style, '    ')];
   if (nodes.length > 1) lines.push(...wrap(listOf(nodes, style.verbose ? Infinity : 5), style, '    Nodes: '));
+  lines.push(...assumptionLines(assumptions, style, '    '));
   const own = steps.filter(({ pod }) => style.verbose || !pod || pod.startsWith(`${object.namespace}/${object.name}`));
   const shown = style.verbose
     ? own

@@ -3,10 +3,9 @@ import type { Step } from '../../control-plane/events.ts';
 import { sum } from '../../model/collections.ts';
 import { count, duration, listOf, safe } from '../../model/words.ts';
 import type { UpgradeSimulation } from '../../upgrade/simulate-upgrade.ts';
-import { caveatLines, findingsLines } from './findings.ts';
+import { assumptionLines, caveatLines, findingsLines } from './findings.ts';
 import { table } from './table.ts';
-import { joinLines, textStyle, wrap } from './terminal.ts';
-import type { TextStyle } from './terminal.ts';
+import { joinLines, textStyle, type TextStyle, wrap } from './terminal.ts';
 
 type Upgrade = UpgradeSimulation['upgrade'];
 
@@ -64,18 +63,25 @@ function upgradeVerdict(completes: boolean, { pools, stopsAt }: Upgrade): string
 }
 
 function certaintySentence(
-  { completes, certainty }: Simulation | UpgradeSimulation,
+  { completes, certainty, assumptions }: Simulation | UpgradeSimulation,
   upgrade: Upgrade | undefined,
 ): string {
-  if (upgrade?.certainty !== 'always' || certainty === 'always') return CERTAINTY[certainty];
+  if (upgrade?.certainty !== 'always' || certainty === 'always')
+    return assumptions && certainty === 'unknown'
+      ? 'That rests on something that is not modelled.'
+      : CERTAINTY[certainty];
   return `Every run ${completes ? 'completes' : 'stops'}; the details are from ${certainty === 'sometimes' ? 'the worst' : 'one'} run.`;
+}
+
+function isClear({ pendingAfter, coverage, assumptions }: Simulation): boolean {
+  return pendingAfter === 0 && coverage.complete && !assumptions;
 }
 
 export function simulationText(simulation: Simulation | UpgradeSimulation, style: TextStyle = textStyle()): string {
   const { bold, red, green, yellow } = style.colors;
   const { completes, pendingAfter, steps, findings, coverage, notModelled } = simulation;
   const upgrade = 'upgrade' in simulation ? simulation.upgrade : undefined;
-  const paint = !completes ? red : pendingAfter > 0 || !coverage.complete ? yellow : green;
+  const paint = !completes ? red : isClear(simulation) ? green : yellow;
   const outcome = upgrade
     ? upgradeVerdict(completes, upgrade)
     : `${completes ? 'Completes' : 'Does not complete'}, with`;
@@ -84,6 +90,7 @@ export function simulationText(simulation: Simulation | UpgradeSimulation, style
   const partial = coverage.complete ? '' : ' The input is partial: see what is missing, below.';
   return joinLines([
     `${bold(paint(safe(verdict)))} ${howSure}${partial}`,
+    ...assumptionLines(simulation.assumptions ?? [], style),
     ...(upgrade ? upgradeLines(upgrade, style) : []),
     '',
     ...stepLines(steps, upgrade !== undefined, style),

@@ -8,8 +8,8 @@ import { seeded } from '../../model/random.ts';
 import { count } from '../../model/words.ts';
 import { Loss } from '../../scenario/loss.ts';
 import { tryRun } from '../../scenario/run.ts';
-import { howLong, outage } from '../outage.ts';
-import { quorumLost } from '../quorum-lost.ts';
+import { howLong, outage, outagePremises } from '../outage.ts';
+import { quorumLost, quorumPremises } from '../quorum-lost.ts';
 import type { Rule, Violation } from './rule.ts';
 
 /** The outages and lost quorums of one given loss. Their rules ask the same of every node and zone. */
@@ -44,10 +44,21 @@ export function lossViolations(world: World, lost: readonly Node[]): [Rule, Viol
     };
     if (needed !== undefined && left < needed) {
       const message = `It loses its quorum: ${left} of ${count(workload.replicas, 'member')} left, ${needed} needed.`;
-      quorums.push({ ...shared, message, remedy: 'Spread the members so that a majority lies outside what is lost.' });
+      quorums.push({
+        ...shared,
+        message,
+        remedy: 'Spread the members so that a majority lies outside what is lost.',
+        restsOn: quorumPremises(workload),
+      });
     } else if (left === 0) {
-      const message = `It loses every replica, and stops ${howLong(world, taken[0], isLost)}.`;
-      outages.push({ ...shared, message, remedy: 'Keep a replica outside what is lost.' });
+      const lasts = howLong(world, taken[0], isLost);
+      const message = `It loses every replica, and stops ${lasts}.`;
+      outages.push({
+        ...shared,
+        message,
+        remedy: 'Keep a replica outside what is lost.',
+        restsOn: outagePremises(workload, lasts),
+      });
     }
   }
   return [

@@ -8,13 +8,20 @@ import { drainStrands, strandedViolation } from '../drain-strands.ts';
 import { noFailoverRoom } from '../no-failover-room.ts';
 import { rolloutStalls, stalledViolation } from '../rollout-stalls.ts';
 import { adviceFor, loopRemedy } from './advice.ts';
+import { replacementPremises, returnPremises } from './premises.ts';
 import type { Described, Rule } from './rule.ts';
 
 function returnedViolation({ workload, pod, node, must, endless }: ProblemOf<'returned'>): Described {
   const message = endless
     ? `Draining ${node.name} never ends: each attempt evicts ${podName(pod)}, and its replacement has nowhere to go but the cordoned node.`
     : `Its replacement ${podName(pod)} is scheduled to the cordoned ${node.name}, where a drain that retries would evict it again.`;
-  return { about: workload, message, remedy: loopRemedy(workload), severity: must ? 'error' : 'warning' };
+  return {
+    about: workload,
+    message,
+    remedy: loopRemedy(workload),
+    severity: must ? 'error' : 'warning',
+    restsOn: returnPremises(workload, must),
+  };
 }
 
 function unplacedViolation({ workload, unplaced, serving }: ProblemOf<'pending'>, pods: number): Described {
@@ -23,6 +30,7 @@ function unplacedViolation({ workload, unplaced, serving }: ProblemOf<'pending'>
     severity: unplaced.lacksCapacity || serving === 0 ? 'warning' : 'note',
     message: `${pods} of its pods cannot be scheduled again: ${unplaced.reason}.`,
     remedy: adviceFor(unplaced),
+    restsOn: replacementPremises(unplaced),
   };
 }
 

@@ -45,6 +45,7 @@ export function rolloutSkewViolations(world: World, workload: Workload, { steps,
             // A small surge needs several ties in a row to fall the same way.
             severity: surge >= replicas ? 'warning' : 'note',
             certainty: 'sometimes',
+            restsOn: ['scheduling', 'placement'],
             message: `A rollout can end with all ${replicas} replicas in ${topologyKey}=${domain}, as old pods count towards the skew while new ones are scheduled.`,
             remedy: `Add ${TEMPLATE_HASH} to the constraint's matchLabelKeys.`,
             events: events.slice(),

@@ -4,6 +4,7 @@ import type { Cluster } from '../../model/cluster.ts';
 import type { Documents, ObjectRef, Source } from '../../model/document.ts';
 import type { Workload } from '../../model/pod.ts';
 import type { Platform } from '../../platforms/platform.ts';
+import type { Premise } from '../../prepare/assumptions.ts';
 import type { Outcome } from '../../scenario/outcome.ts';
 import type { Certainty, Effort } from '../../verify/explore.ts';
 import type { Scenarios } from './scenarios.ts';
@@ -38,6 +39,8 @@ export interface Violation {
   severity?: Severity;
   /** `always` only where a proof, or the objects alone, show it for the cluster as the rule finds it. */
   certainty: Certainty;
+  /** What it takes for granted about the workload. An assumption that puts one in doubt lowers the certainty. */
+  restsOn?: readonly Premise[];
   /** It holds wherever the unplaced pods are first scheduled. */
   anyPlacement?: boolean;
   /** The run that shows it. */

@@ -1,0 +1,154 @@
+// The controllers and webhooks that act on a cluster's pods and nodes, and that the model leaves out.
+import type { World } from '../control-plane/world.ts';
+import { groupBy, unique } from '../model/collections.ts';
+import { CLUSTER_REF, type Documents, groupOf, refOf } from '../model/document.ts';
+import {
+  HOSTNAME,
+  type KubeObject,
+  type NodeSelectorTerm,
+  type OwnerReference,
+  type SelectorRequirement,
+} from '../model/objects.ts';
+import { podLabelsOf, podSpecOf, someTemplate, staysOnNode, type Workload } from '../model/pod.ts';
+import { labelOf, selects } from '../model/selector.ts';
+import { interceptsCreation, webhookConfigurationsIn } from '../model/webhook.ts';
+import { COMPONENT_LABEL } from '../platforms/hypershift/hosted-cluster.ts';
+import { KINDS } from '../platforms/kinds.ts';
+import { isPlatformNamespace } from '../platforms/openshift/workloads.ts';
+import type { Platform } from '../platforms/platform.ts';
+import type { Assumption } from './assumptions.ts';
+
+export interface Surroundings {
+  documents: Documents;
+  world: World;
+  platform: Platform;
+}
+
+/** The API groups of Kubernetes and of OpenShift's own operators, none of which lifts a PodDisruptionBudget. */
+const PLATFORM_GROUP = /^[^.]*$|\.k8s\.io$|(^|\.)(operator|config|hypershift)\.openshift\.io$/;
+
+function unknownOwnerOf({ metadata }: KubeObject): OwnerReference | undefined {
+  return metadata.ownerReferences?.find(
+    (owner) =>
+      !PLATFORM_GROUP.test(groupOf(owner)) &&
+      !KINDS.some(({ kind, group }) => kind === owner.kind && group === groupOf(owner)),
+  );
+}
+
+function operatorOf({ ref, controller, document, nodeBound }: Workload): { kind: string; name: string } | undefined {
+  if (nodeBound) return undefined;
+  return controller.modelled ? document && unknownOwnerOf(document.object) : ref;
+}
+
+/** Operators lift their PodDisruptionBudgets, or move the pods themselves, once a node is cordoned. */
+export function operatedPdbs({ world }: Surroundings): Assumption[] {
+  const selected = world.cluster.templates.all.flatMap(({ pdbs, workload }) => pdbs.map((pdb) => ({ pdb, workload })));
+  return [...groupBy(selected, ({ pdb }) => pdb)].flatMap(([pdb, pairs]) => {
+    const workloads = unique(pairs.map(({ workload }) => workload));
+    const own = unknownOwnerOf(pdb.document.object);
+    return workloads.flatMap((workload): Assumption[] => {
+      const owner = own ?? operatorOf(workload);
+      if (!owner) return [];
+      const reason = `it is assumed to stay as it is, but the operator of ${owner.kind} ${owner.name} owns ${own ? 'it' : 'its pods'}, and may lift it or move the pods during a drain`;
+      return [{ object: pdb.ref, reason, doubts: ['pdb'], bearsOn: workload }];
+    });
+  });
+}
+
+export function evictionWebhooks({ documents, world }: Surroundings): Assumption[] {
+  return webhookConfigurationsIn(documents).flatMap(({ object }) =>
+    (object.webhooks ?? [])
+      .filter((webhook) => interceptsCreation(webhook, ['pods/eviction', 'pods/*', '*/eviction', '*/*']))
+      .map(({ name = '', namespaceSelector = {}, objectSelector = {} }) => ({
+        object: refOf(object),
+        reason: `its webhook ${name} is assumed to allow every eviction, but it may refuse one or move the pod itself`,
+        doubts: ['eviction'],
+        bearsOn: (workload) =>
+          !staysOnNode(workload) &&
+          selects(namespaceSelector, world.cluster.namespaceLabels(workload.ref.namespace)) &&
+          // The selector is written for pods, but it is tested on the Eviction, which usually has no labels.
+          (selects(objectSelector, podLabelsOf(workload)) || selects(objectSelector, {})),
+      })),
+  );
+}
+
+/** The workloads that run a program, known by its image or, where that is only a digest, by its container's name. */
+function running({ cluster }: World, program: RegExp): Workload[] {
+  return cluster.workloads.filter((workload) => {
+    const { controller, document, replicas, pods } = workload;
+    const { containers = [] } = podSpecOf(workload);
+    if (!containers.some(({ name = '', image = '' }) => program.test(name) || program.test(image))) return false;
+    // The one in a hosted control plane acts on another cluster.
+    if (labelOf(podLabelsOf(workload), COMPONENT_LABEL) !== undefined) return false;
+    if (!controller.runsToCompletion) return replicas > 0 || pods.size > 0;
+    return !(document?.object.spec as { suspend?: boolean } | undefined)?.suspend;
+  });
+}
+
+const DESCHEDULER = /(^|\/)(ose-|openshift-)?descheduler(-rhel\d+)?([:@]|$)/;
+const SYSTEM_CRITICAL = 2_000_000_000;
+
+export function deschedulers({ world, platform }: Surroundings): Assumption[] {
+  const mayEvict = (workload: Workload): boolean =>
+    !staysOnNode(workload) &&
+    !workload.controller.bare &&
+    (someTemplate(workload)?.priority ?? 0) < SYSTEM_CRITICAL &&
+    !(platform.name === 'OpenShift' && isPlatformNamespace(workload.ref.namespace));
+  return running(world, DESCHEDULER).map(({ ref }) => ({
+    object: ref,
+    reason: 'running pods are assumed to stay where they are, but this descheduler may move them',
+    doubts: ['placement'],
+    bearsOn: mayEvict,
+  }));
+}
+
+const AUTOSCALER = /(^|\/)((aws-|ose-)?cluster-autoscaler(-(amd64|arm64|rhel\d+))?|karpenter\/controller)([:@]|$)/;
+/** What an autoscaler leaves on nodes. A cloud may run it outside the cluster. */
+const AUTOSCALED =
+  /^karpenter\.sh\/(nodepool|provisioner-name)$|^(ToBeDeletedBy|DeletionCandidateOf)ClusterAutoscaler$/;
+const EXISTING_NODES = new Set([
+  HOSTNAME,
+  'metadata.name',
+  ...['master', 'control-plane', 'arbiter'].map((role) => `node-role.kubernetes.io/${role}`),
+]);
+
+/** Whether each term asks for nodes by name, or for the control plane's, so that no new node would do. */
+function selectsExistingNodes(terms: readonly NodeSelectorTerm[] = []): boolean {
+  const isExisting = ({ key, operator }: SelectorRequirement): boolean =>
+    EXISTING_NODES.has(key) && (operator === 'In' || (operator === 'Exists' && key !== HOSTNAME));
+  return (
+    terms.length > 0 &&
+    terms.every(({ matchExpressions = [], matchFields = [] }) => [...matchExpressions, ...matchFields].some(isExisting))
+  );
+}
+
+function hasLocalVolume({ cluster: { storage } }: World, { pods }: Workload): boolean {
+  return [...pods].some((pod) =>
+    pod.template.claims.some((use) => {
+      const claim = storage.claimOf(pod, use);
+      return claim && selectsExistingNodes(storage.volumeOf(claim)?.spec?.nodeAffinity?.required?.nodeSelectorTerms);
+    }),
+  );
+}
+
+function mayUseNewNode(world: World, workload: Workload): boolean {
+  const { nodeSelector = {}, affinity } = podSpecOf(workload);
+  if (staysOnNode(workload) || Object.keys(nodeSelector).some((key) => EXISTING_NODES.has(key))) return false;
+  const terms = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
+  return !selectsExistingNodes(terms) && !hasLocalVolume(world, workload);
+}
+
+export function nodeAutoscalers({ world }: Surroundings): Assumption[] {
+  const shared = { doubts: ['nodes'], bearsOn: (workload: Workload) => mayUseNewNode(world, workload) } as const;
+  const seen = running(world, AUTOSCALER).map(({ ref }) => ({
+    ...shared,
+    object: ref,
+    reason: 'the nodes that this autoscaler would add are not counted',
+  }));
+  if (seen.length > 0) return seen;
+  const marked = world.cluster.nodes.some(({ labels, taints }) =>
+    [...Object.keys(labels), ...taints.map(({ key }) => key)].some((key) => AUTOSCALED.test(key)),
+  );
+  const reason = 'an autoscaler manages its nodes, and those that it would add are not counted';
+  return marked ? [{ ...shared, object: CLUSTER_REF, reason }] : [];
+}
