@@ -6,7 +6,7 @@ import { autoscaled } from '../prepare/hpa.ts';
 import type { Prepared } from '../prepare/prepare.ts';
 import { noFailoverRoom } from '../rules/no-failover-room.ts';
 import type { Rule } from '../rules/shared/rule.ts';
-import { Converge, trim } from '../scenario/converge.ts';
+import { Converge } from '../scenario/converge.ts';
 import { POD_RULES } from './checker.ts';
 import type { Checker, Found } from './checker.ts';
 import { findingKey, isWorse, toFinding } from './findings.ts';
@@ -121,11 +121,8 @@ class Limits {
     const world = this.#world;
     const focus = limits.map(({ workload }) => workload);
     return world.trial(() => {
-      for (const { workload, replicas } of limits) {
-        world.cluster.scale(workload, replicas);
-        trim(world, workload);
-      }
-      return [...this.#checker.overInitialPlacements([new Converge(world, focus)], { rules, focus }).values()];
+      for (const { workload, replicas } of limits) world.cluster.scale(workload, replicas);
+      return [...this.#checker.overInitialPlacements([new Converge(world, focus, true)], { rules, focus }).values()];
     });
   }
 }

@@ -10,3 +10,12 @@ export function seeded(seed: number): Random {
     return ((mixed ^ (mixed >>> 16)) >>> 0) % below;
   };
 }
+
+/** Shuffles the items in place. */
+export function shuffled<T>(items: T[], random: Random): T[] {
+  for (let at = items.length - 1; at > 0; at--) {
+    const other = random(at + 1);
+    [items[at], items[other]] = [items[other]!, items[at]!];
+  }
+  return items;
+}

@@ -20,7 +20,7 @@ function afterDeletion(world: World, pod: Pod, successor: Pod): UnschedulableRea
   return world.trial(() => {
     for (const node of Array.from(cluster.altered)) cluster.setState(node, NodeState.Cordoned, false);
     cluster.remove(pod);
-    const placed = scheduler.feasible(successor).length > 0 || scheduler.preemptions(successor).length > 0;
+    const placed = scheduler.feasible(successor).length > 0 || scheduler.preemptionCandidates(successor) !== undefined;
     return placed ? undefined : whyUnschedulable(world, successor);
   });
 }

@@ -1,28 +1,14 @@
 import type { World } from '../control-plane/world.ts';
-import { activePods, byId } from '../model/pod.ts';
+import { byId } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { selectsNode } from '../model/selector.ts';
 import { barringTaints, isConditionTaint, secondsTolerated } from '../model/taints.ts';
+import { awaitedNode, racesOfPinned } from './contention.ts';
 import type { Ending } from './outcome.ts';
 import type { Phase, Task } from './phase.ts';
-import { scaleDownChoices } from './rollout/deployment.ts';
 import { rollingStrategy, Rollout } from './rollout/rollout.ts';
+import { ScaleDown } from './scale-down.ts';
 import { scheduleTask } from './scheduling.ts';
-
-/** Deletes the pods that a lowered replica count leaves over. */
-export function trim(world: World, workload: Workload): void {
-  const pods = new Set(activePods(workload));
-  const stateful = workload.spec?.stateful;
-  if (stateful) {
-    for (const pod of pods) if (pod.ordinal >= stateful.start + workload.replicas) world.controllers.delete(pod, false);
-    return;
-  }
-  while (pods.size > workload.replicas) {
-    const pod = scaleDownChoices([...pods], pods).at(-1)!;
-    world.controllers.delete(pod, false);
-    pods.delete(pod);
-  }
-}
 
 function isScaledDown({ previous, spec, replicas }: Workload): boolean {
   return previous !== undefined && spec?.paths.replicas !== undefined && (previous.replicas ?? 1) > replicas;
@@ -57,8 +43,12 @@ export class Converge implements Phase {
   readonly #world: World;
   readonly #workloads: readonly Workload[];
   readonly #within: ReadonlySet<Workload> | undefined;
+  readonly #rescaled: boolean;
+  #scaleDowns: ScaleDown[] = [];
 
-  constructor(world: World, only?: readonly Workload[]) {
+  /** `rescaled` says that the caller has changed the replica counts of `only`. */
+  constructor(world: World, only?: readonly Workload[], rescaled = false) {
+    this.#rescaled = rescaled;
     this.#world = world;
     this.#workloads = only ?? world.cluster.workloads;
     this.#within = only && new Set(only);
@@ -72,21 +62,30 @@ export class Converge implements Phase {
         if (pod.terminating && (!pod.node || cluster.isUp(pod.node))) controllers.remove(pod, false);
         else if (isExpelled(world, pod)) controllers.delete(pod);
       }
-      if (isScaledDown(workload)) trim(world, workload);
     }
+    this.#scaleDowns = this.#workloads
+      .filter((workload) => this.#rescaled || isScaledDown(workload))
+      .map((workload) => new ScaleDown(world, workload));
     for (const workload of this.#workloads) if (!rollsOut(world, workload)) controllers.reconcile(workload);
   }
 
-  /** Pods that can take only one node go first, as node agents do; the rest race within each priority. */
+  /** Begins, and scales down in one of the possible ways, for a caller that schedules nothing. */
+  reconcile(): void {
+    this.begin();
+    for (const scaleDown of this.#scaleDowns) scaleDown.finish();
+  }
+
+  /** After any scaling down, pods that can take only one node go first, as node agents do. Pods race within each priority. */
   tasks(): Task[] {
     const world = this.#world;
     const pods = [...world.cluster.pending]
       .filter((pod) => this.#within?.has(pod.template.workload) ?? true)
       .sort(byId);
-    const isTied = (pod: Pod): boolean => (pod.pinnedTo ?? pod.nodeName ?? pod.nominatedNode) !== undefined;
-    const tied = pods.filter(isTied).sort((a, b) => b.template.priority - a.template.priority);
+    const isTied = (pod: Pod): boolean => awaitedNode(pod) !== undefined;
+    const races = racesOfPinned(world, pods.filter(isTied));
     return [
-      ...tied.map((pod, at) => scheduleTask(world, pod, at - 2 ** 40)),
+      ...this.#scaleDowns.map((scaleDown, at) => scaleDown.task(at - 2 ** 41)),
+      ...races.flatMap((race, at) => race.map((pod) => scheduleTask(world, pod, at - 2 ** 40))),
       ...pods.filter((pod) => !isTied(pod)).map((pod) => scheduleTask(world, pod, -pod.template.priority)),
     ];
   }
@@ -100,7 +99,7 @@ export class Converge implements Phase {
 /** From the input as it stands to a cluster at rest: what is missing is placed, then what was changed rolls out. */
 export function convergence(world: World, except?: Workload): Phase[] {
   const changed = world.cluster.workloads.filter((workload) => workload !== except && rollsOut(world, workload));
-  return [new Converge(world), ...changed.map((workload) => new Rollout(world, workload, false))];
+  return [new Converge(world), ...(changed.length > 0 ? [new Rollout(world, changed, false)] : [])];
 }
 
 /** For an input without nodes: every pod is made, and taken to be running somewhere. */

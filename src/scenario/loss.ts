@@ -1,4 +1,5 @@
-import { graceSeconds, staysSeconds, taintTimes } from '../control-plane/controllers/node-lifecycle.ts';
+import { graceSeconds, staysSeconds, taintQueues } from '../control-plane/controllers/node-lifecycle.ts';
+import type { TaintQueue } from '../control-plane/controllers/node-lifecycle.ts';
 import { etcdNodes, etcdQuorum } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { groupBy } from '../model/collections.ts';
@@ -13,6 +14,7 @@ import { retried, wokenBy } from './pending.ts';
 import { single } from './phase.ts';
 import type { Movement, Phase, Task } from './phase.ts';
 import { pendingProblems, scheduleTask, waitingPods } from './scheduling.ts';
+import { TaintOrder } from './taint-order.ts';
 
 /** Why a pod on a lost node is never replaced, whatever capacity there is; undefined if it is replaced. */
 export function whyNotReplaced(world: World, pod: Pod): string | undefined {
@@ -56,8 +58,9 @@ export class Loss implements Phase {
   readonly #clock = { now: 0 };
   #since = 0;
   #stranded: Pod[] = [];
-  /** When the taint manager deletes each pod that it ever does, soonest first. */
-  #deletions = new Map<Pod, number>();
+  /** The pods that the taint manager ever deletes. */
+  #deleted = new Set<Pod>();
+  #order: TaintOrder | undefined;
   #woken = new Set<Pod>();
   #quorumHolds = true;
 
@@ -71,7 +74,7 @@ export class Loss implements Phase {
   begin(): void {
     const world = this.#world;
     const { cluster } = world;
-    const tainted = taintTimes(world, this.named);
+    const queues = taintQueues(world, this.named);
     for (const node of this.named) {
       cluster.setState(node, NodeState.Unreachable, true);
       world.log({ action: 'lose', node, at: 0 });
@@ -82,21 +85,29 @@ export class Loss implements Phase {
       .flatMap((node) => node.pods)
       .filter((pod) => !pod.terminating && !staysOnNode(pod.template.workload) && (this.#only?.has(pod) ?? true));
     if (this.#outOfService) for (const pod of this.#stranded) world.controllers.delete(pod);
-    else this.#planDeletions(tainted);
+    else this.#planDeletions(queues);
   }
 
-  #planDeletions(tainted: ReadonlyMap<Node, number>): void {
+  #planDeletions(queues: readonly TaintQueue[]): void {
     const world = this.#world;
     const { holds } = etcdQuorum(world);
     this.#quorumHolds = holds;
     logQuorum(world);
+    const moving = queues.filter(({ interval }) => interval < Infinity);
+    const tainted = new Set(moving.flatMap(({ nodes }) => nodes));
     // Fencing taints the node out-of-service, which default tolerations do not cover.
-    const timeOf = (pod: Pod): number =>
-      world.hooks.fenced ? graceSeconds(world) : tainted.get(pod.node!)! + staysSeconds(pod);
-    const times = holds ? this.#stranded.map((pod) => [pod, timeOf(pod)] as const) : [];
-    this.#deletions = new Map(times.filter(([, at]) => at < Infinity).sort((a, b) => a[1] - b[1]));
+    const { fenced } = world.hooks;
+    const isDeleted = (pod: Pod): boolean => fenced || (tainted.has(pod.node!) && staysSeconds(pod) < Infinity);
+    this.#deleted = new Set(holds ? this.#stranded.filter(isDeleted) : []);
+    this.#order = fenced
+      ? undefined
+      : new TaintOrder(
+          world,
+          moving,
+          groupBy(this.#deleted, (pod) => pod.node!),
+        );
     this.#woken = holds ? retried(world, this.#stranded, this.#only) : new Set();
-    if (holds && this.named.some((node) => tainted.get(node) === Infinity)) {
+    if (holds && moving.length < queues.length) {
       world.log({
         action: 'note',
         at: graceSeconds(world),
@@ -105,13 +116,27 @@ export class Loss implements Phase {
     }
   }
 
+  #deletionOf(pod: Pod): number | undefined {
+    if (!this.#deleted.has(pod)) return undefined;
+    return this.#order ? this.#order.deletionOf(pod) : graceSeconds(this.#world);
+  }
+
+  key(): string {
+    return String(this.#clock.now);
+  }
+
+  stateOf(node: Node): string {
+    return this.#order?.stateOf(node) ?? '';
+  }
+
   tasks(): Task[] {
     const world = this.#world;
     // Pods that time out later wait for the replacements of the earlier ones, which are scheduled within seconds.
     const tierOf = (pod: Pod): number => (this.#outOfService ? -pod.template.priority : this.#clock.now);
     const tasks = waitingPods(world, this.#since, this.#woken).map((pod) => scheduleTask(world, pod, tierOf(pod)));
-    for (const [pod, at] of this.#deletions) {
-      if (!pod.exists || pod.terminating) continue;
+    for (const pod of this.#deleted) {
+      const at = pod.exists && !pod.terminating ? this.#deletionOf(pod) : undefined;
+      if (at === undefined) continue;
       const take = (): void => {
         world.log({ action: 'delete', pod, node: pod.node, at });
         if (world.hooks.fenced) world.controllers.delete(pod);
@@ -125,7 +150,7 @@ export class Loss implements Phase {
         options: () => (pod.exists && !pod.terminating ? single(take) : undefined),
       });
     }
-    return tasks;
+    return [...tasks, ...(this.#order?.tasks() ?? [])];
   }
 
   end(): Ending {
@@ -148,7 +173,7 @@ export class Loss implements Phase {
       const ready = [...workload.pods].filter((pod) => pod.ready);
       const back = ready.filter((pod) => pod.id >= this.#since).length;
       const kept = ready.length - back;
-      const after = Math.min(...lost.map((pod) => this.#deletions.get(pod) ?? Infinity));
+      const after = Math.min(...lost.map((pod) => this.#deletionOf(pod) ?? Infinity));
       const meanwhile = kept > 0 ? `keeps serving with ${kept} of ${count(kept + lost.length, 'pod')}` : 'is down';
       const later = back > 0 && after < Infinity ? `${back} back after about ${duration(after)}` : 'none comes back';
       world.log({ action: 'note', message: `${refKey(workload.ref)} ${meanwhile}; ${later}` });
@@ -157,7 +182,7 @@ export class Loss implements Phase {
 
   movement(): Movement {
     const world = this.#world;
-    const leaving = [...this.#deletions.keys()];
+    const leaving = [...this.#deleted];
     const woken = this.#quorumHolds ? wokenBy(world, leaving) : [];
     const arrivals = woken.map((pod) => ({ pod, of: pod }));
     for (const pod of leaving) {

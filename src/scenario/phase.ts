@@ -1,5 +1,6 @@
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
+import type { Random } from '../model/random.ts';
 import type { Ending } from './outcome.ts';
 
 /** Which nodes the scheduler may choose from: those tied for best, those that it might really choose, or any. */
@@ -11,6 +12,12 @@ export interface Choices {
   take: (choice: number) => void;
   /** The node or pod that tells a choice from the others, so that a search can try only one of several alike. */
   subject?: (choice: number) => Node | Pod;
+  /** What tells apart the choices of one subject, such as the victims on a node. */
+  details?: (choice: number) => readonly (Pod | string)[];
+  /** Goes one way without listing them all, which is all that a single run needs. Unless `shuffle`, ties go by input order. */
+  draw?: (random: Random, shuffle: boolean) => void;
+  /** What listing the choices cost, in steps of a search, and whether there were too many to list. */
+  listing?: () => { steps: number; partial: boolean };
   preempts?: boolean;
 }
 
@@ -47,6 +54,30 @@ export interface Phase {
   named?: readonly Node[];
   /** Any state of its own that the cluster does not show. Change it through the journal. */
   key?: () => string;
+  /** Any such state about one node. With this, the nodes that it names are interchangeable while it lasts. */
+  stateOf?: (node: Node) => string;
+}
+
+/** Choices that are listed on first use, which must be in the state that they were made in. */
+export function listedLazily<T extends { node: Node }>(
+  list: () => readonly T[],
+  take: (way: T) => void,
+  {
+    details,
+    ...rest
+  }: Pick<Choices, 'draw' | 'listing' | 'preempts'> & { details: (way: T) => readonly (Pod | string)[] },
+): Choices {
+  let listed: readonly T[] | undefined;
+  const ways = (): readonly T[] => (listed ??= list());
+  return {
+    ...rest,
+    get count() {
+      return ways().length;
+    },
+    take: (choice) => take(ways()[choice]!),
+    subject: (choice) => ways()[choice]!.node,
+    details: (choice) => details(ways()[choice]!),
+  };
 }
 
 export function single(take: () => void): Choices {

@@ -1,6 +1,7 @@
 import type { Event } from '../control-plane/events.ts';
 import type { World } from '../control-plane/world.ts';
 import { isPending } from '../model/pod.ts';
+import { shuffled } from '../model/random.ts';
 import type { Random } from '../model/random.ts';
 import { NOTHING, outcomeOf } from './outcome.ts';
 import type { Ending, Outcome } from './outcome.ts';
@@ -33,24 +34,17 @@ export function goesOn(outcome: Ending): boolean {
   return outcome.problems.every((problem) => problem.kind !== 'blocked');
 }
 
-function shuffled<T>(items: T[], random: Random): T[] {
-  for (let at = items.length - 1; at > 0; at--) {
-    const other = random(at + 1);
-    [items[at], items[other]] = [items[other]!, items[at]!];
-  }
-  return items;
-}
-
 /** Past this many tasks, listing them afresh after every step would take quadratic time. */
 const FEW_TASKS = 64;
 
-function advance(phase: Phase, { random, breadth = 'best', shuffle }: RunOptions): boolean {
+function advance(phase: Phase, { random, breadth = 'best', shuffle = false }: RunOptions): boolean {
   const tasks = phase.tasks();
   let moved = false;
   for (const task of (shuffle ? shuffled(tasks, random) : tasks).sort(byTier)) {
     const options = task.options(breadth);
     if (!options) continue;
-    options.take(random(options.count));
+    if (options.draw) options.draw(random, shuffle);
+    else options.take(random(options.count));
     moved = true;
     if (tasks.length <= FEW_TASKS) break;
   }

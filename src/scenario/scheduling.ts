@@ -5,9 +5,13 @@ import type { World } from '../control-plane/world.ts';
 import type { Node } from '../model/node.ts';
 import { byId, isPending } from '../model/pod.ts';
 import type { Pod, Template } from '../model/pod.ts';
-import type { Preemption } from '../scheduler/plugins/default-preemption.ts';
+import type { Random } from '../model/random.ts';
+import { volumeChoices, volumeLikeness } from '../scheduler/claims.ts';
+import type { Volumes } from '../scheduler/claims.ts';
+import type { AllPreemptions } from '../scheduler/plugins/default-preemption.ts';
+import type { Preemption } from '../scheduler/victims.ts';
 import type { ProblemOf } from './outcome.ts';
-import { single } from './phase.ts';
+import { listedLazily, single } from './phase.ts';
 import type { Breadth, Choices, Task } from './phase.ts';
 
 /** Past this many feasible nodes the real scheduler scores only a sample, so any of them may win. */
@@ -15,8 +19,8 @@ const SAMPLED_ABOVE = 100;
 
 const newFailures = (): Map<Template, number> => new Map();
 
-function place(world: World, pod: Pod, node: Node): void {
-  world.controllers.bind(pod, node);
+function place(world: World, pod: Pod, node: Node, volumes?: Volumes): void {
+  world.controllers.bind(pod, node, volumes);
   world.log({ action: 'schedule', pod, node });
 }
 
@@ -35,13 +39,34 @@ function failsAlike({ pinnedTo, template }: Pod): boolean {
 }
 
 function preemptionOptions(world: World, pod: Pod): Choices | undefined {
-  const choices = world.scheduler.preemptions(pod);
-  if (choices.length === 0) {
+  const candidates = world.scheduler.preemptionCandidates(pod);
+  if (!candidates) {
     if (failsAlike(pod)) world.derived(newFailures).set(pod.template, world.cluster.journal.version);
     return undefined;
   }
-  const take = (choice: number): void => preemptAndPlace(world, pod, choices[choice]!);
-  return { count: choices.length, take, subject: (choice) => choices[choice]!.node, preempts: true };
+  const take = (way: Preemption): void => preemptAndPlace(world, pod, way);
+  const draw = (random: Random, shuffle: boolean): void => {
+    const ways = candidates.sample(shuffle ? random : undefined);
+    take(ways[random(ways.length)]!);
+  };
+  const listing = (): AllPreemptions => candidates.all();
+  return listedLazily(() => listing().ways, take, { details: ({ victims }) => victims, draw, listing, preempts: true });
+}
+
+/** A choice of node, and of the existing volumes that the pod's claims get there. */
+function bindingOptions(world: World, pod: Pod, indexes: Int32Array): Choices {
+  const { nodes, storage } = world.cluster;
+  const waysOn = (index: number): { node: Node; volumes: Volumes }[] =>
+    volumeChoices(storage, pod, nodes[index]!).map((volumes) => ({ node: nodes[index]!, volumes }));
+  const take = ({ node, volumes }: { node: Node; volumes: Volumes }): void => place(world, pod, node, volumes);
+  const draw = (random: Random, shuffle: boolean): void => {
+    const ways = waysOn(indexes[random(indexes.length)]!);
+    take(ways[shuffle ? random(ways.length) : 0]!);
+  };
+  return listedLazily(() => [...indexes].flatMap(waysOn), take, {
+    details: ({ volumes }) => [volumes.map(volumeLikeness).join()],
+    draw,
+  });
 }
 
 export function schedulingOptions(world: World, pod: Pod, breadth: Breadth): Choices | undefined {
@@ -56,7 +81,12 @@ export function schedulingOptions(world: World, pod: Pod, breadth: Breadth): Cho
   const nominated = cluster.node(pod.nominatedNode);
   if (nominated && feasible.includes(nominated.index)) return single(() => place(world, pod, nominated));
   const any = breadth === 'feasible' || (breadth === 'possible' && feasible.length > SAMPLED_ABOVE);
-  const indexes = any ? feasible.slice() : scheduler.best(pod, feasible);
+  return nodeOptions(world, pod, any ? feasible.slice() : scheduler.best(pod, feasible));
+}
+
+function nodeOptions(world: World, pod: Pod, indexes: Int32Array): Choices {
+  const { cluster } = world;
+  if (pod.template.claims.length > 0 && cluster.storage.volumes.size > 0) return bindingOptions(world, pod, indexes);
   const subject = (choice: number): Node => cluster.nodes[indexes[choice]!]!;
   return { count: indexes.length, take: (choice) => place(world, pod, subject(choice)), subject };
 }

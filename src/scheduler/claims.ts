@@ -1,4 +1,5 @@
 import type { Cluster } from '../model/cluster.ts';
+import { groupBy } from '../model/collections.ts';
 import { isExported, qualifiedName } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import { HOSTNAME, ZONE } from '../model/objects.ts';
@@ -146,15 +147,18 @@ function provisioningFault(storage: Storage, claim: ClaimObject, node: Node): st
   return hasCapacity ? undefined : 'node(s) did not have enough free storage';
 }
 
-/** For each waiting claim, the volume that it would get on this node, or undefined if one would be provisioned. */
+/** For each waiting claim, its volume, or undefined if one is provisioned. */
+export type Volumes = (VolumeObject | undefined)[];
+
+/** The volumes that the claims would get on this node. */
 export function matchClaims(
   storage: Storage,
   waiting: readonly ClaimObject[],
   node: Node,
-): { volumes: (VolumeObject | undefined)[] } | { reason: string; claim: ClaimObject } {
+): { volumes: Volumes } | { reason: string; claim: ClaimObject } {
   const elsewhere = waiting.find((claim) => (selectedNodeOf(claim) ?? node.name) !== node.name);
   if (elsewhere) return { reason: NO_VOLUME, claim: elsewhere };
-  const volumes: (VolumeObject | undefined)[] = [];
+  const volumes: Volumes = [];
   for (const claim of waiting) {
     const free = selectedNodeOf(claim) === undefined ? volumesFor(storage, claim) : [];
     const volume = free.find((each) => !volumes.includes(each) && reaches(each, node));
@@ -163,6 +167,29 @@ export function matchClaims(
     volumes.push(volume);
   }
   return { volumes };
+}
+
+/** The same for volumes of one size that serve the same claims on the same nodes. */
+export function volumeLikeness(volume: VolumeObject | undefined): string {
+  const { nodeAffinity, accessModes, csi } = volume?.spec ?? {};
+  return JSON.stringify([nodeAffinity, accessModes, csi?.driver, volume?.metadata.labels]);
+}
+
+/** Each distinct way to bind the pod's claims on a feasible node. Any of the smallest volumes that fit may be taken. */
+export function volumeChoices(storage: Storage, pod: Pod, node: Node): Volumes[] {
+  const claims = claimsOf(storage, pod);
+  let ways: Volumes[] = [[]];
+  for (const claim of 'refusal' in claims ? [] : claims.waiting) {
+    const near =
+      selectedNodeOf(claim) === undefined ? volumesFor(storage, claim).filter((each) => reaches(each, node)) : [];
+    ways = ways.flatMap((taken): Volumes[] => {
+      const free = near.filter((each) => !taken.includes(each));
+      if (free.length === 0) return provisioningFault(storage, claim, node) ? [] : [[...taken, undefined]];
+      const smallest = free.filter((each) => capacityOf(each) === capacityOf(free[0]!));
+      return [...groupBy(smallest, volumeLikeness).values()].map(([volume]) => [...taken, volume]);
+    });
+  }
+  return ways;
 }
 
 /** A new volume is taken to lie where its driver says, or else on the node or in the zone, unless it is shared. */
@@ -186,10 +213,10 @@ function provisioned(storage: Storage, claim: ClaimObject, node: Node): VolumeOb
 }
 
 /** Binds the waiting claims of a pod that has been given this node. */
-export function bindClaims({ storage, journal }: Cluster, pod: Pod, node: Node): void {
+export function bindClaims({ storage, journal }: Cluster, pod: Pod, node: Node, volumes?: Volumes): void {
   const claims = claimsOf(storage, pod);
   if ('refusal' in claims) return;
-  const match = matchClaims(storage, claims.waiting, node);
+  const match = volumes ? { volumes } : matchClaims(storage, claims.waiting, node);
   if ('reason' in match) return;
   for (const [at, claim] of claims.waiting.entries()) {
     const volume = match.volumes[at] ?? provisioned(storage, claim, node);

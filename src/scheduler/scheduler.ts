@@ -2,18 +2,20 @@ import type { Cluster } from '../model/cluster.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import { bindClaims } from './claims.ts';
+import type { Volumes } from './claims.ts';
 import { Conflicts } from './conflicts.ts';
 import type { Constraint } from './declaration.ts';
 import { narrow } from './framework.ts';
 import type { Context, FilterPlugin, Plugin, PluginFilter, Refusal, Rejection, Scoring } from './framework.ts';
 import { BEFORE_PREEMPTION, GATED, histogram, NO_NODES, unavailable } from './message.ts';
 import { NodeSets } from './node-sets.ts';
-import { preempt, whyNoPreemption } from './plugins/default-preemption.ts';
-import type { Preemption, Preemptor } from './plugins/default-preemption.ts';
+import { Candidates, whyNoPreemption } from './plugins/default-preemption.ts';
+import type { Preemptor } from './plugins/default-preemption.ts';
 import { namedNodes } from './plugins/node-affinity.ts';
 import { PLUGINS } from './plugins/registry.ts';
 import { Ranking } from './ranking.ts';
 import { SpreadDomains } from './spread-domains.ts';
+import type { Preemption } from './victims.ts';
 
 /** Why a pod has no node. */
 export interface Failure {
@@ -193,16 +195,22 @@ export class Scheduler {
     return { plugin: 'PreFilter', reasons: [filters.refusal], resolvable: false, details: () => [] };
   }
 
-  /** For a pod with no feasible node. */
+  /** For a pod with no feasible node: every way in which it may preempt. */
   preemptions(pod: Pod): Preemption[] {
+    return this.preemptionCandidates(pod)?.all().ways ?? [];
+  }
+
+  /** For a pod with no feasible node. Undefined if preemption cannot help it. */
+  preemptionCandidates(pod: Pod): Candidates | undefined {
     const { priority, spec } = pod.template;
-    if (priority <= this.#cluster.templates.lowestPriority || spec.preemptionPolicy === 'Never') return [];
+    if (priority <= this.#cluster.templates.lowestPriority || spec.preemptionPolicy === 'Never') return undefined;
     const filters = prepare(this.#changing, pod);
-    if ('refusal' in filters || spec.schedulingGates?.length) return [];
+    if ('refusal' in filters || spec.schedulingGates?.length) return undefined;
     const { barredBy } = this.nodeSets.of(pod.template);
     const open = this.candidates(pod).filter((node) => (this.#cluster.state[node]! & barredBy) === 0);
     const others = filters.filter(({ plugin }) => plugin.tests !== 'capacity');
-    return preempt(this.#preemptor(pod), open, (node) => others.every(({ passes }) => passes(node)));
+    const candidates = new Candidates(this.#preemptor(pod), open, (node) => others.every(({ passes }) => passes(node)));
+    return candidates.exist ? candidates : undefined;
   }
 
   #preemptor(pod: Pod): Preemptor {
@@ -242,8 +250,8 @@ export class Scheduler {
   }
 
   /** Gives the pod its node, where it turns Ready unless it never does or the node is down. */
-  bind(pod: Pod, node: Node): void {
-    if (pod.template.claims.length > 0) bindClaims(this.#cluster, pod, node);
+  bind(pod: Pod, node: Node, volumes?: Volumes): void {
+    if (pod.template.claims.length > 0) bindClaims(this.#cluster, pod, node, volumes);
     this.#cluster.update(pod, { node, ready: !pod.neverReady && this.#cluster.isUp(node) });
   }
 }

@@ -22,7 +22,7 @@ function assignedNode({ cluster }: World, pod: Pod, mayStayPending: boolean): No
 export function measuresOf(world: World, excused: ReadonlySet<string> = new Set()): Measure[] {
   const { cluster } = world;
   return world.trial(() => {
-    new Converge(world).begin();
+    new Converge(world).reconcile();
     assumeRunning(world);
     const free = cluster.resources.map(({ allocatable }) => allocatable.slice());
     const byTemplate = new Map<Template, PodBatch>();

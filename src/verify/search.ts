@@ -1,6 +1,8 @@
 import type { World } from '../control-plane/world.ts';
+import { compareText } from '../model/collections.ts';
 import type { PodChange } from '../model/history.ts';
 import type { Node } from '../model/node.ts';
+import type { Pod } from '../model/pod.ts';
 import { NOTHING, outcomeOf } from '../scenario/outcome.ts';
 import type { Ending, Outcome } from '../scenario/outcome.ts';
 import type { Breadth, Choices, Phase, Task } from '../scenario/phase.ts';
@@ -33,11 +35,12 @@ interface Level {
 /** Depth-first, as changes plus undo. A state that was reached before, or its mirror image, is not entered again. */
 class Search {
   left: number;
+  /** Whether some task had more choices than could be listed. */
+  partial = false;
   readonly #world: World;
   readonly #phases: readonly Phase[];
   readonly #options: SearchOptions;
   readonly #visit: (outcome: Outcome) => boolean;
-  readonly #named: Node[];
   /** One step costs more in a larger cluster. */
   readonly #cost: number;
   readonly #since: PodChange | undefined;
@@ -49,7 +52,6 @@ class Search {
     this.#options = options;
     this.#visit = visit;
     this.#since = world.cluster.lastChange;
-    this.#named = [...phases.flatMap((phase) => phase.named ?? []), ...(options.named ?? [])];
     this.#cost = 1 + world.cluster.nodes.length / 100;
     this.left = options.steps;
   }
@@ -61,7 +63,7 @@ class Search {
     return this.#branch(() => {
       const since = this.#world.cluster.nextPodId;
       phase.begin();
-      const symmetry = new Symmetry(this.#world, this.#named, since);
+      const symmetry = new Symmetry(this.#world, this.#namedDuring(phase), since, phase.stateOf?.bind(phase));
       const seen = new Set<string>();
       const next = (): boolean => this.enter(at + 1, joined(before, phase.end()));
       try {
@@ -70,6 +72,11 @@ class Search {
         symmetry.release();
       }
     });
+  }
+
+  #namedDuring(current: Phase): Node[] {
+    const naming = this.#phases.filter((phase) => phase !== current || !phase.stateOf);
+    return [...naming.flatMap((phase) => phase.named ?? []), ...(this.#options.named ?? [])];
   }
 
   #branch(work: () => boolean): boolean {
@@ -113,8 +120,19 @@ class Search {
     return options;
   }
 
+  /** Pays for listing the choices, and says whether any steps are left. */
+  #list({ listing }: Choices): boolean {
+    if (!listing || this.left < 0) return this.left >= 0;
+    const { journal } = this.#world.cluster;
+    const before = journal.version;
+    const { steps, partial } = listing();
+    this.partial ||= partial;
+    return (this.left -= steps + (journal.version - before) / LIMITS.changesPerStep) >= 0;
+  }
+
   #takeEach(level: Level, task: Task, options: Choices, tied: ReadonlySet<string>): boolean {
     if (this.#options.allows?.(task, options) === false) return false;
+    if (!this.#list(options)) return false;
     const one = this.#options.anyNode && task.name === 'schedule';
     if (!one && options.count > this.left && options.count > LIMITS.depth) return false;
     for (const choice of one ? [0] : distinct(options, level.symmetry, tied)) {
@@ -135,10 +153,13 @@ function* distinctTasks(tasks: readonly Task[], symmetry: Symmetry, tied: Readon
   }
 }
 
-function distinct({ count, subject }: Choices, symmetry: Symmetry, tied: ReadonlySet<string>): number[] {
+function distinct({ count, subject, details }: Choices, symmetry: Symmetry, tied: ReadonlySet<string>): number[] {
+  const keyOf = (part: Node | Pod | string): string => (typeof part === 'string' ? part : symmetry.keyOf(part, tied));
   const firsts = new Map<unknown, number>();
-  for (let choice = count - 1; choice >= 0; choice--)
-    firsts.set(subject && count > 1 ? symmetry.keyOf(subject(choice), tied) : choice, choice);
+  for (let choice = count - 1; choice >= 0; choice--) {
+    const key = subject && count > 1 ? keyOf(subject(choice)) : choice;
+    firsts.set(details && count > 1 ? `${key} ${details(choice).map(keyOf).sort(compareText).join()}` : key, choice);
+  }
   return [...firsts.values()].sort((a, b) => a - b);
 }
 
@@ -153,7 +174,7 @@ export function search(
   visit: (outcome: Outcome) => boolean,
 ): boolean {
   const walk = new Search(world, phases, options, visit);
-  const covered = walk.enter(0, NOTHING);
+  const covered = walk.enter(0, NOTHING) && !walk.partial;
   options.onSpent?.(options.steps - walk.left);
   return covered;
 }

@@ -3,6 +3,7 @@ import { compareText, memo } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { isPending } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
+import { awaitedNode } from '../scenario/contention.ts';
 import { LIMITS } from './limits.ts';
 
 /** By node index, a number shared by the nodes that nothing in the input can tell apart. */
@@ -33,8 +34,11 @@ export class Symmetry {
   /** Only the priority of pods that can be preempted makes their age matter. */
   readonly #highestPriority: number;
 
-  /** `since` is the first id of the pods that the phase made. */
-  constructor(world: World, named: readonly Node[], since: number) {
+  readonly #stateOf: ((node: Node) => string) | undefined;
+
+  /** `since` is the first id of the pods that the phase made, and `stateOf` gives what it keeps about a node. */
+  constructor(world: World, named: readonly Node[], since: number, stateOf?: (node: Node) => string) {
+    this.#stateOf = stateOf;
     const { cluster } = world;
     this.#world = world;
     this.#classes = world.derived(nodeClasses);
@@ -104,7 +108,7 @@ export class Symmetry {
 
   #sign(node: Node): number {
     const tokens = node.pods.map((pod) => this.#token(pod)).sort(compareText);
-    const text = `${this.#classes[node.index]} ${this.#world.cluster.state[node.index]} ${tokens.join()}`;
+    const text = `${this.#classes[node.index]} ${this.#world.cluster.state[node.index]} ${this.#stateOf?.(node)} ${tokens.join()}`;
     return memo(this.#ids, text, () => this.#ids.size);
   }
 
@@ -114,6 +118,6 @@ export class Symmetry {
   }
 }
 
-function tieOf({ pinnedTo, nodeName, nominatedNode }: Pod): string {
-  return pinnedTo ?? nodeName ?? nominatedNode ?? '';
+function tieOf(pod: Pod): string {
+  return awaitedNode(pod) ?? '';
 }

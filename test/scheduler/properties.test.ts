@@ -80,7 +80,7 @@ function snapshot({ cluster, revisions }: World, templates = cluster.templates.a
       ids(workload.pods),
       revisions.of(workload).hash,
     ]),
-    budgets: cluster.budgets.map((budget) => budget.status()),
+    pdbs: cluster.pdbs.map((pdb) => pdb.status()),
     templates: templates.map(({ placed, terms, spread }) => [
       ids(placed),
       terms.map(({ holders, group }) => [counts(holders), counts(group.placed)]),

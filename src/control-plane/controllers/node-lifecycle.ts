@@ -1,4 +1,4 @@
-import { groupBy, memo, tally } from '../../model/collections.ts';
+import { groupBy, tally } from '../../model/collections.ts';
 import { NodeState } from '../../model/node.ts';
 import type { Node } from '../../model/node.ts';
 import { BETA_REGION, BETA_ZONE, REGION, ZONE } from '../../model/objects.ts';
@@ -30,33 +30,26 @@ export function graceSeconds({ hooks }: World): number {
   return hooks.nodeMonitorGraceSeconds ?? DEFAULT_GRACE_SECONDS;
 }
 
-/**
- * When the node controller gives each lost node its NoExecute taint, in seconds from the last heartbeat. It slows
- * down, or stops (Infinity), when so much is down that the fault is more likely its own.
- */
-export function taintTimes(world: World, lost: readonly Node[]): Map<Node, number> {
+/** The lost nodes of one zone. After the grace period one of them is tainted NoExecute every `interval` seconds. */
+export interface TaintQueue {
+  nodes: Node[];
+  interval: number;
+}
+
+/** The node controller slows down, or stops (Infinity), when so much is down that the fault is more likely its own. */
+export function taintQueues(world: World, lost: readonly Node[]): TaintQueue[] {
   const zones = world.derived(zonesOf);
   const down = new Map<string, number>();
   const earlier = [...world.cluster.altered].filter((node) => world.cluster.is(node, NodeState.Unreachable));
   for (const node of new Set([...earlier, ...lost])) if (node.ready && isCounted(node)) tally(down, zoneKey(node));
   const notReady = (key: string): number => (zones.get(key)?.notReady ?? 0) + (down.get(key) ?? 0);
   const everything = [...zones].every(([key, { size }]) => notReady(key) === size);
-  const intervals = new Map<string, number>();
   const interval = (key: string): number => {
     const size = zones.get(key)?.size ?? 0;
     const partial = notReady(key) < size && notReady(key) >= 3 && notReady(key) / size >= 0.55;
     return everything ? Infinity : !partial ? 10 : size > 50 ? 100 : Infinity;
   };
-  const ahead = new Map<string, number>();
-  return new Map(
-    lost.map((node) => {
-      const key = zoneKey(node);
-      const wait = memo(intervals, key, () => interval(key));
-      const turn = ahead.get(key) ?? 0;
-      tally(ahead, key);
-      return [node, wait === Infinity ? Infinity : graceSeconds(world) + wait * turn];
-    }),
-  );
+  return [...groupBy(lost, zoneKey)].map(([key, nodes]) => ({ nodes, interval: interval(key) }));
 }
 
 /** How long a pod stays on a node that has been tainted as unreachable. */

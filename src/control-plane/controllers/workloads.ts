@@ -8,6 +8,7 @@ import { activePods } from '../../model/pod.ts';
 import type { Pod, Template, Workload } from '../../model/pod.ts';
 import { selectsNode } from '../../model/selector.ts';
 import { barringTaints } from '../../model/taints.ts';
+import type { Volumes } from '../../scheduler/claims.ts';
 import type { Rejected } from '../hooks.ts';
 import type { World } from '../world.ts';
 import { nameSuffix, statefulName, withDaemonTolerations } from './revisions.ts';
@@ -108,8 +109,8 @@ export class Controllers {
     if (pod.exists) this.remove(pod, replace);
   }
 
-  bind(pod: Pod, node: Node): void {
-    this.#world.scheduler.bind(pod, node);
+  bind(pod: Pod, node: Node, volumes?: Volumes): void {
+    this.#world.scheduler.bind(pod, node, volumes);
     const { workload } = pod.template;
     if (pod.ready && workload.spec?.stateful?.ordered) this.#syncStatefulSet(workload);
   }

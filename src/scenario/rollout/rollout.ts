@@ -1,12 +1,13 @@
 import { whyUnschedulable } from '../../control-plane/unschedulable-reason.ts';
 import type { World } from '../../control-plane/world.ts';
-import { unique } from '../../model/collections.ts';
+import { compareText, unique } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
 import type { Node } from '../../model/node.ts';
 import { activePods } from '../../model/pod.ts';
 import type { Pod, Workload } from '../../model/pod.ts';
 import { listOf } from '../../model/words.ts';
 import type { Strategy } from '../../model/workload-spec.ts';
+import { contendingRollouts } from '../contention.ts';
 import type { Ending, Problem } from '../outcome.ts';
 import { placeablePending } from '../pending.ts';
 import type { Phase, Task } from '../phase.ts';
@@ -33,71 +34,96 @@ export function notAnswering(nodes: readonly Node[]): string {
   return `${listOf(nodes.map(({ name }) => name))} ${nodes.length > 1 ? 'do' : 'does'} not answer`;
 }
 
-/** The update of one workload: to the template that a later path gave it, or else as `kubectl rollout restart`. */
+/** The update of workloads, side by side: to the template that a later path gave each, or else as `kubectl rollout restart`. */
 export class Rollout implements Phase {
   readonly #world: World;
-  readonly #workload: Workload;
+  readonly #workloads: readonly Workload[];
   readonly #restart: boolean;
-  #roller!: Roller;
+  #rollers = new Map<Workload, Roller>();
+  /** Rollouts that can take a node from each other race. The others go one after another. */
+  #tiers = new Map<Workload, number>();
   #since = 0;
   #woken = new Set<Pod>();
 
-  /** The workload must have a `rollingStrategy`. */
-  constructor(world: World, workload: Workload, restart = true) {
+  /** Each workload must have a `rollingStrategy`. */
+  constructor(world: World, workloads: Workload | readonly Workload[], restart = true) {
     this.#world = world;
-    this.#workload = workload;
+    this.#workloads = [workloads].flat().sort((a, b) => compareText(refKey(a.ref), refKey(b.ref)));
     this.#restart = restart;
   }
 
   begin(): void {
     const world = this.#world;
-    const workload = this.#workload;
+    const workloads = this.#workloads;
+    this.#since = world.cluster.nextPodId;
+    // Any waiting pod may take the capacity that an old pod leaves.
+    this.#woken = new Set(placeablePending(world));
+    this.#rollers = new Map(workloads.map((workload) => [workload, this.#start(workload)]));
+    const racing = workloads.length > 1 ? contendingRollouts(world, workloads) : new Set();
+    this.#tiers = new Map(
+      workloads.map((workload, at) => [workload, racing.has(workload) ? 0 : at + Math.sign(racing.size)]),
+    );
+  }
+
+  #start(workload: Workload): Roller {
+    const world = this.#world;
     world.log({
       action: 'rollout',
       message: `${refKey(workload.ref)} ${this.#restart ? 'is restarted' : 'gets its new template'}`,
     });
     if (this.#restart) world.revisions.restart(workload);
     const { since } = world.revisions.of(workload);
-    this.#since = world.cluster.nextPodId;
-    // Any waiting pod may take the capacity that an old pod leaves.
-    this.#woken = new Set(placeablePending(world));
     const rolling = { world, workload, strategy: rollingStrategy(workload)!, isOld: (pod: Pod) => pod.id < since };
-    this.#roller = ROLLERS[workload.controller.rollout!](rolling);
-    this.#roller.sync();
+    const roller = ROLLERS[workload.controller.rollout!](rolling);
+    roller.sync();
+    return roller;
   }
 
   tasks(): Task[] {
     const world = this.#world;
+    const tiers = this.#tiers;
     return [
-      ...waitingPods(world, this.#since, this.#woken).map((pod) => scheduleTask(world, pod)),
-      ...this.#roller.tasks(),
+      ...waitingPods(world, this.#since, this.#woken).map((pod) =>
+        scheduleTask(world, pod, tiers.get(pod.template.workload)),
+      ),
+      ...[...this.#rollers].flatMap(([workload, roller]) =>
+        roller.tasks().map((task) => ({ ...task, tier: tiers.get(workload) })),
+      ),
     ];
   }
 
   end(): Ending {
     const world = this.#world;
-    const workload = this.#workload;
-    const name = refKey(workload.ref);
-    const problems: Problem[] = pendingProblems(world, this.#since, () => false).filter(
-      (problem) => problem.workload !== workload,
+    const pending = pendingProblems(world, this.#since, () => false).filter(
+      ({ workload }) => !this.#rollers.has(workload),
     );
-    const unfinished = this.#roller.unfinished();
+    const stalled = [...this.#rollers].flatMap(
+      ([workload, roller]) => this.#stall(workload, roller.unfinished()) ?? [],
+    );
+    return {
+      completes: stalled.length === 0,
+      pendingAfter: world.cluster.pending.size,
+      problems: [...pending, ...stalled],
+    };
+  }
+
+  #stall(workload: Workload, unfinished: string | undefined): Problem | undefined {
+    const world = this.#world;
+    const name = refKey(workload.ref);
     if (unfinished === undefined) {
       world.log({ action: 'done', message: `${name} is rolled out` });
-    } else {
-      const pods = activePods(workload);
-      const unplaced = pods.findLast((pod) => !pod.node);
-      const waiting = unplaced && whyUnschedulable(world, unplaced);
-      const rejected = world.controllers.rejected.get(workload);
-      const down = downNodes(world, workload);
-      const cause =
-        (waiting && `the next pod has no node: ${waiting.reason}`) ??
-        (rejected && `the API server refuses its pods: ${rejected}`) ??
-        (down.length > 0 ? notAnswering(down) : 'its pods do not turn Ready');
-      const reason = `stops at ${unfinished}, because ${cause}`;
-      world.log({ action: 'stop', message: `the rollout of ${name} ${reason}` });
-      problems.push({ kind: 'stalled', workload, reason, waiting, down });
+      return undefined;
     }
-    return { completes: unfinished === undefined, pendingAfter: world.cluster.pending.size, problems };
+    const unplaced = activePods(workload).findLast((pod) => !pod.node);
+    const waiting = unplaced && whyUnschedulable(world, unplaced);
+    const rejected = world.controllers.rejected.get(workload);
+    const down = downNodes(world, workload);
+    const cause =
+      (waiting && `the next pod has no node: ${waiting.reason}`) ??
+      (rejected && `the API server refuses its pods: ${rejected}`) ??
+      (down.length > 0 ? notAnswering(down) : 'its pods do not turn Ready');
+    const reason = `stops at ${unfinished}, because ${cause}`;
+    world.log({ action: 'stop', message: `the rollout of ${name} ${reason}` });
+    return { kind: 'stalled', workload, reason, waiting, down };
   }
 }

@@ -4,15 +4,11 @@ import type { Node } from '../../model/node.ts';
 import type { Pdb } from '../../model/pdb.ts';
 import type { Pod } from '../../model/pod.ts';
 import { isEmptySelector } from '../../model/selector.ts';
+import { shuffled } from '../../model/random.ts';
+import type { Random } from '../../model/random.ts';
 import type { Rejection } from '../framework.ts';
-
-export interface Preemption {
-  node: Node;
-  /** Most important first. */
-  victims: Pod[];
-  /** How many victims break a PodDisruptionBudget, which is only a preference here. */
-  violations: number;
-}
+import { byImportance, hasTies, victimsInOrder, VictimSearch } from '../victims.ts';
+import type { Emptied, Preemption } from '../victims.ts';
 
 /** What preemption needs of the scheduler, for one pod. */
 export interface Preemptor {
@@ -27,43 +23,25 @@ export interface Preemptor {
 const NOT_HELPFUL = 'Preemption is not helpful for scheduling';
 const NO_VICTIMS = 'No preemption victims found for incoming pod';
 
-function byImportance(a: Pod, b: Pod): number {
-  return (
-    b.template.priority - a.template.priority || (a.startTime === b.startTime ? a.id - b.id : a.startTime - b.startTime)
-  );
-}
+/** The most sets of tied pods that are tried on one node, and on all, before the list of victims is left partial. */
+const MOST_TRIES = { node: 400, all: 4000 };
+/** So many tries, or nodes, cost about as much as one step of a search. */
+const TRIES_PER_STEP = 8;
 
 /** The disruptions that a PodDisruptionBudget allows. Preemption takes no notice of one with an empty selector. */
 function allowedBy(pdb: Pdb): number {
   return isEmptySelector(pdb.spec.selector ?? {}) ? Infinity : pdb.status().allowed;
 }
 
-function violating(pods: readonly Pod[], allowed: Map<Pdb, number>): Set<Pod> {
-  const used = new Map<Pdb, number>();
-  const found = new Set<Pod>();
-  for (const pod of pods) {
-    for (const pdb of pod.template.pdbs) {
-      tally(used, pdb);
-      const over = used.get(pdb)! > memo(allowed, pdb, () => allowedBy(pdb));
-      if (over && Object.keys(pod.template.labels).length > 0) found.add(pod);
-    }
-  }
-  return found;
+function lowerPods({ pod }: Preemptor, node: Node, random?: Random): Pod[] {
+  const lower = node.pods.filter((other) => other.template.priority < pod.template.priority);
+  return (random ? shuffled(lower, random) : lower).sort(byImportance);
 }
 
-function lowerPods({ pod }: Preemptor, node: Node): Pod[] {
-  return node.pods.filter((other) => other.template.priority < pod.template.priority).sort(byImportance);
-}
-
-/** A node with all its lower pods taken off. */
-interface Emptied {
-  fits: () => boolean;
-  putBack: (pod: Pod) => void;
-  takeOff: (pod: Pod) => void;
-}
+type Moves = Pick<Emptied, 'fits' | 'putBack' | 'takeOff'>;
 
 /** Where only capacity matters, sums stand in for moving pods. */
-function bySums({ cluster, pod }: Preemptor, node: Node, lower: readonly Pod[]): Emptied {
+function bySums({ cluster, pod }: Preemptor, node: Node, lower: readonly Pod[]): Moves {
   const free = cluster.resources.map(({ allocatable, requested }) => allocatable[node.index]! - requested[node.index]!);
   const release = ({ template }: Pod, by: 1 | -1): void => {
     for (const { resource, amount } of template.requests) free[resource]! += by * amount;
@@ -76,40 +54,10 @@ function bySums({ cluster, pod }: Preemptor, node: Node, lower: readonly Pod[]):
   };
 }
 
-function byMoving({ cluster, test }: Preemptor, node: Node, lower: readonly Pod[]): Emptied {
+function byMoving({ cluster, test }: Preemptor, node: Node, lower: readonly Pod[]): Moves {
   const takeOff = (other: Pod): void => cluster.update(other, { node: undefined });
   lower.forEach(takeOff);
   return { fits: () => !test(node), putBack: (other) => cluster.update(other, { node }), takeOff };
-}
-
-function tryNode(
-  preemptor: Preemptor,
-  node: Node,
-  passesButForCapacity: (node: number) => boolean,
-  allowed: Map<Pdb, number>,
-): Preemption | undefined {
-  const { cluster } = preemptor;
-  const lower = lowerPods(preemptor, node);
-  const plain = !lower.some(preemptor.interacts);
-  if (lower.length === 0 || (plain && !passesButForCapacity(node.index))) return undefined;
-  const reprieve = ({ fits, putBack, takeOff }: Emptied, breaking: Set<Pod>): Preemption | undefined => {
-    if (!fits()) return undefined;
-    const victims: Pod[] = [];
-    for (const other of [...breaking, ...lower.filter((each) => !breaking.has(each))]) {
-      putBack(other);
-      if (fits()) continue;
-      takeOff(other);
-      victims.push(other);
-    }
-    return {
-      node,
-      victims: victims.sort(byImportance),
-      violations: victims.filter((each) => breaking.has(each)).length,
-    };
-  };
-  const breaking = violating(lower, allowed);
-  if (plain) return reprieve(bySums(preemptor, node, lower), breaking);
-  return cluster.journal.trial(() => reprieve(byMoving(preemptor, node, lower), breaking));
 }
 
 /** Lower is better, and each measure only breaks the ties of the one before. */
@@ -121,30 +69,110 @@ const MEASURES: ((choice: Preemption) => number)[] = [
   ({ victims }) => -(victims[0]?.startTime ?? Infinity),
 ];
 
+function byMeasures(a: Preemption, b: Preemption): number {
+  for (const measure of MEASURES) if (measure(a) !== measure(b)) return measure(a) < measure(b) ? -1 : 1;
+  return 0;
+}
+
+/** Puts one way for each set of victim workloads first, so that a search which is cut short has still seen each. */
+function variedFirst(ways: readonly Preemption[]): Preemption[] {
+  const seen = new Map<string, number>();
+  const turns = ways.map((way) => {
+    const key = way.victims.map(({ template }) => template.workload.id).join();
+    tally(seen, key);
+    return { way, turn: seen.get(key)! };
+  });
+  return turns.sort((a, b) => a.turn - b.turn).map(({ way }) => way);
+}
+
+export interface AllPreemptions {
+  ways: Preemption[];
+  steps: number;
+  /** Tied pods give more sets of victims than were tried. */
+  partial: boolean;
+}
+
 /**
- * Every way tied for best to free capacity on one of `nodes`; empty if there is none. As upstream does, it stops looking
- * once it has enough candidates.
+ * The nodes on which one pod could preempt, while the cluster stays as it is. Upstream looks at them in no fixed
+ * order, stops once it has enough candidates of which one breaks no PodDisruptionBudget, and takes the best of those.
  */
-export function preempt(
-  preemptor: Preemptor,
-  nodes: Int32Array,
-  passesButForCapacity: (node: number) => boolean,
-): Preemption[] {
-  const enough = Math.max(100, Math.floor(nodes.length / 10));
-  let choices: Preemption[] = [];
-  let harmless = false;
-  const allowed = new Map<Pdb, number>();
-  for (const index of nodes) {
-    const choice = tryNode(preemptor, preemptor.cluster.nodes[index]!, passesButForCapacity, allowed);
-    if (!choice) continue;
-    harmless ||= choice.violations === 0;
-    if (choices.push(choice) >= enough && harmless) break;
+export class Candidates {
+  readonly #preemptor: Preemptor;
+  readonly #passesButForCapacity: (node: number) => boolean;
+  readonly #allowed = new Map<Pdb, number>();
+  readonly #enough: number;
+  /** From the first candidate on. */
+  readonly #nodes: Int32Array;
+  #all: AllPreemptions | undefined;
+
+  constructor(preemptor: Preemptor, nodes: Int32Array, passesButForCapacity: (node: number) => boolean) {
+    this.#preemptor = preemptor;
+    this.#passesButForCapacity = passesButForCapacity;
+    this.#enough = Math.max(100, Math.floor(nodes.length / 10));
+    const first = nodes.findIndex((node) => this.#onEmptied(node, () => true) ?? false);
+    this.#nodes = nodes.subarray(first < 0 ? nodes.length : first);
   }
-  for (const measure of MEASURES) {
-    const best = choices.reduce((least, choice) => Math.min(least, measure(choice)), Infinity);
-    choices = choices.filter((choice) => measure(choice) === best);
+
+  get exist(): boolean {
+    return this.#nodes.length > 0;
   }
-  return choices;
+
+  /** The ways tied for best in one sample. Without `random`, nodes and tied pods come in the order of the input. */
+  sample(random?: Random): Preemption[] {
+    const ways: Preemption[] = [];
+    let harmless = false;
+    for (const node of random ? shuffled([...this.#nodes], random) : this.#nodes) {
+      const way = this.#onEmptied(node, victimsInOrder, random);
+      if (!way) continue;
+      harmless ||= way.violations === 0;
+      if (ways.length < this.#enough || way.violations === 0) ways.push(way);
+      if (ways.length >= this.#enough && harmless) break;
+    }
+    const best = ways.reduce((least, way) => (byMeasures(way, least) < 0 ? way : least));
+    return ways.filter((way) => byMeasures(way, best) === 0);
+  }
+
+  /** Every way that is the best of some sample, with tied pods in some order. */
+  all(): AllPreemptions {
+    return (this.#all ??= this.#list());
+  }
+
+  #list(): AllPreemptions {
+    let tries = 0;
+    let partial = false;
+    const waysOn = (emptied: Emptied): Preemption[] => {
+      const most = Math.min(MOST_TRIES.all, tries + MOST_TRIES.node);
+      const spend = (): boolean => {
+        partial ||= tries >= most;
+        return tries < most && ++tries > 0;
+      };
+      const ways = hasTies(emptied.lower) && spend() ? new VictimSearch(emptied, spend).run() : [];
+      return ways.length > 0 ? ways : [victimsInOrder(emptied)];
+    };
+    const byNode = [...this.#nodes].map((node) => this.#onEmptied(node, waysOn)).filter((ways) => ways !== undefined);
+    // A way can win if enough nodes can do no better than it does.
+    const worst = byNode.map((ways) => ways.toSorted(byMeasures).at(-1)!).sort(byMeasures);
+    const bar = worst[Math.max(0, worst.length - this.#enough)]!;
+    const mustBeHarmless = worst[0]!.violations === 0;
+    const ways = byNode.flat().filter((way) => byMeasures(way, bar) <= 0 && !(mustBeHarmless && way.violations > 0));
+    const steps = (tries + Math.max(0, byNode.length - this.#enough)) / TRIES_PER_STEP;
+    return { ways: variedFirst(ways), steps, partial };
+  }
+
+  /** Runs `work` with the node's lower pods taken off, if the preemptor then fits. */
+  #onEmptied<T>(index: number, work: (emptied: Emptied) => T, random?: Random): T | undefined {
+    const preemptor = this.#preemptor;
+    const node = preemptor.cluster.nodes[index]!;
+    const lower = lowerPods(preemptor, node, random);
+    const plain = !lower.some(preemptor.interacts);
+    if (lower.length === 0 || (plain && !this.#passesButForCapacity(index))) return undefined;
+    // Read before any pod is moved.
+    for (const { template } of lower) for (const pdb of template.pdbs) memo(this.#allowed, pdb, () => allowedBy(pdb));
+    const run = ({ fits, putBack, takeOff }: Moves): T | undefined =>
+      fits() ? work({ node, lower, allowedBy: (pdb) => this.#allowed.get(pdb)!, fits, putBack, takeOff }) : undefined;
+    if (plain) return run(bySums(preemptor, node, lower));
+    return preemptor.cluster.journal.trial(() => run(byMoving(preemptor, node, lower)));
+  }
 }
 
 /** Why preemption cannot help on a node that was rejected so. */
