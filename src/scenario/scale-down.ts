@@ -32,7 +32,7 @@ export class ScaleDown {
         count: pods.length,
         take: (choice) => this.#world.controllers.delete(pods[choice]!, false),
         subject: (choice) => pods[choice]!,
-        draw: (random, shuffle) => this.finish(shuffle ? random : undefined),
+        draw: (random) => this.finish(random),
       };
     };
     return { name: 'scale-down', tier, options };

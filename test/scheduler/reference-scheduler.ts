@@ -96,6 +96,7 @@ function fits(pod: PlainPod, node: PlainNode, nodes: PlainNode[], pods: PlainPod
 
 function spreadScores(pod: PlainPod, feasible: PlainNode[], nodes: PlainNode[], pods: PlainPod[]) {
   const explicit = pod.spec.topologySpreadConstraints?.length > 0;
+  if (!explicit && !pod.ownerSelector) return feasible.map(() => 0);
   const defaults = Object.entries({ [HOST]: 3, [ZONE]: 5 }).map(([topologyKey, maxSkew]) => ({
     topologyKey,
     maxSkew,
