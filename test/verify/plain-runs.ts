@@ -83,8 +83,9 @@ export function plainDrain(world: World, node: Node, anyFeasible: boolean) {
 export function plainLoss(world: World, lost: Node[], anyFeasible: boolean) {
   const { cluster, controllers } = world;
   const since = cluster.nextPodId;
+  const present = new Set(lost.flatMap(({ pods }) => pods));
   const deletable = ({ pods }: Node) =>
-    pods.filter(({ terminating, template }) => !terminating && template.workload.ref.kind !== 'DaemonSet');
+    pods.filter((pod) => present.has(pod) && !pod.terminating && pod.template.workload.ref.kind !== 'DaemonSet');
   const ends = permutations(lost).map((order) =>
     world.trial(() => {
       const pods = lost.flatMap(deletable);
