@@ -20,10 +20,17 @@ function assumedBy(assumptions: readonly Assumption[], { about, restsOn = [] }: 
 /** The finding, with the assumptions that it rests on. */
 export function findingUnder(assumptions: readonly Assumption[], candidate: Candidate): Finding {
   const finding = toFinding(candidate);
-  const assumed = asListed(assumedBy(assumptions, candidate));
+  const assumed = assumedBy(assumptions, candidate);
   if (assumed.length === 0) return finding;
   const severity = finding.severity === 'error' ? 'warning' : finding.severity;
-  return { ...finding, severity, certainty: capped(finding.certainty, assumed), assumptions: assumed };
+  const remedy = [...assumed.flatMap(({ caution }) => caution ?? []), finding.remedy].join(' ');
+  return {
+    ...finding,
+    severity,
+    certainty: capped(finding.certainty, assumed),
+    remedy,
+    assumptions: asListed(assumed),
+  };
 }
 
 /** Whether the model had to choose a node for some of its pods before any scenario began. */

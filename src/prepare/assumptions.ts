@@ -20,6 +20,8 @@ export type Premise =
 /** Something in the input that is not modelled, and could change an answer. A stated default is not one. */
 export interface Assumption extends NotModelled {
   doubts: readonly Premise[];
+  /** Goes before the remedy of a finding that rests on it, where following that blindly could do harm. */
+  caution?: string;
   /** The one workload that it bears on, or a test for them. */
   bearsOn: Workload | ((workload: Workload) => boolean);
 }

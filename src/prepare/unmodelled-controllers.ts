@@ -42,16 +42,17 @@ function operatorOf({ ref, controller, document, nodeBound }: Workload): { kind:
 
 /** Operators lift their PodDisruptionBudgets, or move the pods themselves, once a node is cordoned. */
 export function operatedPdbs({ world }: Surroundings): Assumption[] {
-  const selected = world.cluster.templates.all.flatMap(({ pdbs, workload }) => pdbs.map((pdb) => ({ pdb, workload })));
-  return [...groupBy(selected, ({ pdb }) => pdb)].flatMap(([pdb, pairs]) => {
-    const workloads = unique(pairs.map(({ workload }) => workload));
-    const own = unknownOwnerOf(pdb.document.object);
-    return workloads.flatMap((workload): Assumption[] => {
-      const owner = own ?? operatorOf(workload);
-      if (!owner) return [];
-      const reason = `it is assumed to stay as it is, but the operator of ${owner.kind} ${owner.name} owns ${own ? 'it' : 'its pods'}, and may lift it or move the pods during a drain`;
-      return [{ object: pdb.ref, reason, doubts: ['pdb'], bearsOn: workload }];
-    });
+  const guarded = world.cluster.templates.all.filter(({ pdbs }) => pdbs.length > 0);
+  return [...groupBy(guarded, ({ workload }) => workload)].flatMap(([workload, templates]): Assumption[] => {
+    const pdbs = unique(templates.flatMap((template) => template.pdbs));
+    const own = pdbs.map(({ document }) => unknownOwnerOf(document.object)).find(Boolean);
+    const owner = own ?? operatorOf(workload);
+    if (!owner) return [];
+    const name = `${owner.kind} ${owner.name}`;
+    const reason = `the operator of ${name} owns its ${own ? 'PodDisruptionBudget' : 'pods'}; it is assumed neither to lift the PodDisruptionBudget nor to move the pods during a drain`;
+    const through = own ? `, make any change through ${name}, as the operator would undo a direct edit` : '';
+    const caution = `No change is needed if the operator of ${name} handles drains. If it does not${through}:`;
+    return [{ object: workload.ref, reason, caution, doubts: ['pdb'], bearsOn: workload }];
   });
 }
 

@@ -54,10 +54,14 @@ const drain = (objects: any[], name = 'w1') =>
 
 describe('a PodDisruptionBudget that allows no eviction', () => {
   test.each([
-    ['an operator owns it', [db(), ownedBy(STRICT)], 'owns it'],
+    ['an operator owns it', [db(), ownedBy(STRICT)], 'owns its PodDisruptionBudget'],
     ['an operator owns its pods', [operatedPods(), STRICT], 'owns its pods'],
     ['an operator owns their StatefulSet', [ownedBy(db()[0]), db().slice(1), STRICT], 'owns its pods'],
-    ['an operator owns a manifest', [workload('StatefulSet', 'db', 2), ownedBy(STRICT)], 'owns it'],
+    [
+      'an operator owns a manifest',
+      [workload('StatefulSet', 'db', 2), ownedBy(STRICT)],
+      'owns its PodDisruptionBudget',
+    ],
     ['a webhook sees the eviction', [db(), STRICT, webhook()], 'guard.example.com'],
     ['a webhook sees every subresource', [db(), STRICT, webhook({}, '*/*')], 'guard.example.com'],
   ])('is a warning where %s', (_, objects, word) => {
@@ -78,6 +82,10 @@ describe('a PodDisruptionBudget that allows no eviction', () => {
     expect(finding).toMatchObject(CERTAIN);
     expect(finding).not.toHaveProperty('assumptions');
   });
+});
+
+test("the remedy for an operator's PodDisruptionBudget goes through the operator", () => {
+  expect(blocked(db(), ownedBy(STRICT))[0]!.remedy).toMatch(/^No change is needed if .* through Database main/);
 });
 
 describe('an autoscaler', () => {
@@ -159,7 +167,7 @@ describe('a simulation', () => {
     expect(drain([db(), ownedBy(STRICT)])).toMatchObject({
       completes: false,
       certainty: 'unknown',
-      findings: [assumed('owns it')],
+      findings: [assumed('owns its PodDisruptionBudget')],
     });
   });
 });
@@ -179,6 +187,6 @@ describe('an upgrade', () => {
   });
 
   test('lowers the findings that it foresees', () => {
-    expect(upgrade(db(), ownedBy(STRICT)).findings).toMatchObject([assumed('owns it')]);
+    expect(upgrade(db(), ownedBy(STRICT)).findings).toMatchObject([assumed('owns its PodDisruptionBudget')]);
   });
 });
