@@ -2,6 +2,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isCollection, isMap, isNode, isPair, isScalar, parseDocument } from 'yaml';
 import type { CST, Document, Node, Pair, YAMLMap, YAMLSeq } from 'yaml';
+import { parseFully } from '../input/parse/yaml.ts';
+import { plainScalar } from '../input/parse/yaml-scalars.ts';
+import { InputError } from '../model/errors.ts';
 import { applyEdits, valueAt } from '../model/patch.ts';
 import type { Edit } from '../model/patch.ts';
 import { block, endOf, inline, lineEnd, lineStart, padBefore, replaceRange, startOf, unfolded } from './splice-text.ts';
@@ -20,15 +23,36 @@ export function parseForEdit(text: string): Document.Parsed {
   return parseDocument(text, { keepSourceTokens: true, merge: true, prettyErrors: false, uniqueKeys: false });
 }
 
-function valueOf(document: Document): unknown {
-  if (document.errors.length > 0) throw new SpliceError('the file is laid out in a way that Stowage cannot edit');
-  // The input reader has already enforced its own limit on aliases.
-  return document.toJS({ maxAliasCount: -1 });
+/** A text with its syntax tree. */
+interface Parsed {
+  text: string;
+  document: Document.Parsed;
+}
+
+function parsedOf(text: string): Parsed {
+  return { text, document: parseForEdit(text) };
+}
+
+/** What kubectl reads. The `yaml` package has other rules for `<<` and for words such as `on`. */
+function valueOf({ text, document }: Parsed): unknown {
+  try {
+    if (document.errors.length === 0) return parseFully({ file: '', line: 1, text });
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+  }
+  throw new SpliceError('the file is laid out in a way that Stowage cannot edit');
+}
+
+/** An entry's key, as kubectl reads it. */
+function keyOf(entry: Entry): string | undefined {
+  if (!isPair(entry) || !isScalar(entry.key)) return undefined;
+  const { type, source = '' } = entry.key;
+  return type === 'PLAIN' ? String(plainScalar(source)) : source;
 }
 
 function entryAt(parent: Collection, step: string | number): Entry | undefined {
   if (!isMap(parent)) return parent.items[Number(step)] as Entry | undefined;
-  return parent.items.findLast(({ key }) => isScalar(key) && String(key.value) === step);
+  return parent.items.findLast((entry) => keyOf(entry) === step);
 }
 
 function nodeOf(entry: Entry | undefined): Node | undefined {
@@ -84,11 +108,10 @@ function flowKey({ text, style }: StyledText, key: string | undefined): string {
 /** Adds to a collection that has entries. A list has no `key`. */
 function insert({ text, style }: StyledText, parent: Collection, key: string | undefined, value: unknown): string {
   const entries = parent.items as Entry[];
+  // A merge key would overwrite what stands above it.
+  const first = entries.findLastIndex((each) => keyOf(each) === '<<') + 1;
   // A toleration or a requirement reads best with its key first.
-  const place =
-    key === 'key'
-      ? 0
-      : entries.findIndex((each) => isPair(each) && isScalar(each.key) && BULKY.includes(String(each.key.value)));
+  const place = entries.findIndex((each, at) => at >= first && (key === 'key' || BULKY.includes(keyOf(each) ?? '')));
   const next = entries[place];
   const start = entryStart(parent, next ?? entries.at(-1)!);
   const pad = padBefore(text, start);
@@ -164,20 +187,20 @@ function rename(styled: StyledText, document: Document, removal: Edit, next: Edi
  * again, and is refused unless it holds exactly what the edits ask for.
  */
 export function spliceEdits(source: string, edits: readonly Edit[], style: Style): string {
-  let text = source;
-  let document = parseForEdit(text);
-  const wanted = applyEdits(valueOf(document), edits);
+  let parsed = parsedOf(source);
+  const wanted = applyEdits(valueOf(parsed), edits);
   for (const [at, edit] of edits.entries()) {
-    const [styled, before] = [{ text, style }, valueOf(document)];
+    const { text, document } = parsed;
+    const [styled, before] = [{ text, style }, valueOf(parsed)];
     const after = applyEdits(before, [edit]);
     if (isDeepStrictEqual(before, after)) continue;
-    text =
-      rename(styled, document, edit, edits[at + 1]) ?? splice(styled, document.contents as Collection, edit, after);
-    document = parseForEdit(text);
+    parsed = parsedOf(
+      rename(styled, document, edit, edits[at + 1]) ?? splice(styled, document.contents as Collection, edit, after),
+    );
     // An alias cannot be resolved if the edit removed its anchor.
-    if (!resolves(document)) break;
+    if (!resolves(parsed)) break;
   }
-  if (resolves(document) && isDeepStrictEqual(valueOf(document), wanted)) return text;
+  if (resolves(parsed) && isDeepStrictEqual(valueOf(parsed), wanted)) return parsed.text;
   throw new SpliceError(
     /(^|[\s[{,])\*[^\s*]/.test(source)
       ? 'the field is shared through a YAML anchor, so the edit would change more than this object'
@@ -185,9 +208,9 @@ export function spliceEdits(source: string, edits: readonly Edit[], style: Style
   );
 }
 
-function resolves(document: Document): boolean {
+function resolves(parsed: Parsed): boolean {
   try {
-    valueOf(document);
+    valueOf(parsed);
     return true;
   } catch {
     return false;

@@ -2,8 +2,11 @@ import { formatPath } from './errors.ts';
 import type { IntOrPercent, Quantity } from './objects.ts';
 import { parseMilli } from './quantity.ts';
 
-/** Checks a parsed value and returns only the part that Stowage reads, so the rest never reaches a report. */
-export type Decoder<T = unknown> = (value: unknown) => T;
+/**
+ * Checks a parsed value and returns only the part that Stowage reads, so the rest never reaches a report. `manifest` is
+ * true for an object that no API server has accepted yet.
+ */
+export type Decoder<T = unknown> = (value: unknown, manifest?: boolean) => T;
 
 /** An error in one field. Each enclosing decoder adds its key to the front of the path. */
 export class FieldError extends Error {
@@ -24,13 +27,22 @@ function mismatch(wanted: string, value: unknown): FieldError {
   return new FieldError(`expected ${wanted}, found ${value === null ? 'nothing' : found}`);
 }
 
-function within<T>(step: string | number, decode: Decoder<T>, value: unknown): T {
+function within<T>(step: string | number, decode: Decoder<T>, value: unknown, manifest?: boolean): T {
   try {
-    return decode(value);
+    return decode(value, manifest);
   } catch (error) {
     if (error instanceof FieldError) error.path.unshift(step);
     throw error;
   }
+}
+
+/** Adds a check for manifests only. A cluster's own objects were accepted, perhaps by a newer release. */
+export function validated<T>(decode: Decoder<T>, check: (decoded: T, written: unknown) => void): Decoder<T> {
+  return (value, manifest) => {
+    const decoded = decode(value, manifest);
+    if (manifest) check(decoded, value);
+    return decoded;
+  };
 }
 
 export const text: Decoder<string> = (value) => {
@@ -83,11 +95,11 @@ export function oneOf<const T extends string>(...choices: T[]): Decoder<T> {
 
 /** Items that decode to undefined are dropped. */
 export function list<T>(item: Decoder<T | undefined>): Decoder<T[]> {
-  return (value) => {
+  return (value, manifest) => {
     if (!Array.isArray(value)) throw mismatch('a list', value);
     const items: T[] = [];
     for (let at = 0; at < value.length; at++) {
-      const decoded = within(at, item, value[at]);
+      const decoded = within(at, item, value[at], manifest);
       if (decoded !== undefined) items.push(decoded);
     }
     return items;
@@ -96,11 +108,11 @@ export function list<T>(item: Decoder<T | undefined>): Decoder<T[]> {
 
 /** A map with keys of the user's own. A key without a value holds `empty`, as it does in Go. */
 export function mapOf<T>(entry: Decoder<T>, empty: T, keep?: (key: string) => boolean): Decoder<Record<string, T>> {
-  return (value) => {
+  return (value, manifest) => {
     if (!isRecord(value)) throw mismatch('a map', value);
     const map: Record<string, T> = {};
     for (const key in value) {
-      if (!keep || keep(key)) map[key] = value[key] === null ? empty : within(key, entry, value[key]);
+      if (!keep || keep(key)) map[key] = value[key] === null ? empty : within(key, entry, value[key], manifest);
     }
     return map;
   };
@@ -159,14 +171,14 @@ export function fields<T = Record<string, unknown>>(
     if (known.size < 200) known.set(key, null);
     return null;
   };
-  return (value) => {
+  return (value, manifest) => {
     if (!isRecord(value)) throw mismatch('a map', value);
     const kept: Record<string, unknown> = {};
     for (const key in value) {
       let decode = known.get(key);
       if (decode === undefined) decode = handleUnknown(key);
       if (decode === null || value[key] === null || value[key] === undefined) continue;
-      const decoded = within(key, decode, value[key]);
+      const decoded = within(key, decode, value[key], manifest);
       if (decoded !== undefined) kept[key] = decoded;
     }
     for (const key of required) if (kept[key] === undefined) throw new FieldError(`${key} is required`);

@@ -38,6 +38,18 @@ test.each<[string, string, Edit[], string]>([
   ['stays JSON', '{\n  "a": 1\n}', [set('b', { c: 1 })], '{\n  "a": 1,\n  "b": {\n    "c": 1\n  }\n}'],
   ['writes out an alias', 'a: &x [1]\nb: *x\n', [append('b', 2)], 'a: &x [1]\nb:\n  - 1\n  - 2\n'],
   ['overrides a merged field', 'a: &x {r: 1}\nb:\n  <<: *x\n', [set('b.r', 2)], 'a: &x {r: 1}\nb:\n  <<: *x\n  r: 2\n'],
+  [
+    'writes below the last merge key',
+    'a: &x {r: 1}\nb:\n  containers: []\n  <<: *x\n',
+    [set('b.r', 2)],
+    'a: &x {r: 1}\nb:\n  containers: []\n  <<: *x\n  r: 2\n',
+  ],
+  [
+    'extends what the second merge key gives',
+    'b:\n  <<: {r: [1]}\n  <<: {r: [2]}\n',
+    [append('b.r', 3)],
+    'b:\n  <<: {r: [1]}\n  <<: {r: [2]}\n  r:\n    - 2\n    - 3\n',
+  ],
   ['edits under an anchor that nothing uses', 'a: &x\n  r: 1\n', [set('a.r', 2)], 'a: &x\n  r: 2\n'],
 ])('%s', (_, before, edits, after) => {
   expect(splice(before, ...edits)).toBe(after);
@@ -45,6 +57,10 @@ test.each<[string, string, Edit[], string]>([
 
 test.each([set('a.r', 2), remove('a'), remove('b.r')])('refuses $op $path where an anchor shares it', (edit) => {
   expect(() => splice('a: &x\n  r: 1\nb:\n  <<: *x\n  s: 1\n', edit)).toThrow(/anchor/);
+});
+
+test('refuses to edit a field that a merge key below it overwrites', () => {
+  expect(() => splice('a: &x {r: 1}\nb:\n  r: 0\n  <<: *x\n', set('b.r', 2))).toThrow(/anchor/);
 });
 
 const key = fc.constantFrom('a', 'b', 'c', 'containers', 'on', 'x/y.z', 'k: #');

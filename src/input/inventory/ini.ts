@@ -60,8 +60,8 @@ function sectionOf(inventory: Inventory, line: string, source: Source): Section 
   return { group: inventory.group(name, source), type };
 }
 
-/** Adds a line of `[group:children]`, and returns the child's name. */
-function addChild(inventory: Inventory, group: InventoryEntry, line: string, source: Source): string {
+/** Adds a line of `[group:children]`. */
+function addChild(inventory: Inventory, group: InventoryEntry, line: string, source: Source): void {
   const name = GROUP_NAME.exec(line)?.[1];
   if (!name) {
     throw new InputError(
@@ -70,13 +70,9 @@ function addChild(inventory: Inventory, group: InventoryEntry, line: string, sou
     );
   }
   inventory.group(name, source).parents.add(group);
-  return name;
 }
 
 export function readIni(inventory: Inventory, file: string, text: string): void {
-  const declared = new Set(inventory.groups.keys());
-  /** The error to throw for each group that is mentioned, if it is never declared. */
-  const mentioned = new Map<string, InputError>();
   let section: Section = { group: inventory.groups.get('ungrouped')!, type: 'hosts' };
   const lines = text.split(/\r\n?|\n/).map((raw) => raw.trim());
   for (const [at, line] of lines.entries()) {
@@ -86,17 +82,13 @@ export function readIni(inventory: Inventory, file: string, text: string): void 
     section = opened ?? section;
     const { group, type } = section;
     if (opened) {
-      if (type !== 'vars') declared.add(group.name);
-      else
-        mentioned.set(group.name, new InputError(`[${group.name}:vars] is for a group that is never declared`, source));
+      if (type !== 'vars') inventory.declared.add(group);
     } else if (type === 'vars') {
       group.variables.set(...assignment(line, source, 'expected key=value; a value cannot span lines'));
     } else if (type === 'children') {
-      const problem = `[${group.name}:children] names a group here that is never declared`;
-      mentioned.set(addChild(inventory, group, line, source), new InputError(problem, source));
+      addChild(inventory, group, line, source);
     } else {
       addHosts(inventory, group, line, source);
     }
   }
-  for (const [name, error] of mentioned) if (!declared.has(name)) throw error;
 }

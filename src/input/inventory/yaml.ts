@@ -3,6 +3,8 @@ import { isRecord } from '../../model/decode.ts';
 import type { Source } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Inventory, InventoryEntry, Variables } from '../../platforms/ansible/inventory.ts';
+import { applyMerges, mergeWatcher } from '../parse/yaml-merge.ts';
+import type { WrittenEntry } from '../parse/yaml-merge.ts';
 import { expandHosts } from './host-pattern.ts';
 
 /** An encrypted value is as unknown as a template, and is refused in the same way if it is needed. */
@@ -10,6 +12,11 @@ const SCHEMA = yaml.DEFAULT_SCHEMA.extend([
   new yaml.Type('!vault', { kind: 'scalar', construct: () => '{{ vault }}' }),
   new yaml.Type('!unsafe', { kind: 'scalar' }),
 ]);
+
+/** To Ansible, a map's own keys win wherever they stand, and a later `<<` wins over an earlier one. */
+function mergeAsAnsible(map: Record<string, unknown>, entries: WrittenEntry[]): void {
+  applyMerges(map, [...entries.filter(({ merges }) => merges), ...entries.filter(({ merges }) => !merges)]);
+}
 
 /** A YAML map whose keys can be traced to the line on which they first appear. */
 class YamlFile {
@@ -20,7 +27,7 @@ class YamlFile {
   constructor(file: string, text: string) {
     this.#file = file;
     try {
-      this.root = yaml.load(text, { schema: SCHEMA, json: true });
+      this.root = yaml.load(text, { schema: SCHEMA, json: true, listener: mergeWatcher(mergeAsAnsible) });
     } catch (error) {
       // The parser's own message quotes the text, which may hold a password.
       const line = error instanceof yaml.YAMLException ? (error.mark?.line ?? 0) + 1 : 0;
@@ -61,6 +68,7 @@ export function readYamlInventory(inventory: Inventory, file: string, text: stri
   const addGroups = (groups: unknown, parent?: InventoryEntry): void => {
     for (const [name, body, source] of parsed.entries(groups, parent?.source)) {
       const group = inventory.group(name, source);
+      inventory.declared.add(group);
       if (parent) group.parents.add(parent);
       if (read.get(group)?.has(body)) continue;
       read.set(group, (read.get(group) ?? new Set()).add(body));

@@ -3,13 +3,13 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import type { User } from '@kubernetes/client-node/dist/config_types.js';
-import yaml from 'js-yaml';
 import { isRecord } from '../../model/decode.ts';
 import { InputError } from '../../model/errors.ts';
 import { valueAt } from '../../model/patch.ts';
 import { listOf } from '../../model/words.ts';
 import { textOf } from '../files/bytes.ts';
 import type { ClusterAccess } from '../options.ts';
+import { parseFully } from '../parse/yaml.ts';
 
 interface Exec {
   apiVersion?: string;
@@ -20,14 +20,15 @@ interface Exec {
 /** The parser's own message quotes the file, which holds credentials. */
 function parsed(file: string): Record<string, unknown> {
   if (!existsSync(file)) throw new InputError('there is no such kubeconfig', { file, line: 0 });
+  const text = textOf(file);
+  let value: unknown;
   try {
-    const value = yaml.load(textOf(file), { json: true }) ?? {};
-    if (!isRecord(value)) throw new InputError('is not a kubeconfig', { file, line: 0 });
-    return value;
+    value = parseFully({ file, line: 1, text }) ?? {};
   } catch (error) {
-    if (!(error instanceof yaml.YAMLException)) throw error;
-    throw new InputError('the kubeconfig is not valid YAML', { file, line: error.mark.line + 1 });
+    throw error instanceof InputError ? new InputError('the kubeconfig is not valid YAML', error.source) : error;
   }
+  if (!isRecord(value)) throw new InputError('is not a kubeconfig', { file, line: 0 });
+  return value;
 }
 
 /** Adds what kubectl does and the client library leaves out: `tokenFile`, and an exec plugin's path and environment. */

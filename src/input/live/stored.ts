@@ -1,4 +1,5 @@
 // Decodes the objects that an API server returns. One that cannot be decoded becomes a gap rather than an error.
+import { annotationNotices } from '../../model/annotations.ts';
 import { refKey, refOf } from '../../model/document.ts';
 import type { Document, Input, ObjectRef, Source } from '../../model/document.ts';
 import { formatPath, InputError } from '../../model/errors.ts';
@@ -38,7 +39,10 @@ export function toInput(stored: readonly Stored[], gaps: readonly string[]): Inp
       ...gaps,
       ...(names.length > 0 ? [`${count(names.length, 'stored object')} could not be read: ${listOf(names)}.`] : []),
     ],
-    notices: faults.map(({ object, problem }) => `${refKey(object)} is left out: ${problem}`),
+    notices: [
+      ...faults.map(({ object, problem }) => `${refKey(object)} is left out: ${problem}`),
+      ...annotationNotices(documents),
+    ],
   };
 }
 

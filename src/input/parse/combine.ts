@@ -1,4 +1,5 @@
 // Combines what each path held into one input, with later paths applied over earlier ones.
+import { annotationNotices } from '../../model/annotations.ts';
 import { refKey, refOf } from '../../model/document.ts';
 import type { Document } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
@@ -77,7 +78,12 @@ export function combinePaths(
       ...dumpGaps([live, ...paths]),
       ...reading.unread.gaps(holdsDump(documents)),
     ],
-    notices: [...beneath.notices, ...reading.notices, ...skipped],
+    notices: [
+      ...beneath.notices,
+      ...reading.notices,
+      ...annotationNotices(paths.flatMap((path) => path.documents)),
+      ...skipped,
+    ],
     ...(originals && { originals, texts }),
   };
 }

@@ -1,4 +1,5 @@
 // Turns parsed values into Kubernetes objects that hold only the fields that Stowage reads.
+import { annotationFaults } from '../../model/annotations.ts';
 import { FieldError, isRecord, nearMiss } from '../../model/decode.ts';
 import { groupOf } from '../../model/document.ts';
 import type { Document, Source } from '../../model/document.ts';
@@ -63,6 +64,11 @@ function refuseTypo(apiVersion: string, kind: string): void {
   if (own) throw new FieldError(`unknown kind; those of ${OWN_GROUP} are ${listOf(names)}`, 'kind');
 }
 
+function refuseBadAnnotations(raw: Raw): void {
+  const [fault] = isFromCluster(raw) ? [] : annotationFaults(raw);
+  if (fault) throw fault;
+}
+
 /** Before apps/v1, a workload without a selector took its template's labels. */
 function withDefaultSelector(object: KubeObject): void {
   const matchLabels = valueAt(object, ['spec', 'template', 'metadata', 'labels']);
@@ -71,7 +77,7 @@ function withDefaultSelector(object: KubeObject): void {
 
 function decoded(known: Kind, raw: Raw): KubeObject {
   try {
-    const object = known.decode(raw);
+    const object = known.decode(raw, !isFromCluster(raw));
     if (!isFromCluster(raw)) refusePlaceholders(object);
     return object;
   } catch (error) {
@@ -99,12 +105,14 @@ export function toObject(value: Raw, namespace: string, suffix: () => string): K
   const known = BY_NAME.get(`${kind}.${groupOf({ apiVersion })}`);
   if (!known) {
     refuseTypo(apiVersion, kind);
+    refuseBadAnnotations(raw);
     return undefined;
   }
   if (known.group === OWN_GROUP && apiVersion !== apiVersionOf(known)) {
     throw new FieldError(`this version of Stowage reads only ${apiVersionOf(known)}`, 'apiVersion');
   }
   const object = decoded(known, raw);
+  refuseBadAnnotations(raw);
   object.apiVersion = known.group === 'apps' ? 'apps/v1' : apiVersion;
   object.kind = known.kind;
   if (known.group === 'apps' && written !== 'apps/v1') withDefaultSelector(object);

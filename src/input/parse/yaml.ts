@@ -6,6 +6,8 @@ import { unrenderedText } from './unrendered.ts';
 import { countLines } from './window.ts';
 import type { Excerpt } from './window.ts';
 import { readBlock } from './yaml-block.ts';
+import { applyMerges, mergeWatcher } from './yaml-merge.ts';
+import type { Listener, WrittenEntry } from './yaml-merge.ts';
 import { plainScalar } from './yaml-scalars.ts';
 
 function scalarType(tag: string, accepts: (value: unknown) => boolean): yaml.Type {
@@ -34,7 +36,7 @@ const OPTIONS = { schema: SCHEMA, json: true, maxDepth: MAX_DEPTH };
 const MAP_AS_KEY = '[object Object]';
 
 /** Records the line of each map, and turns an unquoted placeholder back into its text. */
-function watcher(excerpt: Excerpt, lines?: Map<unknown, number>): yaml.LoadOptions['listener'] {
+function watcher(excerpt: Excerpt, lines?: Map<unknown, number>): Listener {
   const open: { line: number; position: number }[] = [];
   return (event, state) => {
     if (event === 'open') return void open.push({ line: state.line, position: state.position });
@@ -45,17 +47,18 @@ function watcher(excerpt: Excerpt, lines?: Map<unknown, number>): yaml.LoadOptio
   };
 }
 
-/** kubectl applies `<<` where it stands, so it overwrites the keys above it; of several maps, the first wins. */
-function merge(map: Record<string, unknown>): void {
-  const entries = Object.entries(map).flatMap(([key, value]) =>
-    key === '<<' ? [value].flat().filter(isRecord).reverse().flatMap(Object.entries) : [[key, value]],
-  );
-  delete map['<<'];
-  Object.defineProperties(map, Object.getOwnPropertyDescriptors(Object.fromEntries(entries)));
+/** The entries of each map whose merge keys are still to be applied. */
+type Merges = Map<unknown, WrittenEntry[]>;
+
+/** kubectl applies each `<<` where it stands, so it overwrites the keys above it. */
+function merge(map: Record<string, unknown>, entries: WrittenEntry[], { file, line }: Excerpt): void {
+  const bad = entries.find(({ merges, value }) => merges && ![value].flat().every(isRecord));
+  if (bad) throw new InputError('<< takes a map or a list of maps, such as *name', { file, line: line + bad.line });
+  applyMerges(map, entries);
 }
 
 /** Nested aliases can expand exponentially, so the document is walked here first, under a limit. */
-function expandAliases(root: unknown, excerpt: Excerpt): void {
+function expandAliases(root: unknown, excerpt: Excerpt, merges: Merges): void {
   let valuesLeft = excerpt.text.length + MAX_ALIASED_VALUES;
   const walk = (value: unknown, depth: number): void => {
     if (--valuesLeft < 0 || depth > MAX_DEPTH) {
@@ -66,8 +69,9 @@ function expandAliases(root: unknown, excerpt: Excerpt): void {
     }
     if (typeof value === 'string') valuesLeft -= value.length >> 6;
     if (typeof value !== 'object' || value === null) return;
-    for (const inner of Object.values(value)) walk(inner, depth + 1);
-    if (isRecord(value) && '<<' in value) merge(value);
+    const entries = merges.get(value);
+    for (const inner of entries?.map((entry) => entry.value) ?? Object.values(value)) walk(inner, depth + 1);
+    if (entries && merges.delete(value)) merge(value as Record<string, unknown>, entries, excerpt);
   };
   walk(root, 0);
 }
@@ -103,12 +107,17 @@ function syntaxError({ reason, mark }: yaml.YAMLException, excerpt: Excerpt): In
 /** `lines` is filled with the line of each map. */
 export function parseFully(excerpt: Excerpt, lines?: Map<unknown, number>): unknown {
   const { text } = excerpt;
+  const merges: Merges = new Map();
+  const listeners = [
+    ...(lines || text.includes('{{') ? [watcher(excerpt, lines)] : []),
+    ...(text.includes('<<') ? [mergeWatcher((map, entries) => merges.set(map, entries))] : []),
+  ];
+  const listener: Listener = function (event, state) {
+    for (const each of listeners) each.call(this, event, state);
+  };
   try {
-    const value = yaml.load(
-      text,
-      lines || text.includes('{{') ? { ...OPTIONS, listener: watcher(excerpt, lines) } : OPTIONS,
-    );
-    if ((text.includes('&') && text.includes('*')) || text.includes('<<')) expandAliases(value, excerpt);
+    const value = yaml.load(text, listeners.length > 0 ? { ...OPTIONS, listener } : OPTIONS);
+    if ((text.includes('&') && text.includes('*')) || merges.size > 0) expandAliases(value, excerpt, merges);
     return value;
   } catch (error) {
     throw error instanceof yaml.YAMLException ? syntaxError(error, excerpt) : error;

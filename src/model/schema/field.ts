@@ -25,8 +25,8 @@ export class Field<T = unknown> {
 
   /** Accepts fewer values. `keywords` and `holds` must state the same condition. */
   restrict(keywords: JsonSchema, holds: (value: T) => boolean, message: string): Field<T> {
-    const decode: Decoder<T> = (value) => {
-      const decoded = this.decode(value);
+    const decode: Decoder<T> = (value, manifest) => {
+      const decoded = this.decode(value, manifest);
       if (!holds(decoded)) throw new FieldError(message);
       return decoded;
     };

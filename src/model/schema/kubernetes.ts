@@ -2,8 +2,9 @@ import { anyText, FieldError, fields, flag, integer, intOrPercent, list, oneOf, 
 import type { PdbSpec } from '../objects.ts';
 import { defineKind } from './kind.ts';
 import type { Kind } from './kind.ts';
-import { conditions, labels, labelSelector, resourceList, texts } from './metadata.ts';
+import { conditions, labels, labelSelector, texts } from './metadata.ts';
 import { claimSpec, nodeSelectorTerms, taints, tolerations } from './pod.ts';
+import { containerAmounts, nodeAmounts, rangeLimits, storageAmounts } from './resources.ts';
 import { WORKLOAD_KINDS } from './workloads.ts';
 
 const phase = fields({ phase: text });
@@ -24,15 +25,6 @@ const pdbSpec = fields<PdbSpec>(
   },
 );
 
-const limitRangeItem = fields({
-  type: text,
-  min: resourceList,
-  max: resourceList,
-  default: resourceList,
-  defaultRequest: resourceList,
-  maxLimitRequestRatio: resourceList,
-});
-
 const webhooks = list(
   fields({
     name: text,
@@ -49,7 +41,7 @@ const STORAGE_KINDS: Kind[] = [
   defineKind('PersistentVolumeClaim', 'Namespaced', { spec: claimSpec, status: phase }),
   defineKind('PersistentVolume', 'Cluster', {
     spec: fields({
-      capacity: resourceList,
+      capacity: storageAmounts,
       accessModes: texts,
       storageClassName: text,
       volumeMode: text,
@@ -88,8 +80,8 @@ export const KUBERNETES_KINDS: Kind[] = [
   defineKind('Node', 'Cluster', {
     spec: fields({ unschedulable: flag, taints }),
     status: fields({
-      allocatable: resourceList,
-      capacity: resourceList,
+      allocatable: nodeAmounts,
+      capacity: nodeAmounts,
       conditions: conditions('Ready', 'DiskPressure', 'NetworkUnavailable'),
       images: list(fields({ names: list(anyText), sizeBytes: integer() })),
     }),
@@ -106,10 +98,10 @@ export const KUBERNETES_KINDS: Kind[] = [
     preemptionPolicy: oneOf('Never', 'PreemptLowerPriority'),
   }),
   defineKind('RuntimeClass.node.k8s.io', 'Cluster', {
-    overhead: fields({ podFixed: resourceList }),
+    overhead: fields({ podFixed: containerAmounts }),
     scheduling: fields({ nodeSelector: labels, tolerations }),
   }),
-  defineKind('LimitRange', 'Namespaced', { spec: fields({ limits: list(limitRangeItem) }) }),
+  defineKind('LimitRange', 'Namespaced', { spec: fields({ limits: rangeLimits }) }),
   defineKind('ResourceQuota', 'Namespaced', {}),
   defineKind('HorizontalPodAutoscaler.autoscaling', 'Namespaced', {
     spec: fields(

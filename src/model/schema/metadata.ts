@@ -1,6 +1,6 @@
 import { anyText, FieldError, fields, flag, list, mapOf, oneOf, quantity, text } from '../decode.ts';
 import type { Decoder } from '../decode.ts';
-import type { Condition, LabelSelector, ObjectMeta, Resources, SelectorRequirement } from '../objects.ts';
+import type { Condition, LabelSelector, ObjectMeta, SelectorRequirement } from '../objects.ts';
 
 /** Other annotations are dropped: `last-applied-configuration`, for one, can hold secrets. */
 const READ_ANNOTATIONS = new RegExp(
@@ -26,10 +26,6 @@ export const labels = mapOf(text, '');
 export const annotations = mapOf(text, '', (key) => READ_ANNOTATIONS.test(key));
 export const resourceList = mapOf(quantity, 0);
 export const texts = list(text);
-export const resources = fields<Resources>(
-  { requests: resourceList, limits: resourceList },
-  { misplaced: { names: ['cpu', 'memory'], home: ['requests'] } },
-);
 
 export const metadata = fields<ObjectMeta>({
   name: text,

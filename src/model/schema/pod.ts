@@ -1,17 +1,9 @@
-import { anyText, FieldError, fields, flag, integer, list, oneOf, text } from '../decode.ts';
+import { anyText, FieldError, fields, flag, integer, list, oneOf, text, validated } from '../decode.ts';
 import type { Decoder } from '../decode.ts';
 import type { Container, ContainerStatus, PodSpec, Resources, Toleration, Volume } from '../objects.ts';
 import { milli } from '../quantity.ts';
-import {
-  annotations,
-  conditions,
-  labels,
-  labelSelector,
-  requirements,
-  resourceList,
-  resources,
-  texts,
-} from './metadata.ts';
+import { annotations, conditions, labels, labelSelector, requirements, resourceList, texts } from './metadata.ts';
+import { checkPodResources, claimResources, containerAmounts, podResources, resources } from './resources.ts';
 
 export const SCHEDULING_FIELDS = [
   'tolerations',
@@ -132,7 +124,7 @@ export const claimSpec = fields({
   volumeMode: text,
   volumeAttributesClassName: text,
   selector: labelSelector,
-  resources,
+  resources: claimResources,
 });
 
 const volume = fields<Volume>({
@@ -148,13 +140,13 @@ const volume = fields<Volume>({
 });
 
 /** Secrets, ConfigMaps and tokens do not affect scheduling, and their names differ from pod to pod. */
-export const volumes = list((value) => {
-  const decoded = volume(value);
+export const volumes = list((value, manifest) => {
+  const decoded = volume(value, manifest);
   return Object.keys(decoded).some((key) => key !== 'name') ? decoded : undefined;
 });
 
 const named = list(fields({ name: text }));
-export const podSpec = fields<PodSpec>(
+const podFields = fields<PodSpec>(
   {
     containers,
     initContainers: containers,
@@ -170,8 +162,8 @@ export const podSpec = fields<PodSpec>(
     schedulingGates: named,
     resourceClaims: named,
     runtimeClassName: text,
-    overhead: resourceList,
-    resources,
+    overhead: containerAmounts,
+    resources: podResources,
     hostNetwork: flag,
     volumes,
     terminationGracePeriodSeconds: integer(),
@@ -190,6 +182,7 @@ export const podSpec = fields<PodSpec>(
     },
   },
 );
+export const podSpec = validated(podFields, checkPodResources);
 
 export const podMetadata = fields(
   { labels, annotations },

@@ -1,14 +1,15 @@
 // Kubernetes' types as fields of Stowage's own kinds. Where a pod has the same type, its decoder is reused.
 import type { Labels, LabelSelector, ResourceList, Taint, Toleration } from '../objects.ts';
 import { field, Field } from './field.ts';
-import { labels, labelSelector, resourceList } from './metadata.ts';
+import { labels, labelSelector } from './metadata.ts';
 import { TAINT_EFFECTS, tolerations } from './pod.ts';
+import { poolAmounts } from './resources.ts';
 
 const { string, list, object, oneOf } = field;
 
 export const labelsField: Field<Labels> = new Field(labels, { type: 'object', additionalProperties: string.schema });
 
-export const resourcesField: Field<ResourceList> = new Field(resourceList, {
+export const resourcesField: Field<ResourceList> = new Field(poolAmounts, {
   type: 'object',
   additionalProperties: field.quantity.schema,
 });

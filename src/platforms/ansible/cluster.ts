@@ -12,6 +12,7 @@ import { projectDefaults } from './projects.ts';
  */
 export function clusterOf(inventory: Inventory): Input {
   inventory.close();
+  const undeclared = inventory.undeclaredChildren();
   const install = installOf(inventory);
   const { installed, added } = nodesOf(install);
   const hosted = new Hosted(
@@ -20,5 +21,5 @@ export function clusterOf(inventory: Inventory): Input {
   );
   const workloads = [...hosted.routers(), ...hosted.registry()];
   const documents = [...installed, ...added, ...workloads, ...projectDefaults(install, workloads)];
-  return { documents, gaps: unique(install.gaps), notices: unique(install.notices) };
+  return { documents, gaps: unique(install.gaps), notices: unique([...undeclared, ...install.notices]) };
 }

@@ -32,7 +32,7 @@ const portPair: Decoder<number> = (value) => {
   const [host, container = host] = word(value)
     .replace(/\/tcp$/i, '')
     .split(':')
-    .map(portNumber);
+    .map((each) => portNumber(each));
   if (host !== container)
     throw new FieldError("a router uses the host's network, so both sides of a port pair must be equal");
   return host!;

@@ -32,13 +32,15 @@ export class Inventory {
   readonly source: Source;
   readonly hosts = new Map<string, InventoryEntry>();
   readonly groups = new Map<string, InventoryEntry>();
+  /** The groups that have a section of hosts or children. Any other is only mentioned. */
+  readonly declared = new Set<InventoryEntry>();
   readonly #members = new Map<InventoryEntry, Set<InventoryEntry>>();
   readonly #depths = new Map<InventoryEntry, number>();
 
   constructor(source: Source) {
     this.source = source;
     this.#depths.set(this.group('all', source), 0);
-    this.group('ungrouped', source);
+    for (const name of ['all', 'ungrouped']) this.declared.add(this.group(name, source));
   }
 
   group(name: string, source: Source): InventoryEntry {
@@ -56,6 +58,20 @@ export class Inventory {
   /** Call this after everything has been read. It rejects a group that is its own ancestor. */
   close(): void {
     for (const group of this.groups.values()) this.#depthOf(group, 0);
+  }
+
+  /** A notice for each child group that is never declared, and so is empty. It rejects what cannot be such a group. */
+  undeclaredChildren(): string[] {
+    const undeclared = [...this.groups.values()].filter((group) => !this.declared.has(group));
+    return undeclared.map(({ name, parents: [parent], source }) => {
+      if (!parent) throw new InputError(`[${name}:vars] is for a group that is never declared`, source);
+      const problem = `[${parent.name}:children] names ${name}, a group that is never declared`;
+      // Taking a host for an empty group would drop a node from the cluster.
+      if (this.hosts.has(name) || name.includes('.')) {
+        throw new InputError(`${problem}; list hosts under [${parent.name}]`, source);
+      }
+      return `${source.file}:${source.line}: ${problem}, so it is taken to be empty; add a line [${name}] to declare it`;
+    });
   }
 
   /** The hosts of a group and of its children, in the order written. */

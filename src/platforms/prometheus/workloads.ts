@@ -3,7 +3,8 @@ import { CONTROLLERS } from '../../model/controller.ts';
 import { fields, flag, integer, text } from '../../model/decode.ts';
 import type { Container, KubeObject, PodSpec, PodTemplateSpec } from '../../model/objects.ts';
 import type { Kind } from '../../model/schema/kind.ts';
-import { labels, resources } from '../../model/schema/metadata.ts';
+import { labels } from '../../model/schema/metadata.ts';
+import { resources } from '../../model/schema/resources.ts';
 import {
   affinity,
   containers,
