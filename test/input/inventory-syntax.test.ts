@@ -38,8 +38,6 @@ describe('hosts and groups', () => {
   it.each([
     '[g:foo]',
     '[ g ]',
-    '[g:vars]\nv=1',
-    '[p:children]\ng',
     '[a:children]\nb\n[b:children]\na',
     'n[01:100]',
     'n[1:]',

@@ -132,6 +132,12 @@ describe('a child group that is never declared', () => {
     expect(input.notices[0]).toContain('hosts:4: [OSEv3:children] names nfs, a group that is never declared');
   });
 
+  test('variables for a group that nothing else names are refused', () => {
+    expect(() => inventory('', '[nfs:vars]\na=b\n')).toThrow(
+      'hosts:9: [nfs:vars] is for a group that is never declared',
+    );
+  });
+
   test.each(['m1', 'node2.example.com'])('is refused if it is the host %s', (host) => {
     expect(() => inventory(host)).toThrow('list hosts under [OSEv3]');
   });

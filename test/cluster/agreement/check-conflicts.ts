@@ -1,6 +1,7 @@
 /** `check` must report what `simulate` proves of a single step, and nothing that it disproves. */
-import { check } from '../../../src/index.ts';
+import { check, simulate } from '../../../src/index.ts';
 import type { Finding, SimulateOptions, Simulation } from '../../../src/index.ts';
+import { refKey } from '../../../src/model/document.ts';
 import { inputOf } from '../../support/objects.ts';
 import type { KubeObject } from '../support/api.ts';
 import { CRASHES } from '../support/isolate.ts';
@@ -30,13 +31,45 @@ function drainAgrees(node: string, { dump, findings, simulation }: Evidence) {
   };
 }
 
-function lossAgrees(node: string, { findings, simulation }: Evidence) {
-  if (node.includes('=')) return {};
-  const short = simulation.findings.some(({ rule, severity }) => rule === 'no-failover-room' && severity !== 'note');
-  const named = findings.some(
-    ({ rule, message }) => rule === 'no-failover-room' && message.includes(`Losing ${node} `),
+const shortfallsIn = ({ findings }: Simulation) => findings.filter(({ rule }) => rule === 'no-failover-room');
+const sameObject = (a: Finding, b: Finding) => refKey(a.object) === refKey(b.object);
+
+function withVastNodes(dump: KubeObject[]) {
+  return dump.map((object) => {
+    if (object.kind !== 'Node') return object;
+    const vast = Object.fromEntries(Object.keys(object.status.allocatable).map((name) => [name, '1T']));
+    return { ...object, status: { ...object.status, allocatable: vast } };
+  });
+}
+
+/** The workloads that the loss leaves Pending for lack of capacity alone: on vast nodes they are all scheduled. */
+function lackingCapacity(lose: string, { dump, simulation }: Evidence) {
+  const short = shortfallsIn(simulation).filter(({ message }) => /Insufficient|Too many pods/.test(message));
+  if (short.length === 0) return [];
+  const roomy = simulate(inputOf(withVastNodes(dump)), { disruptions: [{ lose }] });
+  if (roomy.certainty !== 'always') return [];
+  return short.filter((each) => !shortfallsIn(roomy).some((other) => sameObject(each, other)));
+}
+
+function lossAgrees(lose: string, evidence: Evidence) {
+  const reported = evidence.findings.filter(({ rule }) => rule === 'no-failover-room');
+  const [key, zone] = lose.split('=');
+  const lost = evidence.dump.filter(
+    ({ kind, metadata }) => kind === 'Node' && (zone ? metadata.labels?.[key!] === zone : metadata.name === lose),
   );
-  return { 'no-failover-room': short || !named };
+  const short = shortfallsIn(evidence.simulation).filter(({ severity }) => severity !== 'note');
+  const named = reported.filter(({ message }) => message.includes(`Losing ${lose} `));
+  // check does not lose what is dead already, or the whole cluster.
+  const tried =
+    lost.some(({ status }) => status.conditions[0].status === 'True') &&
+    lost.length < evidence.dump.filter(({ kind }) => kind === 'Node').length;
+  const lacking = tried ? lackingCapacity(lose, evidence) : [];
+  return {
+    'no-failover-room, which only check reports': named.every((each) => short.some((other) => sameObject(each, other))),
+    'no-failover-room, which only simulate reports': lacking.every((each) =>
+      reported.some((other) => sameObject(each, other)),
+    ),
+  };
 }
 
 export function conflictingRules(dump: KubeObject[], options: SimulateOptions, simulation: Simulation): string[] {
