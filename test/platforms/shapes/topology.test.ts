@@ -86,7 +86,7 @@ describe('a Topology', () => {
     }
   };
   const VALUES = [-1, 0, 2, 1.5, true, '', 'x', '8Gi', 'arm64', 'Infra', 'AWS', 'Slower', 'Kubernetes', [], ['x'], [1]];
-  const MAPS = [{ a: 'b' }, { a: '1' }, [{ key: 'k', effect: 'NoSchedule' }], [{ key: 'k' }]];
+  const MAPS = [{ a: 'b' }, { 'example.com/a': '1' }, [{ key: 'k', effect: 'NoSchedule' }], [{ key: 'k' }]];
 
   it('has a JSON Schema that agrees with the decoder on every field', () => {
     const spec = (TOPOLOGY_KIND.schema as any).properties.spec.properties;
