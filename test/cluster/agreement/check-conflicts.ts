@@ -51,7 +51,7 @@ function lackingCapacity(lose: string, { dump, simulation }: Evidence) {
   return short.filter((each) => !shortfallsIn(roomy).some((other) => sameObject(each, other)));
 }
 
-function lossAgrees(lose: string, evidence: Evidence) {
+export function lossAgrees(lose: string, evidence: Evidence) {
   const reported = evidence.findings.filter(({ rule }) => rule === 'no-failover-room');
   const [key, zone] = lose.split('=');
   const lost = evidence.dump.filter(
