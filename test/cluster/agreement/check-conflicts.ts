@@ -44,7 +44,7 @@ function withVastNodes(dump: KubeObject[]) {
 
 /** The workloads that the loss leaves Pending for lack of capacity alone: on vast nodes they are all scheduled. */
 function lackingCapacity(lose: string, { dump, simulation }: Evidence) {
-  const short = shortfallsIn(simulation).filter(({ message }) => /Insufficient|Too many pods/.test(message));
+  const short = shortfallsIn(simulation).filter(({ severity }) => severity !== 'note');
   if (short.length === 0) return [];
   const roomy = simulate(inputOf(withVastNodes(dump)), { disruptions: [{ lose }] });
   if (roomy.certainty !== 'always') return [];
