@@ -1,10 +1,12 @@
 import type { World } from '../control-plane/world.ts';
 import { compareText, groupBy, unique } from '../model/collections.ts';
-import { qualifiedName, refKey } from '../model/document.ts';
-import type { Document, Documents } from '../model/document.ts';
+import { controllerOf, qualifiedName, refKey } from '../model/document.ts';
+import type { Document, Documents, ObjectRef } from '../model/document.ts';
 import type { NodeObject, PodObject } from '../model/objects.ts';
+import type { Workload } from '../model/pod.ts';
 import { count, listOf } from '../model/words.ts';
 import { HARMLESS_OWNERS } from '../platforms/harmless-kinds.ts';
+import { KINDS } from '../platforms/kinds.ts';
 import { isPlatformNamespace } from '../platforms/openshift/workloads.ts';
 
 /** The command that collects what every cluster has and a check needs. */
@@ -59,13 +61,20 @@ function missingControllers(_documents: Documents, { cluster }: World): string |
   return `Controllers are missing for ${count(orphaned.length, 'workload')}. Only the pods of ${names} are in the input, so replica counts are guessed and rollouts are not checked. Collect them, with their PodDisruptionBudgets: kubectl get deploy,rs,sts,ds,pdb -A -o json > controllers.json`;
 }
 
+/** The owner of a workload's pods, if its kind is not read. A ReplicaSet is only one revision of its owner. */
+function unknownOwnerOf({ ref, document, controller, nodeBound, pods }: Workload): ObjectRef | undefined {
+  if (nodeBound || pods.size === 0) return undefined;
+  if (!controller.modelled) return HARMLESS_OWNERS.has(ref.kind) ? undefined : ref;
+  const owner = ref.kind === 'ReplicaSet' && document ? controllerOf(document.object) : undefined;
+  if (!owner || KINDS.some(({ kind }) => kind === owner.kind)) return undefined;
+  return { kind: owner.kind, namespace: ref.namespace, name: owner.name };
+}
+
 /** In a dump what runs is what counts, so a kind that is not read matters only if it owns pods. */
 function unknownOwners(_documents: Documents, { cluster }: World): string[] {
-  const owners = cluster.workloads.filter(
-    ({ ref, controller, nodeBound, pods }) =>
-      !controller.modelled && !nodeBound && pods.size > 0 && !HARMLESS_OWNERS.has(ref.kind),
-  );
-  const names = owners.map(({ ref }) => ref).sort((a, b) => compareText(refKey(a), refKey(b)));
+  const owners = cluster.workloads.flatMap((workload) => unknownOwnerOf(workload) ?? []);
+  const distinct = new Map(owners.map((ref) => [refKey(ref), ref]));
+  const names = [...distinct.values()].sort((a, b) => compareText(refKey(a), refKey(b)));
   return [...groupBy(names, ({ kind }) => kind)].map(([kind, refs]) => {
     const verbs = refs.length === 1 ? 'owns pods, and was' : 'own pods, and were';
     return `${count(refs.length, 'object')} of kind ${kind} ${verbs} not read. The pods of ${listOf(refs.map(qualifiedName), 2)} are checked as they run now, but not how their controller replaces, scales or updates them.`;

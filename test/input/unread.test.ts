@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { check, parse } from '../../src/index.ts';
-import { deployment, node, pod, running } from '../support/objects.ts';
+import { deployment, node, pod, running, workload } from '../support/objects.ts';
 import { exported, toYaml } from './support.ts';
 
 const object = (apiVersion: string, kind: string, more = {}, name = 'a') => ({
@@ -84,6 +84,17 @@ describe('in a dump', () => {
     const gap = '2 objects of kind Cache own pods, and were not read';
     expect(gists([...DUMP, ...pods])).toEqual([gap]);
     expect(gists([...DUMP, ...pods, exported(cache('a'))])).toEqual([gap]);
+  });
+
+  test('so is the unknown owner of ReplicaSets, counted once', () => {
+    const revisions = ['a1', 'a2'].flatMap((name) => {
+      const set = exported(workload('ReplicaSet', name, 1));
+      set.metadata.ownerReferences = [{ apiVersion: 'example.com/v1', kind: 'Canary', name: 'a', controller: true }];
+      const owned = ownedBy('ReplicaSet', name);
+      Object.assign(owned.metadata.ownerReferences[0], { apiVersion: 'apps/v1', uid: set.metadata.uid });
+      return [set, owned];
+    });
+    expect(gists([...DUMP, ...revisions])).toEqual(['1 object of kind Canary owns pods, and was not read']);
   });
 
   test('the owners of static, catalog and finished pods are not', () => {
