@@ -128,3 +128,23 @@ test('a claim may get any of the smallest volumes that fit', () => {
   const objects = [zones, storageClass, volumes, user('first', 'a1', 10), user('second', 'a2', 0)];
   expect(certainties('unschedulable', objects)).toEqual({ second: 'sometimes' });
 });
+
+test('in the middle of a rollout, a missing pod is made like the one that started last', () => {
+  const [, old] = startedAt(() => 0, running(deployment('web', 3, { cpu: '1' }), ['n1']));
+  const [owner, , fresh] = startedAt(() => 1, running(deployment('web', 3, { cpu: '5' }), ['n1', 'n1']));
+  expect(certainties('unschedulable', [node('n1'), owner, fresh, old])).toEqual({ web: 'always' });
+});
+
+test('of two LimitRanges with different defaults the first by name applies, and that is listed', () => {
+  const limitRange = (name: string, memory: string) => ({
+    apiVersion: 'v1',
+    kind: 'LimitRange',
+    metadata: { name, namespace: 'default' },
+    spec: { limits: [{ type: 'Container', defaultRequest: { memory } }] },
+  });
+  const objects = [node('n1'), deployment('web', 1), limitRange('a', '64Gi'), limitRange('b', '1Gi')];
+  expect(certainties('unschedulable', objects)).toHaveProperty('web');
+  expect(check(inputOf(objects)).notModelled.map(({ reason }) => reason)).toContainEqual(
+    expect.stringContaining('LimitRanges'),
+  );
+});

@@ -1,6 +1,7 @@
-import { memo } from '../../model/collections.ts';
+import { compareText, memo } from '../../model/collections.ts';
 import type { Documents } from '../../model/document.ts';
 import type { KubeObject, Labels, PodObject, PodSpec, ResourceList, Toleration } from '../../model/objects.ts';
+import { sameValue } from '../../model/patch.ts';
 import { hasLabels, labelOf, parseLabels } from '../../model/selector.ts';
 import { NOT_READY, UNREACHABLE } from '../../model/taints.ts';
 import type { Hooks, PodDraft, Rejected } from '../hooks.ts';
@@ -41,6 +42,18 @@ function knownPriorities(documents: Documents, hooks: Hooks): Map<string, Priori
   return priorities;
 }
 
+/** The API server applies a namespace's LimitRanges in no fixed order, and the first default for a resource wins. */
+function withLimitRanges(
+  spec: PodSpec,
+  ranges: readonly LimitRangeItem[],
+  assume: (reason: string) => void,
+): PodSpec | Rejected {
+  const limited = applyLimitRanges(spec, ranges);
+  if (ranges.length > 1 && !('rejected' in limited) && !sameValue(limited, applyLimitRanges(spec, ranges.toReversed())))
+    assume('the LimitRanges of its namespace give different defaults, and the first by name is assumed to apply');
+  return limited;
+}
+
 /** What the API server does to a pod between its template and its creation. */
 export class Admission {
   readonly #hooks: Hooks;
@@ -62,7 +75,10 @@ export class Admission {
       .sort((a, b) => (a.value ?? 0) - (b.value ?? 0))[0];
     const runtimes = documents.of<RuntimeClassObject>('RuntimeClass', 'node.k8s.io');
     this.#runtimes = new Map(runtimes.map(({ object }) => [object.metadata.name, object]));
-    for (const { object } of documents.of<KubeObject<{ limits?: LimitRangeItem[] }>>('LimitRange')) {
+    const limitRanges = documents
+      .of<KubeObject<{ limits?: LimitRangeItem[] }>>('LimitRange')
+      .map(({ object }) => object);
+    for (const object of limitRanges.sort((a, b) => compareText(a.metadata.name, b.metadata.name))) {
       memo(this.#limitRanges, object.metadata.namespace ?? '', () => []).push(...(object.spec?.limits ?? []));
     }
     for (const { object } of documents.of('Namespace')) {
@@ -71,12 +87,12 @@ export class Admission {
     }
   }
 
-  /** Admits a new pod. `assume` is called for each PriorityClass or RuntimeClass that is not in the input. */
+  /** Admits a new pod. `assume` is told of what the input leaves open, such as a missing PriorityClass. */
   admit({ namespace, labels, spec: written }: PodDraft, assume: (reason: string) => void): PodSpec | Rejected {
     const ranges = this.#limitRanges.get(namespace);
     const steps: ((spec: PodSpec) => PodSpec | Rejected)[] = [
       withDefaults,
-      (spec) => (ranges ? applyLimitRanges(spec, ranges) : spec),
+      (spec) => (ranges ? withLimitRanges(spec, ranges, assume) : spec),
       withValidPodResources,
       (spec) => this.#withPriority(spec, assume),
       (spec) => this.#withDefaultTolerations(spec),

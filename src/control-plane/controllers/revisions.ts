@@ -1,9 +1,9 @@
-import { memo } from '../../model/collections.ts';
+import { compareText, memo } from '../../model/collections.ts';
 import { REVISION_HASH, TEMPLATE_HASH } from '../../model/controller.ts';
 import type { Container, Labels, LabelSelector, PodSpec, Toleration, Volume } from '../../model/objects.ts';
 import { sameValue } from '../../model/patch.ts';
-import { activePods, someTemplate } from '../../model/pod.ts';
-import type { Template, Workload } from '../../model/pod.ts';
+import { activePods } from '../../model/pod.ts';
+import type { Pod, Template, Workload } from '../../model/pod.ts';
 import { NETWORK_UNAVAILABLE, NOT_READY, PRESSURES, UNREACHABLE, UNSCHEDULABLE } from '../../model/taints.ts';
 import type { Rejected } from '../hooks.ts';
 import type { World } from '../world.ts';
@@ -71,9 +71,21 @@ export function statefulName({ spec, ref }: Workload, ordinal: number): string {
   return `${spec?.stateful?.name ?? ref.name}-${ordinal}`;
 }
 
-function newPodLabels(workload: Workload, hash: string, ordinal: number): Labels {
+/** In the middle of a rollout, the newest pod shows what the controller makes now. One without a node is newer still. */
+function newestOf(pods: Iterable<Pod>): Pod | undefined {
+  const byAge = (a: Pod, b: Pod): number =>
+    Number(!a.terminating) - Number(!b.terminating) ||
+    Number(!a.node) - Number(!b.node) ||
+    (a.startTime === b.startTime ? compareText(a.name, b.name) : a.startTime - b.startTime);
+  return [...pods].reduce<Pod | undefined>(
+    (newest, pod) => (newest && byAge(newest, pod) > 0 ? newest : pod),
+    undefined,
+  );
+}
+
+function newPodLabels(workload: Workload, seen: Template | undefined, hash: string, ordinal: number): Labels {
   const { controller, spec, ref } = workload;
-  const labels: Labels = { ...(spec ? spec.template.metadata?.labels : someTemplate(workload)?.labels) };
+  const labels: Labels = { ...(spec ? spec.template.metadata?.labels : seen?.labels) };
   if (controller.revisionLabel) labels[controller.revisionLabel] = hash;
   if (controller.runsToCompletion) labels['job-name'] = labels['batch.kubernetes.io/job-name'] = ref.name;
   if (ordinal >= 0) {
@@ -84,24 +96,22 @@ function newPodLabels(workload: Workload, hash: string, ordinal: number): Labels
 }
 
 /** The containers that webhooks added to the workload's running pods, and would add to a new one. */
-function injectedContainers(workload: Workload, { containers = [] }: PodSpec): Container[] {
-  const running = workload.spec && !isChanged(workload) ? someTemplate(workload)?.spec.containers : undefined;
+function injectedContainers(workload: Workload, seen: Template | undefined, { containers = [] }: PodSpec): Container[] {
+  const running = workload.spec && !isChanged(workload) ? seen?.spec.containers : undefined;
   return running?.filter(({ name }) => !containers.some((each) => each.name === name)) ?? [];
 }
 
-function newPodSpec(workload: Workload): PodSpec {
-  const { nodeName: _, ...own } = (workload.spec ? workload.spec.template.spec : someTemplate(workload)?.spec) ?? {};
-  const injected = injectedContainers(workload, own);
+function newPodSpec(workload: Workload, seen: Template | undefined): PodSpec {
+  const { nodeName: _, ...own } = (workload.spec ? workload.spec.template.spec : seen?.spec) ?? {};
+  const injected = injectedContainers(workload, seen, own);
   const spec = injected.length > 0 ? { ...own, containers: [...(own.containers ?? []), ...injected] } : own;
   return workload.controller.perNode ? withDaemonTolerations(spec) : spec;
 }
 
-function ownerSelectorOf(workload: Workload, labels: Labels): LabelSelector | undefined {
+function ownerSelectorOf(workload: Workload, seen: Template | undefined, labels: Labels): LabelSelector | undefined {
   const { spec, controller } = workload;
   if (!controller.defaultSpread) return undefined;
-  const selector = spec
-    ? (spec.selector ?? { matchLabels: spec.template.metadata?.labels })
-    : someTemplate(workload)?.ownerSelector;
+  const selector = spec ? (spec.selector ?? { matchLabels: spec.template.metadata?.labels }) : seen?.ownerSelector;
   return withHash(selector, labels[TEMPLATE_HASH]);
 }
 
@@ -109,6 +119,8 @@ function ownerSelectorOf(workload: Workload, labels: Labels): LabelSelector | un
 export class Revisions {
   readonly #world: World;
   readonly #current = new Map<Workload, Revision>();
+  /** The template of each workload's newest pod in the input. */
+  readonly #seen = new Map<Workload, Template | undefined>();
   readonly #successors = new Map<Template, Template | Rejected>();
 
   constructor(world: World) {
@@ -119,15 +131,15 @@ export class Revisions {
   start(workload: Workload): void {
     const pods = activePods(workload);
     const changed = isChanged(workload);
-    // In the middle of a rollout, the newest pod shows what the controller makes now.
-    const sample = changed ? undefined : (pods.findLast((pod) => !pod.node) ?? pods.at(-1));
+    const seen = newestOf(workload.pods)?.template;
+    this.#seen.set(workload, seen);
+    const sample = changed || pods.length === 0 ? undefined : seen;
     const started = pods.filter((pod) => pod.node);
     this.#current.set(workload, {
-      hash:
-        sample?.template.labels[TEMPLATE_HASH] ?? sample?.template.labels[REVISION_HASH] ?? nameSuffix(workload.id, 8),
+      hash: sample?.labels[TEMPLATE_HASH] ?? sample?.labels[REVISION_HASH] ?? nameSuffix(workload.id, 8),
       since: changed ? this.#world.cluster.nextPodId : 0,
       neverReady: !changed && started.length > 0 && started.every((pod) => pod.neverReady),
-      sample: sample?.template,
+      sample,
       templates: new Map(),
     });
   }
@@ -163,8 +175,9 @@ export class Revisions {
 
   #make(workload: Workload, hash: string, ordinal: number): Template | Rejected {
     const { admission, cluster } = this.#world;
-    const labels = newPodLabels(workload, hash, ordinal);
-    const written = newPodSpec(workload);
+    const seen = this.#seen.get(workload);
+    const labels = newPodLabels(workload, seen, hash, ordinal);
+    const written = newPodSpec(workload, seen);
     const spec = ordinal < 0 ? written : { ...written, volumes: this.#volumes(workload, written, ordinal) };
     const draft = { namespace: workload.ref.namespace, labels, spec };
     const admitted = admission.admit(draft, (reason) => this.#world.assume(workload.ref, reason));
@@ -173,7 +186,7 @@ export class Revisions {
       workload,
       labels,
       spec: admitted,
-      ownerSelector: ownerSelectorOf(workload, labels),
+      ownerSelector: ownerSelectorOf(workload, seen, labels),
     });
   }
 
