@@ -56,6 +56,8 @@ export class Loss implements Phase {
   readonly #outOfService: boolean;
   /** The time of the last deletion. */
   readonly #clock = { now: 0 };
+  /** When each replacement was made, by its id. */
+  readonly #madeAt = new Map<number, number>();
   #since = 0;
   #stranded: Pod[] = [];
   /** The pods that the taint manager ever deletes. */
@@ -133,14 +135,19 @@ export class Loss implements Phase {
     const world = this.#world;
     // Pods that time out later wait for the replacements of the earlier ones, which are scheduled within seconds.
     const tierOf = (pod: Pod): number => (this.#outOfService ? -pod.template.priority : this.#clock.now);
-    const tasks = waitingPods(world, this.#since, this.#woken).map((pod) => scheduleTask(world, pod, tierOf(pod)));
+    const tasks = waitingPods(world, this.#since, this.#woken).map((pod): Task => ({
+      ...scheduleTask(world, pod, tierOf(pod)),
+      arose: this.#madeAt.get(pod.id),
+    }));
     for (const pod of this.#deleted) {
       const at = pod.exists && !pod.terminating ? this.#deletionOf(pod) : undefined;
       if (at === undefined) continue;
       const take = (): void => {
         world.log({ action: 'delete', pod, node: pod.node, at });
+        const { nextPodId } = world.cluster;
         if (world.hooks.fenced) world.controllers.delete(pod);
         else world.controllers.terminate(pod);
+        if (world.cluster.nextPodId > nextPodId) world.cluster.journal.set(this.#madeAt, nextPodId, at);
         world.cluster.journal.assign(this.#clock, 'now', at);
       };
       tasks.push({

@@ -28,6 +28,8 @@ export interface Task {
   pod?: Pod;
   /** A task waits while one of a lower tier can go. The default is 0. */
   tier?: number;
+  /** The tier in which it arose, if that was an earlier one. A large run takes tasks in batches, in this order. */
+  arose?: number;
   /** Undefined while it cannot go, or no longer applies. */
   options: (breadth: Breadth) => Choices | undefined;
 }

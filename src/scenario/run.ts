@@ -23,6 +23,10 @@ export function byTier(a: Task, b: Task): number {
   return (a.tier ?? 0) - (b.tier ?? 0);
 }
 
+function byArising(a: Task, b: Task): number {
+  return (a.arose ?? a.tier ?? 0) - (b.arose ?? b.tier ?? 0);
+}
+
 export function joined(before: Ending, after: Ending): Ending {
   // A pod that an earlier phase left Pending may have been placed since.
   const standing = before.problems.filter((problem) => problem.kind !== 'pending' || isPending(problem.pod));
@@ -40,13 +44,14 @@ const FEW_TASKS = 64;
 function advance(phase: Phase, { random, breadth = 'best', shuffle = false }: RunOptions): boolean {
   const tasks = phase.tasks();
   let moved = false;
-  for (const task of (shuffle ? shuffled(tasks, random) : tasks).sort(byTier)) {
+  const batch = tasks.length > FEW_TASKS;
+  for (const task of (shuffle ? shuffled(tasks, random) : tasks).sort(batch ? byArising : byTier)) {
     const options = task.options(breadth);
     if (!options) continue;
     if (options.draw) options.draw(random, shuffle);
     else options.take(random(options.count));
     moved = true;
-    if (tasks.length <= FEW_TASKS) break;
+    if (!batch) break;
   }
   return moved;
 }

@@ -48,6 +48,15 @@ test('a pod that tolerates the loss for less time moves first, unless the turns 
   expect(staying(285)).toEqual({ x: 'sometimes', y: 'sometimes' });
 });
 
+test('a pod that moves minutes before the others keeps its lead in a loss that is too large to search', () => {
+  const tolerations = [
+    { key: 'node.kubernetes.io/unreachable', operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 5 },
+  ];
+  const many = running(deployment('many', 80, { cpu: '20m' }, RECREATE), Array(80).fill('a2'));
+  const found = certainties('no-failover-room', [zones, single('quick', '1500m', 'a1', { tolerations }), many]);
+  expect(Object.keys(found)).toEqual(['many']);
+});
+
 test('either of two pods with one priority and start time is preempted, and otherwise the later one', () => {
   const victims = (later: number) =>
     certainties('unschedulable', [
