@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
 import type { Command } from 'commander';
+import { statedRelease } from '../platforms/openshift/release.ts';
 import { PRESET_NAMES } from '../platforms/topology/presets.ts';
 
 const PRESETS: readonly string[] = PRESET_NAMES;
@@ -64,7 +65,7 @@ export function inputCommand(
         'kubernetes',
       ]),
     )
-    .option('--openshift-version <version>', 'the OpenShift release, if the input does not give it')
+    .option('--openshift-version <version>', 'the OpenShift release, if the input does not give it', statedRelease)
     .option('--skip-invalid', 'report an invalid file in a folder as a gap, and read the other files')
     .option('--live', 'read the current cluster, and apply the paths over it')
     .option('--seed <number>', "the seed for the scheduler's choice among equally good nodes", wholeNumber, 0);

@@ -2,7 +2,6 @@
 import type { Hooks } from '../control-plane/hooks.ts';
 import { isExported } from '../model/document.ts';
 import type { Document, Documents, NotModelled } from '../model/document.ts';
-import { InputError } from '../model/errors.ts';
 import { makeNode } from '../model/node.ts';
 import type { NodeObject } from '../model/objects.ts';
 import { sameValue } from '../model/patch.ts';
@@ -11,6 +10,7 @@ import { namespaceAdmission } from './openshift/admission.ts';
 import { clusterConfig, CONFIG_GROUP } from './openshift/config.ts';
 import type { ClusterConfig } from './openshift/config.ts';
 import { COMMON_HOOKS, openshiftHooks } from './openshift/hooks.ts';
+import { statedRelease } from './openshift/release.ts';
 import { isComponent, isRunningComponent } from './openshift/workloads.ts';
 import { controlPlaneTopology, infrastructureTopology } from './topology/derive.ts';
 import { designIn } from './topology/design.ts';
@@ -49,20 +49,6 @@ export interface Platform {
 }
 
 type Nodes = readonly Document<NodeObject>[];
-
-/** Such as 4.20, v4.20.3, 4.20.z and 4.21.0-rc.1. Kubernetes' own 1.x is a common mistake. */
-const RELEASE = /^v?([3-9]\.\d+(?:\.(?:\d+|[xz]))?(?:[-+][\w.+-]+)?)$/;
-
-/** The OpenShift release that the options give. It throws if that is no release. */
-export function statedRelease({ openshiftVersion: stated }: PlatformOptions): string | undefined {
-  if (stated === undefined) return undefined;
-  // As a number, 4.20 would be 4.2.
-  const release = typeof stated === 'string' ? RELEASE.exec(stated.trim())?.[1] : undefined;
-  if (release) return release;
-  throw new InputError(
-    `--openshift-version takes an OpenShift release such as "4.20" or "4.20.3", not ${JSON.stringify(stated)}`,
-  );
-}
 
 function looksLikeOpenShift(documents: Documents, nodes: Nodes): boolean {
   return (
@@ -148,7 +134,7 @@ export function detectPlatform(documents: Documents, options: PlatformOptions): 
     name: openshift ? 'OpenShift' : 'Kubernetes',
     topology: openshift ? withDerivedTopology(stated, nodes) : stated,
     provider: config.provider ?? design?.object.spec.provider,
-    version: statedRelease(options) ?? config.version,
+    version: statedRelease(options.openshiftVersion) ?? config.version,
     design,
     hooks: {
       ...COMMON_HOOKS,

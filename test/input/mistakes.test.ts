@@ -113,8 +113,8 @@ describe('the OpenShift release', () => {
     expect(checked(version).findings).toEqual(checked(undefined).findings);
   });
 
-  test('the command exits 2', () => {
-    const { status, stderr } = stowage(['check', '--topology', 'ha', '--openshift-version', 'banana']);
+  test.each(['check', 'render', 'machines'])('%s exits 2', (command) => {
+    const { status, stderr } = stowage([command, 'examples/machines/balanced.yaml', '--openshift-version', 'banana']);
     expect([status, stderr]).toEqual([2, expect.stringContaining('not "banana"')]);
   });
 });
