@@ -9,6 +9,7 @@ export type KnownFinding = Pick<Finding, 'rule' | 'severity' | 'object' | 'nodes
 /** What is read of an earlier Report. A whole Report will do. */
 export interface Baseline {
   findings: readonly KnownFinding[];
+  undecided?: readonly Pick<Undecided, 'objects'>[];
 }
 
 /** A random suffix or a template's hash, which Kubernetes writes without vowels, or a CronJob's start time. */
@@ -38,9 +39,16 @@ export function newFindings(findings: readonly Finding[], baseline: Baseline): F
 
 /** The report with only what is new, and with the number of findings that it leaves out. */
 export function sinceBaseline<T extends Report>(report: T, baseline: Baseline): T & { baselined: number } {
-  const findings = newFindings(report.findings, baseline);
+  const unseen = newFindings(report.findings, baseline);
+  // The baseline may have had such a risk and missed it, so the change is not to blame.
+  const doubted = new Set(baseline.undecided?.flatMap(({ objects }) => objects.map(refKey)));
+  const findings = unseen.filter(({ certainty, object }) => certainty !== 'sometimes' || !doubted.has(refKey(object)));
   const baselined = report.findings.length - findings.length;
-  const notices = baselined > 0 ? [`the baseline hides ${count(baselined, 'known finding')}`] : [];
+  const [known, possible] = [report.findings.length - unseen.length, unseen.length - findings.length];
+  const notices = [
+    ...(known > 0 ? [`the baseline hides ${count(known, 'known finding')}`] : []),
+    ...(possible > 0 ? [`the baseline hides ${count(possible, 'finding')} of some runs only, on workloads that it left undecided`] : []),
+  ];
   return {
     ...report,
     summary: { ...report.summary, ...countBySeverity(findings) },

@@ -2,7 +2,6 @@ import type { Input, NotModelled } from '../model/document.ts';
 import { API_VERSION, type Coverage, type Options, prepare } from '../prepare/prepare.ts';
 import { RULES } from '../rules/index.ts';
 import type { Progress } from '../rules/shared/scenarios.ts';
-import { convergence } from '../scenario/converge.ts';
 import type { Outcome } from '../scenario/outcome.ts';
 import type { Undecided } from '../verify/undecided.ts';
 import { findingUnder } from './assumed.ts';
@@ -59,7 +58,7 @@ export function check(input: Input, options: CheckOptions = {}): Report {
     pods = world.cluster.podCount;
     notModelled = prepared.notModelled();
   };
-  const withPods = checker.overInitialPlacements(convergence(world), { first });
+  const withPods = checker.overInitialPlacements({ first });
 
   const assumptions = prepared.assumptions();
   const found = new Map([...once, ...withPods].map(([key, candidate]) => [key, findingUnder(assumptions, candidate)]));
@@ -80,7 +79,7 @@ export function check(input: Input, options: CheckOptions = {}): Report {
       ...countBySeverity(findings),
     },
     findings,
-    undecided: [],
+    undecided: checker.doubts.list(),
     coverage,
     notModelled,
     waived,

@@ -1,28 +1,37 @@
 import type { Cluster } from '../model/cluster.ts';
 import type { Workload } from '../model/pod.ts';
+import { seeded } from '../model/random.ts';
 import { effortOf, type Options, type Prepared } from '../prepare/prepare.ts';
 import { RULES } from '../rules/index.ts';
 import type { Rule, RuleContext } from '../rules/shared/rule.ts';
 import { type Progress, Scenarios } from '../rules/shared/scenarios.ts';
-import { assumeRunning } from '../scenario/converge.ts';
+import { assumeRunning, convergence } from '../scenario/converge.ts';
 import { NOTHING, type Outcome } from '../scenario/outcome.ts';
-import type { Phase } from '../scenario/phase.ts';
+import { play } from '../scenario/run.ts';
 import type { Effort } from '../verify/explore.ts';
-import { eachInitialPlacement } from '../verify/initial-placements.ts';
+import { moversOf } from '../verify/initial-placements.ts';
 import { STEPS } from '../verify/limits.ts';
+import { Doubts } from '../verify/undecided.ts';
 import { type Candidate, gather } from './findings.ts';
 import { acrossPlacements } from './placements.ts';
 
 /** Each search gets a share of what is left, so a cluster full of hard cases is still answered in seconds. */
 function sharedEffort(options: Options, { nodes, workloads }: Cluster): Effort {
-  const searches = Math.max(STEPS.check.all / STEPS.check.most, (2 * nodes.length + workloads.length) / 4);
-  let left = STEPS.check.all;
+  const { all, least, most } = STEPS.check;
+  const searches = Math.max(all / most, (2 * nodes.length + workloads.length) / 4);
+  let left: number = all;
+  let reserve: number = STEPS.check.reserve;
+  const share = (): number => Math.max(least, Math.floor(left / searches));
   return {
     ...effortOf(options, 0),
     get steps() {
-      return Math.max(STEPS.check.least, Math.floor(left / searches));
+      return Math.max(share(), Math.min(most, Math.floor(reserve / 3)));
     },
-    onSpent: (steps) => (left -= steps),
+    onSpent: (steps) => {
+      const own = Math.min(steps, share());
+      left -= own;
+      reserve -= steps - own;
+    },
   };
 }
 
@@ -33,13 +42,15 @@ export type Found = Map<string, Candidate>;
 
 interface Scope {
   rules?: readonly Rule[];
-  /** The only workloads to check. */
+  /** The only workloads to place and check. */
   focus?: readonly Workload[];
   /** Sees the world as `plan` shows it, and what was found there. */
   first?: (settled: Outcome, found: Found) => void;
 }
 
 export class Checker {
+  /** What the searches so far have left undecided. */
+  readonly doubts = new Doubts();
   readonly #prepared: Prepared;
   readonly #effort: Effort;
   readonly #progress: Progress;
@@ -51,11 +62,13 @@ export class Checker {
   }
 
   /** Applies the rules to the world as it stands. */
-  apply(rules: readonly Rule[], settled: Outcome, focus?: readonly Workload[]): Found {
+  apply(rules: readonly Rule[], settled: Outcome, focus?: readonly Workload[], anyNode = false): Found {
     const { world, documents, platform } = this.#prepared;
-    const effort = this.#effort;
+    // A look at every feasible node serves only to prove what was found, so it leaves nothing undecided.
+    const effort = anyNode ? { ...this.#effort, strict: true } : this.#effort;
+    const doubts = anyNode ? new Doubts() : this.doubts;
     const workloads = focus ?? world.cluster.workloads;
-    const scenarios = new Scenarios(world, effort, focus ? () => {} : this.#progress, focus);
+    const scenarios = new Scenarios(world, { effort, progress: focus ? () => {} : this.#progress, doubts, focus });
     const context: RuleContext = {
       world,
       cluster: world.cluster,
@@ -71,8 +84,8 @@ export class Checker {
     return found;
   }
 
-  /** Applies the rules in each way that the phases can leave the cluster. */
-  overInitialPlacements(phases: readonly Phase[], { rules = POD_RULES, focus, first }: Scope): Found {
+  /** Applies the rules in each way that the unplaced pods can first be scheduled. */
+  overInitialPlacements({ rules = POD_RULES, focus, first }: Scope): Found {
     const { world } = this.#prepared;
     if (world.cluster.nodes.length === 0) {
       return world.trial(() => {
@@ -83,11 +96,21 @@ export class Checker {
         return found;
       });
     }
-    const placements: Found[] = [];
     if (!focus) this.#progress('Placing pods', 0, 1);
-    const complete = eachInitialPlacement(world, phases, this.#effort, (settled) => {
-      if (placements.push(this.apply(rules, settled, focus)) === 1) first?.(settled, placements[0]!);
+    const effort = this.#effort;
+    const seen = world.trial(() => {
+      const settled = play(world, convergence(world, undefined, focus), { random: seeded(effort.seed) });
+      const found = this.apply(rules, settled, focus);
+      first?.(settled, found);
+      const movers = settled.workloads().size > 0 ? moversOf(world, settled) : [];
+      const waiting = new Set([...world.cluster.pending].map(({ template }) => template.workload));
+      return { found, settled, waiting, movers: focus ? movers.filter((each) => focus.includes(each)) : movers };
     });
-    return acrossPlacements(placements, complete);
+    if (seen.movers.length === 0) return seen.found;
+    const apply = this.apply.bind(this);
+    return acrossPlacements(
+      { world, effort, rules, workloads: focus ?? world.cluster.workloads, apply, doubts: this.doubts },
+      seen,
+    );
   }
 }

@@ -1,7 +1,6 @@
 import type { World } from '../control-plane/world.ts';
 import { groupBy, sum } from '../model/collections.ts';
-import { someTemplate } from '../model/pod.ts';
-import type { Workload } from '../model/pod.ts';
+import { someTemplate, type Workload } from '../model/pod.ts';
 import { autoscaled } from '../prepare/hpa.ts';
 import type { Prepared } from '../prepare/prepare.ts';
 import { noFailoverRoom } from '../rules/no-failover-room.ts';
@@ -122,7 +121,7 @@ class Limits {
     const focus = limits.map(({ workload }) => workload);
     return world.trial(() => {
       for (const { workload, replicas } of limits) world.cluster.scale(workload, replicas);
-      return [...this.#checker.overInitialPlacements([new Converge(world, focus, true)], { rules, focus }).values()];
+      return [...this.#checker.overInitialPlacements({ rules, focus }).values()];
     });
   }
 }

@@ -1,18 +1,267 @@
-import { type Candidate, worstCandidateFirst } from './findings.ts';
+// Makes the findings of one initial placement hold for them all, with work that follows what the unplaced pods can touch.
+import { quorumSize } from '../control-plane/etcd-quorum.ts';
+import type { World } from '../control-plane/world.ts';
+import { groupBy, unique } from '../model/collections.ts';
+import type { Workload } from '../model/pod.ts';
+import { seeded } from '../model/random.ts';
+import { outage } from '../rules/outage.ts';
+import { quorumLost } from '../rules/quorum-lost.ts';
+import type { Rule } from '../rules/shared/rule.ts';
+import { zonesOf } from '../rules/shared/scenarios.ts';
+import { convergence, rollsOut } from '../scenario/converge.ts';
+import type { Outcome } from '../scenario/outcome.ts';
+import type { Breadth } from '../scenario/phase.ts';
+import { play } from '../scenario/run.ts';
+import { SAMPLED_ABOVE } from '../scenario/scheduling.ts';
+import { exposures } from '../verify/bounds/exposure.ts';
+import type { Effort } from '../verify/explore.ts';
+import { partitionsOf, templatesOf, workloadComponents } from '../verify/independence.ts';
+import {
+  affordablePlacements,
+  isSearchable,
+  listPlacements,
+  type PlacementVisitor,
+  samplePlacements,
+} from '../verify/initial-placements.ts';
+import { eachLayout } from '../verify/layouts.ts';
+import type { Doubts } from '../verify/undecided.ts';
+import type { Found } from './checker.ts';
+import { joinedOver, NOTHING_FOUND, occurrences, rulesSeen, type Sample, sampleOf } from './evidence.ts';
+import { type Candidate, findingKey } from './findings.ts';
 
-/** Joins what was found in each way that the unplaced pods can first be scheduled. `complete` says that those were all the ways. */
-export function acrossPlacements(
-  placements: readonly Map<string, Candidate>[],
-  complete: boolean,
-): Map<string, Candidate> {
-  const joined = new Map<string, Candidate>();
-  for (const key of new Set(placements.flatMap((placement) => [...placement.keys()]))) {
-    const seen = placements.flatMap((placement) => placement.get(key) ?? []);
-    const { severity } = seen.toSorted(worstCandidateFirst)[0]!;
-    const alike = seen.filter((candidate) => candidate.severity === severity);
-    const varies = alike.length < placements.length || alike.some(({ certainty }) => certainty === 'sometimes');
-    const proved = (complete || alike[0]!.anyPlacement) && alike.every(({ certainty }) => certainty === 'always');
-    joined.set(key, { ...alike[0]!, certainty: varies ? 'sometimes' : proved ? 'always' : 'unknown' });
+export interface PlacementContext {
+  world: World;
+  effort: Effort;
+  rules: readonly Rule[];
+  /** The workloads to check. */
+  workloads: readonly Workload[];
+  /** Applies rules to the world as it stands. With `anyNode`, scenarios range over every feasible node. */
+  apply: (rules: readonly Rule[], settled: Outcome, focus: readonly Workload[], anyNode?: boolean) => Found;
+  doubts: Doubts;
+}
+
+/** The seeded placement. `movers` are the workloads that it had to schedule. */
+interface FirstPlacement {
+  found: Found;
+  settled: Outcome;
+  movers: readonly Workload[];
+  /** Those that it left with a pod Pending. */
+  waiting: ReadonlySet<Workload>;
+}
+
+const SCENARIO = 'initial placement';
+const TOO_MANY = 'The pods that have no node yet can be scheduled in too many ways to try them all.';
+const OUTWEIGHED =
+  'A sampled placement shows a risk that arises only when other new pods outweigh the scores that keep these apart.';
+
+/** A risk that only samples show is reported if at least so many do, and none fails to. */
+const ENOUGH_SAMPLES = 4;
+
+/** The rules that ask where a workload's own pods are, even if they can always be scheduled. */
+const SPREAD_RULES: readonly string[] = [outage.name, quorumLost.name];
+
+class Placements {
+  readonly #context: PlacementContext;
+  readonly #found: Found;
+  readonly #first: Sample;
+  readonly #breadth: Breadth;
+
+  constructor(context: PlacementContext, found: Found) {
+    this.#context = context;
+    this.#found = found;
+    this.#first = sampleOf(found);
+    this.#breadth = context.effort.strict ? 'feasible' : 'best';
   }
-  return joined;
+
+  cover(first: FirstPlacement): void {
+    const { movers } = first;
+    const { world, workloads, doubts } = this.#context;
+    const partitionOf = world.derived(partitionsOf);
+    const agents = movers.filter(({ controller }) => controller.perNode);
+    const racing = racingAgents(agents, first);
+    if (racing.length > 0 && this.#listAll(movers, workloads, true)) return;
+    doubts.add(SCENARIO, racing, TOO_MANY);
+    for (const workload of racing) this.#settle(workload, [this.#first], () => false);
+
+    // A DaemonSet's pods have no choice of node, and go first.
+    play(world, convergence(world, undefined, agents), { random: seeded(0) });
+    const partitions = groupBy(
+      movers.filter(({ controller }) => !controller.perNode),
+      partitionOf,
+    );
+    const members = groupBy(
+      workloads.filter(({ controller }) => !controller.perNode),
+      partitionOf,
+    );
+    const everywhere = workloads.filter(({ controller }) => controller.perNode);
+    for (const [partition, own] of partitions)
+      this.#coverPartition(own, [...(members.get(partition) ?? []), ...everywhere]);
+  }
+
+  #coverPartition(movers: readonly Workload[], members: readonly Workload[]): void {
+    const { world, effort, doubts } = this.#context;
+    const exposure = exposures(world, movers, members);
+    const moves = new Set(movers);
+    const exposed = members.filter((workload) => exposure.has(workload) || moves.has(workload));
+    const sampled = !effort.strict && movers.some((workload) => isSampledAmong(world, workload));
+    if (!sampled && this.#listAll(movers, exposed, true)) return;
+
+    const components = workloadComponents(world, members).filter((own) => own.some((each) => exposure.has(each)));
+    const isTight = (own: readonly Workload[]): boolean => own.some((each) => exposure.get(each) === 'capacity');
+    const tight = components.filter(isTight).flat();
+    const samples = this.#sample(movers, unique([...exposed, ...components.flat()]));
+    if (tight.length > 0 && !(sampled && this.#listAll(movers, tight, false))) {
+      for (const workload of tight) this.#settle(workload, samples, () => false);
+      doubts.add(
+        SCENARIO,
+        tight.filter((each) => exposure.has(each)),
+        TOO_MANY,
+      );
+    }
+
+    const constrained = components.filter((own) => !isTight(own));
+    const hasMover = (own: readonly Workload[]): boolean => own.some((each) => moves.has(each));
+    const unmoved = constrained.filter((own) => !hasMover(own)).flat();
+    for (const own of constrained.filter(hasMover)) this.#coverAlone(own, samples, this.#context.rules);
+    if (unmoved.length > 0) this.#coverAlone(unmoved, samples, this.#context.rules);
+    const covered = new Set(components.flat());
+    for (const workload of movers) if (!covered.has(workload)) this.#coverSpread(workload, samples);
+  }
+
+  /** Applies the rules in every placement of `movers`, if there are few enough. */
+  #listAll(movers: readonly Workload[], focus: readonly Workload[], proves: boolean): boolean {
+    const { world, effort, rules, apply } = this.#context;
+    const { steps } = effort;
+    const samples = [this.#first];
+    const options = { breadth: this.#breadth, steps, most: affordablePlacements(focus) };
+    const visit: PlacementVisitor = (settled) => void samples.push(sampleOf(apply(rules, settled, focus)));
+    if (!isSearchable(world, movers, steps)) return false;
+    if (!listPlacements(world, convergence(world, undefined, movers), options, visit)) return false;
+    for (const workload of focus) this.#settle(workload, samples, () => proves);
+    return true;
+  }
+
+  #sample(movers: readonly Workload[], focus: readonly Workload[]): Sample[] {
+    const { world, effort, rules, apply } = this.#context;
+    const samples = [this.#first];
+    const options = { breadth: this.#breadth, seed: effort.seed, most: affordablePlacements(focus) };
+    samplePlacements(world, convergence(world, undefined, movers), options, (settled) => {
+      samples.push(sampleOf(apply(rules, settled, focus)));
+    });
+    return samples;
+  }
+
+  /** For a workload whose pods always find a node, all that can differ is how well they are spread. */
+  #coverSpread(workload: Workload, samples: readonly Sample[]): void {
+    const { world, rules } = this.#context;
+    if (workload.replicas <= 1 || workload.controller.runsToCompletion) return;
+    if (quorumSize(world, workload) === undefined && isConfinedToOneZone(world, workload)) return;
+    const own = rules.filter(({ name }) => SPREAD_RULES.includes(name));
+    const isAnswered = quorumSize(world, workload) === undefined ? spreadTest(world, workload) : undefined;
+    this.#coverAlone([workload], samples, own, isAnswered);
+  }
+
+  /** Judges workloads as if they were scheduled before the other unplaced ones, which can take no node from them. */
+  #coverAlone(
+    focus: readonly Workload[],
+    samples: readonly Sample[],
+    rules: readonly Rule[],
+    isAnswered?: () => Sample | undefined,
+  ): void {
+    const { world, effort, apply, doubts } = this.#context;
+    const layoutsOf = (breadth: Breadth, asked: readonly Workload[], anyNode: boolean): [Sample[], boolean] => {
+      const layouts: Sample[] = [];
+      const options = { breadth, steps: effort.steps, isAnswered: () => isAnswered?.() !== undefined };
+      const complete = eachLayout(world, focus, options, (settled) => {
+        layouts.push(isAnswered?.() ?? sampleOf(apply(rules, settled, asked, anyNode)));
+      });
+      return [layouts, complete];
+    };
+    const [layouts, complete] = layoutsOf(this.#breadth, focus, false);
+    if (!complete) doubts.add(SCENARIO, focus, TOO_MANY);
+    let anyLayout: [Sample[], boolean] | undefined;
+    const isProved = (workload: Workload, { rule, severity }: Candidate): boolean => {
+      const asked = (): Workload[] => focus.filter(({ ref }) => this.#first.has(ref));
+      const [all, covered] = (anyLayout ??= complete ? layoutsOf('feasible', asked(), true) : [[], false]);
+      const alike = occurrences(all, workload, rule).filter(
+        (each) => each.severity === severity && each.certainty === 'always',
+      );
+      return covered && alike.length === all.length;
+    };
+    for (const workload of focus) {
+      for (const rule of rulesSeen([...samples, ...layouts], workload)) {
+        if (!rules.some(({ name }) => name === rule)) continue;
+        if (complete && occurrences(layouts, workload, rule).length === 0) this.#weigh(workload, rule, samples);
+        else this.#settleRule(workload, rule, [...samples, ...layouts], (worst) => isProved(workload, worst));
+      }
+    }
+  }
+
+  /** Decides on a risk that needs other new pods to tip the scores, in such a way that chance cannot hide it in silence. */
+  #weigh(workload: Workload, rule: string, samples: readonly Sample[]): void {
+    const seen = occurrences(samples, workload, rule).length;
+    if (2 * seen >= samples.length) this.#context.doubts.add(SCENARIO, [workload], OUTWEIGHED);
+    if (seen === samples.length && seen >= ENOUGH_SAMPLES) this.#settleRule(workload, rule, samples, () => false);
+    else this.#found.delete(findingKey({ rule, object: workload.ref }));
+  }
+
+  #settle(workload: Workload, samples: readonly Sample[], isProved: () => boolean): void {
+    for (const rule of rulesSeen(samples, workload)) this.#settleRule(workload, rule, samples, isProved);
+  }
+
+  #settleRule(
+    workload: Workload,
+    rule: string,
+    samples: readonly Sample[],
+    isProved: (worst: Candidate) => boolean,
+  ): void {
+    const key = findingKey({ rule, object: workload.ref });
+    const joined = joinedOver(samples.length, occurrences(samples, workload, rule), isProved);
+    // A DaemonSet spans partitions, and each sees only what it does itself.
+    const earlier = workload.controller.perNode ? this.#found.get(key) : undefined;
+    if (earlier?.certainty !== 'sometimes') this.#found.set(key, joined);
+  }
+}
+
+/** The DaemonSets whose pods may end differently from run to run. */
+function racingAgents(agents: readonly Workload[], { settled, waiting }: FirstPlacement): readonly Workload[] {
+  const outcomes = settled.workloads();
+  const active = agents.filter((agent) => (outcomes.get(agent)?.placed.size ?? 0) > 0);
+  const stalled = agents.filter((agent) => outcomes.get(agent)?.problems.length);
+  return active.length > 1 && agents.some((agent) => waiting.has(agent)) ? agents : stalled;
+}
+
+/** Whether the real scheduler scores only a sample of the nodes that its pods may use. */
+function isSampledAmong(world: World, workload: Workload): boolean {
+  return templatesOf(world, workload).some(
+    (each) => world.scheduler.nodeSets.of(each).candidates.length > SAMPLED_ABOVE,
+  );
+}
+
+/** Whether the loss of one zone takes all its pods, wherever they are. */
+function isConfinedToOneZone(world: World, workload: Workload): boolean {
+  const sets = templatesOf(world, workload).map((each) => world.scheduler.nodeSets.of(each));
+  const allowed = unique(sets).flatMap(({ candidates }) =>
+    Array.from(candidates, (index) => world.cluster.nodes[index]!),
+  );
+  const nodes = [...allowed, ...[...workload.pods].flatMap(({ node }) => node ?? [])];
+  return world.derived(zonesOf).some((zone) => nodes.every(zone.has));
+}
+
+/** Gives an empty sample once the workload's new pods are so far apart that no one loss takes them all. */
+function spreadTest(world: World, workload: Workload): () => Sample | undefined {
+  const since = rollsOut(world, workload) ? world.revisions.of(workload).since : 0;
+  const isZonal = world.derived(zonesOf).length > 0;
+  return () => {
+ if (since === 0 && workload.ready > workload.replicas) return undefined;
+ const nodes = [...workload.pods].flatMap(({ id, ready, node }) => (ready && id >= since ? node! : []));
+    const places = new Set(nodes.map((node) => (isZonal ? (node.zone ?? node) : node)));
+    return places.size > 1 ? NOTHING_FOUND : undefined;
+  };
+}
+
+/** Call it with the pods still unplaced. It corrects `first.found`, and returns it. */
+export function acrossPlacements(context: PlacementContext, first: FirstPlacement): Found {
+  context.world.trial(() => new Placements(context, first.found).cover(first));
+  return first.found;
 }

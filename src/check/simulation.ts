@@ -6,7 +6,6 @@ import type { Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { API_VERSION, type Coverage, type Prepared } from '../prepare/prepare.ts';
 import { violationOfProblems } from '../rules/shared/problems.ts';
-import { convergence } from '../scenario/converge.ts';
 import type { Outcome } from '../scenario/outcome.ts';
 import type { Phase } from '../scenario/phase.ts';
 import { type Run, tryRun } from '../scenario/run.ts';
@@ -101,10 +100,11 @@ export function simulateScenario(
     assumptions ??= notModelled();
   };
   const named = phases.flatMap((phase) => phase.named ?? []);
+  const { rolls } = scenario;
+  const about = rolls ? [rolls] : named;
   const everyPlacement = eachInitialPlacement(
     world,
-    convergence(world, scenario.rolls),
-    { ...effort, steps: effort.steps / 10, named },
+    { ...effort, steps: effort.steps / 10, about, except: rolls },
     visit,
   );
   all.exhaustive &&= everyPlacement;

@@ -20,6 +20,8 @@ export interface Workload {
   readonly previous?: WorkloadSpec;
   /** Changed through `Cluster.scale`. */
   replicas: number;
+  /** Whether `replicas` is no longer what the input gave. */
+  rescaled?: boolean;
   /** Terminating pods included. */
   readonly pods: Set<Pod>;
   /** How many of its pods are Ready. `Cluster` keeps the count. */

@@ -48,7 +48,8 @@ export function prepare(input: Input, options: Options = {}): Prepared {
   const world = new World(documents, platform.hooks);
   startInRange(documents, world);
   const preinstalled = world.cluster.workloads.filter((workload) => platform.hooks.isPreinstalled?.(workload));
-  if (preinstalled.length > 0) play(world, [new Converge(world, preinstalled)], { random: seeded(options.seed ?? 0) });
+  // The platform's layout is part of the stated shape, so no seed changes it.
+  if (preinstalled.length > 0) play(world, [new Converge(world, preinstalled)], { random: seeded(0) });
   const assumptions = (): Assumption[] => assumptionsIn({ documents, world, platform });
   const gaps = [...new Set([...input.gaps, ...shaped.gaps, ...governed.gaps, ...gapsIn(documents, world)])];
   return {

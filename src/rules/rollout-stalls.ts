@@ -3,10 +3,8 @@ import type { Workload } from '../model/pod.ts';
 import { scaled } from '../model/quantity.ts';
 import type { Problem } from '../scenario/outcome.ts';
 import { daemonUpdate } from '../scenario/rollout/daemon-set.ts';
-import { notAnswering, rollingStrategy, Rollout } from '../scenario/rollout/rollout.ts';
+import { notAnswering, rollingStrategy } from '../scenario/rollout/rollout.ts';
 import { surelyRollsOut } from '../verify/bounds/rollout.ts';
-import { explore } from '../verify/explore.ts';
-import { problemsOf } from '../verify/verify.ts';
 import { adviceFor, RECOVER_NODE, usesDefaultScheduler } from './shared/advice.ts';
 import { pendingPremises } from './shared/premises.ts';
 import type { Described, Rule, RuleContext, Violation } from './shared/rule.ts';
@@ -70,13 +68,12 @@ function mayStall(world: World, workload: Workload): boolean {
   return usesDefaultScheduler(workload) && !surelyRollsOut(world, workload);
 }
 
-function* nextRolloutViolations({ world, effort }: RuleContext, workload: Workload): Generator<Violation> {
+function* nextRolloutViolations({ world, scenarios }: RuleContext, workload: Workload): Generator<Violation> {
   const blocked = blockedByDownNodes(world, workload);
   if (blocked) return yield blocked;
   if (cannotReturn(world, workload)) return;
-  for (const { problems, certainty, events } of problemsOf(explore(world, [new Rollout(world, workload)], effort))) {
-    const [problem] = problems;
-    if (problem?.kind !== 'stalled') continue;
+  for (const { problems, certainty, events } of scenarios.stalls(workload)) {
+    const problem = problems[0]!;
     // The next rollout is how pods that are never Ready get fixed, so they alone are only a note.
     const severity = !problem.waiting && [...workload.pods].some(({ neverReady }) => neverReady) ? 'note' : 'error';
     yield { ...stalledViolation(problem, 'Its next rollout'), severity, certainty, events };

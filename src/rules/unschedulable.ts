@@ -3,17 +3,10 @@ import type { World } from '../control-plane/world.ts';
 import { groupBy } from '../model/collections.ts';
 import { byId, type Pod, type Workload } from '../model/pod.ts';
 import { count } from '../model/words.ts';
+import { fitsNowhere } from '../verify/bounds/exposure.ts';
 import { adviceFor, SATISFY_ADMISSION, usesDefaultScheduler } from './shared/advice.ts';
 import { pendingPremises } from './shared/premises.ts';
 import type { Rule, Violation } from './shared/rule.ts';
-
-/** Whether no node would take the pod even if the cluster were empty. */
-function fitsNowhere({ cluster, scheduler }: World, pod: Pod): boolean {
-  const { barredBy } = scheduler.nodeSets.of(pod.template);
-  const tooSmall = (node: number): boolean =>
-    pod.template.requests.some(({ resource, amount }) => amount > cluster.resources[resource]!.allocatable[node]!);
-  return scheduler.candidates(pod).every((node) => (cluster.state[node]! & barredBy) !== 0 || tooSmall(node));
-}
 
 function pendingViolation(world: World, workload: Workload, pods: readonly Pod[]): Violation {
   const first = pods[0]!;

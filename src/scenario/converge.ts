@@ -34,7 +34,8 @@ function isExpelled(world: World, pod: Pod): boolean {
   );
 }
 
-function rollsOut(world: World, workload: Workload): boolean {
+/** Whether a later path gave it a new template, which its running pods have yet to get. */
+export function rollsOut(world: World, workload: Workload): boolean {
   return world.revisions.of(workload).since > 0 && rollingStrategy(workload) !== undefined;
 }
 
@@ -43,12 +44,10 @@ export class Converge implements Phase {
   readonly #world: World;
   readonly #workloads: readonly Workload[];
   readonly #within: ReadonlySet<Workload> | undefined;
-  readonly #rescaled: boolean;
+  
   #scaleDowns: ScaleDown[] = [];
 
-  /** `rescaled` says that the caller has changed the replica counts of `only`. */
-  constructor(world: World, only?: readonly Workload[], rescaled = false) {
-    this.#rescaled = rescaled;
+  constructor(world: World, only?: readonly Workload[]) {
     this.#world = world;
     this.#workloads = only ?? world.cluster.workloads;
     this.#within = only && new Set(only);
@@ -64,7 +63,7 @@ export class Converge implements Phase {
       }
     }
     this.#scaleDowns = this.#workloads
-      .filter((workload) => this.#rescaled || isScaledDown(workload))
+      .filter((workload) => workload.rescaled || isScaledDown(workload))
       .map((workload) => new ScaleDown(world, workload));
     for (const workload of this.#workloads) if (!rollsOut(world, workload)) controllers.reconcile(workload);
   }
@@ -97,9 +96,9 @@ export class Converge implements Phase {
 }
 
 /** From the input as it stands to a cluster at rest: what is missing is placed, then what was changed rolls out. */
-export function convergence(world: World, except?: Workload): Phase[] {
-  const changed = world.cluster.workloads.filter((workload) => workload !== except && rollsOut(world, workload));
-  return [new Converge(world), ...(changed.length > 0 ? [new Rollout(world, changed, false)] : [])];
+export function convergence(world: World, except?: Workload, only?: readonly Workload[]): Phase[] {
+  const changed = (only ?? world.cluster.workloads).filter((each) => each !== except && rollsOut(world, each));
+  return [new Converge(world, only), ...(changed.length > 0 ? [new Rollout(world, changed, false)] : [])];
 }
 
 /** For an input without nodes: every pod is made, and taken to be running somewhere. */

@@ -17,6 +17,8 @@ export interface RunOptions {
   breadth?: Breadth;
   /** Takes racing tasks in a random order, rather than in the order in which they arose. */
   shuffle?: boolean;
+  /** A workload whose pods go before, or after, all that they race with. */
+  turn?: { workload: Workload; last: boolean };
 }
 
 export function byTier(a: Task, b: Task): number {
@@ -41,11 +43,20 @@ export function goesOn(outcome: Ending): boolean {
 /** Past this many tasks, listing them afresh after every step would take quadratic time. */
 const FEW_TASKS = 64;
 
-function advance(phase: Phase, { random, breadth = 'best', shuffle = false }: RunOptions): boolean {
+function inTurn(tasks: Task[], { random, shuffle, turn }: RunOptions): Task[] {
+  if (shuffle) shuffled(tasks, random);
+  const order = tasks.length > FEW_TASKS ? byArising : byTier;
+ if (!turn) return tasks.sort(order);
+  const rank = ({ pod }: Task): number => Number((pod?.template.workload === turn.workload) === turn.last);
+  return tasks.sort((a, b) => byTier(a, b) || rank(a) - rank(b) || order(a, b));
+}
+
+function advance(phase: Phase, run: RunOptions): boolean {
+  const { random, breadth = 'best', shuffle = false } = run;
   const tasks = phase.tasks();
   let moved = false;
-  const batch = tasks.length > FEW_TASKS;
-  for (const task of (shuffle ? shuffled(tasks, random) : tasks).sort(batch ? byArising : byTier)) {
+ const batch = tasks.length > FEW_TASKS;
+  for (const task of inTurn(tasks, run)) {
     const options = task.options(breadth);
     if (!options) continue;
     if (options.draw) options.draw(random, shuffle);

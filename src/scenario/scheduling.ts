@@ -15,7 +15,7 @@ import { listedLazily, single } from './phase.ts';
 import type { Breadth, Choices, Task } from './phase.ts';
 
 /** Past this many feasible nodes the real scheduler scores only a sample, so any of them may win. */
-const SAMPLED_ABOVE = 100;
+export const SAMPLED_ABOVE = 100;
 
 const newFailures = (): Map<Template, number> => new Map();
 

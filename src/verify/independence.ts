@@ -1,18 +1,61 @@
+// Which pods and workloads cannot bear on each other, so that each set can be searched alone.
 import type { World } from '../control-plane/world.ts';
 import { DisjointSets, groupBy, unique } from '../model/collections.ts';
-import type { Pod } from '../model/pod.ts';
+import type { Node } from '../model/node.ts';
+import { type Pod, staysOnNode, type Template, type Workload } from '../model/pod.ts';
 
-/**
- * Splits pods into sets that bear on each other only by using up capacity. Two pods are in one set if they share a
- * workload or a PodDisruptionBudget, or if one holds a key that the other watches.
- */
-export function components({ scheduler: { conflicts } }: World, pods: readonly Pod[]): Pod[][] {
-  const watches = new Map(unique(pods.map((pod) => pod.template)).map((each) => [each, conflicts.watched(each)]));
+/** Joins two templates if they share a workload or a PodDisruptionBudget, or if one holds a key that the other watches. */
+function linked({ scheduler: { conflicts } }: World, templates: readonly Template[]): DisjointSets<unknown> {
+  const watches = new Map(templates.map((each) => [each, conflicts.watched(each)]));
   const watched = new Set([...watches.values()].flat());
   const sets = new DisjointSets<unknown>();
   for (const [template, keys] of watches) {
     const held = [...conflicts.held(template)].filter((key) => watched.has(key));
     for (const link of [template.workload, ...template.pdbs, ...keys, ...held]) sets.join(template, link);
   }
+  return sets;
+}
+
+/** Splits pods into sets that bear on each other only by using up capacity. */
+export function components(world: World, pods: readonly Pod[]): Pod[][] {
+  const sets = linked(world, unique(pods.map((pod) => pod.template)));
   return [...groupBy(pods, (pod) => sets.root(pod.template)).values()];
+}
+
+/** The templates of the pods that a workload has, and of the next one that it would make. */
+export function templatesOf({ controllers }: World, workload: Workload): Template[] {
+  const next = workload.spec?.controller && controllers.specimen(workload);
+  const pods = next && !('rejected' in next) ? [...workload.pods, next] : [...workload.pods];
+  return unique(pods.map(({ template }) => template));
+}
+
+/** Splits workloads in the same way. */
+export function workloadComponents(world: World, workloads: readonly Workload[]): Workload[][] {
+  const sets = linked(
+    world,
+    workloads.flatMap((workload) => templatesOf(world, workload)),
+  );
+  return [...groupBy(workloads, (workload) => sets.root(workload)).values()];
+}
+
+/**
+ * Names the partition of a workload or node. Partitions share no constraint and no node that a pod could move to, so
+ * nothing in one bears on another. Use it through `world.derived`.
+ */
+export function partitionsOf(world: World): (subject: Workload | Node) => unknown {
+  const { cluster, scheduler } = world;
+  const templates = cluster.workloads.flatMap((workload) => templatesOf(world, workload));
+  const sets = linked(world, templates);
+  const mobile = templates.filter(({ workload }) => !workload.controller.perNode);
+  for (const [{ candidates }, own] of groupBy(mobile, (template) => scheduler.nodeSets.of(template))) {
+    const movable = own.filter(({ workload }) => !staysOnNode(workload));
+    if (!movable[0]) continue;
+    for (const template of movable) sets.join(template, movable[0]);
+    for (const index of candidates) sets.join(cluster.nodes[index], movable[0]);
+  }
+  for (const { template, node, nodeName } of cluster.pods()) {
+    const own = node ?? cluster.node(nodeName);
+    if (own && !template.workload.controller.perNode) sets.join(template, own);
+  }
+  return (subject) => sets.root(subject);
 }

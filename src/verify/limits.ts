@@ -10,11 +10,16 @@ export const LIMITS = {
   /** Shuffled runs of a scenario, after its search gives up. */
   sampledRuns: 24,
   /** Initial placements that are each verified, when the search can list them all. */
-  placements: 48,
+  placements: 400,
   /** Initial placements that are sampled, when it cannot. */
   sampledPlacements: 6,
-  /** Pods plus nodes, summed over the initial placements after the first. */
-  placementWork: 4000,
+  /** The pods that are looked at, and their nodes, summed over the initial placements after the first. */
+  placementWork: 8000,
+  /** The pods that may be bounded to find which workloads an initial placement bears on, and the first sets of scenarios for that. */
+  exposureWork: 600_000,
+  exposureStripes: 8,
+  /** The fewest tasks that the search of one workload's layouts may try. */
+  layoutSteps: 200,
   /** The most pods, and sets of pods, that are searched apart from the rest of their scenario. */
   podsAlone: 12,
   parts: 40,
@@ -24,8 +29,11 @@ export const LIMITS = {
 
 /** The steps of search that each command may spend. */
 export const STEPS = {
-  /** All the searches of a check share `all`, and each gets from `least` to `most`. */
-  check: { all: 120_000, least: 200, most: 20_000 },
+  /**
+   * All the searches of a check share `all`, and each gets from `least` to `most`. One that needs more than its share
+   * draws on `reserve`, so that a few hard questions are answered however large the cluster is.
+   */
+  check: { all: 120_000, least: 200, most: 20_000, reserve: 80_000 },
   simulate: 300_000,
   /** No search covers the upgrade of more than `searchablePods`, and shuffled runs then make better use of the time. */
   upgrade: { searched: 120_000, sampled: 20_000, searchablePods: 30 },

@@ -8,7 +8,7 @@ import type { Ending, Outcome } from '../scenario/outcome.ts';
 import type { Breadth, Choices, Phase, Task } from '../scenario/phase.ts';
 import { byTier, goesOn, joined } from '../scenario/run.ts';
 import { LIMITS } from './limits.ts';
-import { Symmetry } from './symmetry.ts';
+import { type StateNames, Symmetry } from './symmetry.ts';
 
 export interface SearchOptions {
   breadth: Breadth;
@@ -19,6 +19,8 @@ export interface SearchOptions {
   named?: readonly Node[];
   /** Tries only one node for each pod, where it is known that the choice cannot matter. */
   anyNode?: boolean;
+  /** Takes the place of `Symmetry`. */
+  names?: StateNames;
   /** Returning false gives the search up. */
   allows?: (task: Task, options: Choices) => boolean;
 }
@@ -26,7 +28,7 @@ export interface SearchOptions {
 /** The search of one phase. */
 interface Level {
   phase: Phase;
-  symmetry: Symmetry;
+  symmetry: StateNames;
   seen: Set<string>;
   /** Goes on to the next phase. */
   next: () => boolean;
@@ -63,7 +65,7 @@ class Search {
     return this.#branch(() => {
       const since = this.#world.cluster.nextPodId;
       phase.begin();
-      const symmetry = new Symmetry(this.#world, this.#namedDuring(phase), since, phase.stateOf?.bind(phase));
+      const symmetry = this.#options.names ?? new Symmetry(this.#world, this.#namedDuring(phase), since, phase.stateOf?.bind(phase));
       const seen = new Set<string>();
       const next = (): boolean => this.enter(at + 1, joined(before, phase.end()));
       try {
@@ -143,7 +145,7 @@ class Search {
   }
 }
 
-function* distinctTasks(tasks: readonly Task[], symmetry: Symmetry, tied: ReadonlySet<string>): Generator<Task> {
+function* distinctTasks(tasks: readonly Task[], symmetry: StateNames, tied: ReadonlySet<string>): Generator<Task> {
   const tried = new Set<string>();
   for (const task of tasks) {
     const key = task.pod && `${task.name} ${symmetry.keyOf(task.pod, tied)}`;
@@ -153,7 +155,7 @@ function* distinctTasks(tasks: readonly Task[], symmetry: Symmetry, tied: Readon
   }
 }
 
-function distinct({ count, subject, details }: Choices, symmetry: Symmetry, tied: ReadonlySet<string>): number[] {
+function distinct({ count, subject, details }: Choices, symmetry: StateNames, tied: ReadonlySet<string>): number[] {
   const keyOf = (part: Node | Pod | string): string => (typeof part === 'string' ? part : symmetry.keyOf(part, tied));
   const firsts = new Map<unknown, number>();
   for (let choice = count - 1; choice >= 0; choice--) {

@@ -6,6 +6,9 @@ import type { Pod } from '../model/pod.ts';
 import { awaitedNode } from '../scenario/contention.ts';
 import { LIMITS } from './limits.ts';
 
+/** Names states, nodes and pods, so that a search can try only one of several that are interchangeable. */
+export type StateNames = Pick<Symmetry, 'keyOf' | 'state' | 'tiedNodes' | 'release'>;
+
 /** By node index, a number shared by the nodes that nothing in the input can tell apart. */
 function nodeClasses({ cluster: { nodes }, scheduler }: World): number[] {
   if (nodes.length > LIMITS.symmetricNodes) return nodes.map(({ index }) => index);
@@ -118,6 +121,6 @@ export class Symmetry {
   }
 }
 
-function tieOf(pod: Pod): string {
+export function tieOf(pod: Pod): string {
   return awaitedNode(pod) ?? '';
 }

@@ -1,4 +1,6 @@
-import type { ObjectRef } from '../model/document.ts';
+import { compareText, memo } from '../model/collections.ts';
+import { type ObjectRef, refKey } from '../model/document.ts';
+import type { Workload } from '../model/pod.ts';
 
 /** A question that was sampled and not settled, so that a finding on its objects may have been missed. */
 export interface Undecided {
@@ -6,4 +8,31 @@ export interface Undecided {
   scenario: string;
   objects: ObjectRef[];
   reason: string;
+}
+
+export const TOO_MANY_RUNS = 'There are too many orders of events and choices of node to try them all.';
+
+/** Collects the workloads that searches left in doubt, with one entry for each scenario and reason. */
+export class Doubts {
+  readonly #entries = new Map<string, Omit<Undecided, 'objects'> & { workloads: Set<Workload> }>();
+
+  add(scenario: string, workloads: readonly Workload[], reason = TOO_MANY_RUNS): void {
+    if (workloads.length === 0) return;
+    const entry = memo(this.#entries, `${scenario} ${reason}`, () => ({
+      scenario,
+      reason,
+      workloads: new Set<Workload>(),
+    }));
+    for (const workload of workloads) entry.workloads.add(workload);
+  }
+
+  list(): Undecided[] {
+    return [...this.#entries.values()]
+      .map(({ scenario, reason, workloads }) => ({
+        scenario,
+        objects: [...workloads].map(({ ref }) => ref).sort((a, b) => compareText(refKey(a), refKey(b))),
+        reason,
+      }))
+      .sort((a, b) => compareText(a.scenario, b.scenario));
+  }
 }

@@ -1,14 +1,22 @@
 import type { Event } from '../control-plane/events.ts';
 import type { World } from '../control-plane/world.ts';
-import { memo } from '../model/collections.ts';
+import { groupBy, memo } from '../model/collections.ts';
 import { NodeState } from '../model/node.ts';
-import type { Pod, Workload } from '../model/pod.ts';
+import { type Pod, someTemplate, staysOnNode, type Workload } from '../model/pod.ts';
 import type { Problem } from '../scenario/outcome.ts';
+import { retried } from '../scenario/pending.ts';
 import type { Movement, Phase } from '../scenario/phase.ts';
 import { Bounds } from './bounds/scheduling.ts';
-import { certaintyOf, explore, problemKey, searchRuns } from './explore.ts';
-import type { Certainty, Effort, Exploration } from './explore.ts';
-import { components } from './independence.ts';
+import {
+  type Certainty,
+  certaintyOf,
+  type Effort,
+  type Exploration,
+  explore,
+  problemKey,
+  searchRuns,
+} from './explore.ts';
+import { components, partitionsOf } from './independence.ts';
 import { LIMITS } from './limits.ts';
 
 /** A drain or a loss, whole or narrowed to some of its pods. */
@@ -108,19 +116,37 @@ export function preempts({ runs }: Exploration): boolean {
   return runs.some(({ events }) => events.some(({ action }) => action === 'preempt'));
 }
 
+/** What a scenario does to the workloads. */
+export interface Verification {
+  verified: Verified[];
+  /** Those that a run which was not tried could leave worse off. */
+  inDoubt: Workload[];
+}
+
 /** What goes wrong in a drain or loss. It is simulated in full only where the bounds and the parts leave doubt. */
-export function verify(world: World, disruption: Disruption, goal: Goal, effort: Effort): Verified[] {
+export function verify(world: World, disruption: Disruption, goal: Goal, effort: Effort): Verification {
   const parts = decompose(world, disruption, goal, effort);
-  const settled = parts.filter(
-    ({ exploration }) =>
-      exploration.exhaustive &&
-      (effort.strict || problemsOf(exploration).every(({ certainty }) => certainty === 'always')),
-  );
+  const isSettled = ({ exploration }: Part): boolean =>
+    exploration.exhaustive &&
+    (effort.strict || problemsOf(exploration).every(({ certainty }) => certainty === 'always'));
+  const settled = parts.filter(isSettled);
   const proved = settled.flatMap(({ exploration }) => problemsOf(exploration));
-  if (settled.length === parts.length) return proved;
-  const whole = explore(world, [disruption()], effort);
+  if (settled.length === parts.length) return { verified: proved, inDoubt: [] };
+  const open = parts.filter((part) => !isSettled(part));
+  const partitionOf = world.derived(partitionsOf);
+  const results = [...groupBy(open, ({ workloads: [first] }) => partitionOf(first!))].map(([partition, own]) => {
+    const { exploration, inDoubt } = explorePartition({ world, disruption, goal, effort }, own);
+    const upsets = own.some((part) => part.preempts) || preempts(exploration);
+    return { partition, seen: problemsOf(exploration), inDoubt, preempts: upsets };
+  });
   // Preemption moves pods that no part knew of.
-  if (parts.some((part) => part.preempts) || preempts(whole)) return problemsOf(whole);
-  const known = new Set(settled.flatMap(({ workloads }) => [...workloads]));
-  return [...proved, ...problemsOf(whole).filter(({ problems }) => !known.has(problems[0]!.workload))];
+  const upset = new Set(results.filter((result) => result.preempts).map(({ partition }) => partition));
+  const known = new Set(
+    settled.flatMap(({ workloads }) => [...workloads].filter((each) => !upset.has(partitionOf(each)))),
+  );
+  const isKnown = ({ problems }: Verified): boolean => known.has(problems[0]!.workload);
+  return {
+    verified: [...proved.filter(isKnown), ...results.flatMap(({ seen }) => seen.filter((each) => !isKnown(each)))],
+    inDoubt: results.flatMap(({ inDoubt }) => inDoubt),
+  };
 }

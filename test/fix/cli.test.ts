@@ -22,7 +22,7 @@ const exported = (objects: any[]) =>
 const DUMP = exported([...workers(2), ...running(deployment('web', 1), ['w1']), pdb('web', { minAvailable: 1 })]);
 
 describe('the incidents', () => {
-  const names = readdirSync('examples/incidents').filter((name) => /(?<!mended)\.yaml$/.test(name));
+  const names = readdirSync('examples/incidents').filter((name) => /(?<!fixed)\.yaml$/.test(name));
   const needHardware = /^(13|15|18)-/;
 
   test.each(names)('%s', (name) => {
@@ -31,14 +31,14 @@ describe('the incidents', () => {
     const { stdout } = stowage(['fix', name], { cwd: patched });
     expect(read(patched, name)).toBe(broken);
     const plan = stowage(['fix', name, '--write', '-o', 'json'], { cwd: written }).json();
-    const mended = read(written, name);
+    const fixed = read(written, name);
     if (plan.fixes.length > 0) apply(patched, stdout);
-    expect(read(patched, name)).toBe(mended);
+    expect(read(patched, name)).toBe(fixed);
 
     const { status } = stowage(['check', name, '--fail-on', 'warning'], { cwd: written });
     expect([status, plan.unfixed.length > 0]).toEqual(needHardware.test(name) ? [1, true] : [0, false]);
     expect(stowage(['fix', name, '--write', '-o', 'json'], { cwd: written }).json().fixes).toEqual([]);
-    expect(read(written, name)).toBe(mended);
+    expect(read(written, name)).toBe(fixed);
   });
 });
 

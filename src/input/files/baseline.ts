@@ -22,7 +22,7 @@ const finding = fields<Partial<KnownFinding>>(
   { required: ['rule', 'severity', 'object'], unknown: 'drop' },
 );
 const report = fields<Baseline>(
-  { apiVersion: oneOf(API_VERSION), findings: list((value) => ({ nodes: [], ...finding(value) })) },
+  { apiVersion: oneOf(API_VERSION), findings: list((value) => ({ nodes: [], ...finding(value) })), undecided: list(fields<Pick<Undecided, 'objects'>>({ objects: list((value) => ({ namespace: '', ...object(value) })) }, { required: ['objects'], unknown: 'drop' })) },
   { required: ['apiVersion', 'findings'], unknown: 'drop' },
 );
 

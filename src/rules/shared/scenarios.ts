@@ -5,9 +5,10 @@ import type { Workload } from '../../model/pod.ts';
 import { Drain } from '../../scenario/drain.ts';
 import { Loss } from '../../scenario/loss.ts';
 import type { Problem, ProblemOf } from '../../scenario/outcome.ts';
-import type { Effort } from '../../verify/explore.ts';
-import { verify } from '../../verify/verify.ts';
-import type { Verified } from '../../verify/verify.ts';
+import { Rollout } from '../../scenario/rollout/rollout.ts';
+import { type Effort, explore } from '../../verify/explore.ts';
+import type { Doubts } from '../../verify/undecided.ts';
+import { type Disruption, type Goal, problemsOf, type Verified, verify } from '../../verify/verify.ts';
 
 /** One node, or one zone. */
 export interface FailureDomain {
@@ -41,17 +42,27 @@ export function failureDomains(world: World): FailureDomain[] {
   return [...nodes, ...world.derived(zonesOf)];
 }
 
-/** Every drain and every loss, run on first use and shared by the rules. */
+export interface ScenarioOptions {
+  effort: Effort;
+  progress: Progress;
+  /** Told of what the searches leave undecided. */
+  doubts: Doubts;
+  /** Only the nodes that hold these workloads are drained and lost. */
+  focus?: readonly Workload[];
+}
+
+/** Every drain, loss and rollout, run on first use and shared by the rules. */
 export class Scenarios {
   readonly progress: Progress;
   readonly #world: World;
   readonly #effort: Effort;
+  readonly #doubts: Doubts;
   readonly #focus: ReadonlySet<Workload> | undefined;
   #drains: (Verified & { node: Node })[] | undefined;
 
-  /** With a `focus`, only the nodes that hold those workloads are drained and lost. */
-  constructor(world: World, effort: Effort, progress: Progress, focus?: readonly Workload[]) {
+  constructor(world: World, { effort, progress, doubts, focus }: ScenarioOptions) {
     this.#world = world;
+    this.#doubts = doubts;
     this.#effort = effort;
     this.#focus = focus && new Set(focus);
     this.progress = progress;
@@ -63,7 +74,7 @@ export class Scenarios {
       world.hooks.neverDrains ? [] : this.#relevant().filter((node) => world.cluster.isUp(node));
     this.#drains ??= nodes().flatMap((node, at, all) => {
       this.progress('Draining nodes', at, all.length);
-      return verify(world, (only) => new Drain(world, node, only), 'placed', this.#effort).map((verified) => ({
+      return this.#verify(`drain ${node.name}`, (only) => new Drain(world, node, only), 'placed').map((verified) => ({
         ...verified,
         node,
       }));
@@ -80,11 +91,29 @@ export class Scenarios {
       .filter(({ nodes }) => nodes.some((node) => relevant.has(node) && node.ready));
     return domains.flatMap((domain, at) => {
       this.progress('Losing nodes and zones', at, domains.length);
-      return verify(world, (only) => new Loss(world, domain.nodes, { only }), 'capacity', this.#effort)
+      return this.#verify(`lose ${domain.label}`, (only) => new Loss(world, domain.nodes, { only }), 'capacity')
         .filter((verified): verified is Of<'pending'> => this.#concerns(verified, 'pending'))
         .filter(({ problems }) => problems[0]!.unplaced.lacksCapacity)
         .map((verified) => ({ ...verified, domain }));
     });
+  }
+
+  /** The ways in which the workload's next rollout stalls. */
+  stalls(workload: Workload): Of<'stalled'>[] {
+    const exploration = explore(this.#world, [new Rollout(this.#world, workload)], this.#effort);
+    const found = problemsOf(exploration).filter((each): each is Of<'stalled'> => this.#concerns(each, 'stalled'));
+    if (!exploration.exhaustive && !found.some(({ certainty }) => certainty === 'sometimes'))
+      this.#doubts.add('rollout', [workload]);
+    return found;
+  }
+
+  #verify(scenario: string, disruption: Disruption, goal: Goal): Verified[] {
+    const { verified, inDoubt } = verify(this.#world, disruption, goal, this.#effort);
+    this.#doubts.add(
+      scenario,
+      inDoubt.filter((workload) => this.#focus?.has(workload) ?? true),
+    );
+    return verified;
   }
 
   #concerns({ problems: [problem] }: Verified, kind: Problem['kind']): boolean {

@@ -1,0 +1,116 @@
+// Settles what it can of a drain or loss that has too many runs to search, and names the workloads that stay in doubt.
+import type { World } from '../control-plane/world.ts';
+
+interface Inquiry {
+  world: World;
+  disruption: Disruption;
+  goal: Goal;
+  effort: Effort;
+}
+
+/** The disruption without the pods of partitions in which nothing is in doubt. */
+function narrowed(world: World, disruption: Disruption, parts: readonly Part[]): Phase {
+  const partitionOf = world.derived(partitionsOf);
+  const open = new Set(parts.flatMap(({ workloads }) => [...workloads].map(partitionOf)));
+  const whole = disruption();
+  const pods = [...(whole.named ?? []).flatMap((node) => node.pods), ...world.cluster.pending];
+  const isApart = ({ template: { workload } }: Pod): boolean =>
+    !staysOnNode(workload) && !open.has(partitionOf(workload));
+  if (!pods.some(isApart)) return whole;
+  const woken = retried(
+    world,
+    pods.filter(({ node }) => node),
+    undefined,
+  );
+  return disruption(new Set(pods.filter((pod) => !isApart(pod) && (pod.node || woken.has(pod)))));
+}
+
+/** Whether the runs that were tried already show the worst that can happen to the workload, and that runs differ. */
+function isShown(workload: Workload, goal: Goal, verified: readonly Verified[]): boolean {
+  const guarded = goal === 'placed' && (someTemplate(workload)?.pdbs.length ?? 0) > 0;
+  return verified.some(({ problems: [problem], certainty }) => {
+    if (certainty !== 'sometimes' || problem?.workload !== workload) return false;
+    if (problem.kind !== 'pending') return problem.kind === 'blocked';
+    return !guarded && (goal === 'placed' || problem.unplaced.lacksCapacity);
+  });
+}
+
+/** Whether the runs show all that the part can end with on any feasible nodes. `drain-loops` finds returning pods itself. */
+function isCovered({ exploration }: Part, verified: readonly Verified[]): boolean {
+  const seen = new Set(verified.map(({ problems }) => problemKey(problems[0]!)));
+  const possible = exploration.runs.flatMap(({ outcome }) => outcome.problems);
+  return (
+    exploration.exhaustive && possible.every((problem) => problem.kind === 'returned' || seen.has(problemKey(problem)))
+  );
+}
+
+/** The workloads that are sure of a node because they outrank the pods that could be in their way. */
+function preemptingTheirWay({ world, disruption, goal }: Inquiry, workloads: readonly Workload[]): Workload[] {
+  const { cluster, scheduler } = world;
+  const asked = new Set(workloads);
+  const phase = disruption();
+  phase.begin();
+  const { arrivals, leaving, doubtful } = phase.movement();
+  const blocked = new Set(goal === 'placed' ? doubtful.map(({ template }) => template.workload) : []);
+  const own = arrivals.map(({ pod }) => pod).filter(({ template }) => asked.has(template.workload));
+  const watched = own.flatMap(({ template }) => scheduler.conflicts.watched(template));
+  const isBystander = ({ template }: Pod): boolean =>
+    watched.every((key) => !scheduler.conflicts.held(template).has(key));
+  return [...groupBy(own, ({ template }) => template.priority)].flatMap(([priority, pods]) =>
+    world.trial(() => {
+      const yields = (pod: Pod): boolean => pod.template.priority < priority && isBystander(pod);
+      for (const pod of [...cluster.pods()]) if (pod.node && yields(pod)) cluster.remove(pod);
+      const bounds = new Bounds(
+        world,
+        arrivals.map(({ pod }) => pod).filter((pod) => !yields(pod)),
+        leaving,
+      );
+      const isSure = (pod: Pod): boolean =>
+        pod.template.spec.preemptionPolicy !== 'Never' &&
+        (bounds.alwaysPlaced(pod) || (goal === 'capacity' && bounds.neverLacksCapacity(pod)));
+      const byWorkload = [...groupBy(pods, ({ template }) => template.workload)];
+      return byWorkload.flatMap(([workload, each]) => (!blocked.has(workload) && each.every(isSure) ? workload : []));
+    }),
+  );
+}
+
+/** The workloads of the partition whose pods the parts' pods outrank, and so could preempt. */
+function outranked(world: World, workloads: readonly Workload[]): Workload[] {
+  const partitionOf = world.derived(partitionsOf);
+  const priorityOf = (workload: Workload): number => someTemplate(workload)?.priority ?? Infinity;
+  const top = Math.max(...workloads.map(priorityOf));
+  return world.cluster.workloads.filter(
+    (each) => !staysOnNode(each) && priorityOf(each) < top && partitionOf(each) === partitionOf(workloads[0]!),
+  );
+}
+
+/** Explores the disruption for the parts of one partition. */
+export function explorePartition(
+  inquiry: Inquiry,
+  parts: readonly Part[],
+): { exploration: Exploration; inDoubt: Workload[] } {
+  const { world, disruption, goal, effort } = inquiry;
+  const phases = [narrowed(world, disruption, parts)];
+  const exploration = explore(world, phases, effort);
+  if (exploration.exhaustive) return { exploration, inDoubt: [] };
+
+  let verified = problemsOf(exploration);
+  const uncovered = parts.filter((part) => !isCovered(part, verified)).flatMap(({ workloads }) => [...workloads]);
+  const victims = uncovered.length > 0 && preempts(exploration) ? outranked(world, uncovered) : [];
+  const mayPreempt = victims.length > 0 && world.cluster.podCount < effort.steps;
+  const safe = new Set(mayPreempt ? world.trial(() => preemptingTheirWay(inquiry, uncovered)) : []);
+  const open = uncovered.filter((workload) => !safe.has(workload) && !isShown(workload, goal, verified));
+
+  // A pod is most likely to be left over when it comes last, and least likely when it comes first.
+  const cost = exploration.runs[0]!.events.length * (1 + world.cluster.nodes.length / 100);
+  const random = seeded(effort.seed);
+  const seen = new Set(verified.map(({ problems }) => problems[0]!.workload));
+  for (const workload of open.slice(0, Math.floor(effort.steps / cost))) {
+    const turn = { workload, last: !seen.has(workload) };
+    exploration.runs.push(tryRun(world, phases, { random, shuffle: true, turn }));
+    effort.onSpent?.(cost);
+  }
+  verified = problemsOf(exploration);
+  const inDoubt = unique([...open, ...victims]).filter((each) => !safe.has(each) && !isShown(each, goal, verified));
+  return { exploration, inDoubt };
+}

@@ -1,0 +1,74 @@
+import { expect, test } from 'vitest';
+import { check } from '../../src/index.ts';
+import { seeded } from '../../src/model/random.ts';
+import { deployment, inputOf, node, running, ZONE } from '../support/objects.ts';
+import { forSeeds, randomObjects } from '../support/random-cluster.ts';
+
+const SMALL = { nodes: [2, 4] as [number, number], workloads: 3, replicas: 3 };
+
+function shuffled(items: any[], seed: number) {
+  const below = seeded(seed);
+  return items
+    .map((item) => ({ item, rank: below(2 ** 30) }))
+    .sort((a, b) => a.rank - b.rank)
+    .map(({ item }) => item);
+}
+
+const renamed = (objects: any[]) =>
+  JSON.parse(JSON.stringify(objects).replace(/"n(\d)"/g, (_, at) => `"host-${9 - at}"`));
+
+/** Thousands of pods on nodes that the other pods neither use nor count. Half run already. */
+function unrelated(objects: any[]) {
+  const taints = [{ key: 'other', effect: 'NoExecute' }];
+  const zones = [
+    ...new Set(objects.flatMap(({ kind, metadata }) => (kind === 'Node' ? (metadata.labels[ZONE] ?? []) : []))),
+  ];
+  const nodes = Array.from({ length: 24 }, (_, at) =>
+    node(`other${at}`, { cpu: '64', zone: zones[at % zones.length] ?? '', taints, labels: { pool: 'other' } }),
+  );
+  for (const { status } of nodes) status.allocatable.pods = '1000';
+  const spec = { cpu: '10m', nodeSelector: { pool: 'other' }, tolerations: [{ key: 'other', operator: 'Exists' }] };
+  const old = deployment('filler-old', 1000, spec);
+  const hosts = Array.from({ length: 1000 }, (_, at) => `other${at % 24}`);
+  return [...nodes, ...running(old, hosts), deployment('filler-new', 1000, spec)];
+}
+
+/** Keeps a workload's hard spread from counting the unrelated nodes, which would make them related. */
+const countsOnlyOwnNodes = (objects: any[]) =>
+  JSON.parse(JSON.stringify(objects).replaceAll('"nodeTaintsPolicy":"Ignore"', '"nodeTaintsPolicy":"Honor"'));
+
+function answers(objects: any[], seed: number) {
+  const { findings, undecided } = check(inputOf(objects), { seed });
+  const own = findings.filter(({ object }) => !object.name.startsWith('filler'));
+  return {
+    certainties: new Map(own.map(({ rule, object, certainty }) => [`${rule} ${object.name}`, certainty])),
+    undecided: new Set(undecided.flatMap(({ objects: about }) => about.map(({ name }) => name))),
+  };
+}
+
+function differences(one: ReturnType<typeof answers>, other: ReturnType<typeof answers>) {
+  return [...one.certainties].flatMap(([finding, certainty]) => {
+    const there = other.certainties.get(finding);
+    const excused = other.undecided.has(finding.split(' ')[1]!);
+    if (certainty === 'always' ? there === 'always' || (there === 'unknown' && excused) : there || excused) return [];
+    return [`${finding} is ${certainty}, and then ${there ?? 'gone'}`];
+  });
+}
+
+function expectAlike(one: ReturnType<typeof answers>, other: ReturnType<typeof answers>) {
+  expect([...differences(one, other), ...differences(other, one)]).toEqual([]);
+}
+
+test('the order of documents, the names of nodes and the seed change no answer', () => {
+  forSeeds(60, (seed) => {
+    const objects = randomObjects(seed, SMALL);
+    expectAlike(answers(objects, 0), answers(shuffled(renamed(objects), seed), seed));
+  });
+});
+
+test('thousands of unrelated pods change no answer', () => {
+  forSeeds(12, (seed) => {
+    const objects = countsOnlyOwnNodes(randomObjects(seed, SMALL));
+    expectAlike(answers(objects, 0), answers(shuffled([...objects, ...unrelated(objects)], seed), seed));
+  });
+});
