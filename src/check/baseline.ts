@@ -1,8 +1,9 @@
 import { groupBy } from '../model/collections.ts';
+import { refKey } from '../model/document.ts';
 import { count } from '../model/words.ts';
+import type { Undecided } from '../verify/undecided.ts';
 import type { Report } from './check.ts';
-import { countBySeverity, findingKey, isWorse } from './findings.ts';
-import type { Finding } from './findings.ts';
+import { countBySeverity, type Finding, findingKey, isWorse } from './findings.ts';
 
 export type KnownFinding = Pick<Finding, 'rule' | 'severity' | 'object' | 'nodes'>;
 
@@ -47,7 +48,9 @@ export function sinceBaseline<T extends Report>(report: T, baseline: Baseline): 
   const [known, possible] = [report.findings.length - unseen.length, unseen.length - findings.length];
   const notices = [
     ...(known > 0 ? [`the baseline hides ${count(known, 'known finding')}`] : []),
-    ...(possible > 0 ? [`the baseline hides ${count(possible, 'finding')} of some runs only, on workloads that it left undecided`] : []),
+    ...(possible > 0
+      ? [`the baseline hides ${count(possible, 'finding')} of some runs only, on workloads that it left undecided`]
+      : []),
   ];
   return {
     ...report,

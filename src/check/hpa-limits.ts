@@ -5,11 +5,8 @@ import { autoscaled } from '../prepare/hpa.ts';
 import type { Prepared } from '../prepare/prepare.ts';
 import { noFailoverRoom } from '../rules/no-failover-room.ts';
 import type { Rule } from '../rules/shared/rule.ts';
-import { Converge } from '../scenario/converge.ts';
-import { POD_RULES } from './checker.ts';
-import type { Checker, Found } from './checker.ts';
-import { findingKey, isWorse, toFinding } from './findings.ts';
-import type { Candidate } from './findings.ts';
+import { type Checker, type Found, POD_RULES } from './checker.ts';
+import { type Candidate, findingKey, isWorse, toFinding } from './findings.ts';
 
 /** An autoscaled workload at one end of its range. */
 interface Limit {

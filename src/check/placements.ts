@@ -253,8 +253,8 @@ function spreadTest(world: World, workload: Workload): () => Sample | undefined 
   const since = rollsOut(world, workload) ? world.revisions.of(workload).since : 0;
   const isZonal = world.derived(zonesOf).length > 0;
   return () => {
- if (since === 0 && workload.ready > workload.replicas) return undefined;
- const nodes = [...workload.pods].flatMap(({ id, ready, node }) => (ready && id >= since ? node! : []));
+    if (since === 0 && workload.ready > workload.replicas) return undefined;
+    const nodes = [...workload.pods].flatMap(({ id, ready, node }) => (ready && id >= since ? node! : []));
     const places = new Set(nodes.map((node) => (isZonal ? (node.zone ?? node) : node)));
     return places.size > 1 ? NOTHING_FOUND : undefined;
   };

@@ -165,7 +165,7 @@ export class Cluster {
 
   scale(workload: Workload, replicas: number): void {
     this.journal.assign(workload, 'rescaled', workload.rescaled || replicas !== workload.replicas);
- this.journal.assign(workload, 'replicas', replicas);
+    this.journal.assign(workload, 'replicas', replicas);
   }
 
   add(init: PodInit): Pod {

@@ -44,7 +44,7 @@ export class Converge implements Phase {
   readonly #world: World;
   readonly #workloads: readonly Workload[];
   readonly #within: ReadonlySet<Workload> | undefined;
-  
+
   #scaleDowns: ScaleDown[] = [];
 
   constructor(world: World, only?: readonly Workload[]) {

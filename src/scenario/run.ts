@@ -1,10 +1,8 @@
 import type { Event } from '../control-plane/events.ts';
 import type { World } from '../control-plane/world.ts';
-import { isPending } from '../model/pod.ts';
-import { shuffled } from '../model/random.ts';
-import type { Random } from '../model/random.ts';
-import { NOTHING, outcomeOf } from './outcome.ts';
-import type { Ending, Outcome } from './outcome.ts';
+import { isPending, type Workload } from '../model/pod.ts';
+import { type Random, shuffled } from '../model/random.ts';
+import { type Ending, NOTHING, type Outcome, outcomeOf } from './outcome.ts';
 import type { Breadth, Phase, Task } from './phase.ts';
 
 export interface Run {
@@ -46,7 +44,7 @@ const FEW_TASKS = 64;
 function inTurn(tasks: Task[], { random, shuffle, turn }: RunOptions): Task[] {
   if (shuffle) shuffled(tasks, random);
   const order = tasks.length > FEW_TASKS ? byArising : byTier;
- if (!turn) return tasks.sort(order);
+  if (!turn) return tasks.sort(order);
   const rank = ({ pod }: Task): number => Number((pod?.template.workload === turn.workload) === turn.last);
   return tasks.sort((a, b) => byTier(a, b) || rank(a) - rank(b) || order(a, b));
 }
@@ -55,7 +53,7 @@ function advance(phase: Phase, run: RunOptions): boolean {
   const { random, breadth = 'best', shuffle = false } = run;
   const tasks = phase.tasks();
   let moved = false;
- const batch = tasks.length > FEW_TASKS;
+  const batch = tasks.length > FEW_TASKS;
   for (const task of inTurn(tasks, run)) {
     const options = task.options(breadth);
     if (!options) continue;

@@ -1,5 +1,15 @@
 // Settles what it can of a drain or loss that has too many runs to search, and names the workloads that stay in doubt.
 import type { World } from '../control-plane/world.ts';
+import { groupBy, unique } from '../model/collections.ts';
+import { type Pod, someTemplate, staysOnNode, type Workload } from '../model/pod.ts';
+import { seeded } from '../model/random.ts';
+import { retried } from '../scenario/pending.ts';
+import type { Phase } from '../scenario/phase.ts';
+import { tryRun } from '../scenario/run.ts';
+import { Bounds } from './bounds/scheduling.ts';
+import { type Effort, type Exploration, explore, problemKey } from './explore.ts';
+import { partitionsOf } from './independence.ts';
+import { type Disruption, type Goal, type Part, preempts, problemsOf, type Verified } from './verify.ts';
 
 interface Inquiry {
   world: World;
@@ -96,8 +106,8 @@ export function explorePartition(
 
   let verified = problemsOf(exploration);
   const uncovered = parts.filter((part) => !isCovered(part, verified)).flatMap(({ workloads }) => [...workloads]);
-  const victims = uncovered.length > 0 && preempts(exploration) ? outranked(world, uncovered) : [];
-  const mayPreempt = victims.length > 0 && world.cluster.podCount < effort.steps;
+  const lower = uncovered.length > 0 ? outranked(world, uncovered) : [];
+  const mayPreempt = lower.length > 0 && world.cluster.podCount < effort.steps;
   const safe = new Set(mayPreempt ? world.trial(() => preemptingTheirWay(inquiry, uncovered)) : []);
   const open = uncovered.filter((workload) => !safe.has(workload) && !isShown(workload, goal, verified));
 
@@ -105,12 +115,13 @@ export function explorePartition(
   const cost = exploration.runs[0]!.events.length * (1 + world.cluster.nodes.length / 100);
   const random = seeded(effort.seed);
   const seen = new Set(verified.map(({ problems }) => problems[0]!.workload));
-  for (const workload of open.slice(0, Math.floor(effort.steps / cost))) {
+  for (const workload of [...open, ...safe].slice(0, Math.floor(effort.steps / cost))) {
     const turn = { workload, last: !seen.has(workload) };
     exploration.runs.push(tryRun(world, phases, { random, shuffle: true, turn }));
     effort.onSpent?.(cost);
   }
   verified = problemsOf(exploration);
+  const victims = preempts(exploration) ? lower : [];
   const inDoubt = unique([...open, ...victims]).filter((each) => !safe.has(each) && !isShown(each, goal, verified));
   return { exploration, inDoubt };
 }

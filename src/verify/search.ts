@@ -65,7 +65,8 @@ class Search {
     return this.#branch(() => {
       const since = this.#world.cluster.nextPodId;
       phase.begin();
-      const symmetry = this.#options.names ?? new Symmetry(this.#world, this.#namedDuring(phase), since, phase.stateOf?.bind(phase));
+      const symmetry =
+        this.#options.names ?? new Symmetry(this.#world, this.#namedDuring(phase), since, phase.stateOf?.bind(phase));
       const seen = new Set<string>();
       const next = (): boolean => this.enter(at + 1, joined(before, phase.end()));
       try {

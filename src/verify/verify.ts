@@ -2,20 +2,12 @@ import type { Event } from '../control-plane/events.ts';
 import type { World } from '../control-plane/world.ts';
 import { groupBy, memo } from '../model/collections.ts';
 import { NodeState } from '../model/node.ts';
-import { type Pod, someTemplate, staysOnNode, type Workload } from '../model/pod.ts';
+import type { Pod, Workload } from '../model/pod.ts';
 import type { Problem } from '../scenario/outcome.ts';
-import { retried } from '../scenario/pending.ts';
 import type { Movement, Phase } from '../scenario/phase.ts';
 import { Bounds } from './bounds/scheduling.ts';
-import {
-  type Certainty,
-  certaintyOf,
-  type Effort,
-  type Exploration,
-  explore,
-  problemKey,
-  searchRuns,
-} from './explore.ts';
+import { explorePartition } from './doubt.ts';
+import { type Certainty, certaintyOf, type Effort, type Exploration, problemKey, searchRuns } from './explore.ts';
 import { components, partitionsOf } from './independence.ts';
 import { LIMITS } from './limits.ts';
 

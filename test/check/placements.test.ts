@@ -6,9 +6,14 @@ const SEEDS = [0, 1, 2, 3];
 const recreate = (owner: any) => withSpec(owner, { strategy: { type: 'Recreate' } });
 const web = recreate(deployment('web', 1, { cpu: '1500m', nodeSelector: { pool: 'g' } }));
 const db = recreate(deployment('db', 1, { cpu: '1500m', nodeSelector: { ssd: 'y' } }));
-const race = [node('g1', { cpu: '2', labels: { pool: 'g', ssd: 'y' } }), node('g2', { cpu: '2', labels: { pool: 'g' } }), web, db];
+const race = [
+  node('g1', { cpu: '2', labels: { pool: 'g', ssd: 'y' } }),
+  node('g2', { cpu: '2', labels: { pool: 'g' } }),
+  web,
+  db,
+];
 
-const others = Array.from({ length: 20 }, (_, at) => node(`o${at}`, { cpu: '64', labels: { pool: 'o' } }));
+const others = Array.from({ length: 40 }, (_, at) => node(`o${at}`, { cpu: '64', labels: { pool: 'o' } }));
 const filler = deployment('filler', 2000, { cpu: '10m', nodeSelector: { pool: 'o' } });
 const zonal = (count: number, options = {}) =>
   Array.from({ length: count }, (_, at) => node(`n${at}`, { zone: `z${at % 3}`, ...options }));
@@ -64,7 +69,8 @@ describe('with too many placements to list', () => {
   const apps = Array.from({ length: 12 }, (_, at) => deployment(`app${at}`, 2, { cpu: '100m' }));
 
   test.each([6, 150])('soft spreading is trusted on %i nodes with any seed, unless --strict', (count) => {
-    for (const seed of SEEDS) expect(summary([...zonal(count), ...apps], { seed })).toEqual({ found: [], undecided: [] });
+    for (const seed of SEEDS)
+      expect(summary([...zonal(count), ...apps], { seed })).toEqual({ found: [], undecided: [] });
     expect(summary([...zonal(count), ...apps], { strict: true }).found).toContain('outage app0 sometimes');
   });
 
@@ -74,7 +80,10 @@ describe('with too many placements to list', () => {
     expect([found, undecided]).toEqual([['rollout-stalls members always'], []]);
   });
 
-  const crowded = [...zonal(6, { cpu: '4' }), ...apps.map((_, at) => deployment(`app${at}`, 2, { cpu: `${600 + 20 * at}m` }))];
+  const crowded = [
+    ...zonal(6, { cpu: '4' }),
+    ...apps.map((_, at) => deployment(`app${at}`, 2, { cpu: `${600 + 20 * at}m` })),
+  ];
 
   test('workloads that may lack capacity are undecided', () => {
     const entry = summary(crowded).undecided.find(({ scenario }) => scenario === 'initial placement');

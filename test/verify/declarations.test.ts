@@ -27,7 +27,7 @@ function worldWith(plugins) {
 
 function drainProblems(world) {
   const drain = (only) => new Drain(world, world.cluster.node('w1'), only);
-  return verify(world, drain, 'placed', { seed: 0, strict: false, steps: 10_000 }).map(
+  return verify(world, drain, 'placed', { seed: 0, strict: false, steps: 10_000 }).verified.map(
     ({ problems: [{ kind, workload }], certainty }) => `${workload.ref.name} ${kind} ${certainty}`,
   );
 }

@@ -74,7 +74,7 @@ test('bounds and narrowed searches give the verdicts of a search of the whole', 
       if (!whole.exhaustive) return;
       const wanted = (all: string[]) => all.filter((verdict) => goal === 'placed' || verdict.includes('capacity'));
       const expected = wanted(verdicts(problemsOf(whole)));
-      expect(wanted(verdicts(verify(world, disruption, goal, effort)))).toEqual(expected);
+      expect(wanted(verdicts(verify(world, disruption, goal, effort).verified))).toEqual(expected);
       found += expected.length;
     };
     for (const node of nodes.slice(0, 2)) {

@@ -5,6 +5,7 @@ import { FieldError, fields, isRecord, list, oneOf, text } from '../../model/dec
 import type { ObjectRef } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
 import { API_VERSION } from '../../prepare/prepare.ts';
+import type { Undecided } from '../../verify/undecided.ts';
 import { textOf } from './bytes.ts';
 
 // Fields and rules that a later release adds must not make its reports unreadable.
@@ -22,7 +23,16 @@ const finding = fields<Partial<KnownFinding>>(
   { required: ['rule', 'severity', 'object'], unknown: 'drop' },
 );
 const report = fields<Baseline>(
-  { apiVersion: oneOf(API_VERSION), findings: list((value) => ({ nodes: [], ...finding(value) })), undecided: list(fields<Pick<Undecided, 'objects'>>({ objects: list((value) => ({ namespace: '', ...object(value) })) }, { required: ['objects'], unknown: 'drop' })) },
+  {
+    apiVersion: oneOf(API_VERSION),
+    findings: list((value) => ({ nodes: [], ...finding(value) })),
+    undecided: list(
+      fields<Pick<Undecided, 'objects'>>(
+        { objects: list((value) => ({ namespace: '', ...object(value) })) },
+        { required: ['objects'], unknown: 'drop' },
+      ),
+    ),
+  },
   { required: ['apiVersion', 'findings'], unknown: 'drop' },
 );
 

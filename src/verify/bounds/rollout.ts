@@ -3,6 +3,7 @@ import type { World } from '../../control-plane/world.ts';
 import type { Pod, Workload } from '../../model/pod.ts';
 import { placeablePending } from '../../scenario/pending.ts';
 import { daemonUpdate } from '../../scenario/rollout/daemon-set.ts';
+import { rollingLimits } from '../../scenario/rollout/deployment.ts';
 import { rollingStrategy } from '../../scenario/rollout/rollout.ts';
 import type { Constraint } from '../../scheduler/declaration.ts';
 import { Bounds } from './scheduling.ts';
@@ -37,6 +38,33 @@ function fitsEveryNode(world: World, workload: Workload, old: readonly Pod[], fr
   return nodes.every((node) => feasible.has(node.index));
 }
 
+/** Whether the node of the old pod takes the new one as soon as the old one is gone, whatever else has moved. */
+function fitsInPlace({ cluster, scheduler }: World, old: Pod, fresh: Pod): boolean {
+  const { index } = old.node!;
+  const { selected, tolerated } = scheduler.nodeSets.of(fresh.template);
+  const isNoLarger = fresh.template.requests.every(({ resource, amount }) => {
+    const { allocatable, requested } = cluster.resources[resource]!;
+    const freed = old.template.requests.find((each) => each.resource === resource)?.amount ?? 0;
+    return amount <= freed && requested[index]! <= allocatable[index]!;
+  });
+  const isOpen = cluster.state[index] === 0 && cluster.isUp(old.node!) && selected[index]! & tolerated[index]!;
+  const passes = (each: Constraint): boolean =>
+    each.kind === 'capacity' || (each.kind === 'fixed' && each.passes(index));
+  return Boolean(isOpen) && isNoLarger && (scheduler.constraints(fresh)?.every(passes) ?? false);
+}
+
+/** Each old pod that goes leaves a place for a new one, so the rollout only has to begin. */
+function replacesInPlace(world: World, workload: Workload, old: readonly Pod[], fresh: readonly Pod[]): boolean {
+  const { priority } = fresh[0]!.template;
+  if (placeablePending(world).some(({ template }) => template.priority >= priority)) return false;
+  if (!old.every((pod, at) => fitsInPlace(world, pod, fresh[at]!))) return false;
+  // A StatefulSet's pod could take the place of another that has no other.
+  if (workload.controller.stableIdentity) return (rollingStrategy(workload)!.maxUnavailable ?? 1) === 1;
+  const strategy = rollingStrategy(workload)!;
+  const deletesFirst = strategy.type === 'Recreate' || rollingLimits(strategy, workload.replicas).unavailable > 0;
+  return deletesFirst || world.scheduler.feasible(fresh[0]!).length > 0;
+}
+
 /** Whether a restart completes whichever nodes are chosen, shown without running it. False only means doubt. */
 export function surelyRollsOut(world: World, workload: Workload): boolean {
   const old = [...workload.pods];
@@ -52,6 +80,6 @@ export function surelyRollsOut(world: World, workload: Workload): boolean {
     if (!fresh) return false;
     if (workload.controller.perNode) return fitsEveryNode(world, workload, old, fresh[0]!);
     const bounds = new Bounds(world, [...fresh, ...placeablePending(world)], old);
-    return fresh.every((pod) => bounds.alwaysPlaced(pod));
+    return fresh.every((pod) => bounds.alwaysPlaced(pod)) || replacesInPlace(world, workload, old, fresh);
   });
 }
