@@ -6,6 +6,8 @@ import type { Rewrite } from '../edit/fix-files.ts';
 import { fix } from '../fix/fix.ts';
 import { loadWaivers } from '../input/files/waivers.ts';
 import { InputError } from '../model/errors.ts';
+import { listOf } from '../model/words.ts';
+import type { PlannedFile } from '../report/data/fix-plan.ts';
 import { fixPlan } from '../report/data/fix-plan.ts';
 import { fixText } from '../report/text/fix.ts';
 import type { InputFlags, OutputFlags } from './flags.ts';
@@ -30,6 +32,17 @@ function rootOf(paths: readonly string[], rewrites: readonly Rewrite[]): string 
   let root = realpathSync(paths.findLast((path) => rewrites.some(({ file }) => file.startsWith(path))) ?? files[0]!);
   while (!holdsAll(root) && root !== dirname(root)) root = dirname(root);
   return root;
+}
+
+function plannedFile({ path: real, encoding, before, after }: Rewrite, root: string, written: boolean): PlannedFile {
+  const path = real ? relative(root, real).split(sep).join('/') : 'stdin';
+  if (encoding !== 'utf-8') return { path, diff: null, written };
+  const { diff, withheld: lines } = unifiedDiff(path, before, after);
+  if (lines.length === 0) return { path, diff, written };
+  const where = `${path} at ${lines.length === 1 ? 'line' : 'lines'} ${listOf(lines.map(String))}`;
+  const how = real ? '--write makes every edit' : 'save the input to a file, and --write makes every edit';
+  const withheld = `The diff of ${where} is withheld, as it would show text that may hold a secret${written ? '' : `; ${how}`}.`;
+  return { path, diff, withheld, written };
 }
 
 export async function runFix(paths: string[], flags: FixFlags): Promise<void> {
@@ -61,10 +74,8 @@ export async function runFix(paths: string[], flags: FixFlags): Promise<void> {
   }
   const root = rootOf(paths, rewrites);
   if (!write && root !== process.cwd()) notify([`the diff applies in ${root}`]);
-  const files = rewrites.map(({ path: real, encoding, before, after }) => {
-    const path = real ? relative(root, real).split(sep).join('/') : 'stdin';
-    return { path, diff: encoding === 'utf-8' ? unifiedDiff(path, before, after) : null, written: write };
-  });
+  const files = rewrites.map((rewrite) => plannedFile(rewrite, root, write));
+  if (!write && !process.stdout.isTTY) notify(files.flatMap(({ withheld }) => withheld ?? []));
   const kubectlFlags = Object.entries({ kubeconfig, context }).flatMap(([name, value]) =>
     value ? `--${name}=${value}` : [],
   );

@@ -28,6 +28,10 @@ interface Place {
 /** Where a YAML document starts, or a JSON value that follows another. */
 const BOUNDARY = /^(?=---(?!\S))|(?<=\}\r?\n)(?=\{)/gm;
 
+export function documentStarts(text: string): number[] {
+  return [text.startsWith('\uFEFF') ? 1 : 0, ...[...text.matchAll(BOUNDARY)].map(({ index }) => index)];
+}
+
 /** The text of a manifest, in which patches can be made. */
 export class ManifestText {
   readonly text: string;
@@ -36,7 +40,7 @@ export class ManifestText {
 
   constructor(text: string) {
     this.text = text;
-    this.#starts = [text.startsWith('\uFEFF') ? 1 : 0, ...[...text.matchAll(BOUNDARY)].map(({ index }) => index)];
+    this.#starts = documentStarts(text);
   }
 
   /** Whether this copy of the object was read back from a cluster. */

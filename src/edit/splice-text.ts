@@ -2,7 +2,6 @@
 import { CST, isCollection, isNode, isPair, Lexer, stringify } from 'yaml';
 import type { Node, Pair, ToStringOptions } from 'yaml';
 import { safe } from '../model/words.ts';
-import { shownLine } from './diff.ts';
 
 /** How a file is written, so that what is added looks like the rest. */
 export interface Style {
@@ -54,6 +53,11 @@ export function inline(value: unknown, { json }: Pick<Style, 'json'>): string {
   return safe(toYaml([value], { collectionStyle: 'flow', flowCollectionPadding: false }).trim().slice(1, -1));
 }
 
+/** A line with its control characters escaped, for a terminal. */
+export function shownLine(line: string): string {
+  return line.trimEnd().split('\t').map(safe).join('\t');
+}
+
 function indented(text: string, pad: string, { eol }: Style): string {
   return text
     .trimEnd()
@@ -102,17 +106,25 @@ export function endOf(text: string, entry: Node | Pair): number {
   return end;
 }
 
-/** The comments that start in a range. Only what comes before a `#` tells whether it starts one. */
-export function commentsIn(text: string, from = 0, to = text.length): string[] {
-  const comments: string[] = [];
+/** Where each comment starts. Only what comes before a `#` tells whether it starts one. */
+export function commentOffsets(text: string): number[] {
+  const offsets: number[] = [];
   let [at, previous] = [0, ''];
-  for (const token of text.slice(from, to).includes('#') ? new Lexer().lex(text) : []) {
-    if (token.startsWith('#') && previous !== CST.SCALAR && at >= from && at < to) comments.push(token.trimEnd());
+  for (const token of text.includes('#') ? new Lexer().lex(text) : []) {
+    if (token.startsWith('#') && previous !== CST.SCALAR) offsets.push(at);
     // The lexer's own markers stand for no text.
     if (![CST.DOCUMENT, CST.FLOW_END, CST.SCALAR].includes(token)) at += token.length;
     previous = token;
   }
-  return comments;
+  return offsets;
+}
+
+/** The comments that start in a range. */
+export function commentsIn(text: string, from = 0, to = text.length): string[] {
+  if (!text.slice(from, to).includes('#')) return [];
+  return commentOffsets(text)
+    .filter((at) => at >= from && at < to)
+    .map((at) => text.slice(at, lineEnd(text, at)).trimEnd());
 }
 
 /** Replaces a range. The comments that it held move to lines of their own, above. */

@@ -26,8 +26,10 @@ export interface PlannedFix {
 export interface PlannedFile {
   /** As the diff names it. */
   path: string;
-  /** Null for UTF-16 text, which a diff cannot patch. */
+  /** Null for UTF-16 text, which a diff cannot patch, and if all of it is withheld. */
   diff: string | null;
+  /** Says which changes the diff leaves out, because their lines may hold a secret. */
+  withheld?: string;
   written: boolean;
 }
 

@@ -1,4 +1,4 @@
-import { shownLine } from '../../edit/diff.ts';
+import { shownLine } from '../../edit/splice-text.ts';
 import type { Unfixed } from '../../fix/fix.ts';
 import { groupBy } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
@@ -62,8 +62,9 @@ function diffLines(diff: string, { colors }: TextStyle, toTerminal: boolean): st
   return lines.map((line) => (paints[line.charAt(0)] ?? String)(shownLine(line)));
 }
 
-function fileLines({ path, diff, written }: PlannedFile, style: TextStyle, toTerminal: boolean): string[] {
+function fileLines({ path, diff, written, withheld }: PlannedFile, style: TextStyle, toTerminal: boolean): string[] {
   if (written) return [`# Wrote ${safe(path)}`];
+  if (withheld) return [...comment(withheld, style), ...(diff ? diffLines(diff, style, toTerminal) : [])];
   if (diff === null) return comment(`${path} is UTF-16, which a diff cannot patch; --write edits it.`, style);
   return diffLines(diff, style, toTerminal);
 }
