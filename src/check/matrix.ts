@@ -30,7 +30,7 @@ export interface ShapesReport extends Report {
   matrix: Matrix;
 }
 
-interface Column {
+export interface ShapeColumn {
   topology: string;
   report: Report;
 }
@@ -39,7 +39,7 @@ function distinct<T>(values: readonly T[]): T[] {
   return [...new Map(values.map((value) => [JSON.stringify(value), value])).values()];
 }
 
-function joinedFindings(columns: readonly Column[]): ShapesReport['findings'] {
+function joinedFindings(columns: readonly ShapeColumn[]): ShapesReport['findings'] {
   const all = columns.flatMap(({ topology, report }) => report.findings.map((finding) => ({ topology, finding })));
   const joined = [...groupBy(all, ({ finding }) => findingKey(finding)).values()].map((group) => {
     const severity = SEVERITIES.find((each) => group.some(({ finding }) => finding.severity === each));
@@ -61,7 +61,7 @@ function ownWorkloads({ documents }: Input): ObjectRef[] {
   });
 }
 
-function matrixOf(input: Input, columns: readonly Column[]): Matrix {
+function matrixOf(input: Input, columns: readonly ShapeColumn[]): Matrix {
   const serious = columns.map(({ report }) => report.findings.filter(({ severity }) => severity !== 'note'));
   const byObject = serious.map((findings) => groupBy(findings, ({ object }) => refKey(object)));
   const objects = [...ownWorkloads(input), ...serious.flat().map(({ object }) => object)];
@@ -84,6 +84,10 @@ function matrixOf(input: Input, columns: readonly Column[]): Matrix {
 /** Checks the same manifests on each preset. The summary's sizes are those of the largest. */
 export function checkShapes(input: Input, options: CheckOptions, topologies: readonly string[]): ShapesReport {
   const columns = unique(topologies).map((topology) => ({ topology, report: check(input, { ...options, topology }) }));
+  return joinShapes(input, columns);
+}
+
+export function joinShapes(input: Input, columns: readonly ShapeColumn[]): ShapesReport {
   if (!columns[0]) throw new InputError('give at least one shape');
   const reports = columns.map(({ report }) => report);
   const findings = joinedFindings(columns);

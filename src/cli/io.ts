@@ -53,7 +53,7 @@ export async function readInput(
 
 export function engineOptions(flags: InputFlags & { strict?: boolean }): Options {
   const { topology = [], platform, openshiftVersion, seed, strict } = flags;
-  if (topology.length > 1) throw new InputError('only check takes more than one --topology');
+  if (topology.length > 1) throw new InputError('only check and fix take more than one --topology');
   return { topology: topology[0], platform, openshiftVersion, seed, strict };
 }
 

@@ -53,7 +53,8 @@ export async function runFix(paths: string[], flags: FixFlags): Promise<void> {
   const { destinationOf, refusal } = manifests;
   const { checks, kubeconfig, context, write = false } = flags;
   const result = fix(input, {
-    ...engineOptions(flags),
+    ...engineOptions({ ...flags, topology: [] }),
+    topologies: flags.topology,
     waivers,
     checks,
     destinationOf,

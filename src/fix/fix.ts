@@ -1,21 +1,21 @@
 import type { CheckOptions, Report } from '../check/check.ts';
-import { findingKey } from '../check/findings.ts';
-import type { Finding } from '../check/findings.ts';
-import { groupBy, unique } from '../model/collections.ts';
-import { isExported } from '../model/document.ts';
-import type { Document, Input } from '../model/document.ts';
+import { type Finding, findingKey } from '../check/findings.ts';
+import { groupBy, memo, unique } from '../model/collections.ts';
+import { type Document, type Input, isExported, type NotModelled } from '../model/document.ts';
 import type { Patch } from '../model/patch.ts';
+import type { Undecided } from '../verify/undecided.ts';
+import { assumptionsBehind } from './doubts.ts';
 import { FixDraft } from './draft.ts';
-import { describeHardware, NodeEstimator } from './hardware.ts';
-import type { Hardware } from './hardware.ts';
-import { InputIndex } from './input-index.ts';
-import type { Destination } from './input-index.ts';
-import { FixPlanner } from './planner.ts';
-import type { PatchRefusal, VerifiedFix } from './planner.ts';
+import { describeHardware, type Hardware, HardwareAdvisor } from './hardware.ts';
+import { type Destination, InputIndex } from './input-index.ts';
+import { operatorResourceOf } from './ownership.ts';
+import { FixPlanner, type PatchRefusal, type VerifiedFix } from './planner.ts';
 import { patchesOf } from './search.ts';
 import { FixVerifier } from './verifier.ts';
 
 export interface FixOptions extends CheckOptions {
+  /** The presets on which each fix is proved, in place of `topology`. */
+  topologies?: readonly string[];
   /** The report for this input and these options, if the caller already has it. */
   report?: Report;
   /** How many checks may be run to verify fixes. The default shrinks as the input grows. */
@@ -38,6 +38,12 @@ export interface Fix {
   /** The guarantees or capacity that the fix gives up. */
   tradeOffs: string[];
   changes: Change[];
+  /** False if it rests on `assumptions` or `undecided`. */
+  proved: boolean;
+  /** What is not modelled, and could make the fix needless or not enough. */
+  assumptions?: NotModelled[];
+  /** The questions that its check sampled and did not settle. */
+  undecided?: Undecided[];
 }
 
 export interface Unfixed extends Finding {
@@ -58,20 +64,37 @@ export interface Fixes {
 
 const UNTRIED = 'Not every edit was tried, as the checks ran out. Run it again after these fixes, or raise --checks.';
 
+const DOUBTED = 'It is no longer seen after these fixes, but the check leaves it undecided.';
+
+function isSerious({ severity }: Finding): boolean {
+  return severity !== 'note';
+}
+
 function toFix(verified: VerifiedFix, inputIndex: InputIndex): Fix {
-  const { proposals, resolved } = verified;
+  const { proposals, resolved, undecided } = verified;
   const changes = [...groupBy(patchesOf(verified), ({ document }) => document)].map(([document, patches]): Change => {
     const destination = inputIndex.destinationOf(document);
     const revertedBy = destination === 'cluster' ? inputIndex.managerOf(document) : undefined;
     return { document, edits: patches.flatMap(({ edits }) => edits), destination, ...(revertedBy && { revertedBy }) };
   });
   const tradeOffs = unique(proposals.flatMap(({ tradeOff }) => tradeOff ?? []));
-  return { mends: resolved, steps: proposals.map(({ summary }) => summary), tradeOffs, changes };
+  const assumptions = assumptionsBehind(resolved, inputIndex);
+  return {
+    mends: resolved,
+    steps: proposals.map(({ summary }) => summary),
+    tradeOffs,
+    changes,
+    proved: assumptions.length + undecided.length === 0,
+    ...(assumptions.length > 0 && { assumptions }),
+    ...(undecided.length > 0 && { undecided }),
+  };
 }
 
 function whyNoEdit({ object }: Finding, inputIndex: InputIndex): string {
   const workload = inputIndex.workload(object);
   if (!workload || inputIndex.written(workload.document)) return 'No edit was found.';
+  const resource = workload.document ? undefined : operatorResourceOf(workload);
+  if (resource) return `Its pods belong to ${resource}, so any change has to be made there.`;
   return workload.document
     ? 'This object is not in the input. Stowage generated it from its model of the platform, so there is nothing to edit.'
     : 'Only its pods are in the input, so there is no manifest to edit.';
@@ -83,21 +106,28 @@ function whyNoEdit({ object }: Finding, inputIndex: InputIndex): string {
 export function fix(input: Input, options: FixOptions = {}): Fixes {
   const { destinationOf = ({ object }) => (isExported(object) ? 'cluster' : 'file'), refusal = () => undefined } =
     options;
-  const verifier = new FixVerifier(input, options, options.report, options.checks);
-  const inputIndex = new InputIndex(input, options, destinationOf);
+  const shapes = unique(options.topologies?.length ? options.topologies : [options.topology ?? []].flat());
+  const verifier = new FixVerifier(input, options, shapes);
+  const inputIndex = new InputIndex(input, { ...options, topology: shapes[0] }, destinationOf, shapes);
   const planner = new FixPlanner(inputIndex, new FixDraft(input), verifier, refusal);
   planner.run();
 
   const after = planner.checked.report;
-  const estimator = new NodeEstimator(inputIndex, verifier, planner.draft.input, options);
-  const unfixed = after.findings
-    .filter(({ severity }) => severity !== 'note')
-    .map((finding): Unfixed => {
-      const search = planner.exhausted.get(findingKey(finding));
-      const why = search ? (search.rejection ?? whyNoEdit(finding, inputIndex)) : UNTRIED;
-      const hardware = estimator.hardwareFor(finding);
-      const reason = hardware ? `${why} More nodes would fix it: ${describeHardware(hardware)}.` : why;
-      return { ...finding, tried: search !== undefined, reason, ...(hardware && { hardware }) };
-    });
+  const advisors = new Map<InputIndex, HardwareAdvisor>();
+  const explain = (finding: Finding): Unfixed => {
+    const search = planner.exhausted.get(findingKey(finding));
+    const reasons = [search?.objection, search?.rejection].filter(Boolean).join(' ');
+    const why = search ? reasons || whyNoEdit(finding, inputIndex) : UNTRIED;
+    const own = inputIndex.forFinding(finding);
+    const advisor = memo(advisors, own, () => new HardwareAdvisor(own, verifier, planner.draft.input));
+    const hardware = advisor.hardwareFor(finding);
+    const reason = hardware ? `${why} ${describeHardware(hardware)}` : why;
+    return { ...finding, tried: search !== undefined, reason, ...(hardware && { hardware }) };
+  };
+  const doubted = planner.doubted.filter((finding) => isSerious(finding) && !planner.checked.remains(finding));
+  const unfixed = [
+    ...after.findings.filter(isSerious).map(explain),
+    ...doubted.map((finding) => ({ ...finding, tried: true, reason: DOUBTED })),
+  ];
   return { fixes: planner.verified.map((verified) => toFix(verified, inputIndex)), unfixed, after };
 }

@@ -1,11 +1,13 @@
-import { groupBy } from '../model/collections.ts';
-import { controllerOf, Documents, refKey } from '../model/document.ts';
-import type { Document, Input, ObjectRef } from '../model/document.ts';
+import type { Finding } from '../check/findings.ts';
+import { groupBy, memo } from '../model/collections.ts';
+import { type Document, Documents, type Input, type ObjectRef, refKey } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import { identityOf } from '../model/overlay.ts';
 import type { Workload } from '../model/pod.ts';
-import { prepare } from '../prepare/prepare.ts';
-import type { Options, Prepared } from '../prepare/prepare.ts';
+import { designIn } from '../platforms/topology/design.ts';
+import type { Assumption } from '../prepare/assumptions.ts';
+import { type Options, prepare, type Prepared } from '../prepare/prepare.ts';
+import { shapesOf } from './verifier.ts';
 
 /** Where an edit to a document goes: into the file that holds it, or to the cluster that it was read from. */
 export type Destination = 'file' | 'cluster';
@@ -17,13 +19,30 @@ export class InputIndex {
   /** The documents that someone can edit. */
   readonly editable: Documents;
   readonly prepared: Prepared;
+  readonly options: Options;
+  /** The preset that gave it its nodes, and all the presets on which fixes are proved. None if the input has nodes. */
+  readonly shape: string | undefined;
+  readonly shapes: readonly string[];
+  readonly assumptions: readonly Assumption[];
+  readonly #input: Input;
+  readonly #otherShapes = new Map<string, InputIndex>();
   readonly #byIdentity: Map<string, Document>;
   readonly #workloads: Map<string, Workload>;
   readonly #byNamespace: Map<string, Workload[]>;
   readonly #byDocument: Map<Document | undefined, Workload[]>;
 
-  constructor(input: Input, options: Options, destinationOf: (document: Document) => Destination) {
+  constructor(
+    input: Input,
+    options: Options,
+    destinationOf: (document: Document) => Destination,
+    shapes: readonly string[],
+  ) {
+    this.#input = input;
+    this.options = options;
     this.prepared = prepare(input, options);
+    this.shape = designIn(this.prepared.documents)?.object.status.preset;
+    this.shapes = this.shape === undefined ? [] : shapes;
+    this.assumptions = this.prepared.assumptions();
     const { nodes, workloads } = this.prepared.world.cluster;
     this.nodes = nodes;
     this.destinationOf = destinationOf;
@@ -32,6 +51,18 @@ export class InputIndex {
     this.#workloads = new Map(workloads.map((workload) => [refKey(workload.ref), workload]));
     this.#byNamespace = groupBy(workloads, ({ ref }) => ref.namespace);
     this.#byDocument = groupBy(workloads, ({ document }) => this.written(document));
+  }
+
+  /** The index for a shape on which the finding occurs. */
+  forFinding(finding: Finding): InputIndex {
+    const topology = shapesOf(finding)?.[0];
+    if (topology === undefined || this.shape === undefined || topology === this.shape) return this;
+    const options = { ...this.options, topology };
+    return memo(
+      this.#otherShapes,
+      topology,
+      () => new InputIndex(this.#input, options, this.destinationOf, this.shapes),
+    );
   }
 
   workload(ref: ObjectRef): Workload | undefined {
@@ -63,9 +94,7 @@ export class InputIndex {
   /** Names the operator or tool that would revert a change made directly to the object in the cluster. */
   managerOf(document: Document): string | undefined {
     const { object } = document;
-    const { labels = {}, ownerReferences = [], namespace = '' } = object.metadata;
-    const owner = controllerOf(object) ?? ownerReferences[0];
-    if (owner) return `the operator of ${owner.kind} ${owner.name}`;
+    const { labels = {}, namespace = '' } = object.metadata;
     const { platform } = this.prepared;
     const own = this.workloadsOf(document);
     // A PDB or an autoscaler is assumed to have the same manager as the workloads in its namespace.

@@ -1,13 +1,12 @@
-import { findingKey } from '../check/findings.ts';
-import type { Finding } from '../check/findings.ts';
-import { groupBy, memo } from '../model/collections.ts';
-import { refKey } from '../model/document.ts';
-import type { Document } from '../model/document.ts';
+import { type Finding, findingKey } from '../check/findings.ts';
+import { groupBy, memo, unique } from '../model/collections.ts';
+import { type Document, refKey } from '../model/document.ts';
 import type { Edit, Patch } from '../model/patch.ts';
+import type { Undecided } from '../verify/undecided.ts';
+import { newlyUndecided, questionsOn } from './doubts.ts';
 import type { FixDraft } from './draft.ts';
 import type { InputIndex } from './input-index.ts';
-import { Cost } from './proposal.ts';
-import type { Proposal } from './proposal.ts';
+import { Cost, type Proposal } from './proposal.ts';
 import { hasUnreadyPods } from './proposals/pdbs.ts';
 import { listedPodsOf } from './running-pods.ts';
 import { FixSearch, patchesOf } from './search.ts';
@@ -17,6 +16,8 @@ import type { CheckedReport, FixVerifier } from './verifier.ts';
 export interface VerifiedFix {
   proposals: Proposal[];
   resolved: Finding[];
+  /** The questions that the check left open, and that could hide those findings or a new one. */
+  undecided: Undecided[];
 }
 
 /** Says why a patch cannot be made, if it cannot. It is given every edit to the document so far. */
@@ -39,6 +40,8 @@ export class FixPlanner {
   readonly verified: VerifiedFix[] = [];
   /** The searches that ran out of trials, by finding. */
   readonly exhausted = new Map<string, FixSearch>();
+  /** The findings that a fix for another one left undecided. */
+  readonly doubted: Finding[] = [];
   draft: FixDraft;
   checked: CheckedReport;
   readonly #inputIndex: InputIndex;
@@ -65,7 +68,7 @@ export class FixPlanner {
   run(): void {
     for (let before = -1; before < this.verified.length;) {
       before = this.verified.length;
-      const open = this.checked.report.findings.filter(isWanted);
+      const open = this.#open();
       const live = open.filter((finding) => this.#searchFor(finding).next).length;
       this.#batchSize =
         live <= ONE_AT_A_TIME.findings && live * ONE_AT_A_TIME.checks <= this.#verifier.leftForEdits ? 1 : Infinity;
@@ -77,6 +80,11 @@ export class FixPlanner {
         this.#try(batch);
       this.#searches.clear();
     }
+  }
+
+  /** The findings to fix. One that only arose from an earlier fix was never shown, so nothing is edited for it. */
+  #open(): Finding[] {
+    return this.checked.report.findings.filter((finding) => isWanted(finding) && this.#verifier.first.remains(finding));
   }
 
   #searchFor(finding: Finding): FixSearch {
@@ -116,7 +124,9 @@ export class FixPlanner {
     const passed: FixSearch[] = [];
     for (const [search, findings] of left) {
       const reason = findings.length > 0 ? undefined : this.#refusal(patchesOf(search.next!));
-      if (findings.length > 0) search.failed(findings);
+      if (findings.length === 1 && findings[0] === search.finding && !checked.remains(search.finding))
+        search.undecided();
+      else if (findings.length > 0) search.failed(findings);
       else if (reason === undefined) passed.push(search);
       else search.refused(reason);
     }
@@ -138,7 +148,7 @@ export class FixPlanner {
       batch.map((search) => {
         const own = introduced.get(keyOf(search.finding)) ?? [];
         introduced.delete(keyOf(search.finding));
-        const still = checked.remains(search.finding);
+        const still = checked.unresolved(search.finding, this.checked);
         return [search, still ? [still, ...own] : own];
       }),
     );
@@ -181,7 +191,10 @@ export class FixPlanner {
     checked: CheckedReport,
     more: (search: FixSearch) => Proposal[],
   ): void {
-    const gone = this.checked.report.findings.filter((finding) => isWanted(finding) && !checked.remains(finding));
+    const open = this.#open();
+    const gone = open.filter((finding) => !checked.unresolved(finding, this.checked));
+    this.doubted.push(...open.filter((finding) => !checked.remains(finding) && !gone.includes(finding)));
+    const opened = newlyUndecided(checked.report, this.checked.report);
     const own = new Set(batch.map(({ finding }) => refKey(finding.object)));
     // Credit findings resolved on other objects to the fix that edited a shared PDB or webhook.
     const shared = batch.find((search) =>
@@ -193,7 +206,9 @@ export class FixPlanner {
     const touched = new Set(batch.flatMap(documentsOf));
     for (const search of batch) {
       const proposals = [...search.next!.proposals, ...more(search)];
-      this.verified.push({ proposals, resolved: byObject.get(refKey(search.finding.object))! });
+      const resolved = byObject.get(refKey(search.finding.object)) ?? [search.finding];
+      const old = resolved.flatMap((finding) => questionsOn(finding, checked.report.undecided));
+      this.verified.push({ proposals, resolved, undecided: unique([...old, ...opened]) });
       for (const { document, edits } of patchesOf({ proposals })) memo(this.#made, document, () => []).push(...edits);
     }
     // Restart the searches whose trials were planned against an object that has now changed.

@@ -29,6 +29,8 @@ export interface ProposalSummary {
   cost: number;
   /** The guarantee or capacity that the edit gives up. */
   tradeOff?: string;
+  /** Whether it softens a hard rule that keeps replicas apart. */
+  softens?: boolean;
 }
 
 /** One candidate edit. It is only a guess until a check has verified it. */

@@ -1,11 +1,10 @@
-import { findingKey } from '../check/findings.ts';
-import type { Finding } from '../check/findings.ts';
+import { type Finding, findingKey } from '../check/findings.ts';
 import { sum } from '../model/collections.ts';
-import { refKey } from '../model/document.ts';
-import type { Document } from '../model/document.ts';
+import { type Document, refKey } from '../model/document.ts';
 import type { Patch } from '../model/patch.ts';
 import { candidatesFor } from './candidates.ts';
 import type { FixDraft } from './draft.ts';
+import { isOnSameObject, objectionTo } from './gate.ts';
 import type { InputIndex } from './input-index.ts';
 import type { Proposal } from './proposal.ts';
 
@@ -34,6 +33,8 @@ export class FixSearch {
   readonly finding: Finding;
   /** Why the trial that came closest was rejected. */
   rejection: string | undefined;
+  /** Why the gate stopped a proposal. */
+  objection: string | undefined;
   readonly #inputIndex: InputIndex;
   readonly #draft: FixDraft;
   readonly #queue: FixTrial[] = [];
@@ -64,8 +65,16 @@ export class FixSearch {
     if (findingKey(first) !== findingKey(this.finding)) {
       this.rejection ??= `${summaryOf(proposals)} would fix it, but would cause ${first.rule} on ${refKey(first.object)}.`;
     }
-    if (fingerprintOf(left) !== fingerprintOf(before) && proposals.length < MAX_PROPOSALS)
+    const progressed = fingerprintOf(left) !== fingerprintOf(before);
+    if (progressed && isOnSameObject(this.finding, first) && proposals.length < MAX_PROPOSALS)
       this.#extend(proposals, left);
+  }
+
+  /** Records that the finding is not seen after the next trial, but that the check could not rule it out. */
+  undecided(): void {
+    const { proposals } = this.#queue.shift()!;
+    this.#tried++;
+    this.rejection ??= `${summaryOf(proposals)} might fix it, but the check that follows leaves that undecided.`;
   }
 
   /**
@@ -78,7 +87,13 @@ export class FixSearch {
 
   #extend(proposals: readonly Proposal[], before: readonly Finding[]): void {
     const draft = proposals.length > 0 ? this.#draft.with(patchesOf({ proposals })) : this.#draft;
-    for (const proposal of candidatesFor({ finding: before[0]!, inputIndex: this.#inputIndex, draft })) {
+    const inputIndex = this.#inputIndex.forFinding(before[0]!);
+    for (const proposal of candidatesFor({ finding: before[0]!, inputIndex, draft })) {
+      // A later step rests on whatever the first finding does.
+      const finding = { ...before[0]!, assumptions: this.finding.assumptions ?? before[0]!.assumptions };
+      const objection = objectionTo(proposal, { finding, inputIndex, draft });
+      this.objection ??= objection;
+      if (objection) continue;
       const trial = { proposals: [...proposals, proposal], before };
       const edits = patchesOf(trial).map(
         ({ document, edits: own }) => document.object.metadata.name + JSON.stringify(own),

@@ -1,18 +1,31 @@
 import { check } from '../check/check.ts';
 import type { CheckOptions, Report } from '../check/check.ts';
-import { POD_RULES } from '../check/checker.ts';
 import { findingKey, isWorse } from '../check/findings.ts';
 import type { Finding } from '../check/findings.ts';
+import { joinShapes } from '../check/matrix.ts';
 import type { Input } from '../model/document.ts';
+import { isSimulated, newlyUndecided, questionsOn } from './doubts.ts';
+
+/** The shapes on which a finding occurs, if several were checked. */
+export function shapesOf(finding: Finding & { topologies?: string[] }): string[] | undefined {
+  return finding.topologies;
+}
+
+function byKey({ findings }: Report): Map<string, Finding> {
+  return new Map(findings.map((finding) => [findingKey(finding), finding]));
+}
 
 /** A report whose findings can be looked up and compared with those of another report. */
 export class CheckedReport {
   readonly report: Report;
   readonly #findings: Map<string, Finding>;
+  readonly #byShape: Map<string, Finding>[];
 
-  constructor(report: Report) {
+  /** `parts` are the reports on each shape that `report` joins. */
+  constructor(report: Report, parts: readonly Report[] = [report]) {
     this.report = report;
-    this.#findings = new Map(report.findings.map((finding) => [findingKey(finding), finding]));
+    this.#findings = byKey(report);
+    this.#byShape = parts.map(byKey);
   }
 
   /** The finding as it is now, or undefined if it is gone. An error or warning that is now a note counts as gone. */
@@ -21,11 +34,23 @@ export class CheckedReport {
     return now?.severity === 'note' && finding.severity !== 'note' ? undefined : now;
   }
 
-  /** The errors and warnings that are new, or worse than they were. */
+  /** As `remains`, but a finding is not gone if the search may only have missed it this time. */
+  unresolved(finding: Finding, before: CheckedReport): Finding | undefined {
+    const now = this.remains(finding);
+    if (now) return now;
+    const open = finding.certainty === 'sometimes' ? this.report.undecided : newlyUndecided(this.report, before.report);
+    return questionsOn(finding, open).length > 0 ? finding : undefined;
+  }
+
+  /** The errors and warnings that are new on some shape, or worse than they were on it. */
   regressionsFrom(before: CheckedReport): Finding[] {
-    return this.report.findings.filter((finding) => {
-      return isWorse(finding, before.#findings.get(findingKey(finding)) ?? { severity: 'note' });
-    });
+    return this.report.findings.filter((finding) =>
+      this.#byShape.some((findings, at) => {
+        const key = findingKey(finding);
+        const now = findings.get(key);
+        return now && isWorse(now, before.#byShape[at]!.get(key) ?? { severity: 'note' });
+      }),
+    );
   }
 }
 
@@ -34,23 +59,34 @@ const WORK = { all: 20_000, least: 8, most: 400 };
 
 /** Chooses how many checks to allow. Each finding that needs simulation slows a check, as on a cluster that is full. */
 function checkLimitFor({ summary, findings }: Report): number {
-  const simulated = new Set(POD_RULES.map(({ name }) => name));
-  const searched = findings.filter(({ rule, severity }) => severity !== 'note' && simulated.has(rule)).length;
+  const searched = findings.filter((finding) => finding.severity !== 'note' && isSimulated(finding)).length;
   const work = (summary.nodes + summary.pods + 1) * (1 + searched / 2);
   return Math.max(WORK.least, Math.min(WORK.most, Math.floor(WORK.all / work)));
 }
 
-/** Runs checks, and counts them against a limit that shrinks as the input grows. */
+type Shapes = readonly (string | undefined)[];
+
+function checkOn(input: Input, options: CheckOptions, shapes: Shapes): CheckedReport {
+  const reports = shapes.map((topology) => check(input, { ...options, topology }));
+  if (shapes.length === 1) return new CheckedReport(reports[0]!);
+  const columns = reports.map((report, at) => ({ topology: shapes[at]!, report }));
+  return new CheckedReport(joinShapes(input, columns), reports);
+}
+
+/** Runs checks on every shape, and counts them against a limit that shrinks as the input grows. */
 export class FixVerifier {
   readonly first: CheckedReport;
   readonly limit: number;
   readonly #options: CheckOptions;
+  readonly #shapes: Shapes;
   #used = 0;
 
-  constructor(input: Input, options: CheckOptions, report = check(input, options), limit?: number) {
+  constructor(input: Input, options: CheckOptions & { report?: Report; checks?: number }, shapes: readonly string[]) {
     this.#options = options;
-    this.first = new CheckedReport(report);
-    this.limit = limit ?? checkLimitFor(report);
+    this.#shapes = shapes.length > 0 ? shapes : [options.topology];
+    const known = shapes.length > 1 ? undefined : options.report;
+    this.first = known ? new CheckedReport(known) : checkOn(input, options, this.#shapes);
+    this.limit = options.checks ?? checkLimitFor(this.first.report);
   }
 
   get left(): number {
@@ -62,9 +98,9 @@ export class FixVerifier {
     return this.left - Math.floor(this.limit / 4);
   }
 
-  check(input: Input): CheckedReport {
+  check(input: Input, shapes = this.#shapes): CheckedReport {
     const doing = `Verifying fixes (check ${++this.#used})`;
     const onProgress = (): void => this.#options.onProgress?.(doing, 0, 1);
-    return new CheckedReport(check(input, { ...this.#options, onProgress }));
+    return checkOn(input, { ...this.#options, onProgress }, shapes);
   }
 }

@@ -53,6 +53,12 @@ function layout(zones: readonly Node[][], kept: ReadonlySet<Node>, count: number
   return chosen;
 }
 
+/** The nodes that are copied when the pool grows by that many. */
+export function nodesToCopy(world: World, members: readonly Node[], more: number): Node[] {
+  const chosen = layout(byZone(world, members), new Set(), members.length + more, false);
+  return chosen.flatMap(([node, copy]) => (copy > 0 ? node : []));
+}
+
 /** Gives a node a new capacity, keeping the amount that is reserved for the system. */
 function resized({ capacity, allocatable = capacity }: NonNullable<NodeObject['status']>, size: NodeSize): object {
   const left = (resource: keyof NodeSize): number => {

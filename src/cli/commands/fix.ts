@@ -8,7 +8,7 @@ export function defineFix(program: Command): void {
     'fix',
     'find the smallest edit for each finding, and prove it by checking again',
     [
-      'stowage fix manifests/ --topology ha | git apply',
+      'stowage fix manifests/ --topology single --topology ha | git apply',
       'stowage fix dump.yaml manifests/ --write',
       'stowage fix must-gather/',
     ],

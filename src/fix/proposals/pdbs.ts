@@ -1,20 +1,16 @@
 import { sum } from '../../model/collections.ts';
-import type { Document } from '../../model/document.ts';
-import type { KubeObject, PdbSpec, SelectorRequirement } from '../../model/objects.ts';
-import { podLabelsOf } from '../../model/pod.ts';
-import type { Workload } from '../../model/pod.ts';
+import type { PdbSpec, SelectorRequirement } from '../../model/objects.ts';
+import { podLabelsOf, type Workload } from '../../model/pod.ts';
 import { scaled } from '../../model/quantity.ts';
 import { formatRequirement, requirementsOf, selects } from '../../model/selector.ts';
+import { listOf } from '../../model/words.ts';
 import { editsBetween } from '../edits.ts';
-import { Cost, edit } from '../proposal.ts';
-import type { FixContext, Proposal, ProposalSummary } from '../proposal.ts';
+import { type DraftPdb, labelSetsOf, pdbsIn } from '../pdb-coverage.ts';
+import { Cost, edit, type FixContext, type Proposal, type ProposalSummary } from '../proposal.ts';
 import { replicasOf, scaleTo } from './replicas.ts';
 
 /** A PodDisruptionBudget that selects the finding's workload, as the draft has edited it. */
-interface MatchingPdb {
-  document: Document;
-  name: string;
-  spec: PdbSpec;
+interface MatchingPdb extends DraftPdb {
   workload: Workload;
   /** Every workload that it selects. */
   selected: Workload[];
@@ -30,11 +26,11 @@ function isSelected({ selector }: PdbSpec, workload: Workload): boolean {
 function matchingPdbs({ finding, inputIndex, draft }: FixContext): MatchingPdb[] {
   const workload = inputIndex.workload(finding.object);
   const { namespace } = finding.object;
-  return inputIndex.editable.of('PodDisruptionBudget', 'policy').flatMap((document) => {
-    const { metadata, spec = {} } = draft.objectOf<KubeObject<PdbSpec>>(document);
-    if (!workload || metadata.namespace !== namespace || !isSelected(spec, workload)) return [];
-    const selected = inputIndex.workloadsIn(namespace).filter((each) => isSelected(spec, each));
-    return [{ document, name: metadata.name, spec, workload, selected }];
+  return pdbsIn(namespace, inputIndex, draft).flatMap((pdb) => {
+    if (!workload || !isSelected(pdb.spec, workload)) return [];
+    return [
+      { ...pdb, workload, selected: inputIndex.workloadsIn(namespace).filter((each) => isSelected(pdb.spec, each)) },
+    ];
   });
 }
 
@@ -76,22 +72,32 @@ function exclusion({ spec, workload, selected }: MatchingPdb): SelectorRequireme
   return mark && { key: mark[0], operator: 'NotIn', values: [mark[1]] };
 }
 
-/** Excludes the workload from one of several overlapping PDBs, the widest first. Another PDB still covers it. */
+/** Excludes the workload from one of several PDBs that select the same pod, the widest first. */
 export function separatePdbs(context: FixContext): (Proposal | undefined)[] {
+  const { inputIndex, draft } = context;
   const pdbs = matchingPdbs(context).sort((a, b) => b.selected.length - a.selected.length);
-  if (pdbs.length < 2) return [];
   return pdbs.map((pdb) => {
     const requirement = exclusion(pdb);
     if (!requirement) return undefined;
     const { selector } = pdb.spec;
-    const idle = pdb.selected.length === 1;
+    const narrowed = { ...selector, matchExpressions: [...(selector?.matchExpressions ?? []), requirement] };
+    const covered = pdb.selected
+      .flatMap((each) => labelSetsOf(each, inputIndex, draft))
+      .filter((labels) => selects(selector, labels));
+    const dropped = covered.filter((labels) => !selects(narrowed, labels));
+    const kept = pdbs.filter(
+      (other) => other !== pdb && dropped.some((labels) => selects(other.spec.selector, labels)),
+    );
+    if (kept.length === 0) return undefined;
+    const idle = dropped.length === covered.length;
+    const names = listOf(kept.map(({ name }) => name));
     return editPdb(
       pdb,
-      { selector: { ...selector, matchExpressions: [...(selector?.matchExpressions ?? []), requirement] } },
+      { selector: narrowed },
       {
         summary: `Narrow the PodDisruptionBudget ${pdb.name} with ${formatRequirement(requirement)}`,
         cost: idle ? Cost.Expense : Cost.Correction,
-        tradeOff: `The PDB ${pdb.name} no longer covers these pods${idle ? ', and selects no other in the input' : ''}. They keep their other PDB.`,
+        tradeOff: `The PDB ${pdb.name} no longer covers these pods${idle ? ', and selects no other in the input' : ''}. They keep ${kept.length > 1 ? 'the PDBs' : 'the PDB'} ${names}.`,
       },
     );
   });
@@ -102,8 +108,19 @@ function allowsEviction({ minAvailable, maxUnavailable }: PdbSpec, pods: number)
   return scaled(maxUnavailable ?? 0, pods, 'up') > 0;
 }
 
-function expectedBy({ selected }: MatchingPdb, context: FixContext): number {
-  return sum(selected, (workload) => replicasOf(context, workload));
+/** How many pods the PDB counts. It may select only some of a workload's, such as its primary. */
+function expectedBy({ selected, spec }: MatchingPdb, context: FixContext): number {
+  return sum(selected, (workload) => {
+    const own = [...workload.pods].filter(({ template }) => selects(spec.selector, template.labels)).length;
+    return own > 0 && own < workload.pods.size ? own : replicasOf(context, workload);
+  });
+}
+
+function describeEviction({ selected }: MatchingPdb, expected: number): string {
+  if (selected.some(({ controller }) => controller.bare)) return 'a drain deletes a pod that no controller replaces';
+  return expected > 1
+    ? `one of its ${expected} pods at a time may be down in a drain`
+    : 'its only pod is down in a drain, until the replacement is Ready';
 }
 
 /** Adds the one or two replicas that the PDB needs in order to allow a disruption. */
@@ -132,7 +149,7 @@ export function loosenPdb(context: FixContext): (Proposal | undefined)[] {
       {
         summary: `Set ${scalable ? 'maxUnavailable: 1' : `minAvailable: ${minAvailable}`} on the PodDisruptionBudget ${name}`,
         cost: expected > 1 ? Cost.Expense : Cost.Concession,
-        tradeOff: `The PDB is loosened: ${expected > 1 ? 'one pod at a time may be down' : 'the only pod is down for a moment'} in a drain.`,
+        tradeOff: `The PDB is loosened: ${describeEviction(pdb, expected)}.`,
       },
     );
   });

@@ -80,6 +80,7 @@ function softenAntiAffinity(target: WorkloadContext): Proposal | undefined {
     {
       summary: 'Make the anti-affinity preferred',
       cost: Cost.Concession,
+      softens: true,
       tradeOff: 'A hard rule is softened: replicas may share a node or zone, and then fail together.',
     },
   );
@@ -98,6 +99,7 @@ export function relaxConstraints(target: WorkloadContext): (Proposal | undefined
         {
           summary: `Set whenUnsatisfiable: ScheduleAnyway on the spread over ${hard.topologyKey}`,
           cost: Cost.Concession,
+          softens: true,
           tradeOff: 'A hard rule is softened: replicas may be spread unevenly.',
         },
       ),
@@ -105,6 +107,7 @@ export function relaxConstraints(target: WorkloadContext): (Proposal | undefined
   const withoutMinDomains = editHard(target, () => ({ minDomains: undefined }), {
     summary: 'Remove minDomains from the spread',
     cost: Cost.Concession,
+    softens: true,
     tradeOff: 'A hard rule is softened: replicas no longer wait for a domain that has no node yet.',
   });
   return [withoutMinDomains, ...softened, softenAntiAffinity(target)];

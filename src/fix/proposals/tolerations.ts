@@ -1,6 +1,6 @@
+import { unique } from '../../model/collections.ts';
 import type { Node } from '../../model/node.ts';
-import { ROLE_PREFIX } from '../../model/objects.ts';
-import type { Taint, Toleration } from '../../model/objects.ts';
+import { ROLE_PREFIX, type Taint, type Toleration } from '../../model/objects.ts';
 import { requiredNodeTerms, selectsNode } from '../../model/selector.ts';
 import {
   barringTaints,
@@ -18,8 +18,7 @@ import {
 import { listOf } from '../../model/words.ts';
 import { isArbiter } from '../../platforms/topology/roles.ts';
 import { orNone } from '../edits.ts';
-import { Cost, editPod } from '../proposal.ts';
-import type { Proposal, ProposalSummary, WorkloadContext } from '../proposal.ts';
+import { Cost, editPod, type Proposal, type ProposalSummary, type WorkloadContext } from '../proposal.ts';
 
 /** The tolerationSeconds that Kubernetes sets by default for the not-ready and unreachable taints. */
 const EVICTION_SECONDS = 300;
@@ -46,36 +45,44 @@ function selectedNodes({ inputIndex, pod }: WorkloadContext): Node[] {
   return nodes.every(isArbiter) ? nodes : nodes.filter((node) => !isArbiter(node));
 }
 
-/** When the input has no nodes, a pod that selects a role is assumed to need to tolerate that role's usual taint. */
-function roleTaints({ pod }: WorkloadContext): Taint[] {
+/**
+ * The taints that usually go with the labels that the pod selects. A role's taint counts even where these nodes lack it,
+ * as a compact cluster's do. A label of the user's own counts only where the input does not give the real nodes.
+ */
+function taintsForSelector({ pod, inputIndex }: WorkloadContext): Taint[] {
   const required = (requiredNodeTerms(pod) ?? []).flatMap(({ matchExpressions = [] }) => matchExpressions);
+  const nodesUnknown = inputIndex.nodes.length === 0 || inputIndex.shape !== undefined;
   const keys = [
     ...Object.keys(pod.nodeSelector ?? {}),
     ...required.filter(({ operator }) => operator === 'In' || operator === 'Exists').map(({ key }) => key),
-  ].filter((key) => key.startsWith(ROLE_PREFIX) && key !== `${ROLE_PREFIX}worker`);
+  ].filter((key) =>
+    key.startsWith(ROLE_PREFIX) ? key !== `${ROLE_PREFIX}worker` : nodesUnknown && !/(kubernetes|k8s)\.io\//.test(key),
+  );
   const roles = new Set(keys.flatMap((key) => (CONTROL_PLANE_ROLES.includes(key) ? CONTROL_PLANE_ROLES : key)));
   return [...roles].map((key) => ({ key, effect: 'NoSchedule' }));
 }
 
-/** Replaces each toleration without a key by the taints that it covers today, or else by nothing. */
+/** Replaces each toleration without a key by the taints that it covers today, or else by those that its selector calls for. */
 export function replaceKeylessTolerations(target: WorkloadContext): (Proposal | undefined)[] {
   const { tolerations = [] } = target.pod;
   const keyed = tolerations.filter(({ key }) => key);
   if (keyed.length === tolerations.length) return [];
-  const met =
-    target.inputIndex.nodes.length > 0 ? untoleratedCustomTaints(selectedNodes(target), keyed) : roleTaints(target);
-  const needed = met.filter((taint) => tolerates(tolerations, taint) && !tolerates(keyed, taint));
-  const named = withTolerations(target, [...keyed, ...needed.map(tolerationFor)], {
-    summary: `Replace the toleration without a key by one for ${listOf(needed.map(formatTaint))}`,
-    cost: Cost.Correction,
-    tradeOff: 'Any other taint now keeps its pods off a node.',
-  });
-  const removed = withTolerations(target, keyed, {
-    summary: 'Remove the toleration without a key',
-    cost: Cost.Adjustment,
-    tradeOff: 'Taints that it does not name now keep its pods off a node.',
-  });
-  return needed.length > 0 ? [named, removed] : [removed];
+  const isLost = (taint: Taint): boolean => tolerates(tolerations, taint) && !tolerates(keyed, taint);
+  const met = untoleratedCustomTaints(selectedNodes(target), keyed).filter(isLost);
+  const called = taintsForSelector(target)
+    .filter(isLost)
+    .map((taint) => met.find(({ key, effect }) => key === taint.key && effect === taint.effect) ?? taint);
+  const replaceBy = (needed: Taint[], cost: number): Proposal | undefined =>
+    withTolerations(target, [...keyed, ...needed.map(tolerationFor)], {
+      summary:
+        needed.length > 0
+          ? `Replace the toleration without a key by one for ${listOf(needed.map(formatTaint))}`
+          : 'Remove the toleration without a key',
+      cost,
+      tradeOff: 'Taints that it does not name now keep its pods off a node.',
+    });
+  const all = unique([...called, ...met]);
+  return [all.length > 0 ? replaceBy(all, Cost.Correction) : undefined, replaceBy(called, Cost.Adjustment)];
 }
 
 function removeTolerations(
@@ -116,7 +123,9 @@ export function leaveNodes(target: WorkloadContext): Proposal[] {
     target.inputIndex.nodes.filter(({ name }) => names.has(name)),
     undefined,
   );
-  const covers = (each: Toleration): boolean => taints.some((taint) => matchesTaint(each, taint));
+  const called = taintsForSelector(target);
+  const covers = (each: Toleration): boolean =>
+    taints.some((taint) => matchesTaint(each, taint)) && called.every(({ key }) => key !== each.key);
   return removeTolerations(target, covers, Cost.Expense, 'It can no longer run on nodes with that taint.');
 }
 

@@ -1,13 +1,12 @@
 import type { Finding } from '../../check/findings.ts';
 import { kubectlPatch } from '../../edit/kubectl-patch.ts';
-import type { Change, Fixes, Unfixed } from '../../fix/fix.ts';
+import type { Change, Fix, Fixes, Unfixed } from '../../fix/fix.ts';
 import { sum } from '../../model/collections.ts';
-import { refOf } from '../../model/document.ts';
-import type { Document, ObjectRef } from '../../model/document.ts';
+import { type Document, type ObjectRef, refOf } from '../../model/document.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import { applyEdits } from '../../model/patch.ts';
-import { API_VERSION } from '../../prepare/prepare.ts';
-import type { Coverage } from '../../prepare/prepare.ts';
+import { API_VERSION, type Coverage } from '../../prepare/prepare.ts';
+import type { Undecided } from '../../verify/undecided.ts';
 
 export interface PlannedChange extends Omit<Change, 'document'> {
   object: ObjectRef;
@@ -16,7 +15,7 @@ export interface PlannedChange extends Omit<Change, 'document'> {
   command?: string;
 }
 
-export interface PlannedFix {
+export interface PlannedFix extends Pick<Fix, 'proved' | 'assumptions' | 'undecided'> {
   mends: Pick<Finding, 'rule' | 'severity' | 'object'>[];
   steps: string[];
   tradeOffs: string[];
@@ -42,6 +41,8 @@ export interface FixPlan {
   fixes: PlannedFix[];
   unfixed: Unfixed[];
   files: PlannedFile[];
+  /** The questions that the last check sampled and did not settle. */
+  undecided: Undecided[];
   coverage: Coverage;
 }
 
@@ -59,14 +60,16 @@ export function fixPlan({ fixes, unfixed, after }: Fixes, files: PlannedFile[], 
     apiVersion: API_VERSION,
     kind: 'FixPlan',
     summary: { mended: sum(fixes, ({ mends }) => mends.length), errors, warnings },
-    fixes: fixes.map(({ mends, steps, tradeOffs, changes }) => ({
+    fixes: fixes.map(({ mends, steps, tradeOffs, changes, ...proof }) => ({
       mends: mends.map(({ rule, severity, object }) => ({ rule, severity, object })),
       steps,
       tradeOffs,
       changes: changes.map(planned),
+      ...proof,
     })),
     unfixed,
     files,
+    undecided: after.undecided,
     coverage: after.coverage,
   };
 }

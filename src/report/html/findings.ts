@@ -24,7 +24,7 @@ function findingItem(finding: Finding, fix: Fix | undefined): Markup {
   const sentences = (parts: readonly string[]): string => parts.map((part) => `${part.replace(/\.$/, '')}.`).join(' ');
   const tradeOffs = fix && fix.tradeOffs.length > 0 && markup`<br><b>Trade-off</b> ${sentences(fix.tradeOffs)}`;
   const advice = fix
-    ? markup`<p class="fix"><b>Proved fix</b> ${sentences(fix.steps)} <code>stowage fix</code> gives the edit.${tradeOffs}</p>`
+    ? markup`<p class="fix"><b>${fix.proved ? 'Proved fix' : 'Fix, not proved'}</b> ${sentences(fix.steps)} <code>stowage fix</code> gives the edit.${tradeOffs}</p>`
     : markup`<p class="fix"><b>Fix</b> ${remedy}</p>`;
   return markup`<li><h4>${objectName(object)}
     ${label && markup` <small>${label}</small>`}</h4><p>${message}</p>${assumed}${advice}

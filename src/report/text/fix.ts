@@ -4,34 +4,58 @@ import { groupBy } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
 import { count, listOf, safe } from '../../model/words.ts';
 import type { FixPlan, PlannedFile, PlannedFix } from '../data/fix-plan.ts';
-import { wrap } from './terminal.ts';
-import type { TextStyle } from './terminal.ts';
-import { gistOfGap } from './wording.ts';
+import { type TextStyle, wrap } from './terminal.ts';
+import { describeAssumption, describeUndecided, gistOfGap } from './wording.ts';
 
 const MOST_UNFIXED = 20;
+const MOST_UNDECIDED = 3;
 
 /** All prose is written as comments, which both `git apply` and a shell ignore. */
 function comment(text: string, style: TextStyle, indent = ''): string[] {
   return wrap(text, style, `# ${indent}`, `# ${indent}  `);
 }
 
-function headline({ summary: { mended, errors, warnings }, fixes, coverage }: FixPlan): string {
+function countFixes(fixes: readonly PlannedFix[]): string {
+  const proved = fixes.filter((each) => each.proved).length;
+  const others = fixes.length - proved;
+  return [
+    ...(proved > 0 ? [count(proved, 'proved fix', 'proved fixes')] : []),
+    ...(others > 0 ? [count(others, 'fix that is not proved', 'fixes that are not proved')] : []),
+  ].join(' and ');
+}
+
+function headline({ summary: { mended, errors, warnings }, fixes, undecided, coverage }: FixPlan): string {
   const clean = errors + warnings === 0;
   const left = clean
     ? 'No errors or warnings are left'
     : `${count(errors, 'error')} and ${count(warnings, 'warning')} are left`;
-  const proved = `${count(fixes.length, 'proved fix', 'proved fixes')} for ${count(mended, 'finding')}. ${left}.`;
-  const verdict = fixes.length > 0 ? proved : clean ? 'Nothing to fix.' : `No edit is offered. ${left}.`;
-  return coverage.complete ? verdict : `${verdict} Partial check: ${coverage.gaps.map(gistOfGap).join(' ')}`;
+  const offered = `${countFixes(fixes)} for ${count(mended, 'finding')}. ${left}.`;
+  const verdict = fixes.length > 0 ? offered : clean ? 'Nothing to fix.' : `No edit is offered. ${left}.`;
+  const open = undecided.length > 0 ? ` ${count(undecided.length, 'question is', 'questions are')} undecided.` : '';
+  const gaps = coverage.complete ? '' : ` Partial check: ${coverage.gaps.map(gistOfGap).join(' ')}`;
+  return verdict + open + gaps;
 }
 
-function fixLines({ mends, steps, tradeOffs, changes }: PlannedFix, style: TextStyle): string[] {
+/** The objects that the fix edits, unless its title names them all, and what keeps it from being proved. */
+function remarksOn({ mends, changes, assumptions = [], undecided = [] }: PlannedFix): string[] {
+  const named = new Set(mends.map(({ object }) => refKey(object)));
+  const edited = changes.map(({ object }) => refKey(object));
+  return [
+    ...(edited.every((name) => named.has(name)) ? [] : [`Edits: ${listOf(edited, Infinity)}.`]),
+    ...assumptions.map((each) => `Not proved. Assumed: ${describeAssumption(each)}.`),
+    ...undecided.slice(0, MOST_UNDECIDED).map((each) => `Not proved. Undecided: ${describeUndecided(each, 3)}`),
+  ];
+}
+
+function fixLines(planned: PlannedFix, style: TextStyle): string[] {
+  const { mends, steps, tradeOffs, changes } = planned;
   const byObject = [...groupBy(mends, ({ object }) => refKey(object))];
   const title = byObject.map(([name, own]) => `${name}: ${own.map(({ rule }) => rule).join(', ')}`);
   return [
     '#',
     ...title.flatMap((each) => comment(each, style).map(style.colors.bold)),
     ...steps.flatMap((step) => comment(`${step}.`, style, '  ')),
+    ...remarksOn(planned).flatMap((remark) => comment(remark, style, '  ')),
     ...tradeOffs.flatMap((tradeOff) => comment(`Trade-off: ${tradeOff}`, style, '  ').map(style.colors.yellow)),
     ...changes.flatMap(({ object, revertedBy, command }) => {
       const warning = `Warning: ${refKey(object)} is managed by ${revertedBy}, which would revert this patch. Change it at its source.`;

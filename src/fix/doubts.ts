@@ -1,0 +1,56 @@
+// What keeps a check from proving a fix: questions that it left undecided, and what it does not model.
+import type { Report } from '../check/check.ts';
+import { POD_RULES } from '../check/checker.ts';
+import type { Finding } from '../check/findings.ts';
+import { refKey } from '../model/document.ts';
+import type { NotModelled, ObjectRef } from '../model/document.ts';
+import { assumedFor } from '../prepare/assumptions.ts';
+import type { Premise } from '../prepare/assumptions.ts';
+import type { Undecided } from '../verify/undecided.ts';
+import type { InputIndex } from './input-index.ts';
+
+/** The scenarios that cannot give a rule's findings. */
+const UNRELATED: Record<string, RegExp> = {
+  unschedulable: /^(drain|lose|rollout)/,
+  'drain-blocked': /^(lose|rollout)/,
+  'drain-loops': /^(lose|rollout)/,
+  'drain-strands': /^(lose|rollout)/,
+  'rollout-stalls': /^(drain|lose)/,
+};
+
+export function isSimulated({ rule }: Finding): boolean {
+  return POD_RULES.some(({ name }) => name === rule);
+}
+
+/** The undecided questions that could hide the finding. */
+export function questionsOn(finding: Finding, undecided: readonly Undecided[]): Undecided[] {
+  if (!isSimulated(finding)) return [];
+  return undecided.filter(
+    ({ scenario, objects }) =>
+      !UNRELATED[finding.rule]?.test(scenario) && objects.some((each) => refKey(each) === refKey(finding.object)),
+  );
+}
+
+/** The questions that are undecided now, each with only the objects for which it was settled before. */
+export function newlyUndecided(now: Report, before: Report): Undecided[] {
+  const keyOf = (scenario: string, object: ObjectRef): string => `${scenario} ${refKey(object)}`;
+  const known = new Set(
+    before.undecided.flatMap(({ scenario, objects }) => objects.map((each) => keyOf(scenario, each))),
+  );
+  return now.undecided
+    .map((each) => ({ ...each, objects: each.objects.filter((object) => !known.has(keyOf(each.scenario, object))) }))
+    .filter(({ objects }) => objects.length > 0);
+}
+
+/** What is not modelled, and either the findings or their absence after a fix rest on. */
+export function assumptionsBehind(findings: readonly Finding[], inputIndex: InputIndex): NotModelled[] {
+  const all = findings.flatMap((finding) => {
+    const workload = isSimulated(finding) ? inputIndex.workload(finding.object) : undefined;
+    const drains: Premise[] = finding.rule.startsWith('drain-') ? ['eviction', 'pdb'] : [];
+    const after = workload
+      ? assumedFor(inputIndex.assumptions, workload, ['scheduling', 'replacement', ...drains])
+      : [];
+    return [...(finding.assumptions ?? []), ...after];
+  });
+  return [...new Map(all.map(({ object, reason }) => [`${refKey(object)} ${reason}`, { object, reason }])).values()];
+}
