@@ -63,7 +63,7 @@ export class Checker {
 
   /** Applies the rules to the world as it stands. */
   apply(rules: readonly Rule[], settled: Outcome, focus?: readonly Workload[], anyNode = false): Found {
-    const { world, documents, platform } = this.#prepared;
+    const { world, documents, platform, confined } = this.#prepared;
     // A look at every feasible node serves only to prove what was found, so it leaves nothing undecided.
     const effort = anyNode ? { ...this.#effort, strict: true } : this.#effort;
     const doubts = anyNode ? new Doubts() : this.doubts;
@@ -74,6 +74,7 @@ export class Checker {
       cluster: world.cluster,
       documents,
       platform,
+      confined,
       workloads,
       scenarios,
       settled,

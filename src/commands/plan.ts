@@ -1,21 +1,17 @@
-import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
-import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
+import { type UnschedulableReason, whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
-import { CPU, MEMORY, PODS } from '../model/cluster.ts';
-import type { Cluster } from '../model/cluster.ts';
+import { type Cluster, CPU, MEMORY, PODS } from '../model/cluster.ts';
 import { compareText, memo } from '../model/collections.ts';
 import type { Input, NotModelled, ObjectRef } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod, Template } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { formatTaint } from '../model/taints.ts';
-import { hostedControlPlanes } from '../platforms/hypershift/tenancy.ts';
-import type { HostedControlPlane } from '../platforms/hypershift/tenancy.ts';
+import type { Confinement } from '../placement/daemon-sets.ts';
+import { type HostedControlPlane, hostedControlPlanes } from '../platforms/hypershift/tenancy.ts';
 import type { Platform } from '../platforms/platform.ts';
-import { arbiterPlan } from '../platforms/topology/arbiter.ts';
-import type { ArbiterPlan } from '../platforms/topology/arbiter.ts';
-import { API_VERSION, prepare, requireNodes } from '../prepare/prepare.ts';
-import type { Coverage, Options, Prepared } from '../prepare/prepare.ts';
+import { arbiterPlan, type ArbiterPlan } from '../platforms/topology/arbiter.ts';
+import { API_VERSION, type Coverage, type Options, prepare, type Prepared, requireNodes } from '../prepare/prepare.ts';
 import { convergence } from '../scenario/converge.ts';
 import { play } from '../scenario/run.ts';
 
@@ -53,6 +49,8 @@ export interface Plan {
   topology: Platform['topology'];
   nodes: PlannedNode[];
   pods: PlannedPod[];
+  /** The DaemonSets that a Placement keeps off some nodes. Absent when there is none. */
+  confined?: Confinement[];
   /** Absent when there is no arbiter. */
   arbiter?: ArbiterPlan;
   /** Which hosted control planes are on which nodes. */
@@ -102,13 +100,14 @@ function plannedPods(world: World): PlannedPod[] {
   return pods.sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.name, b.name));
 }
 
-export function planOf({ world, platform, coverage, notModelled }: Prepared): Plan {
+export function planOf({ world, platform, coverage, confined, notModelled }: Prepared): Plan {
   return {
     apiVersion: API_VERSION,
     kind: 'Plan',
     topology: platform.topology,
     nodes: world.cluster.nodes.map((node) => plannedNode(world.cluster, node)),
     pods: plannedPods(world),
+    ...(confined.length > 0 && { confined }),
     arbiter: arbiterPlan(world.cluster),
     hostedControlPlanes: hostedControlPlanes(world.cluster),
     coverage,

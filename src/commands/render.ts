@@ -1,10 +1,9 @@
 import { groupBy } from '../model/collections.ts';
-import { Documents, refKey, refOf } from '../model/document.ts';
-import type { Document, Input, Source } from '../model/document.ts';
+import { type Document, Documents, type Input, refKey, refOf, type Source } from '../model/document.ts';
 import { identityOf } from '../model/overlay.ts';
-import { applyEdits, valueAt } from '../model/patch.ts';
-import type { Edit, Patch } from '../model/patch.ts';
+import { applyEdits, type Edit, type Patch, valueAt } from '../model/patch.ts';
 import { listOf } from '../model/words.ts';
+import { remarksOn } from '../placement/policy.ts';
 import type { PlatformOptions } from '../platforms/platform.ts';
 import { withShape } from '../platforms/shape.ts';
 import { soundPlacements } from '../prepare/policy.ts';
@@ -66,7 +65,8 @@ export function render(input: RenderInput, options: PlatformOptions = {}): Rende
     else elsewhere.push({ document, edits });
   }
   const nodeless = documents.of('Node').every(({ generated }) => generated);
-  const notices = results.flatMap(({ name, placement, warnings }) => {
+  const notices = results.flatMap(({ name, placement, ...result }) => {
+    const warnings = remarksOn(result);
     const untainted = `its nodes are not in the input, so none is tainted, and DaemonSets that are not in it get no toleration`;
     const all = placement.object.spec.exclusive && nodeless ? [...warnings, untainted] : warnings;
     return all.map((warning) => `Placement ${name}: ${warning}`);

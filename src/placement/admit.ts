@@ -21,11 +21,12 @@ export function podEditor(documents: Documents): (pod: PodObject) => Edit[] {
   return (pod) => {
     if (pod.metadata.annotations?.['kubernetes.io/config.mirror']) return [];
     const object = { ...pod, apiVersion: 'v1', kind: 'Pod', metadata: { ...pod.metadata, ownerReferences: [] } };
-    const target = targetsIn({ object, source: { file: '', line: 0 } }, KUBERNETES_WORKLOADS)[0]!;
+    const perNode = controllerOf(pod)?.kind === 'DaemonSet';
+    const target = { ...targetsIn({ object, source: { file: '', line: 0 } }, KUBERNETES_WORKLOADS)[0]!, perNode };
     const selecting = pools.filter(({ spec }) => target.isSelectedBy(spec));
     if (conflictsAmong(new Map(selecting.map((pool) => [pool, new Set([target])]))).length > 0) return [];
     // A pod that is already bound to one node could not run if its affinity required other nodes.
-    const pinned = pod.spec?.nodeName !== undefined || controllerOf(pod)?.kind === 'DaemonSet';
+    const pinned = pod.spec?.nodeName !== undefined || perNode;
     const draft = new Draft(pod);
     for (const pool of selecting) {
       steer(draft, target, pinned ? { ...pool, mode: 'Allow' } : pool, { warn: ignore, refuse: ignore });

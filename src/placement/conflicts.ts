@@ -3,6 +3,7 @@ import { refKey } from '../model/document.ts';
 import { sameValue } from '../model/patch.ts';
 import { formatSelector, requirementsOf, selects } from '../model/selector.ts';
 import { listOf } from '../model/words.ts';
+import { onlyTolerates } from './daemon-sets.ts';
 import type { PlacementPool } from './pool.ts';
 import type { Target } from './target.ts';
 
@@ -52,7 +53,9 @@ export function conflictsAmong(selected: Map<PlacementPool, Set<Target>>): Confl
   const entries = [...selected];
   return entries.flatMap(([a, own], at) =>
     entries.slice(at + 1).flatMap(([b, others]): Conflict[] => {
-      const shared = [...own].find((target) => others.has(target));
+      const shared = [...own].find(
+        (target) => others.has(target) && !onlyTolerates(target, a) && !onlyTolerates(target, b),
+      );
       const reason = nodeConflict(a, b) ?? (shared && workloadConflict(a, b, shared));
       if (!reason) return [];
       return [{ pools: [a, b], message: `Placements ${a.name} and ${b.name} contradict each other: ${reason}` }];

@@ -1,12 +1,10 @@
 // The Placement kind, which says on which nodes a set of workloads belongs.
 import type { Document, Documents } from '../model/document.ts';
 import type { KubeObject } from '../model/objects.ts';
-import { field } from '../model/schema/field.ts';
-import type { ValueOf } from '../model/schema/field.ts';
-import { defineOwnKind } from '../model/schema/own-kind.ts';
-import type { OwnKind } from '../model/schema/own-kind.ts';
+import { field, type ValueOf } from '../model/schema/field.ts';
+import { defineOwnKind, type OwnKind } from '../model/schema/own-kind.ts';
 import { selectorField, tolerationsField } from '../model/schema/shared-fields.ts';
-import { PLACEMENT_STATUS } from './status.ts';
+import { PLACEMENT_STATUS, readConditions } from './status.ts';
 
 const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 const READY = '.status.conditions[?(@.type=="Ready")]';
@@ -82,6 +80,7 @@ export const PLACEMENT_KIND: OwnKind = defineOwnKind('Placement', {
   ),
   spec,
   status: PLACEMENT_STATUS,
+  readStatus: readConditions,
   columns: [
     { name: 'Mode', type: 'string', jsonPath: '.spec.mode' },
     { name: 'Exclusive', type: 'boolean', jsonPath: '.spec.exclusive' },

@@ -1,26 +1,22 @@
 // Turns the Placements in the input into patches on workloads and nodes.
 import { groupBy, memo, unique } from '../model/collections.ts';
-import { controllerOf, refKey, refOf } from '../model/document.ts';
-import type { Document, Documents, ObjectRef } from '../model/document.ts';
+import { controllerOf, type Document, type Documents, type ObjectRef, refKey, refOf } from '../model/document.ts';
 import type { NodeObject, PodObject, PodSpec, Taint } from '../model/objects.ts';
 import type { Patch } from '../model/patch.ts';
 import { formatSelector, selectsNode } from '../model/selector.ts';
 import { barringTaints, tolerates, tolerationFor } from '../model/taints.ts';
 import { listOf } from '../model/words.ts';
-import { KUBERNETES_WORKLOADS } from '../model/workload-kinds.ts';
-import type { WorkloadKinds } from '../model/workload-kinds.ts';
+import { KUBERNETES_WORKLOADS, type WorkloadKinds } from '../model/workload-kinds.ts';
 import { conflictsAmong } from './conflicts.ts';
+import { type Confinement, confinementOf, describeConfinement } from './daemon-sets.ts';
 import { Draft } from './draft.ts';
 import { SHARED_POOL } from './hosted-profile.ts';
 import type { Placement } from './placement.ts';
-import { exclusiveTaint, isExclusiveTaint, isLasting, poolsIn } from './pool.ts';
-import type { PlacementPool } from './pool.ts';
+import { exclusiveTaint, isExclusiveTaint, isLasting, type PlacementPool, poolsIn } from './pool.ts';
 import { Scaler } from './replicas.ts';
 import { spread } from './spread.ts';
-import { steer } from './steer.ts';
-import type { Remarks } from './steer.ts';
-import { isImmutable, targetsIn } from './target.ts';
-import type { Owner, Target } from './target.ts';
+import { type Remarks, steer } from './steer.ts';
+import { isImmutable, type Owner, type Target, targetsIn } from './target.ts';
 
 export interface PolicyOptions {
   /** `PerNode` also counts cordoned nodes, so that a drain does not change the count. */
@@ -41,6 +37,8 @@ export interface PlacementResult {
   errors: string[];
   /** The parts of it that have no effect. */
   warnings: string[];
+  /** The DaemonSets that it keeps off some nodes. */
+  confined: Confinement[];
 }
 
 const TAINTS = ['spec', 'taints'];
@@ -94,6 +92,7 @@ function daemonSetsSeenAsPods(documents: Documents, { name, nodes }: PlacementPo
 
 /** One pass over the Placements that can be applied. Each sees the edits of those before it. */
 class Pass {
+  readonly confined: Confinement[] = [];
   readonly #documents: Documents;
   readonly #results: Map<PlacementPool, PlacementResult>;
   readonly #drafts = new Map<Document, Draft>();
@@ -115,7 +114,13 @@ class Pass {
         }
       }
     };
-    forEachTarget(steer);
+    const nodes = this.#documents.of<NodeObject>('Node').map(({ object }) => object);
+    forEachTarget((draft, target, pool, remarks) => {
+      const before = draft.object;
+      steer(draft, target, pool, remarks);
+      const confinement = confinementOf(target, pool, { before, after: draft.object }, nodes);
+      if (confinement) this.confined.push(confinement);
+    });
     forEachTarget(spread);
     for (const pool of pools) if (pool.spec.exclusive) this.#keepDaemonSets(pool);
     for (const pool of pools) this.#untaint(pool);
@@ -203,7 +208,8 @@ function initialResult(documents: Documents, pool: PlacementPool, targets: Targe
   if (immutable.length > 0)
     warnings.push(`an existing Pod or Job cannot be changed, which leaves out ${listOf(immutable)}`);
   const nodes = pool.nodes.map(({ object }) => object.metadata.name);
-  return { placement, name, nodes, workloads: targets.map(({ ref }) => ref), patches: [], errors: [], warnings };
+  const workloads = targets.map(({ ref }) => ref);
+  return { placement, name, nodes, workloads, patches: [], errors: [], warnings, confined: [] };
 }
 
 /** What each Placement changes, in order of name. Applying the patches and asking again gives none. */
@@ -233,7 +239,13 @@ export function resolvePlacements(
     );
     if (!valid.every(isValid)) continue;
     return [...results].map(([pool, result]) => {
-      return { ...result, patches: pass.patchesOf(pool), warnings: unique(result.warnings) };
+      const confined = pass.confined.filter(({ placement }) => placement === pool.name);
+      return { ...result, patches: pass.patchesOf(pool), warnings: unique(result.warnings), confined };
     });
   }
+}
+
+/** All that a user should know of a Placement that can be applied. */
+export function remarksOn({ warnings, confined }: Pick<PlacementResult, 'warnings' | 'confined'>): string[] {
+  return [...confined.map((each) => `it ${describeConfinement(each)}`), ...warnings];
 }

@@ -43,7 +43,8 @@ export function isLasting(taint: Taint): boolean {
   return !isConditionTaint(taint) && !TEMPORARY_TAINTS.test(taint.key);
 }
 
-function namedKeys(selector: LabelSelector | undefined): string[] {
+/** The labels that the selector asks for, rather than rules out. */
+export function namedKeys(selector: LabelSelector | undefined): string[] {
   return requirementsOf(selector ?? {})
     .filter(({ operator }) => operator === 'In' || operator === 'Exists')
     .map(({ key }) => key);

@@ -1,6 +1,8 @@
 // The status that the operator writes on a Placement.
-import { field } from '../model/schema/field.ts';
-import type { Field } from '../model/schema/field.ts';
+import { anyText, type Decoder, fields, list } from '../model/decode.ts';
+import type { Document } from '../model/document.ts';
+import { valueAt } from '../model/patch.ts';
+import { field, type Field } from '../model/schema/field.ts';
 
 /** Keeps the status small on a large cluster. The counts are exact. */
 export const MOST_LISTED = 100;
@@ -43,3 +45,30 @@ export const PLACEMENT_STATUS = object(
   },
   { unknown: 'drop' },
 ).describe('Written by the operator.');
+
+interface StoredCondition {
+  type?: string;
+  status?: string;
+  reason?: string;
+  message?: string;
+}
+
+export const readConditions: Decoder = fields(
+  {
+    conditions: list(
+      fields({ type: anyText, status: anyText, reason: anyText, message: anyText }, { unknown: 'drop' }),
+    ),
+  },
+  { unknown: 'drop' },
+);
+
+/**
+ * Why the operator has left some or all of a Placement unapplied, if it has. The cluster then shows all that the
+ * Placement does. A manifest in a later path asks what it would do, and an `Invalid` one is an error in any input.
+ */
+export function whyNotApplied({ object, previous }: Document): string | undefined {
+  const conditions = valueAt(object, ['status', 'conditions']) as StoredCondition[] | undefined;
+  const ready = conditions?.find(({ type }) => type === 'Ready');
+  if (previous || ready?.status !== 'False' || ready.reason === 'Invalid') return undefined;
+  return [ready.reason ?? 'not Ready', ready.message].filter(Boolean).join(': ');
+}

@@ -1,10 +1,10 @@
 // Edits a workload's tolerations, node selector and affinity so that its pods go to a Placement's nodes.
 import { unique } from '../model/collections.ts';
-import { refKey } from '../model/document.ts';
-import type { FieldPath } from '../model/document.ts';
+import { type FieldPath, refKey } from '../model/document.ts';
 import type { Labels, LabelSelector, NodeSelectorTerm, ObjectMeta, SelectorRequirement } from '../model/objects.ts';
 import { sameValue, valueAt } from '../model/patch.ts';
 import { formatRequirement, labelOf, requirementsOf, selects, selectsNode } from '../model/selector.ts';
+import { onlyTolerates } from './daemon-sets.ts';
 import type { Draft } from './draft.ts';
 import {
   CONTROL_PLANE_LABEL,
@@ -118,6 +118,10 @@ function preferNodes(
 
 /** Adds the pool's tolerations to the target, and the preferred or required affinity that the mode asks for. */
 export function steer(draft: Draft, target: Target, pool: PlacementPool, remarks: Remarks): void {
+  if (onlyTolerates(target, pool)) {
+    const hosted = pool.spec.profile ? hostedTolerations(target.namespace) : [];
+    return draft.tolerate(target.paths.tolerations, [...hosted, ...pool.tolerations]);
+  }
   if (pool.spec.profile) addProfile(draft, target);
   draft.tolerate(target.paths.tolerations, pool.tolerations);
   if (pool.mode === 'Require') requireNodes(draft, target, pool, remarks);

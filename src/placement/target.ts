@@ -25,6 +25,8 @@ export interface Target {
   /** Where its pods run. */
   namespace: string;
   paths: TargetPaths;
+  /** Set for a DaemonSet, and for a pod of one. */
+  perNode?: boolean;
   isSelectedBy: (spec: PlacementSpec) => boolean;
   /** The workload that the object defines, as edited so far. Absent if it defines several. */
   workloadOf?: (object: KubeObject) => WorkloadSpec;
@@ -71,6 +73,7 @@ export function targetsIn(document: Document, kinds: WorkloadKinds): Target[] {
       document,
       ref: workload.ref,
       namespace: workload.ref.namespace,
+      perNode: workload.controller?.perNode,
       paths: {
         tolerations: [...podSpec, 'tolerations'],
         affinity: [...podSpec, 'affinity'],

@@ -1,10 +1,10 @@
-import { Documents, refOf } from '../model/document.ts';
-import type { Document } from '../model/document.ts';
+import { type Document, Documents, refOf } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import { applyPatches } from '../model/patch.ts';
+import type { Confinement } from '../placement/daemon-sets.ts';
 import { placementsIn } from '../placement/placement.ts';
-import { resolvePlacements } from '../placement/policy.ts';
-import type { PlacementResult, PolicyOptions } from '../placement/policy.ts';
+import { type PlacementResult, type PolicyOptions, resolvePlacements } from '../placement/policy.ts';
+import { whyNotApplied } from '../placement/status.ts';
 import { hostedOwners, reconcileHostedClusters } from '../platforms/hypershift/reconcile.ts';
 import {
   impliedIngressController,
@@ -39,7 +39,8 @@ export function soundPlacements(documents: Documents): PlacementResult[] {
 }
 
 function withImpliedOwners(documents: Documents): Documents {
-  const named = new Set(placementsIn(documents).flatMap(({ object }) => object.spec.workloads.namespaces));
+  const inForce = placementsIn(documents).filter((placement) => !whyNotApplied(placement));
+  const named = new Set(inForce.flatMap(({ object }) => object.spec.workloads.namespaces));
   const implied = [
     ...(named.has(ROUTER_NAMESPACE) ? impliedIngressController(documents) : []),
     ...(named.has(REGISTRY_NAMESPACE) ? impliedRegistryConfig(documents) : []),
@@ -47,11 +48,20 @@ function withImpliedOwners(documents: Documents): Documents {
   return implied.length > 0 ? new Documents([...documents.all, ...implied]) : documents;
 }
 
+/** What the operator has held back never reached the cluster, so it must not be simulated as if it had. */
+function asEnforced(result: PlacementResult): PlacementResult {
+  const why = whyNotApplied(result.placement);
+  if (!why) return result;
+  const warning = `the operator has not applied all of it, so only what is already in the cluster counts. Its status is ${why}`;
+  return { ...result, patches: [], confined: [], warnings: [warning] };
+}
+
 /** Applies each Placement, then does what HyperShift and the ingress and registry operators would do next. */
-export function withPolicy(documents: Document[]): Expansion {
-  if (!documents.some(({ object }) => KIND_NAMES.has(object.kind))) return { documents, gaps: [], notModelled: [] };
+export function withPolicy(documents: Document[]): Expansion & { confined: Confinement[] } {
+  if (!documents.some(({ object }) => KIND_NAMES.has(object.kind)))
+    return { documents, gaps: [], notModelled: [], confined: [] };
   const before = withImpliedOwners(new Documents(documents));
-  const results = soundPlacements(before);
+  const results = soundPlacements(before).map(asEnforced);
   const patches = results.flatMap((result) => result.patches);
   const placed = patches.length > 0 ? new Documents(applyPatches(before.all, patches)) : before;
   const steps = [reconcileHostedClusters, reconcileRouters, reconcileRegistry].flatMap((reconcile) =>
@@ -69,6 +79,7 @@ export function withPolicy(documents: Document[]): Expansion {
       ...steps.flatMap((step) => step.added ?? []),
     ],
     gaps: [],
+    confined: results.flatMap(({ confined }) => confined),
     notModelled: [
       ...results.flatMap(({ placement, warnings }) =>
         warnings.map((reason) => ({ object: refOf(placement.object), reason })),

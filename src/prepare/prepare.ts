@@ -2,6 +2,7 @@ import { World } from '../control-plane/world.ts';
 import { Documents, type Input, type NotModelled } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import { seeded } from '../model/random.ts';
+import type { Confinement } from '../placement/daemon-sets.ts';
 import { detectPlatform, type Platform, type PlatformOptions } from '../platforms/platform.ts';
 import { withShape } from '../platforms/shape.ts';
 import { Converge } from '../scenario/converge.ts';
@@ -34,6 +35,8 @@ export interface Prepared {
   platform: Platform;
   world: World;
   coverage: Coverage;
+  /** The DaemonSets that a Placement keeps off some nodes. */
+  confined: Confinement[];
   /** Call it last, with the world at rest: assumptions are noted as they are made. */
   notModelled: () => NotModelled[];
   /** Those of them that lower the certainty of what they bear on. Call it last too. */
@@ -57,6 +60,7 @@ export function prepare(input: Input, options: Options = {}): Prepared {
     platform,
     world,
     coverage: { complete: gaps.length === 0, gaps },
+    confined: governed.confined,
     notModelled: () => [
       ...asListed(assumptions()),
       ...shaped.notModelled,

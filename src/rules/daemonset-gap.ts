@@ -1,11 +1,13 @@
 import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
-import { groupBy } from '../model/collections.ts';
+import { groupBy, sum } from '../model/collections.ts';
+import { refKey } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import { activePods, type Pod, type Workload } from '../model/pod.ts';
 import { selectsNode } from '../model/selector.ts';
 import { barringTaints, formatTaint, isConditionTaint } from '../model/taints.ts';
 import { count, listOf } from '../model/words.ts';
+import { type Confinement, describeConfinement } from '../placement/daemon-sets.ts';
 import { adviceFor } from './shared/advice.ts';
 import { pendingPremises } from './shared/premises.ts';
 import type { Rule, Violation } from './shared/rule.ts';
@@ -78,12 +80,33 @@ function* gapsOf(world: World, workload: Workload): Generator<Violation> {
   }
 }
 
+/** The Placement asks for it, so it is a note unless the change is yet to be made, or other pods need this CSI plugin. */
+function confinedBy(world: World, workload: Workload, confinement: Confinement): Violation {
+  const { placement, nodes } = confinement;
+  const lost = new Set(nodes);
+  const needy = isStoragePlugin(world, workload) ? world.cluster.nodes.filter(({ name }) => lost.has(name)) : [];
+  const dependents = sum(needy, (node) => dependentPodsOn(world, workload, node));
+  const need = dependents > 0 ? `, and ${count(dependents, 'pod')} there cannot mount volumes without it` : '';
+  return {
+    about: workload,
+    certainty: 'always',
+    severity: dependents > 0 || workload.previous ? 'warning' : 'note',
+    nodes,
+    message: `Placement ${placement} ${describeConfinement(confinement)}${need}.`,
+    remedy: `If those nodes need it, leave it out of spec.workloads.selector in Placement ${placement}, or select it with a Placement of mode Allow.`,
+  };
+}
+
 export const daemonsetGap: Rule = {
   name: 'daemonset-gap',
   severity: 'warning',
   summary: 'A DaemonSet pod is missing from a node that it targets, or would not be recreated there',
   needs: 'nodes',
-  *check({ world, workloads }) {
-    for (const workload of workloads) if (workload.controller.perNode) yield* gapsOf(world, workload);
+  *check({ world, workloads, confined }) {
+    for (const workload of workloads.filter(({ controller }) => controller.perNode)) {
+      yield* gapsOf(world, workload);
+      const own = confined.filter(({ daemonSet }) => refKey(daemonSet) === refKey(workload.ref));
+      yield* own.map((confinement) => confinedBy(world, workload, confinement));
+    }
   },
 };

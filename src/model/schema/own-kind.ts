@@ -1,9 +1,7 @@
 // Defines a kind of the stowage.dev group. Its file in schemas/ and its CRD are generated from the result.
-import { fields } from '../decode.ts';
-import { field } from './field.ts';
-import type { Field, JsonSchema } from './field.ts';
-import { defineKind } from './kind.ts';
-import type { Kind } from './kind.ts';
+import { type Decoder, fields } from '../decode.ts';
+import { field, type Field, type JsonSchema } from './field.ts';
+import { defineKind, type Kind } from './kind.ts';
 
 /** A column of `kubectl get`, as a CRD's `additionalPrinterColumns` has it. */
 export interface PrinterColumn {
@@ -18,8 +16,10 @@ interface OwnKindDefinition {
   spec: Field;
   /** Restricts `metadata.name`. */
   name?: Field<string>;
-  /** What the operator writes. It is allowed in a file, and is not decoded. */
+  /** What the operator writes. It is allowed in a file. */
   status?: Field;
+  /** Decodes the part of the status that is read. Without it, none is. */
+  readStatus?: Decoder;
   columns?: PrinterColumn[];
 }
 
@@ -35,13 +35,13 @@ export function isOwnKind(kind: Kind): kind is OwnKind {
 }
 
 export function defineOwnKind(kind: string, definition: OwnKindDefinition): OwnKind {
-  const { description, spec, name, status, columns = [] } = definition;
+  const { description, spec, name, status, readStatus, columns = [] } = definition;
   const checkName =
     name && fields({ metadata: fields({ name: name.decode }, { unknown: 'drop' }) }, { unknown: 'drop' });
   const decoded = defineKind(
     `${kind}.stowage.dev`,
     'Cluster',
-    { spec: spec.decode },
+    { spec: spec.decode, ...(readStatus && { status: readStatus }) },
     {
       required: name ? ['metadata', 'spec'] : ['spec'],
       ignored: status ? ['status'] : [],

@@ -1,15 +1,13 @@
 // Decides which writes apply the Placements, and holds back those that would harm a running workload.
 import { compareText, unique } from '../../model/collections.ts';
-import { refKey, refOf } from '../../model/document.ts';
-import type { Document } from '../../model/document.ts';
+import { type Document, refKey, refOf } from '../../model/document.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import { sameValue } from '../../model/patch.ts';
 import type { PlacementResult } from '../../placement/policy.ts';
-import { recordOf, rewrite, sameIntent } from './additions.ts';
-import type { Addition } from './additions.ts';
-import { compareAdditions } from './compare-additions.ts';
-import type { ManagedObject } from './compare-additions.ts';
+import { type Addition, recordOf, rewrite, sameIntent } from './additions.ts';
+import { compareAdditions, type ManagedObject } from './compare-additions.ts';
 import { newHarm } from './harm.ts';
+import { releasesDaemonSet } from './release.ts';
 
 /** The planned change to one node or workload. */
 export interface PlannedWrite {
@@ -99,14 +97,16 @@ class AcceptedAdditions {
 /** Accepts as much of a Placement as does no harm, and says why it holds back the rest. */
 function acceptHarmless(
   accepted: AcceptedAdditions,
-  { name, placement }: PlacementResult,
+  { name, placement, warnings }: PlacementResult,
   mayApplyInPart: boolean,
 ): string[] {
   const reasons = new Map<string, string>();
   const mayStop = placement.object.spec.replicas === 0;
   let subjects = accepted.differing(name);
   while (subjects.length > 0) {
-    const harms = newHarm(accepted.preview(name, []), accepted.preview(name, subjects), mayStop);
+    const harms = newHarm(accepted.preview(name, []), accepted.preview(name, subjects), mayStop, (doubt) =>
+      warnings.push(doubt),
+    );
     if (harms.length === 0) break;
     for (const { object, message } of harms) if (!reasons.has(refKey(object))) reasons.set(refKey(object), message);
     const harmless = subjects.filter(({ document: { object }, wanted }) =>
@@ -129,6 +129,13 @@ export function decide(
   // Deleting a Placement only restores what the objects' owners wrote, so it is never held back.
   for (const name of unique(subjects.flatMap(({ applied }) => applied.map((addition) => addition.by)))) {
     if (!existing.has(name)) accepted.accept(name, accepted.differing(name));
+  }
+  for (const { name, errors } of results) {
+    if (errors.length === 0)
+      accepted.accept(
+        name,
+        accepted.differing(name).filter((each) => releasesDaemonSet(name, each)),
+      );
   }
   const verdicts = results.map((result): PlacementVerdict => {
     return {

@@ -3,9 +3,10 @@ import { compareText } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
 import type { ValueOf } from '../../model/schema/field.ts';
 import { count } from '../../model/words.ts';
-import { MOST_LISTED } from '../../placement/status.ts';
-import type { PLACEMENT_STATUS } from '../../placement/status.ts';
+import { remarksOn } from '../../placement/policy.ts';
+import { MOST_LISTED, type PLACEMENT_STATUS } from '../../placement/status.ts';
 import type { PlacementVerdict } from '../decide/decide.ts';
+import { UNPROVED } from '../decide/harm.ts';
 
 export type Reason = 'Applied' | 'Invalid' | 'HeldBack' | 'Contested' | 'WriteFailed';
 
@@ -71,7 +72,12 @@ export function statusOf(
   time: Date,
 ): PlacementStatus {
   const { generation } = placement.metadata;
-  const { nodes = [], workloads = [], warnings = [] } = verdict ?? {};
+  const { nodes = [], workloads = [] } = verdict ?? {};
+  // Only the pass that makes a change verifies it, so its doubt is kept until the spec changes.
+  const earlier = placement.status?.observedGeneration === generation ? (placement.status?.warnings ?? []) : [];
+  const remarks = verdict ? remarksOn(verdict) : [];
+  const isDoubt = (warning: string): boolean => warning.startsWith(UNPROVED);
+  const warnings = remarks.some(isDoubt) ? remarks : [...remarks, ...earlier.filter(isDoubt)];
   const applied = `Applied to ${count(workloads.length, 'workload')} and ${count(nodes.length, 'node')}.`;
   return {
     observedGeneration: generation,

@@ -3,12 +3,12 @@ import { groupBy } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
 import { formatAmount } from '../../model/quantity.ts';
 import { count, listOf, safe } from '../../model/words.ts';
+import { describeConfinement } from '../../placement/daemon-sets.ts';
 import { arbiterLines } from './arbiter.ts';
 import { caveatLines } from './findings.ts';
 import { hostedLines } from './hosted.ts';
 import { table } from './table.ts';
-import { joinLines, textStyle, wrap } from './terminal.ts';
-import type { TextStyle } from './terminal.ts';
+import { joinLines, textStyle, type TextStyle, wrap } from './terminal.ts';
 
 function fullness({ allocatable, requested }: PlannedNode, resource: 'cpu' | 'memory' | 'pods'): string {
   const used = formatAmount(resource, requested[resource]);
@@ -59,6 +59,14 @@ export function planText(plan: Plan, style: TextStyle = textStyle()): string {
     ...table(['NODE', 'ROLES', 'ZONE', 'CPU', 'MEMORY', 'PODS'], nodeRows, style),
     '',
     ...table(['WORKLOAD', 'PODS', 'NODES'], workloadRows(pods, style), style),
+    ...(plan.confined ?? []).flatMap((each) => [
+      '',
+      ...wrap(
+        `Placement ${each.placement} ${describeConfinement(each, style.verbose ? Infinity : undefined)}.`,
+        style,
+        '',
+      ),
+    ]),
     ...arbiterLines(plan, style),
     ...hostedLines(plan, style),
     ...caveatLines(plan.coverage, plan.notModelled, style),

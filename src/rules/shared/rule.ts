@@ -3,6 +3,7 @@ import type { World } from '../../control-plane/world.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import type { Documents, ObjectRef, Source } from '../../model/document.ts';
 import type { Workload } from '../../model/pod.ts';
+import type { Confinement } from '../../placement/daemon-sets.ts';
 import type { Platform } from '../../platforms/platform.ts';
 import type { Premise } from '../../prepare/assumptions.ts';
 import type { Outcome } from '../../scenario/outcome.ts';
@@ -18,6 +19,8 @@ export interface RuleContext {
   /** With shapes expanded and Placements applied. */
   documents: Documents;
   platform: Platform;
+  /** The DaemonSets that a Placement keeps off some nodes. */
+  confined: readonly Confinement[];
   /** The workloads to check. Narrower than the cluster's when one is tried at an autoscaler's limit. */
   workloads: readonly Workload[];
   scenarios: Scenarios;
