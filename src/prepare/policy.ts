@@ -49,11 +49,17 @@ function withImpliedOwners(documents: Documents): Documents {
 }
 
 /** What the operator has held back never reached the cluster, so it must not be simulated as if it had. */
-function asEnforced(result: PlacementResult): PlacementResult {
-  const why = whyNotApplied(result.placement);
-  if (!why) return result;
-  const warning = `the operator has not applied all of it, so only what is already in the cluster counts. Its status is ${why}`;
-  return { ...result, patches: [], confined: [], warnings: [warning] };
+function enforcedPlacements(documents: Documents): PlacementResult[] {
+  const results = soundPlacements(documents);
+  const held = results.flatMap((result) => {
+    const why = whyNotApplied(result.placement);
+    const warning = `the operator has not applied all of it, so only what is already in the cluster counts. Its status is ${why}`;
+    return why ? [{ ...result, patches: [], confined: [], warnings: [warning] }] : [];
+  });
+  if (held.length === 0) return results;
+  // Each Placement builds on the edits of those before it, so the others are worked out again.
+  const absent = new Set<Document>(held.map(({ placement }) => placement));
+  return [...soundPlacements(new Documents(documents.all.filter((each) => !absent.has(each)))), ...held];
 }
 
 /** Applies each Placement, then does what HyperShift and the ingress and registry operators would do next. */
@@ -61,7 +67,7 @@ export function withPolicy(documents: Document[]): Expansion & { confined: Confi
   if (!documents.some(({ object }) => KIND_NAMES.has(object.kind)))
     return { documents, gaps: [], notModelled: [], confined: [] };
   const before = withImpliedOwners(new Documents(documents));
-  const results = soundPlacements(before).map(asEnforced);
+  const results = enforcedPlacements(before);
   const patches = results.flatMap((result) => result.patches);
   const placed = patches.length > 0 ? new Documents(applyPatches(before.all, patches)) : before;
   const steps = [reconcileHostedClusters, reconcileRouters, reconcileRegistry].flatMap((reconcile) =>

@@ -94,7 +94,9 @@ test('harm in some runs holds a Placement back, and check does not blame it', as
   writeFileSync(dump, await kubectl(plane, 'get', 'nodes,pods,deploy,rs,ds,placements', '-A', '-o', 'yaml'));
   for (const paths of [[], [snapshot], [dump]]) {
     const { findings, notModelled } = JSON.parse(cli('check', ...paths, '-o', 'json').stdout);
-    expect(findings.filter(({ object }: any) => object.namespace === 'default')).toEqual([]);
+    const own = findings.filter(({ object }: any) => object.namespace === 'default');
+    // Each Deployment has one replica, which is all that there is to say of it.
+    expect(own.map(({ rule, severity }: any) => `${severity} ${rule}`)).toEqual(Array(3).fill('note outage'));
     expect(JSON.stringify(notModelled)).toContain('Its status is HeldBack');
   }
 });

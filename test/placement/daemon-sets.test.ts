@@ -105,6 +105,11 @@ describe('a Placement that the operator has not applied', () => {
     });
   });
 
+  test('leaves another Placement of the same workload as it would be alone', () => {
+    const later = placement('later', { app: 'web', nodes: { pool: 'gpu' }, mode: 'Require', replicas: 1 });
+    expect(plan(inputOf([cluster, stored('HeldBack'), later])).pods).toEqual(plan(inputOf([cluster, later])).pods);
+  });
+
   test('is simulated when a later path gives its manifest', () => {
     const { findings: found } = check(inputOf([cluster, stored('HeldBack')], [policy]));
     expect(found.map(({ rule }) => rule)).toEqual(expect.arrayContaining(['not-exclusive', 'rollout-stalls']));
