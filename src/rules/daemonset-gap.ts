@@ -93,7 +93,7 @@ function confinedBy(world: World, workload: Workload, confinement: Confinement):
     severity: dependents > 0 || workload.previous ? 'warning' : 'note',
     nodes,
     message: `Placement ${placement} ${describeConfinement(confinement)}${need}.`,
-    remedy: `If those nodes need it, leave it out of spec.workloads.selector in Placement ${placement}, or select it with a Placement of mode Allow.`,
+    remedy: `If those nodes need it, change spec.workloads.selector in Placement ${placement} so that it does not select this DaemonSet.`,
   };
 }
 
