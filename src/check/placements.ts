@@ -78,7 +78,7 @@ class Placements {
     const { world, workloads, doubts } = this.#context;
     const partitionOf = world.derived(partitionsOf);
     const agents = movers.filter(({ controller }) => controller.perNode);
-    const racing = racingAgents(agents, first);
+    const racing = unique([...racingAgents(agents, first), ...preemptedBy(world, agents, first)]);
     if (racing.length > 0 && this.#listAll(movers, workloads, true)) return;
     doubts.add(SCENARIO, racing, TOO_MANY);
     for (const workload of racing) this.#settle(workload, [this.#first], () => false);
@@ -229,6 +229,20 @@ function racingAgents(agents: readonly Workload[], { settled, waiting }: FirstPl
   const active = agents.filter((agent) => (outcomes.get(agent)?.placed.size ?? 0) > 0);
   const stalled = agents.filter((agent) => outcomes.get(agent)?.problems.length);
   return active.length > 1 && agents.some((agent) => waiting.has(agent)) ? agents : stalled;
+}
+
+/** The workloads among which the DaemonSets' pods have a choice of victims. */
+function preemptedBy(world: World, agents: readonly Workload[], { settled }: FirstPlacement): Workload[] {
+  if (![...settled.workloads().values()].some(({ lost }) => lost.size > 0)) return [];
+  const { cluster, controllers, scheduler } = world;
+  return world.trial(() => {
+    for (const agent of agents) controllers.reconcile(agent);
+    const waiting = agents.flatMap(({ pods }) => [...pods].filter((pod) => cluster.pending.has(pod)));
+    return waiting.flatMap((pod) => {
+      const ways = scheduler.feasible(pod).length === 0 ? scheduler.preemptions(pod) : [];
+      return ways.length > 1 ? ways.flatMap(({ victims }) => victims.map(({ template }) => template.workload)) : [];
+    });
+  });
 }
 
 /** Whether the real scheduler scores only a sample of the nodes that its pods may use. */

@@ -116,11 +116,14 @@ export const ineffectiveSpread: Rule = {
   name: 'ineffective-spread',
   severity: 'warning',
   summary: 'A topology spread constraint or anti-affinity term does not keep pods apart',
-  needs: 'objects',
+  needs: 'pods',
+  withoutNodes: true,
   *check(context) {
     for (const workload of context.workloads) {
       if (context.cluster.nodes.length > 0 && !context.platform.owns(workload))
-        yield* rolloutSkewViolations(context.world, workload, context.effort);
+        yield* rolloutSkewViolations(context.world, workload, context.effort, () =>
+          context.scenarios.leaveUndecided('rollout', workload),
+        );
       const template = workload.replicas > 1 ? activePods(workload).at(-1)?.template : undefined;
       for (const separation of template ? separationsOf(template) : []) {
         const defect =
@@ -130,6 +133,7 @@ export const ineffectiveSpread: Rule = {
         yield {
           about: workload,
           certainty: 'always',
+          anyPlacement: true,
           ...defect,
           ...(context.platform.owns(workload) && { severity: 'note' }),
         };

@@ -32,7 +32,7 @@ function violationOf(world: World, pod: Pod): Violation | undefined {
   const shared = { about: template.workload, certainty: 'always' as const, nodes: [node.name] };
   if ('rejected' in successor) {
     const message = `It runs, but the API server would refuse its replacement: ${successor.rejected}.`;
-    return { ...shared, message, remedy: SATISFY_ADMISSION, restsOn: ['replacement'] };
+    return { ...shared, message, remedy: SATISFY_ADMISSION, restsOn: ['replacement'], anyPlacement: true };
   }
   if (successor.nodeName !== undefined || nodeStillMatches(world, successor, node)) return undefined;
   const unplaced = afterDeletion(world, pod, successor);
@@ -41,7 +41,14 @@ function violationOf(world: World, pod: Pod): Violation | undefined {
     unplaced.plugin === 'NodeAffinity' ? barringTaints(successor.template.spec.tolerations, node.taints) : [];
   const also = taints.length > 0 ? ` To stay on ${node.name}, also tolerate ${listOf(taints.map(formatTaint))}.` : '';
   const message = `It runs, but once deleted it would stay Pending: ${unplaced.reason}.`;
-  return { ...shared, message, remedy: adviceFor(unplaced) + also, restsOn: replacementPremises(unplaced) };
+  const anyPlacement = world.scheduler.candidates(successor).length === 0;
+  return {
+    ...shared,
+    message,
+    remedy: adviceFor(unplaced) + also,
+    restsOn: replacementPremises(unplaced),
+    anyPlacement,
+  };
 }
 
 /** Other rules leave such a workload alone, as its drains and rollouts fail for this one cause. */
@@ -53,7 +60,7 @@ export const wouldNotReturn: Rule = {
   name: 'would-not-return',
   severity: 'error',
   summary: 'A running pod could not be scheduled again',
-  needs: 'nodes',
+  needs: 'pods',
   check: ({ world, workloads }) =>
     workloads
       .filter((workload) => !staysOnNode(workload) && usesDefaultScheduler(workload))

@@ -46,6 +46,7 @@ export class Converge implements Phase {
   readonly #within: ReadonlySet<Workload> | undefined;
 
   #scaleDowns: ScaleDown[] = [];
+  #since = 0;
 
   constructor(world: World, only?: readonly Workload[]) {
     this.#world = world;
@@ -56,6 +57,7 @@ export class Converge implements Phase {
   begin(): void {
     const world = this.#world;
     const { cluster, controllers } = world;
+    this.#since = cluster.nextPodId;
     for (const workload of this.#workloads) {
       for (const pod of [...workload.pods]) {
         if (pod.terminating && (!pod.node || cluster.isUp(pod.node))) controllers.remove(pod, false);
@@ -77,8 +79,9 @@ export class Converge implements Phase {
   /** After any scaling down, pods that can take only one node go first, as node agents do. Pods race within each priority. */
   tasks(): Task[] {
     const world = this.#world;
+    // A victim of preemption is scheduled again, whichever workload it belongs to.
     const pods = [...world.cluster.pending]
-      .filter((pod) => this.#within?.has(pod.template.workload) ?? true)
+      .filter((pod) => pod.id >= this.#since || (this.#within?.has(pod.template.workload) ?? true))
       .sort(byId);
     const isTied = (pod: Pod): boolean => awaitedNode(pod) !== undefined;
     const races = racesOfPinned(world, pods.filter(isTied));

@@ -66,6 +66,11 @@ test('the order of documents, the names of nodes and the seed change no answer',
   });
 });
 
+test('a DaemonSet that preempts has a choice of victims', () => {
+  const objects = randomObjects(890309244, SMALL);
+  expectAlike(answers(objects, 0), answers(shuffled(renamed(objects), 890309244), 890309244));
+});
+
 test('thousands of unrelated pods change no answer', () => {
   forSeeds(12, (seed) => {
     const objects = countsOnlyOwnNodes(randomObjects(seed, SMALL));

@@ -18,7 +18,12 @@ function soleDomain(workload: Workload, { topology }: Spread): string | undefine
 }
 
 /** A hard spread counts old pods while new ones are scheduled, so a rollout can end with every replica in one domain. */
-export function rolloutSkewViolations(world: World, workload: Workload, { steps, strict }: Effort): Violation[] {
+export function rolloutSkewViolations(
+  world: World,
+  workload: Workload,
+  { steps, strict }: Effort,
+  onUndecided?: () => void,
+): Violation[] {
   const strategy = rollingStrategy(workload);
   const template = someTemplate(workload);
   if (workload.controller.rollout !== 'replica-sets' || strategy?.type !== 'RollingUpdate' || !template) return [];
@@ -32,7 +37,7 @@ export function rolloutSkewViolations(world: World, workload: Workload, { steps,
     const others = world.scheduler.spreadDomains.of(template, spread, hard).count - 1;
     if (others * (replicas - maxSkew) > surge || soleDomain(workload, spread) !== undefined) return [];
     const found: Violation[] = [];
-    recording(world, (events) =>
+    const covered = recording(world, (events) =>
       search(
         world,
         [new Rollout(world, workload)],
@@ -54,6 +59,7 @@ export function rolloutSkewViolations(world: World, workload: Workload, { steps,
         },
       ),
     );
+    if (!covered && found.length === 0) onUndecided?.();
     return found;
   });
 }

@@ -103,8 +103,12 @@ export class Scenarios {
     const exploration = explore(this.#world, [new Rollout(this.#world, workload)], this.#effort);
     const found = problemsOf(exploration).filter((each): each is Of<'stalled'> => this.#concerns(each, 'stalled'));
     if (!exploration.exhaustive && !found.some(({ certainty }) => certainty === 'sometimes'))
-      this.#doubts.add('rollout', [workload]);
+      this.leaveUndecided('rollout', workload);
     return found;
+  }
+
+  leaveUndecided(scenario: string, workload: Workload): void {
+    this.#doubts.add(scenario, [workload]);
   }
 
   #verify(scenario: string, disruption: Disruption, goal: Goal): Verified[] {

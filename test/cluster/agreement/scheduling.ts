@@ -1,6 +1,6 @@
 /** Compares `explain` with kube-scheduler, one pod at a time. */
 import { isDeepStrictEqual } from 'node:util';
-import { explain } from '../../../src/index.ts';
+import { explain, InputError } from '../../../src/index.ts';
 import type { ExplainedPod } from '../../../src/index.ts';
 import { inputOf, pod } from '../../support/objects.ts';
 import { startControlPlane, until } from '../support/control-plane.ts';
@@ -80,8 +80,20 @@ function ours({ feasible, best, nodes, message, preemption }: ExplainedPod, real
   };
 }
 
+/** Stowage refuses a pod as it reads it, or in admission. */
+function explainedPod(items: Case<Recorded>['items'], name: string): ExplainedPod | undefined {
+  try {
+    return explain(inputOf(items)).pods.find((each) => each.name === name);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    // The rest must be readable, or the refusal is not of this pod.
+    inputOf(items.slice(0, -1));
+    return undefined;
+  }
+}
+
 function replay({ items, recorded: { pod: name, answer } }: Case<Recorded>): string[] {
-  const explained = explain(inputOf(items)).pods.find((each) => each.name === name);
+  const explained = explainedPod(items, name);
   if (!answer) return explained ? [`the API server refuses ${name}, and Stowage admits it`] : [];
   if (!explained) return [`the API server admits ${name}, and Stowage refuses it`];
   const leaving = new Set(items.filter(({ metadata }) => metadata.deletionTimestamp).map(nameOf));
