@@ -55,7 +55,7 @@ const reader = {
   rules: [...groupBy(LISTED_KINDS, ({ group }) => group)].map(([group, kinds]) => ({
     apiGroups: [group],
     resources: kinds.map(({ plural }) => plural).sort(),
-    verbs: ['list', 'watch'],
+    verbs: ['get', 'list', 'watch'],
   })),
 };
 

@@ -17,6 +17,7 @@ rules:
       - resourcequotas
       - services
     verbs:
+      - get
       - list
       - watch
   - apiGroups:
@@ -27,6 +28,7 @@ rules:
       - replicasets
       - statefulsets
     verbs:
+      - get
       - list
       - watch
   - apiGroups:
@@ -35,6 +37,7 @@ rules:
       - cronjobs
       - jobs
     verbs:
+      - get
       - list
       - watch
   - apiGroups:
@@ -46,6 +49,7 @@ rules:
       - storageclasses
       - volumeattachments
     verbs:
+      - get
       - list
       - watch
   - apiGroups:
@@ -53,6 +57,7 @@ rules:
     resources:
       - poddisruptionbudgets
     verbs:
+      - get
       - list
       - watch
   - apiGroups:
@@ -60,6 +65,7 @@ rules:
     resources:
       - priorityclasses
     verbs:
+      - get
       - list
       - watch
   - apiGroups:
@@ -67,6 +73,7 @@ rules:
     resources:
       - runtimeclasses
     verbs:
+      - get
       - list
       - watch
   - apiGroups:
@@ -74,6 +81,7 @@ rules:
     resources:
       - horizontalpodautoscalers
     verbs:
+      - get
       - list
       - watch
   - apiGroups:
@@ -82,6 +90,7 @@ rules:
       - mutatingwebhookconfigurations
       - validatingwebhookconfigurations
     verbs:
+      - get
       - list
       - watch
   - apiGroups:
@@ -89,6 +98,7 @@ rules:
     resources:
       - deploymentconfigs
     verbs:
+      - get
       - list
       - watch
   - apiGroups:
@@ -99,6 +109,7 @@ rules:
       - prometheuses
       - thanosrulers
     verbs:
+      - get
       - list
       - watch
   - apiGroups:
@@ -107,6 +118,7 @@ rules:
       - placements
       - topologies
     verbs:
+      - get
       - list
       - watch
   - apiGroups:
@@ -118,6 +130,7 @@ rules:
       - nodes
       - schedulers
     verbs:
+      - get
       - list
       - watch
   - apiGroups:
@@ -126,6 +139,7 @@ rules:
       - etcds
       - ingresscontrollers
     verbs:
+      - get
       - list
       - watch
   - apiGroups:
@@ -133,6 +147,7 @@ rules:
     resources:
       - machineconfigpools
     verbs:
+      - get
       - list
       - watch
   - apiGroups:
@@ -140,6 +155,7 @@ rules:
     resources:
       - hostedclusters
     verbs:
+      - get
       - list
       - watch
   - apiGroups:
@@ -147,6 +163,7 @@ rules:
     resources:
       - configs
     verbs:
+      - get
       - list
       - watch
   - apiGroups:
@@ -155,6 +172,7 @@ rules:
       - clusters
       - machines
     verbs:
+      - get
       - list
       - watch
   - apiGroups:
@@ -162,6 +180,7 @@ rules:
     resources:
       - kubeadmcontrolplanes
     verbs:
+      - get
       - list
       - watch
   - apiGroups:
@@ -170,5 +189,6 @@ rules:
       - controlplanemachinesets
       - machines
     verbs:
+      - get
       - list
       - watch

@@ -1,20 +1,19 @@
 import { InvalidArgumentError, Option } from 'commander';
 import type { Command } from 'commander';
+import type { ClusterAccess } from '../input/options.ts';
 import { statedRelease } from '../platforms/openshift/release.ts';
 import { PRESET_NAMES } from '../platforms/topology/presets.ts';
 
 const PRESETS: readonly string[] = PRESET_NAMES;
 
 /** The flags that `inputCommand` adds. */
-export interface InputFlags {
+export interface InputFlags extends ClusterAccess {
   namespace?: string;
   topology?: string[];
   platform?: 'openshift' | 'kubernetes';
   openshiftVersion?: string;
   live?: boolean;
   skipInvalid?: boolean;
-  kubeconfig?: string;
-  context?: string;
   seed: number;
 }
 
@@ -36,10 +35,40 @@ function presets(text: string, earlier: string[] = []): string[] {
   return [...new Set([...earlier, ...names])];
 }
 
+const UNIT_SECONDS: Record<string, number> = { ns: 1e-9, us: 1e-6, µs: 1e-6, ms: 1e-3, s: 1, m: 60, h: 3600 };
+
+/** As in kubectl, a whole number alone counts seconds. */
+function timeoutSeconds(text: string): number {
+  if (/^\d+$/.test(text)) return Number(text);
+  const parts = [...text.matchAll(/(\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h)/g)];
+  if (parts.length === 0 || parts.map(([whole]) => whole).join('') !== text) {
+    throw new InvalidArgumentError('It must be a duration such as 30s, 2m or 1m30s, or 0 for no limit.');
+  }
+  return parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * UNIT_SECONDS[unit!]!, 0);
+}
+
+/** The flags that make kubectl reach the same cluster as the same user. */
+export function kubectlFlagsOf({ kubeconfig, context, as, asGroup, asUid }: ClusterAccess): string[] {
+  return Object.entries({ kubeconfig, context, as, 'as-group': asGroup, 'as-uid': asUid }).flatMap(([name, values]) =>
+    [values].flat().flatMap((value) => (value ? `--${name}=${value}` : [])),
+  );
+}
+
 export function withKubeconfig(command: Command): Command {
   return command
     .option('--kubeconfig <file>', 'the kubeconfig, as in kubectl')
-    .option('--context <name>', 'the kubeconfig context, as in kubectl');
+    .option('--context <name>', 'the kubeconfig context, as in kubectl')
+    .option('--as <user>', 'the user or service account to impersonate, as in kubectl')
+    .option('--as-group <group>', 'a group to impersonate; it can be repeated', (group, earlier: string[] = []) => [
+      ...earlier,
+      group,
+    ])
+    .option('--as-uid <uid>', 'the UID to impersonate')
+    .option(
+      '--request-timeout <duration>',
+      'how long one request may take, such as 30s; 0 is no limit',
+      timeoutSeconds,
+    );
 }
 
 /** A command that reads paths, a preset or a live cluster. */

@@ -1,8 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
 import { unifiedDiff } from '../edit/diff.ts';
-import { Manifests, replaceFiles } from '../edit/fix-files.ts';
-import type { Rewrite } from '../edit/fix-files.ts';
+import { Manifests, replaceFiles, type Rewrite } from '../edit/fix-files.ts';
 import { fix } from '../fix/fix.ts';
 import { loadWaivers } from '../input/files/waivers.ts';
 import { InputError } from '../model/errors.ts';
@@ -10,7 +9,7 @@ import { listOf } from '../model/words.ts';
 import type { PlannedFile } from '../report/data/fix-plan.ts';
 import { fixPlan } from '../report/data/fix-plan.ts';
 import { fixText } from '../report/text/fix.ts';
-import type { InputFlags, OutputFlags } from './flags.ts';
+import { type InputFlags, kubectlFlagsOf, type OutputFlags } from './flags.ts';
 import { emit, engineOptions, notify, readInput } from './io.ts';
 import { showProgress } from './progress.ts';
 
@@ -51,7 +50,7 @@ export async function runFix(paths: string[], flags: FixFlags): Promise<void> {
   const input = await readInput(paths, flags, { keepOriginals: piped });
   const manifests = new Manifests(input.texts?.get('<stdin>'));
   const { destinationOf, refusal } = manifests;
-  const { checks, kubeconfig, context, write = false } = flags;
+  const { checks, write = false } = flags;
   const result = fix(input, {
     ...engineOptions({ ...flags, topology: [] }),
     topologies: flags.topology,
@@ -77,10 +76,7 @@ export async function runFix(paths: string[], flags: FixFlags): Promise<void> {
   if (!write && root !== process.cwd()) notify([`the diff applies in ${root}`]);
   const files = rewrites.map((rewrite) => plannedFile(rewrite, root, write));
   if (!write && !process.stdout.isTTY) notify(files.flatMap(({ withheld }) => withheld ?? []));
-  const kubectlFlags = Object.entries({ kubeconfig, context }).flatMap(([name, value]) =>
-    value ? `--${name}=${value}` : [],
-  );
-  const plan = fixPlan(result, files, kubectlFlags);
+    const plan = fixPlan(result, files, kubectlFlagsOf(flags));
   await emit(plan, flags, (style) => fixText(plan, style, process.stdout.isTTY));
   process.exitCode = plan.summary.errors > 0 ? 1 : 0;
 }

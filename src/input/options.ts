@@ -41,4 +41,15 @@ export interface SourceText {
 export interface ClusterAccess {
   kubeconfig?: string;
   context?: string;
+  /** The user to impersonate. */
+  as?: string;
+  asGroup?: string[];
+  asUid?: string;
+  /** The seconds that one request may take; 0 is no limit. By default a request fails after 65 s of silence. */
+  requestTimeout?: number;
+}
+
+/** The options that say how to reach a cluster, and no others. */
+export function accessOf({ kubeconfig, context, as, asGroup, asUid, requestTimeout }: ClusterAccess): ClusterAccess {
+  return { kubeconfig, context, as, asGroup, asUid, requestTimeout };
 }

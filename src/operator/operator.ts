@@ -2,17 +2,15 @@ import { once } from 'node:events';
 import type { Server } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '../input/live/client.ts';
-import type { ClusterAccess } from '../input/options.ts';
+import { accessOf, type ClusterAccess } from '../input/options.ts';
 import { InputError } from '../model/errors.ts';
 import { Election } from './leader/election.ts';
 import { WriteDeadline } from './leader/write-deadline.ts';
 import { createLogger } from './log.ts';
-import { startWorker } from './messages.ts';
-import type { FromController, ToController } from './messages.ts';
+import { type FromController, startWorker, type ToController } from './messages.ts';
 import { PodWebhook } from './serve/admission.ts';
 import { Metrics } from './serve/metrics.ts';
-import { healthServer, listen, webhookServer } from './serve/servers.ts';
-import type { Address, KeyPairFiles } from './serve/servers.ts';
+import { type Address, healthServer, type KeyPairFiles, listen, webhookServer } from './serve/servers.ts';
 
 export interface OperatorOptions extends ClusterAccess {
   /** Where the Lease is. The operator watches every namespace. */
@@ -42,7 +40,7 @@ function leaseNamespace({ namespace }: OperatorOptions, client: Client): string 
 
 /** Keeps the cluster in line with its Placements, until the signal aborts. */
 export async function runOperator(options: OperatorOptions, signal: AbortSignal): Promise<void> {
-  const { kubeconfig, context, dryRun = false, logLevel } = options;
+  const { dryRun = false, logLevel } = options;
   const keyPair = keyPairOf(options);
   const client = new Client(options);
   const namespace = leaseNamespace(options, client);
@@ -55,7 +53,7 @@ export async function runOperator(options: OperatorOptions, signal: AbortSignal)
 
   const worker = startWorker({
     role: 'controller',
-    access: { kubeconfig, context },
+    access: accessOf(options),
     writeDeadline: writeDeadline.memory,
     dryRun,
     checkSeconds: options.checkInterval,
@@ -106,6 +104,7 @@ export async function runOperator(options: OperatorOptions, signal: AbortSignal)
     log.info('stopped');
   } finally {
     for (const server of servers) server.close().closeAllConnections();
+    client.close();
     await worker.terminate();
   }
 }

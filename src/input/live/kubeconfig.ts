@@ -1,8 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, dirname, join, resolve } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import type { User } from '@kubernetes/client-node/dist/config_types.js';
+import type { Context } from '@kubernetes/client-node/dist/config_types.js';
+import type { Source } from '../../model/document.ts';
 import { isRecord } from '../../model/decode.ts';
 import { InputError } from '../../model/errors.ts';
 import { valueAt } from '../../model/patch.ts';
@@ -10,12 +11,24 @@ import { listOf } from '../../model/words.ts';
 import { textOf } from '../files/bytes.ts';
 import type { ClusterAccess } from '../options.ts';
 import { parseFully } from '../parse/yaml.ts';
+import { tokenFileSource } from './credentials.ts';
+import type { CredentialSource } from './credentials.ts';
+import { credentialSource, impersonationHeaders, writtenUser } from './user.ts';
 
-interface Exec {
-  apiVersion?: string;
-  command?: string;
-  env?: { name: string; value: string }[];
+export interface Connection {
+  /** One cluster, user and context, with only what the client library handles as kubectl does. */
+  config: KubeConfig;
+  source?: CredentialSource;
+  impersonation: Record<string, string[]>;
 }
+
+interface KubeconfigFile {
+  config: KubeConfig;
+  written: Record<string, unknown>;
+  file: string;
+}
+
+const SERVICE_ACCOUNT_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
 
 /** The parser's own message quotes the file, which holds credentials. */
 function parsed(file: string): Record<string, unknown> {
@@ -31,31 +44,20 @@ function parsed(file: string): Record<string, unknown> {
   return value;
 }
 
-/** Adds what kubectl does and the client library leaves out: `tokenFile`, and an exec plugin's path and environment. */
-function completed(user: User, written: unknown, folder: string): User {
-  const tokenFile = valueAt(written, ['user', 'tokenFile']);
-  if (typeof tokenFile === 'string') {
-    const token = readFileSync(resolve(folder, tokenFile), 'utf8');
-    return { ...user, token: token.trim() };
-  }
-  const exec = user.exec as Exec | undefined;
-  if (!exec?.command) return user;
-  const info = { apiVersion: exec.apiVersion, kind: 'ExecCredential', spec: { interactive: false } };
-  const env = [...(exec.env ?? []), { name: 'KUBERNETES_EXEC_INFO', value: JSON.stringify(info) }];
-  const command = /[\\/]/.test(exec.command) ? resolve(folder, exec.command) : exec.command;
-  return { ...user, exec: { ...exec, command, env } };
+function loaded(file: string): KubeconfigFile {
+  const written = parsed(file);
+  const config = new KubeConfig();
+  config.loadFromString(JSON.stringify(written), { onInvalidEntry: 'filter' });
+  config.makePathsAbsolute(dirname(file));
+  return { config, written, file };
 }
 
-/** As in kubectl, the first file to give a name or a current context wins. */
-function selected(files: readonly string[], wanted: string | undefined): KubeConfig {
-  const parts = files.map((file) => {
-    const written = parsed(file);
-    const config = new KubeConfig();
-    config.loadFromString(JSON.stringify(written), { onInvalidEntry: 'filter' });
-    config.makePathsAbsolute(dirname(file));
-    return { config, written, folder: dirname(file) };
-  });
-  const source = { file: files.join(delimiter), line: 0 };
+function entryIn({ written }: KubeconfigFile, kind: 'cluster' | 'user', name: string): unknown {
+  const entry = (written[`${kind}s`] as unknown[]).find((each) => valueAt(each, ['name']) === name);
+  return valueAt(entry, [kind]);
+}
+
+function contextIn(parts: readonly KubeconfigFile[], wanted: string | undefined, source: Source): Context {
   const name = wanted ?? parts.map(({ config }) => config.currentContext).find(Boolean);
   const contexts = parts.flatMap(({ config }) => config.contexts);
   const context = contexts.find((each) => each.name === name);
@@ -64,37 +66,51 @@ function selected(files: readonly string[], wanted: string | undefined): KubeCon
     const choices = names.length > 0 ? `give --context one of ${listOf(names, 8)}` : 'it has no contexts';
     throw new InputError(`${name ? `there is no context ${name}` : 'no context is current'}; ${choices}`, source);
   }
-  const cluster = parts.flatMap(({ config }) => config.clusters).find((each) => each.name === context.cluster);
+  return context;
+}
+
+/** As in kubectl, the first file to give a name or a current context wins. */
+function selected(files: readonly string[], access: ClusterAccess): Connection {
+  const parts = files.map(loaded);
+  const source = { file: files.join(delimiter), line: 0 };
+  const context = contextIn(parts, access.context, source);
+  const withCluster = parts.find(({ config }) => config.getCluster(context.cluster));
+  const cluster = withCluster?.config.getCluster(context.cluster);
   if (!cluster || !/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server)) {
     throw new InputError(`the cluster ${context.cluster} has no server such as https://HOST:PORT`, source);
   }
-  let user: User = { name: context.user ?? 'anonymous' };
-  const definedIn = parts.find(({ config }) => config.users.some((each) => each.name === user.name));
-  if (definedIn) {
-    const written = (definedIn.written['users'] as unknown[]).find((each) => valueAt(each, ['name']) === user.name);
-    user = completed(definedIn.config.getUser(user.name)!, written, definedIn.folder);
-  }
+  const name = context.user ?? 'anonymous';
+  const withUser = parts.find(({ config }) => config.getUser(name));
+  const user = withUser ? withUser.config.getUser(name)! : { name };
+  const written = withUser ? writtenUser(entryIn(withUser, 'user', name), name, withUser.file) : {};
   const config = new KubeConfig();
   config.loadFromOptions({
     // The library refuses plain HTTP, as `kubectl proxy` serves it, unless verification is off.
     clusters: [{ ...cluster, skipTLSVerify: cluster.skipTLSVerify || cluster.server.startsWith('http:') }],
-    users: [user],
+    users: [{ ...user, exec: undefined, impersonateUser: undefined }],
     contexts: [{ ...context, user: user.name }],
     currentContext: context.name,
   });
-  return config;
+  const entry = { cluster, written: entryIn(withCluster!, 'cluster', cluster.name) };
+  return {
+    config,
+    source: credentialSource(user, written, entry),
+    impersonation: impersonationHeaders(access, written),
+  };
 }
 
 /** The library's `loadFromDefault` is not used, because with no kubeconfig it guesses at a server address. */
-export function loadKubeconfig({ kubeconfig, context }: ClusterAccess): KubeConfig {
-  if (kubeconfig !== undefined) return selected([kubeconfig], context);
+export function loadKubeconfig(access: ClusterAccess): Connection {
+  const { kubeconfig, context } = access;
+  if (kubeconfig !== undefined) return selected([kubeconfig], access);
   const candidates = (process.env['KUBECONFIG'] || join(homedir(), '.kube', 'config')).split(delimiter);
   const files = candidates.filter((file) => existsSync(file));
-  if (files.length > 0) return selected(files, context);
+  if (files.length > 0) return selected(files, access);
   if (context === undefined && process.env['KUBERNETES_SERVICE_HOST'] && process.env['KUBERNETES_SERVICE_PORT']) {
     const config = new KubeConfig();
     config.loadFromCluster();
-    return config;
+    config.users = config.users.map(({ name }) => ({ name }));
+    return { config, source: tokenFileSource(SERVICE_ACCOUNT_TOKEN), impersonation: impersonationHeaders(access, {}) };
   }
   throw new InputError(
     `there is no kubeconfig at ${listOf(candidates)}, so no cluster to read; give --kubeconfig or, to work without a cluster, a path or --topology`,
