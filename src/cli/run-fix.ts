@@ -76,7 +76,7 @@ export async function runFix(paths: string[], flags: FixFlags): Promise<void> {
   if (!write && root !== process.cwd()) notify([`the diff applies in ${root}`]);
   const files = rewrites.map((rewrite) => plannedFile(rewrite, root, write));
   if (!write && !process.stdout.isTTY) notify(files.flatMap(({ withheld }) => withheld ?? []));
-    const plan = fixPlan(result, files, kubectlFlagsOf(flags));
+  const plan = fixPlan(result, files, kubectlFlagsOf(flags));
   await emit(plan, flags, (style) => fixText(plan, style, process.stdout.isTTY));
   process.exitCode = plan.summary.errors > 0 ? 1 : 0;
 }

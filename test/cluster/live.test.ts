@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { install, kubectl, SYSTEM } from '../operator/support.ts';
+import { install, kubectl, placement, SYSTEM } from '../operator/support.ts';
 import { stowage } from '../support/cli.ts';
 import { apart, pdb, deployment, workload } from '../support/objects.ts';
 import { readyNode, startControlPlane, until } from './support/control-plane.ts';
@@ -77,6 +77,23 @@ test('a live check, and one of its snapshot, find what a check of kubectl get do
 test('the ClusterRole stowage-reader is enough to see everything', async () => {
   const kubeconfig = await accountWith('reader', 'clusterrolebinding', '--clusterrole=stowage-reader');
   expect(checked('--kubeconfig', kubeconfig)).toEqual(checked('--kubeconfig', plane.kubeconfig));
+});
+
+test('with stowage-reader, render fetches the objects that it changes', async () => {
+  const kubeconfig = await accountWith('renderer', 'clusterrolebinding', '--clusterrole=stowage-reader');
+  const input = JSON.stringify(placement('loose', { nodes: { matchLabels: { 'kubernetes.io/hostname': 'n1' } } }));
+  const result = stowage(['render', '-', '--live', '--kubeconfig', kubeconfig, '-o', 'json'], { input });
+  expect(result.status, result.stderr).toBe(0);
+  expect(result.json().items.map(({ kind, metadata }: any) => `${kind} ${metadata.name}`)).toContain(
+    'Deployment loose',
+  );
+});
+
+test('--as and --as-group read with the rights of that user', async () => {
+  await kubectl(plane, 'create', 'clusterrolebinding', 'auditors', '--clusterrole=stowage-reader', '--group=auditors');
+  const asJane = ['--kubeconfig', plane.kubeconfig, '--as', 'jane'];
+  expect(stowage(['check', ...asJane])).toMatchObject({ status: 2, stderr: expect.stringContaining('forbidden') });
+  expect(checked(...asJane, '--as-group', 'auditors').coverage).toEqual({ complete: true, gaps: [] });
 });
 
 test('what an account may not list is a gap, in its snapshot too', async () => {

@@ -13,6 +13,7 @@ import type { ClusterAccess } from '../options.ts';
 import { parseFully } from '../parse/yaml.ts';
 import { tokenFileSource } from './credentials.ts';
 import type { CredentialSource } from './credentials.ts';
+import { proxyFromEnvironment } from './proxy.ts';
 import { credentialSource, impersonationHeaders, writtenUser } from './user.ts';
 
 export interface Connection {
@@ -84,9 +85,11 @@ function selected(files: readonly string[], access: ClusterAccess): Connection {
   const user = withUser ? withUser.config.getUser(name)! : { name };
   const written = withUser ? writtenUser(entryIn(withUser, 'user', name), name, withUser.file) : {};
   const config = new KubeConfig();
+  // The library refuses plain HTTP, as `kubectl proxy` serves it, unless verification is off.
+  const skipTLSVerify = cluster.skipTLSVerify || cluster.server.startsWith('http:');
   config.loadFromOptions({
-    // The library refuses plain HTTP, as `kubectl proxy` serves it, unless verification is off.
-    clusters: [{ ...cluster, skipTLSVerify: cluster.skipTLSVerify || cluster.server.startsWith('http:') }],
+    clusters: [{ ...cluster, skipTLSVerify, proxyUrl: cluster.proxyUrl || proxyFromEnvironment(cluster.server) }],
+
     users: [{ ...user, exec: undefined, impersonateUser: undefined }],
     contexts: [{ ...context, user: user.name }],
     currentContext: context.name,
