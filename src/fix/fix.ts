@@ -8,7 +8,7 @@ import { assumptionsBehind } from './doubts.ts';
 import { FixDraft } from './draft.ts';
 import { describeHardware, type Hardware, HardwareAdvisor } from './hardware.ts';
 import { type Destination, InputIndex } from './input-index.ts';
-import { operatorResourceOf } from './ownership.ts';
+import { describeOwner, operatorResourceOf } from './ownership.ts';
 import { FixPlanner, type PatchRefusal, type VerifiedFix } from './planner.ts';
 import { patchesOf } from './search.ts';
 import { FixVerifier } from './verifier.ts';
@@ -93,8 +93,8 @@ function toFix(verified: VerifiedFix, inputIndex: InputIndex): Fix {
 function whyNoEdit({ object }: Finding, inputIndex: InputIndex): string {
   const workload = inputIndex.workload(object);
   if (!workload || inputIndex.written(workload.document)) return 'No edit was found.';
-  const resource = workload.document ? undefined : operatorResourceOf(workload);
-  if (resource) return `Its pods belong to ${resource}, so any change has to be made there.`;
+  const resource = workload.document ? undefined : operatorResourceOf(workload, inputIndex);
+  if (resource) return `Its pods belong to ${describeOwner(resource)}, so any change has to be made there.`;
   return workload.document
     ? 'This object is not in the input. Stowage generated it from its model of the platform, so there is nothing to edit.'
     : 'Only its pods are in the input, so there is no manifest to edit.';
@@ -116,13 +116,14 @@ export function fix(input: Input, options: FixOptions = {}): Fixes {
   const advisors = new Map<InputIndex, HardwareAdvisor>();
   const explain = (finding: Finding): Unfixed => {
     const search = planner.exhausted.get(findingKey(finding));
-    const reasons = [search?.objection, search?.rejection].filter(Boolean).join(' ');
+    const reasons = [search?.objection?.reason, search?.rejection].filter(Boolean).join(' ');
     const why = search ? reasons || whyNoEdit(finding, inputIndex) : UNTRIED;
     const own = inputIndex.forFinding(finding);
     const advisor = memo(advisors, own, () => new HardwareAdvisor(own, verifier, planner.draft.input));
     const hardware = advisor.hardwareFor(finding);
     const reason = hardware ? `${why} ${describeHardware(hardware)}` : why;
-    return { ...finding, tried: search !== undefined, reason, ...(hardware && { hardware }) };
+    const remedy = search?.objection?.remedy ?? finding.remedy;
+    return { ...finding, remedy, tried: search !== undefined, reason, ...(hardware && { hardware }) };
   };
   const doubted = planner.doubted.filter((finding) => isSerious(finding) && !planner.checked.remains(finding));
   const unfixed = [

@@ -9,7 +9,7 @@ import type { Workload } from '../model/pod.ts';
 import { selects } from '../model/selector.ts';
 import { listOf } from '../model/words.ts';
 import type { FixDraft } from './draft.ts';
-import { operatorResourceOf, ownerOf } from './ownership.ts';
+import { describeOwner, drainAdviceFor, operatorResourceOf, ownerOf } from './ownership.ts';
 import { labelSetsOf, pdbsIn } from './pdb-coverage.ts';
 import { Cost } from './proposal.ts';
 import type { FixContext, Proposal } from './proposal.ts';
@@ -22,8 +22,14 @@ interface Attempt extends FixContext {
   after: FixDraft;
 }
 
-/** Returns why the proposal is not offered, and what to do instead. */
-type Guard = (attempt: Attempt) => string | undefined;
+export interface Objection {
+  /** Why the proposal is not offered. */
+  reason: string;
+  /** What to do instead, where the finding's own remedy would advise the same edit. */
+  remedy?: string;
+}
+
+type Guard = (attempt: Attempt) => Objection | undefined;
 
 function nameOf({ object }: Document): string {
   return refKey(refOf(object));
@@ -36,11 +42,13 @@ function isPdb({ object }: Document): boolean {
 const leavesOwnedObjects: Guard = ({ documents, proposal }) => {
   const owned = documents.find(({ object }) => ownerOf(object));
   if (!owned) return undefined;
-  const { kind, name } = ownerOf(owned.object)!;
-  const advice = isPdb(owned)
-    ? `If the operator does not lift it during a drain, add a replica or change the disruption settings in ${kind} ${name}.`
-    : `Make this change in ${kind} ${name}, and check again: ${proposal.summary}.`;
-  return `${nameOf(owned)} is managed by the operator of ${kind} ${name}, which would revert an edit. ${advice}`;
+  const owner = ownerOf(owned.object)!;
+  return {
+    reason: `${nameOf(owned)} is owned by ${describeOwner(owner)}, whose controller would revert an edit.`,
+    remedy: isPdb(owned)
+      ? drainAdviceFor(owner)
+      : `Make this change through ${describeOwner(owner)}, and check again: ${proposal.summary}.`,
+  };
 };
 
 /** Whether the edit changes what the PDB allows for the pods of this workload. */
@@ -55,10 +63,13 @@ const keepsOperatorsPdbs: Guard = (attempt) => {
   for (const pdb of attempt.documents.filter(isPdb)) {
     const resource = attempt.inputIndex
       .workloadsIn(pdb.object.metadata.namespace ?? '')
-      .map((workload) => changesBudgetOf(workload, pdb, attempt) && operatorResourceOf(workload))
+      .map((workload) => changesBudgetOf(workload, pdb, attempt) && operatorResourceOf(workload, attempt.inputIndex))
       .find(Boolean);
-    if (resource)
-      return `${nameOf(pdb)} guards the pods of ${resource}, which may hold data, so it is not loosened. If their operator does not lift it during a drain, add a replica or change the operator's disruption settings.`;
+    if (!resource) continue;
+    return {
+      reason: `${nameOf(pdb)} guards the pods of ${describeOwner(resource)}, which may hold data, so it is not loosened.`,
+      remedy: drainAdviceFor(resource),
+    };
   }
   return undefined;
 };
@@ -77,7 +88,9 @@ const keepsEveryPodCovered: Guard = ({ documents, inputIndex, draft, after, prop
     });
     return was!.some((covered, at) => covered && !now![at]);
   });
-  return bare && `"${proposal.summary}" would leave pods of ${refKey(bare.ref)} with no PodDisruptionBudget.`;
+  return (
+    bare && { reason: `"${proposal.summary}" would leave pods of ${refKey(bare.ref)} with no PodDisruptionBudget.` }
+  );
 };
 
 const editsOnlyItsOwnWorkload: Guard = ({ documents, inputIndex, finding, proposal }) => {
@@ -85,12 +98,12 @@ const editsOnlyItsOwnWorkload: Guard = ({ documents, inputIndex, finding, propos
     const workloads = inputIndex.workloadsOf(document);
     return workloads.length > 0 && workloads.every(({ ref }) => refKey(ref) !== refKey(finding.object));
   });
-  return other && `"${proposal.summary}" would edit ${nameOf(other)}, which this finding is not about.`;
+  return other && { reason: `"${proposal.summary}" would edit ${nameOf(other)}, which this finding is not about.` };
 };
 
 const concedesOnlyToKnownFaults: Guard = ({ finding: { assumptions = [] }, proposal }) =>
   assumptions.length > 0 && proposal.cost >= Cost.Concession
-    ? `"${proposal.summary}" gives up a guarantee, and may not be needed: ${assumptions[0]!.reason}.`
+    ? { reason: `"${proposal.summary}" gives up a guarantee, and may not be needed: ${assumptions[0]!.reason}.` }
     : undefined;
 
 /** A manifest that is checked on presets goes to clusters of other shapes too, where its hard rules do their job. */
@@ -98,9 +111,12 @@ const keepsHardRulesForOtherShapes: Guard = ({ finding, inputIndex, proposal }) 
   const shapes = inputIndex.shapes.filter((shape) => shapesOf(finding)?.includes(shape) ?? true);
   if (!proposal.softens || (!shapes.includes('single') && shapes.length === inputIndex.shapes.length)) return undefined;
   const most = shapes.includes('single')
-    ? '1 where the Infrastructure reports SingleReplica'
+    ? '1 where status.infrastructureTopology of the Infrastructure is SingleReplica'
     : `no more than its hard rules allow on ${listOf(shapes)}`;
-  return `Set its replicas by topology: ${most}. "${proposal.summary}" is not offered, as it would weaken every other shape too.`;
+  return {
+    reason: `"${proposal.summary}" is not offered, as it would weaken the rule on every other shape too.`,
+    remedy: `Set its replicas by topology: ${most}.`,
+  };
 };
 
 const GUARDS: readonly Guard[] = [
@@ -113,7 +129,7 @@ const GUARDS: readonly Guard[] = [
 ];
 
 /** Says why the proposal must not be offered for the finding, if it must not. */
-export function objectionTo(proposal: Proposal, context: FixContext): string | undefined {
+export function objectionTo(proposal: Proposal, context: FixContext): Objection | undefined {
   const documents = unique(proposal.patches.map(({ document }) => document));
   const attempt = { ...context, proposal, documents, after: context.draft.with(proposal.patches) };
   return GUARDS.map((guard) => guard(attempt)).find(Boolean);

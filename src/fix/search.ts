@@ -4,7 +4,7 @@ import { type Document, refKey } from '../model/document.ts';
 import type { Patch } from '../model/patch.ts';
 import { candidatesFor } from './candidates.ts';
 import type { FixDraft } from './draft.ts';
-import { isOnSameObject, objectionTo } from './gate.ts';
+import { isOnSameObject, type Objection, objectionTo } from './gate.ts';
 import type { InputIndex } from './input-index.ts';
 import type { Proposal } from './proposal.ts';
 
@@ -34,7 +34,7 @@ export class FixSearch {
   /** Why the trial that came closest was rejected. */
   rejection: string | undefined;
   /** Why the gate stopped a proposal. */
-  objection: string | undefined;
+  objection: Objection | undefined;
   readonly #inputIndex: InputIndex;
   readonly #draft: FixDraft;
   readonly #queue: FixTrial[] = [];
