@@ -141,7 +141,9 @@ export class HardwareAdvisor {
     if (usable.every(tooSmall)) return this.#fewest(finding, [{ like: usable.slice(0, 1), room }]);
     // With a second node it would be another shape.
     if (this.#inputIndex.shape === 'single') return undefined;
-    const sized = this.#fromSize(finding, usable, isZoneLoss(finding) ? 'zone' : SIZED_RULES[rule]);
+    const survive = isZoneLoss(finding) ? 'zone' : SIZED_RULES[rule];
+    const sized = survive ? this.#fromSize(finding, usable, survive) : this.#fromShortage(finding, usable);
+
     return sized === 'no-help' ? undefined : (sized ?? this.#fewest(finding, copiesToTry(usable, finding)));
   }
 
@@ -159,8 +161,15 @@ export class HardwareAdvisor {
     return total === undefined || isLeftOut ? undefined : { ...sizing, count: total };
   }
 
-  #fromSize(finding: Finding, usable: readonly Node[], survive: Survive | undefined): Hardware | 'no-help' | undefined {
-    const sizing = survive && this.#sizing(finding, usable, survive);
+  /** A pool that is too small for its pods needs those nodes anyway, so no smaller count is given for another finding. */
+  #fromShortage(finding: Finding, usable: readonly Node[]): Hardware | undefined {
+    if (!this.#verifier.first.report.findings.some(({ rule }) => rule === 'unschedulable')) return undefined;
+    const sized = this.#fromSize(finding, usable, 'none');
+    return typeof sized === 'object' && !sized.rescheduled ? sized : undefined;
+  }
+
+  #fromSize(finding: Finding, usable: readonly Node[], survive: Survive): Hardware | 'no-help' | undefined {
+    const sizing = this.#sizing(finding, usable, survive);
     if (!sizing) return undefined;
     const { nodes, prepared } = this.#inputIndex;
     const members = nodesInPool(nodes, sizing.pool!);

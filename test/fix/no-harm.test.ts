@@ -45,7 +45,7 @@ describe('what an operator owns', () => {
       ['primary', 'replica'].map((role) => owned(budget(role, { cluster: 'pg', role }, { minAvailable: 1 }), CNPG)),
     ]);
     expect(edited).toEqual([]);
-    for (const { remedy } of unfixed) expect(remedy).not.toContain('maxUnavailable');
+    expect(unfixed.map(({ remedy }) => remedy)).toEqual([expect.stringContaining('spec.instances of Cluster pg')]);
   });
 
   test("a budget with no owner is not loosened over an operator's pods", () => {

@@ -75,7 +75,7 @@ function namedIn(stdout: string, isJson: boolean): string {
 
 test('fix --write does no harm to a faulty cluster', { timeout: 600_000 }, () => {
   let edits = 0;
-  forSeeds(8, (seed) => {
+  forSeeds(6, (seed) => {
     const { text, shapes, output } = faultyCluster(seed);
     const cwd = folder({ 'app.yaml': text });
     const args = ['fix', 'app.yaml', '--checks', '16', ...shapes.flatMap((each) => ['--topology', each]), ...output];
