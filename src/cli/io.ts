@@ -1,3 +1,4 @@
+import { fstatSync, writeFileSync } from 'node:fs';
 import { load } from '../input/load.ts';
 import type { Loaded, LoadOptions } from '../input/load.ts';
 import { isExported } from '../model/document.ts';
@@ -66,7 +67,13 @@ export function styleOf({ verbose }: Pick<OutputFlags, 'verbose'>): TextStyle {
 
 export function write(text: string): void {
   clearProgress();
-  process.stdout.write(text);
+  if (!fstatSync(process.stdout.fd).isFile()) return void process.stdout.write(text);
+  // Node's stream ignores a short write to a file, so a disk that fills up would cut the output in silence.
+  try {
+    writeFileSync(process.stdout.fd, text);
+  } catch (error) {
+    process.stdout.emit('error', error);
+  }
 }
 
 /** Writes a result as JSON, YAML or text. */

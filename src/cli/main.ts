@@ -1,11 +1,16 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
+import { systemReason } from '../edit/system-reason.ts';
 import { createProgram } from './program.ts';
 
-// A reader such as `head` may close the pipe early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
+  // A reader such as `head` may close the pipe early.
+  if (error.code === 'EPIPE') return;
+  process.stderr.write(`stowage: cannot write to standard output (${systemReason(error)})\n`);
+  process.exit(2);
 });
+// A notice that cannot be written must not change the result.
+process.stderr.on('error', () => {});
 
 try {
   const program = createProgram();

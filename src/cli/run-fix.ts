@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
 import { unifiedDiff } from '../edit/diff.ts';
-import { Manifests, replaceFiles, type Rewrite } from '../edit/fix-files.ts';
+import { Manifests, type Rewrite, writeRewrites } from '../edit/fix-files.ts';
 import { fix } from '../fix/fix.ts';
 import { loadWaivers } from '../input/files/waivers.ts';
 import { InputError } from '../model/errors.ts';
@@ -67,7 +67,7 @@ export async function runFix(paths: string[], flags: FixFlags): Promise<void> {
   if (write) {
     if (rewrites.some(({ path }) => !path))
       throw new InputError('--write cannot edit standard input; leave it out to get a diff');
-    replaceFiles(rewrites);
+    await writeRewrites(rewrites);
     if (changes.some(({ destination }) => destination === 'cluster')) {
       notify(['--write leaves dumps and clusters alone: run the kubectl commands to change those objects']);
     }

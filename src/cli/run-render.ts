@@ -1,12 +1,13 @@
 import { render } from '../commands/render.ts';
+import { isJson, OriginalTexts } from '../edit/original-text.ts';
 import { load } from '../input/load.ts';
+import type { Original } from '../input/load.ts';
 import { groupOf, refKey, refOf } from '../model/document.ts';
 import { applyEdits } from '../model/patch.ts';
 import type { Edit, Patch } from '../model/patch.ts';
 import { listOf } from '../model/words.ts';
 import { KINDS } from '../platforms/kinds.ts';
-import { toJson } from '../report/data/data.ts';
-import { manifestsYaml } from '../report/data/render-yaml.ts';
+import { manifestsJson, manifestsYaml } from '../report/data/render-yaml.ts';
 import type { InputFlags } from './flags.ts';
 import { engineOptions, notify, write } from './io.ts';
 
@@ -40,19 +41,37 @@ async function patchedLive(patches: readonly Patch[], flags: InputFlags): Promis
   return objects;
 }
 
+/** An object keeps its own text. Where that cannot be, it is written anew from its values, and `notices` says so. */
+function documentOf(texts: OriginalTexts, original: Original, edits: readonly Edit[], notices: string[]): string {
+  const kept = texts.document(original, edits);
+  if (kept !== undefined) return kept;
+  if (original.excerpt && !isJson(original.excerpt)) {
+    const { file, line } = original.source;
+    notices.push(`${file}:${line}: this object is printed without its comments and layout, and with aliases expanded`);
+  }
+  return manifestsYaml([applyEdits(texts.value(original), edits)]);
+}
+
 export async function runRender(paths: string[], flags: RenderFlags): Promise<void> {
   const { namespace, using, skipInvalid } = flags;
   const live =
     flags.live || paths.length === 0 ? await (await import('../input/live/read.ts')).readCluster(flags) : undefined;
   const beneath = using ? await load(using, { namespace, skipInvalid, beneath: live }) : live;
   const input = await load(paths, { namespace, skipInvalid, beneath, keepOriginals: true });
-  const { objects, elsewhere, notices } = render(input, engineOptions(flags));
+  const { edits, elsewhere, notices } = render(input, engineOptions(flags));
 
   const liveSources = new Set(live?.documents.map(({ source }) => source));
   const isLive = ({ document }: Patch): boolean => liveSources.has(document.source);
   const unprinted = elsewhere.filter((patch) => !isLive(patch)).map(({ document }) => refKey(refOf(document.object)));
   if (unprinted.length > 0) notices.push(`${listOf(unprinted)} must change too, but what --using reads is not printed`);
-  const items = [...objects, ...(await patchedLive(elsewhere.filter(isLive), flags))];
+  const fetched = await patchedLive(elsewhere.filter(isLive), flags);
+  const texts = new OriginalTexts(input.texts);
+  const printed = (input.originals ?? []).filter(({ source }) => edits.has(source));
+  const output =
+    flags.output === 'json'
+      ? manifestsJson([...printed.map((each) => applyEdits(texts.value(each), edits.get(each.source)!)), ...fetched])
+      : printed.map((each) => documentOf(texts, each, edits.get(each.source)!, notices)).join('') +
+        manifestsYaml(fetched);
   notify([...input.notices, ...(live?.gaps ?? []), ...notices]);
-  write(flags.output === 'json' ? toJson({ apiVersion: 'v1', kind: 'List', items }) : manifestsYaml(items));
+  write(output);
 }

@@ -1,4 +1,6 @@
+import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
+import { replaceFiles } from '../edit/replace-files.ts';
 import { snapshotHeader } from '../input/dumps/snapshot.ts';
 import { readCluster } from '../input/live/read.ts';
 import type { ReadOptions } from '../input/live/read.ts';
@@ -20,6 +22,13 @@ function* listText(items: readonly unknown[], format: 'json' | 'yaml'): Generato
   if (format === 'json') yield ']}\n';
 }
 
+/** A pipe, a device, an open descriptor or a link to nothing is written to as it is: a rename would replace it. */
+async function save(file: string, content: Iterable<string>): Promise<void> {
+  if (!lstatSync(file, { throwIfNoEntry: false })) return replaceFiles([{ file, path: file, content }]);
+  const isPlain = existsSync(file) && statSync(file).isFile() && !/^\/(dev\/(std|fd\/)|proc\/)/.test(file);
+  return isPlain ? replaceFiles([{ file, path: realpathSync(file), content }]) : writeFile(file, content);
+}
+
 export async function runSnapshot(file: string | undefined, flags: SnapshotFlags): Promise<void> {
   const { documents, gaps, notices } = await readCluster(flags);
   notify([...notices, ...gaps]);
@@ -30,6 +39,6 @@ export async function runSnapshot(file: string | undefined, flags: SnapshotFlags
     for (const piece of pieces) write(piece);
     return;
   }
-  await writeFile(file, pieces);
+  await save(file, pieces);
   notify([`saved ${count(documents.length, 'object')} to ${file}`]);
 }

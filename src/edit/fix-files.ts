@@ -1,18 +1,5 @@
 // Reads the manifest files that fixes apply to, and writes the edited files back.
-import {
-  accessSync,
-  chmodSync,
-  chownSync,
-  constants,
-  existsSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import type { Destination } from '../fix/input-index.ts';
 import { formatSize } from '../input/limits.ts';
 import { groupBy, memo } from '../model/collections.ts';
@@ -20,6 +7,7 @@ import { isExported } from '../model/document.ts';
 import type { Document } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import type { Patch } from '../model/patch.ts';
+import { replaceFiles } from './replace-files.ts';
 import { SpliceError } from './splice.ts';
 import { ManifestText } from './splice-file.ts';
 
@@ -121,32 +109,13 @@ export class Manifests {
   }
 }
 
-/** Writes the new text to a temporary file in the same folder, and adds that file and its target to `pending`. */
-function writeTemporary({ file, path = file, encoding, before, after }: Rewrite, pending: [string, string][]): void {
-  const refuse = (problem: string): InputError =>
-    new InputError(`${problem}, so no file was written`, { file, line: 0 });
-  if (!readFileSync(path).equals(encode(before, encoding))) throw refuse('it changed while Stowage was working');
-  const temporary = join(dirname(path), `.${basename(path)}.${process.pid}.stowage`);
-  const { mode, uid, gid } = statSync(path);
-  try {
-    accessSync(path, constants.W_OK);
-    writeFileSync(temporary, '', { flag: 'wx', mode: 0o600 });
-    pending.push([temporary, path]);
-    writeFileSync(temporary, encode(after, encoding), { flush: true });
-    if (process.getuid?.() === 0) chownSync(temporary, uid, gid);
-    chmodSync(temporary, mode);
-  } catch (error) {
-    throw refuse(`it cannot be replaced (${(error as NodeJS.ErrnoException).code})`);
-  }
-}
-
-/** Writes all the temporary files before it renames any into place, so that a failed write changes no manifest. */
-export function replaceFiles(rewrites: readonly Rewrite[]): void {
-  const pending: [string, string][] = [];
-  try {
-    for (const rewrite of rewrites) writeTemporary(rewrite, pending);
-    for (const [temporary, path] of pending) renameSync(temporary, path);
-  } finally {
-    for (const [temporary] of pending) rmSync(temporary, { force: true });
-  }
+/** Writes every edited file, or none. */
+export async function writeRewrites(rewrites: readonly Rewrite[]): Promise<void> {
+  const replacements = rewrites.map(({ file, path = file, encoding, before, after }) => {
+    if (!readFileSync(path).equals(encode(before, encoding))) {
+      throw new InputError('it changed while Stowage was working, so no file was written', { file, line: 0 });
+    }
+    return { file, path, content: encode(after, encoding) };
+  });
+  await replaceFiles(replacements);
 }

@@ -20,7 +20,13 @@ type Entry = Node | Pair;
 const BULKY = ['template', 'initContainers', 'containers'];
 
 export function parseForEdit(text: string): Document.Parsed {
-  return parseDocument(text, { keepSourceTokens: true, merge: true, prettyErrors: false, uniqueKeys: false });
+  return parseDocument(text, {
+    keepSourceTokens: true,
+    logLevel: 'error',
+    merge: true,
+    prettyErrors: false,
+    uniqueKeys: false,
+  });
 }
 
 /** A text with its syntax tree. */

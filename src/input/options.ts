@@ -9,6 +9,8 @@ export interface Original {
   source: Source;
   /** The decoded object, before any later path was applied over it. Absent for a kind that Stowage does not read. */
   document?: Document;
+  /** The text that it was parsed from, which may hold other items of its list, and the line on which that starts. */
+  excerpt?: { text: string; line: number };
 }
 
 export interface LoadOptions {

@@ -91,7 +91,7 @@ export class Reading {
   open(file: string, options: FileOptions): TextStream {
     return new TextStream(file, (piece) => {
       try {
-        this.#add(piece.value, { file, line: piece.line }, options);
+        this.#add(piece, { file, line: piece.line }, options);
       } catch (error) {
         if (!(error instanceof FieldError)) throw error;
         const fault =
@@ -112,23 +112,23 @@ export class Reading {
     this.notices.push(...notices);
   }
 
-  #add(parsed: unknown, source: Source, options: FileOptions): void {
+  #add({ value: parsed, excerpt }: Piece, source: Source, options: FileOptions): void {
     if (!isRecord(parsed)) return refuseScalar(parsed, options);
     if ('items' in parsed && this.#isList(parsed)) return;
     const fromCluster = isFromCluster(parsed);
     const value = fromCluster ? withKind(parsed, options.kind) : parsed;
     const unrendered = fromCluster ? undefined : unrenderedObject(value, source.file);
     if (unrendered) throw new FieldError(unrendered);
-    if (isObject(value)) this.#addObject(value, source);
+    if (isObject(value)) this.#addObject(value, source, excerpt);
     else refuseUntyped(value, source.file, options);
   }
 
-  #addObject(value: Record<string, unknown>, source: Source): void {
+  #addObject(value: Record<string, unknown>, source: Source, excerpt: Piece['excerpt']): void {
     this.objects++;
     if (isSnapshotHeader(value)) return void this.snapshots.push(new SnapshotTally(value, source.file));
     const object = toObject(value, this.#namespace, () => String(++this.#generated).padStart(5, '0'));
     const document = object && this.#keep(object, source);
-    this.originals?.push({ value, source, document });
+    this.originals?.push({ value, source, document, excerpt });
     if (!object) this.unread.add(value, source);
   }
 

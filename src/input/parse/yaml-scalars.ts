@@ -20,3 +20,12 @@ export function plainScalar(text: string): string | number | boolean | null {
   if (PREFIXED.test(digits)) return Number(digits.replace(/^[-+]/, '')) * (digits.startsWith('-') ? -1 : 1);
   return DECIMAL.test(digits) && Number.isFinite(Number(digits)) ? Number(digits) : text;
 }
+
+/** As `plainScalar`, but an integer that a number cannot hold is a bigint. */
+export function exactScalar(text: string): ReturnType<typeof plainScalar> | bigint {
+  const value = plainScalar(text);
+  if (typeof value !== 'number' || Number.isSafeInteger(value)) return value;
+  const digits = text.replace(/^[-+]|_/g, '');
+  if (!/^\d+$/.test(digits) && !PREFIXED.test(digits)) return value;
+  return BigInt(OCTAL.test(digits) ? `0o${digits}` : digits) * (value < 0 ? -1n : 1n);
+}

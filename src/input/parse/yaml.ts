@@ -8,26 +8,30 @@ import type { Excerpt } from './window.ts';
 import { readBlock } from './yaml-block.ts';
 import { applyMerges, mergeWatcher } from './yaml-merge.ts';
 import type { Listener, WrittenEntry } from './yaml-merge.ts';
-import { plainScalar } from './yaml-scalars.ts';
+import { exactScalar, plainScalar } from './yaml-scalars.ts';
 
-function scalarType(tag: string, accepts: (value: unknown) => boolean): yaml.Type {
-  return new yaml.Type(`tag:yaml.org,2002:${tag}`, {
-    kind: 'scalar',
-    resolve: (text: string | null) => accepts(plainScalar(text ?? '')),
-    construct: (text: string | null) => plainScalar(text ?? ''),
+/** Reads scalars with `read`. `more` are further tags. */
+function schemaOf(read: (text: string) => unknown, ...more: yaml.Type[]): yaml.Schema {
+  const scalarType = (tag: string, accepts: (value: unknown) => boolean): yaml.Type =>
+    new yaml.Type(`tag:yaml.org,2002:${tag}`, {
+      kind: 'scalar',
+      resolve: (text: string | null) => accepts(plainScalar(text ?? '')),
+      construct: (text: string | null) => read(text ?? ''),
+    });
+  return yaml.FAILSAFE_SCHEMA.extend({
+    implicit: [scalarType('null', (value) => typeof value !== 'string')],
+    explicit: [
+      scalarType('bool', (value) => typeof value === 'boolean'),
+      scalarType('int', Number.isInteger),
+      scalarType('float', (value) => typeof value === 'number'),
+      ...more,
+      // kubectl takes a value with any other tag as it stands.
+      ...(['scalar', 'sequence', 'mapping'] as const).map((kind) => new yaml.Type('', { kind, multi: true })),
+    ],
   });
 }
 
-const SCHEMA = yaml.FAILSAFE_SCHEMA.extend({
-  implicit: [scalarType('null', (value) => typeof value !== 'string')],
-  explicit: [
-    scalarType('bool', (value) => typeof value === 'boolean'),
-    scalarType('int', Number.isInteger),
-    scalarType('float', (value) => typeof value === 'number'),
-    // kubectl takes a value with any other tag as it stands.
-    ...(['scalar', 'sequence', 'mapping'] as const).map((kind) => new yaml.Type('', { kind, multi: true })),
-  ],
-});
+const SCHEMA = schemaOf(plainScalar);
 
 /** With `json`, the last of two equal keys wins, as it does for kubectl. */
 const OPTIONS = { schema: SCHEMA, json: true, maxDepth: MAX_DEPTH };
@@ -105,7 +109,7 @@ function syntaxError({ reason, mark }: yaml.YAMLException, excerpt: Excerpt): In
 }
 
 /** `lines` is filled with the line of each map. */
-export function parseFully(excerpt: Excerpt, lines?: Map<unknown, number>): unknown {
+export function parseFully(excerpt: Excerpt, lines?: Map<unknown, number>, options = OPTIONS): unknown {
   const { text } = excerpt;
   const merges: Merges = new Map();
   const listeners = [
@@ -116,12 +120,27 @@ export function parseFully(excerpt: Excerpt, lines?: Map<unknown, number>): unkn
     for (const each of listeners) each.call(this, event, state);
   };
   try {
-    const value = yaml.load(text, listeners.length > 0 ? { ...OPTIONS, listener } : OPTIONS);
+    const value = yaml.load(text, listeners.length > 0 ? { ...options, listener } : options);
     if ((text.includes('&') && text.includes('*')) || merges.size > 0) expandAliases(value, excerpt, merges);
     return value;
   } catch (error) {
     throw error instanceof yaml.YAMLException ? syntaxError(error, excerpt) : error;
   }
+}
+
+/** For values that are printed again: a long integer is a bigint, and `!!binary` is decoded, as kubectl decodes it. */
+export function parseExactly(excerpt: Excerpt): unknown {
+  const decode = (text: string | null): string =>
+    new TextDecoder('utf-8', { ignoreBOM: true }).decode(
+      Uint8Array.from(atob(text ?? ''), (byte) => byte.charCodeAt(0)),
+    );
+  const binary = new yaml.Type('tag:yaml.org,2002:binary', {
+    kind: 'scalar',
+    resolve: (text: string | null) =>
+      /^(?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?$/.test((text ?? '').replace(/\s/g, '')),
+    construct: decode,
+  });
+  return parseFully(excerpt, undefined, { ...OPTIONS, schema: schemaOf(exactScalar, binary) });
 }
 
 /**
