@@ -221,7 +221,7 @@ spec:
                 appliedGeneration:
                   type: integer
                   format: int64
-                  description: The last generation that was applied in full.
+                  description: The last generation that was applied, to all but the objects that others control.
                 matchedNodes:
                   type: integer
                   format: int64
@@ -254,7 +254,7 @@ spec:
                     type: string
                 conditions:
                   type: array
-                  description: Ready, with the reason Applied, HeldBack, Invalid, Contested or WriteFailed.
+                  description: Ready, with the reason Applied, HeldBack, Invalid, Contested, FieldConflict or WriteFailed.
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type

@@ -97,7 +97,7 @@ export class PlacementController {
     const started = now();
     const input = this.#cache.input();
     const result = await this.#reconciler
-      .pass(input.documents, this.#cache.entries(PLACEMENTS))
+      .pass(input.documents, this.#cache.entries(PLACEMENTS), this.#cache.appliers())
       .catch((error: unknown): PassResult => {
         this.#log.error({ error: messageOf(error) }, 'a pass failed');
         return { outcome: 'failed', written: [], reasons: [] };

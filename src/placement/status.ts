@@ -29,7 +29,9 @@ const condition = object(
 export const PLACEMENT_STATUS = object(
   {
     observedGeneration: int64.describe('The generation that this status is about.'),
-    appliedGeneration: int64.describe('The last generation that was applied in full.'),
+    appliedGeneration: int64.describe(
+      'The last generation that was applied, to all but the objects that others control.',
+    ),
     matchedNodes: int64.describe('How many nodes it selects.'),
     matchedWorkloads: int64.describe('How many workloads it selects.'),
     nodes: listed(string, 'The nodes that it selects.'),
@@ -40,7 +42,7 @@ export const PLACEMENT_STATUS = object(
     warnings: listed(string, 'What the Placement could not do.'),
     conditions: field
       .list(condition)
-      .describe('Ready, with the reason Applied, HeldBack, Invalid, Contested or WriteFailed.')
+      .describe('Ready, with the reason Applied, HeldBack, Invalid, Contested, FieldConflict or WriteFailed.')
       .annotate({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['type'] }),
   },
   { unknown: 'drop' },

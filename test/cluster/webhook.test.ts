@@ -13,7 +13,7 @@ import {
   tlsFlags,
 } from '../operator/support.ts';
 import type { Operator } from '../operator/support.ts';
-import { pod } from '../support/objects.ts';
+import { deployment, pod } from '../support/objects.ts';
 import { readyNode, ref, startControlPlane, until } from './support/control-plane.ts';
 import type { ControlPlane } from './support/control-plane.ts';
 
@@ -79,6 +79,18 @@ test("another operator's first pod is scheduled in the pool", async () => {
 test("other pods, and those of the operator's own namespace, are left alone", async () => {
   expect(isPlaced(await tried(made('default', 'other')))).toBe(false);
   expect(isPlaced(await tried(made(SYSTEM)))).toBe(false);
+});
+
+test('a workload whose tolerations an applier owns is steered through its pods', async () => {
+  const owned = await plane.api.apply(deployment('db', 1, { tolerations: [{ key: 'spot', operator: 'Exists' }] }));
+  const policy = ref('stowage.dev/v1', 'Placement', 'db');
+  const warnings = async () => (await plane.api.get(policy))!.status.warnings ?? [];
+  // The pod of the first test has its labels, and came through the webhook.
+  await expect
+    .poll(warnings, { timeout: 60_000 })
+    .toContain('Deployment default/db is left alone, and the webhook steers its pods');
+  await reaches(plane, 'db', 'Applied');
+  expect((await plane.api.get(owned))!.spec).toEqual(owned.spec);
 });
 
 test('a renewed certificate is served without a restart', async () => {

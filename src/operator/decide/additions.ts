@@ -83,6 +83,10 @@ export function toAdditions(by: string, base: KubeObject, edits: readonly Edit[]
   });
 }
 
+export function by(name: string, additions: readonly Addition[]): Addition[] {
+  return additions.filter((addition) => addition.by === name);
+}
+
 /** Whether two records ask for the same. What they replaced may differ. */
 export function sameIntent(a: readonly Addition[], b: readonly Addition[]): boolean {
   const intent = ({ by, path, value }: Addition): unknown => ({ by, path, value });

@@ -11,6 +11,7 @@ import { KNOWN_WORKLOADS } from '../../platforms/workload-kinds.ts';
 import { evaluatePlacements } from '../../prepare/policy.ts';
 import { recordOf, strip, TAINTS, toAdditions } from './additions.ts';
 import type { Addition } from './additions.ts';
+import { type Applier, ownedField } from './field-owners.ts';
 
 /** An object to which a Placement has added something, or should. */
 export interface ManagedObject {
@@ -48,7 +49,10 @@ function withoutConditionTaints(node: NodeObject): NodeObject {
  * Removes the operator's own additions from the objects, and evaluates the Placements on what is left. The result
  * therefore depends only on the current state, and not on its history.
  */
-export function compareAdditions(all: readonly Document[]): { results: PlacementResult[]; subjects: ManagedObject[] } {
+export function compareAdditions(
+  all: readonly Document[],
+  appliers?: ReadonlyMap<Document, readonly Applier[]>,
+): { results: PlacementResult[]; subjects: ManagedObject[] } {
   const documents = new Documents(all);
   const placements = new Set(documents.of('Placement', 'stowage.dev').map(({ object }) => object.metadata.name));
   const autoscaled = autoscaledKeys(documents);
@@ -62,6 +66,8 @@ export function compareAdditions(all: readonly Document[]): { results: Placement
     const recorded = record.length > 0;
     // Once a HorizontalPodAutoscaler has taken over, the operator must not restore the replica count.
     if (autoscaled.has(refKey(refOf(object)))) record = record.filter(({ path }) => path.at(-1) !== 'replicas');
+    // An applier whose manifest has come to hold an addition has made it its own.
+    record = record.filter(({ path }) => !ownedField(object, appliers?.get(document) ?? [], path));
     const { base, applied } = strip(object, record);
     if (recorded) subjects.set(document, { document, applied, wanted: [] });
     const stripped = { ...document, object: isNode ? withoutConditionTaints(base as NodeObject) : base };

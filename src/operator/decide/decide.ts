@@ -1,97 +1,40 @@
 // Decides which writes apply the Placements, and holds back those that would harm a running workload.
-import { compareText, unique } from '../../model/collections.ts';
+import { unique } from '../../model/collections.ts';
 import { type Document, refKey, refOf } from '../../model/document.ts';
-import type { KubeObject } from '../../model/objects.ts';
-import { sameValue } from '../../model/patch.ts';
+import { listOf } from '../../model/words.ts';
 import type { PlacementResult } from '../../placement/policy.ts';
-import { type Addition, recordOf, rewrite, sameIntent } from './additions.ts';
+import { AcceptedAdditions, type PlannedWrite } from './accepted.ts';
+import { by, sameIntent } from './additions.ts';
 import { compareAdditions, type ManagedObject } from './compare-additions.ts';
 import { newHarm } from './harm.ts';
+import {
+  findLeftAlone,
+  type LeftAlone,
+  lostToleration,
+  nameOf,
+  nodesNeededBy,
+  type Obstacle,
+  type OtherWriters,
+  podPath,
+} from './left-alone.ts';
 import { releasesDaemonSet } from './release.ts';
 
-/** The planned change to one node or workload. */
-export interface PlannedWrite {
-  document: Document;
-  applied: Addition[];
-  next: Addition[];
-  /** The pruned object as it will be. */
-  after: KubeObject;
-  /** The Placements, existing or deleted, whose additions change. */
-  placements: string[];
-  /** Taints are removed first and added last, so that a toleration is in place whenever its taint is. */
-  step: 'untaint' | 'workload' | 'taint';
-}
+export type { PlannedWrite } from './accepted.ts';
 
 export interface PlacementVerdict extends PlacementResult {
   /** Why some or all of it is held back. */
   harms: string[];
+  /** The objects that get nothing from it, because others control their fields. */
+  obstacles: Obstacle[];
+  /** Whether it waits as a whole, because it is new and can place none of its workloads. */
+  placesNothing: boolean;
 }
 
-export interface PlacementStates {
+export interface PlacementStates extends OtherWriters {
   /** Placements that exist, yet cannot be read. What they added stays. */
   unreadable: ReadonlySet<string>;
   /** Placements whose current spec has been applied once. A new spec goes in whole or not at all. */
   established: ReadonlySet<string>;
-}
-
-function by(name: string, additions: readonly Addition[]): Addition[] {
-  return additions.filter((addition) => addition.by === name);
-}
-
-/** The additions that each object is to have, as Placements are accepted one after another. */
-class AcceptedAdditions {
-  readonly #documents: readonly Document[];
-  readonly #subjects: readonly ManagedObject[];
-  readonly #next: Map<ManagedObject, Addition[]>;
-
-  constructor(documents: readonly Document[], subjects: readonly ManagedObject[]) {
-    this.#documents = documents;
-    this.#subjects = subjects;
-    this.#next = new Map(subjects.map((subject) => [subject, subject.applied]));
-  }
-
-  /** The objects whose current additions from this Placement differ from those that it wants. */
-  differing(name: string): ManagedObject[] {
-    return this.#subjects.filter(({ applied, wanted }) => !sameIntent(by(name, applied), by(name, wanted)));
-  }
-
-  accept(name: string, subjects: readonly ManagedObject[]): void {
-    for (const subject of subjects) this.#next.set(subject, this.#with(name, subject));
-  }
-
-  /** The cluster with the additions accepted so far, and those that this Placement wants on these objects. */
-  preview(name: string, subjects: readonly ManagedObject[]): Document[] {
-    const next = new Map([...this.#next, ...subjects.map((each) => [each, this.#with(name, each)] as const)]);
-    const changed = new Map<Document, Document>();
-    for (const [{ document, applied }, additions] of next) {
-      if (additions === applied) continue;
-      changed.set(document, {
-        ...document,
-        object: rewrite(document.object, applied, additions),
-        previous: document.object,
-      });
-    }
-    return this.#documents.map((document) => changed.get(document) ?? document);
-  }
-
-  changes(): PlannedWrite[] {
-    return [...this.#next].flatMap(([{ document, applied }, next]): PlannedWrite[] => {
-      const { object } = document;
-      const record = recordOf(object);
-      const after = rewrite(object, applied, next);
-      if (sameValue(after.spec, object.spec) && sameIntent(record, next)) return [];
-      const placements = unique([...record, ...applied, ...next].map((addition) => addition.by)).filter(
-        (name) => ![record, applied].every((additions) => sameIntent(by(name, additions), by(name, next))),
-      );
-      const step = object.kind !== 'Node' ? 'workload' : next.length > 0 ? 'taint' : 'untaint';
-      return [{ document, applied, next, after, placements, step }];
-    });
-  }
-
-  #with(name: string, subject: ManagedObject): Addition[] {
-    const others = this.#next.get(subject)!.filter((addition) => addition.by !== name);
-    return [...others, ...by(name, subject.wanted)].sort((a, b) => compareText(a.by, b.by));
-  }
 }
 
 /** Accepts as much of a Placement as does no harm, and says why it holds back the rest. */
@@ -118,30 +61,105 @@ function acceptHarmless(
   return [...reasons.values()];
 }
 
+function isWhole(name: string, { applied, wanted }: ManagedObject): boolean {
+  return by(name, wanted).length > 0 && sameIntent(by(name, applied), by(name, wanted));
+}
+
+/** Keeps the taint off the nodes that workloads without the toleration need, and says so. */
+function spareNodes(
+  accepted: AcceptedAdditions,
+  name: string,
+  workloads: readonly ManagedObject[],
+  documents: readonly Document[],
+): string[] {
+  const pool = workloads.length > 0 ? accepted.pool(name) : [];
+  if (pool.length === 0) return [];
+  const spare = (nodes: ManagedObject[], why: string): string => {
+    accepted.withdraw(name, nodes);
+    return `the taint is kept off ${listOf(nodes.map(({ document }) => document.object.metadata.name))}, because ${why}`;
+  };
+  const warnings = workloads.flatMap((workload) => {
+    const needed = nodesNeededBy(workload, name, pool, documents);
+    return needed.length > 0 ? spare(needed, `${nameOf(workload)} must run there and does not tolerate it`) : [];
+  });
+  // Other nodes may match a workload and yet have no room for it.
+  const tainted = pool.filter((node) => accepted.has(name, node));
+  if (tainted.length === 0) return warnings;
+  const names = new Set(workloads.map(nameOf));
+  const harms = newHarm(accepted.previewWithout(name, tainted), accepted.preview(name, []), false);
+  const harm = harms.find(({ object }) => names.has(refKey(object)));
+  return harm ? [...warnings, spare(tainted, harm.message.replace(/^In/, 'in'))] : warnings;
+}
+
+/** The harm of giving a Placement to the pods of these workloads, as the webhook does unless it is held back. */
+function harmOfSteering(accepted: AcceptedAdditions, result: PlacementResult, workloads: ManagedObject[]): string[] {
+  const { name } = result;
+  const steerable = workloads.filter(({ wanted }) => by(name, wanted).some(({ path }) => path.includes('affinity')));
+  if (steerable.length === 0) return [];
+  const steered = accepted.preview(name, steerable, ({ path }) => podPath(path) !== undefined);
+  const harms = newHarm(accepted.preview(name, []), steered, false).toReversed();
+  const first = new Map(harms.map(({ object, message }) => [refKey(object), message]));
+  return [...first.values()].map((message) => `If the webhook steered its pods, ${message.replace(/^In/, 'in')}`);
+}
+
+/** Decides one valid Placement, of which the objects in `left` get nothing. */
+function judge(
+  accepted: AcceptedAdditions,
+  result: PlacementResult,
+  left: readonly LeftAlone[],
+  { documents, isEstablished }: { documents: readonly Document[]; isEstablished: boolean },
+): PlacementVerdict {
+  const { name, warnings } = result;
+  const workloads = left.map(({ subject }) => subject).filter(({ document }) => document.object.kind !== 'Node');
+  const obstacles = left.filter(({ steered }) => !steered);
+  for (const { subject } of left.filter(({ steered }) => steered)) {
+    warnings.push(`${nameOf(subject)} is left alone, and the webhook steers its pods`);
+  }
+  const unplaced = new Set(obstacles.map(({ subject }) => nameOf(subject)));
+  const placesNothing =
+    !isEstablished && result.workloads.length > 0 && result.workloads.every((ref) => unplaced.has(refKey(ref)));
+  if (placesNothing) accepted.withdraw(name, accepted.pool(name));
+  else warnings.push(...spareNodes(accepted, name, workloads, documents));
+  const harms = harmOfSteering(accepted, result, workloads);
+  if (!placesNothing && (isEstablished || harms.length === 0))
+    harms.push(...acceptHarmless(accepted, result, isEstablished));
+  return { ...result, harms, obstacles: obstacles.map(({ reason, message }) => ({ reason, message })), placesNothing };
+}
+
 /** Works out the writes that bring the cluster in line with its Placements. It does no I/O. */
 export function decide(
   documents: readonly Document[],
-  { unreadable, established }: PlacementStates,
+  states: PlacementStates,
 ): { changes: PlannedWrite[]; verdicts: PlacementVerdict[] } {
-  const { results, subjects } = compareAdditions(documents);
+  const { results, subjects } = compareAdditions(documents, states.appliers);
   const accepted = new AcceptedAdditions(documents, subjects);
-  const existing = new Set([...unreadable, ...results.map(({ name }) => name)]);
-  // Deleting a Placement only restores what the objects' owners wrote, so it is never held back.
+  const existing = new Set([...states.unreadable, ...results.map(({ name }) => name)]);
+  // Deleting a Placement only restores what the objects' owners wrote, so it is never held back. Nor is a withdrawal.
   for (const name of unique(subjects.flatMap(({ applied }) => applied.map((addition) => addition.by)))) {
     if (!existing.has(name)) accepted.accept(name, accepted.differing(name));
   }
+  const leftAlone = findLeftAlone(documents, subjects, states);
+  for (const { subject, placements } of leftAlone) for (const name of placements) accepted.withdraw(name, [subject]);
   for (const { name, errors } of results) {
-    if (errors.length === 0)
-      accepted.accept(
-        name,
-        accepted.differing(name).filter((each) => releasesDaemonSet(name, each)),
-      );
+    if (errors.length > 0) continue;
+    accepted.accept(
+      name,
+      accepted.differing(name).filter((each) => releasesDaemonSet(name, each)),
+    );
   }
   const verdicts = results.map((result): PlacementVerdict => {
-    return {
-      ...result,
-      harms: result.errors.length > 0 ? [] : acceptHarmless(accepted, result, established.has(result.name)),
-    };
+    if (result.errors.length > 0) return { ...result, harms: [], obstacles: [], placesNothing: false };
+    const left = leftAlone.filter(({ placements }) => placements.includes(result.name));
+    return judge(accepted, result, left, { documents, isEstablished: states.established.has(result.name) });
   });
+  // A Placement that is invalid or held back cannot put back a toleration, so the rest of it comes off too.
+  for (const name of existing) {
+    const halves = subjects.filter(
+      (each) => accepted.isUndecided(name, each) && lostToleration(name, each) && !isWhole(name, each),
+    );
+    accepted.withdraw(name, halves);
+    const warnings = spareNodes(accepted, name, halves, documents);
+    verdicts.find((verdict) => verdict.name === name)?.warnings.push(...warnings);
+  }
   return { changes: accepted.changes(), verdicts };
 }

@@ -5,8 +5,9 @@ import type { ApiResource } from '../../input/live/resources.ts';
 import { failureGap, forbiddenGap, toInput } from '../../input/live/stored.ts';
 import { compareText } from '../../model/collections.ts';
 import { groupOf } from '../../model/document.ts';
-import type { Input } from '../../model/document.ts';
+import type { Document, Input } from '../../model/document.ts';
 import type { KubeObject } from '../../model/objects.ts';
+import type { Applier } from '../decide/field-owners.ts';
 import { Informer } from './informer.ts';
 import type { InformerEntry, InformerOptions } from './informer.ts';
 
@@ -72,6 +73,14 @@ export class ClusterCache {
     return toInput(
       [...this.#informers.keys()].flatMap((name) => this.entries(name)),
       gaps,
+    );
+  }
+
+  /** The server-side appliers of each object that has any. */
+  appliers(): Map<Document, Applier[]> {
+    const entries = [...this.#informers.values()].flatMap((informer) => [...informer.entries.values()]);
+    return new Map(
+      entries.flatMap(({ document, appliers }) => (document && appliers.length > 0 ? [[document, appliers]] : [])),
     );
   }
 

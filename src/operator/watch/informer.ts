@@ -8,11 +8,13 @@ import { decodeStored } from '../../input/live/stored.ts';
 import type { Stored } from '../../input/live/stored.ts';
 import { qualifiedName } from '../../model/document.ts';
 import { sameValue } from '../../model/patch.ts';
+import { type Applier, appliersOf } from '../decide/field-owners.ts';
 import type { Logger } from '../log.ts';
 
 export interface InformerEntry extends Stored {
   /** Kept only for Placements, whose status and generation the operator needs. */
   whole?: ApiObject;
+  appliers: Applier[];
 }
 
 export interface InformerOptions {
@@ -33,7 +35,10 @@ const WATCH_SECONDS = 60;
 
 function entryOf(object: ApiObject): [string, InformerEntry] {
   const whole = object.kind === 'Placement' ? object : undefined;
-  return [qualifiedName(object.metadata), { ...decodeStored(object), whole }];
+  return [
+    qualifiedName(object.metadata),
+    { ...decodeStored(object), whole, appliers: object.kind === 'Pod' ? [] : appliersOf(object) },
+  ];
 }
 
 /** Keeps the objects of one kind current. It lists them, watches from that revision, and lists again if it expires. */

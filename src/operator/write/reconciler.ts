@@ -1,17 +1,17 @@
 import { messageOf } from '../../input/live/client.ts';
 import { compareText, memo } from '../../model/collections.ts';
-import { refKey, refOf } from '../../model/document.ts';
 import type { Document } from '../../model/document.ts';
 import { sameValue } from '../../model/patch.ts';
 import { listOf } from '../../model/words.ts';
 import { decide } from '../decide/decide.ts';
 import type { PlacementVerdict, PlannedWrite } from '../decide/decide.ts';
+import { nameOf, type OtherWriters } from '../decide/left-alone.ts';
 import { podsOutsidePool } from '../decide/scale-down.ts';
 import { now } from '../leader/write-deadline.ts';
 import type { Logger } from '../log.ts';
 import type { InformerEntry } from '../watch/informer.ts';
 import { RevertDetector } from './reverts.ts';
-import { isEstablished, readyOf, statusOf } from './status.ts';
+import { isAboutOneObject, isEstablished, readyOf, statusOf } from './status.ts';
 import type { Reason, StatusProblem, StoredPlacement } from './status.ts';
 import { mergePatch, Stale } from './writer.ts';
 import type { Writer } from './writer.ts';
@@ -24,6 +24,9 @@ export interface PassResult {
   reasons: [placement: string, reason: Reason][];
 }
 
+/** The first that applies is the Ready condition's reason, from which the webhook learns what is held back. */
+const PRECEDENCE: readonly Reason[] = ['Invalid', 'HeldBack', 'WriteFailed', 'FieldConflict', 'Contested'];
+
 /** What one pass learns as it goes. */
 class Pass {
   readonly problems = new Map<string, StatusProblem[]>();
@@ -33,16 +36,17 @@ class Pass {
   stale = false;
   failed = false;
 
+  problemsOf(name: string): StatusProblem[] {
+    const rank = ({ reason }: StatusProblem): number => PRECEDENCE.indexOf(reason);
+    return (this.problems.get(name) ?? []).toSorted((a, b) => rank(a) - rank(b) || compareText(a.message, b.message));
+  }
+
   note(names: readonly string[], reason: StatusProblem['reason'], message: string): void {
     for (const name of names) memo(this.problems, name, () => []).push({ reason, message });
   }
 }
 
 const WRITES_AT_ONCE = 8;
-
-function nameOf({ document }: PlannedWrite): string {
-  return refKey(refOf(document.object));
-}
 
 /** Carries out one decision, and reports it in each Placement's status and Events. */
 export class Reconciler {
@@ -56,17 +60,24 @@ export class Reconciler {
     [this.#writer, this.#log] = [writer, log];
   }
 
-  async pass(documents: readonly Document[], entries: readonly InformerEntry[]): Promise<PassResult> {
+  async pass(
+    documents: readonly Document[],
+    entries: readonly InformerEntry[],
+    appliers?: OtherWriters['appliers'],
+  ): Promise<PassResult> {
     const pass = new Pass();
     const placements = entries.map(({ whole }) => whole as StoredPlacement);
     for (const { fault } of entries) if (fault) pass.note([fault.object.name], 'Invalid', fault.problem);
     const { changes, verdicts } = decide(documents, {
       unreadable: new Set(pass.problems.keys()),
       established: new Set(placements.filter(isEstablished).map(({ metadata }) => metadata.name)),
+      appliers,
+      keepsUndoing: (object, additions) => this.#reverts.keepsUndoing(object, additions, now()),
     });
-    for (const { name, errors, harms } of verdicts) {
+    for (const { name, errors, harms, obstacles } of verdicts) {
       for (const error of errors) pass.note([name], 'Invalid', error);
       for (const harm of harms) pass.note([name], 'HeldBack', harm);
+      for (const { reason, message } of obstacles) pass.note([name], reason, message);
     }
     const writer = this.#writer;
     if (writer) {
@@ -76,7 +87,7 @@ export class Reconciler {
     return {
       outcome: pass.failed ? 'failed' : pass.stale ? 'stale' : pass.problems.size > 0 ? 'held' : 'done',
       written: pass.written.map(({ document }) => document.object.kind),
-      reasons: placements.map(({ metadata: { name } }) => [name, pass.problems.get(name)?.[0]?.reason ?? 'Applied']),
+      reasons: placements.map(({ metadata: { name } }) => [name, pass.problemsOf(name)[0]?.reason ?? 'Applied']),
     };
   }
 
@@ -91,6 +102,8 @@ export class Reconciler {
       if (this.#reverts.isContested(change, now())) {
         const advice = 'Make that controller ignore these fields, or give it the output of stowage render';
         pass.note(placements, 'Contested', `Something keeps undoing the change to ${object}. ${advice}`);
+        // Taints that wait for a toleration are left out of the decision already, so the rest goes on.
+        if (change.step !== 'untaint') return;
       } else {
         try {
           for (const pod of outsidePool(change)) await writer.lowerDeletionCost(pod);
@@ -128,9 +141,10 @@ export class Reconciler {
     if (changed.length > 0) {
       await writer.event(placement, { type: 'Normal', reason: 'Applied', message: `Changed ${listOf(changed, 8)}.` });
     }
-    const problems = (pass.problems.get(name) ?? []).toSorted((a, b) => compareText(a.message, b.message));
+    const problems = pass.problemsOf(name);
     // The Placement is not fully applied, but nothing has failed, so its status waits for the next pass.
-    if (pass.interrupted.has(name) && problems.length === 0) return;
+    if (pass.interrupted.has(name) && (problems.length === 0 || (pass.stale && problems.every(isAboutOneObject))))
+      return;
     const verdict = verdicts.find((each) => each.name === name);
     const status = statusOf(placement, verdict, problems, new Date());
     if (sameValue(placement.status, status)) return;

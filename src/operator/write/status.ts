@@ -8,7 +8,7 @@ import { MOST_LISTED, type PLACEMENT_STATUS } from '../../placement/status.ts';
 import type { PlacementVerdict } from '../decide/decide.ts';
 import { UNPROVED } from '../decide/harm.ts';
 
-export type Reason = 'Applied' | 'Invalid' | 'HeldBack' | 'Contested' | 'WriteFailed';
+export type Reason = 'Applied' | 'Invalid' | 'HeldBack' | 'Contested' | 'FieldConflict' | 'WriteFailed';
 
 export interface StatusProblem {
   reason: Exclude<Reason, 'Applied'>;
@@ -38,6 +38,15 @@ export function readyOf({ status }: StoredPlacement): ReadyCondition | undefined
 
 export function isEstablished({ metadata, status }: StoredPlacement): boolean {
   return status?.appliedGeneration !== undefined && status.appliedGeneration === metadata.generation;
+}
+
+/** Such a problem leaves the rest of the Placement in force. */
+export function isAboutOneObject({ reason }: StatusProblem): boolean {
+  return reason === 'Contested' || reason === 'FieldConflict';
+}
+
+function isInForce(verdict: PlacementVerdict | undefined, problems: readonly StatusProblem[]): boolean {
+  return problems.every(isAboutOneObject) && !verdict?.placesNothing;
 }
 
 function joined(problems: readonly StatusProblem[]): string {
@@ -81,7 +90,7 @@ export function statusOf(
   const applied = `Applied to ${count(workloads.length, 'workload')} and ${count(nodes.length, 'node')}.`;
   return {
     observedGeneration: generation,
-    appliedGeneration: problems.length === 0 ? generation : placement.status?.appliedGeneration,
+    appliedGeneration: isInForce(verdict, problems) ? generation : placement.status?.appliedGeneration,
     matchedNodes: nodes.length,
     matchedWorkloads: workloads.length,
     nodes: nodes.toSorted(compareText).slice(0, MOST_LISTED),

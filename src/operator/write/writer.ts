@@ -9,6 +9,7 @@ import type { KubeObject } from '../../model/objects.ts';
 import { sameValue } from '../../model/patch.ts';
 import { recordOf, rewrite } from '../decide/additions.ts';
 import type { PlannedWrite } from '../decide/decide.ts';
+import { appliersOf, ownedField } from '../decide/field-owners.ts';
 import { DELETION_COST } from '../decide/scale-down.ts';
 import type { WriteDeadline } from '../leader/write-deadline.ts';
 import type { Logger } from '../log.ts';
@@ -58,6 +59,9 @@ export class Writer {
         const whole = await this.#client.get<ApiObject>(path, this.#deadline());
         const pruned = decodeStored(whole).document?.object;
         if (!pruned || !sameValue(comparedFields(pruned), comparedFields(object))) throw new Stale();
+        // An apply can come to own a field without changing its value.
+        const appliers = appliersOf(whole);
+        if ([...applied, ...next].some((addition) => ownedField(whole, appliers, addition.path))) throw new Stale();
         const patch = mergePatch(whole, rewrite(whole, applied, next)) as Partial<ApiObject>;
         const { resourceVersion } = whole.metadata;
         return await this.#send('PATCH', path, { ...patch, metadata: { ...patch.metadata, resourceVersion } });

@@ -4,20 +4,28 @@ import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const VERSION = '1.34.3';
-const PACKAGES = [`kubernetes-server=${VERSION}`, `kubernetes-client=${VERSION}`, 'etcd', 'kubernetes-helm'];
-const PREFIX = fileURLToPath(new URL(`../../../.cache/kubernetes-${VERSION}`, import.meta.url));
+const PACKAGES = [`kubernetes-server=${VERSION}`, `kubernetes-client=${VERSION}`, 'etcd', 'kubernetes-helm=4'];
+const HELM_3 = '3.19.0';
 
 export type Program =
-  'etcd' | 'etcdctl' | 'helm' | 'kube-apiserver' | 'kube-controller-manager' | 'kube-scheduler' | 'kubectl';
+  'etcd' | 'etcdctl' | 'helm' | 'helm3' | 'kube-apiserver' | 'kube-controller-manager' | 'kube-scheduler' | 'kubectl';
 
-/** The path of a real program: in KUBEBUILDER_ASSETS if that has it, or else installed from conda-forge into .cache/. */
+/**
+ * The path of a real program: in KUBEBUILDER_ASSETS if that has it, or else installed from conda-forge into .cache/.
+ * `helm` is Helm 4.
+ */
 export function binary(name: Program): string {
   const assets = process.env['KUBEBUILDER_ASSETS'];
   if (assets && existsSync(join(assets, name))) return resolve(assets, name);
-  const path = join(PREFIX, 'bin', name);
+  const [folder, file, packages] =
+    name === 'helm3'
+      ? [`helm-${HELM_3}`, 'helm', [`kubernetes-helm=${HELM_3}`]]
+      : [`kubernetes-${VERSION}`, name, PACKAGES];
+  const prefix = fileURLToPath(new URL(`../../../.cache/${folder}`, import.meta.url));
+  const path = join(prefix, 'bin', file);
   if (existsSync(path)) return path;
   try {
-    execFileSync('micromamba', ['create', '-y', '-q', '-p', PREFIX, '-c', 'conda-forge', ...PACKAGES], {
+    execFileSync('micromamba', ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', ...packages], {
       stdio: ['ignore', 'ignore', 'inherit'],
     });
   } catch (cause) {
