@@ -86,3 +86,27 @@ test('a kubectl patch holds no secret', () => {
   expect(stdout).toContain('kubectl patch');
   expect(stdout).not.toContain('CANARY');
 });
+
+test.each([
+  'check -v',
+  'check -o json',
+  'check -o sarif',
+  'check -o html',
+  'plan -o json',
+  'explain --pod default/web -o json',
+  'simulate --rollout default/web -o json',
+  'size --fit default/web -o json',
+  'fix -v',
+])('%s prints no secret', (command) => {
+  const holders = ['Secret', 'ConfigMap'].map((kind) => ({
+    apiVersion: 'v1',
+    kind,
+    metadata: { name: 'a' },
+    data: { a: 'CANARY' },
+  }));
+  const input = yaml.dump([...workers(2), ...holders, leaky()], { skipInvalid: true, noRefs: true });
+  const { status, stdout, stderr } = stowage([...command.split(' '), '-'], { input });
+  expect([0, 1], stderr).toContain(status);
+  expect(stdout).toContain('web');
+  expect(stdout + stderr).not.toContain('CANARY');
+});
