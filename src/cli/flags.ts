@@ -35,6 +35,10 @@ function presets(text: string, earlier: string[] = []): string[] {
   return [...new Set([...earlier, ...names])];
 }
 
+function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
 const UNIT_SECONDS: Record<string, number> = { ns: 1e-9, us: 1e-6, µs: 1e-6, ms: 1e-3, s: 1, m: 60, h: 3600 };
 
 /** As in kubectl, a whole number alone counts seconds. */
@@ -59,10 +63,7 @@ export function withKubeconfig(command: Command): Command {
     .option('--kubeconfig <file>', 'the kubeconfig, as in kubectl')
     .option('--context <name>', 'the kubeconfig context, as in kubectl')
     .option('--as <user>', 'the user or service account to impersonate, as in kubectl')
-    .option('--as-group <group>', 'a group to impersonate; it can be repeated', (group, earlier: string[] = []) => [
-      ...earlier,
-      group,
-    ])
+    .option('--as-group <group>', 'a group to impersonate; it can be repeated', repeated)
     .option('--as-uid <uid>', 'the UID to impersonate')
     .option(
       '--request-timeout <duration>',

@@ -81,7 +81,9 @@ test('the ClusterRole stowage-reader is enough to see everything', async () => {
 
 test('with stowage-reader, render fetches the objects that it changes', async () => {
   const kubeconfig = await accountWith('renderer', 'clusterrolebinding', '--clusterrole=stowage-reader');
-  const input = JSON.stringify(placement('loose', { nodes: { matchLabels: { 'kubernetes.io/hostname': 'n1' } } }));
+  const input = JSON.stringify(
+    placement('loose', { mode: 'Prefer', nodes: { matchLabels: { 'kubernetes.io/hostname': 'n1' } } }),
+  );
   const result = stowage(['render', '-', '--live', '--kubeconfig', kubeconfig, '-o', 'json'], { input });
   expect(result.status, result.stderr).toBe(0);
   expect(result.json().items.map(({ kind, metadata }: any) => `${kind} ${metadata.name}`)).toContain(

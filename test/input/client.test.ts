@@ -4,6 +4,7 @@ import { type AddressInfo, connect } from 'node:net';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { kubectlFlagsOf } from '../../src/cli/flags.ts';
 import { Client } from '../../src/input/live/client.ts';
 import { proxyFromEnvironment } from '../../src/input/live/proxy.ts';
 import { readCluster } from '../../src/input/live/read.ts';
@@ -60,6 +61,11 @@ test("--as and its fellows override the kubeconfig's impersonation", async () =>
   const headers = { 'impersonate-user': ['jane'], 'impersonate-group': ['a', 'b'], 'impersonate-uid': ['7'] };
   expect(seen).toMatchObject(Array(3).fill({ headers }));
   await expect(readCluster({ kubeconfig: kubeconfigFor(), asGroup: ['a'] })).rejects.toThrow('give --as');
+});
+
+test('printed kubectl commands act as the same user', () => {
+  const flags = kubectlFlagsOf({ context: 'prod', as: 'jane', asGroup: ['a', 'b'], requestTimeout: 5 });
+  expect(flags).toEqual(['--context=prod', '--as=jane', '--as-group=a', '--as-group=b']);
 });
 
 test('--request-timeout ends a request that gets no answer', async () => {

@@ -2,6 +2,7 @@
 import { resolve } from 'node:path';
 import type { Cluster, User } from '@kubernetes/client-node/dist/config_types.js';
 import { FieldError, fields, flag, list, mapOf, oneOf, text } from '../../model/decode.ts';
+import type { Source } from '../../model/document.ts';
 import { formatPath, InputError } from '../../model/errors.ts';
 import { valueAt } from '../../model/patch.ts';
 import { textOf } from '../files/bytes.ts';
@@ -42,17 +43,20 @@ const decodeUser = fields<WrittenUser>({
   'as-user-extra': mapOf(list(text), []),
 });
 
-/** Paths in the result are absolute. */
-export function writtenUser(written: unknown, name: string, file: string): WrittenUser {
-  const source = { file, line: 0 };
-  let user: WrittenUser;
+function decoded(written: unknown, name: string, source: Source): WrittenUser {
   try {
-    user = decodeUser(written ?? {});
+    return decodeUser(written ?? {});
   } catch (error) {
     if (!(error instanceof FieldError)) throw error;
     // The decoder's own message quotes the value, which may be a credential.
     throw new InputError(`the user ${name} has an invalid ${formatPath(error.path) || 'entry'}`, source);
   }
+}
+
+/** Paths in the result are absolute. */
+export function writtenUser(written: unknown, name: string, file: string): WrittenUser {
+  const source = { file, line: 0 };
+  const user = decoded(written, name, source);
   const { tokenFile, exec } = user;
   if (exec && !exec.command) throw new InputError(`the user ${name} has no exec.command`, source);
   const command = exec?.command && /[\\/]/.test(exec.command) ? resolve(file, '..', exec.command) : exec?.command;
