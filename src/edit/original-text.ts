@@ -55,10 +55,12 @@ function withoutDash(text: string): string | undefined {
   return lead && dedented(text.slice(lead.length), lead.length);
 }
 
+/** A block item takes the comments and blank lines below it: the blank ones may belong to its last value. */
 function itemText(text: string, map: YAMLMap): string {
   const [start] = map.range!;
   const end = map.flow ? endOf(text, map) : lineEnd(text, endOf(text, map));
-  return `${dedented(text.slice(start, end), Math.max(1, start - lineStart(text, start)))}\n`;
+  const below = map.flow ? '\n' : /^\r?\n?(?:[ \t]*(?:#.*)?\r?\n)*/.exec(text.slice(end))![0];
+  return dedented(text.slice(start, end) + below, Math.max(1, start - lineStart(text, start)));
 }
 
 /** The text, if it holds just this object. An item of a typed list gets the kind that it left out. */

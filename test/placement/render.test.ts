@@ -112,7 +112,7 @@ it.each(['\n', '\r\n'])('keeps every byte but the edit, with lines that end in %
 });
 
 it('keeps the text of the items of a List', () => {
-  const other = VALUES.replace('name: a', 'name: b');
+  const other = `${VALUES.replace('name: a', 'name: b')}  script: |+\n    a\n\n# The end.\n`;
   const input = `apiVersion: v1\nkind: List\nitems:\n${asItem(VALUES)}${asItem(other)}`;
   expect(rendered(input).stdout).toBe(`---\n${VALUES}---\n${other}`);
 });
