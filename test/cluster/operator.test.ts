@@ -140,6 +140,30 @@ test('it gives way to a controller that keeps undoing its change', async () => {
   await plane.api.delete(policy);
 });
 
+test('a StatefulSet that made a pod while its toleration was reset recovers', async () => {
+  const db = await plane.api.create(workload('StatefulSet', 'db', 1));
+  await label(plane, 'n5', { db: 'true' });
+  const policy = await plane.api.create(
+    placement('db', { nodes: { matchLabels: { db: 'true' } }, mode: 'Require', exclusive: true }),
+  );
+  const isWhole = async () => {
+    const [{ spec }, node] = [
+      (await plane.api.get(ref('v1', 'Pod', 'db-0')))!,
+      (await plane.api.get(ref('v1', 'Node', 'n5')))!,
+    ];
+    return spec.nodeName === 'n5' && spec.tolerations.some(({ value }: any) => value === 'db') && node.spec.taints;
+  };
+  await until(isWhole, { timeoutMs: 60_000 });
+  operator.child.kill('SIGSTOP');
+  await plane.api.patch(db, { spec: { template: { spec: { tolerations: null } } } });
+  await runsOn('db', 'waiting');
+  operator.child.kill('SIGCONT');
+  await until(isWhole, { timeoutMs: 90_000 });
+  expect(operator.logs('changed an object').filter(({ object }) => object === 'Node n5')).toHaveLength(3);
+  for (const object of [policy, db]) await plane.api.delete(object);
+  await label(plane, 'n5', { db: null });
+});
+
 test('it serves health, and findings by rule', async () => {
   expect([(await operator.get('/healthz')).status, (await operator.get('/readyz')).status]).toEqual([200, 200]);
   await until(() => operator.metric('stowage_check_timestamp_seconds{coverage="complete"}'));

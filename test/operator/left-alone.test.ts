@@ -107,3 +107,13 @@ test('the webhook is held back from sending pods to a pool that has no node', ()
   expect(changed).toEqual([]);
   expect(verdict.harms).toEqual([expect.stringContaining('If the webhook steered its pods, Deployment default/web')]);
 });
+
+test('the taint gives way until a pod that a StatefulSet made during a reset is replaced', () => {
+  const applied = pass([member, node('b1'), workload('StatefulSet', 'web', 1), policy]);
+  const [, made] = running(applied.get('web'), ['a1']);
+  const halfMade = { ...made, spec: { ...made.spec, tolerations: [], nodeName: undefined } };
+  const lifted = pass([applied.objects, { ...halfMade, status: { phase: 'Pending' } }]);
+  expect([lifted.changed, lifted.get('a1').spec.taints]).toEqual([['a1'], undefined]);
+  const rest = lifted.objects.filter(({ kind }) => kind !== 'Pod');
+  expect(pass([rest, made]).get('a1').spec.taints).toHaveLength(1);
+});

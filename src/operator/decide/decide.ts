@@ -12,11 +12,11 @@ import {
   type LeftAlone,
   lostToleration,
   nameOf,
-  nodesNeededBy,
   type Obstacle,
   type OtherWriters,
   podPath,
 } from './left-alone.ts';
+import { awaitedPods, nodesNeededBy, nodesNeededByPod } from './needed-nodes.ts';
 import { releasesDaemonSet } from './release.ts';
 
 export type { PlannedWrite } from './accepted.ts';
@@ -65,6 +65,27 @@ function isWhole(name: string, { applied, wanted }: ManagedObject): boolean {
   return by(name, wanted).length > 0 && sameIntent(by(name, applied), by(name, wanted));
 }
 
+/** Returns the warning that says so. */
+function keepTaintOff(accepted: AcceptedAdditions, name: string, nodes: ManagedObject[], why: string): string {
+  accepted.withdraw(name, nodes);
+  return `the taint is kept off ${listOf(nodes.map(({ document }) => document.object.metadata.name))}, because ${why}`;
+}
+
+/** Lets in the pods that a StatefulSet made while its toleration was reset, as the operator deletes no pod. */
+function admitAwaitedPods(
+  accepted: AcceptedAdditions,
+  { name, workloads }: PlacementResult,
+  documents: readonly Document[],
+): string[] {
+  const owners = new Set(workloads.filter(({ kind }) => kind === 'StatefulSet').map(refKey));
+  const nodes = owners.size > 0 ? accepted.pool(name) : [];
+  return (nodes.length > 0 ? awaitedPods(owners, documents) : []).flatMap((pod) => {
+    const needed = nodesNeededByPod(pod.spec ?? {}, { name, nodes, documents });
+    const why = `${refKey(refOf(pod))} is Pending without the toleration, and its StatefulSet waits for it`;
+    return needed.length > 0 ? keepTaintOff(accepted, name, needed, why) : [];
+  });
+}
+
 /** Keeps the taint off the nodes that workloads without the toleration need, and says so. */
 function spareNodes(
   accepted: AcceptedAdditions,
@@ -74,12 +95,9 @@ function spareNodes(
 ): string[] {
   const pool = workloads.length > 0 ? accepted.pool(name) : [];
   if (pool.length === 0) return [];
-  const spare = (nodes: ManagedObject[], why: string): string => {
-    accepted.withdraw(name, nodes);
-    return `the taint is kept off ${listOf(nodes.map(({ document }) => document.object.metadata.name))}, because ${why}`;
-  };
+  const spare = (nodes: ManagedObject[], why: string): string => keepTaintOff(accepted, name, nodes, why);
   const warnings = workloads.flatMap((workload) => {
-    const needed = nodesNeededBy(workload, name, pool, documents);
+    const needed = nodesNeededBy(workload, { name, nodes: pool, documents });
     return needed.length > 0 ? spare(needed, `${nameOf(workload)} must run there and does not tolerate it`) : [];
   });
   // Other nodes may match a workload and yet have no room for it.
@@ -119,7 +137,11 @@ function judge(
   const placesNothing =
     !isEstablished && result.workloads.length > 0 && result.workloads.every((ref) => unplaced.has(refKey(ref)));
   if (placesNothing) accepted.withdraw(name, accepted.pool(name));
-  else warnings.push(...spareNodes(accepted, name, workloads, documents));
+  else
+    warnings.push(
+      ...spareNodes(accepted, name, workloads, documents),
+      ...admitAwaitedPods(accepted, result, documents),
+    );
   const harms = harmOfSteering(accepted, result, workloads);
   if (!placesNothing && (isEstablished || harms.length === 0))
     harms.push(...acceptHarmless(accepted, result, isEstablished));

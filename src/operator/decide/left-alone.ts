@@ -1,13 +1,10 @@
-// Finds the objects that the operator must leave as their owners wrote them, and the nodes that those objects need.
+// Finds the objects that the operator must leave as their owners wrote them.
 import { unique } from '../../model/collections.ts';
 import { type Document, type FieldPath, refKey, refOf } from '../../model/document.ts';
 import { formatPath } from '../../model/errors.ts';
-import type { KubeObject, NodeObject, PodObject, PodSpec } from '../../model/objects.ts';
-import { sameValue } from '../../model/patch.ts';
-import { selects, selectsNode } from '../../model/selector.ts';
-import { barringTaints, tolerates } from '../../model/taints.ts';
+import type { KubeObject, PodObject } from '../../model/objects.ts';
+import { selects } from '../../model/selector.ts';
 import { listOf } from '../../model/words.ts';
-import { exclusiveTaint, isLasting } from '../../placement/pool.ts';
 import { KNOWN_WORKLOADS } from '../../platforms/workload-kinds.ts';
 import { type Addition, by, recordOf, sameIntent, strip } from './additions.ts';
 import type { ManagedObject } from './compare-additions.ts';
@@ -39,7 +36,7 @@ export function nameOf({ document }: Pick<ManagedObject, 'document'>): string {
   return refKey(refOf(document.object));
 }
 
-function baseOf({ document, applied }: ManagedObject): KubeObject {
+export function baseOf({ document, applied }: ManagedObject): KubeObject {
   return strip(document.object, applied).base;
 }
 
@@ -130,32 +127,4 @@ export function findLeftAlone(
 export function lostToleration(name: string, { document: { object } }: ManagedObject): boolean {
   const tolerations = by(name, recordOf(object)).filter(({ path }) => path.at(-1) === 'tolerations');
   return strip(object, tolerations).applied.length < tolerations.length;
-}
-
-function admits(spec: PodSpec, { metadata, spec: node }: NodeObject, name: string): boolean {
-  const taints = node?.taints?.filter((taint) => isLasting(taint) && !sameValue(taint, exclusiveTaint(name))) ?? [];
-  const labelled = { name: metadata.name, labels: metadata.labels ?? {} };
-  return selectsNode(spec, labelled) && barringTaints(spec.tolerations, taints).length === 0;
-}
-
-/**
- * The nodes of an exclusive pool that a workload cannot do without while it lacks the toleration: each one that a
- * DaemonSet would run on, and for any other kind, those that are its only choice.
- */
-export function nodesNeededBy(
-  subject: ManagedObject,
-  name: string,
-  pool: readonly ManagedObject[],
-  documents: readonly Document[],
-): ManagedObject[] {
-  const members = new Set(pool.map(({ document }) => document));
-  return KNOWN_WORKLOADS.workloadsIn(baseOf(subject)).flatMap(({ template: { spec = {} } }) => {
-    if (tolerates(spec.tolerations, exclusiveTaint(name))) return [];
-    const takesPod = ({ object }: Document): boolean =>
-      object.kind === 'Node' && object.apiVersion === 'v1' && admits(spec, object as NodeObject, name);
-    const hasOthers = documents.some((document) => !members.has(document) && takesPod(document));
-    return hasOthers && subject.document.object.kind !== 'DaemonSet'
-      ? []
-      : pool.filter(({ document }) => takesPod(document));
-  });
 }
