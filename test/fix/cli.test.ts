@@ -113,14 +113,23 @@ test('standard input gets a diff, and cannot be written', () => {
 });
 
 test('a dump gets commands, and is never written', () => {
-  const owned = structuredClone(DUMP);
-  owned[2].metadata.ownerReferences = [{ apiVersion: 'example.com/v1', kind: 'Shop', name: 'main', controller: true }];
-  const cwd = folder({ 'dump.yaml': manifest(owned) });
+  const dump = structuredClone(DUMP);
+  dump[2].metadata.labels = { 'app.kubernetes.io/managed-by': 'Helm' };
+  dump[2].metadata.annotations = { 'meta.helm.sh/release-name': 'shop' };
+  const cwd = folder({ 'dump.yaml': manifest(dump) });
   const { stdout, stderr } = stowage(['fix', 'dump.yaml', '--write'], { cwd });
   expect(stdout).toContain(`\nkubectl patch deployment web -n default --type=merge -p '{"spec":{"replicas":2}}'\n`);
-  expect(stdout).toMatch(/operator of Shop main, which would revert/);
+  expect(stdout).toMatch(/is managed by .*Helm.*, which would revert/);
   expect(stderr).toContain('leaves dumps and clusters alone');
-  expect(read(cwd, 'dump.yaml')).toBe(manifest(owned));
+  expect(read(cwd, 'dump.yaml')).toBe(manifest(dump));
+});
+
+test('a workload of a dump that a controller owns gets advice, and no command', () => {
+  const owned = structuredClone(DUMP);
+  owned[2].metadata.ownerReferences = [{ apiVersion: 'example.com/v1', kind: 'Shop', name: 'main', controller: true }];
+  const { stdout } = stowage(['fix', 'dump.yaml'], { cwd: folder({ 'dump.yaml': manifest(owned) }) });
+  expect(stdout).toContain('Make this change through Shop main');
+  expect(stdout).not.toContain('kubectl patch');
 });
 
 test('over a dump, the later manifest is the one to edit', () => {
