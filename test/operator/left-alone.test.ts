@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { identityOf } from '../../src/model/overlay.ts';
 import { decide } from '../../src/operator/decide/decide.ts';
 import { appliersOf, ownedField } from '../../src/operator/decide/field-owners.ts';
+import { RevertDetector } from '../../src/operator/write/reverts.ts';
 import { deployment, inputOf, node, running, workload } from '../support/objects.ts';
 import { placement } from './support.ts';
 
@@ -31,7 +32,14 @@ function pass(objects: any[], { owned = {} as any, undone = [] as string[], esta
   );
   const get = (name: string) => left.find(({ kind, metadata }) => kind !== 'Placement' && metadata.name === name);
   const changed = changes.map((change) => change.after.metadata.name).sort();
-  return { verdict: verdicts[0]!, changed, objects: left, get, pod: (name: string) => get(name).spec.template.spec };
+  return {
+    verdict: verdicts[0]!,
+    changes,
+    changed,
+    objects: left,
+    get,
+    pod: (name: string) => get(name).spec.template.spec,
+  };
 }
 
 /** The cluster after the Placement was applied and the workload's tolerations were then reset. */
@@ -116,4 +124,18 @@ test('the taint gives way until a pod that a StatefulSet made during a reset is 
   expect([lifted.changed, lifted.get('a1').spec.taints]).toEqual([['a1'], undefined]);
   const rest = lifted.objects.filter(({ kind }) => kind !== 'Pod');
   expect(pass([rest, made]).get('a1').spec.taints).toHaveLength(1);
+});
+
+test('a taint that the operator lifts itself is never taken for contested', () => {
+  const fresh = pass([member, node('b1'), web({ nodeSelector: { pool: 'a' } }), policy]);
+  fresh.pod('web').tolerations = [SPOT];
+  const [taint, lift] = [fresh, pass(fresh.objects, { undone: ['web'] })].map(({ changes }) =>
+    changes.find(({ after }) => after.kind === 'Node'),
+  );
+  const [own, others] = [new RevertDetector(), new RevertDetector()];
+  for (let now = 0; now < 3; now++) {
+    for (const change of [taint!, lift!]) own.wrote(change, now);
+    others.wrote(taint!, now);
+  }
+  expect([own, others].map((each) => each.isContested(taint!, 3))).toEqual([false, true]);
 });

@@ -26,12 +26,14 @@ export class RevertDetector {
   }
 
   wrote(change: PlannedWrite, now: number): void {
-    const { document, next, withdraws } = change;
+    const { document, applied, next, step, withdraws } = change;
     const writes = this.#repeats(change, now) + 1;
     for (const [key, { until }] of this.#last) if (until < now) this.#last.delete(key);
     const until = now + (writes >= MOST_WRITES ? PAUSE_MS : WINDOW_MS);
     // A withdrawal that was followed by a new change was not undone by anyone else.
     if (!withdraws) this.#last.delete(keyOf(document.object, true));
+    // Nor was a taint that the operator lifts itself, to let a pod in.
+    else if (step === 'untaint' && applied.length > 0) this.#last.delete(keyOf(document.object, false));
     this.#last.set(keyOf(document.object, withdraws), { next, writes, until });
   }
 
