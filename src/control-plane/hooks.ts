@@ -1,4 +1,5 @@
 import type { Cluster } from '../model/cluster.ts';
+import type { NodeGroup } from '../model/node-group.ts';
 import type { Node } from '../model/node.ts';
 import type { Labels, PodSpec } from '../model/objects.ts';
 import type { Workload } from '../model/pod.ts';
@@ -22,6 +23,7 @@ export interface Hooks {
   scoring?: Scoring;
   /** The scheduler's plugins, where they are not the default ones. */
   plugins?: readonly Plugin[];
+  nodeGroups?: readonly NodeGroup[];
   /** The kinds that make pods. The default is those of Kubernetes itself. */
   workloadKinds?: WorkloadKinds;
   /**

@@ -29,11 +29,11 @@ export class World {
   /** What has happened in the run under way, if anyone is listening. */
   events: Event[] | undefined;
   readonly #assumptions = new Map<string, NotModelled>();
-  readonly #derived = new Map<unknown, unknown>();
+  readonly #derived = new WeakMap<object, Map<unknown, unknown>>();
 
   constructor(documents: Documents, hooks: Hooks = {}) {
     this.hooks = hooks;
-    this.cluster = new Cluster(documents);
+    this.cluster = new Cluster(documents, hooks.nodeGroups);
     this.scheduler = new Scheduler(this.cluster, hooks.scoring, hooks.plugins);
     this.admission = new Admission(documents, hooks);
     const owners = new Owners(this.cluster, documents, hooks.workloadKinds ?? KUBERNETES_WORKLOADS);
@@ -65,8 +65,12 @@ export class World {
     return this.cluster.journal.trial(work);
   }
 
-  /** Something that follows from the input alone, worked out on first use. */
+  /** Something that follows from the input and the set of nodes alone, worked out on first use. It must hold no state of a run. */
   derived<T>(derive: (world: World) => T): T {
-    return memo(this.#derived, derive, () => derive(this)) as T;
+    return memo(
+      memo(this.#derived, this.cluster.membership, () => new Map()),
+      derive,
+      () => derive(this),
+    ) as T;
   }
 }

@@ -3,53 +3,32 @@ import type { Documents } from './document.ts';
 import { InputError } from './errors.ts';
 import { GroupIndex } from './groups.ts';
 import type { PodChange } from './history.ts';
-import { Journal } from './journal.ts';
-import { MAX_NODES, MAX_PODS } from './limits.ts';
-import { allocatableOf, initialState, makeNode, NodeState, TopologyDomains } from './node.ts';
-import type { Node } from './node.ts';
-import type { KubeObject, Labels, NodeObject, PdbSpec, Taint } from './objects.ts';
+import { MAX_PODS } from './limits.ts';
+import type { NodeGroup } from './node-group.ts';
+import { Nodes } from './nodes.ts';
+import type { KubeObject, Labels, PdbSpec } from './objects.ts';
 import { Pdb } from './pdb.ts';
 import { byId, claimKey, isPending } from './pod.ts';
 import type { Pod, PodState, Workload } from './pod.ts';
-import { amountOf } from './quantity.ts';
+
 import { isEmptySelector } from './selector.ts';
 import { Storage } from './storage.ts';
-import { CORDON_TAINT, LOST_NODE_TAINTS } from './taints.ts';
+
 import { Templates } from './template.ts';
 
 export const CPU = 0;
 export const MEMORY = 1;
 export const PODS = 2;
 
-/** What a node of unknown size has of everything. A hundred times it is still an exact number. */
-const BOUNDLESS = 2 ** 46;
-
-/** One resource across all nodes, by node index. */
-export interface Resource {
-  readonly name: string;
-  readonly allocatable: Float64Array;
-  readonly requested: Float64Array;
-  /** No node has ever had less free, so a request of no more than this fits them all. */
-  leastFree: number;
-}
-
 const UNPLACED: PodState = { node: undefined, ready: false, terminating: false };
 
 export type PodInit = Pick<Pod, 'name' | 'template'> & Partial<Omit<Pod, 'id' | 'exists'>>;
 
 /** Nodes and pods, with every count that scheduling needs kept up to date as pods come and go. */
-export class Cluster {
-  readonly journal = new Journal();
-  readonly nodes: readonly Node[];
-  /** `NodeState` bits, by node index. */
-  readonly state: Uint8Array;
-  /** By node index, a count that rises whenever a pod comes or goes there. */
-  readonly turnover: Float64Array;
+export class Cluster extends Nodes {
   /** By node index, how many claims its pods use. */
   readonly claimsInUse: Int32Array;
-  /** The nodes whose state is not 0. */
-  readonly altered = new Set<Node>();
-  readonly resources: Resource[] = [];
+
   /** Cpu and memory as the NodeResourcesFit score counts them. */
   readonly scored: readonly [Float64Array, Float64Array];
   readonly workloads: Workload[] = [];
@@ -66,27 +45,18 @@ export class Cluster {
   nextPodId = 0;
   /** The latest change to a pod. The pods of the input are no change. */
   lastChange: PodChange | undefined;
-  /** Told of each node whose pods or state change, undo included. */
-  onChange: ((node: Node) => void) | undefined;
 
   /** By id. Those from `nextPodId` on were undone. */
   readonly #made: Pod[] = [];
-  readonly #byName: Map<string, Node>;
+
   readonly #namespaces = new Map<string, Labels>();
-  readonly #topologies = new Map<string, TopologyDomains>();
+
   readonly #holders = new Map<string, Set<Pod>>();
 
-  constructor(documents: Documents) {
-    const nodes = documents.of<NodeObject>('Node');
-    if (nodes.length > MAX_NODES) throw new InputError(`${nodes.length} nodes are more than the limit of ${MAX_NODES}`);
-    this.nodes = nodes.map(makeNode);
-    this.#byName = new Map(this.nodes.map((node) => [node.name, node]));
-    this.state = new Uint8Array(nodes.length);
-    this.turnover = new Float64Array(nodes.length);
-    this.claimsInUse = new Int32Array(nodes.length);
-    for (const node of this.nodes) this.#putState(node, initialState(node.document.object));
-    this.scored = [new Float64Array(nodes.length), new Float64Array(nodes.length)];
-    for (const name of ['cpu', 'memory', 'pods']) this.resourceIndex(name);
+  constructor(documents: Documents, nodeGroups: readonly NodeGroup[] = []) {
+    super(documents, nodeGroups);
+    this.claimsInUse = new Int32Array(this.slots);
+    this.scored = [new Float64Array(this.slots), new Float64Array(this.slots)];
     for (const { object } of documents.of('Namespace')) {
       const { name, labels } = object.metadata;
       this.#namespaces.set(name, { ...labels, 'kubernetes.io/metadata.name': name });
@@ -96,6 +66,11 @@ export class Cluster {
       if (selector) memo(this.services, object.metadata.namespace ?? '', () => []).push(selector);
     }
     this.storage = new Storage(documents);
+    this.follow(({ name, launch }, by) => {
+      const drivers = this.storage.driversOfNode.get(launch?.template.like ?? '');
+      if (by > 0 && drivers) this.storage.driversOfNode.set(name, drivers);
+      else this.storage.driversOfNode.delete(name);
+    });
     this.pdbs = documents.of<KubeObject<PdbSpec>>('PodDisruptionBudget', 'policy').map((document) => {
       const pdb = new Pdb(document);
       const { selector } = pdb.spec;
@@ -106,40 +81,8 @@ export class Cluster {
     });
   }
 
-  node(name: string | undefined): Node | undefined {
-    return name === undefined ? undefined : this.#byName.get(name);
-  }
-
   namespaceLabels(namespace: string): Labels {
     return memo(this.#namespaces, namespace, () => ({ 'kubernetes.io/metadata.name': namespace }));
-  }
-
-  topology(key: string): TopologyDomains {
-    return memo(this.#topologies, key, () => new TopologyDomains(key, this.nodes));
-  }
-
-  resourceIndex(name: string): number {
-    const known = this.resources.findIndex((resource) => resource.name === name);
-    if (known >= 0) return known;
-    const allocatable = Float64Array.from(this.nodes, ({ sized, document: { object } }) =>
-      sized ? amountOf(name, allocatableOf(object)[name]) : BOUNDLESS,
-    );
-    const leastFree = allocatable.reduce((least, amount) => Math.min(least, amount), Infinity);
-    return this.resources.push({ name, allocatable, requested: new Float64Array(this.nodes.length), leastFree }) - 1;
-  }
-
-  is(node: Node, state: number): boolean {
-    return (this.state[node.index]! & state) !== 0;
-  }
-
-  /** Whether the node's kubelet answers. */
-  isUp(node: Node): boolean {
-    return node.ready && !this.is(node, NodeState.Unreachable);
-  }
-
-  taintsOf(node: Node): Taint[] {
-    const cordon = this.is(node, NodeState.CordonTaint) ? [CORDON_TAINT] : [];
-    return [...node.taints, ...cordon, ...(this.is(node, NodeState.Unreachable) ? LOST_NODE_TAINTS : [])];
   }
 
   /** The placed pods that hold a host port, an inline disk or a claim, by its key. */
@@ -155,12 +98,6 @@ export class Cluster {
   pendingSince(id: number): Pod[] {
     if (this.pending.size < this.nextPodId - id) return [...this.pending].filter((pod) => pod.id >= id).sort(byId);
     return this.#made.slice(id, this.nextPodId).filter(isPending);
-  }
-
-  setState(node: Node, state: number, on: boolean): void {
-    const before = this.state[node.index]!;
-    this.#putState(node, on ? before | state : before & ~state);
-    this.journal.record(() => this.#putState(node, before));
   }
 
   scale(workload: Workload, replicas: number): void {
@@ -232,12 +169,6 @@ export class Cluster {
     Object.assign(pod, state);
     recount(1);
     if (pod.node) this.onChange?.(pod.node);
-  }
-
-  #putState(node: Node, state: number): void {
-    this.state[node.index] = state;
-    keep(this.altered, node, state !== 0);
-    this.onChange?.(node);
   }
 
   #count(pod: Pod, by: 1 | -1): void {

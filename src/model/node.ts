@@ -1,4 +1,5 @@
 import type { Document } from './document.ts';
+import type { Launch } from './node-group.ts';
 import { BETA_ZONE, ROLE_PREFIX, ZONE } from './objects.ts';
 import type { Labels, NodeObject, ResourceList, Taint } from './objects.ts';
 import type { Pod } from './pod.ts';
@@ -17,6 +18,8 @@ export const NodeState = {
   Cordoned: 3,
   /** Lost in a scenario, with both `unreachable` taints. */
   Unreachable: 4,
+  /** Its Node object is deleted, so it takes no pod and counts in no domain. */
+  Deleted: 8,
 } as const;
 
 export interface Node {
@@ -33,6 +36,8 @@ export interface Node {
   /** False when the input gives no capacity. Such a node is taken to have capacity for anything. */
   readonly sized: boolean;
   readonly document: Document<NodeObject>;
+  /** Set on a node that a scenario added. */
+  readonly launch?: Launch;
   /** In order of id, terminating pods included. */
   readonly pods: Pod[];
 }
@@ -78,23 +83,38 @@ export class TopologyDomains {
   readonly domainOf: Int32Array;
   readonly values: string[] = [];
   /** Whether no two nodes share a domain, as with hostnames. */
-  readonly perNode: boolean;
+  perNode = true;
   /** Whether every node has the label. */
-  readonly complete: boolean;
+  complete = true;
+  readonly #domains = new Map<string, number>();
+  /** By domain, the index of its first node. */
+  readonly #firsts: number[] = [];
+  #labelled = 0;
 
-  constructor(key: string, nodes: readonly Node[]) {
-    const domains = new Map<string, number>();
-    let labelled = 0;
+  constructor(key: string, nodes: readonly Node[], slots = nodes.length) {
     this.key = key;
-    this.domainOf = Int32Array.from(nodes, (node) => {
-      const value = labelOf(node.labels, key);
-      if (value === undefined) return -1;
-      labelled++;
-      if (!domains.has(value)) domains.set(value, this.values.push(value) - 1);
-      return domains.get(value)!;
-    });
-    this.perNode = labelled === this.values.length;
-    this.complete = labelled === nodes.length;
+    this.domainOf = new Int32Array(slots);
+    for (const node of nodes) this.count(node, 1);
+  }
+
+  /** Follows the coming or going of the last node. */
+  count({ index, labels }: Node, by: 1 | -1): void {
+    const value = labelOf(labels, this.key);
+    if (value !== undefined) this.#labelled += by;
+    if (by > 0) {
+      this.domainOf[index] = value === undefined ? -1 : (this.#domains.get(value) ?? this.#open(value, index));
+    } else if (this.#firsts.at(-1) === index) {
+      this.#firsts.pop();
+      this.#domains.delete(this.values.pop()!);
+    }
+    this.perNode = this.#labelled === this.values.length;
+    this.complete = this.#labelled === index + Number(by > 0);
+  }
+
+  #open(value: string, first: number): number {
+    this.#domains.set(value, this.values.length);
+    this.#firsts.push(first);
+    return this.values.push(value) - 1;
   }
 }
 

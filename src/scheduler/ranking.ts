@@ -19,7 +19,7 @@ export class Ranking {
   readonly #totals: Float64Array;
 
   constructor(cluster: Cluster, plugins: readonly NamedScore[]) {
-    const { length } = cluster.nodes;
+    const length = cluster.slots;
     this.#cluster = cluster;
     this.#plugins = plugins;
     this.#local = plugins.filter(({ local }) => local);
@@ -84,7 +84,7 @@ export class Ranking {
     const kept = this.#kept;
     const keptAt = this.#keptAt;
     const stale = this.#picked;
-    if (pod.template !== this.#template) keptAt.fill(-1);
+    if (pod.template !== this.#template) keptAt.fill(-1, 0, this.#cluster.nodes.length);
     this.#template = pod.template;
     let length = 0;
     for (let at = 0; at < feasible.length; at++) {

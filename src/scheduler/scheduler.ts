@@ -76,7 +76,7 @@ export class Scheduler {
   readonly #changing: Enabled[];
   readonly #all: Enabled[];
   readonly #ranking: Ranking;
-  readonly #everyNode: Int32Array;
+
   readonly #found: Int32Array;
 
   constructor(cluster: Cluster, scoring: Scoring = 'LeastAllocated', plugins = PLUGINS) {
@@ -92,8 +92,8 @@ export class Scheduler {
       return own ? { name, ...own } : [];
     });
     this.#ranking = new Ranking(cluster, scores);
-    this.#everyNode = Int32Array.from(cluster.nodes.keys());
-    this.#found = new Int32Array(cluster.nodes.length);
+
+    this.#found = new Int32Array(cluster.slots);
   }
 
   /** The indexes of the nodes that selectors and fixed taints allow. */
@@ -159,7 +159,9 @@ export class Scheduler {
     if ('refusal' in filters) return filters;
 
     const pinned = this.#cluster.node(pod.pinnedTo);
-    let nodes: Int32Array = pinned ? Int32Array.of(pinned.index) : this.#everyNode.slice();
+    let nodes: Int32Array = pinned
+      ? Int32Array.of(pinned.index)
+      : Int32Array.from(this.#cluster.present(), ({ index }) => index);
     for (const filter of nodes.length > 0 ? nearestMissOrder(filters) : []) {
       const passing = narrow(nodes, filter);
       if (passing.length === 0) return { filter, nodes };
@@ -221,7 +223,8 @@ export class Scheduler {
 
   /** For a pod with no feasible node. */
   failure(pod: Pod): Failure {
-    const total = this.#cluster.nodes.length;
+    const present = this.#cluster.present();
+    const total = present.length;
     const outright = (summary: string, message = summary): Failure => ({
       summary,
       message,
@@ -236,7 +239,7 @@ export class Scheduler {
       return outright(summary, `${summary} not found`);
     }
     const rejections = verdicts.map((rejection) => rejection ?? NOT_NAMED);
-    const summary = unavailable(total, histogram(rejections.flatMap(({ reasons }) => reasons)));
+    const summary = unavailable(total, histogram(present.flatMap(({ index }) => rejections[index]!.reasons)));
     if (pod.template.spec.preemptionPolicy === 'Never') {
       const message = `${summary} ${BEFORE_PREEMPTION} not eligible due to preemptionPolicy=Never.`;
       return { summary, message, rejections, preemptions: [] };
@@ -244,7 +247,7 @@ export class Scheduler {
     const preemptions = this.preemptions(pod);
     if (preemptions.length > 0) return { summary, message: summary, rejections, preemptions };
     const preemptor = this.#preemptor(pod);
-    const reasons = this.#cluster.nodes.flatMap((node) => whyNoPreemption(preemptor, node, rejections[node.index]!));
+    const reasons = present.flatMap((node) => whyNoPreemption(preemptor, node, rejections[node.index]!));
     const message = `${summary} ${BEFORE_PREEMPTION} ${unavailable(total, histogram(reasons))}`;
     return { summary, message, rejections, preemptions };
   }

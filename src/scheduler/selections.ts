@@ -1,13 +1,19 @@
 import type { Cluster } from '../model/cluster.ts';
 import { memo } from '../model/collections.ts';
+import { labelsFor } from '../model/node-group.ts';
 import type { NodeSelectorTerm, PodSpec, SelectorRequirement } from '../model/objects.ts';
-import { meets, requiredNodeTerms, requirementsOf } from '../model/selector.ts';
+import { labelOf, meets, requiredNodeTerms, requirementsOf } from '../model/selector.ts';
+
+/** Stands for the name of any new node, which no selector can know. */
+const NEW_NAME = '(new)';
 
 /** A set of nodes. Equal sets are one object. */
 export interface Selection {
   readonly id: number;
   /** By node index, 1 or 0. */
   readonly members: Uint8Array;
+  /** By the id of a node group's template, whether the nodes that are made from it are members. */
+  readonly future: readonly boolean[];
 }
 
 /**
@@ -21,6 +27,9 @@ export class Selections {
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster;
+    cluster.follow(({ index, launch }) => {
+      for (const { members, future } of this.#byMembers.values()) members[index] = Number(future[launch!.template.id]);
+    });
   }
 
   /** The nodes that the node selector and the required node affinity both allow. */
@@ -42,25 +51,42 @@ export class Selections {
   #ofLabel(requirement: SelectorRequirement): Selection {
     const { key, values, domainOf } = this.#cluster.topology(requirement.key);
     const verdicts = [undefined, ...values].map((value) => Number(meets(requirement, value)));
-    return this.#make(`label ${key} ${verdicts.join('')}`, (node) => verdicts[domainOf[node]! + 1] === 1);
+    const future = this.#cluster.nodeGroups.templates.map((template) =>
+      meets(requirement, labelOf(labelsFor(template, NEW_NAME), key)),
+    );
+    const recipe = `label ${key} ${verdicts.join('')} ${future.map(Number).join('')}`;
+    return this.#make(
+      recipe,
+      (node) => verdicts[domainOf[node]! + 1] === 1,
+      (id) => future[id]!,
+    );
   }
 
   #ofName(requirement: SelectorRequirement): Selection {
-    return this.#make(`name ${JSON.stringify(requirement)}`, (node) =>
-      meets(requirement, this.#cluster.nodes[node]!.name),
+    return this.#make(
+      `name ${JSON.stringify(requirement)}`,
+      (node) => meets(requirement, this.#cluster.nodes[node]!.name),
+      () => meets(requirement, NEW_NAME),
     );
   }
 
   #join(how: 'all' | 'any', parts: readonly Selection[]): Selection {
-    return this.#make(`${how} ${parts.map(({ id }) => id).join()}`, (node) =>
-      how === 'all' ? parts.every(({ members }) => members[node]) : parts.some(({ members }) => members[node]),
+    return this.#make(
+      `${how} ${parts.map(({ id }) => id).join()}`,
+      (node) =>
+        how === 'all' ? parts.every(({ members }) => members[node]) : parts.some(({ members }) => members[node]),
+      (id) => (how === 'all' ? parts.every(({ future }) => future[id]) : parts.some(({ future }) => future[id])),
     );
   }
 
-  #make(recipe: string, has: (node: number) => boolean): Selection {
+  #make(recipe: string, has: (node: number) => boolean, willHave: (template: number) => boolean): Selection {
     return memo(this.#byRecipe, recipe, () => {
-      const members = new Uint8Array(this.#cluster.nodes.length).map((_, node) => Number(has(node)));
-      return memo(this.#byMembers, members.join(''), () => ({ id: this.#byMembers.size, members }));
+      const { nodes, given, slots, nodeGroups } = this.#cluster;
+      const future = nodeGroups.templates.map(({ id }) => willHave(id));
+      const members = new Uint8Array(slots);
+      for (const { index, launch } of nodes) members[index] = Number(launch ? future[launch.template.id] : has(index));
+      const key = members.subarray(0, given).join('') + future.map(Number).join('');
+      return memo(this.#byMembers, key, () => ({ id: this.#byMembers.size, members, future }));
     });
   }
 }

@@ -40,10 +40,10 @@ export class SpreadDomains {
     const cluster = this.#cluster;
     const { eligible, sizes, count } = memo(this.#bySpread, spread, () => this.#fixed(template, spread, together));
     const honorsTaints = spread.constraint.nodeTaintsPolicy === 'Honor';
-    const barredBy = honorsTaints ? this.#nodeSets.of(template).barredBy & ~NodeState.Unschedulable : 0;
+    const barredBy = honorsTaints ? this.#nodeSets.of(template).barredBy & ~NodeState.Unschedulable : NodeState.Deleted;
     const left = new Map<number, number>();
     let emptied = 0;
-    for (const { index } of barredBy === 0 ? [] : cluster.altered) {
+    for (const { index } of cluster.altered) {
       if (!eligible[index] || (cluster.state[index]! & barredBy) === 0) continue;
       const domain = spread.topology.domainOf[index]!;
       const remaining = (left.get(domain) ?? sizes[domain]!) - 1;
@@ -65,17 +65,21 @@ export class SpreadDomains {
       ' ',
     );
     return memo(this.#byKey, key, () => {
-      const sizes = new Int32Array(topology.values.length);
-      const eligible = topology.domainOf.map((domain, node) => {
+      const { nodes, slots } = this.#cluster;
+      const fixed = { eligible: new Uint8Array(slots), sizes: new Int32Array(slots), count: 0 };
+      const count = ({ index }: Node, by: 1 | -1): void => {
+        const domain = topology.domainOf[index]!;
         const passes =
           domain >= 0 &&
-          together.every((each) => each.topology.domainOf[node]! >= 0) &&
-          (!honorsAffinity || selected[node] === 1) &&
-          (!honorsTaints || tolerated[node] === 1);
-        if (passes) sizes[domain]!++;
-        return Number(passes);
-      });
-      return { eligible: Uint8Array.from(eligible), sizes, count: sizes.filter((size) => size > 0).length };
+          together.every((each) => each.topology.domainOf[index]! >= 0) &&
+          (!honorsAffinity || selected[index] === 1) &&
+          (!honorsTaints || tolerated[index] === 1);
+        fixed.eligible[index] = Number(passes);
+        if (passes && (fixed.sizes[domain]! += by) === Number(by > 0)) fixed.count += by;
+      };
+      for (const node of nodes) count(node, 1);
+      this.#cluster.follow(count);
+      return fixed;
     });
   }
 }

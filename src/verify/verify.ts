@@ -37,7 +37,8 @@ function faresAlike({ scheduler }: World, bounds: Bounds, pod: Pod): boolean {
   // A StatefulSet may go on to make pods that the bounds did not count.
   const { controller, pods, replicas } = template.workload;
   if (controller.stableIdentity && pods.size < replicas) return false;
-  const avoidsClosedNodes = scheduler.nodeSets.of(template).barredBy === (NodeState.Cordoned | NodeState.Unreachable);
+  const closed = NodeState.Cordoned | NodeState.Unreachable;
+  const avoidsClosedNodes = (scheduler.nodeSets.of(template).barredBy & closed) === closed;
   return avoidsClosedNodes && bounds.alwaysPlaced(pod);
 }
 

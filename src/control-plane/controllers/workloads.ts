@@ -2,7 +2,7 @@ import { makePod } from '../../model/cluster.ts';
 import type { PodInit } from '../../model/cluster.ts';
 import { memo } from '../../model/collections.ts';
 import { TEMPLATE_HASH } from '../../model/controller.ts';
-import type { Node } from '../../model/node.ts';
+import { type Node, NodeState } from '../../model/node.ts';
 import type { PodSpec } from '../../model/objects.ts';
 import { activePods } from '../../model/pod.ts';
 import type { Pod, Template, Workload } from '../../model/pod.ts';
@@ -125,6 +125,7 @@ export class Controllers {
   isTarget(workload: Workload, node: Node): boolean {
     const spec = this.daemonSpec(workload);
     return (
+      !this.#world.cluster.is(node, NodeState.Deleted) &&
       (spec.nodeName ?? node.name) === node.name &&
       selectsNode(spec, node) &&
       barringTaints(spec.tolerations, this.#world.cluster.taintsOf(node)).length === 0

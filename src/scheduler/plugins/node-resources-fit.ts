@@ -1,5 +1,5 @@
 import { CPU, MEMORY, PODS } from '../../model/cluster.ts';
-import type { Resource } from '../../model/cluster.ts';
+import type { Resource } from '../../model/nodes.ts';
 import { allocatableOf } from '../../model/node.ts';
 import type { Request } from '../../model/pod.ts';
 import { formatAmount } from '../../model/quantity.ts';

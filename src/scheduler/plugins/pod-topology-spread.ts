@@ -76,7 +76,7 @@ function score({ cluster, spreadDomains }: Context): ScorePlugin {
   const soft = new Map<Template, Spread[]>();
   // Scratch space, by node or by domain, plus one; the first slot stands for "no such label".
   const tables: Float64Array[] = [];
-  const seen = new Uint8Array(cluster.nodes.length + 1);
+  const seen = new Uint8Array(cluster.slots + 1);
 
   const domainsAmong = (nodes: Int32Array, { topology }: Spread): number => {
     const { domainOf, values, complete } = topology;
@@ -116,8 +116,8 @@ function score({ cluster, spreadDomains }: Context): ScorePlugin {
         const byNode = topology.key === HOSTNAME;
         const weight = Math.log((byNode ? scored.length : domainsAmong(scored, spread)) + 2);
         const offset = constraint.maxSkew - 1;
-        const table = (tables[at] ??= new Float64Array(cluster.nodes.length + 1));
-        table.fill(offset, 1, byNode ? table.length : topology.values.length + 1);
+        const table = (tables[at] ??= new Float64Array(cluster.slots + 1));
+        table.fill(offset, 1, (byNode ? cluster.nodes : topology.values).length + 1);
         table[0] = explicit ? IGNORED : 0;
         if (byNode) for (const [{ index }, pods] of group?.active ?? []) table[index + 1] = pods * weight + offset;
         else
