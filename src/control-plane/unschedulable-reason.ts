@@ -1,8 +1,13 @@
-import { NodeState } from '../model/node.ts';
+import { groupBy } from '../model/collections.ts';
+import { type Node, NodeState } from '../model/node.ts';
+import type { NodeSelectorTerm } from '../model/objects.ts';
 import type { Pod } from '../model/pod.ts';
-import { barringTaints, isConditionTaint } from '../model/taints.ts';
+import type { VolumeObject } from '../model/storage.ts';
+import { barringTaints, formatTaint, isConditionTaint } from '../model/taints.ts';
 import { count, listOf } from '../model/words.ts';
+import { claimsOf, reaches } from '../scheduler/claims.ts';
 import type { Plugin } from '../scheduler/framework.ts';
+import { closestNodes, outsized } from './closest-nodes.ts';
 import { kubeletRefusal } from './kubelet.ts';
 import type { World } from './world.ts';
 
@@ -15,50 +20,110 @@ export interface UnschedulableReason {
   tests?: Plugin['tests'];
   /** Whether some node would take the pod if it had the free capacity. */
   lacksCapacity: boolean;
+  /** The resources of which it asks more than any open node has when empty. Evicting other pods cannot help then. */
+  tooLarge?: string[];
+  /** Whether the only nodes that are large enough, or have its volume, have a taint that it does not tolerate. */
+  untolerated?: boolean;
+  /** A bound volume that is on one node, so that a new node cannot help. `node` is absent if that node is gone. */
+  localVolume?: { name: string; node: string | undefined };
+  pod: Pod;
   /** The scheduler's whole message. It costs far more, and is right only until the cluster next changes. */
   readonly message: string;
 }
 
-function nearestMiss(world: World, pod: Pod): Pick<UnschedulableReason, 'reason' | 'plugin' | 'tests'> {
+type Miss = Pick<UnschedulableReason, 'reason' | 'plugin' | 'tests' | 'tooLarge' | 'untolerated'>;
+
+/** The labels by which the drivers of local volumes name a node. */
+const NODE_LABEL = /(^|[/.-])(hostname|node|nodename|nodeid|node-name)$/i;
+
+function isLocal({ spec }: VolumeObject): boolean {
+  const terms = spec?.nodeAffinity?.required?.nodeSelectorTerms ?? [];
+  const namesNode = ({ matchExpressions = [], matchFields = [] }: NodeSelectorTerm): boolean =>
+    matchFields.some(({ operator }) => operator === 'In') ||
+    matchExpressions.some(({ key, operator }) => operator === 'In' && NODE_LABEL.test(key));
+  return terms.length > 0 && terms.every(namesNode);
+}
+
+function localVolumeOf({ cluster }: World, pod: Pod): UnschedulableReason['localVolume'] {
+  const claims = pod.template.claims.length > 0 ? claimsOf(cluster.storage, pod) : undefined;
+  const volume = claims && !('refusal' in claims) ? claims.bound.find(isLocal) : undefined;
+  return volume && { name: volume.metadata.name, node: cluster.nodes.find((node) => reaches(volume, node))?.name };
+}
+
+function likewise(nodes: readonly Node[]): string {
+  if (nodes.length < 2) return '';
+  const others =
+    nodes.length > 3 ? count(nodes.length - 1, 'other node') : listOf(nodes.slice(1).map(({ name }) => name));
+  return ` (likewise ${others})`;
+}
+
+/** Says why those of the nodes that are closed only for now take no pod. Undefined if there is none. */
+function awayForNow({ cluster }: World, pod: Pod, nodes: readonly Node[]): string | undefined {
+  const stateOf = (node: Node): string =>
+    !cluster.isUp(node) ? 'down' : cluster.is(node, NodeState.Cordoned) ? 'cordoned' : 'unhealthy';
+  const away = nodes.filter((node) =>
+    barringTaints(pod.template.spec.tolerations, node.taints).every(isConditionTaint),
+  );
+  if (away.length === 0) return undefined;
+  return [...groupBy(away, stateOf)].map(([state, own]) => `${own[0]!.name} is ${state}${likewise(own)}`).join(', ');
+}
+
+/** Where no open node could ever take the pod, the closest is a closed one that could. */
+function closedMiss(world: World, pod: Pod, suits: (node: number) => boolean, only: string): Partial<Miss> | undefined {
+  const { cluster, scheduler } = world;
+  const { selected, tolerated, barredBy } = scheduler.nodeSets.of(pod.template);
+  const isClosed = (index: number): boolean => !tolerated[index] || (cluster.state[index]! & barredBy) !== 0;
+  const nodes = cluster.nodes.filter(({ index }) => selected[index] && isClosed(index) && suits(index));
+  if (!nodes[0] || pod.pinnedTo !== undefined) return undefined;
+  const away = awayForNow(world, pod, nodes);
+  if (away) return { reason: `${away}, and ${only}` };
+  const taints = listOf(barringTaints(pod.template.spec.tolerations, nodes[0].taints).map(formatTaint));
+  return { reason: `on ${nodes[0].name}, it does not tolerate ${taints}, and ${only}`, untolerated: true };
+}
+
+function nearestMiss(world: World, pod: Pod): Miss {
   if (pod.nodeName !== undefined) return { reason: kubeletRefusal(world, pod) ?? '', plugin: 'NodeName' };
-  const miss = world.scheduler.nearestMiss(pod);
-  if ('refusal' in miss) return { reason: miss.refusal, plugin: 'PreFilter' };
-  const { filter, nodes } = miss;
-  const { cluster } = world;
+  const { cluster, scheduler } = world;
+  const found = scheduler.nearestMiss(pod);
+  if ('refusal' in found) return { reason: found.refusal, plugin: 'PreFilter' };
+  const { filter, nodes } = found;
+  const { name: plugin, tests } = filter.plugin;
   // A cordon or an outage passes, so such a node came closer than one that is tainted for good.
-  const closed = filter.plugin.tests === 'taints';
-  const tolerations = pod.template.spec.tolerations;
-  const away = closed
-    ? nodes.filter((node) => barringTaints(tolerations, cluster.nodes[node]!.taints).every(isConditionTaint))
-    : nodes.subarray(0, 0);
-  const nearest = away.length > 0 ? away : nodes;
-  const [first, ...others] = Array.from(nearest.subarray(0, 3), (index) => cluster.nodes[index]!);
-  const more = nearest.length - 1;
-  const rest = more > others.length ? count(more, 'other node') : listOf(others.map(({ name }) => name));
-  const likewise = rest && ` (likewise ${rest})`;
-  if (away.length > 0) {
-    const state = !cluster.isUp(first!) ? 'down' : cluster.is(first!, NodeState.Cordoned) ? 'cordoned' : 'unhealthy';
-    return {
-      reason: `${first!.name} is ${state}${likewise}, and it may run nowhere else`,
-      plugin: 'NodeUnschedulable',
-    };
+  const away =
+    tests === 'taints' &&
+    awayForNow(
+      world,
+      pod,
+      Array.from(nodes, (index) => cluster.nodes[index]!),
+    );
+  if (away) return { reason: `${away}, and it may run nowhere else`, plugin: 'NodeUnschedulable' };
+
+  const closest = closestNodes(cluster, pod, filter, nodes);
+  const first = closest[0]!;
+  const details = filter.reject(first).details().join(' and ');
+  const miss = { reason: `on ${first.name}, ${details}${likewise(closest)}`, plugin, tests };
+  const local = tests === 'volume-reach' && localVolumeOf(world, pod);
+  if (local) {
+    const only = `its volume ${local.name} is on no other node`;
+    return { ...miss, ...closedMiss(world, pod, scheduler.volumesReach(pod), only) };
   }
-  return {
-    reason: `on ${first!.name}, ${filter.reject(first!).details().join(' and ')}${likewise}`,
-    plugin: filter.plugin.name,
-    tests: filter.plugin.tests,
-  };
+  const tooLarge = tests === 'capacity' ? outsized(cluster, pod, first.index) : [];
+  if (tooLarge.length === 0) return miss;
+  const reach = scheduler.volumesReach(pod);
+  const suits = (node: number): boolean => outsized(cluster, pod, node).length === 0 && reach(node);
+  const only = `no other node that it may use has enough ${listOf(tooLarge)}`;
+  return { ...miss, tooLarge, ...closedMiss(world, pod, suits, only) };
 }
 
 export function whyUnschedulable(world: World, pod: Pod): UnschedulableReason {
-  const { reason, plugin, tests } = nearestMiss(world, pod);
+  const miss = nearestMiss(world, pod);
   return {
-    reason,
-    plugin,
-    tests,
-    lacksCapacity: tests === 'capacity',
+    ...miss,
+    lacksCapacity: miss.tests === 'capacity',
+    localVolume: localVolumeOf(world, pod),
+    pod,
     get message() {
-      return pod.nodeName === undefined ? world.scheduler.failure(pod).message : reason;
+      return pod.nodeName === undefined ? world.scheduler.failure(pod).message : miss.reason;
     },
   };
 }

@@ -5,7 +5,7 @@ import type { Problem } from '../scenario/outcome.ts';
 import { daemonUpdate } from '../scenario/rollout/daemon-set.ts';
 import { notAnswering, rollingStrategy } from '../scenario/rollout/rollout.ts';
 import { surelyRollsOut } from '../verify/bounds/rollout.ts';
-import { adviceFor, RECOVER_NODE, usesDefaultScheduler } from './shared/advice.ts';
+import { adviceFor, mayUseNewNode, RECOVER_NODE, usesDefaultScheduler } from './shared/advice.ts';
 import { pendingPremises } from './shared/premises.ts';
 import type { Described, Rule, RuleContext, Violation } from './shared/rule.ts';
 import { cannotReturn } from './would-not-return.ts';
@@ -26,8 +26,8 @@ function remedyFor({ workload, waiting, down }: Stall): string {
     'VolumeRestrictions',
     'NodeName',
   ].includes(waiting.plugin);
-  if (blockedByOldPods && surges(workload)) {
-    return 'Set maxUnavailable: 1 and maxSurge: 0 in its rollingUpdate strategy, so that an old pod is removed first, or add a node.';
+  if (blockedByOldPods && !waiting.tooLarge && surges(workload)) {
+    return `Set maxUnavailable: 1 and maxSurge: 0 in its rollingUpdate strategy, so that an old pod is removed first${mayUseNewNode(waiting) ? ', or add a node' : ''}.`;
   }
   if (waiting.plugin !== 'PodTopologySpread') return adviceFor(waiting);
   return `Add pod-template-hash to the constraint's matchLabelKeys, so that old pods are not counted. ${adviceFor(waiting)}`;

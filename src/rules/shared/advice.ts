@@ -3,6 +3,7 @@ import type { UnschedulableReason } from '../../control-plane/unschedulable-reas
 import { podSpecOf } from '../../model/pod.ts';
 import type { Workload } from '../../model/pod.ts';
 import { UNSCHEDULABLE } from '../../model/taints.ts';
+import { listOf } from '../../model/words.ts';
 
 const BY_PLUGIN: Record<string, string> = {
   NodeName: 'Remove nodeName, or point it at a node that can run the pod.',
@@ -36,11 +37,61 @@ function adviceBeforeFiltering(reason: string): string {
     : 'Correct the object or field that the message names.';
 }
 
-/** What to change so that a Pending pod can be scheduled. */
-export function adviceFor({ plugin, reason, lacksCapacity }: UnschedulableReason, workload?: Workload): string {
-  if (lacksCapacity && workload?.controller.perNode)
+/** For a pod that only one node can ever take. Undefined where the usual advice adds no node. */
+function adviceOnOneNode({ plugin, tooLarge, lacksCapacity }: UnschedulableReason, node: string): string | undefined {
+  if (tooLarge) return `Lower its resources.requests for ${listOf(tooLarge)}, or make ${node} larger.`;
+  if (lacksCapacity)
+    return `Lower its resources.requests, set a higher priorityClassName, or move other pods off ${node}.`;
+  if (plugin === 'TaintToleration') return `Add that taint to its tolerations, or remove it from ${node}.`;
+  if (plugin === 'NodePorts') return `Change its hostPort, or move the pod that holds that port off ${node}.`;
+  if (plugin === 'NodeVolumeLimits') return `Move a pod with attached volumes off ${node}.`;
+  if (plugin === 'InterPodAffinity')
+    return `Change the podAffinity or podAntiAffinity term that keeps it off ${node} from required to preferred, or move the pods that the term selects.`;
+  return undefined;
+}
+
+function adviceForLocalVolume(unplaced: UnschedulableReason): string | undefined {
+  const { name, node } = unplaced.localVolume!;
+  if (node === undefined)
+    return `The node of its volume ${name} is not in the cluster. Bring that node back, or restore the data to a new PersistentVolumeClaim.`;
+  if (unplaced.tests !== 'volume-reach' && unplaced.plugin !== 'NodeUnschedulable')
+    return adviceOnOneNode(unplaced, node);
+  return `Its volume ${name} is local to ${node}, so it runs only while that node is in service and its nodeSelector and affinity allow it. To let it move, put the data on a StorageClass that other nodes can reach.`;
+}
+
+/** Leaves out the settings that its constraints already have. */
+function adviceForSpread({ pod }: UnschedulableReason): string | undefined {
+  const hard = (pod.template.spec.topologySpreadConstraints ?? []).filter(
+    (each) => each.whenUnsatisfiable === 'DoNotSchedule',
+  );
+  const honors = hard.every(({ nodeTaintsPolicy }) => nodeTaintsPolicy === 'Honor');
+  const minimum = hard.some(({ minDomains = 1 }) => minDomains > 1);
+  if (!honors)
+    return minimum
+      ? `${BY_PLUGIN['PodTopologySpread']} Its minDomains must not exceed the domains that are left.`
+      : undefined;
+  return `${minimum ? 'Lower minDomains or raise' : 'Raise'} maxSkew in its topologySpreadConstraints, or set whenUnsatisfiable: ScheduleAnyway.`;
+}
+
+function particularAdvice(unplaced: UnschedulableReason, workload: Workload | undefined): string | undefined {
+  const { plugin, lacksCapacity, tooLarge, untolerated, localVolume, pod } = unplaced;
+  if (untolerated) return 'Add that taint to its tolerations if the pod belongs there.';
+  if (plugin === 'PodTopologySpread') return adviceForSpread(unplaced);
+  if (localVolume) return adviceForLocalVolume(unplaced);
+  if (lacksCapacity && !tooLarge && workload?.controller.perNode)
     return 'Set a higher priorityClassName on the DaemonSet, so that it preempts a pod that can run elsewhere.';
-  return BY_PLUGIN[plugin] ?? adviceBeforeFiltering(reason);
+  if (pod.pinnedTo !== undefined) return adviceOnOneNode(unplaced, pod.pinnedTo);
+  return tooLarge && `Lower its resources.requests, or add a node with enough ${listOf(tooLarge)} for it.`;
+}
+
+/** What to change so that a Pending pod can be scheduled. */
+export function adviceFor(unplaced: UnschedulableReason, workload?: Workload): string {
+  return particularAdvice(unplaced, workload) ?? BY_PLUGIN[unplaced.plugin] ?? adviceBeforeFiltering(unplaced.reason);
+}
+
+/** Whether a new node could take the pod at all. */
+export function mayUseNewNode({ localVolume, pod }: UnschedulableReason): boolean {
+  return !localVolume && pod.pinnedTo === undefined && pod.nodeName === undefined;
 }
 
 export const RECOVER_NODE = 'Bring the node back, or delete its Node object.';

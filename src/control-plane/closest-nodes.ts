@@ -1,0 +1,52 @@
+// Which of the nodes that one filter rejected came closest to taking a pod.
+import { type Cluster, PODS } from '../model/cluster.ts';
+import type { Node } from '../model/node.ts';
+import type { Pod } from '../model/pod.ts';
+import { barringTaints, formatTaint } from '../model/taints.ts';
+import type { PluginFilter } from '../scheduler/framework.ts';
+
+/** How far a node is from taking the pod. Nodes of one `kind` reject it for the same cause. */
+interface Gap {
+  distance: number;
+  kind: string | number;
+}
+
+/** The resources of which the pod asks more than the node has when it is empty. */
+export function outsized({ resources }: Cluster, { template }: Pod, node: number): string[] {
+  return template.requests
+    .filter(({ resource, amount }) => resource !== PODS && amount > resources[resource]!.allocatable[node]!)
+    .map(({ resource }) => resources[resource]!.name);
+}
+
+/** A full node is closer than one that is too small, and that is closer than one without the resource. */
+function capacityGap({ resources }: Cluster, { template }: Pod, node: number): Gap {
+  const gap = { distance: 0, kind: 0 };
+  for (const { resource, amount } of template.requests) {
+    const all = resources[resource]!.allocatable[node]!;
+    const short = amount - all + resources[resource]!.requested[node]!;
+    const grade = short <= 0 ? 0 : amount <= all ? 1 : all > 0 ? 2 : 3;
+    if (grade > 0) gap.distance += 100 ** grade + Math.min(10, short / amount);
+    gap.kind = gap.kind * 4 + grade;
+  }
+  return gap;
+}
+
+function gapOf(cluster: Cluster, pod: Pod, filter: PluginFilter, node: Node): Gap {
+  if (filter.plugin.tests === 'capacity') return capacityGap(cluster, pod, node.index);
+  const tooSmall = outsized(cluster, pod, node.index).length > 0 ? 100 : 0;
+  if (filter.plugin.tests === 'taints') {
+    const taints = barringTaints(pod.template.spec.tolerations, node.taints);
+    return { distance: tooSmall + taints.length, kind: taints.map(formatTaint).join() };
+  }
+  const { reasons, details } = filter.reject(node);
+  const causes = filter.plugin.precomputed ? details() : reasons;
+  return { distance: tooSmall + causes.length, kind: causes.join() };
+}
+
+/** The closest of the nodes, and then those that reject the pod for the same cause. */
+export function closestNodes(cluster: Cluster, pod: Pod, filter: PluginFilter, indexes: Int32Array): Node[] {
+  const gaps = Array.from(indexes, (index) => gapOf(cluster, pod, filter, cluster.nodes[index]!));
+  const best = gaps.reduce((least, { distance }, at) => (distance < gaps[least]!.distance ? at : least), 0);
+  const alike = indexes.filter((_, at) => at !== best && gaps[at]!.kind === gaps[best]!.kind);
+  return [indexes[best]!, ...alike].map((index) => cluster.nodes[index]!);
+}
