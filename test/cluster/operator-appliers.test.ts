@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { seeded } from '../../src/model/random.ts';
 import { install, placement, reaches, startOperator } from '../operator/support.ts';
 import type { Operator } from '../operator/support.ts';
@@ -38,8 +38,9 @@ async function helm(program: 'helm' | 'helm3', object: any) {
 }
 
 async function apply(object: any, ...flags: string[]) {
-  const { code, stderr } = await plane.kubectl(['apply', ...flags, '-f', '-'], JSON.stringify(object));
+  const { code, stdout, stderr } = await plane.kubectl(['apply', ...flags, '-ojson', '-f-'], JSON.stringify(object));
   if (code !== 0) throw new Error(stderr);
+  return JSON.parse(stdout);
 }
 
 const TOOLS = {
@@ -161,14 +162,26 @@ test('soak: whatever keeps resetting a workload, the operator never leaves it wi
   for (const name of apps) await apply(manifest(name));
   await pool('soak', apps);
   await reaches(plane, 'soak', 'Applied');
+  // Every stored version is watched: only a reset itself may keep the affinity and lack the toleration.
+  const [halves, written] = [new Set<string>(), new Set<string>()];
+  const versionOf = ({ metadata }: any) => `${metadata.name} ${metadata.generation}`;
+  onTestFinished(
+    plane.api.watch('apps/v1', 'Deployment', (_, object) => {
+      const { affinity, tolerations = [] } = object.spec.template.spec;
+      const isHalf = affinity && !tolerations.some(({ value }: any) => value === 'soak');
+      if (isHalf && apps.includes(object.metadata.name)) halves.add(versionOf(object));
+    }),
+  );
   const rounds = Number(process.env['STOWAGE_SOAK_ROUNDS'] ?? 24);
   for (let round = 0; round < rounds; round++) {
     const name = apps[round < 8 ? round % 2 : random(apps.length)]!;
-    await pick(resets.slice(0, round < rounds / 2 ? 2 : 3))(name);
+    written.add(versionOf(await pick(resets.slice(0, round < rounds / 2 ? 2 : 3))(name)));
     if (random(5) === 0) await plane.api.create(readyNode(`soak-n${round}`, { labels: { pool: 'soak' } }));
     // The reset itself breaks the template, and the pause after three resets would keep it so for an hour.
     await eventually(() => Promise.all(apps.map(canBePlaced))).toEqual(apps.map(() => true));
   }
   await until(() => operator.logs('a Placement is not applied').some((line) => line.placement === 'soak'));
+  expect(halves.size).toBeGreaterThan(0);
+  expect([...halves].filter((version) => !written.has(version))).toEqual([]);
   expect(operator.logs().filter(({ level }) => level === 'error')).toEqual([]);
 });
