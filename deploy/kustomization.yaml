@@ -4,4 +4,5 @@ kind: Kustomization
 resources:
   - crds/placements.yaml
   - crds/topologies.yaml
+  - crds/workloadkinds.yaml
   - base

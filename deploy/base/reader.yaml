@@ -102,6 +102,14 @@ rules:
       - list
       - watch
   - apiGroups:
+      - postgresql.cnpg.io
+    resources:
+      - clusters
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - monitoring.coreos.com
     resources:
       - alertmanagers
@@ -117,6 +125,7 @@ rules:
     resources:
       - placements
       - topologies
+      - workloadkinds
     verbs:
       - get
       - list

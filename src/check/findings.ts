@@ -2,6 +2,7 @@ import { type Step, toStep } from '../control-plane/events.ts';
 import { compareText, memo, unique } from '../model/collections.ts';
 import { type NotModelled, type ObjectRef, refKey, type Source } from '../model/document.ts';
 import { RULES } from '../rules/index.ts';
+import { remedyInOwnFields } from '../rules/shared/own-fields.ts';
 import type { Rule, Severity, Violation } from '../rules/shared/rule.ts';
 import type { Certainty } from '../verify/explore.ts';
 
@@ -74,7 +75,7 @@ export function toFinding({ rule, severity, certainty, about, nodes, message, re
     object: about.ref,
     nodes: nodes.toSorted(compareText),
     message,
-    remedy,
+    remedy: remedyInOwnFields({ about, remedy }),
     source: about.source,
     ...(sometimes && events && { steps: events.slice(-MOST_STEPS).map(toStep) }),
   };

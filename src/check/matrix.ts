@@ -1,10 +1,10 @@
 import { isHelmTest } from '../control-plane/controllers/owners.ts';
 import { compareText, groupBy, unique } from '../model/collections.ts';
-import { controllerOf, refKey } from '../model/document.ts';
+import { Documents, controllerOf, refKey } from '../model/document.ts';
 import type { Input, ObjectRef } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import { listOf } from '../model/words.ts';
-import { workloadsIn } from '../platforms/workload-kinds.ts';
+import { workloadKindsIn } from '../platforms/workload-kinds.ts';
 import { check } from './check.ts';
 import type { CheckOptions, Report } from './check.ts';
 import { countBySeverity, findingKey, inReportOrder, SEVERITIES } from './findings.ts';
@@ -55,9 +55,10 @@ function joinedFindings(columns: readonly ShapeColumn[]): ShapesReport['findings
 }
 
 function ownWorkloads({ documents }: Input): ObjectRef[] {
+  const kinds = workloadKindsIn(new Documents(documents));
   return documents.flatMap(({ object }) => {
     const isMade = ['Pod', 'ReplicaSet', 'ReplicationController', 'Job'].includes(object.kind) && controllerOf(object);
-    return isMade || isHelmTest(object) ? [] : workloadsIn(object).map(({ ref }) => ref);
+    return isMade || isHelmTest(object) ? [] : kinds.workloadsIn(object).map(({ ref }) => ref);
   });
 }
 

@@ -1,5 +1,5 @@
 // Makes the findings of one initial placement hold for them all, with work that follows what the unplaced pods can touch.
-import { quorumSize } from '../control-plane/etcd-quorum.ts';
+import { quorumOf, quorumSize } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { groupBy, unique } from '../model/collections.ts';
 import type { Workload } from '../model/pod.ts';
@@ -154,11 +154,12 @@ class Placements {
   /** For a workload whose pods always find a node, all that can differ is how well they are spread. */
   #coverSpread(workload: Workload, samples: readonly Sample[]): void {
     const { world, rules } = this.#context;
-    if (workload.replicas <= 1 || workload.controller.runsToCompletion) return;
+    const members = quorumOf(world, workload)?.members ?? [workload];
+    if ((workload.replicas <= 1 && members.length === 1) || workload.controller.runsToCompletion) return;
     if (quorumSize(world, workload) === undefined && isConfinedToOneZone(world, workload)) return;
     const own = rules.filter(({ name }) => SPREAD_RULES.includes(name));
     const isAnswered = quorumSize(world, workload) === undefined ? spreadTest(world, workload) : undefined;
-    this.#coverAlone([workload], samples, own, isAnswered);
+    this.#coverAlone(members, samples, own, isAnswered);
   }
 
   /** Judges workloads as if they were scheduled before the other unplaced ones, which can take no node from them. */

@@ -84,7 +84,9 @@ function fixedNodeName(object: PodObject, { controller }: Workload, node: Node |
   return node || !existsInCluster(object) ? object.spec?.nodeName : undefined;
 }
 
-function ordinalOf(name: string, { controller }: Workload): number {
+function ordinalOf(name: string, { controller, spec }: Workload): number {
+  const member = spec?.stateful?.members?.findIndex((each) => each.name === name) ?? -1;
+  if (member >= 0) return spec!.stateful!.start + member;
   return controller.stableIdentity ? Number(/-(\d+)$/.exec(name)?.[1] ?? -1) : -1;
 }
 

@@ -3,7 +3,7 @@ import { onWorkload } from './proposal.ts';
 import type { FixContext, Proposal, Proposer, WorkloadContext } from './proposal.ts';
 import { avoidArbiter, confine, raisePriority, renameLabels, taintArbiter, useScheduler } from './proposals/nodes.ts';
 import { addSpareReplicas, allowUnhealthyEviction, hasUnreadyPods, loosenPdb, separatePdbs } from './proposals/pdbs.ts';
-import { addMember } from './proposals/replicas.ts';
+import { addMember, addOperatedReplicas } from './proposals/replicas.ts';
 import { deleteOldPodFirst } from './proposals/rollout.ts';
 import {
   correctKeys,
@@ -51,7 +51,14 @@ const leaveArbiter: Proposer<WorkloadContext> = (target) =>
 const PROPOSERS: Record<string, Proposer[]> = {
   unschedulable: [makeSchedulable],
   'would-not-return': [makeSchedulable],
-  'drain-blocked': [separatePdbs, allowUnhealthyEviction, addSpareReplicas, loosenPdb, ifHealthy(makeSchedulable)],
+  'drain-blocked': [
+    separatePdbs,
+    allowUnhealthyEviction,
+    addSpareReplicas,
+    addOperatedReplicas,
+    loosenPdb,
+    ifHealthy(makeSchedulable),
+  ],
   'drain-loops': [onWorkload(respectCordon, replaceKeylessTolerations, useScheduler)],
   'drain-strands': [makeSchedulable],
   'rollout-stalls': [ifHealthy(onWorkload(countOwnRevision, deleteOldPodFirst)), ifHealthy(makeSchedulable)],

@@ -2,6 +2,8 @@ import type { Finding } from '../check/findings.ts';
 import { groupBy, memo } from '../model/collections.ts';
 import { type Document, Documents, type Input, type ObjectRef, refKey } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
+import type { KubeObject } from '../model/objects.ts';
+import type { WorkloadSpec } from '../model/workload-spec.ts';
 import { identityOf } from '../model/overlay.ts';
 import type { Workload } from '../model/pod.ts';
 import { designIn } from '../platforms/topology/design.ts';
@@ -71,6 +73,11 @@ export class InputIndex {
 
   workloadsIn(namespace: string): readonly Workload[] {
     return this.#byNamespace.get(namespace) ?? [];
+  }
+
+  /** What an object, perhaps an edited one, asks for. */
+  specsIn(object: KubeObject): WorkloadSpec[] {
+    return this.prepared.platform.hooks.workloadKinds?.workloadsIn(object) ?? [];
   }
 
   workloadsOf(document: Document): readonly Workload[] {

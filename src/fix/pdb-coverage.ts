@@ -5,7 +5,6 @@ import type { Document } from '../model/document.ts';
 import type { KubeObject, Labels, PdbSpec } from '../model/objects.ts';
 import { podLabelsOf } from '../model/pod.ts';
 import type { Workload } from '../model/pod.ts';
-import { workloadsIn } from '../platforms/workload-kinds.ts';
 import type { FixDraft } from './draft.ts';
 import type { InputIndex } from './input-index.ts';
 
@@ -29,7 +28,8 @@ export function pdbsIn(namespace: string, inputIndex: InputIndex, draft: FixDraf
 /** The labels of the workload's next pod, with the draft's edits made, and then those of the pods that it has. */
 export function labelSetsOf(workload: Workload, inputIndex: InputIndex, draft: FixDraft): Labels[] {
   const document = inputIndex.written(workload.document);
-  const specs = document && draft.objectOf(document) !== document.object ? workloadsIn(draft.objectOf(document)) : [];
+  const specs =
+    document && draft.objectOf(document) !== document.object ? inputIndex.specsIn(draft.objectOf(document)) : [];
   const edited = specs.find(({ ref }) => refKey(ref) === refKey(workload.ref))?.template.metadata?.labels;
   return [edited ?? podLabelsOf(workload), ...unique([...workload.pods].map(({ template }) => template.labels))];
 }

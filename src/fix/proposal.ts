@@ -6,10 +6,10 @@ import type { Labels, PodSpec } from '../model/objects.ts';
 import type { Edit, Patch } from '../model/patch.ts';
 import type { Workload } from '../model/pod.ts';
 import type { WorkloadSpec } from '../model/workload-spec.ts';
-import { workloadsIn } from '../platforms/workload-kinds.ts';
 import type { FixDraft } from './draft.ts';
 import { editsBetween } from './edits.ts';
 import type { InputIndex } from './input-index.ts';
+import { editsInOwnFields } from './own-fields.ts';
 
 /** How disruptive a proposal is. A fix costs the sum of its proposals, and the cheapest verified fix is chosen. */
 export const Cost = {
@@ -64,7 +64,7 @@ export function workloadContextOf(context: FixContext): WorkloadContext | undefi
   if (!workload || !document || workload.controller.isStatic) return undefined;
   if (['Pod', 'Job'].includes(document.object.kind) && inputIndex.destinationOf(document) === 'cluster')
     return undefined;
-  const spec = workloadsIn(draft.objectOf(document)).find(({ ref }) => refKey(ref) === refKey(workload.ref));
+  const spec = inputIndex.specsIn(draft.objectOf(document)).find(({ ref }) => refKey(ref) === refKey(workload.ref));
   if (!spec) return undefined;
   const { spec: pod = {}, metadata } = spec.template;
   return { ...context, workload, document, spec, pod, labels: metadata?.labels ?? {} };
@@ -84,9 +84,13 @@ export function edit(document: Document, edits: Edit[], wording: ProposalSummary
 
 /** Proposes setting these fields of the pod spec, unless they already have these values. */
 export function editPod(
-  { document, spec, pod }: WorkloadContext,
+  { document, spec, pod, draft }: WorkloadContext,
   fields: PodSpec,
   wording: ProposalSummary,
 ): Proposal | undefined {
-  return edit(document, editsBetween(spec.paths.podSpec, pod, { ...pod, ...fields }), wording);
+  const after = { ...pod, ...fields };
+  const edits = spec.operated
+    ? editsInOwnFields(draft.objectOf(document), spec.operated, pod, after)
+    : editsBetween(spec.paths.podSpec, pod, after);
+  return edit(document, edits, wording);
 }

@@ -72,7 +72,7 @@ export class Cluster extends Nodes {
       else this.storage.driversOfNode.delete(name);
     });
     this.pdbs = documents.of<KubeObject<PdbSpec>>('PodDisruptionBudget', 'policy').map((document) => {
-      const pdb = new Pdb(document);
+      const pdb = new Pdb(document, this);
       const { selector } = pdb.spec;
       // An empty selector selected nothing until policy/v1.
       const selectsNothing = document.object.apiVersion === 'policy/v1beta1' && selector && isEmptySelector(selector);

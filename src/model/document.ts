@@ -1,4 +1,5 @@
 import type { KubeObject, OwnerReference } from './objects.ts';
+import type { PdbOperator } from './operated.ts';
 
 export interface Source {
   file: string;
@@ -16,6 +17,10 @@ export interface Document<T = KubeObject> {
   previous?: T;
   /** Set on objects that Stowage generated, such as a preset's components. They have no source text to edit. */
   generated?: boolean;
+  /** Set on a generated custom resource that stands in for the owner of running pods. */
+  implied?: boolean;
+  /** Set on a PodDisruptionBudget that a known operator keeps. */
+  operator?: PdbOperator;
 }
 
 export interface ObjectRef {
@@ -23,6 +28,8 @@ export interface ObjectRef {
   /** Empty for an object that has no namespace. */
   namespace: string;
   name: string;
+  /** Which group of its pods, where a custom resource has several. */
+  component?: string;
 }
 
 export const CLUSTER_REF: ObjectRef = { kind: 'Cluster', namespace: '', name: 'cluster' };
@@ -56,7 +63,7 @@ export function qualifiedName({ namespace, name }: { namespace?: string; name: s
 }
 
 export function refKey(ref: ObjectRef): string {
-  return `${ref.kind} ${qualifiedName(ref)}`;
+  return `${ref.kind} ${qualifiedName(ref)}${ref.component === undefined ? '' : ` (${ref.component})`}`;
 }
 
 /** Whether a typed `NAMESPACE/NAME`, `KIND/NAMESPACE/NAME` or, in `default`, `NAME` refers to this object. */

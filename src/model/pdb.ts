@@ -1,3 +1,4 @@
+import type { Cluster } from './cluster.ts';
 import { tally } from './collections.ts';
 import { refOf } from './document.ts';
 import type { Document, ObjectRef } from './document.ts';
@@ -21,10 +22,14 @@ export class Pdb {
   readonly spec: PdbSpec;
   /** How many pods of each workload it selects. */
   readonly workloads = new Map<Workload, number>();
+  /** Whether its operator lets the pod go now, whatever the numbers say. Absent if it never does. */
+  readonly lifts: ((pod: Pod) => boolean) | undefined;
   #selected = 0;
   #healthy = 0;
 
-  constructor(document: Document<KubeObject<PdbSpec>>) {
+  constructor(document: Document<KubeObject<PdbSpec>>, cluster: Cluster) {
+    const lifts = document.operator?.lifts;
+    this.lifts = lifts && ((pod) => lifts(pod, cluster));
     this.document = document;
     this.ref = refOf(document.object);
     this.spec = document.object.spec ?? {};

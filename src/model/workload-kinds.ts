@@ -18,8 +18,7 @@ export interface WorkloadReader {
   controller?: ControllerTraits;
   /** The kind of the workloads through which it makes its pods, if it does not make them itself. */
   makes?: string;
-  /** Whether the workload that it has made says more exactly what runs than `read` can. */
-  runsThroughChild?: boolean;
+
   /** Whether it counts only as a manifest, because a cluster lists the workloads that it holds by themselves. */
   manifestOnly?: boolean;
 }

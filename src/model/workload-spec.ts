@@ -2,6 +2,7 @@ import type * as api from './objects.ts';
 import type { ControllerTraits } from './controller.ts';
 import { refOf } from './document.ts';
 import type { FieldPath, ObjectRef } from './document.ts';
+import type { Member, Operated } from './operated.ts';
 
 export interface Strategy {
   type: 'RollingUpdate' | 'Recreate' | 'OnDelete';
@@ -27,7 +28,9 @@ export interface WorkloadSpec {
   replicas?: number;
   /** Absent where a change of template replaces no pod. */
   strategy?: Strategy;
-  stateful?: { name: string; ordered: boolean; start: number; claims: ClaimTemplate[] };
+  stateful?: { name: string; ordered: boolean; start: number; claims: ClaimTemplate[]; members?: Member[] };
+  /** Set for the pods of an operator's custom resource. */
+  operated?: Operated;
   /** Where these fields lie in the object, for edits. */
   paths: {
     podSpec: FieldPath;

@@ -6,14 +6,17 @@ import { MACHINE_KINDS } from './machines/kinds.ts';
 import { OPENSHIFT_KINDS } from './openshift/kinds.ts';
 import { UPGRADE_KINDS } from './openshift/upgrade-kinds.ts';
 import { OPENSHIFT_WORKLOAD_KINDS } from './openshift/workload-kinds.ts';
+import { OPERATOR_KINDS } from './operators/index.ts';
+import { kindOfOperator } from './operators/operator-kind.ts';
+import { WORKLOAD_KIND } from './operators/workload-kind.ts';
 import { POLICY_KINDS } from './policy-kinds.ts';
-import { PROMETHEUS_KINDS } from './prometheus/workloads.ts';
 
 /** Every kind that Stowage reads. */
 export const KINDS: readonly Kind[] = [
   ...KUBERNETES_KINDS,
   ...OPENSHIFT_WORKLOAD_KINDS,
-  ...PROMETHEUS_KINDS,
+  ...OPERATOR_KINDS.map(kindOfOperator),
+  WORKLOAD_KIND,
   ...OPENSHIFT_KINDS,
   ...UPGRADE_KINDS,
   ...POLICY_KINDS,

@@ -17,7 +17,7 @@ import { designIn } from './topology/design.ts';
 import { easedSelectors } from './topology/own-labels.ts';
 import { countNodes } from './topology/roles.ts';
 import type { Design } from './topology/topology.ts';
-import { KNOWN_WORKLOADS } from './workload-kinds.ts';
+import { workloadKindsIn } from './workload-kinds.ts';
 
 export interface PlatformOptions {
   /** A preset that supplies nodes where the input has none. */
@@ -138,7 +138,7 @@ export function detectPlatform(documents: Documents, options: PlatformOptions): 
     design,
     hooks: {
       ...COMMON_HOOKS,
-      workloadKinds: KNOWN_WORKLOADS,
+      workloadKinds: workloadKindsIn(documents),
       // Only a stated topology implies fencing: two control-plane nodes in a dump may be what is left of three.
       ...(openshift && openshiftHooks(config, stated.controlPlane)),
       ...designHooks(documents, described, projects),

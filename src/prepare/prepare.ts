@@ -3,6 +3,7 @@ import { Documents, type Input, type NotModelled } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import { seeded } from '../model/random.ts';
 import type { Confinement } from '../placement/daemon-sets.ts';
+import { withOperators } from '../platforms/operators/reconcile.ts';
 import { detectPlatform, type Platform, type PlatformOptions } from '../platforms/platform.ts';
 import { withShape } from '../platforms/shape.ts';
 import { Converge } from '../scenario/converge.ts';
@@ -46,7 +47,8 @@ export interface Prepared {
 export function prepare(input: Input, options: Options = {}): Prepared {
   const shaped = withShape(input.documents, options);
   const governed = withPolicy(shaped.documents);
-  const documents = new Documents(governed.documents);
+  const operated = withOperators(governed.documents);
+  const documents = new Documents(operated.documents);
   const platform = detectPlatform(documents, options);
   const world = new World(documents, platform.hooks);
   startInRange(documents, world);
@@ -54,7 +56,9 @@ export function prepare(input: Input, options: Options = {}): Prepared {
   // The platform's layout is part of the stated shape, so no seed changes it.
   if (preinstalled.length > 0) play(world, [new Converge(world, preinstalled)], { random: seeded(0) });
   const assumptions = (): Assumption[] => assumptionsIn({ documents, world, platform });
-  const gaps = [...new Set([...input.gaps, ...shaped.gaps, ...governed.gaps, ...gapsIn(documents, world)])];
+  const gaps = [
+    ...new Set([...input.gaps, ...shaped.gaps, ...governed.gaps, ...operated.gaps, ...gapsIn(documents, world)]),
+  ];
   return {
     documents,
     platform,

@@ -15,6 +15,7 @@ import { interceptsCreation, webhookConfigurationsIn } from '../model/webhook.ts
 import { COMPONENT_LABEL } from '../platforms/hypershift/hosted-cluster.ts';
 import { KINDS } from '../platforms/kinds.ts';
 import { isPlatformNamespace } from '../platforms/openshift/workloads.ts';
+import { OPERATOR_KINDS } from '../platforms/operators/index.ts';
 import type { Platform } from '../platforms/platform.ts';
 import type { Assumption } from './assumptions.ts';
 
@@ -44,7 +45,9 @@ function operatorOf({ ref, controller, document, nodeBound }: Workload): { kind:
 export function operatedPdbs({ world }: Surroundings): Assumption[] {
   const guarded = world.cluster.templates.all.filter(({ pdbs }) => pdbs.length > 0);
   return [...groupBy(guarded, ({ workload }) => workload)].flatMap(([workload, templates]): Assumption[] => {
-    const pdbs = unique(templates.flatMap((template) => template.pdbs));
+    if (workload.spec?.operated) return [];
+    const pdbs = unique(templates.flatMap((template) => template.pdbs)).filter(({ document }) => !document.operator);
+    if (pdbs.length === 0) return [];
     const own = pdbs.map(({ document }) => unknownOwnerOf(document.object)).find(Boolean);
     const owner = own ?? operatorOf(workload);
     if (!owner) return [];
@@ -59,6 +62,7 @@ export function operatedPdbs({ world }: Surroundings): Assumption[] {
 export function evictionWebhooks({ documents, world }: Surroundings): Assumption[] {
   return webhookConfigurationsIn(documents).flatMap(({ object }) =>
     (object.webhooks ?? [])
+      .filter(({ name = '' }) => !OPERATOR_KINDS.some((kind) => kind.evictionWebhooks?.test(name)))
       .filter((webhook) => interceptsCreation(webhook, ['pods/eviction', 'pods/*', '*/eviction', '*/*']))
       .map(({ name = '', namespaceSelector = {}, objectSelector = {} }) => ({
         object: refOf(object),

@@ -12,6 +12,7 @@ import type { Described, Rule, RuleContext, Violation } from './shared/rule.ts';
 /** Whether the PDB refuses even when every pod that it expects is healthy. */
 function refusesAlways(refusal: EvictionRefusal): boolean {
   if (refusal.cause !== 'pdb') return refusal.cause === 'several-pdbs';
+  if (refusal.pdb.lifts) return false;
   return refusal.status.expected === 0 || refusal.status.desired >= refusal.status.expected;
 }
 
@@ -22,6 +23,9 @@ function remedyFor(workload: Workload, refusal: EvictionRefusal, waiting: Unsche
     return `Narrow spec.selector on PodDisruptionBudgets ${names}, so that each pod matches only one.`;
   }
   const { status, ready } = refusal;
+  const { operator } = refusal.pdb.document;
+  if (operator && waiting && !refusesAlways(refusal)) return adviceFor(waiting);
+  if (operator) return refusesAlways(refusal) || operator.lifts ? operator.remedy : 'Fix the pods that are not Ready.';
   const { minAvailable, maxUnavailable } = refusal.pdb.spec;
   const pdb = `PodDisruptionBudget ${qualifiedName(refusal.pdb.ref)}`;
   const allowOne = `spec.maxUnavailable: 1 on ${pdb}${minAvailable === undefined ? '' : ', in place of spec.minAvailable'}`;

@@ -1,5 +1,5 @@
 import { graceSeconds, staysSeconds } from '../control-plane/controllers/node-lifecycle.ts';
-import { etcdQuorum } from '../control-plane/etcd-quorum.ts';
+import { etcdQuorum, quorumOf } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { unique } from '../model/collections.ts';
 import { type Node, NodeState } from '../model/node.ts';
@@ -97,6 +97,8 @@ export const outage: Rule = {
     yield* degradedViolations(context);
     for (const workload of context.workloads) {
       if (staysOnNode(workload) || workload.controller.runsToCompletion) continue;
+      // The other members of its quorum serve in its place.
+      if ((quorumOf(context.world, workload)?.members.length ?? 0) > 1) continue;
       const violation = outageViolation(context.world, workload);
       if (violation) yield violation;
     }

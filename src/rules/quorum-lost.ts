@@ -1,7 +1,7 @@
-import { etcdNodes, majority, quorumSize } from '../control-plane/etcd-quorum.ts';
+import { etcdNodes, majority, type Quorum, quorumOf } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { groupBy, unique } from '../model/collections.ts';
-import { CLUSTER_REF } from '../model/document.ts';
+import { CLUSTER_REF, refKey } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import type { Workload } from '../model/pod.ts';
 import { count, listOf } from '../model/words.ts';
@@ -82,21 +82,29 @@ export function quorumPremises({ pods }: Workload): Premise[] {
   return [...pods].every(({ source }) => source) ? ['placement'] : ['placement', 'scheduling'];
 }
 
+/** A sentence on the other workloads that vote in the quorum, if there are any. */
+export function otherMembers({ members }: Quorum): string {
+  const others = members.slice(1).map(({ ref }) => refKey(ref));
+  return others.length > 0 ? ` The members include the pods of ${listOf(others)}.` : '';
+}
+
 function* markedWorkloads({ world, cluster, workloads }: RuleContext): Generator<Violation> {
   for (const workload of workloads) {
-    const needed = quorumSize(world, workload);
-    const members = needed === undefined ? [] : [...workload.pods].filter((pod) => pod.ready).map((pod) => pod.node!);
-    const weak = needed !== undefined && weakness(world, members, needed);
+    const quorum = quorumOf(world, workload);
+    if (quorum?.members[0] !== workload) continue;
+    const { members, size, needed } = quorum;
+    const ready = members.flatMap(({ pods }) => [...pods].filter((pod) => pod.ready).map((pod) => pod.node!));
+    const weak = weakness(world, ready, needed);
     if (!weak) continue;
     const domains = weak.isZone ? world.derived(zonesOf) : cluster.nodes;
     yield {
       about: workload,
       // No layout of two members, or over two domains, survives every loss.
-      restsOn: Math.min(workload.replicas, domains.length) < 3 ? [] : quorumPremises(workload),
+      restsOn: Math.min(size, domains.length) < 3 ? [] : quorumPremises(workload),
       certainty: 'always',
       nodes: weak.nodes,
-      severity: workload.replicas === 1 || cluster.nodes.length === 1 ? 'note' : 'error',
-      message: `${losing(weak)} loses its quorum: ${weak.left} of ${count(workload.replicas, 'member')} left, ${needed} needed.`,
+      severity: size === 1 || cluster.nodes.length === 1 ? 'note' : 'error',
+      message: `${losing(weak)} loses its quorum: ${weak.left} of ${count(size, 'member')} left, ${needed} needed.${otherMembers(quorum)}`,
       remedy: `Run an odd number of members, kept apart by topologySpreadConstraints (DoNotSchedule) over at least three ${weak.isZone ? 'zones' : 'nodes'}.`,
     };
   }

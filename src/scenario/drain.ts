@@ -161,6 +161,7 @@ export class Drain implements Phase {
   /** Whether the pod can be evicted in its turn, and its PodDisruptionBudget recovers once its replacement has a node. */
   #restoresPdb(pod: Pod): boolean {
     const { workload, pdbs } = pod.template;
+    if (pdbs.some(({ lifts }) => lifts)) return false;
     if (workload.spec?.stateful?.ordered) {
       if (workload.pods.size !== workload.replicas) return false;
       for (const other of workload.pods) if (!other.ready) return false;

@@ -31,6 +31,7 @@ function isNeverEvicted(pod: Pod): boolean {
   const refusal = evictionRefusal(pod);
   if (refusal?.cause !== 'pdb') return refusal !== undefined;
   const { pdb, status } = refusal;
+  if (pdb.lifts) return false;
   if (status.expected === 0) return true;
   if (pdb.workloads.size > 1 && status.healthy < status.expected) return false;
   const atBest = sum(pdb.workloads, ([{ replicas, pods }, selected]) => {

@@ -1,4 +1,5 @@
 // Which pods and workloads cannot bear on each other, so that each set can be searched alone.
+import { quorumOf } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { DisjointSets, groupBy, unique } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
@@ -35,6 +36,7 @@ export function workloadComponents(world: World, workloads: readonly Workload[])
     world,
     workloads.flatMap((workload) => templatesOf(world, workload)),
   );
+  for (const workload of workloads) sets.join(workload, quorumOf(world, workload)?.members[0] ?? workload);
   return [...groupBy(workloads, (workload) => sets.root(workload)).values()];
 }
 

@@ -1,5 +1,5 @@
 import type { World } from '../control-plane/world.ts';
-import { compareText, memo } from '../model/collections.ts';
+import { compareText, memo, unique } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { isPending } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
@@ -10,11 +10,14 @@ import { LIMITS } from './limits.ts';
 export type StateNames = Pick<Symmetry, 'keyOf' | 'state' | 'tiedNodes' | 'release'>;
 
 /** By node index, a number shared by the nodes that nothing in the input can tell apart. */
-function nodeClasses({ cluster: { nodes }, scheduler }: World): number[] {
+function nodeClasses({ cluster: { nodes, pdbs }, scheduler }: World): number[] {
   if (nodes.length > LIMITS.symmetricNodes) return nodes.map(({ index }) => index);
   const keys = scheduler.conflicts.nodeKeys();
   const classes = new Map<string, number>();
-  return nodes.map(({ index, ready }) => memo(classes, `${ready} ${keys[index]}`, () => index));
+  const read = unique(pdbs.flatMap(({ document }) => document.operator?.nodeLabels ?? []));
+  return nodes.map(({ index, ready, labels }) =>
+    memo(classes, `${ready} ${keys[index]} ${JSON.stringify(read.map((key) => labels[key]))}`, () => index),
+  );
 }
 
 /**

@@ -18,7 +18,7 @@ export function evictionRefusal(pod: Pod, running = pod.node !== undefined): Evi
   const status = pdb.status();
   const met = status.healthy >= status.desired && status.desired > 0;
   if (!pod.ready && (met || pdb.spec.unhealthyPodEvictionPolicy === 'AlwaysAllow')) return undefined;
-  return status.allowed > 0 ? undefined : { cause: 'pdb', pdb, status, ready: pod.ready };
+  return status.allowed > 0 || pdb.lifts?.(pod) ? undefined : { cause: 'pdb', pdb, status, ready: pod.ready };
 }
 
 export function describeRefusal(refusal: EvictionRefusal): string {
@@ -28,6 +28,7 @@ export function describeRefusal(refusal: EvictionRefusal): string {
     return `its pods match PodDisruptionBudgets ${names}, and the eviction API refuses a pod that matches more than one`;
   }
   const { pdb, status } = refusal;
+  if (pdb.document.operator?.cause) return pdb.document.operator.cause;
   const name = `PodDisruptionBudget ${qualifiedName(pdb.ref)}`;
   if (status.unscalable)
     return `${name} cannot be computed, as it selects pods of ${refKey(status.unscalable.ref)}, which has no scale subresource`;

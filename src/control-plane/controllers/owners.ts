@@ -11,16 +11,12 @@ import { labelOf } from '../../model/selector.ts';
 import { readPod } from '../../model/workload-kinds.ts';
 import type { WorkloadKinds } from '../../model/workload-kinds.ts';
 import type { WorkloadSpec } from '../../model/workload-spec.ts';
+import { type Adopted, Adopters, reconciled, resourceKey, type WorkloadEntry as Entry } from './adoption.ts';
 
 /** A pod's top workload, and the selector of its direct controller. */
 interface PodOwner {
   workload: Workload;
   ownerSelector?: LabelSelector;
-}
-
-interface Entry {
-  document: Document;
-  spec: WorkloadSpec;
 }
 
 export function isHelmTest({ metadata }: KubeObject): boolean {
@@ -41,6 +37,9 @@ export class Owners {
   readonly #dumps: ReadonlySet<string>;
   readonly #entries = new Map<string, Entry>();
   readonly #workloads = new Map<string, Workload>();
+  readonly #adopters: Adopters;
+  /** By the key of a workload that an operator has made, the custom resource's workload that it serves. */
+  readonly #adoptedBy = new Map<string, Entry>();
 
   constructor(cluster: Cluster, documents: Documents, kinds: WorkloadKinds) {
     this.#cluster = cluster;
@@ -50,14 +49,65 @@ export class Owners {
     for (const document of documents.all) {
       for (const spec of this.#workloadsIn(document)) this.#entries.set(refKey(spec.ref), { document, spec });
     }
-    const children = new Map<string, Entry>();
-    const tops = [...this.#entries].filter(([, entry]) => {
+    this.#adopters = new Adopters([...this.#entries.values()]);
+    const adopted = this.#adopt(pods);
+    const started = new Set([...adopted.keys()].map(resourceKey));
+    for (const [key, entry] of this.#entries) {
       const parent = this.#parentOf(entry);
-      if (parent && this.#entries.has(refKey(parent))) children.set(refKey(parent), entry);
       // A ReplicaSet whose Deployment is missing is found through its pods.
-      return !parent || !(this.#entries.has(refKey(parent)) || entry.spec.ref.kind === 'ReplicaSet');
-    });
-    for (const [key, entry] of tops) this.#addTop(entry, children.get(key)?.spec);
+      const isChild = parent && (this.#entries.has(refKey(parent)) || entry.spec.ref.kind === 'ReplicaSet');
+      if (entry.spec.operated) this.#addOperated(entry, adopted.get(entry), started.has(resourceKey(entry)));
+      else if (!isChild && !this.#adoptedBy.has(key)) this.#addTop(entry, this.#previousOf(entry));
+    }
+  }
+
+  /** Finds what operators have made for their custom resources. */
+  #adopt(pods: readonly Document<PodObject>[]): Map<Entry, Adopted> {
+    const adopted = new Map<Entry, Adopted>();
+    const of = (entry: Entry): Adopted => memo(adopted, entry, () => ({ children: [], pods: [] }));
+    const entries = [...this.#entries];
+    if (!entries.some(([, { spec }]) => spec.operated)) return adopted;
+    for (const [key, entry] of entries) {
+      const { document, spec } = entry;
+      if (spec.operated || spec.controller?.runsToCompletion || this.#parentOf(entry)) continue;
+      const adopter = this.#adopters.of(document.object, spec.template.metadata?.labels);
+      if (!adopter || adopter.spec.controller?.perNode !== spec.controller?.perNode) continue;
+      this.#adoptedBy.set(key, adopter);
+      // A ReplicaSet is only one revision, so it says less than the resource does.
+      if (spec.ref.kind !== 'ReplicaSet') of(adopter).children.push(spec);
+    }
+    for (const { object } of pods) {
+      const owner = controllerOf(object);
+      const adopter = owner && this.#adopterOf(object, owner);
+      if (adopter && !['Succeeded', 'Failed'].includes(object.status?.phase ?? '')) of(adopter).pods.push(object);
+    }
+    return adopted;
+  }
+
+  #adopterOf(object: KubeObject, { kind, name }: OwnerReference): Entry | undefined {
+    const { namespace = '', labels } = object.metadata;
+    const direct = { kind, namespace, name };
+    const top = refKey(this.#topOf(direct, labelOf(labels, TEMPLATE_HASH)));
+    const adopter = this.#adoptedBy.get(refKey(direct)) ?? this.#adoptedBy.get(top);
+    if (adopter || kind === 'Job') return adopter;
+    const entry = this.#entries.get(top);
+    return entry && !entry.spec.operated ? undefined : this.#adopters.of(object, labels);
+  }
+
+  /** `started` says whether the operator has made anything for the resource. */
+  #addOperated(entry: Entry, adopted: Adopted | undefined, started: boolean): void {
+    const { document, spec: own } = entry;
+    const earlier = this.#previousOf(entry);
+    const origin = document.implied ? 'implied' : this.#inDump(document) ? 'dump' : 'manifest';
+    // The operator has had its say, and runs no such pods.
+    if (!adopted && started && origin !== 'manifest' && !document.previous) return;
+    const { spec, previous } = reconciled(own, earlier, adopted ?? { children: [], pods: [] }, origin);
+    const changed = previous && !document.previous ? { ...document, previous: document.object } : document;
+    this.#addTop({ document: changed, spec }, previous);
+  }
+
+  #previousOf({ document: { previous }, spec }: Entry): WorkloadSpec | undefined {
+    return previous && this.#kinds.workloadsIn(previous).find(({ ref }) => refKey(ref) === refKey(spec.ref));
   }
 
   #inDump({ object, source }: Document): boolean {
@@ -71,14 +121,11 @@ export class Owners {
     return reader.manifestOnly && (this.#inDump(document) || object.status) ? [] : reader.read(object);
   }
 
-  #addTop({ document, spec: own }: Entry, child: WorkloadSpec | undefined): void {
-    const { object, source } = document;
-    const reader = this.#kinds.readerOf(object)!;
-    const spec =
-      child && reader.runsThroughChild && !document.previous ? { ...child, ref: own.ref, paths: own.paths } : own;
+  #addTop({ document, spec }: Entry, previous: WorkloadSpec | undefined): void {
+    const { source } = document;
     const controller = spec.controller!;
     const replicas = this.#replicasOf(document, spec);
-    const previous = document.previous && reader.read(document.previous).find(({ ref }) => ref.name === spec.ref.name);
+
     this.#add({ ref: spec.ref, source, controller, document, spec, previous, replicas });
   }
 
@@ -106,7 +153,7 @@ export class Owners {
     const { namespace = '', labels } = object.metadata;
     const direct = { kind: owner.kind, namespace, name: owner.name };
     const hash = labelOf(labels, TEMPLATE_HASH);
-    const ref = this.#topOf(direct, hash);
+    const ref = this.#adopterOf(object, owner)?.spec.ref ?? this.#topOf(direct, hash);
     const workload =
       this.#workloads.get(refKey(ref)) ??
       this.#add({

@@ -1,6 +1,7 @@
 import { compareText, memo } from '../../model/collections.ts';
 import { REVISION_HASH, TEMPLATE_HASH } from '../../model/controller.ts';
 import type { Container, Labels, LabelSelector, PodSpec, Toleration, Volume } from '../../model/objects.ts';
+import type { Member } from '../../model/operated.ts';
 import { sameValue } from '../../model/patch.ts';
 import { activePods } from '../../model/pod.ts';
 import type { Pod, Template, Workload } from '../../model/pod.ts';
@@ -67,8 +68,13 @@ function isChanged({ document, spec, previous, pods }: Workload): boolean {
   return !sameValue(gist(previous?.template), gist(spec.template));
 }
 
-export function statefulName({ spec, ref }: Workload, ordinal: number): string {
-  return `${spec?.stateful?.name ?? ref.name}-${ordinal}`;
+function memberOf({ spec }: Workload, ordinal: number): Member | undefined {
+  return spec?.stateful?.members?.[ordinal - spec.stateful.start];
+}
+
+export function statefulName(workload: Workload, ordinal: number): string {
+  const { spec, ref } = workload;
+  return memberOf(workload, ordinal)?.name ?? `${spec?.stateful?.name ?? ref.name}-${ordinal}`;
 }
 
 /** In the middle of a rollout, the newest pod shows what the controller makes now. One without a node is newer still. */
@@ -85,7 +91,10 @@ function newestOf(pods: Iterable<Pod>): Pod | undefined {
 
 function newPodLabels(workload: Workload, seen: Template | undefined, hash: string, ordinal: number): Labels {
   const { controller, spec, ref } = workload;
-  const labels: Labels = { ...(spec ? spec.template.metadata?.labels : seen?.labels) };
+  const labels: Labels = {
+    ...memberOf(workload, ordinal)?.labels,
+    ...(spec ? spec.template.metadata?.labels : seen?.labels),
+  };
   if (controller.revisionLabel) labels[controller.revisionLabel] = hash;
   if (controller.runsToCompletion) labels['job-name'] = labels['batch.kubernetes.io/job-name'] = ref.name;
   if (ordinal >= 0) {
@@ -194,6 +203,8 @@ export class Revisions {
   #volumes(workload: Workload, spec: PodSpec, ordinal: number): Volume[] | undefined {
     const pod = statefulName(workload, ordinal);
     const { namespace } = workload.ref;
+    const held = memberOf(workload, ordinal)?.volumes;
+    if (held) return [...held, ...(spec.volumes ?? []).filter(({ name }) => held.every((each) => each.name !== name))];
     const templates = workload.spec?.stateful?.claims;
     if (!templates) {
       const renumber = (claimName: string): string => claimName.replace(new RegExp(`(?<=-)\\d+$`), String(ordinal));

@@ -1,10 +1,11 @@
 import { autoscalersIn, scaleTargetOf } from '../../model/autoscaler.ts';
 import type { Autoscaler, AutoscalerSpec } from '../../model/autoscaler.ts';
+import { quorumOf } from '../../control-plane/etcd-quorum.ts';
+import { sum } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
 import type { Document } from '../../model/document.ts';
 import type { Patch } from '../../model/patch.ts';
 import type { Workload } from '../../model/pod.ts';
-import { workloadsIn } from '../../platforms/workload-kinds.ts';
 import { editsBetween } from '../edits.ts';
 import { Cost, workloadContextOf } from '../proposal.ts';
 import type { FixContext, Proposal, WorkloadContext } from '../proposal.ts';
@@ -26,12 +27,14 @@ export function replicasOf(context: FixContext, workload: Workload): number {
   if (autoscaler) return Math.max(1, autoscaler.spec.minReplicas ?? 1);
   if (workload.controller.perNode) return workload.pods.size;
   const document = context.inputIndex.written(workload.document);
-  const specs = document ? workloadsIn(context.draft.objectOf(document)) : [];
-  return specs.find(({ ref }) => ref.name === workload.ref.name)?.replicas ?? workload.replicas;
+  const specs = document ? context.inputIndex.specsIn(context.draft.objectOf(document)) : [];
+  return specs.find(({ ref }) => refKey(ref) === refKey(workload.ref))?.replicas ?? workload.replicas;
 }
 
 /** A second replica may be unsafe for a workload that keeps state, or that never runs two revisions at once. */
 function mayBeSingleton({ spec, pod }: WorkloadContext): boolean {
+  // An operator that runs a quorum or a primary knows how to replicate them.
+  if (spec.operated?.quorum ?? spec.operated?.onLoss) return false;
   return (
     spec.stateful !== undefined ||
     spec.strategy?.type === 'Recreate' ||
@@ -68,6 +71,16 @@ export function scaleTo(context: FixContext, replicas: number, extraCost = 0): P
 /** Adds a member to a quorum of even size, which tolerates no more failures than it would with one member fewer. */
 export function addMember(context: FixContext): (Proposal | undefined)[] {
   const workload = context.inputIndex.workload(context.finding.object);
-  const replicas = workload ? replicasOf(context, workload) : 1;
-  return replicas % 2 === 0 ? [scaleTo(context, replicas + 1)] : [];
+  if (!workload) return [];
+  const members = quorumOf(context.inputIndex.prepared.world, workload)?.members ?? [workload];
+  const size = sum(members, (each) => replicasOf(context, each));
+  return size % 2 === 0 ? [scaleTo(context, replicasOf(context, workload) + 1)] : [];
+}
+
+/** An operator's PodDisruptionBudget cannot be edited, but it allows an eviction once there are enough pods. */
+export function addOperatedReplicas(context: FixContext): (Proposal | undefined)[] {
+  const workload = context.inputIndex.workload(context.finding.object);
+  const operated = workload?.spec?.operated;
+  if (!operated || replicasOf(context, workload) > 1) return [];
+  return [scaleTo(context, operated.quorum ? 3 : 2)];
 }

@@ -19,6 +19,7 @@ const MOST_NOTICES = 20;
 /** Kinds that only affect other objects, and so give nothing to check by themselves. */
 const SUPPORTING = new Set([
   'ConfigMap',
+  'WorkloadKind',
   ...KUBERNETES_KINDS.filter((kind) => kind.kind !== 'Node' && !WORKLOAD_KINDS.includes(kind)).map(({ kind }) => kind),
 ]);
 
@@ -52,6 +53,7 @@ export function combinePaths(
   options: LoadOptions,
 ): Loaded {
   const { beneath = { documents: [], gaps: [], notices: [] }, refuseEmpty } = options;
+  reading.readDeferred([beneath, ...paths].flatMap(({ documents }) => documents));
   requireOneCluster([
     { name: beneath.documents[0]?.source.file ?? '', documents: beneath.documents },
     ...paths.map(({ documents }, at) => ({ name: names[at]!, documents })),

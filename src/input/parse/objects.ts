@@ -97,12 +97,12 @@ export function isObject(value: unknown): boolean {
  * Returns the fields that Stowage reads, or undefined for a kind that it does not read. It throws a FieldError for an
  * invalid field. `suffix` completes a `generateName`.
  */
-export function toObject(value: Raw, namespace: string, suffix: () => string): KubeObject | undefined {
+export function toObject(value: Raw, namespace: string, suffix: () => string, declared?: Kind): KubeObject | undefined {
   const raw = identified(value);
   const { apiVersion: written, kind } = raw;
   if (typeof written !== 'string' || typeof kind !== 'string') return undefined;
   const apiVersion = MOVED[`${kind}.${groupOf({ apiVersion: written })}`] ?? written;
-  const known = BY_NAME.get(`${kind}.${groupOf({ apiVersion })}`);
+  const known = declared ?? BY_NAME.get(`${kind}.${groupOf({ apiVersion })}`);
   if (!known) {
     refuseTypo(apiVersion, kind);
     refuseBadAnnotations(raw);

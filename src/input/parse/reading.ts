@@ -9,12 +9,13 @@ import type { Kind } from '../../model/schema/kind.ts';
 import { isSnapshotHeader, SnapshotTally } from '../dumps/snapshot.ts';
 import { MAX_OBJECTS } from '../limits.ts';
 import type { LoadOptions, Original } from '../options.ts';
+import { declaredKinds, type Deferred, readDeclared } from './declared.ts';
 import type { Locate } from './locate.ts';
 import { apiVersionOf, isFromCluster, isObject, toObject } from './objects.ts';
 import type { Piece } from './pieces.ts';
 import { share } from './share.ts';
 import { TextStream } from './text-stream.ts';
-import { Unread } from './unread.ts';
+import { mayMakePods, Unread } from './unread.ts';
 import { isKustomization, unrenderedObject, unrenderedValue } from './unrendered.ts';
 
 export interface FileOptions {
@@ -77,6 +78,7 @@ export class Reading {
   readonly #namespace: string;
   readonly #locate: Locate;
   readonly #latest = new Map<string, KubeObject>();
+  readonly #deferred: Deferred[] = [];
   #kept = 0;
   #faults = 0;
   #generated = 0;
@@ -106,7 +108,7 @@ export class Reading {
 
   /** Adds the result of another reader, such as that of Ansible inventories. */
   include({ documents, gaps, notices }: Input): void {
-    this.documents = this.documents.concat(documents);
+    for (const document of documents) this.documents.push(document);
     this.objects += documents.length;
     this.gaps.push(...gaps);
     this.notices.push(...notices);
@@ -128,8 +130,16 @@ export class Reading {
     if (isSnapshotHeader(value)) return void this.snapshots.push(new SnapshotTally(value, source.file));
     const object = toObject(value, this.#namespace, () => String(++this.#generated).padStart(5, '0'));
     const document = object && this.#keep(object, source);
-    this.originals?.push({ value, source, document, excerpt });
-    if (!object) this.unread.add(value, source);
+    const original = this.originals && { value, source, document, excerpt };
+    if (original) this.originals?.push(original);
+    if (!object && mayMakePods(value)) this.#deferred.push({ value, source, among: this.documents, original });
+  }
+
+  /** Call it once every path is read. What no WorkloadKind among `documents` declares is then counted as unread. */
+  readDeferred(documents: readonly Document[]): void {
+    const kinds = declaredKinds(documents);
+    for (const each of this.#deferred.splice(0))
+      if (!readDeclared(each, kinds, this.#namespace)) this.unread.add(each.value, each.source);
   }
 
   #isList({ kind = 'List', items }: Record<string, unknown>): boolean {

@@ -13,6 +13,14 @@ interface UnreadObject {
   exported: boolean;
 }
 
+export function mayMakePods(value: Record<string, unknown>): boolean {
+  const group = groupOf({ apiVersion: String(value['apiVersion']) });
+  return (
+    !isHarmless(String(value['kind']), group, value) ||
+    Boolean(valueAt(value, ['spec', 'template', 'spec', 'containers']))
+  );
+}
+
 /** The objects whose kind is not in the table of kinds, and is not known to be harmless. */
 export class Unread {
   /** By identity, so that an object that is given twice counts once. */
@@ -24,7 +32,7 @@ export class Unread {
 
   add(value: Record<string, unknown>, source: Source): void {
     const [name, group] = [String(value['kind']), groupOf({ apiVersion: String(value['apiVersion']) })];
-    if (isHarmless(name, group, value) && !valueAt(value, ['spec', 'template', 'spec', 'containers'])) return;
+
     const kind = group ? `${name} (${group})` : name;
     const identity = JSON.stringify([
       kind,
@@ -41,7 +49,7 @@ export class Unread {
     return [...groupBy(missed, ({ kind }) => kind)].map(([kind, objects]) => {
       const { file, line } = objects[0]!.source;
       const [verb, subject] = objects.length === 1 ? ['was', 'It'] : ['were', 'The first'];
-      return `${count(objects.length, 'object')} of kind ${kind} ${verb} not read. ${subject} is at ${file}:${line}. This kind could create, size or steer pods or nodes, and none of that was checked. A dump of a cluster where it is applied shows the pods that result.`;
+      return `${count(objects.length, 'object')} of kind ${kind} ${verb} not read. ${subject} is at ${file}:${line}. This kind could create, size or steer pods or nodes, and none of that was checked. A dump of a cluster where it is applied shows the pods that result, and a WorkloadKind can declare them.`;
     });
   }
 }

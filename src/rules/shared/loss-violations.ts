@@ -1,15 +1,16 @@
-import { etcdNodes, etcdQuorum, quorumSize } from '../../control-plane/etcd-quorum.ts';
+import { etcdNodes, etcdQuorum, quorumOf } from '../../control-plane/etcd-quorum.ts';
 import type { World } from '../../control-plane/world.ts';
-import { unique } from '../../model/collections.ts';
+import { sum, unique } from '../../model/collections.ts';
 import { CLUSTER_REF } from '../../model/document.ts';
 import type { Node } from '../../model/node.ts';
 import { staysOnNode } from '../../model/pod.ts';
+import { selects } from '../../model/selector.ts';
 import { seeded } from '../../model/random.ts';
 import { count } from '../../model/words.ts';
 import { Loss } from '../../scenario/loss.ts';
 import { tryRun } from '../../scenario/run.ts';
 import { howLong, outage, outagePremises } from '../outage.ts';
-import { quorumLost, quorumPremises } from '../quorum-lost.ts';
+import { otherMembers, quorumLost, quorumPremises } from '../quorum-lost.ts';
 import type { Rule, Violation } from './rule.ts';
 
 /** The outages and lost quorums of one given loss. Their rules ask the same of every node and zone. */
@@ -35,22 +36,26 @@ export function lossViolations(world: World, lost: readonly Node[]): [Rule, Viol
   for (const [workload, { lost: pods, lowest: left }] of outcome.workloads()) {
     const taken = [...pods.keys()];
     if (!taken[0] || staysOnNode(workload) || workload.controller.runsToCompletion) continue;
-    const needed = quorumSize(world, workload);
+    const quorum = quorumOf(world, workload);
+    const voting = sum(quorum?.members ?? [], (each) => outcome.workloads().get(each)?.lowest ?? each.ready);
+    const onLoss = workload.spec?.operated?.onLoss;
     const shared = {
       about: workload,
       certainty: 'always' as const,
       nodes: unique(taken.map(({ node }) => node!.name)),
       severity: workload.replicas > 1 ? undefined : ('note' as const),
     };
-    if (needed !== undefined && left < needed) {
-      const message = `It loses its quorum: ${left} of ${count(workload.replicas, 'member')} left, ${needed} needed.`;
+    if (quorum && voting < quorum.needed) {
+      const message = `It loses its quorum: ${voting} of ${count(quorum.size, 'member')} left, ${quorum.needed} needed.${otherMembers(quorum)}`;
       quorums.push({
         ...shared,
+        about: quorum.members[0]!,
+        severity: quorum.size > 1 ? undefined : 'note',
         message,
         remedy: 'Spread the members so that a majority lies outside what is lost.',
         restsOn: quorumPremises(workload),
       });
-    } else if (left === 0) {
+    } else if (left === 0 && !quorum) {
       const lasts = howLong(world, taken[0], isLost);
       const message = `It loses every replica, and stops ${lasts}.`;
       outages.push({
@@ -59,6 +64,9 @@ export function lossViolations(world: World, lost: readonly Node[]): [Rule, Viol
         remedy: 'Keep a replica outside what is lost.',
         restsOn: outagePremises(workload, lasts),
       });
+    } else if (onLoss && taken.some(({ template }) => selects({ matchLabels: onLoss.labels }, template.labels))) {
+      const remedy = 'No change is needed if its clients reconnect.';
+      outages.push({ ...shared, severity: 'note', message: onLoss.message, remedy, restsOn: ['placement'] });
     }
   }
   return [
