@@ -5,6 +5,10 @@ export interface Settings {
   seed: number;
   /** A percentage of the full number of cases. A smaller run takes the first cases of a larger one. */
   size: number;
+  /** Such as 1.31. It is an error if the binaries are of another release. */
+  release?: string;
+  /** Gives each cluster of the scheduling comparison random scheduler profiles. */
+  profiles?: boolean;
 }
 
 /** What `npm run test:cluster` compares. */

@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { RELEASES, useRelease } from '../support/binaries.ts';
 import type { Comparison, Settings } from './comparison.ts';
 import { COMPARISONS, replayFile } from './comparisons.ts';
 import { saveCase } from './saved-cases.ts';
@@ -31,11 +32,14 @@ const program = new Command('npm run agreement --')
   .argument('[seed]', 'chooses the clusters', atLeast(0), 1)
   .option('--size <percent>', 'how many cases to run, as a percentage of the full number', atLeast(1), 100)
   .addOption(new Option('--only <name>', 'run one comparison').choices(COMPARISONS.map(({ name }) => name)))
+  .addOption(new Option('--release <release>', 'the Kubernetes release').choices(Object.keys(RELEASES)))
+  .option('--profiles', 'give the scheduler random profiles')
   .option('--replay <file>', 'compare with the answer in a saved case, without a control plane')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
-  .action(async (seed: number, { size, only, replay: file }) => {
+  .action(async (seed: number, { size, only, release, profiles, replay: file }) => {
     if (file) return replay(file);
-    for (const each of COMPARISONS.filter(({ name }) => !only || name === only)) await compare(each, { seed, size });
+ if (release) useRelease(release);
+    for (const each of COMPARISONS.filter(({ name }) => !only || name === only)) await compare(each, { seed, size, release, profiles });
   });
 
 await program.parseAsync().catch((error: Error) => program.error(error.message));

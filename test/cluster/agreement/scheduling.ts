@@ -4,6 +4,7 @@ import { explain, InputError } from '../../../src/index.ts';
 import type { ExplainedPod } from '../../../src/index.ts';
 import { inputOf, pod } from '../../support/objects.ts';
 import { startControlPlane, until } from '../support/control-plane.ts';
+import { randomConfiguration } from '../support/random/profiles.ts';
 import { CLASSES, randomSchedulingCase } from '../support/random/scheduling-case.ts';
 import { nameOf, SchedulerOracle } from '../support/scheduler-oracle.ts';
 import type { Answer } from '../support/scheduler-oracle.ts';
@@ -11,7 +12,7 @@ import { indexes } from './comparison.ts';
 import type { Case, Comparison, Settings } from './comparison.ts';
 
 /** There is no answer for a pod that the API server refuses. */
-type Recorded = { pod: string; answer?: Answer };
+type Recorded = { pod: string; answer?: Answer; version?: string };
 
 const CLUSTERS = 28;
 const PODS_EACH = 45;
@@ -81,9 +82,9 @@ function ours({ feasible, best, nodes, message, preemption }: ExplainedPod, real
 }
 
 /** Stowage refuses a pod as it reads it, or in admission. */
-function explainedPod(items: Case<Recorded>['items'], name: string): ExplainedPod | undefined {
+function explainedPod(items: Case<Recorded>['items'], name: string, kubernetesVersion?: string): ExplainedPod | undefined {
   try {
-    return explain(inputOf(items)).pods.find((each) => each.name === name);
+    return explain(inputOf(items), { kubernetesVersion }).pods.find((each) => each.name === name);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     // The rest must be readable, or the refusal is not of this pod.
@@ -92,8 +93,8 @@ function explainedPod(items: Case<Recorded>['items'], name: string): ExplainedPo
   }
 }
 
-function replay({ items, recorded: { pod: name, answer } }: Case<Recorded>): string[] {
-  const explained = explainedPod(items, name);
+function replay({ items, recorded: { pod: name, answer, version } }: Case<Recorded>): string[] {
+  const explained = explainedPod(items, name, version);
   if (!answer) return explained ? [`the API server refuses ${name}, and Stowage admits it`] : [];
   if (!explained) return [`the API server admits ${name}, and Stowage refuses it`];
   const leaving = new Set(items.filter(({ metadata }) => metadata.deletionTimestamp).map(nameOf));
@@ -106,20 +107,25 @@ function replay({ items, recorded: { pod: name, answer } }: Case<Recorded>): str
     );
 }
 
-async function record({ seed, size }: Settings): Promise<Case<Recorded>[]> {
+async function record({ seed, size, release, profiles }: Settings): Promise<Case<Recorded>[]> {
   const plane = await startControlPlane();
   const oracle = new SchedulerOracle(plane);
   const cases: Case<Recorded>[] = [];
   try {
+    const version = await oracle.version();
+    if (release && !`${version}.`.startsWith(`v${release}.`))
+      throw new Error(`KUBEBUILDER_ASSETS holds Kubernetes ${version}, not ${release}`);
     for (const object of CLASSES) await plane.api.create(object);
     // Admission learns of the classes a moment later.
     const trial = pod('trial', { priorityClassName: 'high', runtimeClassName: 'sandbox' });
     await until(() => plane.api.call('POST', '/api/v1/namespaces/default/pods?dryRun=All', trial));
     for (const index of indexes(CLUSTERS, size)) {
       const generated = randomSchedulingCase(seed, index, PODS_EACH);
-      const dump = await oracle.load(generated);
-      for (const probe of generated.probes) {
-        const recorded = { pod: probe.metadata.name, answer: await oracle.ask(probe) };
+      const configuration = profiles ? randomConfiguration(seed, index) : undefined;
+      const dump = [...(configuration ? [configuration] : []), ...(await oracle.load(generated, configuration?.profiles))];
+      for (const [at, probe] of generated.probes.entries()) {
+        probe.spec.schedulerName = configuration?.profiles[at % configuration.profiles.length].schedulerName;
+        const recorded = { pod: probe.metadata.name, answer: await oracle.ask(probe), version };
         cases.push({ id: `${index}-${recorded.pod}`, items: [...CLASSES, ...dump, probe], recorded });
       }
     }

@@ -3,8 +3,22 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-const VERSION = '1.34.3';
-const PACKAGES = [`kubernetes-server=${VERSION}`, `kubernetes-client=${VERSION}`, 'etcd', 'kubernetes-helm=4'];
+/** The patch of each release that conda-forge has. */
+export const RELEASES: Record<string, string> = {
+  '1.29': '1.29.4',
+  '1.30': '1.30.3',
+  '1.31': '1.31.4',
+  '1.32': '1.32.3',
+  '1.33': '1.33.4',
+  '1.34': '1.34.3',
+};
+let version = RELEASES['1.34']!;
+
+/** Chooses the release that is installed from now on, where KUBEBUILDER_ASSETS is not set. */
+export function useRelease(release: string): void {
+  version = RELEASES[release]!;
+}
+
 const HELM_3 = '3.19.0';
 
 export type Program =
@@ -20,7 +34,7 @@ export function binary(name: Program): string {
   const [folder, file, packages] =
     name === 'helm3'
       ? [`helm-${HELM_3}`, 'helm', [`kubernetes-helm=${HELM_3}`]]
-      : [`kubernetes-${VERSION}`, name, PACKAGES];
+      : [`kubernetes-${version}`, name, [`kubernetes-server=${version}`, `kubernetes-client=${version}`, 'etcd', 'kubernetes-helm=4']];
   const prefix = fileURLToPath(new URL(`../../../.cache/${folder}`, import.meta.url));
   const path = join(prefix, 'bin', file);
   if (existsSync(path)) return path;

@@ -13,12 +13,19 @@ export interface Answer {
 }
 
 const disabled = { disabled: [{ name: 'VolumeBinding' }] };
-const SCHEDULER = {
-  // Filters and scores are the default ones. A probe only does not bind its claims, so that it leaves no trace.
-  config: { profiles: [{ plugins: { reserve: disabled, preBind: disabled } }] },
-  // With preemption in step, the victims are gone by the time that the pod is nominated.
-  flags: ['--vmodule=schedule_one=10,eventhandlers=4', '--feature-gates=SchedulerAsyncPreemption=false'],
-};
+
+function schedulerOptions(version: string, profiles: readonly KubeObject[] = [{}]) {
+  // With preemption in step, the victims are gone by the time that the pod is nominated. The gate came in 1.32.
+  const inStep = Number(version.split('.')[1]) >= 32 ? ['--feature-gates=SchedulerAsyncPreemption=false'] : [];
+  return {
+    // A probe does not bind its claims, so that it leaves no trace.
+    config: {
+      profiles: profiles.map((each) => ({ ...each, plugins: { ...each.plugins, reserve: disabled, preBind: disabled } })),
+    },
+    flags: ['--vmodule=schedule_one=10,eventhandlers=4', ...inStep],
+  };
+}
+
 const QUICKLY = { intervalMs: 2 };
 
 export const nameOf = ({ metadata }: KubeObject) => `${metadata.namespace}/${metadata.name}`;
@@ -42,8 +49,14 @@ export class SchedulerOracle {
     });
   }
 
+  /** Such as v1.34.3. */
+  async version(): Promise<string> {
+    const { major, minor, gitVersion } = await this.plane.api.call('GET', '/version');
+    return gitVersion.startsWith('v1.') ? gitVersion : `v${major}.${minor}`;
+  }
+
   /** Replaces the cluster, and gives its objects as a dump would have them. */
-  async load({ objects, placed }: SchedulingCase): Promise<KubeObject[]> {
+  async load({ objects, placed }: SchedulingCase, profiles?: readonly KubeObject[]): Promise<KubeObject[]> {
     const { api } = this.plane;
     await this.plane.scheduler?.stop();
     const old = [...this.placed, ...this.objects].filter(({ kind }) => kind !== 'Namespace');
@@ -59,7 +72,7 @@ export class SchedulerOracle {
     this.placed = (await Promise.all(placed.map(async (pod) => ((await this.place(pod)) ? [pod] : [])))).flat();
     await Promise.all(objects.filter(({ kind }) => kind === 'PodDisruptionBudget').map((each) => this.count(each)));
     // A scheduler that starts now knows all of it before it takes a pod.
-    await this.plane.startScheduler(SCHEDULER);
+    await this.plane.startScheduler(schedulerOptions(await this.version(), profiles));
     return Promise.all([...objects, ...this.placed].map(async (object) => (await api.get(object))!));
   }
 
