@@ -53,9 +53,9 @@ export async function readInput(
 }
 
 export function engineOptions(flags: InputFlags & { strict?: boolean }): Options {
-  const { topology = [], platform, openshiftVersion, seed, strict } = flags;
+  const { topology = [], platform, openshiftVersion, kubernetesVersion, seed, strict } = flags;
   if (topology.length > 1) throw new InputError('only check and fix take more than one --topology');
-  return { topology: topology[0], platform, openshiftVersion, seed, strict };
+  return { topology: topology[0], platform, openshiftVersion, kubernetesVersion, seed, strict };
 }
 
 export function styleOf({ verbose }: Pick<OutputFlags, 'verbose'>): TextStyle {

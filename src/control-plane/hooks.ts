@@ -1,5 +1,6 @@
 import type { Cluster } from '../model/cluster.ts';
 import type { NodeGroup } from '../model/node-group.ts';
+import type { Features } from '../model/features.ts';
 import type { Node } from '../model/node.ts';
 import type { Labels, PodSpec } from '../model/objects.ts';
 import type { Workload } from '../model/pod.ts';
@@ -20,7 +21,11 @@ export interface Rejected {
 
 /** How a platform differs from plain Kubernetes. Every hook is optional. */
 export interface Hooks {
-  scoring?: Scoring;
+  /** What the release does. The default is that of 1.34. */
+ features?: Features;
+ scoring?: Scoring;
+ /** The platform's other schedulers, by `schedulerName`. */
+ schedulers?: Record<string, Scoring>;
   /** The scheduler's plugins, where they are not the default ones. */
   plugins?: readonly Plugin[];
   nodeGroups?: readonly NodeGroup[];

@@ -5,8 +5,11 @@ import type { Documents, NotModelled, ObjectRef } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import { MAX_PODS } from '../model/limits.ts';
 import type { PodObject } from '../model/objects.ts';
+import { podSpecOf } from '../model/pod.ts';
 import type { Workload } from '../model/pod.ts';
+import { DEFAULT_SCHEDULER } from '../model/profile.ts';
 import { KUBERNETES_WORKLOADS } from '../model/workload-kinds.ts';
+import { profilesIn } from '../scheduler/profiles.ts';
 import { Scheduler } from '../scheduler/scheduler.ts';
 import { Admission } from './apiserver/admission.ts';
 import { Owners } from './controllers/owners.ts';
@@ -33,8 +36,9 @@ export class World {
 
   constructor(documents: Documents, hooks: Hooks = {}) {
     this.hooks = hooks;
-    this.cluster = new Cluster(documents, hooks.nodeGroups);
-    this.scheduler = new Scheduler(this.cluster, hooks.scoring, hooks.plugins);
+    const profiles = profilesIn(documents, { ...hooks.schedulers, [DEFAULT_SCHEDULER]: hooks.scoring ?? 'LeastAllocated' });
+ this.cluster = new Cluster(documents, hooks.nodeGroups, hooks.features, profiles);
+    this.scheduler = new Scheduler(this.cluster, hooks.plugins);
     this.admission = new Admission(documents, hooks);
     const owners = new Owners(this.cluster, documents, hooks.workloadKinds ?? KUBERNETES_WORKLOADS);
     addPods(this, owners, documents.of<PodObject>('Pod'));
@@ -44,7 +48,8 @@ export class World {
       if (wanted > MAX_PODS)
         throw new InputError(`the input makes more than the limit of ${MAX_PODS} pods`, workload.source);
       workload.nodeBound = hooks.isNodeBound?.(workload) ?? false;
-      this.revisions.start(workload);
+      workload.unknownScheduler = !profiles.has(podSpecOf(workload).schedulerName || DEFAULT_SCHEDULER);
+ this.revisions.start(workload);
     }
   }
 

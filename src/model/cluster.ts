@@ -1,6 +1,8 @@
 import { memo, tally } from './collections.ts';
 import type { Documents } from './document.ts';
 import { InputError } from './errors.ts';
+import { DEFAULT_FEATURES } from './features.ts';
+import type { Features } from './features.ts';
 import { GroupIndex } from './groups.ts';
 import type { PodChange } from './history.ts';
 import { MAX_PODS } from './limits.ts';
@@ -11,6 +13,7 @@ import { Pdb } from './pdb.ts';
 import { byId, claimKey, isPending } from './pod.ts';
 import type { Pod, PodState, Workload } from './pod.ts';
 
+import type { Profile } from './profile.ts';
 import { isEmptySelector } from './selector.ts';
 import { Storage } from './storage.ts';
 
@@ -22,10 +25,23 @@ export const PODS = 2;
 
 const UNPLACED: PodState = { node: undefined, ready: false, terminating: false };
 
+function deviceResourcesIn(documents: Documents): Set<string> {
+  const classes = documents.of<KubeObject<{ extendedResourceName?: string }>>('DeviceClass', 'resource.k8s.io');
+  return new Set(
+    classes.flatMap(({ object: { metadata, spec } }) => [
+      `deviceclass.resource.kubernetes.io/${metadata.name}`,
+      ...(spec?.extendedResourceName ? [spec.extendedResourceName] : []),
+    ]),
+  );
+}
+
 export type PodInit = Pick<Pod, 'name' | 'template'> & Partial<Omit<Pod, 'id' | 'exists'>>;
 
 /** Nodes and pods, with every count that scheduling needs kept up to date as pods come and go. */
 export class Cluster extends Nodes {
+  readonly features: Features;
+  /** The scheduler profiles that are known, by `schedulerName`. */
+  readonly profiles: ReadonlyMap<string, Profile>;
   /** By node index, how many claims its pods use. */
   readonly claimsInUse: Int32Array;
 
@@ -53,8 +69,10 @@ export class Cluster extends Nodes {
 
   readonly #holders = new Map<string, Set<Pod>>();
 
-  constructor(documents: Documents, nodeGroups: readonly NodeGroup[] = []) {
-    super(documents, nodeGroups);
+  constructor(documents: Documents, nodeGroups: readonly NodeGroup[] = [], features = DEFAULT_FEATURES, profiles: ReadonlyMap<string, Profile> = new Map()) {
+    super(documents, nodeGroups, features.draExtendedResource ? deviceResourcesIn(documents) : undefined);
+    this.features = features;
+    this.profiles = profiles;
     this.claimsInUse = new Int32Array(this.slots);
     this.scored = [new Float64Array(this.slots), new Float64Array(this.slots)];
     for (const { object } of documents.of('Namespace')) {

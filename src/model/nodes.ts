@@ -42,6 +42,8 @@ export class Nodes {
   /** The nodes whose state is not 0. */
   readonly altered = new Set<Node>();
   readonly resources: Resource[] = [];
+ /** The extended resources that a DeviceClass supplies. Devices are not counted, so a node that lists none has enough. */
+ readonly deviceResources: ReadonlySet<string>;
   /** The zones that are lost as a whole, in which no node can be added. */
   lostZones: readonly string[] = [];
   /** Another object for each set of nodes that exist, as a key for what follows from them. */
@@ -54,7 +56,8 @@ export class Nodes {
   readonly #topologies = new Map<string, TopologyDomains>();
   readonly #followers: NodeFollower[] = [];
 
-  constructor(documents: Documents, groups: readonly NodeGroup[]) {
+  constructor(documents: Documents, groups: readonly NodeGroup[], deviceResources: ReadonlySet<string> = new Set()) {
+ this.deviceResources = deviceResources;
     const nodes = documents.of<NodeObject>('Node');
     if (nodes.length > MAX_NODES) throw new InputError(`${nodes.length} nodes are more than the limit of ${MAX_NODES}`);
     this.nodeGroups = new NodeGroups(groups, this.journal);
@@ -97,7 +100,7 @@ export class Nodes {
     if (known >= 0) return known;
     const [allocatable, requested] = [new Float64Array(this.slots), new Float64Array(this.slots)];
     const resource = { name, allocatable, requested, leastFree: Infinity };
-    for (const node of this.#nodes) measure(resource, node);
+    for (const node of this.#nodes) measure(resource, node, this.deviceResources);
     return this.resources.push(resource) - 1;
   }
 
@@ -134,7 +137,7 @@ export class Nodes {
     let name = `${group.name}-new-${index - this.given + 1}`;
     while (this.#byName.has(name)) name += 'x';
     const node = { ...makeNode(launchedNode(launch, name), index), launch };
-    for (const resource of this.resources) measure(resource, node);
+    for (const resource of this.resources) measure(resource, node, this.deviceResources);
     this.turnover[index]!++;
     this.#nodes.push(node);
     this.#byName.set(name, node);
@@ -169,8 +172,9 @@ export class Nodes {
   }
 }
 
-function measure(resource: Resource, { index, sized, document }: Node): void {
-  const amount = sized ? amountOf(resource.name, allocatableOf(document.object)[resource.name]) : BOUNDLESS;
+function measure(resource: Resource, { index, sized, document }: Node, unlisted: ReadonlySet<string>): void {
+ const listed = amountOf(resource.name, allocatableOf(document.object)[resource.name]);
+ const amount = !sized || (listed === 0 && unlisted.has(resource.name)) ? BOUNDLESS : listed;
   resource.allocatable[index] = amount;
   resource.leastFree = Math.min(resource.leastFree, amount);
 }

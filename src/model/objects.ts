@@ -53,7 +53,7 @@ export interface Taint {
 
 export interface Toleration {
   key?: string;
-  operator?: 'Exists' | 'Equal' | '';
+  operator?: 'Exists' | 'Equal' | 'Gt' | 'Lt' | '';
   value?: string;
   effect?: TaintEffect | '';
   tolerationSeconds?: number;
@@ -199,6 +199,7 @@ export type NodeObject = KubeObject<
     capacity?: ResourceList;
     conditions?: Condition[];
     images?: { names?: string[]; sizeBytes?: number }[];
+ nodeInfo?: { kubeletVersion?: string };
   }
 >;
 

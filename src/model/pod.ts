@@ -4,6 +4,7 @@ import type { AffinityTerm, PodGroup } from './groups.ts';
 import type { Node, TopologyDomains } from './node.ts';
 import type { ClaimSpec, Labels, LabelSelector, PodSpec, TopologySpreadConstraint } from './objects.ts';
 import type { Pdb } from './pdb.ts';
+import type { Profile } from './profile.ts';
 import type { WorkloadSpec } from './workload-spec.ts';
 
 /** The top object that a person edits. A pod without an owner is its own workload. */
@@ -28,6 +29,8 @@ export interface Workload {
   ready: number;
   /** Guard, installer and other pods that their operator ties to one node on purpose. */
   nodeBound: boolean;
+ /** Its `schedulerName` is that of no known profile. */
+ unknownScheduler?: boolean;
 }
 
 export interface Request {
@@ -72,7 +75,9 @@ export interface Template {
   readonly spec: PodSpec;
   /** The selector of the pod's ReplicaSet or StatefulSet, for default spreading. */
   readonly ownerSelector: LabelSelector | undefined;
-  readonly priority: number;
+  /** That of its `schedulerName`, or the default scheduler's if that is not known. */
+ readonly profile: Profile;
+ readonly priority: number;
   /** Ends with one unit of `pods`, which is the least likely to run out. */
   readonly requests: readonly Request[];
   /** What a placed pod adds to the NodeResourcesFit score's cpu and memory. */

@@ -15,11 +15,20 @@ export const LOST_NODE_TAINTS: readonly Taint[] = [
   { key: UNREACHABLE, effect: 'NoExecute' },
 ];
 
+export const WHOLE_NUMBER = /^(0|-?[1-9]\d*)$/;
+
+/** `Gt` tolerates a taint whose value is a greater whole number, and `Lt` a lesser one. */
+function matchesValue({ operator, value = '' }: Toleration, { value: held = '' }: Taint): boolean {
+  if (operator !== 'Gt' && operator !== 'Lt') return operator === 'Exists' || value === held;
+  if (!WHOLE_NUMBER.test(value) || !WHOLE_NUMBER.test(held)) return false;
+  return operator === 'Gt' ? BigInt(held) > BigInt(value) : BigInt(held) < BigInt(value);
+}
+
 export function matchesTaint(toleration: Toleration, taint: Taint): boolean {
   return (
     (!toleration.effect || toleration.effect === taint.effect) &&
     (!toleration.key || toleration.key === taint.key) &&
-    (toleration.operator === 'Exists' || (toleration.value ?? '') === (taint.value ?? ''))
+    matchesValue(toleration, taint)
   );
 }
 

@@ -1,10 +1,11 @@
 import type { Cluster } from './cluster.ts';
 import { memo } from './collections.ts';
 import type { AffinityTerm, Clause } from './groups.ts';
-import type { Labels, LabelSelector, PodAffinityTerm, PodSpec, Volume } from './objects.ts';
+import type { Labels, LabelSelector, PodAffinityTerm, PodSpec, TopologySpreadConstraint, Volume } from './objects.ts';
 import type { ClaimUse, Disk, HostPort, Spread, Template, Workload } from './pod.ts';
+import { DEFAULT_PROFILE, DEFAULT_SCHEDULER } from './profile.ts';
 import { isSidecar, podRequests, scoredRequest } from './requests.ts';
-import { isEmptySelector, selects } from './selector.ts';
+import { hasLabels, isEmptySelector, selects } from './selector.ts';
 
 export interface TemplateInit {
   workload: Workload;
@@ -20,8 +21,7 @@ function compact<T>(items: T[]): readonly T[] {
   return items.length > 0 ? items : NONE;
 }
 
-function hostPorts({ containers = [], initContainers = [] }: PodSpec): HostPort[] {
-  return [...containers, ...initContainers.filter(isSidecar)]
+function hostPorts({ containers = [], initContainers = [] }: PodSpec, ofSidecars: boolean): HostPort[] { return [...containers, ...(ofSidecars ? initContainers.filter(isSidecar) : [])]
     .flatMap((container) => container.ports ?? [])
     .filter((port) => port.hostPort)
     .map((port) => ({ key: `${port.protocol || 'TCP'}/${port.hostPort}`, ip: port.hostIP || '0.0.0.0' }));
@@ -46,6 +46,16 @@ function disksOf({ awsElasticBlockStore: ebs, gcePersistentDisk: gce, iscsi, rbd
 function clauseOf({ labelSelector, namespaces = [], namespaceSelector }: PodAffinityTerm, own: string): Clause {
   const implied = namespaces.length === 0 && !namespaceSelector;
   return { selector: labelSelector, namespaces: implied ? [own] : namespaces, namespaceSelector };
+}
+
+/** What default spreading counts: the other pods of the pod's controller and Services. Undefined if it has neither. */
+export function defaultSelector(cluster: Cluster, { namespace, labels, ownerSelector }: Template): LabelSelector | undefined {
+  const services = (cluster.services.get(namespace) ?? []).filter((selector) => hasLabels(selector, labels));
+  const matchLabels = Object.fromEntries(
+    [...services, ownerSelector?.matchLabels ?? {}].flatMap((each) => Object.entries(each)),
+  );
+  const selector = { matchLabels, matchExpressions: ownerSelector?.matchExpressions };
+  return isEmptySelector(selector) ? undefined : selector;
 }
 
 const keyOf = ({ labels, spec }: TemplateInit): string => JSON.stringify([labels, spec]);
@@ -80,12 +90,13 @@ export class Templates {
       labels,
       spec,
       ownerSelector,
-      priority: spec.priority ?? 0,
+      profile: cluster.profiles.get(spec.schedulerName ?? '') ?? cluster.profiles.get(DEFAULT_SCHEDULER) ?? DEFAULT_PROFILE,
+ priority: spec.priority ?? 0,
       requests: [...podRequests(spec), ['pods', 1] as const].map(([name, amount]) => {
         return { resource: cluster.resourceIndex(name), amount };
       }),
       scored: [scoredRequest(spec, 'cpu', true), scoredRequest(spec, 'memory', true)],
-      ports: compact(hostPorts(spec)),
+      ports: compact(hostPorts(spec, cluster.features.sidecarHostPorts)),
       claims: compact(spec.volumes?.flatMap(claimsOf) ?? []),
       disks: compact(spec.volumes?.flatMap(disksOf) ?? []),
       terms: [],
@@ -123,8 +134,18 @@ export class Templates {
     return term;
   }
 
-  #spread({ spec, namespace, labels }: Template): Spread[] {
-    return (spec.topologySpreadConstraints ?? []).map((constraint) => {
+  /** Its own constraints or, if it has none, those that its profile lists as defaults. */
+  #constraints(template: Template): TopologySpreadConstraint[] {
+    const own = template.spec.topologySpreadConstraints ?? [];
+    const { defaultConstraints } = template.profile.args;
+    if (own.length > 0 || !defaultConstraints) return own;
+    const labelSelector = defaultSelector(this.#cluster, template);
+    return labelSelector ? defaultConstraints.map((constraint) => ({ ...constraint, labelSelector })) : [];
+  }
+
+  #spread(template: Template): Spread[] {
+    const { namespace, labels } = template;
+    return this.#constraints(template).map((constraint) => {
       const selector = constraint.labelSelector;
       const counts = selector && !isEmptySelector(selector);
       return {

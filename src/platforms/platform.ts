@@ -6,6 +6,8 @@ import { makeNode } from '../model/node.ts';
 import type { NodeObject } from '../model/objects.ts';
 import { sameValue } from '../model/patch.ts';
 import type { Workload } from '../model/pod.ts';
+import { detectRelease } from './kubernetes-release.ts';
+import type { KubernetesRelease } from './kubernetes-release.ts';
 import { namespaceAdmission } from './openshift/admission.ts';
 import { clusterConfig, CONFIG_GROUP } from './openshift/config.ts';
 import type { ClusterConfig } from './openshift/config.ts';
@@ -24,6 +26,8 @@ export interface PlatformOptions {
   topology?: string;
   platform?: 'openshift' | 'kubernetes';
   openshiftVersion?: string;
+ /** Such as `1.31`. The default is the cluster's own release, or else 1.34. */
+ kubernetesVersion?: string;
 }
 
 /** The result of a step that adds or changes documents, with what it had to assume and what the input lacks. */
@@ -41,12 +45,19 @@ export interface Platform {
   provider?: string;
   /** The OpenShift release, where known. */
   version?: string;
-  /** The preset, Topology or install-config in force. */
+  kubernetes: KubernetesRelease;
+ /** The preset, Topology or install-config in force. */
   design?: Design;
   hooks: Hooks;
   /** Whether the platform manages the workload, so that the cluster's owner cannot edit it. */
   owns: (workload: Workload) => boolean;
 }
+
+/** GKE gives pods the second of these under its optimize-utilization autoscaling profile. */
+const GKE_SCHEDULERS: Hooks['schedulers'] = {
+  'gke.io/default-scheduler': 'LeastAllocated',
+  'gke.io/optimize-utilization-scheduler': 'MostAllocated',
+};
 
 type Nodes = readonly Document<NodeObject>[];
 
@@ -130,14 +141,18 @@ export function detectPlatform(documents: Documents, options: PlatformOptions): 
   const config = clusterConfig(documents);
   const described = nodes.every(({ generated }) => generated) ? design?.object.status : undefined;
   const stated = statedTopology(config, described);
+ const { release, features } = detectRelease(documents, options.kubernetesVersion, { stated: statedRelease(options.openshiftVersion), found: config.version });
   return {
     name: openshift ? 'OpenShift' : 'Kubernetes',
     topology: openshift ? withDerivedTopology(stated, nodes) : stated,
     provider: config.provider ?? design?.object.spec.provider,
     version: statedRelease(options.openshiftVersion) ?? config.version,
-    design,
+    kubernetes: release,
+ design,
     hooks: {
       ...COMMON_HOOKS,
+ features,
+ schedulers: GKE_SCHEDULERS,
       workloadKinds: workloadKindsIn(documents),
       // Only a stated topology implies fencing: two control-plane nodes in a dump may be what is left of three.
       ...(openshift && openshiftHooks(config, stated.controlPlane)),

@@ -4,6 +4,7 @@ import { InputError } from '../model/errors.ts';
 import { seeded } from '../model/random.ts';
 import type { Confinement } from '../placement/daemon-sets.ts';
 import { withOperators } from '../platforms/operators/reconcile.ts';
+import { releaseCaveats } from '../platforms/kubernetes-release.ts';
 import { detectPlatform, type Platform, type PlatformOptions } from '../platforms/platform.ts';
 import { withShape } from '../platforms/shape.ts';
 import { Converge } from '../scenario/converge.ts';
@@ -67,7 +68,8 @@ export function prepare(input: Input, options: Options = {}): Prepared {
     confined: governed.confined,
     notModelled: () => [
       ...asListed(assumptions()),
-      ...shaped.notModelled,
+      ...releaseCaveats(platform.kubernetes),
+ ...shaped.notModelled,
       ...governed.notModelled,
       ...unmodelled(documents, world),
     ],

@@ -1,6 +1,9 @@
+import { withDefaults } from '../control-plane/apiserver/pod-defaults.ts';
 import type { World } from '../control-plane/world.ts';
 import { type Documents, type NotModelled, refOf } from '../model/document.ts';
 import { podSpecOf, someTemplate, type Workload } from '../model/pod.ts';
+import { DEFAULT_SCHEDULER } from '../model/profile.ts';
+import { podRequests } from '../model/requests.ts';
 import { unreadControlPlanes } from '../platforms/machines/control-planes.ts';
 import { claimsOf } from '../scheduler/claims.ts';
 import type { Assumption } from './assumptions.ts';
@@ -15,9 +18,11 @@ import {
 function otherSchedulers({ world }: Surroundings): Assumption[] {
   return world.cluster.workloads.flatMap((workload): Assumption[] => {
     const { schedulerName } = podSpecOf(workload);
-    if (!schedulerName || schedulerName === 'default-scheduler') return [];
-    const reason = `its scheduler is ${schedulerName}; it is scheduled as the default scheduler would, and not reported if that fails`;
-    return [{ object: workload.ref, reason, doubts: ['scheduling'], bearsOn: workload }];
+    const name = schedulerName || DEFAULT_SCHEDULER;
+    const reasons = world.cluster.profiles.get(name)?.unmodelled.map((what) => `its scheduler profile ${name} ${what}`) ?? [
+      `its scheduler is ${name}; it is scheduled as the default scheduler would, and not reported if that fails`,
+    ];
+    return reasons.map((reason) => ({ object: workload.ref, reason, doubts: ['scheduling'], bearsOn: workload }));
   });
 }
 
@@ -26,6 +31,18 @@ function deviceClaims({ world }: Surroundings): Assumption[] {
   return world.cluster.workloads
     .filter((workload) => (someTemplate(workload)?.spec ?? podSpecOf(workload)).resourceClaims?.length)
     .map((workload) => ({ object: workload.ref, reason, doubts: ['scheduling'], bearsOn: workload }));
+}
+
+function deviceResources({ world: { cluster } }: Surroundings): Assumption[] {
+  if (cluster.deviceResources.size === 0) return [];
+  return cluster.workloads.flatMap((workload) =>
+    [...podRequests(withDefaults(podSpecOf(workload))).keys()]
+      .filter((name) => cluster.deviceResources.has(name))
+      .map((name): Assumption => {
+        const reason = `a DeviceClass supplies its ${name}, which is assumed to be free on any node that does not list it`;
+        return { object: workload.ref, reason, doubts: ['scheduling'], bearsOn: workload };
+      }),
+  );
 }
 
 function unknownOwners({ world }: Surroundings): Assumption[] {
@@ -44,7 +61,8 @@ function unknownOwners({ world }: Surroundings): Assumption[] {
 const CAUSES = [
   otherSchedulers,
   deviceClaims,
-  unknownOwners,
+ deviceResources,
+ unknownOwners,
   operatedPdbs,
   evictionWebhooks,
   deschedulers,

@@ -28,9 +28,10 @@ interface Defect {
   severity?: Severity;
 }
 
-function separationsOf({ spread, terms }: Template): Separation[] {
-  return [
-    ...spread.map((each) => ({
+function separationsOf({ spec, spread, terms }: Template): Separation[] {
+ // The defaults of a scheduler profile are not the workload's to change.
+ const own = spec.topologySpreadConstraints?.length ? spread : [];
+ return [ ...own.map((each) => ({
       name: 'topology spread',
       topology: each.topology,
       selector: each.constraint.labelSelector,

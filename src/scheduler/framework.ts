@@ -1,18 +1,19 @@
 import type { Cluster } from '../model/cluster.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
+import type { Profile } from '../model/profile.ts';
 import type { Declaration } from './declaration.ts';
 import type { NodeSets } from './node-sets.ts';
 import type { SpreadDomains } from './spread-domains.ts';
 
-/** How NodeResourcesFit scores. `None` turns all scoring off. */
+/** A platform's own scheduler profile, by how NodeResourcesFit scores. `None` turns all scoring off. */
 export type Scoring = 'LeastAllocated' | 'MostAllocated' | 'None';
 
 export interface Context {
   cluster: Cluster;
   nodeSets: NodeSets;
   spreadDomains: SpreadDomains;
-  scoring: Scoring;
+  profile: Profile;
 }
 
 export interface Rejection {

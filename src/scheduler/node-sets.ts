@@ -4,6 +4,7 @@ import type { GroupTemplate } from '../model/node-group.ts';
 import { NodeState } from '../model/node.ts';
 import type { Taint } from '../model/objects.ts';
 import type { Template } from '../model/pod.ts';
+import { DEFAULT_PROFILE } from '../model/profile.ts';
 import { barringTaints, CORDON_TAINT, LOST_NODE_TAINTS, tolerates } from '../model/taints.ts';
 import { type Selection, Selections } from './selections.ts';
 
@@ -30,7 +31,8 @@ export class NodeSets {
   readonly selections: Selections;
   readonly #byTemplate = new Map<Template, NodeSet>();
 
-  readonly #sets = new Map<string, NodeSet>();
+  readonly #asWritten = new Map<Template, NodeSet>();
+ readonly #sets = new Map<string, NodeSet>();
   readonly #cluster: Cluster;
   /** By the id of a node group's template. */
   readonly #futureLists: number[];
@@ -51,13 +53,22 @@ export class NodeSets {
     return this.#byTemplate.get(template) ?? memo(this.#byTemplate, template, () => this.#make(template));
   }
 
-  #make({ spec }: Template): NodeSet {
-    const selection = this.selections.ofSpec(spec);
-    const lists = this.taintLists.map((taints) => Number(barringTaints(spec.tolerations, taints).length === 0));
+  /** By the pod's own selectors and tolerations, whatever its profile adds or turns off. */
+  asWritten(template: Template): NodeSet {
+    if (template.profile === DEFAULT_PROFILE) return this.of(template);
+    return memo(this.#asWritten, template, () => this.#make({ spec: template.spec, profile: DEFAULT_PROFILE }));
+  }
+
+  #make({ spec, profile }: Pick<Template, 'spec' | 'profile'>): NodeSet {
+    const selection = this.selections.underProfile(spec, profile);
+    const bars = (taints: readonly Taint[]): boolean =>
+      !profile.noFilter.has('TaintToleration') && barringTaints(spec.tolerations, taints).length > 0;
+    const lists = this.taintLists.map((taints) => Number(!bars(taints)));
+    const heedsCordon = !profile.noFilter.has('NodeUnschedulable') && !tolerates(spec.tolerations, CORDON_TAINT);
     const barredBy =
-      NodeState.Deleted |
-      (tolerates(spec.tolerations, CORDON_TAINT) ? 0 : NodeState.Cordoned) |
-      (barringTaints(spec.tolerations, LOST_NODE_TAINTS).length === 0 ? 0 : NodeState.Unreachable);
+      NodeState.Deleted | (heedsCordon ? NodeState.Unschedulable : 0) |
+      (bars([CORDON_TAINT]) ? NodeState.CordonTaint : 0) |
+      (bars(LOST_NODE_TAINTS) ? NodeState.Unreachable : 0);
     return memo(this.#sets, `${selection.id} ${barredBy} ${lists.join('')}`, () =>
       this.#follow(selection, lists, barredBy),
     );

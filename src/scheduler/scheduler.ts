@@ -1,19 +1,22 @@
 import type { Cluster } from '../model/cluster.ts';
+import { memo } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
+import type { Profile } from '../model/profile.ts';
 import { bindClaims } from './claims.ts';
 import type { Volumes } from './claims.ts';
 import { Conflicts } from './conflicts.ts';
 import type { Constraint } from './declaration.ts';
 import { narrow } from './framework.ts';
-import type { Context, FilterPlugin, Plugin, PluginFilter, Refusal, Rejection, Scoring } from './framework.ts';
-import { BEFORE_PREEMPTION, GATED, histogram, NO_NODES, unavailable } from './message.ts';
+import type { Plugin, PluginFilter, Refusal, Rejection } from './framework.ts';
+import { afterFilters, afterRefusal, GATED, histogram, NO_NODES, unavailable } from './message.ts';
 import { NodeSets } from './node-sets.ts';
 import { Candidates, whyNoPreemption } from './plugins/default-preemption.ts';
 import type { Preemptor } from './plugins/default-preemption.ts';
 import { namedNodes } from './plugins/node-affinity.ts';
 import { PLUGINS } from './plugins/registry.ts';
-import { Ranking } from './ranking.ts';
+import { pipelineOf } from './pipeline.ts';
+import type { Enabled, Pipeline } from './pipeline.ts';
 import { SpreadDomains } from './spread-domains.ts';
 import type { Preemption } from './victims.ts';
 
@@ -35,11 +38,7 @@ const NOT_NAMED: Rejection = {
   details: () => ['the pod is meant for another node'],
 };
 
-/** A plugin that is set up for one cluster. */
-interface Enabled {
-  plugin: Plugin;
-  filterFor: FilterPlugin;
-}
+
 
 function prepare(enabled: readonly Enabled[], pod: Pod): PluginFilter[] | Refusal {
   const filters: PluginFilter[] = [];
@@ -66,34 +65,33 @@ function nearestMissOrder(filters: readonly PluginFilter[]): PluginFilter[] {
   ];
 }
 
-/** kube-scheduler 1.34.3 with its default profile. It scores every feasible node, and leaves ties to the caller. */
+/** kube-scheduler, with each pod's own profile. It scores every feasible node, and leaves ties to the caller. */
 export class Scheduler {
   readonly nodeSets: NodeSets;
   readonly spreadDomains: SpreadDomains;
   readonly conflicts: Conflicts;
   readonly #cluster: Cluster;
-  /** The filters that `NodeSets` does not already apply. */
-  readonly #changing: Enabled[];
-  readonly #all: Enabled[];
-  readonly #ranking: Ranking;
+  readonly #plugins: readonly Plugin[];
+ readonly #pipelines = new Map<Profile, Pipeline>();
 
   readonly #found: Int32Array;
 
-  constructor(cluster: Cluster, scoring: Scoring = 'LeastAllocated', plugins = PLUGINS) {
+  constructor(cluster: Cluster, plugins = PLUGINS) {
     this.#cluster = cluster;
     this.nodeSets = new NodeSets(cluster);
     this.spreadDomains = new SpreadDomains(cluster, this.nodeSets);
     this.conflicts = new Conflicts(cluster, plugins);
-    const context: Context = { cluster, nodeSets: this.nodeSets, spreadDomains: this.spreadDomains, scoring };
-    this.#all = plugins.flatMap((plugin) => (plugin.filter ? { plugin, filterFor: plugin.filter(context) } : []));
-    this.#changing = this.#all.filter(({ plugin }) => !plugin.precomputed);
-    const scores = plugins.flatMap(({ name, score }) => {
-      const own = scoring === 'None' ? undefined : score?.(context);
-      return own ? { name, ...own } : [];
-    });
-    this.#ranking = new Ranking(cluster, scores);
+    this.#plugins = plugins;
 
     this.#found = new Int32Array(cluster.slots);
+  }
+
+  #pipeline(profile: Profile): Pipeline {
+    const { nodeSets, spreadDomains } = this;
+    return (
+      this.#pipelines.get(profile) ??
+      memo(this.#pipelines, profile, () => pipelineOf(this.#plugins, { cluster: this.#cluster, nodeSets, spreadDomains, profile }))
+    );
   }
 
   /** The indexes of the nodes that selectors and fixed taints allow. */
@@ -105,9 +103,7 @@ export class Scheduler {
   }
 
   /** The filters of some of the plugins. */
-  filters(pod: Pod, which: (plugin: Plugin) => unknown): PluginFilter[] | Refusal {
-    return prepare(
-      this.#changing.filter(({ plugin }) => which(plugin)),
+ filters(pod: Pod, which: (plugin: Plugin) => unknown, profile = pod.template.profile): PluginFilter[] | Refusal { return prepare( this.#pipeline(profile).changing.filter(({ plugin }) => which(plugin)),
       pod,
     );
   }
@@ -116,10 +112,10 @@ export class Scheduler {
   constraints(pod: Pod): Constraint[] | undefined {
     if (pod.template.spec.schedulingGates?.length) return undefined;
     const constraints: Constraint[] = [];
-    for (const { plugin, filterFor } of this.#changing) {
+    for (const { plugin, filterFor, refusesOnly } of this.#pipeline(pod.template.profile).changing) {
       const filter = filterFor(pod);
       if (filter && 'refusal' in filter) return undefined;
-      constraints.push(...plugin.declares.constraints(pod, filter?.passes, this.#cluster));
+      if (!refusesOnly) constraints.push(...plugin.declares.constraints(pod, filter?.passes, this.#cluster));
     }
     return constraints;
   }
@@ -133,7 +129,7 @@ export class Scheduler {
   /** The indexes of the nodes that pass every filter. The next call overwrites them. */
   feasible(pod: Pod): Int32Array {
     const found = this.#found;
-    const filters = prepare(this.#changing, pod);
+    const filters = prepare(this.#pipeline(pod.template.profile).changing, pod);
     if ('refusal' in filters || pod.template.spec.schedulingGates?.length) return found.subarray(0, 0);
     const { state } = this.#cluster;
     const { barredBy } = this.nodeSets.of(pod.template);
@@ -155,7 +151,7 @@ export class Scheduler {
   /** For a pod with no feasible node: the nodes that came closest, and the filter that stopped them. */
   nearestMiss(pod: Pod): { filter: PluginFilter; nodes: Int32Array } | Refusal {
     if (pod.template.spec.schedulingGates?.length) return { refusal: GATED };
-    const filters = prepare(this.#all, pod);
+    const filters = prepare(this.#pipeline(pod.template.profile).all, pod);
     if ('refusal' in filters) return filters;
 
     const pinned = this.#cluster.node(pod.pinnedTo);
@@ -172,17 +168,17 @@ export class Scheduler {
 
   /** Those of `feasible` that tie for the top score. */
   best(pod: Pod, feasible: Int32Array): Int32Array {
-    return this.#ranking.best(pod, feasible);
+    return this.#pipeline(pod.template.profile).ranking.best(pod, feasible);
   }
 
   /** Each plugin's weighted score for each of `feasible`. */
   scores(pod: Pod, feasible: Int32Array): Record<string, number>[] {
-    return this.#ranking.scores(pod, feasible);
+    return this.#pipeline(pod.template.profile).ranking.scores(pod, feasible);
   }
 
   /** By node index, the first filter that fails. */
   rejections(pod: Pod): (Rejection | undefined)[] | Refusal {
-    const filters = prepare(this.#all, pod);
+    const filters = prepare(this.#pipeline(pod.template.profile).all, pod);
     if ('refusal' in filters) return filters;
     const named = namedNodes(pod);
     return this.#cluster.nodes.map((node) =>
@@ -192,7 +188,7 @@ export class Scheduler {
 
   /** The first filter that this node fails. */
   test(pod: Pod, node: Node): Rejection | undefined {
-    const filters = prepare(this.#all, pod);
+    const filters = prepare(this.#pipeline(pod.template.profile).all, pod);
     if (!('refusal' in filters)) return firstRejection(filters, node);
     return { plugin: 'PreFilter', reasons: [filters.refusal], resolvable: false, details: () => [] };
   }
@@ -204,9 +200,10 @@ export class Scheduler {
 
   /** For a pod with no feasible node. Undefined if preemption cannot help it. */
   preemptionCandidates(pod: Pod): Candidates | undefined {
-    const { priority, spec } = pod.template;
+    const { priority, spec, profile } = pod.template;
+ if (!profile.preempts) return undefined;
     if (priority <= this.#cluster.templates.lowestPriority || spec.preemptionPolicy === 'Never') return undefined;
-    const filters = prepare(this.#changing, pod);
+    const filters = prepare(this.#pipeline(pod.template.profile).changing, pod);
     if ('refusal' in filters || spec.schedulingGates?.length) return undefined;
     const { barredBy } = this.nodeSets.of(pod.template);
     const open = this.candidates(pod).filter((node) => (this.#cluster.state[node]! & barredBy) === 0);
@@ -236,19 +233,17 @@ export class Scheduler {
     const verdicts = this.rejections(pod);
     if ('refusal' in verdicts) {
       const summary = unavailable(total, verdicts.refusal);
-      return outright(summary, `${summary} not found`);
+      return outright(summary, afterRefusal(this.#cluster, pod, summary));
     }
     const rejections = verdicts.map((rejection) => rejection ?? NOT_NAMED);
-    const summary = unavailable(total, histogram(present.flatMap(({ index }) => rejections[index]!.reasons)));
-    if (pod.template.spec.preemptionPolicy === 'Never') {
-      const message = `${summary} ${BEFORE_PREEMPTION} not eligible due to preemptionPolicy=Never.`;
-      return { summary, message, rejections, preemptions: [] };
-    }
+    const { unnamedNodesInMessage } = this.#cluster.features;
+    const counted = present.map(({ index }) => rejections[index]!).filter((each) => unnamedNodesInMessage || each !== NOT_NAMED);
+    const summary = unavailable(total, histogram(counted.flatMap(({ reasons }) => reasons)));
     const preemptions = this.preemptions(pod);
-    if (preemptions.length > 0) return { summary, message: summary, rejections, preemptions };
-    const preemptor = this.#preemptor(pod);
-    const reasons = present.flatMap((node) => whyNoPreemption(preemptor, node, rejections[node.index]!));
-    const message = `${summary} ${BEFORE_PREEMPTION} ${unavailable(total, histogram(reasons))}`;
+    const message = afterFilters(this.#cluster, pod, summary, preemptions[0], () => {
+      const preemptor = this.#preemptor(pod);
+      return present.flatMap((node) => whyNoPreemption(preemptor, node, rejections[node.index]!));
+    });
     return { summary, message, rejections, preemptions };
   }
 

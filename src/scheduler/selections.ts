@@ -2,6 +2,7 @@ import type { Cluster } from '../model/cluster.ts';
 import { memo } from '../model/collections.ts';
 import { labelsFor } from '../model/node-group.ts';
 import type { NodeSelectorTerm, PodSpec, SelectorRequirement } from '../model/objects.ts';
+import type { Profile } from '../model/profile.ts';
 import { labelOf, meets, requiredNodeTerms, requirementsOf } from '../model/selector.ts';
 
 /** Stands for the name of any new node, which no selector can know. */
@@ -14,6 +15,19 @@ export interface Selection {
   readonly members: Uint8Array;
   /** By the id of a node group's template, whether the nodes that are made from it are members. */
   readonly future: readonly boolean[];
+}
+
+/** The nodes that the required terms name, if every one of them names its nodes. */
+export function nodesNamedBy(spec: PodSpec): string[] | undefined {
+  const terms = requiredNodeTerms(spec);
+  if (!terms?.length) return undefined;
+  const names: string[] = [];
+  for (const { matchFields = [] } of terms) {
+    const lists = matchFields.filter(({ operator }) => operator === 'In').map(({ values = [] }) => values);
+    if (lists.length === 0) return undefined;
+    names.push(...lists.reduce((common, list) => common.filter((name) => list.includes(name))));
+  }
+  return names;
 }
 
 /**
@@ -37,6 +51,21 @@ export class Selections {
     const selected = requirementsOf({ matchLabels: spec.nodeSelector }).map((each) => this.#ofLabel(each));
     const terms = requiredNodeTerms(spec)?.map((term) => this.ofTerm(term));
     return this.#join('all', terms ? [...selected, this.#join('any', terms)] : selected);
+  }
+
+  /** The nodes that the profile's `addedAffinity` allows. */
+  ofProfile({ args }: Profile): Selection {
+    return this.ofSpec({ affinity: { nodeAffinity: args.addedAffinity } });
+  }
+
+  /** The nodes that the profile's NodeAffinity plugin allows. Without its filter, it still tries only named nodes. */
+  underProfile(spec: PodSpec, profile: Profile): Selection {
+    if (profile.noFilter.has('NodeAffinity')) {
+      const values = profile.noPreFilter.has('NodeAffinity') ? undefined : nodesNamedBy(spec);
+      return values ? this.#ofName({ key: 'metadata.name', operator: 'In', values }) : this.#join('all', []);
+    }
+    const own = this.ofSpec(spec);
+    return profile.args.addedAffinity ? this.#join('all', [own, this.ofProfile(profile)]) : own;
   }
 
   /** An empty term matches nothing. */

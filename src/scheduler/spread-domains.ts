@@ -40,7 +40,7 @@ export class SpreadDomains {
     const cluster = this.#cluster;
     const { eligible, sizes, count } = memo(this.#bySpread, spread, () => this.#fixed(template, spread, together));
     const honorsTaints = spread.constraint.nodeTaintsPolicy === 'Honor';
-    const barredBy = honorsTaints ? this.#nodeSets.of(template).barredBy & ~NodeState.Unschedulable : NodeState.Deleted;
+    const barredBy = honorsTaints ? this.#nodeSets.asWritten(template).barredBy & ~NodeState.Unschedulable : NodeState.Deleted;
     const left = new Map<number, number>();
     let emptied = 0;
     for (const { index } of cluster.altered) {
@@ -58,7 +58,7 @@ export class SpreadDomains {
   }
 
   #fixed(template: Template, { constraint, topology }: Spread, together: readonly Spread[]): FixedDomains {
-    const { id, selected, tolerated } = this.#nodeSets.of(template);
+    const { id, selected, tolerated } = this.#nodeSets.asWritten(template);
     const honorsAffinity = constraint.nodeAffinityPolicy !== 'Ignore';
     const honorsTaints = constraint.nodeTaintsPolicy === 'Honor';
     const key = [id, honorsAffinity, honorsTaints, topology.key, ...together.map((each) => each.topology.key)].join(

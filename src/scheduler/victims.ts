@@ -6,8 +6,8 @@ import type { Pod } from '../model/pod.ts';
 
 export interface Preemption {
   node: Node;
-  /** Most important first. */
-  victims: Pod[];
+  /** Most important first. Before 1.32, those that break a PodDisruptionBudget come before the others. */
+ victims: Pod[];
   /** How many victims break a PodDisruptionBudget, which is only a preference here. */
   violations: number;
 }
@@ -17,7 +17,9 @@ export interface Emptied {
   node: Node;
   /** Most important first. */
   lower: readonly Pod[];
-  allowedBy: (pdb: Pdb) => number;
+ /** Whether the victims are sorted again once they are known. */
+ sorts: boolean;
+ allowedBy: (pdb: Pdb) => number;
   fits: () => boolean;
   putBack: (pod: Pod) => void;
   takeOff: (pod: Pod) => void;
@@ -40,16 +42,17 @@ function violating(pods: readonly Pod[], allowedBy: Emptied['allowedBy']): Set<P
   return found;
 }
 
-function preemptionOf(node: Node, victims: readonly Pod[], breaking: ReadonlySet<Pod>): Preemption {
+function preemptionOf({ node, sorts }: Emptied, victims: readonly Pod[], breaking: ReadonlySet<Pod>): Preemption {
   return {
     node,
-    victims: victims.toSorted(byImportance),
+    victims: victims.toSorted((a, b) => (sorts ? 0 : Number(breaking.has(b)) - Number(breaking.has(a))) || byImportance(a, b)),
     violations: victims.filter((pod) => breaking.has(pod)).length,
   };
 }
 
 /** The victims if tied pods come in the order in which they are given. */
-export function victimsInOrder({ node, lower, allowedBy, fits, putBack, takeOff }: Emptied): Preemption {
+export function victimsInOrder(emptied: Emptied): Preemption {
+ const { lower, allowedBy, fits, putBack, takeOff } = emptied;
   const breaking = violating(lower, allowedBy);
   const victims: Pod[] = [];
   for (const pod of [...breaking, ...lower.filter((each) => !breaking.has(each))]) {
@@ -58,7 +61,7 @@ export function victimsInOrder({ node, lower, allowedBy, fits, putBack, takeOff 
     takeOff(pod);
     victims.push(pod);
   }
-  return preemptionOf(node, victims, breaking);
+  return preemptionOf(emptied, victims, breaking);
 }
 
 /** The same for pods of one node that are interchangeable as victims. */
@@ -134,7 +137,7 @@ export class VictimSearch {
       const kinds = [...groupBy(tied, likeness).values()];
       return this.#spare(kinds, [], (taken) => this.#reprieve(later, [...victims, ...taken]));
     }
-    const choice = preemptionOf(this.#emptied.node, victims, this.#breaking);
+    const choice = preemptionOf(this.#emptied, victims, this.#breaking);
     this.#found.set(
       `${choice.violations} ${victims
         .map(({ id }) => id)

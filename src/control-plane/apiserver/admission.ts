@@ -1,10 +1,12 @@
 import { compareText, memo } from '../../model/collections.ts';
 import type { Documents } from '../../model/document.ts';
+import { DEFAULT_FEATURES } from '../../model/features.ts';
 import type { KubeObject, Labels, PodObject, PodSpec, ResourceList, Toleration } from '../../model/objects.ts';
 import { sameValue } from '../../model/patch.ts';
 import { hasLabels, labelOf, parseLabels } from '../../model/selector.ts';
 import { NOT_READY, UNREACHABLE } from '../../model/taints.ts';
 import type { Hooks, PodDraft, Rejected } from '../hooks.ts';
+import { withoutDisabledFields } from './disabled-fields.ts';
 import { applyLimitRanges } from './limit-ranger.ts';
 import type { LimitRangeItem } from './limit-ranger.ts';
 import { withDefaults, withLabelKeys, withValidPodResources } from './pod-defaults.ts';
@@ -91,7 +93,8 @@ export class Admission {
   admit({ namespace, labels, spec: written }: PodDraft, assume: (reason: string) => void): PodSpec | Rejected {
     const ranges = this.#limitRanges.get(namespace);
     const steps: ((spec: PodSpec) => PodSpec | Rejected)[] = [
-      withDefaults,
+ (spec) => withoutDisabledFields(spec, this.#hooks.features ?? DEFAULT_FEATURES, assume),
+ withDefaults,
       (spec) => (ranges ? withLimitRanges(spec, ranges, assume) : spec),
       withValidPodResources,
       (spec) => this.#withPriority(spec, assume),
@@ -104,7 +107,8 @@ export class Admission {
   }
 
   /** A pod that exists was admitted already. This fills in only what a trimmed or hand-written copy leaves out. */
-  complete({ labels, spec }: PodDraft, assume: (reason: string) => void): PodSpec {
+  complete({ labels, spec: written }: PodDraft, assume: (reason: string) => void): PodSpec {
+ const spec = withoutDisabledFields(written, this.#hooks.features ?? DEFAULT_FEATURES, assume);
     return withLabelKeys(this.#withDefaultTolerations(this.#withPriority(withDefaults(spec), assume)), labels);
   }
 

@@ -73,12 +73,9 @@ function mergeKeys<T extends Keyed>(term: T, labels: Labels): T {
     : { ...term, labelSelector: { ...labelSelector, matchExpressions } };
 }
 
-/** Puts the pod's own values for `matchLabelKeys` and `mismatchLabelKeys` into its selectors. */
-export function withLabelKeys(spec: PodSpec, labels: Labels): PodSpec {
-  const { affinity, topologySpreadConstraints } = spec;
-  if (!affinity?.podAffinity && !affinity?.podAntiAffinity && !topologySpreadConstraints) return spec;
-  const term = (each: PodAffinityTerm): PodAffinityTerm => mergeKeys(each, labels);
-  const merged = (terms: PodAffinity | undefined): PodAffinity | undefined =>
+export function mapAffinityTerms(spec: PodSpec, term: (each: PodAffinityTerm) => PodAffinityTerm): PodSpec {
+ const { affinity } = spec;
+ const merged = (terms: PodAffinity | undefined): PodAffinity | undefined =>
     terms && {
       requiredDuringSchedulingIgnoredDuringExecution: terms.requiredDuringSchedulingIgnoredDuringExecution?.map(term),
       preferredDuringSchedulingIgnoredDuringExecution: terms.preferredDuringSchedulingIgnoredDuringExecution?.map(
@@ -92,6 +89,15 @@ export function withLabelKeys(spec: PodSpec, labels: Labels): PodSpec {
       podAffinity: merged(affinity.podAffinity),
       podAntiAffinity: merged(affinity.podAntiAffinity),
     },
+    };
+}
+
+/** Puts the pod's own values for `matchLabelKeys` and `mismatchLabelKeys` into its selectors. */
+export function withLabelKeys(spec: PodSpec, labels: Labels): PodSpec {
+  const { affinity, topologySpreadConstraints } = spec;
+  if (!affinity?.podAffinity && !affinity?.podAntiAffinity && !topologySpreadConstraints) return spec;
+  return {
+    ...mapAffinityTerms(spec, (term) => mergeKeys(term, labels)),
     topologySpreadConstraints: topologySpreadConstraints?.map((constraint) => mergeKeys(constraint, labels)),
   };
 }

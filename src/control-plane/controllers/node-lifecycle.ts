@@ -6,7 +6,7 @@ import type { Pod } from '../../model/pod.ts';
 import { secondsTolerated, UNREACHABLE } from '../../model/taints.ts';
 import type { World } from '../world.ts';
 
-const DEFAULT_GRACE_SECONDS = 50;
+
 
 interface Zone {
   size: number;
@@ -26,8 +26,8 @@ function zonesOf({ cluster }: World): Map<string, Zone> {
   );
 }
 
-export function graceSeconds({ hooks }: World): number {
-  return hooks.nodeMonitorGraceSeconds ?? DEFAULT_GRACE_SECONDS;
+export function graceSeconds({ hooks, cluster }: World): number {
+  return hooks.nodeMonitorGraceSeconds ?? (cluster.features.longerNodeGrace ? 50 : 40);
 }
 
 /** The lost nodes of one zone. After the grace period one of them is tainted NoExecute every `interval` seconds. */

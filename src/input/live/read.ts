@@ -3,6 +3,7 @@ import { InputError } from '../../model/errors.ts';
 import { listOf } from '../../model/words.ts';
 import type { ClusterAccess } from '../options.ts';
 import { ApiError, Client, hasStatus, messageOf } from './client.ts';
+import { readConfiguration } from './configuration.ts';
 import { discover, listResource } from './resources.ts';
 import type { ApiResource } from './resources.ts';
 import { decodeStored, failureGap, forbiddenGap, toInput } from './stored.ts';
@@ -62,10 +63,8 @@ async function read(client: Client, namespace: string | undefined): Promise<Inpu
     ...listings.flatMap(({ name, reason }) => (reason === undefined ? [] : failureGap(name, reason))),
     ...[...failures].map(([group, reason]) => failureGap(`the kinds of ${group}`, reason)).sort(),
   ];
-  return toInput(
-    listings.flatMap(({ items }) => items),
-    gaps,
-  );
+  const stored = listings.flatMap(({ items }) => items);
+ return toInput([...stored, ...(await readConfiguration(client, stored))], gaps);
 }
 
 /** Reads all that placement depends on, and writes nothing. A kind that it cannot list is reported as a gap. */

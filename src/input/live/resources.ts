@@ -20,8 +20,8 @@ export interface Discovery {
   failures: Map<string, string>;
 }
 
-/** OLM copies each ClusterServiceVersion into every namespace, and the installer's kinds exist only as files. */
-const NEVER_LISTED = new Set(['ClusterServiceVersion', 'InstallConfig', 'AgentConfig']);
+/** OLM copies each ClusterServiceVersion into every namespace, and the others are no objects of any API. */
+const NEVER_LISTED = new Set(['ClusterServiceVersion', 'InstallConfig', 'AgentConfig', 'KubeSchedulerConfiguration', 'ServerVersion']);
 
 export const LISTED_KINDS: readonly Kind[] = KINDS.filter(({ kind }) => !NEVER_LISTED.has(kind));
 

@@ -9,6 +9,7 @@ import { valueAt } from '../../model/patch.ts';
 import type { Kind } from '../../model/schema/kind.ts';
 import { listOf } from '../../model/words.ts';
 import { KINDS } from '../../platforms/kinds.ts';
+import { asConfiguration } from './configuration.ts';
 import { typedBy } from './pieces.ts';
 import { refusePlaceholders, unrenderedValue } from './unrendered.ts';
 
@@ -40,6 +41,8 @@ function named(object: Raw, name: string): Raw {
 
 /** Gives the installer's files, which are not objects of any API, a group and kind of their own. */
 function identified(object: Raw): Raw {
+ const configuration = asConfiguration(object);
+ if (configuration) return configuration;
   const { apiVersion, kind } = object;
   if (kind === 'AgentConfig' && /^v1(alpha|beta)1$/.test(String(apiVersion))) {
     return { ...named(object, 'cluster'), apiVersion: 'agent.openshift.io/v1' };

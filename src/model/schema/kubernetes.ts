@@ -5,6 +5,7 @@ import type { Kind } from './kind.ts';
 import { conditions, labels, labelSelector, texts } from './metadata.ts';
 import { claimSpec, nodeSelectorTerms, taints, tolerations } from './pod.ts';
 import { containerAmounts, nodeAmounts, rangeLimits, storageAmounts } from './resources.ts';
+import { CONFIGURATION_KINDS } from './scheduler.ts';
 import { WORKLOAD_KINDS } from './workloads.ts';
 
 const phase = fields({ phase: text });
@@ -77,6 +78,7 @@ const STORAGE_KINDS: Kind[] = [
 export const KUBERNETES_KINDS: Kind[] = [
   ...WORKLOAD_KINDS,
   ...STORAGE_KINDS,
+ ...CONFIGURATION_KINDS,
   defineKind('Node', 'Cluster', {
     spec: fields({ unschedulable: flag, taints }),
     status: fields({
@@ -84,9 +86,11 @@ export const KUBERNETES_KINDS: Kind[] = [
       capacity: nodeAmounts,
       conditions: conditions('Ready', 'DiskPressure', 'NetworkUnavailable'),
       images: list(fields({ names: list(anyText), sizeBytes: integer() })),
+ nodeInfo: fields({ kubeletVersion: anyText }, { unknown: 'drop' }),
     }),
   }),
   defineKind('Namespace', 'Cluster', {}),
+ defineKind('DeviceClass.resource.k8s.io', 'Cluster', { spec: fields({ extendedResourceName: text }) }),
   defineKind('Service', 'Namespaced', { spec: fields({ selector: labels }) }),
   defineKind('PodDisruptionBudget.policy', 'Namespaced', {
     spec: pdbSpec,

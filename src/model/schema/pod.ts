@@ -2,6 +2,7 @@ import { anyText, FieldError, fields, flag, integer, list, oneOf, text, validate
 import type { Decoder } from '../decode.ts';
 import type { Container, ContainerStatus, PodSpec, Resources, Toleration, Volume } from '../objects.ts';
 import { milli } from '../quantity.ts';
+import { WHOLE_NUMBER } from '../taints.ts';
 import { annotations, conditions, labels, labelSelector, requirements, resourceList, texts } from './metadata.ts';
 import { checkPodResources, claimResources, containerAmounts, podResources, resources } from './resources.ts';
 
@@ -17,7 +18,9 @@ export const TAINT_EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'] as 
 function checkToleration({ key, operator, value, effect, tolerationSeconds }: Toleration): void {
   if (!key && operator !== 'Exists') throw new FieldError('a toleration without a key needs operator Exists');
   if (operator === 'Exists' && value) throw new FieldError('must be empty when the operator is Exists', 'value');
-  if (tolerationSeconds !== undefined && effect !== 'NoExecute') {
+  if ((operator === 'Gt' || operator === 'Lt') && !WHOLE_NUMBER.test(value ?? ''))
+ throw new FieldError(`must be a whole number when the operator is ${operator}`, 'value');
+ if (tolerationSeconds !== undefined && effect !== 'NoExecute') {
     throw new FieldError('is allowed only with effect NoExecute', 'tolerationSeconds');
   }
 }
@@ -26,7 +29,7 @@ export const tolerations = list(
   fields<Toleration>(
     {
       key: text,
-      operator: oneOf('Exists', 'Equal', ''),
+      operator: oneOf('Exists', 'Equal', 'Gt', 'Lt', ''),
       value: text,
       effect: oneOf(...TAINT_EFFECTS, ''),
       tolerationSeconds: integer(),
@@ -68,9 +71,10 @@ function affinityOf(required: Decoder, name: string, term: Decoder): Decoder {
   );
 }
 
+export const nodeAffinityRules = affinityOf(nodeSelectorTerms, 'preference', nodeTerm);
 const podAffinity = affinityOf(list(podTerm), 'podAffinityTerm', podTerm);
 export const affinity = fields(
-  { nodeAffinity: affinityOf(nodeSelectorTerms, 'preference', nodeTerm), podAffinity, podAntiAffinity: podAffinity },
+  { nodeAffinity: nodeAffinityRules, podAffinity, podAntiAffinity: podAffinity },
   { unknown: 'refuse' },
 );
 

@@ -75,8 +75,8 @@ export const WORKLOAD_KINDS: Kind[] = [
     templatedSpec({
       replicas,
       selector: labelSelector,
-      updateStrategy,
-      podManagementPolicy: oneOf('OrderedReady', 'Parallel'),
+      updateStrategy: fields({ type: oneOf('RollingUpdate', 'OnDelete', 'Recreate'), rollingUpdate }),
+ podManagementPolicy: oneOf('OrderedReady', 'Parallel'),
       ordinals: fields({ start: integer(0) }),
       volumeClaimTemplates: list(claimTemplate),
     }),

@@ -1,6 +1,6 @@
 // Remedies that several rules share.
 import type { UnschedulableReason } from '../../control-plane/unschedulable-reason.ts';
-import { podSpecOf } from '../../model/pod.ts';
+
 import type { Workload } from '../../model/pod.ts';
 import { UNSCHEDULABLE } from '../../model/taints.ts';
 import { listOf } from '../../model/words.ts';
@@ -108,8 +108,7 @@ export function loopRemedy({ spec }: Workload): string {
     : 'Replace nodeName with a nodeSelector, so that the scheduler respects a cordon.';
 }
 
-/** Whether the default scheduler places the workload's pods. Stowage does not predict where another would put them. */
+/** Whether kube-scheduler places the workload's pods, by a known profile. Stowage does not predict where another would. */
 export function usesDefaultScheduler(workload: Workload): boolean {
-  const name = podSpecOf(workload).schedulerName;
-  return !name || name === 'default-scheduler';
+ return !workload.unknownScheduler;
 }

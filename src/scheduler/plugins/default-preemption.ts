@@ -7,6 +7,8 @@ import { isEmptySelector } from '../../model/selector.ts';
 import { shuffled } from '../../model/random.ts';
 import type { Random } from '../../model/random.ts';
 import type { Rejection } from '../framework.ts';
+import { NOT_HELPFUL } from '../message.ts';
+import { testedRequests } from './node-resources-fit.ts';
 import { byImportance, hasTies, victimsInOrder, VictimSearch } from '../victims.ts';
 import type { Emptied, Preemption } from '../victims.ts';
 
@@ -20,7 +22,7 @@ export interface Preemptor {
   test: (node: Node) => Rejection | undefined;
 }
 
-const NOT_HELPFUL = 'Preemption is not helpful for scheduling';
+
 const NO_VICTIMS = 'No preemption victims found for incoming pod';
 
 /** The most sets of tied pods that are tried on one node, and on all, before the list of victims is left partial. */
@@ -47,8 +49,9 @@ function bySums({ cluster, pod }: Preemptor, node: Node, lower: readonly Pod[]):
     for (const { resource, amount } of template.requests) free[resource]! += by * amount;
   };
   for (const other of lower) release(other, 1);
+ const requests = pod.template.profile.noFilter.has('NodeResourcesFit') ? [] : testedRequests(cluster, pod.template, pod.template.profile);
   return {
-    fits: () => pod.template.requests.every(({ resource, amount }) => amount <= free[resource]!),
+    fits: () => requests.every(({ resource, amount }) => amount <= free[resource]!),
     putBack: (other) => release(other, -1),
     takeOff: (other) => release(other, 1),
   };
@@ -66,7 +69,7 @@ const MEASURES: ((choice: Preemption) => number)[] = [
   ({ victims }) => victims[0]?.template.priority ?? -Infinity,
   ({ victims }) => sum(victims, (victim) => victim.template.priority + 2 ** 31),
   ({ victims }) => victims.length,
-  ({ victims }) => -(victims[0]?.startTime ?? Infinity),
+  ({ victims }) => -(victims.toSorted(byImportance)[0]?.startTime ?? Infinity),
 ];
 
 function byMeasures(a: Preemption, b: Preemption): number {
@@ -169,7 +172,7 @@ export class Candidates {
     // Read before any pod is moved.
     for (const { template } of lower) for (const pdb of template.pdbs) memo(this.#allowed, pdb, () => allowedBy(pdb));
     const run = ({ fits, putBack, takeOff }: Moves): T | undefined =>
-      fits() ? work({ node, lower, allowedBy: (pdb) => this.#allowed.get(pdb)!, fits, putBack, takeOff }) : undefined;
+      fits() ? work({ node, lower, sorts: preemptor.cluster.features.sortedVictims, allowedBy: (pdb) => this.#allowed.get(pdb)!, fits, putBack, takeOff }) : undefined;
     if (plain) return run(bySums(preemptor, node, lower));
     return preemptor.cluster.journal.trial(() => run(byMoving(preemptor, node, lower)));
   }

@@ -10,7 +10,7 @@ import type { ConflictKey, Constraint } from '../declaration.ts';
 import { outside, sumByDomain } from '../framework.ts';
 import type { Context, FilterPlugin, Plugin, ScorePlugin } from '../framework.ts';
 
-/** In 1.34 an incoming pod's namespace selector that matches no labels at all matches every namespace. */
+/** An incoming pod's namespace selector that matches no labels at all matches every namespace. */
 function asIncoming(clause: Clause): Clause {
   return selects(clause.namespaceSelector) ? { ...clause, namespaceSelector: {} } : clause;
 }
@@ -130,12 +130,15 @@ function filter({ cluster }: Context): FilterPlugin {
   };
 }
 
-const HARD_POD_AFFINITY_WEIGHT = 1;
+
 
 function pullsOn(cluster: Cluster, template: Template): Map<TopologyDomains, Float64Array> {
   const pulls = new Map<TopologyDomains, Float64Array>();
+  const { hardPodAffinityWeight = 1, ignorePreferredTermsOfExistingPods } = template.profile.args;
+  if (ignorePreferredTermsOfExistingPods && template.terms.every(({ required }) => required)) return pulls;
   const add = ({ topology, anti, required, weight }: AffinityTerm, pods: ReadonlyMap<Node, number>): void => {
-    const each = required ? HARD_POD_AFFINITY_WEIGHT : anti ? -weight : weight;
+    const each = required ? hardPodAffinityWeight : anti ? -weight : weight;
+ if (each === 0) return;
     for (const [{ index }, count] of pods) {
       const domain = topology.domainOf[index]!;
       if (domain >= 0)

@@ -4,6 +4,7 @@ import type { Node } from '../../model/node.ts';
 import { HOSTNAME } from '../../model/objects.ts';
 import type { PodSpec } from '../../model/objects.ts';
 import type { Pod, Template } from '../../model/pod.ts';
+import type { Profile } from '../../model/profile.ts';
 import {
   allNodeTerms,
   formatRequirement,
@@ -15,19 +16,12 @@ import {
 import { readsLabels, readsNames, STATIC } from '../declaration.ts';
 import { normalize } from '../framework.ts';
 import type { Context, FilterPlugin, Plugin, ScorePlugin } from '../framework.ts';
+import { nodesNamedBy } from '../selections.ts';
 
 /** The only nodes that are tried, when every required term names its nodes. */
 export function namedNodes({ pinnedTo, template }: Pod): string[] | undefined {
   if (pinnedTo !== undefined) return [pinnedTo];
-  const terms = requiredNodeTerms(template.spec);
-  if (!terms?.length) return undefined;
-  const names: string[] = [];
-  for (const { matchFields = [] } of terms) {
-    const lists = matchFields.filter(({ operator }) => operator === 'In').map(({ values = [] }) => values);
-    if (lists.length === 0) return undefined;
-    names.push(...lists.reduce((common, list) => common.filter((name) => list.includes(name))));
-  }
-  return names;
+  return template.profile.noPreFilter.has('NodeAffinity') ? undefined : nodesNamedBy(template.spec);
 }
 
 function mismatches(spec: PodSpec, node: Node): string[] {
@@ -49,27 +43,38 @@ function mismatches(spec: PodSpec, node: Node): string[] {
   return [...selector, ...unmet];
 }
 
-function filter({ nodeSets }: Context): FilterPlugin {
+/** A profile's `addedAffinity`, as if a pod had it. */
+const addedBy = ({ args }: Profile): PodSpec => ({ affinity: { nodeAffinity: args.addedAffinity } });
+
+function filter({ nodeSets, profile }: Context): FilterPlugin {
+  const allowed = nodeSets.selections.ofProfile(profile).members;
   return (pod) => {
     if (namedNodes(pod)?.length === 0) return { refusal: 'pod affinity terms conflict' };
     const { selected } = nodeSets.of(pod.template);
     return {
       passes: (node) => selected[node] === 1,
-      reject: (node) => ({
+      reject: (node) =>
+        allowed[node.index] === 1
+          ? {
         reasons: ["node(s) didn't match Pod's node affinity/selector"],
         resolvable: false,
         details: () => mismatches(pod.template.spec, node),
-      }),
+      } : {
+        reasons: ["node(s) didn't match scheduler-enforced node affinity"],
+        resolvable: false,
+        details: () => mismatches(addedBy(profile), node).map((text) => `its scheduler profile's added ${text}`),
+      },
     };
   };
 }
 
-function score({ nodeSets }: Context): ScorePlugin {
+function score({ nodeSets, profile }: Context): ScorePlugin {
+ const added = preferredNodeTerms(addedBy(profile));
   const byTemplate = new Map<Template, { weight: number; members: Uint8Array }[]>();
   return {
     weight: 2,
     score: ({ template }, nodes, out) => {
-      const terms = preferredNodeTerms(template.spec);
+      const terms = [...added, ...preferredNodeTerms(template.spec)];
       if (terms.length === 0) return undefined;
       const preferences = memo(byTemplate, template, () =>
         terms.map(({ weight, preference }) => ({ weight, members: nodeSets.selections.ofTerm(preference).members })),
@@ -85,6 +90,7 @@ function score({ nodeSets }: Context): ScorePlugin {
 
 function reads(cluster: Cluster): (node: Node) => unknown {
   const specs = [
+ ...[...cluster.profiles.values()].map(addedBy),
     ...cluster.templates.all.map(({ spec }) => spec),
     ...cluster.workloads.flatMap(({ spec, controller }) => (controller.isStatic ? [] : (spec?.template.spec ?? []))),
   ];

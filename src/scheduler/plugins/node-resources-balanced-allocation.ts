@@ -1,28 +1,38 @@
-import { CPU, MEMORY } from '../../model/cluster.ts';
 import { allocatableOf } from '../../model/node.ts';
 import { STATIC } from '../declaration.ts';
 import type { Context, Plugin, ScorePlugin } from '../framework.ts';
+import { scoredResources } from '../scored-resources.ts';
+import type { ScoredResource } from '../scored-resources.ts';
 
-function score({ cluster }: Context): ScorePlugin {
-  const { allocatable: allCpu, requested: usedCpu } = cluster.resources[CPU]!;
-  const { allocatable: allMemory, requested: usedMemory } = cluster.resources[MEMORY]!;
+/** 100 less the standard deviation, in percent, of the node's shares in use. `added` is 1 to count the pod, or 0. */
+function balance(resources: readonly ScoredResource[], node: number, added: number, shares: Float64Array): number {
+  let length = 0;
+  let total = 0;
+  for (let at = 0; at < resources.length; at++) {
+    const { allocatable, requested, amount } = resources[at]!;
+    if (allocatable[node] === 0) continue;
+    total += shares[length++] = Math.min(1, (requested[node]! + added * amount) / allocatable[node]!);
+  }
+  if (length < 2) return 100;
+  // This order of operations matters: shares of 0.8 and 0.6 must give 89.
+  if (length === 2) return Math.trunc((1 - Math.abs((shares[0]! - shares[1]!) / 2)) * 100);
+  let squares = 0;
+  for (let at = 0; at < length; at++) squares += (shares[at]! - total / length) * (shares[at]! - total / length);
+  return Math.trunc((1 - Math.sqrt(squares / length)) * 100);
+}
+
+function score({ cluster, profile }: Context): ScorePlugin {
+  const { balanceSkipsBestEffort, balanceScoresChange } = cluster.features;
+  const shares = new Float64Array(profile.args.resources?.length || 2);
   return {
     weight: 1,
     local: true,
-    score: ({ template: { requests } }, nodes, out) => {
-      const cpu = requests.find(({ resource }) => resource === CPU)?.amount ?? 0;
-      const memory = requests.find(({ resource }) => resource === MEMORY)?.amount ?? 0;
-      if (cpu === 0 && memory === 0) return undefined;
+    score: ({ template }, nodes, out) => {
+      const resources = scoredResources(cluster, template, profile.args.resources);
+      if (balanceSkipsBestEffort && resources.every(({ amount }) => amount === 0)) return undefined;
       for (let at = 0; at < nodes.length; at++) {
-        const node = nodes[at]!;
-        if (allCpu[node] === 0 || allMemory[node] === 0) {
-          out[at] = 100;
-          continue;
-        }
-        const cpuShare = Math.min(1, (usedCpu[node]! + cpu) / allCpu[node]!);
-        const memoryShare = Math.min(1, (usedMemory[node]! + memory) / allMemory[node]!);
-        // This order of operations matters: shares of 0.8 and 0.6 must give 89.
-        out[at] = Math.trunc((1 - Math.abs((cpuShare - memoryShare) / 2)) * 100);
+        const after = balance(resources, nodes[at]!, 1, shares);
+        out[at] = balanceScoresChange ? 50 + Math.trunc((50 + after - balance(resources, nodes[at]!, 0, shares)) / 2) : after;
       }
       return out;
     },
@@ -31,6 +41,6 @@ function score({ cluster }: Context): ScorePlugin {
 
 export const nodeResourcesBalancedAllocation: Plugin = {
   name: 'NodeResourcesBalancedAllocation',
-  score: (context) => (context.scoring === 'MostAllocated' ? undefined : score(context)),
+  score,
   declares: { ...STATIC, reads: () => (node) => allocatableOf(node.document.object) },
 };

@@ -1,11 +1,14 @@
 import { CPU, MEMORY, PODS } from '../../model/cluster.ts';
+import type { Cluster } from '../../model/cluster.ts';
 import type { Resource } from '../../model/nodes.ts';
 import { allocatableOf } from '../../model/node.ts';
-import type { Request } from '../../model/pod.ts';
+import type { Request, Template } from '../../model/pod.ts';
+import type { Profile, ScoringStrategy } from '../../model/profile.ts';
 import { formatAmount } from '../../model/quantity.ts';
 import { scoredRequest } from '../../model/requests.ts';
 import { STATIC } from '../declaration.ts';
 import type { Context, FilterPlugin, Plugin, ScorePlugin } from '../framework.ts';
+import { scoredResources } from '../scored-resources.ts';
 
 /** Upstream lists a node's shortfalls in this order, and extended resources after them. */
 const ORDER = ['pods', 'cpu', 'memory', 'ephemeral-storage'];
@@ -33,9 +36,20 @@ function withCapacity(nodes: Int32Array, needs: readonly Need[]): Int32Array {
   return nodes.subarray(0, length);
 }
 
-function filter({ cluster }: Context): FilterPlugin {
+/** The requests that the filter tests. A profile can have it ignore extended resources. */
+export function testedRequests({ resources }: Cluster, { requests }: Template, { args }: Profile): readonly Request[] {
+  const { ignoredResources, ignoredResourceGroups } = args;
+  if (!ignoredResources && !ignoredResourceGroups) return requests;
+  return requests.filter(({ resource }) => {
+    const { name } = resources[resource]!;
+    const [group, own] = name.split('/');
+    return !own || !(ignoredResources?.includes(name) || ignoredResourceGroups?.includes(group!));
+  });
+}
+
+function filter({ cluster, profile }: Context): FilterPlugin {
   return ({ template }) => {
-    const needs = template.requests.map(({ resource, amount }) => {
+    const needs = testedRequests(cluster, template, profile).map(({ resource, amount }) => {
       const { name, allocatable, requested } = cluster.resources[resource]!;
       return { resource, amount, name, allocatable, requested };
     });
@@ -63,7 +77,7 @@ function filter({ cluster }: Context): FilterPlugin {
           .sort((a, b) => rank(a.name) - rank(b.name));
         return {
           reasons: short.map(({ resource, name }) => (resource === PODS ? 'Too many pods' : `Insufficient ${name}`)),
-          resolvable: short.every(({ resource, amount, all }) => resource === PODS || amount <= all),
+          resolvable: !cluster.features.oversizedIsUnresolvable || short.every(({ resource, amount, all }) => resource === PODS || amount <= all),
           details: () =>
             short.map(({ resource, name, amount, free, all }) => {
               const show = (value: number): string => formatAmount(name, value);
@@ -82,26 +96,49 @@ function percent(part: number, whole: number): number {
   return whole <= EXACT_UP_TO ? Math.floor((part * 100) / whole) : Number((BigInt(part) * 100n) / BigInt(whole));
 }
 
-function score({ cluster, scoring }: Context): ScorePlugin {
-  const [usedCpu, usedMemory] = cluster.scored;
-  const allCpu = cluster.resources[CPU]!.allocatable;
-  const allMemory = cluster.resources[MEMORY]!.allocatable;
-  const packs = scoring === 'MostAllocated';
-  const share = (used: number, all: number): number => {
-    if (all === 0) return 0;
-    return percent(packs ? Math.min(used, all) : Math.max(0, all - used), all);
-  };
+/** By utilization in percent, the score on the line through the shape's points, which give it from 0 to 10. */
+function curveOf({ requestedToCapacityRatio }: ScoringStrategy): number[] {
+  const points = requestedToCapacityRatio!.shape!.map((each) => ({ x: each.utilization ?? 0, y: 10 * (each.score ?? 0) }));
+  return Array.from({ length: 101 }, (_, x) => {
+    const at = points.findIndex((point) => x <= point.x);
+    if (at <= 0) return points.at(at)!.y;
+    const [from, to] = [points[at - 1]!, points[at]!];
+    return from.y + Math.trunc(((to.y - from.y) * (x - from.x)) / (to.x - from.x));
+  });
+}
+
+function score({ cluster, profile }: Context): ScorePlugin {
+  const strategy = profile.args.scoringStrategy ?? {};
+  const curve = strategy.type === 'RequestedToCapacityRatio' ? curveOf(strategy) : undefined;
+  const countsUsed = curve !== undefined || strategy.type === 'MostAllocated';
   return {
     weight: 1,
     local: true,
-    score: ({ template: { spec, scored } }, nodes, out) => {
-      const cpu = spec.resources ? scoredRequest(spec, 'cpu', false) : scored[CPU];
-      const memory = spec.resources ? scoredRequest(spec, 'memory', false) : scored[MEMORY];
+    score: ({ template }, nodes, out) => {
+      const resources = scoredResources(cluster, template, strategy.resources);
+      for (const each of resources) {
+        if (each.resource !== CPU && each.resource !== MEMORY) continue;
+        each.requested = cluster.scored[each.resource];
+        each.amount = template.spec.resources
+          ? scoredRequest(template.spec, each.resource === CPU ? 'cpu' : 'memory', false)
+          : template.scored[each.resource];
+      }
       for (let at = 0; at < nodes.length; at++) {
         const node = nodes[at]!;
-        const total = share(usedCpu[node]! + cpu, allCpu[node]!) + share(usedMemory[node]! + memory, allMemory[node]!);
-        // A resource that the node lacks is left out of the average.
-        out[at] = allCpu[node] === 0 || allMemory[node] === 0 ? total : total >> 1;
+        let total = 0;
+        let weights = 0;
+        for (let next = 0; next < resources.length; next++) {
+          const { allocatable, requested, amount, weight } = resources[next]!;
+          const all = allocatable[node]!;
+          // A resource that the node lacks is left out of the average, as is one that a curve scores 0.
+          if (all === 0) continue;
+          const used = Math.min(all, requested[node]! + amount);
+          const share = percent(countsUsed ? used : all - used, all);
+          if (curve?.[share] === 0) continue;
+          total += weight * (curve ? curve[share]! : share);
+          weights += weight;
+        }
+        out[at] = weights === 0 ? 0 : curve ? Math.round(total / weights) : Math.floor(total / weights);
       }
       return out;
     },

@@ -3,7 +3,7 @@ import { memo } from '../../model/collections.ts';
 import type { TopologyDomains } from '../../model/node.ts';
 import { HOSTNAME, ZONE } from '../../model/objects.ts';
 import type { Spread, Template } from '../../model/pod.ts';
-import { hasLabels, isEmptySelector } from '../../model/selector.ts';
+import { defaultSelector } from '../../model/template.ts';
 import { readsLabels } from '../declaration.ts';
 import { outside, sumByDomain } from '../framework.ts';
 import type { Context, DomainScores, FilterPlugin, Plugin, ScorePlugin } from '../framework.ts';
@@ -53,13 +53,10 @@ function filter({ spreadDomains }: Context): FilterPlugin {
 }
 
 /** A pod with no constraints of its own is spread from the others of its controller and Services. */
-function systemDefaults(cluster: Cluster, { namespace, labels, ownerSelector }: Template): Spread[] {
-  const services = (cluster.services.get(namespace) ?? []).filter((selector) => hasLabels(selector, labels));
-  const matchLabels = Object.fromEntries(
-    [...services, ownerSelector?.matchLabels ?? {}].flatMap((each) => Object.entries(each)),
-  );
-  const selector = { matchLabels, matchExpressions: ownerSelector?.matchExpressions };
-  if (isEmptySelector(selector)) return [];
+function systemDefaults(cluster: Cluster, template: Template): Spread[] {
+  const { namespace, profile } = template;
+  const selector = profile.args.defaultingType === 'List' ? undefined : defaultSelector(cluster, template);
+  if (!selector) return [];
   const group = cluster.groups.group({ selector, namespaces: [namespace] });
   return Object.entries({ [HOSTNAME]: 3, [ZONE]: 5 }).map(([topologyKey, maxSkew]) => ({
     constraint: { topologyKey, maxSkew, whenUnsatisfiable: 'ScheduleAnyway' },

@@ -1,4 +1,5 @@
 import { NodeState } from '../../model/node.ts';
+import type { Taint } from '../../model/objects.ts';
 import { barringTaints, formatTaint, tolerates } from '../../model/taints.ts';
 import { STATIC } from '../declaration.ts';
 import { normalize } from '../framework.ts';
@@ -10,14 +11,15 @@ function filter({ cluster, nodeSets }: Context): FilterPlugin {
     const taintedBy = barredBy & ~NodeState.Unschedulable;
     return {
       passes: (node) => tolerated[node] === 1 && (cluster.state[node]! & taintedBy) === 0,
-      reject: (node) => ({
-        reasons: ['node(s) had untolerated taint(s)'],
-        resolvable: false,
-        details: () =>
-          barringTaints(template.spec.tolerations, cluster.taintsOf(node)).map(
-            (taint) => `the taint ${formatTaint(taint)} is not tolerated`,
-          ),
-      }),
+      reject: (node) => {
+        const barring = (): Taint[] => barringTaints(template.spec.tolerations, cluster.taintsOf(node));
+        const named = cluster.features.unnamedTaints ? undefined : barring()[0];
+        return {
+          reasons: [`node(s) had untolerated taint${named ? ` {${named.key}: ${named.value ?? ''}}` : '(s)'}`],
+          resolvable: false,
+          details: () => barring().map((taint) => `the taint ${formatTaint(taint)} is not tolerated`),
+        };
+      },
     };
   };
 }

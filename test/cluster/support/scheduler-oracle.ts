@@ -101,7 +101,9 @@ export class SchedulerOracle {
   }
 
   private admit(pod: KubeObject): Promise<KubeObject | undefined> {
-    return this.plane.api.create(pod).catch((error) => (isRefusal(error) ? undefined : Promise.reject(error)));
+    // A release that lacks a field drops it, as it does for any client that is not strict.
+ const path = `/api/v1/namespaces/${pod.metadata.namespace}/pods?fieldValidation=Ignore`;
+ return this.plane.api.call('POST', path, pod).catch((error) => (isRefusal(error) ? undefined : Promise.reject(error)));
   }
 
   private async place(pod: KubeObject): Promise<boolean> {
