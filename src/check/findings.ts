@@ -12,6 +12,8 @@ export interface Finding {
   certainty: Certainty;
   object: ObjectRef;
   nodes: string[];
+  /** For `preempts`: the pods that are evicted in one run, as `namespace/name`. */
+  victims?: string[];
   message: string;
   remedy: string;
   source: Source;
@@ -66,7 +68,17 @@ export function gather(
   return into;
 }
 
-export function toFinding({ rule, severity, certainty, about, nodes, message, remedy, events }: Candidate): Finding {
+export function toFinding({
+  rule,
+  severity,
+  certainty,
+  about,
+  nodes,
+  victims,
+  message,
+  remedy,
+  events,
+}: Candidate): Finding {
   const sometimes = certainty === 'sometimes';
   return {
     rule,
@@ -74,6 +86,7 @@ export function toFinding({ rule, severity, certainty, about, nodes, message, re
     certainty,
     object: about.ref,
     nodes: nodes.toSorted(compareText),
+    ...(victims && { victims }),
     message,
     remedy: remedyInOwnFields({ about, remedy }),
     source: about.source,

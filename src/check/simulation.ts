@@ -5,12 +5,14 @@ import type { NotModelled } from '../model/document.ts';
 import type { Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { API_VERSION, type Coverage, type Prepared } from '../prepare/prepare.ts';
+import { preemptionViolation, preempts } from '../rules/preempts.ts';
 import { violationOfProblems } from '../rules/shared/problems.ts';
 import type { Outcome } from '../scenario/outcome.ts';
 import type { Phase } from '../scenario/phase.ts';
 import { type Run, tryRun } from '../scenario/run.ts';
 import { type Certainty, type Effort, type Exploration, explore } from '../verify/explore.ts';
 import { eachInitialPlacement } from '../verify/initial-placements.ts';
+import { preemptorsOf } from '../verify/preemptors.ts';
 import { decompose, type Disruption, problemsOf } from '../verify/verify.ts';
 import { assumedInRuns, capped, findingUnder } from './assumed.ts';
 import { type Candidate, type Finding, gather, inReportOrder } from './findings.ts';
@@ -59,6 +61,10 @@ function findingsOf(world: World, exploration: Exploration): Candidate[] {
     const [rule, violation] = violationOfProblems(world, problems);
     return { rule, violation: { certainty, ...violation } };
   });
+  for (const cascade of preemptorsOf(exploration)) {
+    const violation = { certainty: cascade.certainty, ...preemptionViolation(cascade, 'To be scheduled') };
+    violations.push({ rule: preempts, violation });
+  }
   return [...groupBy(violations, ({ rule }) => rule)].flatMap(([rule, own]) => [
     ...gather(
       rule,

@@ -3,8 +3,9 @@ import type { World } from '../control-plane/world.ts';
 import { type Cluster, CPU, MEMORY, PODS } from '../model/cluster.ts';
 import { compareText, memo } from '../model/collections.ts';
 import type { Input, NotModelled, ObjectRef } from '../model/document.ts';
+import { preemptionsBetween } from '../model/history.ts';
 import type { Node } from '../model/node.ts';
-import type { Pod, Template } from '../model/pod.ts';
+import { type Pod, podName, type Template } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { formatTaint } from '../model/taints.ts';
 import type { Confinement } from '../placement/daemon-sets.ts';
@@ -43,12 +44,22 @@ export interface PlannedPod {
   reason?: string;
 }
 
+/** A pod that takes a node from running pods. Pods are given as `namespace/name`. */
+export interface PlannedPreemption {
+  pod: string;
+  owner: ObjectRef;
+  node: string;
+  victims: string[];
+}
+
 export interface Plan {
   apiVersion: typeof API_VERSION;
   kind: 'Plan';
   topology: Platform['topology'];
   nodes: PlannedNode[];
   pods: PlannedPod[];
+  /** In order. Absent when there is none. */
+  preemptions?: PlannedPreemption[];
   /** The DaemonSets that a Placement keeps off some nodes. Absent when there is none. */
   confined?: Confinement[];
   /** Absent when there is no arbiter. */
@@ -100,13 +111,24 @@ function plannedPods(world: World): PlannedPod[] {
   return pods.sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.name, b.name));
 }
 
+function plannedPreemptions({ lastChange }: Cluster): PlannedPreemption[] {
+  return preemptionsBetween(undefined, lastChange).map(({ pod, node, victims }) => ({
+    pod: podName(pod),
+    owner: pod.template.workload.ref,
+    node: node.name,
+    victims: victims.map(podName),
+  }));
+}
+
 export function planOf({ world, platform, coverage, confined, notModelled }: Prepared): Plan {
+  const preemptions = plannedPreemptions(world.cluster);
   return {
     apiVersion: API_VERSION,
     kind: 'Plan',
     topology: platform.topology,
     nodes: world.cluster.nodes.map((node) => plannedNode(world.cluster, node)),
     pods: plannedPods(world),
+    ...(preemptions.length > 0 && { preemptions }),
     ...(confined.length > 0 && { confined }),
     arbiter: arbiterPlan(world.cluster),
     hostedControlPlanes: hostedControlPlanes(world.cluster),

@@ -22,7 +22,7 @@ import { survivorLoadViolations } from '../rules/shared/survivor-load.ts';
 import { Drain } from '../scenario/drain.ts';
 import { Loss } from '../scenario/loss.ts';
 import { rollingStrategy, Rollout } from '../scenario/rollout/rollout.ts';
-import { surelyRollsOut } from '../verify/bounds/rollout.ts';
+import { rolloutMayPreempt, surelyRollsOut } from '../verify/bounds/rollout.ts';
 import { STEPS } from '../verify/limits.ts';
 import type { Disruption } from '../verify/verify.ts';
 
@@ -105,7 +105,11 @@ export function simulate(input: Input, options: SimulateOptions): Simulation {
 
   const workload = workloadNamed(world, rollout);
   const changed = world.revisions.of(workload).since > 0;
-  const isDetermined = (): boolean => !changed && world.cluster.pending.size === 0 && surelyRollsOut(world, workload);
+  const isDetermined = (): boolean =>
+    !changed &&
+    world.cluster.pending.size === 0 &&
+    surelyRollsOut(world, workload) &&
+    !rolloutMayPreempt(world, workload);
   const foreseen = (): Candidate[] =>
     changed ? [] : [...gather(ineffectiveSpread, rolloutSkewViolations(world, workload, effort)).values()];
   return simulateScenario(

@@ -37,7 +37,7 @@ function resized(
   const infeasible = conditions?.some(({ type, reason }) => type === 'PodResizePending' && reason === 'Infeasible');
   return mapContainers(spec, (container): Container => {
     const status = [...containerStatuses, ...initContainerStatuses].find(({ name }) => name === container.name);
-    if (!status) return container;
+    if (!status?.resources) return container;
     const requests: ResourceList = infeasible ? {} : { ...container.resources?.requests };
     for (const held of [status.resources?.requests, status.allocatedResources]) {
       for (const [name, amount] of Object.entries(held ?? {}))

@@ -1,8 +1,10 @@
 // Lists, for each rule, the kinds of edit that might fix its findings.
+import type { Finding } from '../check/findings.ts';
 import { onWorkload } from './proposal.ts';
 import type { FixContext, Proposal, Proposer, WorkloadContext } from './proposal.ts';
 import { avoidArbiter, confine, raisePriority, renameLabels, taintArbiter, useScheduler } from './proposals/nodes.ts';
 import { addSpareReplicas, allowUnhealthyEviction, hasUnreadyPods, loosenPdb, separatePdbs } from './proposals/pdbs.ts';
+import { selectPlatform } from './proposals/platform.ts';
 import { addMember, addOperatedReplicas } from './proposals/replicas.ts';
 import { deleteOldPodFirst } from './proposals/rollout.ts';
 import {
@@ -47,6 +49,11 @@ function ifHealthy(propose: Proposer): Proposer {
 const leaveArbiter: Proposer<WorkloadContext> = (target) =>
   target.workload.controller.perNode ? [] : replaceKeylessTolerations(target);
 
+/** A note of this kind needs no edit: the workload keeps serving, and keeps its spread. */
+function isBehindSpread({ severity, message }: Finding): boolean {
+  return severity !== 'note' && message.includes('topologySpreadConstraints');
+}
+
 /** The rules that are not here are about nodes or the cluster's shape, which no edit to a manifest changes. */
 const PROPOSERS: Record<string, Proposer[]> = {
   unschedulable: [makeSchedulable],
@@ -64,6 +71,11 @@ const PROPOSERS: Record<string, Proposer[]> = {
   'rollout-stalls': [ifHealthy(onWorkload(countOwnRevision, deleteOldPodFirst)), ifHealthy(makeSchedulable)],
   outage: [onWorkload(countOwnRevision, correctSelectors, correctKeys, requireSpread, useScheduler)],
   'quorum-lost': [onWorkload(correctSelectors, correctKeys, requireSpread), addMember],
+  'no-failover-room': [(context) => (isBehindSpread(context.finding) ? onWorkload(countUsableNodes)(context) : [])],
+  preempts: [
+    (context) => (context.finding.message.includes('next rollout') ? onWorkload(deleteOldPodFirst)(context) : []),
+  ],
+  'wrong-platform': [onWorkload(selectPlatform)],
   'webhook-deadlock': [exemptNamespace],
   'ineffective-spread': [onWorkload(correctSelectors, correctKeys, countOwnRevision, requireSpread)],
   'tolerates-cordon': [onWorkload(respectCordon, replaceKeylessTolerations)],

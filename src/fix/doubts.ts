@@ -16,6 +16,7 @@ const UNRELATED: Record<string, RegExp> = {
   'drain-loops': /^(lose|rollout)/,
   'drain-strands': /^(lose|rollout)/,
   'rollout-stalls': /^(drain|lose)/,
+ preempts: /^lose/,
 };
 
 export function isSimulated({ rule }: Finding): boolean {

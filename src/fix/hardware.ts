@@ -47,7 +47,7 @@ const SIZED_RULES: Record<string, Survive> = {
   'drain-strands': 'node',
   'no-failover-room': 'node',
 };
-const OTHER_RULES = ['rollout-stalls', 'outage', 'quorum-lost', 'ineffective-spread'];
+const OTHER_RULES = ['preempts', 'rollout-stalls', 'outage', 'quorum-lost', 'ineffective-spread'];
 const MOST = { kinds: 3, zones: 2, nodes: 128 };
 
 export function describeHardware({ nodes, like, newZones, room, sizing, rescheduled }: Hardware): string {

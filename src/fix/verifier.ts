@@ -42,10 +42,15 @@ export class CheckedReport {
     return questionsOn(finding, open).length > 0 ? finding : undefined;
   }
 
+  /** A DaemonSet that lacks room on a node can get it only by preempting, which its fix states as the trade-off. */
+  #isMeantToPreempt({ rule, object }: Finding): boolean {
+    const lackedRoom = (name: string): boolean => this.#findings.has(findingKey({ rule: name, object }));
+    return rule === 'preempts' && object.kind === 'DaemonSet' && ['unschedulable', 'daemonset-gap'].some(lackedRoom);
+  }
+
   /** The errors and warnings that are new on some shape, or worse than they were on it. */
   regressionsFrom(before: CheckedReport): Finding[] {
-    return this.report.findings.filter((finding) =>
-      this.#byShape.some((findings, at) => {
+    return this.report.findings.filter((finding) => !before.#isMeantToPreempt(finding) && this.#byShape.some((findings, at) => {
         const key = findingKey(finding);
         const now = findings.get(key);
         return now && isWorse(now, before.#byShape[at]!.get(key) ?? { severity: 'note' });

@@ -4,7 +4,7 @@ import { InputError } from './errors.ts';
 import { DEFAULT_FEATURES } from './features.ts';
 import type { Features } from './features.ts';
 import { GroupIndex } from './groups.ts';
-import type { PodChange } from './history.ts';
+import type { PodChange, Preempted } from './history.ts';
 import { MAX_PODS } from './limits.ts';
 import type { NodeGroup } from './node-group.ts';
 import { Nodes } from './nodes.ts';
@@ -161,6 +161,15 @@ export class Cluster extends Nodes {
     });
   }
 
+  /** Call it once the pod is placed. */
+  notePreemption(preemption: Omit<Preempted, 'previous'>): void {
+    const last = this.lastChange!;
+    this.journal.assign<Cluster, 'lastChange'>(this, 'lastChange', {
+      ...last,
+      preemption: { ...preemption, previous: last.preemption },
+    });
+  }
+
   #note(pod: Pod, before: PodState, after: PodState): void {
     const moved = before.node !== after.node;
     const lost = moved || (before.ready && !after.ready) || (!before.terminating && after.terminating);
@@ -172,6 +181,7 @@ export class Cluster extends Nodes {
       lostFrom: lost ? before.node : undefined,
       readyBefore: readyAfter - Number(after.ready) + Number(before.ready),
       readyAfter,
+      preemption: this.lastChange?.preemption,
     };
   }
 

@@ -15,6 +15,25 @@ export interface PodChange {
   /** How many of its workload's pods were Ready before the change, and after. */
   readonly readyBefore: number;
   readonly readyAfter: number;
+  /** The latest preemption up to this change. */
+  readonly preemption: Preempted | undefined;
+}
+
+/** One pod's taking of a node from others. */
+export interface Preempted {
+  readonly previous: Preempted | undefined;
+  readonly pod: Pod;
+  readonly node: Node;
+  readonly victims: readonly Pod[];
+  /** The pods that controllers made in place of the victims. */
+  readonly replacements: readonly Pod[];
+}
+
+/** The preemptions after the change `since` and up to `last`, oldest first. */
+export function preemptionsBetween(since: PodChange | undefined, last: PodChange | undefined): Preempted[] {
+  const all: Preempted[] = [];
+  for (let each = last?.preemption; each && each !== since?.preemption; each = each.previous) all.push(each);
+  return all.reverse();
 }
 
 /** The changes after `since` and up to `last`, oldest first. */

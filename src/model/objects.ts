@@ -112,7 +112,11 @@ export interface ContainerPort {
   protocol?: string;
 }
 
+/** Only the settings that are in force and that tell which operating system a pod is for. */
+export type SecurityContext = Record<string, unknown>;
+
 export interface Container {
+  securityContext?: SecurityContext;
   name?: string;
   image?: string;
   resources?: Resources;
@@ -160,6 +164,10 @@ export interface PodSpec {
   overhead?: ResourceList;
   resources?: Resources;
   hostNetwork?: boolean;
+  os?: { name?: string };
+  hostPID?: boolean;
+  hostIPC?: boolean;
+  securityContext?: SecurityContext;
   volumes?: Volume[];
   terminationGracePeriodSeconds?: number;
 }
@@ -179,6 +187,8 @@ export interface ContainerStatus {
   name?: string;
   resources?: Resources;
   allocatedResources?: ResourceList;
+  /** Kept only for a container that fails to start, and of the message only the words that blame the platform. */
+  state?: { waiting?: { reason?: string; message?: string } };
 }
 
 export interface PodStatus {

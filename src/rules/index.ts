@@ -10,6 +10,7 @@ import { notConfined } from './not-confined.ts';
 import { notExclusive } from './not-exclusive.ts';
 import { onArbiter } from './on-arbiter.ts';
 import { outage } from './outage.ts';
+import { preempts } from './preempts.ts';
 import { quorumLost } from './quorum-lost.ts';
 import { rolloutStalls } from './rollout-stalls.ts';
 import type { Rule } from './shared/rule.ts';
@@ -21,6 +22,7 @@ import { topologyUnsupported } from './topology-unsupported.ts';
 import { unschedulable } from './unschedulable.ts';
 import { webhookDeadlock } from './webhook-deadlock.ts';
 import { wouldNotReturn } from './would-not-return.ts';
+import { wrongPlatform } from './wrong-platform.ts';
 
 /** In the order of the report, within one severity. */
 export const RULES: readonly Rule[] = [
@@ -33,6 +35,8 @@ export const RULES: readonly Rule[] = [
   outage,
   quorumLost,
   noFailoverRoom,
+  preempts,
+  wrongPlatform,
   webhookDeadlock,
   ineffectiveSpread,
   toleratesCordon,

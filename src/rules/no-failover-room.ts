@@ -1,7 +1,8 @@
 import { count } from '../model/words.ts';
-import { usesDefaultScheduler } from './shared/advice.ts';
+import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
 import { replacementPremises } from './shared/premises.ts';
 import type { Rule } from './shared/rule.ts';
+import { spreadAfterLossViolations } from './shared/spread-after-loss.ts';
 import { survivorLoadViolations } from './shared/survivor-load.ts';
 
 export const noFailoverRoom: Rule = {
@@ -20,10 +21,13 @@ export const noFailoverRoom: Rule = {
         nodes: [...workload.pods].flatMap(({ node }) => (node && domain.has(node) ? node.name : [])),
         message: `Losing ${domain.label} leaves ${count(problems.length, 'pod')} Pending, because the remaining nodes lack capacity: ${unplaced.reason}.`,
         remedy:
-          'Add capacity, lower its resources.requests, or set a priorityClassName above that of pods which can wait. `stowage size` says how many nodes are enough.',
+          unplaced.tooLarge || unplaced.localVolume
+            ? adviceFor(unplaced)
+            : 'Add capacity, lower its resources.requests, or set a priorityClassName above that of pods which can wait. `stowage size` says how many nodes are enough.',
         certainty,
         events,
       };
     }
+    yield* spreadAfterLossViolations(context);
   },
 };

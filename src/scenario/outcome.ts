@@ -3,8 +3,8 @@ import type { EvictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 import type { Cluster } from '../model/cluster.ts';
 import { memo } from '../model/collections.ts';
-import { changesBetween } from '../model/history.ts';
-import type { PodChange } from '../model/history.ts';
+import { changesBetween, preemptionsBetween } from '../model/history.ts';
+import type { PodChange, Preempted } from '../model/history.ts';
 import type { Node } from '../model/node.ts';
 import type { Pdb } from '../model/pdb.ts';
 import type { Pod, Workload } from '../model/pod.ts';
@@ -54,11 +54,19 @@ export interface WorkloadOutcome {
 }
 
 export interface Outcome extends Ending {
+  /** Oldest first. */
+  preemptions: readonly Preempted[];
   /** Each workload that the run touched. It is worked out on first use, and outlives the undoing of the run. */
   workloads: () => ReadonlyMap<Workload, WorkloadOutcome>;
 }
 
-export const NOTHING: Outcome = { completes: true, pendingAfter: 0, problems: [], workloads: () => new Map() };
+export const NOTHING: Outcome = {
+  completes: true,
+  pendingAfter: 0,
+  problems: [],
+  preemptions: [],
+  workloads: () => new Map(),
+};
 
 function untouched(ready: number): WorkloadOutcome {
   return { before: ready, lowest: ready, after: ready, lost: new Map(), placed: new Map(), problems: [] };
@@ -88,5 +96,5 @@ export function outcomeOf(cluster: Cluster, since: PodChange | undefined, ending
       memo(outcomes, problem.workload, () => untouched(ready[at]!)).problems.push(problem);
     return outcomes;
   };
-  return { ...ending, workloads };
+  return { ...ending, preemptions: preemptionsBetween(since, last), workloads };
 }

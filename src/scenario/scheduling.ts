@@ -3,7 +3,7 @@ import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
 import type { Node } from '../model/node.ts';
-import { byId, isPending } from '../model/pod.ts';
+import { byId, isPending, podName } from '../model/pod.ts';
 import type { Pod, Template } from '../model/pod.ts';
 import type { Random } from '../model/random.ts';
 import { volumeChoices, volumeLikeness } from '../scheduler/claims.ts';
@@ -26,11 +26,19 @@ function place(world: World, pod: Pod, node: Node, volumes?: Volumes): void {
 
 /** The nomination holds the capacity until the victims are gone, so the whole of a preemption is one step. */
 function preemptAndPlace(world: World, pod: Pod, { node, victims }: Preemption): void {
+  const since = world.cluster.nextPodId;
   for (const victim of victims) {
-    world.log({ action: 'preempt', pod: victim, node });
+    world.log({
+      action: 'preempt',
+      pod: victim,
+      node,
+      message: `${podName(victim)} is preempted on ${node.name} by ${podName(pod)}`,
+    });
     world.controllers.delete(victim);
   }
+  const replacements = world.cluster.pendingSince(since);
   place(world, pod, node);
+  world.cluster.notePreemption({ pod, node, victims, replacements });
 }
 
 /** Whether the pod fails to schedule whenever another of its template does, so that one try serves for all. */

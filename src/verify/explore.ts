@@ -1,6 +1,7 @@
 import type { World } from '../control-plane/world.ts';
 import { compareText } from '../model/collections.ts';
 import { seeded } from '../model/random.ts';
+import { preemptorsKey } from '../scenario/cascades.ts';
 import type { Outcome, Problem } from '../scenario/outcome.ts';
 import type { Phase } from '../scenario/phase.ts';
 import { recording, tryRun } from '../scenario/run.ts';
@@ -33,8 +34,8 @@ export function problemKey(problem: Problem): string {
   return `${problem.kind} ${problem.workload.id}${problem.kind === 'pending' && problem.unplaced.lacksCapacity ? ' capacity' : ''}`;
 }
 
-function outcomeKey({ completes, pendingAfter, problems }: Outcome): string {
-  return `${completes} ${pendingAfter} ${problems.map(problemKey).sort(compareText).join()}`;
+function outcomeKey({ completes, pendingAfter, problems, preemptions }: Outcome): string {
+  return `${completes} ${pendingAfter} ${problems.map(problemKey).sort(compareText).join()} ${preemptorsKey(preemptions)}`;
 }
 
 function keep(runs: Map<string, Run>, { outcome, events }: Run): void {

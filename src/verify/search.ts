@@ -1,8 +1,9 @@
 import type { World } from '../control-plane/world.ts';
 import { compareText } from '../model/collections.ts';
-import type { PodChange } from '../model/history.ts';
+import { type PodChange, preemptionsBetween } from '../model/history.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
+import { preemptorsKey } from '../scenario/cascades.ts';
 import { NOTHING, outcomeOf } from '../scenario/outcome.ts';
 import type { Ending, Outcome } from '../scenario/outcome.ts';
 import type { Breadth, Choices, Phase, Task } from '../scenario/phase.ts';
@@ -94,7 +95,8 @@ class Search {
   #expand(level: Level): boolean {
     const { phase, symmetry, seen, next } = level;
     const tied = symmetry.tiedNodes();
-    const state = `${phase.key?.() ?? ''} ${symmetry.state(tied)}`;
+    const preemptors = preemptorsKey(preemptionsBetween(this.#since, this.#world.cluster.lastChange));
+    const state = `${phase.key?.() ?? ''} ${preemptors} ${symmetry.state(tied)}`;
     if (seen.has(state)) return true;
     seen.add(state);
 

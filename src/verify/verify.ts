@@ -10,6 +10,7 @@ import { explorePartition } from './doubt.ts';
 import { type Certainty, certaintyOf, type Effort, type Exploration, problemKey, searchRuns } from './explore.ts';
 import { components, partitionsOf } from './independence.ts';
 import { LIMITS } from './limits.ts';
+import { preemptorsOf, type VerifiedCascade } from './preemptors.ts';
 
 /** A drain or a loss, whole or narrowed to some of its pods. */
 export type Disruption = (only?: ReadonlySet<Pod>) => Phase & { movement: () => Movement };
@@ -112,6 +113,7 @@ export function preempts({ runs }: Exploration): boolean {
 /** What a scenario does to the workloads. */
 export interface Verification {
   verified: Verified[];
+  cascades: VerifiedCascade[];
   /** Those that a run which was not tried could leave worse off. */
   inDoubt: Workload[];
 }
@@ -124,13 +126,13 @@ export function verify(world: World, disruption: Disruption, goal: Goal, effort:
     (effort.strict || problemsOf(exploration).every(({ certainty }) => certainty === 'always'));
   const settled = parts.filter(isSettled);
   const proved = settled.flatMap(({ exploration }) => problemsOf(exploration));
-  if (settled.length === parts.length) return { verified: proved, inDoubt: [] };
+  if (settled.length === parts.length) return { verified: proved, cascades: [], inDoubt: [] };
   const open = parts.filter((part) => !isSettled(part));
   const partitionOf = world.derived(partitionsOf);
   const results = [...groupBy(open, ({ workloads: [first] }) => partitionOf(first!))].map(([partition, own]) => {
     const { exploration, inDoubt } = explorePartition({ world, disruption, goal, effort }, own);
     const upsets = own.some((part) => part.preempts) || preempts(exploration);
-    return { partition, seen: problemsOf(exploration), inDoubt, preempts: upsets };
+    return { partition, seen: problemsOf(exploration), cascades: preemptorsOf(exploration), inDoubt, preempts: upsets };
   });
   // Preemption moves pods that no part knew of.
   const upset = new Set(results.filter((result) => result.preempts).map(({ partition }) => partition));
@@ -140,6 +142,7 @@ export function verify(world: World, disruption: Disruption, goal: Goal, effort:
   const isKnown = ({ problems }: Verified): boolean => known.has(problems[0]!.workload);
   return {
     verified: [...proved.filter(isKnown), ...results.flatMap(({ seen }) => seen.filter((each) => !isKnown(each)))],
+    cascades: results.flatMap(({ cascades }) => cascades),
     inDoubt: results.flatMap(({ inDoubt }) => inDoubt),
   };
 }

@@ -24,7 +24,7 @@ export function presentLabel(nodes: readonly Node[], key: string): string | unde
   return names.find((name) => nodes.some(({ labels }) => labelOf(labels, name) !== undefined));
 }
 
-function withRequiredTerms({ affinity }: PodSpec, nodeSelectorTerms: NodeSelectorTerm[]): PodSpec {
+export function withRequiredTerms({ affinity }: PodSpec, nodeSelectorTerms: NodeSelectorTerm[]): PodSpec {
   const nodeAffinity = {
     ...affinity?.nodeAffinity,
     requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms },

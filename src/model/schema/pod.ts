@@ -4,6 +4,7 @@ import type { Container, ContainerStatus, PodSpec, Resources, Toleration, Volume
 import { milli } from '../quantity.ts';
 import { WHOLE_NUMBER } from '../taints.ts';
 import { annotations, conditions, labels, labelSelector, requirements, resourceList, texts } from './metadata.ts';
+import { containerState, onlyTrue, podOs, securityContext } from './os-settings.ts';
 import { checkPodResources, claimResources, containerAmounts, podResources, resources } from './resources.ts';
 
 export const SCHEDULING_FIELDS = [
@@ -108,6 +109,7 @@ export const containers = list(
       image: anyText,
       resources,
       ports: list(fields({ containerPort: port, hostPort: port, hostIP: text, protocol: text })),
+      securityContext,
       restartPolicy: text,
     },
     {
@@ -169,6 +171,10 @@ const podFields = fields<PodSpec>(
     overhead: containerAmounts,
     resources: podResources,
     hostNetwork: flag,
+    os: podOs,
+    hostPID: onlyTrue,
+    hostIPC: onlyTrue,
+    securityContext,
     volumes,
     terminationGracePeriodSeconds: integer(),
   },
@@ -197,10 +203,16 @@ export const podTemplate = fields(
   { misplaced: { names: SCHEDULING_FIELDS, home: ['template', 'spec'] } },
 );
 
-const containerStatus = fields<ContainerStatus>({ name: anyText, resources, allocatedResources: resourceList });
+const containerStatus = fields<ContainerStatus>({
+  name: anyText,
+  resources,
+  allocatedResources: resourceList,
+  state: containerState,
+});
 const containerStatuses = list((value) => {
   const status = containerStatus(value);
-  return status.resources ? status : undefined;
+  if (status.resources) return status;
+  return status.state && { name: status.name, state: status.state };
 });
 
 export const podStatus = fields({

@@ -26,6 +26,17 @@ function workloadRows(pods: readonly PlannedPod[], { verbose }: TextStyle): stri
   });
 }
 
+function preemptionLines({ preemptions = [] }: Plan, style: TextStyle): string[] {
+  return [...groupBy(preemptions, ({ owner }) => refKey(owner))].flatMap(([owner, own]) => {
+    const victims = own.flatMap((each) => each.victims.map((victim) => `${victim} on ${each.node}`));
+    return [
+      '',
+      `${style.colors.bold(safe(owner))}: preempts ${count(victims.length, 'running pod')}`,
+      ...wrap(listOf(victims, style.verbose ? Infinity : 10), style, '  '),
+    ];
+  });
+}
+
 export function planText(plan: Plan, style: TextStyle = textStyle()): string {
   const { bold, red, green } = style.colors;
   const { nodes, pods, topology } = plan;
@@ -55,6 +66,7 @@ export function planText(plan: Plan, style: TextStyle = textStyle()): string {
       ...wrap(own[0]!.reason ?? '', style, '  Why:       '),
       ...wrap(own[0]!.message ?? '', { ...style, width: Infinity }, '  Scheduler: '),
     ]),
+    ...preemptionLines(plan, style),
     '',
     ...table(['NODE', 'ROLES', 'ZONE', 'CPU', 'MEMORY', 'PODS'], nodeRows, style),
     '',

@@ -10,6 +10,7 @@ import { rolloutStalls, stalledViolation } from '../rollout-stalls.ts';
 import { adviceFor, loopRemedy } from './advice.ts';
 import { replacementPremises, returnPremises } from './premises.ts';
 import type { Described, Rule } from './rule.ts';
+import { isOutOfService } from './spread-after-loss.ts';
 
 function returnedViolation({ workload, pod, node, must, endless }: ProblemOf<'returned'>): Described {
   const message = endless
@@ -24,10 +25,14 @@ function returnedViolation({ workload, pod, node, must, endless }: ProblemOf<'re
   };
 }
 
-function unplacedViolation({ workload, unplaced, serving }: ProblemOf<'pending'>, pods: number): Described {
+function unplacedViolation(
+  world: World,
+  { workload, unplaced, serving }: ProblemOf<'pending'>,
+  pods: number,
+): Described {
   return {
     about: workload,
-    severity: unplaced.lacksCapacity || serving === 0 ? 'warning' : 'note',
+    severity: unplaced.lacksCapacity || isOutOfService(world, workload, serving) ? 'warning' : 'note',
     message: `${pods} of its pods cannot be scheduled again: ${unplaced.reason}.`,
     remedy: adviceFor(unplaced),
     restsOn: replacementPremises(unplaced),
@@ -48,6 +53,6 @@ export function violationOfProblems(world: World, problems: readonly Problem[]):
     case 'pending':
       return problem.drained
         ? [drainStrands, strandedViolation(world, problem, problem.drained, problems.length)]
-        : [noFailoverRoom, unplacedViolation(problem, problems.length)];
+        : [noFailoverRoom, unplacedViolation(world, problem, problems.length)];
   }
 }

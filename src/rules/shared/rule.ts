@@ -38,6 +38,8 @@ export interface Violation {
   /** What to change. */
   remedy: string;
   nodes?: readonly string[];
+  /** The pods that it preempts, as `namespace/name`. */
+  victims?: string[];
   /** The rule's own by default. */
   severity?: Severity;
   /** `always` only where a proof, or the objects alone, show it for the cluster as the rule finds it. */

@@ -1,14 +1,22 @@
 import type { World } from '../../control-plane/world.ts';
-import { groupBy } from '../../model/collections.ts';
+import { groupBy, memo } from '../../model/collections.ts';
 import type { Node } from '../../model/node.ts';
 import type { Workload } from '../../model/pod.ts';
 import { Drain } from '../../scenario/drain.ts';
 import { Loss } from '../../scenario/loss.ts';
 import type { Problem, ProblemOf } from '../../scenario/outcome.ts';
 import { Rollout } from '../../scenario/rollout/rollout.ts';
-import { type Effort, explore } from '../../verify/explore.ts';
+import { type Effort, type Exploration, explore } from '../../verify/explore.ts';
+import { preemptorsOf, type VerifiedCascade } from '../../verify/preemptors.ts';
 import type { Doubts } from '../../verify/undecided.ts';
-import { type Disruption, type Goal, problemsOf, type Verified, verify } from '../../verify/verify.ts';
+import {
+  type Disruption,
+  type Goal,
+  problemsOf,
+  type Verification,
+  type Verified,
+  verify,
+} from '../../verify/verify.ts';
 
 /** One node, or one zone. */
 export interface FailureDomain {
@@ -58,7 +66,8 @@ export class Scenarios {
   readonly #effort: Effort;
   readonly #doubts: Doubts;
   readonly #focus: ReadonlySet<Workload> | undefined;
-  #drains: (Verified & { node: Node })[] | undefined;
+  readonly #rollouts = new Map<Workload, Exploration>();
+  #drains: (Verification & { node: Node })[] | undefined;
 
   constructor(world: World, { effort, progress, doubts, focus }: ScenarioOptions) {
     this.#world = world;
@@ -69,17 +78,24 @@ export class Scenarios {
   }
 
   drains<K extends Problem['kind']>(kind: K): (Of<K> & { node: Node })[] {
-    const world = this.#world;
-    const nodes = (): Node[] =>
-      world.hooks.neverDrains ? [] : this.#relevant().filter((node) => world.cluster.isUp(node));
-    this.#drains ??= nodes().flatMap((node, at, all) => {
-      this.progress('Draining nodes', at, all.length);
-      return this.#verify(`drain ${node.name}`, (only) => new Drain(world, node, only), 'placed').map((verified) => ({
-        ...verified,
-        node,
-      }));
-    });
-    return this.#drains.filter((verified): verified is Of<K> & { node: Node } => this.#concerns(verified, kind));
+    return this.#everyDrain().flatMap(({ verified, node }) =>
+      verified.filter((each): each is Of<K> => this.#concerns(each, kind)).map((each) => ({ ...each, node })),
+    );
+  }
+
+  /** The workloads whose replacements preempt when a node is drained. */
+  drainCascades(): (VerifiedCascade & { node: Node })[] {
+    return this.#everyDrain().flatMap(({ cascades, node }) =>
+      cascades.filter(({ workload }) => this.#focus?.has(workload) ?? true).map((each) => ({ ...each, node })),
+    );
+  }
+
+  /** What the workload's own pods preempt in its next rollout. */
+  rolloutCascade(workload: Workload): VerifiedCascade | undefined {
+    const exploration = this.#rollout(workload);
+    const found = preemptorsOf(exploration).find((each) => each.workload === workload);
+    if (!found && !exploration.exhaustive) this.leaveUndecided('rollout', workload);
+    return found;
   }
 
   /** The replacements that a loss leaves Pending for lack of capacity. */
@@ -92,7 +108,7 @@ export class Scenarios {
     return domains.flatMap((domain, at) => {
       this.progress('Losing nodes and zones', at, domains.length);
       return this.#verify(`lose ${domain.label}`, (only) => new Loss(world, domain.nodes, { only }), 'capacity')
-        .filter((verified): verified is Of<'pending'> => this.#concerns(verified, 'pending'))
+        .verified.filter((verified): verified is Of<'pending'> => this.#concerns(verified, 'pending'))
         .filter(({ problems }) => problems[0]!.unplaced.lacksCapacity)
         .map((verified) => ({ ...verified, domain }));
     });
@@ -100,7 +116,7 @@ export class Scenarios {
 
   /** The ways in which the workload's next rollout stalls. */
   stalls(workload: Workload): Of<'stalled'>[] {
-    const exploration = explore(this.#world, [new Rollout(this.#world, workload)], this.#effort);
+    const exploration = this.#rollout(workload);
     const found = problemsOf(exploration).filter((each): each is Of<'stalled'> => this.#concerns(each, 'stalled'));
     if (!exploration.exhaustive && !found.some(({ certainty }) => certainty === 'sometimes'))
       this.leaveUndecided('rollout', workload);
@@ -111,13 +127,29 @@ export class Scenarios {
     this.#doubts.add(scenario, [workload]);
   }
 
-  #verify(scenario: string, disruption: Disruption, goal: Goal): Verified[] {
-    const { verified, inDoubt } = verify(this.#world, disruption, goal, this.#effort);
+  #everyDrain(): (Verification & { node: Node })[] {
+    const world = this.#world;
+    const nodes = (): Node[] =>
+      world.hooks.neverDrains ? [] : this.#relevant().filter((node) => world.cluster.isUp(node));
+    return (this.#drains ??= nodes().map((node, at, all) => {
+      this.progress('Draining nodes', at, all.length);
+      return { ...this.#verify(`drain ${node.name}`, (only) => new Drain(world, node, only), 'placed'), node };
+    }));
+  }
+
+  #rollout(workload: Workload): Exploration {
+    return memo(this.#rollouts, workload, () =>
+      explore(this.#world, [new Rollout(this.#world, workload)], this.#effort),
+    );
+  }
+
+  #verify(scenario: string, disruption: Disruption, goal: Goal): Verification {
+    const verification = verify(this.#world, disruption, goal, this.#effort);
     this.#doubts.add(
       scenario,
-      inDoubt.filter((workload) => this.#focus?.has(workload) ?? true),
+      verification.inDoubt.filter((workload) => this.#focus?.has(workload) ?? true),
     );
-    return verified;
+    return verification;
   }
 
   #concerns({ problems: [problem] }: Verified, kind: Problem['kind']): boolean {

@@ -83,3 +83,28 @@ export function surelyRollsOut(world: World, workload: Workload): boolean {
     return fresh.every((pod) => bounds.alwaysPlaced(pod)) || replacesInPlace(world, workload, old, fresh);
   });
 }
+
+/** Whether a restart could make one of its new pods preempt. False is a proof, and true only means doubt. */
+export function rolloutMayPreempt(world: World, workload: Workload): boolean {
+  const { cluster, scheduler } = world;
+  const next = world.controllers.specimen(workload);
+  if ('rejected' in next || next.template.priority <= cluster.templates.lowestPriority) return false;
+  const old = [...workload.pods];
+  return world.trial(() => {
+    world.revisions.restart(workload);
+    const fresh = newPods(world, workload, old);
+    if (!fresh?.[0]) return false;
+    const { priority, spec } = fresh[0].template;
+    if (spec.preemptionPolicy === 'Never') return false;
+    if (workload.controller.perNode) return !fitsEveryNode(world, workload, old, fresh[0]);
+    const bounds = new Bounds(world, [...fresh, ...placeablePending(world)], old);
+    const watched = scheduler.conflicts.watched(fresh[0].template);
+    const isInTheWay = ({ template }: Pod): boolean =>
+      template.priority < priority && watched.some((key) => scheduler.conflicts.held(template).has(key));
+    const open = fresh.filter((pod) => !bounds.alwaysPlaced(pod));
+    if (open.length === 0) return false;
+    const placed = Array.from(scheduler.candidates(fresh[0]), (index) => cluster.nodes[index]!.pods).flat();
+    if (placed.every(({ template }) => template.priority >= priority)) return false;
+    return placed.some(isInTheWay) || !open.every((pod) => bounds.neverLacksCapacity(pod));
+  });
+}
