@@ -16,7 +16,7 @@ const UNRELATED: Record<string, RegExp> = {
   'drain-loops': /^(lose|rollout)/,
   'drain-strands': /^(lose|rollout)/,
   'rollout-stalls': /^(drain|lose)/,
- preempts: /^lose/,
+  preempts: /^lose/,
 };
 
 export function isSimulated({ rule }: Finding): boolean {

@@ -50,11 +50,14 @@ export class CheckedReport {
 
   /** The errors and warnings that are new on some shape, or worse than they were on it. */
   regressionsFrom(before: CheckedReport): Finding[] {
-    return this.report.findings.filter((finding) => !before.#isMeantToPreempt(finding) && this.#byShape.some((findings, at) => {
-        const key = findingKey(finding);
-        const now = findings.get(key);
-        return now && isWorse(now, before.#byShape[at]!.get(key) ?? { severity: 'note' });
-      }),
+    return this.report.findings.filter(
+      (finding) =>
+        !before.#isMeantToPreempt(finding) &&
+        this.#byShape.some((findings, at) => {
+          const key = findingKey(finding);
+          const now = findings.get(key);
+          return now && isWorse(now, before.#byShape[at]!.get(key) ?? { severity: 'note' });
+        }),
     );
   }
 }

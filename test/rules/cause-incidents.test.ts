@@ -18,7 +18,9 @@ function rulesAfterFix(name: string): string[] {
 }
 
 test('28: a new default priority makes each replacement preempt another pod', () => {
-  const newcomer = found('28-default-priority-cascade/bad', 'preempts').find(({ object }) => object.name === 'newcomer')!;
+  const newcomer = found('28-default-priority-cascade/bad', 'preempts').find(
+    ({ object }) => object.name === 'newcomer',
+  )!;
   expect(newcomer).toMatchObject({ severity: 'warning', certainty: 'always' });
   expect(newcomer.victims).toHaveLength(8);
   for (const victim of newcomer.victims!) expect(newcomer.message).toContain(victim);

@@ -1,10 +1,31 @@
 import { describe, expect, test } from 'vitest';
 import { fix } from '../../src/fix/fix.ts';
 import { check, plan, simulate, simulateUpgrade } from '../../src/index.ts';
-import { deployment, findings, HOST, inputOf, node, running, spread, workers, workload, ZONE } from '../support/objects.ts';
+import {
+  deployment,
+  findings,
+  HOST,
+  inputOf,
+  node,
+  running,
+  spread,
+  workers,
+  workload,
+  ZONE,
+} from '../support/objects.ts';
 
-const priorityClass = (name: string, value: number, more = {}) => ({ apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name }, value, ...more });
-const classes = [priorityClass('high', 100), priorityClass('spare', -10), priorityClass('patient', 100, { preemptionPolicy: 'Never' })];
+const priorityClass = (name: string, value: number, more = {}) => ({
+  apiVersion: 'scheduling.k8s.io/v1',
+  kind: 'PriorityClass',
+  metadata: { name },
+  value,
+  ...more,
+});
+const classes = [
+  priorityClass('high', 100),
+  priorityClass('spare', -10),
+  priorityClass('patient', 100, { preemptionPolicy: 'Never' }),
+];
 const HIGH = { priorityClassName: 'high', cpu: '6' };
 const summaries = (objects: any[]) => JSON.stringify(fix(inputOf(objects)).fixes);
 
@@ -21,17 +42,24 @@ describe('preempts', () => {
     expect(findings('preempts', [workers(2), classes, patient, batch()])).toEqual([]);
   });
 
-  test.each([{ disruptions: [{ drain: 'w1' }] }, { disruptions: [{ lose: 'w1' }] }, { rollout: 'default/api' }])('in %j', (scenario) => {
-    const found = simulate(inputOf(full), scenario).findings.filter(({ rule }) => rule === 'preempts');
-    expect(found).toMatchObject([{ ...finding, certainty: 'always' }]);
-  });
+  test.each([{ disruptions: [{ drain: 'w1' }] }, { disruptions: [{ lose: 'w1' }] }, { rollout: 'default/api' }])(
+    'in %j',
+    (scenario) => {
+      const found = simulate(inputOf(full), scenario).findings.filter(({ rule }) => rule === 'preempts');
+      expect(found).toMatchObject([{ ...finding, certainty: 'always' }]);
+    },
+  );
 
   test('in an upgrade', () => {
-    expect(simulateUpgrade(inputOf(full)).findings.filter(({ rule }) => rule === 'preempts')).toMatchObject([{ object: { name: 'api' } }]);
+    expect(simulateUpgrade(inputOf(full)).findings.filter(({ rule }) => rule === 'preempts')).toMatchObject([
+      { object: { name: 'api' } },
+    ]);
   });
 
   test('is a note for placeholders', () => {
-    expect(findings('preempts', [workers(2), classes, api, batch({ priorityClassName: 'spare' })])).toMatchObject([{ severity: 'note' }]);
+    expect(findings('preempts', [workers(2), classes, api, batch({ priorityClassName: 'spare' })])).toMatchObject([
+      { severity: 'note' },
+    ]);
   });
 
   test('is only sometimes where the order of replacements decides', () => {
@@ -52,14 +80,20 @@ describe('preempts', () => {
     const pair = running(deployment('api', 2, { ...HIGH, cpu: '4', ports: [{ hostPort: 80 }] }), ['w1', 'w2']);
     const filler = running(deployment('batch', 1, { cpu: '6' }), ['w3']);
     expect(findings('preempts', [workers(3), classes, pair, filler])).toHaveLength(1);
-    const alone = [node('w2'), classes, running(deployment('api', 1, { ...HIGH, cpu: '3' }), ['w2']), batch({ cpu: '4' })];
+    const alone = [
+      node('w2'),
+      classes,
+      running(deployment('api', 1, { ...HIGH, cpu: '3' }), ['w2']),
+      batch({ cpu: '4' }),
+    ];
     expect(findings('preempts', alone)[0]!.message).toContain('next rollout');
     expect(summaries(alone)).toContain('maxSurge: 0');
   });
 });
 
 describe('wrong-platform', () => {
-  const on = (name: string, os: string, arch: string, more = {}) => node(name, { labels: { 'kubernetes.io/os': os, 'kubernetes.io/arch': arch }, ...more });
+  const on = (name: string, os: string, arch: string, more = {}) =>
+    node(name, { labels: { 'kubernetes.io/os': os, 'kubernetes.io/arch': arch }, ...more });
   const mixed = [on('lin', 'linux', 'amd64'), on('arm', 'linux', 'arm64'), on('win', 'windows', 'amd64')];
   const image = (name: string) => ({ containers: [{ name: 'main', image: name }] });
 
@@ -77,7 +111,9 @@ describe('wrong-platform', () => {
     [image('arm64.example.com/charm64:1'), []],
     [{ ...image('app:1.2-amd64'), nodeSelector: { 'kubernetes.io/arch': 'amd64' } }, []],
   ])('%j cannot run on %j', (spec, nodes) => {
-    expect(findings('wrong-platform', [mixed, deployment('web', 1, spec)]).flatMap((each) => each.nodes)).toEqual(nodes);
+    expect(findings('wrong-platform', [mixed, deployment('web', 1, spec)]).flatMap((each) => each.nodes)).toEqual(
+      nodes,
+    );
   });
 
   test('a taint or a Ready pod there clears it', () => {
@@ -108,13 +144,18 @@ describe('the cause that matters', () => {
   test('the node with the smallest shortfall is cited, and only its like are likewise', () => {
     const nodes = [node('tiny', { cpu: '1' }), workers(2)];
     const load = [running(deployment('a', 1, { cpu: '7' }), ['w1']), running(deployment('b', 1, { cpu: '5' }), ['w2'])];
-    expect(findings('unschedulable', [nodes, load, deployment('web', 1, { cpu: '4' })])[0]!.message).toMatch(/on w2, cpu is 1 short.*\(likewise w1\)/);
+    expect(findings('unschedulable', [nodes, load, deployment('web', 1, { cpu: '4' })])[0]!.message).toMatch(
+      /on w2, cpu is 1 short.*\(likewise w1\)/,
+    );
   });
 
   test('the taint of the only node that is large enough is cited', () => {
     const big = node('big', { cpu: '32', taints: [{ key: 'big', effect: 'NoSchedule' }] });
     expect(findings('unschedulable', [workers(1), big, deployment('web', 1, { cpu: '16' })])).toMatchObject([
-      { message: expect.stringContaining('on big, it does not tolerate big:NoSchedule'), remedy: expect.stringContaining('tolerations') },
+      {
+        message: expect.stringContaining('on big, it does not tolerate big:NoSchedule'),
+        remedy: expect.stringContaining('tolerations'),
+      },
     ]);
   });
 
@@ -122,9 +163,18 @@ describe('the cause that matters', () => {
     const required = { nodeSelectorTerms: [{ matchExpressions: [{ key: HOST, operator: 'In', values: ['w1'] }] }] };
     const storage = [
       { apiVersion: 'v1', kind: 'PersistentVolume', metadata: { name: 'disk' }, spec: { nodeAffinity: { required } } },
-      { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name: 'data', namespace: 'default', annotations: { 'pv.kubernetes.io/bind-completed': 'yes' } }, spec: { volumeName: 'disk' }, status: { phase: 'Bound' } },
+      {
+        apiVersion: 'v1',
+        kind: 'PersistentVolumeClaim',
+        metadata: { name: 'data', namespace: 'default', annotations: { 'pv.kubernetes.io/bind-completed': 'yes' } },
+        spec: { volumeName: 'disk' },
+        status: { phase: 'Bound' },
+      },
     ];
-    const db = running(deployment('db', 1, { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] }), ['w1']);
+    const db = running(
+      deployment('db', 1, { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] }),
+      ['w1'],
+    );
     const [found] = findings('drain-strands', [workers(2), storage, db]);
     expect(found!.message).toContain('w1 is cordoned, and its volume disk is on no other node');
     expect(found!.remedy).not.toMatch(/add a node/i);
@@ -137,7 +187,9 @@ describe('the cause that matters', () => {
     for (const objects of [web(), running(web(), ['a', 'b', 'c'])])
       expect(findings('no-failover-room', [zoned, objects])).toMatchObject([{ severity: 'note', certainty: 'always' }]);
     expect(findings('no-failover-room', [zoned, web({ nodeTaintsPolicy: 'Honor' })])).toEqual([]);
-    expect(findings('no-failover-room', [zoned, running(deployment('web', 2, spread('web', ZONE)), ['a', 'b'])])).toEqual([]);
+    expect(
+      findings('no-failover-room', [zoned, running(deployment('web', 2, spread('web', ZONE)), ['a', 'b'])]),
+    ).toEqual([]);
   });
 
   test('it is a warning when the quorum stays lost', () => {

@@ -64,7 +64,13 @@ function fillsEveryZone({ template: { spread, workload } }: Pod): boolean {
   );
 }
 
-function violationOf(world: World, zone: FailureDomain, lost: readonly Pod[], problems: readonly ProblemOf<'pending'>[], certainty: Certainty): Violation {
+function violationOf(
+  world: World,
+  zone: FailureDomain,
+  lost: readonly Pod[],
+  problems: readonly ProblemOf<'pending'>[],
+  certainty: Certainty,
+): Violation {
   const { workload, unplaced, serving } = problems[0]!;
   const out = isOutOfService(world, workload, serving);
   const anyPlacement = !out && fillsEveryZone(lost[0]!);
@@ -87,7 +93,7 @@ export function* spreadAfterLossViolations({ world, workloads, effort }: RuleCon
   const spreading = workloads
     .filter(usesDefaultScheduler)
     .flatMap(({ pods }) => [...pods].filter(({ node, template }) => node?.ready && template.spread.some(isHard)));
-  
+
   for (const zone of spreading.length > 0 ? world.derived(zonesOf) : []) {
     const lost = spreading.filter(({ node }) => zone.has(node!));
     if (lost.length === 0) continue;
@@ -103,7 +109,8 @@ export function* spreadAfterLossViolations({ world, workloads, effort }: RuleCon
       const own = lostBy.get(workload);
       if (!own) continue;
       const certainty = certaintyFor(world, zone, own, effort);
-      const shown = certainty === 'sometimes' ? events.filter(({ pod }) => !pod || pod.template.workload === workload) : undefined;
+      const shown =
+        certainty === 'sometimes' ? events.filter(({ pod }) => !pod || pod.template.workload === workload) : undefined;
       yield { ...violationOf(world, zone, own, problems, certainty), events: shown };
     }
   }
