@@ -13,7 +13,7 @@ export interface InputFlags extends ClusterAccess {
   topology?: string[];
   platform?: 'openshift' | 'kubernetes';
   openshiftVersion?: string;
- kubernetesVersion?: string;
+  kubernetesVersion?: string;
   live?: boolean;
   skipInvalid?: boolean;
   seed: number;
@@ -98,8 +98,12 @@ export function inputCommand(
       ]),
     )
     .option('--openshift-version <version>', 'the OpenShift release, if the input does not give it', statedRelease)
-    .option('--kubernetes-version <version>', "the Kubernetes release to judge by; the default is the cluster's own, or else 1.34", statedKubernetesVersion)
- .option('--skip-invalid', 'report an invalid file in a folder as a gap, and read the other files')
+    .option(
+      '--kubernetes-version <version>',
+      "the Kubernetes release to judge by; the default is the cluster's own, or else 1.34",
+      statedKubernetesVersion,
+    )
+    .option('--skip-invalid', 'report an invalid file in a folder as a gap, and read the other files')
     .option('--live', 'read the current cluster, and apply the paths over it')
     .option('--seed <number>', "the seed for the scheduler's choice among equally good nodes", wholeNumber, 0);
   return withExamples(withKubeconfig(command), examples);

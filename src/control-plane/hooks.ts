@@ -22,10 +22,10 @@ export interface Rejected {
 /** How a platform differs from plain Kubernetes. Every hook is optional. */
 export interface Hooks {
   /** What the release does. The default is that of 1.34. */
- features?: Features;
- scoring?: Scoring;
- /** The platform's other schedulers, by `schedulerName`. */
- schedulers?: Record<string, Scoring>;
+  features?: Features;
+  scoring?: Scoring;
+  /** The platform's other schedulers, by `schedulerName`. */
+  schedulers?: Record<string, Scoring>;
   /** The scheduler's plugins, where they are not the default ones. */
   plugins?: readonly Plugin[];
   nodeGroups?: readonly NodeGroup[];

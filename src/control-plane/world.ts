@@ -36,8 +36,11 @@ export class World {
 
   constructor(documents: Documents, hooks: Hooks = {}) {
     this.hooks = hooks;
-    const profiles = profilesIn(documents, { ...hooks.schedulers, [DEFAULT_SCHEDULER]: hooks.scoring ?? 'LeastAllocated' });
- this.cluster = new Cluster(documents, hooks.nodeGroups, hooks.features, profiles);
+    const profiles = profilesIn(documents, {
+      ...hooks.schedulers,
+      [DEFAULT_SCHEDULER]: hooks.scoring ?? 'LeastAllocated',
+    });
+    this.cluster = new Cluster(documents, hooks.nodeGroups, hooks.features, profiles);
     this.scheduler = new Scheduler(this.cluster, hooks.plugins);
     this.admission = new Admission(documents, hooks);
     const owners = new Owners(this.cluster, documents, hooks.workloadKinds ?? KUBERNETES_WORKLOADS);
@@ -49,7 +52,7 @@ export class World {
         throw new InputError(`the input makes more than the limit of ${MAX_PODS} pods`, workload.source);
       workload.nodeBound = hooks.isNodeBound?.(workload) ?? false;
       workload.unknownScheduler = !profiles.has(podSpecOf(workload).schedulerName || DEFAULT_SCHEDULER);
- this.revisions.start(workload);
+      this.revisions.start(workload);
     }
   }
 

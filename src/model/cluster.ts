@@ -69,7 +69,12 @@ export class Cluster extends Nodes {
 
   readonly #holders = new Map<string, Set<Pod>>();
 
-  constructor(documents: Documents, nodeGroups: readonly NodeGroup[] = [], features = DEFAULT_FEATURES, profiles: ReadonlyMap<string, Profile> = new Map()) {
+  constructor(
+    documents: Documents,
+    nodeGroups: readonly NodeGroup[] = [],
+    features = DEFAULT_FEATURES,
+    profiles: ReadonlyMap<string, Profile> = new Map(),
+  ) {
     super(documents, nodeGroups, features.draExtendedResource ? deviceResourcesIn(documents) : undefined);
     this.features = features;
     this.profiles = profiles;

@@ -42,8 +42,8 @@ export class Nodes {
   /** The nodes whose state is not 0. */
   readonly altered = new Set<Node>();
   readonly resources: Resource[] = [];
- /** The extended resources that a DeviceClass supplies. Devices are not counted, so a node that lists none has enough. */
- readonly deviceResources: ReadonlySet<string>;
+  /** The extended resources that a DeviceClass supplies. Devices are not counted, so a node that lists none has enough. */
+  readonly deviceResources: ReadonlySet<string>;
   /** The zones that are lost as a whole, in which no node can be added. */
   lostZones: readonly string[] = [];
   /** Another object for each set of nodes that exist, as a key for what follows from them. */
@@ -57,7 +57,7 @@ export class Nodes {
   readonly #followers: NodeFollower[] = [];
 
   constructor(documents: Documents, groups: readonly NodeGroup[], deviceResources: ReadonlySet<string> = new Set()) {
- this.deviceResources = deviceResources;
+    this.deviceResources = deviceResources;
     const nodes = documents.of<NodeObject>('Node');
     if (nodes.length > MAX_NODES) throw new InputError(`${nodes.length} nodes are more than the limit of ${MAX_NODES}`);
     this.nodeGroups = new NodeGroups(groups, this.journal);
@@ -173,8 +173,8 @@ export class Nodes {
 }
 
 function measure(resource: Resource, { index, sized, document }: Node, unlisted: ReadonlySet<string>): void {
- const listed = amountOf(resource.name, allocatableOf(document.object)[resource.name]);
- const amount = !sized || (listed === 0 && unlisted.has(resource.name)) ? BOUNDLESS : listed;
+  const listed = amountOf(resource.name, allocatableOf(document.object)[resource.name]);
+  const amount = !sized || (listed === 0 && unlisted.has(resource.name)) ? BOUNDLESS : listed;
   resource.allocatable[index] = amount;
   resource.leastFree = Math.min(resource.leastFree, amount);
 }

@@ -209,7 +209,7 @@ export type NodeObject = KubeObject<
     capacity?: ResourceList;
     conditions?: Condition[];
     images?: { names?: string[]; sizeBytes?: number }[];
- nodeInfo?: { kubeletVersion?: string };
+    nodeInfo?: { kubeletVersion?: string };
   }
 >;
 

@@ -29,8 +29,8 @@ export interface Workload {
   ready: number;
   /** Guard, installer and other pods that their operator ties to one node on purpose. */
   nodeBound: boolean;
- /** Its `schedulerName` is that of no known profile. */
- unknownScheduler?: boolean;
+  /** Its `schedulerName` is that of no known profile. */
+  unknownScheduler?: boolean;
 }
 
 export interface Request {
@@ -76,8 +76,8 @@ export interface Template {
   /** The selector of the pod's ReplicaSet or StatefulSet, for default spreading. */
   readonly ownerSelector: LabelSelector | undefined;
   /** That of its `schedulerName`, or the default scheduler's if that is not known. */
- readonly profile: Profile;
- readonly priority: number;
+  readonly profile: Profile;
+  readonly priority: number;
   /** Ends with one unit of `pods`, which is the least likely to run out. */
   readonly requests: readonly Request[];
   /** What a placed pod adds to the NodeResourcesFit score's cpu and memory. */

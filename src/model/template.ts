@@ -21,7 +21,8 @@ function compact<T>(items: T[]): readonly T[] {
   return items.length > 0 ? items : NONE;
 }
 
-function hostPorts({ containers = [], initContainers = [] }: PodSpec, ofSidecars: boolean): HostPort[] { return [...containers, ...(ofSidecars ? initContainers.filter(isSidecar) : [])]
+function hostPorts({ containers = [], initContainers = [] }: PodSpec, ofSidecars: boolean): HostPort[] {
+  return [...containers, ...(ofSidecars ? initContainers.filter(isSidecar) : [])]
     .flatMap((container) => container.ports ?? [])
     .filter((port) => port.hostPort)
     .map((port) => ({ key: `${port.protocol || 'TCP'}/${port.hostPort}`, ip: port.hostIP || '0.0.0.0' }));
@@ -49,7 +50,10 @@ function clauseOf({ labelSelector, namespaces = [], namespaceSelector }: PodAffi
 }
 
 /** What default spreading counts: the other pods of the pod's controller and Services. Undefined if it has neither. */
-export function defaultSelector(cluster: Cluster, { namespace, labels, ownerSelector }: Template): LabelSelector | undefined {
+export function defaultSelector(
+  cluster: Cluster,
+  { namespace, labels, ownerSelector }: Template,
+): LabelSelector | undefined {
   const services = (cluster.services.get(namespace) ?? []).filter((selector) => hasLabels(selector, labels));
   const matchLabels = Object.fromEntries(
     [...services, ownerSelector?.matchLabels ?? {}].flatMap((each) => Object.entries(each)),
@@ -90,8 +94,9 @@ export class Templates {
       labels,
       spec,
       ownerSelector,
-      profile: cluster.profiles.get(spec.schedulerName ?? '') ?? cluster.profiles.get(DEFAULT_SCHEDULER) ?? DEFAULT_PROFILE,
- priority: spec.priority ?? 0,
+      profile:
+        cluster.profiles.get(spec.schedulerName ?? '') ?? cluster.profiles.get(DEFAULT_SCHEDULER) ?? DEFAULT_PROFILE,
+      priority: spec.priority ?? 0,
       requests: [...podRequests(spec), ['pods', 1] as const].map(([name, amount]) => {
         return { resource: cluster.resourceIndex(name), amount };
       }),

@@ -26,8 +26,8 @@ export interface PlatformOptions {
   topology?: string;
   platform?: 'openshift' | 'kubernetes';
   openshiftVersion?: string;
- /** Such as `1.31`. The default is the cluster's own release, or else 1.34. */
- kubernetesVersion?: string;
+  /** Such as `1.31`. The default is the cluster's own release, or else 1.34. */
+  kubernetesVersion?: string;
 }
 
 /** The result of a step that adds or changes documents, with what it had to assume and what the input lacks. */
@@ -46,7 +46,7 @@ export interface Platform {
   /** The OpenShift release, where known. */
   version?: string;
   kubernetes: KubernetesRelease;
- /** The preset, Topology or install-config in force. */
+  /** The preset, Topology or install-config in force. */
   design?: Design;
   hooks: Hooks;
   /** Whether the platform manages the workload, so that the cluster's owner cannot edit it. */
@@ -141,18 +141,21 @@ export function detectPlatform(documents: Documents, options: PlatformOptions): 
   const config = clusterConfig(documents);
   const described = nodes.every(({ generated }) => generated) ? design?.object.status : undefined;
   const stated = statedTopology(config, described);
- const { release, features } = detectRelease(documents, options.kubernetesVersion, { stated: statedRelease(options.openshiftVersion), found: config.version });
+  const { release, features } = detectRelease(documents, options.kubernetesVersion, {
+    stated: statedRelease(options.openshiftVersion),
+    found: config.version,
+  });
   return {
     name: openshift ? 'OpenShift' : 'Kubernetes',
     topology: openshift ? withDerivedTopology(stated, nodes) : stated,
     provider: config.provider ?? design?.object.spec.provider,
     version: statedRelease(options.openshiftVersion) ?? config.version,
     kubernetes: release,
- design,
+    design,
     hooks: {
       ...COMMON_HOOKS,
- features,
- schedulers: GKE_SCHEDULERS,
+      features,
+      schedulers: GKE_SCHEDULERS,
       workloadKinds: workloadKindsIn(documents),
       // Only a stated topology implies fencing: two control-plane nodes in a dump may be what is left of three.
       ...(openshift && openshiftHooks(config, stated.controlPlane)),

@@ -69,7 +69,7 @@ export function prepare(input: Input, options: Options = {}): Prepared {
     notModelled: () => [
       ...asListed(assumptions()),
       ...releaseCaveats(platform.kubernetes),
- ...shaped.notModelled,
+      ...shaped.notModelled,
       ...governed.notModelled,
       ...unmodelled(documents, world),
     ],

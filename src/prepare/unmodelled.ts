@@ -19,7 +19,9 @@ function otherSchedulers({ world }: Surroundings): Assumption[] {
   return world.cluster.workloads.flatMap((workload): Assumption[] => {
     const { schedulerName } = podSpecOf(workload);
     const name = schedulerName || DEFAULT_SCHEDULER;
-    const reasons = world.cluster.profiles.get(name)?.unmodelled.map((what) => `its scheduler profile ${name} ${what}`) ?? [
+    const reasons = world.cluster.profiles
+      .get(name)
+      ?.unmodelled.map((what) => `its scheduler profile ${name} ${what}`) ?? [
       `its scheduler is ${name}; it is scheduled as the default scheduler would, and not reported if that fails`,
     ];
     return reasons.map((reason) => ({ object: workload.ref, reason, doubts: ['scheduling'], bearsOn: workload }));
@@ -61,8 +63,8 @@ function unknownOwners({ world }: Surroundings): Assumption[] {
 const CAUSES = [
   otherSchedulers,
   deviceClaims,
- deviceResources,
- unknownOwners,
+  deviceResources,
+  unknownOwners,
   operatedPdbs,
   evictionWebhooks,
   deschedulers,

@@ -29,9 +29,10 @@ interface Defect {
 }
 
 function separationsOf({ spec, spread, terms }: Template): Separation[] {
- // The defaults of a scheduler profile are not the workload's to change.
- const own = spec.topologySpreadConstraints?.length ? spread : [];
- return [ ...own.map((each) => ({
+  // The defaults of a scheduler profile are not the workload's to change.
+  const own = spec.topologySpreadConstraints?.length ? spread : [];
+  return [
+    ...own.map((each) => ({
       name: 'topology spread',
       topology: each.topology,
       selector: each.constraint.labelSelector,

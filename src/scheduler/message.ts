@@ -30,7 +30,7 @@ export function afterFilters(
   reasons: () => string[],
 ): string {
   const { features } = cluster;
- if (found) {
+  if (found) {
     const placement = `found a potential placement for pod on node ${found.node.name}`;
     return features.preemptionInMessage
       ? `${summary} preemption: ${placement}, preempting ${found.victims.length} victims`

@@ -32,7 +32,7 @@ export class NodeSets {
   readonly #byTemplate = new Map<Template, NodeSet>();
 
   readonly #asWritten = new Map<Template, NodeSet>();
- readonly #sets = new Map<string, NodeSet>();
+  readonly #sets = new Map<string, NodeSet>();
   readonly #cluster: Cluster;
   /** By the id of a node group's template. */
   readonly #futureLists: number[];
@@ -66,7 +66,8 @@ export class NodeSets {
     const lists = this.taintLists.map((taints) => Number(!bars(taints)));
     const heedsCordon = !profile.noFilter.has('NodeUnschedulable') && !tolerates(spec.tolerations, CORDON_TAINT);
     const barredBy =
-      NodeState.Deleted | (heedsCordon ? NodeState.Unschedulable : 0) |
+      NodeState.Deleted |
+      (heedsCordon ? NodeState.Unschedulable : 0) |
       (bars([CORDON_TAINT]) ? NodeState.CordonTaint : 0) |
       (bars(LOST_NODE_TAINTS) ? NodeState.Unreachable : 0);
     return memo(this.#sets, `${selection.id} ${barredBy} ${lists.join('')}`, () =>

@@ -38,8 +38,6 @@ const NOT_NAMED: Rejection = {
   details: () => ['the pod is meant for another node'],
 };
 
-
-
 function prepare(enabled: readonly Enabled[], pod: Pod): PluginFilter[] | Refusal {
   const filters: PluginFilter[] = [];
   for (const { plugin, filterFor } of enabled) {
@@ -72,7 +70,7 @@ export class Scheduler {
   readonly conflicts: Conflicts;
   readonly #cluster: Cluster;
   readonly #plugins: readonly Plugin[];
- readonly #pipelines = new Map<Profile, Pipeline>();
+  readonly #pipelines = new Map<Profile, Pipeline>();
 
   readonly #found: Int32Array;
 
@@ -90,7 +88,9 @@ export class Scheduler {
     const { nodeSets, spreadDomains } = this;
     return (
       this.#pipelines.get(profile) ??
-      memo(this.#pipelines, profile, () => pipelineOf(this.#plugins, { cluster: this.#cluster, nodeSets, spreadDomains, profile }))
+      memo(this.#pipelines, profile, () =>
+        pipelineOf(this.#plugins, { cluster: this.#cluster, nodeSets, spreadDomains, profile }),
+      )
     );
   }
 
@@ -103,7 +103,9 @@ export class Scheduler {
   }
 
   /** The filters of some of the plugins. */
- filters(pod: Pod, which: (plugin: Plugin) => unknown, profile = pod.template.profile): PluginFilter[] | Refusal { return prepare( this.#pipeline(profile).changing.filter(({ plugin }) => which(plugin)),
+  filters(pod: Pod, which: (plugin: Plugin) => unknown, profile = pod.template.profile): PluginFilter[] | Refusal {
+    return prepare(
+      this.#pipeline(profile).changing.filter(({ plugin }) => which(plugin)),
       pod,
     );
   }
@@ -201,7 +203,7 @@ export class Scheduler {
   /** For a pod with no feasible node. Undefined if preemption cannot help it. */
   preemptionCandidates(pod: Pod): Candidates | undefined {
     const { priority, spec, profile } = pod.template;
- if (!profile.preempts) return undefined;
+    if (!profile.preempts) return undefined;
     if (priority <= this.#cluster.templates.lowestPriority || spec.preemptionPolicy === 'Never') return undefined;
     const filters = prepare(this.#pipeline(pod.template.profile).changing, pod);
     if ('refusal' in filters || spec.schedulingGates?.length) return undefined;
@@ -237,7 +239,9 @@ export class Scheduler {
     }
     const rejections = verdicts.map((rejection) => rejection ?? NOT_NAMED);
     const { unnamedNodesInMessage } = this.#cluster.features;
-    const counted = present.map(({ index }) => rejections[index]!).filter((each) => unnamedNodesInMessage || each !== NOT_NAMED);
+    const counted = present
+      .map(({ index }) => rejections[index]!)
+      .filter((each) => unnamedNodesInMessage || each !== NOT_NAMED);
     const summary = unavailable(total, histogram(counted.flatMap(({ reasons }) => reasons)));
     const preemptions = this.preemptions(pod);
     const message = afterFilters(this.#cluster, pod, summary, preemptions[0], () => {

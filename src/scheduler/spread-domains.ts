@@ -40,7 +40,9 @@ export class SpreadDomains {
     const cluster = this.#cluster;
     const { eligible, sizes, count } = memo(this.#bySpread, spread, () => this.#fixed(template, spread, together));
     const honorsTaints = spread.constraint.nodeTaintsPolicy === 'Honor';
-    const barredBy = honorsTaints ? this.#nodeSets.asWritten(template).barredBy & ~NodeState.Unschedulable : NodeState.Deleted;
+    const barredBy = honorsTaints
+      ? this.#nodeSets.asWritten(template).barredBy & ~NodeState.Unschedulable
+      : NodeState.Deleted;
     const left = new Map<number, number>();
     let emptied = 0;
     for (const { index } of cluster.altered) {

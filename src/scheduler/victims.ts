@@ -7,7 +7,7 @@ import type { Pod } from '../model/pod.ts';
 export interface Preemption {
   node: Node;
   /** Most important first. Before 1.32, those that break a PodDisruptionBudget come before the others. */
- victims: Pod[];
+  victims: Pod[];
   /** How many victims break a PodDisruptionBudget, which is only a preference here. */
   violations: number;
 }
@@ -17,9 +17,9 @@ export interface Emptied {
   node: Node;
   /** Most important first. */
   lower: readonly Pod[];
- /** Whether the victims are sorted again once they are known. */
- sorts: boolean;
- allowedBy: (pdb: Pdb) => number;
+  /** Whether the victims are sorted again once they are known. */
+  sorts: boolean;
+  allowedBy: (pdb: Pdb) => number;
   fits: () => boolean;
   putBack: (pod: Pod) => void;
   takeOff: (pod: Pod) => void;
@@ -45,14 +45,16 @@ function violating(pods: readonly Pod[], allowedBy: Emptied['allowedBy']): Set<P
 function preemptionOf({ node, sorts }: Emptied, victims: readonly Pod[], breaking: ReadonlySet<Pod>): Preemption {
   return {
     node,
-    victims: victims.toSorted((a, b) => (sorts ? 0 : Number(breaking.has(b)) - Number(breaking.has(a))) || byImportance(a, b)),
+    victims: victims.toSorted(
+      (a, b) => (sorts ? 0 : Number(breaking.has(b)) - Number(breaking.has(a))) || byImportance(a, b),
+    ),
     violations: victims.filter((pod) => breaking.has(pod)).length,
   };
 }
 
 /** The victims if tied pods come in the order in which they are given. */
 export function victimsInOrder(emptied: Emptied): Preemption {
- const { lower, allowedBy, fits, putBack, takeOff } = emptied;
+  const { lower, allowedBy, fits, putBack, takeOff } = emptied;
   const breaking = violating(lower, allowedBy);
   const victims: Pod[] = [];
   for (const pod of [...breaking, ...lower.filter((each) => !breaking.has(each))]) {

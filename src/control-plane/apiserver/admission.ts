@@ -93,8 +93,8 @@ export class Admission {
   admit({ namespace, labels, spec: written }: PodDraft, assume: (reason: string) => void): PodSpec | Rejected {
     const ranges = this.#limitRanges.get(namespace);
     const steps: ((spec: PodSpec) => PodSpec | Rejected)[] = [
- (spec) => withoutDisabledFields(spec, this.#hooks.features ?? DEFAULT_FEATURES, assume),
- withDefaults,
+      (spec) => withoutDisabledFields(spec, this.#hooks.features ?? DEFAULT_FEATURES, assume),
+      withDefaults,
       (spec) => (ranges ? withLimitRanges(spec, ranges, assume) : spec),
       withValidPodResources,
       (spec) => this.#withPriority(spec, assume),
@@ -108,7 +108,7 @@ export class Admission {
 
   /** A pod that exists was admitted already. This fills in only what a trimmed or hand-written copy leaves out. */
   complete({ labels, spec: written }: PodDraft, assume: (reason: string) => void): PodSpec {
- const spec = withoutDisabledFields(written, this.#hooks.features ?? DEFAULT_FEATURES, assume);
+    const spec = withoutDisabledFields(written, this.#hooks.features ?? DEFAULT_FEATURES, assume);
     return withLabelKeys(this.#withDefaultTolerations(this.#withPriority(withDefaults(spec), assume)), labels);
   }
 

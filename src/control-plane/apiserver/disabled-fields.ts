@@ -23,7 +23,8 @@ export function withoutDisabledFields(written: PodSpec, features: Features, tell
     spec = { ...spec, resources: undefined };
   }
   if (features.matchLabelKeysInPodAffinity) return spec;
-  if (![spec.affinity?.podAffinity, spec.affinity?.podAntiAffinity].flatMap((each) => termsOf(each)).some(hasKeys)) return spec;
+  if (![spec.affinity?.podAffinity, spec.affinity?.podAntiAffinity].flatMap((each) => termsOf(each)).some(hasKeys))
+    return spec;
   tell('the label keys of its pod affinity have no effect, because the API server drops them before Kubernetes 1.31');
   return mapAffinityTerms(spec, withoutKeys);
 }

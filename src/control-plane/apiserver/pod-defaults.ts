@@ -74,8 +74,8 @@ function mergeKeys<T extends Keyed>(term: T, labels: Labels): T {
 }
 
 export function mapAffinityTerms(spec: PodSpec, term: (each: PodAffinityTerm) => PodAffinityTerm): PodSpec {
- const { affinity } = spec;
- const merged = (terms: PodAffinity | undefined): PodAffinity | undefined =>
+  const { affinity } = spec;
+  const merged = (terms: PodAffinity | undefined): PodAffinity | undefined =>
     terms && {
       requiredDuringSchedulingIgnoredDuringExecution: terms.requiredDuringSchedulingIgnoredDuringExecution?.map(term),
       preferredDuringSchedulingIgnoredDuringExecution: terms.preferredDuringSchedulingIgnoredDuringExecution?.map(
@@ -89,7 +89,7 @@ export function mapAffinityTerms(spec: PodSpec, term: (each: PodAffinityTerm) =>
       podAffinity: merged(affinity.podAffinity),
       podAntiAffinity: merged(affinity.podAntiAffinity),
     },
-    };
+  };
 }
 
 /** Puts the pod's own values for `matchLabelKeys` and `mismatchLabelKeys` into its selectors. */

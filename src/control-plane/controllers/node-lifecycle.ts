@@ -6,8 +6,6 @@ import type { Pod } from '../../model/pod.ts';
 import { secondsTolerated, UNREACHABLE } from '../../model/taints.ts';
 import type { World } from '../world.ts';
 
-
-
 interface Zone {
   size: number;
   notReady: number;

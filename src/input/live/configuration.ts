@@ -16,7 +16,9 @@ function nothingIfRefused(error: unknown): Stored[] {
 
 /** The namespaces in which a scheduler runs, going by the names of pods and of their images. */
 function schedulerNamespaces(stored: readonly Stored[]): string[] {
-  const pods = stored.flatMap(({ document }) => (document?.object.kind === 'Pod' ? (document.object as PodObject) : []));
+  const pods = stored.flatMap(({ document }) =>
+    document?.object.kind === 'Pod' ? (document.object as PodObject) : [],
+  );
   return unique(
     pods
       .filter(

@@ -64,7 +64,7 @@ async function read(client: Client, namespace: string | undefined): Promise<Inpu
     ...[...failures].map(([group, reason]) => failureGap(`the kinds of ${group}`, reason)).sort(),
   ];
   const stored = listings.flatMap(({ items }) => items);
- return toInput([...stored, ...(await readConfiguration(client, stored))], gaps);
+  return toInput([...stored, ...(await readConfiguration(client, stored))], gaps);
 }
 
 /** Reads all that placement depends on, and writes nothing. A kind that it cannot list is reported as a gap. */

@@ -21,7 +21,13 @@ export interface Discovery {
 }
 
 /** OLM copies each ClusterServiceVersion into every namespace, and the others are no objects of any API. */
-const NEVER_LISTED = new Set(['ClusterServiceVersion', 'InstallConfig', 'AgentConfig', 'KubeSchedulerConfiguration', 'ServerVersion']);
+const NEVER_LISTED = new Set([
+  'ClusterServiceVersion',
+  'InstallConfig',
+  'AgentConfig',
+  'KubeSchedulerConfiguration',
+  'ServerVersion',
+]);
 
 export const LISTED_KINDS: readonly Kind[] = KINDS.filter(({ kind }) => !NEVER_LISTED.has(kind));
 

@@ -38,7 +38,8 @@ function inConfigMap({ apiVersion, kind, metadata, data }: Raw): Raw | undefined
 /** What `/version`, `kubectl version -o json` or a support bundle says of the server. */
 function serverVersion(value: Raw): Raw | undefined {
   const info = value['serverVersion'] ?? value['info'] ?? value;
-  if (value['kind'] || !isRecord(info) || !('major' in info) || typeof info['gitVersion'] !== 'string') return undefined;
+  if (value['kind'] || !isRecord(info) || !('major' in info) || typeof info['gitVersion'] !== 'string')
+    return undefined;
   const { gitVersion } = info;
   return { apiVersion: `${VERSION_GROUP}/v1`, kind: 'ServerVersion', metadata: { name: 'cluster' }, gitVersion };
 }

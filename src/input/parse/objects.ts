@@ -41,8 +41,8 @@ function named(object: Raw, name: string): Raw {
 
 /** Gives the installer's files, which are not objects of any API, a group and kind of their own. */
 function identified(object: Raw): Raw {
- const configuration = asConfiguration(object);
- if (configuration) return configuration;
+  const configuration = asConfiguration(object);
+  if (configuration) return configuration;
   const { apiVersion, kind } = object;
   if (kind === 'AgentConfig' && /^v1(alpha|beta)1$/.test(String(apiVersion))) {
     return { ...named(object, 'cluster'), apiVersion: 'agent.openshift.io/v1' };

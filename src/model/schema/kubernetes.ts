@@ -78,7 +78,7 @@ const STORAGE_KINDS: Kind[] = [
 export const KUBERNETES_KINDS: Kind[] = [
   ...WORKLOAD_KINDS,
   ...STORAGE_KINDS,
- ...CONFIGURATION_KINDS,
+  ...CONFIGURATION_KINDS,
   defineKind('Node', 'Cluster', {
     spec: fields({ unschedulable: flag, taints }),
     status: fields({
@@ -86,11 +86,11 @@ export const KUBERNETES_KINDS: Kind[] = [
       capacity: nodeAmounts,
       conditions: conditions('Ready', 'DiskPressure', 'NetworkUnavailable'),
       images: list(fields({ names: list(anyText), sizeBytes: integer() })),
- nodeInfo: fields({ kubeletVersion: anyText }, { unknown: 'drop' }),
+      nodeInfo: fields({ kubeletVersion: anyText }, { unknown: 'drop' }),
     }),
   }),
   defineKind('Namespace', 'Cluster', {}),
- defineKind('DeviceClass.resource.k8s.io', 'Cluster', { spec: fields({ extendedResourceName: text }) }),
+  defineKind('DeviceClass.resource.k8s.io', 'Cluster', { spec: fields({ extendedResourceName: text }) }),
   defineKind('Service', 'Namespaced', { spec: fields({ selector: labels }) }),
   defineKind('PodDisruptionBudget.policy', 'Namespaced', {
     spec: pdbSpec,

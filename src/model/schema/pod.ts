@@ -20,8 +20,8 @@ function checkToleration({ key, operator, value, effect, tolerationSeconds }: To
   if (!key && operator !== 'Exists') throw new FieldError('a toleration without a key needs operator Exists');
   if (operator === 'Exists' && value) throw new FieldError('must be empty when the operator is Exists', 'value');
   if ((operator === 'Gt' || operator === 'Lt') && !WHOLE_NUMBER.test(value ?? ''))
- throw new FieldError(`must be a whole number when the operator is ${operator}`, 'value');
- if (tolerationSeconds !== undefined && effect !== 'NoExecute') {
+    throw new FieldError(`must be a whole number when the operator is ${operator}`, 'value');
+  if (tolerationSeconds !== undefined && effect !== 'NoExecute') {
     throw new FieldError('is allowed only with effect NoExecute', 'tolerationSeconds');
   }
 }

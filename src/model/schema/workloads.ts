@@ -76,7 +76,7 @@ export const WORKLOAD_KINDS: Kind[] = [
       replicas,
       selector: labelSelector,
       updateStrategy: fields({ type: oneOf('RollingUpdate', 'OnDelete', 'Recreate'), rollingUpdate }),
- podManagementPolicy: oneOf('OrderedReady', 'Parallel'),
+      podManagementPolicy: oneOf('OrderedReady', 'Parallel'),
       ordinals: fields({ start: integer(0) }),
       volumeClaimTemplates: list(claimTemplate),
     }),

@@ -110,5 +110,5 @@ export function loopRemedy({ spec }: Workload): string {
 
 /** Whether kube-scheduler places the workload's pods, by a known profile. Stowage does not predict where another would. */
 export function usesDefaultScheduler(workload: Workload): boolean {
- return !workload.unknownScheduler;
+  return !workload.unknownScheduler;
 }

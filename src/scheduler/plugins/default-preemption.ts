@@ -22,7 +22,6 @@ export interface Preemptor {
   test: (node: Node) => Rejection | undefined;
 }
 
-
 const NO_VICTIMS = 'No preemption victims found for incoming pod';
 
 /** The most sets of tied pods that are tried on one node, and on all, before the list of victims is left partial. */
@@ -49,7 +48,9 @@ function bySums({ cluster, pod }: Preemptor, node: Node, lower: readonly Pod[]):
     for (const { resource, amount } of template.requests) free[resource]! += by * amount;
   };
   for (const other of lower) release(other, 1);
- const requests = pod.template.profile.noFilter.has('NodeResourcesFit') ? [] : testedRequests(cluster, pod.template, pod.template.profile);
+  const requests = pod.template.profile.noFilter.has('NodeResourcesFit')
+    ? []
+    : testedRequests(cluster, pod.template, pod.template.profile);
   return {
     fits: () => requests.every(({ resource, amount }) => amount <= free[resource]!),
     putBack: (other) => release(other, -1),
@@ -172,7 +173,17 @@ export class Candidates {
     // Read before any pod is moved.
     for (const { template } of lower) for (const pdb of template.pdbs) memo(this.#allowed, pdb, () => allowedBy(pdb));
     const run = ({ fits, putBack, takeOff }: Moves): T | undefined =>
-      fits() ? work({ node, lower, sorts: preemptor.cluster.features.sortedVictims, allowedBy: (pdb) => this.#allowed.get(pdb)!, fits, putBack, takeOff }) : undefined;
+      fits()
+        ? work({
+            node,
+            lower,
+            sorts: preemptor.cluster.features.sortedVictims,
+            allowedBy: (pdb) => this.#allowed.get(pdb)!,
+            fits,
+            putBack,
+            takeOff,
+          })
+        : undefined;
     if (plain) return run(bySums(preemptor, node, lower));
     return preemptor.cluster.journal.trial(() => run(byMoving(preemptor, node, lower)));
   }

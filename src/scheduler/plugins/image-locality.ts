@@ -36,7 +36,9 @@ function score({ cluster }: Context): ScorePlugin {
     score: ({ template }, nodes, out) => {
       const images = (known ??= imagesOn(cluster.nodes));
       if (images.size === 0) return 0;
-      const containers = cluster.features.initContainerImages ? allContainers(template.spec) : (template.spec.containers ?? []);
+      const containers = cluster.features.initContainerImages
+        ? allContainers(template.spec)
+        : (template.spec.containers ?? []);
       const present = containers.flatMap(({ image = '' }) => images.get(tagged(image)) ?? []);
       if (present.length === 0) return 0;
       const full = FULL_PER_CONTAINER * containers.length;

@@ -130,15 +130,13 @@ function filter({ cluster }: Context): FilterPlugin {
   };
 }
 
-
-
 function pullsOn(cluster: Cluster, template: Template): Map<TopologyDomains, Float64Array> {
   const pulls = new Map<TopologyDomains, Float64Array>();
   const { hardPodAffinityWeight = 1, ignorePreferredTermsOfExistingPods } = template.profile.args;
   if (ignorePreferredTermsOfExistingPods && template.terms.every(({ required }) => required)) return pulls;
   const add = ({ topology, anti, required, weight }: AffinityTerm, pods: ReadonlyMap<Node, number>): void => {
     const each = required ? hardPodAffinityWeight : anti ? -weight : weight;
- if (each === 0) return;
+    if (each === 0) return;
     for (const [{ index }, count] of pods) {
       const domain = topology.domainOf[index]!;
       if (domain >= 0)

@@ -56,20 +56,21 @@ function filter({ nodeSets, profile }: Context): FilterPlugin {
       reject: (node) =>
         allowed[node.index] === 1
           ? {
-        reasons: ["node(s) didn't match Pod's node affinity/selector"],
-        resolvable: false,
-        details: () => mismatches(pod.template.spec, node),
-      } : {
-        reasons: ["node(s) didn't match scheduler-enforced node affinity"],
-        resolvable: false,
-        details: () => mismatches(addedBy(profile), node).map((text) => `its scheduler profile's added ${text}`),
-      },
+              reasons: ["node(s) didn't match Pod's node affinity/selector"],
+              resolvable: false,
+              details: () => mismatches(pod.template.spec, node),
+            }
+          : {
+              reasons: ["node(s) didn't match scheduler-enforced node affinity"],
+              resolvable: false,
+              details: () => mismatches(addedBy(profile), node).map((text) => `its scheduler profile's added ${text}`),
+            },
     };
   };
 }
 
 function score({ nodeSets, profile }: Context): ScorePlugin {
- const added = preferredNodeTerms(addedBy(profile));
+  const added = preferredNodeTerms(addedBy(profile));
   const byTemplate = new Map<Template, { weight: number; members: Uint8Array }[]>();
   return {
     weight: 2,
@@ -90,7 +91,7 @@ function score({ nodeSets, profile }: Context): ScorePlugin {
 
 function reads(cluster: Cluster): (node: Node) => unknown {
   const specs = [
- ...[...cluster.profiles.values()].map(addedBy),
+    ...[...cluster.profiles.values()].map(addedBy),
     ...cluster.templates.all.map(({ spec }) => spec),
     ...cluster.workloads.flatMap(({ spec, controller }) => (controller.isStatic ? [] : (spec?.template.spec ?? []))),
   ];

@@ -32,7 +32,9 @@ function score({ cluster, profile }: Context): ScorePlugin {
       if (balanceSkipsBestEffort && resources.every(({ amount }) => amount === 0)) return undefined;
       for (let at = 0; at < nodes.length; at++) {
         const after = balance(resources, nodes[at]!, 1, shares);
-        out[at] = balanceScoresChange ? 50 + Math.trunc((50 + after - balance(resources, nodes[at]!, 0, shares)) / 2) : after;
+        out[at] = balanceScoresChange
+          ? 50 + Math.trunc((50 + after - balance(resources, nodes[at]!, 0, shares)) / 2)
+          : after;
       }
       return out;
     },

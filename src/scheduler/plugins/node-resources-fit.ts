@@ -77,7 +77,9 @@ function filter({ cluster, profile }: Context): FilterPlugin {
           .sort((a, b) => rank(a.name) - rank(b.name));
         return {
           reasons: short.map(({ resource, name }) => (resource === PODS ? 'Too many pods' : `Insufficient ${name}`)),
-          resolvable: !cluster.features.oversizedIsUnresolvable || short.every(({ resource, amount, all }) => resource === PODS || amount <= all),
+          resolvable:
+            !cluster.features.oversizedIsUnresolvable ||
+            short.every(({ resource, amount, all }) => resource === PODS || amount <= all),
           details: () =>
             short.map(({ resource, name, amount, free, all }) => {
               const show = (value: number): string => formatAmount(name, value);
@@ -98,7 +100,10 @@ function percent(part: number, whole: number): number {
 
 /** By utilization in percent, the score on the line through the shape's points, which give it from 0 to 10. */
 function curveOf({ requestedToCapacityRatio }: ScoringStrategy): number[] {
-  const points = requestedToCapacityRatio!.shape!.map((each) => ({ x: each.utilization ?? 0, y: 10 * (each.score ?? 0) }));
+  const points = requestedToCapacityRatio!.shape!.map((each) => ({
+    x: each.utilization ?? 0,
+    y: 10 * (each.score ?? 0),
+  }));
   return Array.from({ length: 101 }, (_, x) => {
     const at = points.findIndex((point) => x <= point.x);
     if (at <= 0) return points.at(at)!.y;

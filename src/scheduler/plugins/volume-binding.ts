@@ -23,7 +23,13 @@ function filter({ cluster }: Context): FilterPlugin {
     const faults = (node: Node): { reason: string; detail: string }[] => {
       const found = [];
       const away = claims.bound.find((volume) => !reaches(volume, node));
-      if (away) found.push({ reason: cluster.features.volumeAffinityReworded ? "node(s) didn't match PersistentVolume's node affinity" : 'node(s) had volume node affinity conflict' , detail: describe(away) });
+      if (away)
+        found.push({
+          reason: cluster.features.volumeAffinityReworded
+            ? "node(s) didn't match PersistentVolume's node affinity"
+            : 'node(s) had volume node affinity conflict',
+          detail: describe(away),
+        });
       const match = matchClaims(cluster.storage, claims.waiting, node);
       if ('reason' in match) {
         found.push({

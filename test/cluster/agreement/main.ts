@@ -38,8 +38,9 @@ const program = new Command('npm run agreement --')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
   .action(async (seed: number, { size, only, release, profiles, replay: file }) => {
     if (file) return replay(file);
- if (release) useRelease(release);
-    for (const each of COMPARISONS.filter(({ name }) => !only || name === only)) await compare(each, { seed, size, release, profiles });
+    if (release) useRelease(release);
+    for (const each of COMPARISONS.filter(({ name }) => !only || name === only))
+      await compare(each, { seed, size, release, profiles });
   });
 
 await program.parseAsync().catch((error: Error) => program.error(error.message));

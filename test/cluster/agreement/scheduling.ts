@@ -82,7 +82,11 @@ function ours({ feasible, best, nodes, message, preemption }: ExplainedPod, real
 }
 
 /** Stowage refuses a pod as it reads it, or in admission. */
-function explainedPod(items: Case<Recorded>['items'], name: string, kubernetesVersion?: string): ExplainedPod | undefined {
+function explainedPod(
+  items: Case<Recorded>['items'],
+  name: string,
+  kubernetesVersion?: string,
+): ExplainedPod | undefined {
   try {
     return explain(inputOf(items), { kubernetesVersion }).pods.find((each) => each.name === name);
   } catch (error) {
@@ -122,7 +126,10 @@ async function record({ seed, size, release, profiles }: Settings): Promise<Case
     for (const index of indexes(CLUSTERS, size)) {
       const generated = randomSchedulingCase(seed, index, PODS_EACH);
       const configuration = profiles ? randomConfiguration(seed, index) : undefined;
-      const dump = [...(configuration ? [configuration] : []), ...(await oracle.load(generated, configuration?.profiles))];
+      const dump = [
+        ...(configuration ? [configuration] : []),
+        ...(await oracle.load(generated, configuration?.profiles)),
+      ];
       for (const [at, probe] of generated.probes.entries()) {
         probe.spec.schedulerName = configuration?.profiles[at % configuration.profiles.length].schedulerName;
         const recorded = { pod: probe.metadata.name, answer: await oracle.ask(probe), version };

@@ -34,7 +34,11 @@ export function binary(name: Program): string {
   const [folder, file, packages] =
     name === 'helm3'
       ? [`helm-${HELM_3}`, 'helm', [`kubernetes-helm=${HELM_3}`]]
-      : [`kubernetes-${version}`, name, [`kubernetes-server=${version}`, `kubernetes-client=${version}`, 'etcd', 'kubernetes-helm=4']];
+      : [
+          `kubernetes-${version}`,
+          name,
+          [`kubernetes-server=${version}`, `kubernetes-client=${version}`, 'etcd', 'kubernetes-helm=4'],
+        ];
   const prefix = fileURLToPath(new URL(`../../../.cache/${folder}`, import.meta.url));
   const path = join(prefix, 'bin', file);
   if (existsSync(path)) return path;

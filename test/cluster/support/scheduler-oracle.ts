@@ -20,7 +20,10 @@ function schedulerOptions(version: string, profiles: readonly KubeObject[] = [{}
   return {
     // A probe does not bind its claims, so that it leaves no trace.
     config: {
-      profiles: profiles.map((each) => ({ ...each, plugins: { ...each.plugins, reserve: disabled, preBind: disabled } })),
+      profiles: profiles.map((each) => ({
+        ...each,
+        plugins: { ...each.plugins, reserve: disabled, preBind: disabled },
+      })),
     },
     flags: ['--vmodule=schedule_one=10,eventhandlers=4', ...inStep],
   };
@@ -102,8 +105,10 @@ export class SchedulerOracle {
 
   private admit(pod: KubeObject): Promise<KubeObject | undefined> {
     // A release that lacks a field drops it, as it does for any client that is not strict.
- const path = `/api/v1/namespaces/${pod.metadata.namespace}/pods?fieldValidation=Ignore`;
- return this.plane.api.call('POST', path, pod).catch((error) => (isRefusal(error) ? undefined : Promise.reject(error)));
+    const path = `/api/v1/namespaces/${pod.metadata.namespace}/pods?fieldValidation=Ignore`;
+    return this.plane.api
+      .call('POST', path, pod)
+      .catch((error) => (isRefusal(error) ? undefined : Promise.reject(error)));
   }
 
   private async place(pod: KubeObject): Promise<boolean> {

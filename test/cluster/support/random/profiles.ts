@@ -34,7 +34,10 @@ function resources(dice: Dice, most: number) {
 
 function fit(dice: Dice) {
   const type = dice.pick(['LeastAllocated', 'MostAllocated', 'RequestedToCapacityRatio']);
-  const shape = dice.several(1, 3, (at) => ({ utilization: 34 * at + dice.between(0, 32), score: dice.between(0, 10) }));
+  const shape = dice.several(1, 3, (at) => ({
+    utilization: 34 * at + dice.between(0, 32),
+    score: dice.between(0, 10),
+  }));
   return {
     scoringStrategy: {
       type,
@@ -55,7 +58,9 @@ function addedAffinity(dice: Dice) {
     ],
   });
   return {
-    requiredDuringSchedulingIgnoredDuringExecution: dice.maybe(60, () => ({ nodeSelectorTerms: dice.several(1, 2, term) })),
+    requiredDuringSchedulingIgnoredDuringExecution: dice.maybe(60, () => ({
+      nodeSelectorTerms: dice.several(1, 2, term),
+    })),
     preferredDuringSchedulingIgnoredDuringExecution: dice.maybe(60, () =>
       dice.several(1, 2, () => ({ weight: dice.between(1, 100), preference: term() })),
     ),
