@@ -46,7 +46,7 @@ export function assumedInRuns(
 ): NotModelled[] {
   if (assumptions.length === 0) return [];
   const evicts = runs.some(({ events }) => events.some(({ action }) => action === 'evict'));
-  const premises: Premise[] = ['replacement', 'scheduling', ...(evicts ? ['eviction' as const] : [])];
+  const premises: Premise[] = ['replacement', 'scheduling', ...(evicts ? (['eviction', 'leaving'] as const) : [])];
   const moved = new Set<Workload>();
   for (const { outcome } of runs) {
     for (const [workload, { lost, placed }] of outcome.workloads())

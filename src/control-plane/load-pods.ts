@@ -2,7 +2,7 @@ import { isExported } from '../model/document.ts';
 import type { Document } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import type { Container, Labels, PodObject, PodSpec, PodStatus, ResourceList } from '../model/objects.ts';
-import type { Template, Workload } from '../model/pod.ts';
+import type { Pod, Template, Workload } from '../model/pod.ts';
 import { milli } from '../model/quantity.ts';
 import { labelOf, NO_LABELS, requiredNodeTerms } from '../model/selector.ts';
 import { count } from '../model/words.ts';
@@ -58,10 +58,32 @@ function isReady({ phase, conditions }: PodStatus): boolean {
   return condition ? condition.status === 'True' : phase === undefined || phase === 'Running';
 }
 
+/** Kubernetes' own controllers remove these as soon as the pod has ended. */
+const PROMPT_FINALIZERS = new Set(['batch.kubernetes.io/job-tracking', 'foregroundDeletion', 'orphan']);
+
+function finalizersOf({ metadata }: PodObject): string[] {
+  return metadata.finalizers?.filter((name) => !PROMPT_FINALIZERS.has(name)) ?? [];
+}
+
+function hasEnded({ status }: PodObject): boolean {
+  return status?.phase === 'Succeeded' || status?.phase === 'Failed';
+}
+
+function holdOn(object: PodObject): Pod['held'] {
+  const finalizers = object.metadata.deletionTimestamp && object.spec?.nodeName ? finalizersOf(object) : [];
+  return finalizers.length > 0 ? { finalizers, ended: hasEnded(object) } : undefined;
+}
+
+/** A drain waits for a held pod that has ended, but the scheduler no longer sees its requests, labels or terms. */
+function withoutFootprint(document: Document<PodObject>): Document<PodObject> {
+  const { metadata, spec: { nodeName, priority, tolerations } = {} } = document.object;
+  const spec = { nodeName, priority, tolerations, containers: [] };
+  return { ...document, object: { ...document.object, metadata: { ...metadata, labels: {} }, spec } };
+}
+
 /** Finished pods are invisible to the scheduler, and Helm's test pods are no part of a release. */
 function isIgnored(object: PodObject): boolean {
-  const phase = object.status?.phase;
-  return phase === 'Succeeded' || phase === 'Failed' || isHelmTest(object);
+  return (hasEnded(object) && !holdOn(object)) || isHelmTest(object);
 }
 
 /** Whether the pod was read from a cluster, rather than from a manifest that has yet to be applied. */
@@ -108,9 +130,10 @@ class PodLoader {
     this.#hasRealNodes = world.cluster.nodes.some((node) => !node.document.generated);
   }
 
-  load(document: Document<PodObject>): void {
+  load(whole: Document<PodObject>): void {
+    const document = hasEnded(whole.object) ? withoutFootprint(whole) : whole;
     const { metadata, spec: { nodeName, ...written } = {}, status = {} } = document.object;
-    const owner = this.#owners.ofPod(document);
+    const owner = this.#owners.ofPod(whole);
     const { workload } = owner;
     const node = this.#world.cluster.node(nodeName);
     const exists = existsInCluster(document.object);
@@ -169,12 +192,12 @@ class PodLoader {
     const nodeName = spec?.nodeName;
     if (!nodeName && isExported(object)) this.#world.seenPending.add(workload);
     const { ready, neverReady } = readinessOf(object, node);
+    const held = holdOn(object);
+    if (metadata.finalizers && !held && finalizersOf(object).length > 0) this.#world.finalizers.set(workload, finalizersOf(object));
     this.#world.cluster.add({
       name: metadata.name,
       template,
-      node,
-      ready,
-      terminating: metadata.deletionTimestamp !== undefined,
+      node, ready: ready && !held, held, terminating: metadata.deletionTimestamp !== undefined,
       pinnedTo: workload.controller.perNode ? (pinnedTo ?? nodeName) : undefined,
       nodeName: fixedNodeName(object, workload, node),
       neverReady,

@@ -12,8 +12,11 @@ import { KUBERNETES_WORKLOADS } from '../model/workload-kinds.ts';
 import { profilesIn } from '../scheduler/profiles.ts';
 import { Scheduler } from '../scheduler/scheduler.ts';
 import { Admission } from './apiserver/admission.ts';
+import { Webhooks } from './apiserver/webhooks.ts';
+import { Jobs } from './controllers/jobs.ts';
 import { Owners } from './controllers/owners.ts';
 import { Revisions } from './controllers/revisions.ts';
+import { markUnscalable } from './controllers/scale.ts';
 import { Controllers } from './controllers/workloads.ts';
 import type { Event } from './events.ts';
 import type { Hooks } from './hooks.ts';
@@ -25,10 +28,14 @@ export class World {
   readonly cluster: Cluster;
   readonly scheduler: Scheduler;
   readonly admission: Admission;
+  readonly webhooks: Webhooks;
+  readonly jobs: Jobs;
   readonly revisions = new Revisions(this);
   readonly controllers = new Controllers(this);
   /** The workloads that had a Pending pod when the input was taken from its cluster. */
   readonly seenPending = new Set<Workload>();
+  /** The finalizers on each workload's running pods, which some controller has to remove before they can go. */
+  readonly finalizers = new Map<Workload, readonly string[]>();
   /** What has happened in the run under way, if anyone is listening. */
   events: Event[] | undefined;
   readonly #assumptions = new Map<string, NotModelled>();
@@ -43,8 +50,11 @@ export class World {
     this.cluster = new Cluster(documents, hooks.nodeGroups, hooks.features, profiles);
     this.scheduler = new Scheduler(this.cluster, hooks.plugins);
     this.admission = new Admission(documents, hooks);
+    this.webhooks = new Webhooks(this.cluster, documents);
+    this.jobs = new Jobs(this.cluster.journal, documents);
     const owners = new Owners(this.cluster, documents, hooks.workloadKinds ?? KUBERNETES_WORKLOADS);
     addPods(this, owners, documents.of<PodObject>('Pod'));
+    markUnscalable(this.cluster, documents, owners);
     let wanted = 0;
     for (const workload of this.cluster.workloads) {
       wanted += workload.replicas;

@@ -34,7 +34,7 @@ const SCALARS = words(`
 const TREES = words(`
   labels selector nodeSelector namespaceSelector objectSelector affinity tolerations topologySpreadConstraints taints
   resources ports rollingUpdate rollingParams scaleTargetRef capacity allocatable accessModes admissionReviewVersions
-  rules securityContext volumeMounts emptyDir`);
+  rules podFailurePolicy securityContext volumeMounts emptyDir`);
 
 /** What may be shown of a kind that Stowage does not read, whose fields can mean anything. */
 const IDENTITY = words('apiVersion kind metadata name namespace');

@@ -2,11 +2,12 @@
 import type { Finding } from '../check/findings.ts';
 import { onWorkload } from './proposal.ts';
 import type { FixContext, Proposal, Proposer, WorkloadContext } from './proposal.ts';
+import { ignoreDisruptions } from './proposals/jobs.ts';
 import { avoidArbiter, confine, raisePriority, renameLabels, taintArbiter, useScheduler } from './proposals/nodes.ts';
-import { addSpareReplicas, allowUnhealthyEviction, hasUnreadyPods, loosenPdb, separatePdbs } from './proposals/pdbs.ts';
+import { addSpareReplicas, allowUnhealthyEviction, hasUnreadyPods, leaveOutJobs, loosenPdb, separatePdbs } from './proposals/pdbs.ts';
 import { selectPlatform } from './proposals/platform.ts';
 import { addMember, addOperatedReplicas } from './proposals/replicas.ts';
-import { deleteOldPodFirst } from './proposals/rollout.ts';
+import { deleteOldPodFirst, resumeRollouts } from './proposals/rollout.ts';
 import {
   correctKeys,
   correctSelectors,
@@ -60,6 +61,7 @@ const PROPOSERS: Record<string, Proposer[]> = {
   'would-not-return': [makeSchedulable],
   'drain-blocked': [
     separatePdbs,
+    leaveOutJobs,
     allowUnhealthyEviction,
     addSpareReplicas,
     addOperatedReplicas,
@@ -68,7 +70,8 @@ const PROPOSERS: Record<string, Proposer[]> = {
   ],
   'drain-loops': [onWorkload(respectCordon, replaceKeylessTolerations, useScheduler)],
   'drain-strands': [makeSchedulable],
-  'rollout-stalls': [ifHealthy(onWorkload(countOwnRevision, deleteOldPodFirst)), ifHealthy(makeSchedulable)],
+  'pod-lost': [onWorkload(ignoreDisruptions)],
+  'rollout-stalls': [ifHealthy(onWorkload(resumeRollouts, countOwnRevision, deleteOldPodFirst)), ifHealthy(makeSchedulable)],
   outage: [onWorkload(countOwnRevision, correctSelectors, correctKeys, requireSpread, useScheduler)],
   'quorum-lost': [onWorkload(correctSelectors, correctKeys, requireSpread), addMember],
   'no-failover-room': [(context) => (isBehindSpread(context.finding) ? onWorkload(countUsableNodes)(context) : [])],

@@ -5,6 +5,7 @@ import { refKey, refOf } from '../model/document.ts';
 import type { Document } from '../model/document.ts';
 import type { KubeObject, Labels, PdbSpec } from '../model/objects.ts';
 import { sameValue } from '../model/patch.ts';
+import { desiredHealthy, needsScale } from '../model/pdb.ts';
 import type { Workload } from '../model/pod.ts';
 import { selects } from '../model/selector.ts';
 import { listOf } from '../model/words.ts';
@@ -55,7 +56,10 @@ const leavesOwnedObjects: Guard = ({ documents, proposal }) => {
 function changesBudgetOf(workload: Workload, pdb: Document, { draft, after, inputIndex }: Attempt): boolean {
   const [was, now] = [draft, after].map((each) => each.objectOf<KubeObject<PdbSpec>>(pdb).spec ?? {});
   const guarded = labelSetsOf(workload, inputIndex, draft).filter((labels) => selects(was!.selector, labels));
-  const sameLimits = sameValue({ ...was, selector: {} }, { ...now, selector: {} });
+  // A limit that cannot be computed may be restated as the number that it meant.
+  const restated = { minAvailable: desiredHealthy(was!, workload.replicas), maxUnavailable: undefined };
+  const meant = !workload.controller.scalable && needsScale(was!) ? [was, { ...was, ...restated }] : [was];
+  const sameLimits = meant.some((each) => sameValue({ ...each, selector: {} }, { ...now, selector: {} }));
   return guarded.some((labels) => !sameLimits || !selects(now!.selector, labels));
 }
 
@@ -83,7 +87,9 @@ const keepsEveryPodCovered: Guard = ({ documents, inputIndex, draft, after, prop
   const bare = affected.find((workload) => {
     const [was, now] = [draft, after].map((each) => {
       const own = pdbsIn(workload.ref.namespace, inputIndex, each);
-      const isCovered = (labels: Labels): boolean => own.some(({ spec }) => selects(spec.selector, labels));
+      // One that cannot be computed for a Job's pods is no protection, but a fault.
+      const working = own.filter(({ spec }) => !workload.controller.runsToCompletion || !needsScale(spec));
+      const isCovered = (labels: Labels): boolean => working.some(({ spec }) => selects(spec.selector, labels));
       return labelSetsOf(workload, inputIndex, each).map(isCovered);
     });
     return was!.some((covered, at) => covered && !now![at]);

@@ -267,6 +267,7 @@ export function makePod(init: PodInit, id = -1): Pod {
     startTime: init.startTime ?? Infinity,
     deletionCost: init.deletionCost ?? 0,
     nominatedNode: init.nominatedNode,
+    held: init.held,
     source: init.source,
   };
 }

@@ -22,6 +22,7 @@ export interface ObjectMeta {
   ownerReferences?: OwnerReference[];
   creationTimestamp?: string;
   deletionTimestamp?: string;
+  finalizers?: string[];
 }
 
 export interface KubeObject<Spec = unknown, Status = unknown> {
@@ -170,6 +171,8 @@ export interface PodSpec {
   securityContext?: SecurityContext;
   volumes?: Volume[];
   terminationGracePeriodSeconds?: number;
+  /** Kept only where it is `Never`. */
+  restartPolicy?: string;
 }
 
 export interface PodTemplateSpec {

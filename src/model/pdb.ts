@@ -12,7 +12,7 @@ export interface PdbStatus {
   healthy: number;
   allowed: number;
   /** A selected workload without a scale, which makes the disruption controller give up on the PodDisruptionBudget. */
-  unscalable?: Workload;
+  unscalable?: { ref: ObjectRef };
 }
 
 /** A PodDisruptionBudget, with the counts of the disruption controller kept up to date. */
@@ -24,6 +24,8 @@ export class Pdb {
   readonly workloads = new Map<Workload, number>();
   /** Whether its operator lets the pod go now, whatever the numbers say. Absent if it never does. */
   readonly lifts: ((pod: Pod) => boolean) | undefined;
+  /** An owner without a scale whose finished pods it selects. The disruption controller counts those too. */
+  finishedOwner: { ref: ObjectRef } | undefined;
   #selected = 0;
   #healthy = 0;
 
@@ -48,6 +50,7 @@ export class Pdb {
     if (typeof minAvailable === 'number') {
       [expected, desired] = [this.#selected, minAvailable];
     } else if (minAvailable !== undefined || maxUnavailable !== undefined) {
+      if (this.finishedOwner) return { expected: 0, desired: 0, healthy, allowed: 0, unscalable: this.finishedOwner };
       for (const workload of this.workloads.keys()) {
         const { bare, scalable } = workload.controller;
         if (!scalable && !bare) {
@@ -55,11 +58,20 @@ export class Pdb {
         }
         if (scalable) expected += workload.replicas;
       }
-      desired =
-        minAvailable === undefined
-          ? Math.max(0, expected - scaled(maxUnavailable ?? 0, expected, 'up'))
-          : scaled(minAvailable, expected, 'up');
+      desired = desiredHealthy(this.spec, expected);
     }
     return { expected, desired, healthy, allowed: expected > 0 ? Math.max(0, healthy - desired) : 0 };
   }
+}
+
+/** Whether the disruption controller has to read the scale of each selected pod's owner. */
+export function needsScale({ minAvailable, maxUnavailable }: PdbSpec): boolean {
+  return typeof minAvailable === 'string' || maxUnavailable !== undefined;
+}
+
+/** How many of so many pods the PodDisruptionBudget wants healthy. */
+export function desiredHealthy({ minAvailable, maxUnavailable }: PdbSpec, expected: number): number {
+  return minAvailable === undefined
+    ? Math.max(0, expected - scaled(maxUnavailable ?? 0, expected, 'up'))
+    : scaled(minAvailable, expected, 'up');
 }

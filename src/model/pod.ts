@@ -12,7 +12,7 @@ export interface Workload {
   readonly id: number;
   readonly ref: ObjectRef;
   readonly source: Source;
-  readonly controller: ControllerTraits;
+  controller: ControllerTraits;
   /** Absent when only its pods are in the input. */
   readonly document: Document | undefined;
   /** What the controller works from. For a custom resource in a dump, that can be the workload that it has made. */
@@ -122,6 +122,8 @@ export interface Pod extends Readonly<PodState> {
   readonly startTime: number;
   readonly deletionCost: number;
   readonly nominatedNode: string | undefined;
+  /** The finalizers that keep a terminating pod from going, and whether its containers have ended. */
+  readonly held: { finalizers: readonly string[]; ended: boolean } | undefined;
   /** Absent for a pod that Stowage made. */
   readonly source: Source | undefined;
 }

@@ -9,6 +9,8 @@ export interface Strategy {
   maxSurge: api.IntOrPercent;
   maxUnavailable: api.IntOrPercent;
   partition: number;
+  /** A paused Deployment starts no rollout, and takes none further. */
+  paused?: boolean;
 }
 
 export interface ClaimTemplate {
@@ -62,6 +64,7 @@ export interface WrittenSpec {
   parallelism?: number;
   completions?: number;
   suspend?: boolean;
+  paused?: boolean;
 }
 
 export type WorkloadIdentity = Pick<WorkloadSpec, 'ref' | 'labels'>;
@@ -104,7 +107,7 @@ export function templated(
   if (controller.scalable) paths.replicas = [...at, 'replicas'];
   if (controller.rollout) {
     const field = controller.rollout === 'replica-sets' ? 'strategy' : 'updateStrategy';
-    workload.strategy = strategyOf(controller, spec[field]);
+    workload.strategy = { ...strategyOf(controller, spec[field]), ...(spec.paused && { paused: true }) };
     paths.strategy = [...at, field];
     paths.rolling = [...at, field, 'rollingUpdate'];
   }

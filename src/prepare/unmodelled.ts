@@ -14,6 +14,7 @@ import {
   operatedPdbs,
   type Surroundings,
 } from './unmodelled-controllers.ts';
+import { idleCronJobs, jobExitCodes, podFinalizers } from './unmodelled-endings.ts';
 
 function otherSchedulers({ world }: Surroundings): Assumption[] {
   return world.cluster.workloads.flatMap((workload): Assumption[] => {
@@ -65,6 +66,9 @@ const CAUSES = [
   deviceClaims,
   deviceResources,
   unknownOwners,
+  podFinalizers,
+  idleCronJobs,
+  jobExitCodes,
   operatedPdbs,
   evictionWebhooks,
   deschedulers,

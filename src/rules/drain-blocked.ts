@@ -1,23 +1,30 @@
 import { describeRefusal, evictionRefusal, type EvictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import { pdbsBrokenByNextRun } from '../control-plane/controllers/cron-jobs.ts';
 import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
-import { qualifiedName } from '../model/document.ts';
+import { qualifiedName, refKey } from '../model/document.ts';
+import type { Pdb } from '../model/pdb.ts';
 import { staysOnNode, type Workload } from '../model/pod.ts';
 import { listOf } from '../model/words.ts';
 import type { Premise } from '../prepare/assumptions.ts';
 import type { Problem } from '../scenario/outcome.ts';
-import { adviceFor, RECOVER_NODE } from './shared/advice.ts';
+import { adviceFor, finalizerRemedy, RECOVER_NODE } from './shared/advice.ts';
 import { replacementPremises } from './shared/premises.ts';
 import type { Described, Rule, RuleContext, Violation } from './shared/rule.ts';
 
 /** Whether the PDB refuses even when every pod that it expects is healthy. */
 function refusesAlways(refusal: EvictionRefusal): boolean {
-  if (refusal.cause !== 'pdb') return refusal.cause === 'several-pdbs';
+  if (refusal.cause !== 'pdb') return refusal.cause !== 'node-down';
   if (refusal.pdb.lifts) return false;
   return refusal.status.expected === 0 || refusal.status.desired >= refusal.status.expected;
 }
 
+function computableRemedy({ ref }: Pdb): string {
+  return `Set spec.minAvailable to a whole number on PodDisruptionBudget ${qualifiedName(ref)}, or narrow its spec.selector to workloads that can be scaled.`;
+}
+
 function remedyFor(workload: Workload, refusal: EvictionRefusal, waiting: UnschedulableReason | undefined): string {
   if (refusal.cause === 'node-down') return RECOVER_NODE;
+  if (refusal.cause === 'finalizer') return finalizerRemedy(refusal.pod);
   if (refusal.cause === 'several-pdbs') {
     const names = listOf(refusal.pdbs.map(({ ref }) => qualifiedName(ref)));
     return `Narrow spec.selector on PodDisruptionBudgets ${names}, so that each pod matches only one.`;
@@ -30,8 +37,7 @@ function remedyFor(workload: Workload, refusal: EvictionRefusal, waiting: Unsche
   const pdb = `PodDisruptionBudget ${qualifiedName(refusal.pdb.ref)}`;
   const allowOne = `spec.maxUnavailable: 1 on ${pdb}${minAvailable === undefined ? '' : ', in place of spec.minAvailable'}`;
   if (minAvailable === undefined && maxUnavailable === undefined) return `Set ${allowOne}.`;
-  if (status.expected === 0)
-    return `Set spec.minAvailable to a whole number on ${pdb}, or narrow its spec.selector to workloads that can be scaled.`;
+  if (status.expected === 0) return computableRemedy(refusal.pdb);
   if (!ready) return `Set spec.unhealthyPodEvictionPolicy: AlwaysAllow on ${pdb}, and fix the pods that are not Ready.`;
   if (waiting) return adviceFor(waiting);
   if (!refusesAlways(refusal)) return `Fix the pods that are not Ready, or let ${pdb} allow more disruptions.`;
@@ -47,7 +53,10 @@ function causeOf(refusal: EvictionRefusal, waiting: UnschedulableReason | undefi
 }
 
 function premisesOf(refusal: EvictionRefusal, waiting: UnschedulableReason | undefined): Premise[] {
-  if (refusal.cause === 'node-down') return [];
+  if (refusal.cause === 'node-down' || refusal.cause === 'finalizer') return [];
+  // An operator lifts only a PodDisruptionBudget of its own, and would not have written one that never works.
+  if (refusal.cause === 'pdb' && refusal.status.unscalable && !refusal.pdb.document.object.metadata.ownerReferences?.length)
+    return ['eviction'];
   return ['eviction', 'pdb', ...(waiting && !refusesAlways(refusal) ? replacementPremises(waiting) : [])];
 }
 
@@ -65,6 +74,24 @@ function* violationsWithoutNodes({ workloads }: RuleContext): Generator<Violatio
       remedy: remedyFor(workload, refusal, undefined),
       restsOn: premisesOf(refusal, undefined),
     };
+  }
+}
+
+function* violationsAtNextRun({ world, workloads }: RuleContext): Generator<Violation> {
+  for (const { cronJob, pdb, lasts } of world.hooks.neverDrains ? [] : pdbsBrokenByNextRun(world)) {
+    const guarded = [...pdb.workloads.keys()].filter((workload) => !staysOnNode(workload));
+    const when = lasts ? 'From its next run on' : 'While it runs';
+    for (const about of [cronJob, ...guarded].filter((workload) => workloads.includes(workload))) {
+      const pods = (about === cronJob ? guarded : [about]).flatMap((workload) => [...workload.pods]);
+      yield {
+        about,
+        certainty: lasts && guarded.length > 0 ? 'always' : 'sometimes',
+        nodes: pods.flatMap(({ node, template }) => (node && template.pdbs.includes(pdb) ? node.name : [])),
+        message: `PodDisruptionBudget ${qualifiedName(pdb.ref)} selects the pods of ${refKey(cronJob.ref)}, which has no scale subresource. ${when}, the PodDisruptionBudget cannot be computed and allows no eviction.`,
+        remedy: computableRemedy(pdb),
+        anyPlacement: true,
+      };
+    }
   }
 }
 
@@ -91,6 +118,7 @@ export const drainBlocked: Rule = {
   needs: 'pods',
   withoutNodes: true,
   *check(context) {
+    yield* violationsAtNextRun(context);
     if (context.cluster.nodes.length === 0) return yield* violationsWithoutNodes(context);
     for (const { problems, certainty, events } of context.scenarios.drains('blocked')) {
       yield { ...blockedViolation(problems[0]!), certainty, events };

@@ -10,6 +10,7 @@ import { notConfined } from './not-confined.ts';
 import { notExclusive } from './not-exclusive.ts';
 import { onArbiter } from './on-arbiter.ts';
 import { outage } from './outage.ts';
+import { podLost } from './pod-lost.ts';
 import { preempts } from './preempts.ts';
 import { quorumLost } from './quorum-lost.ts';
 import { rolloutStalls } from './rollout-stalls.ts';
@@ -31,6 +32,7 @@ export const RULES: readonly Rule[] = [
   drainBlocked,
   drainLoops,
   drainStrands,
+  podLost,
   rolloutStalls,
   outage,
   quorumLost,

@@ -5,7 +5,7 @@ import type { Problem } from '../scenario/outcome.ts';
 import { daemonUpdate } from '../scenario/rollout/daemon-set.ts';
 import { notAnswering, rollingStrategy } from '../scenario/rollout/rollout.ts';
 import { surelyRollsOut } from '../verify/bounds/rollout.ts';
-import { adviceFor, mayUseNewNode, RECOVER_NODE, usesDefaultScheduler } from './shared/advice.ts';
+import { adviceFor, finalizerRemedy, mayUseNewNode, RECOVER_NODE, usesDefaultScheduler } from './shared/advice.ts';
 import { pendingPremises } from './shared/premises.ts';
 import type { Described, Rule, RuleContext, Violation } from './shared/rule.ts';
 import { cannotReturn } from './would-not-return.ts';
@@ -18,6 +18,9 @@ function surges(workload: Workload): boolean {
 }
 
 function remedyFor({ workload, waiting, down }: Stall): string {
+  if (rollingStrategy(workload)?.paused) return 'Set spec.paused: false, or run kubectl rollout resume.';
+  const held = [...workload.pods].find((pod) => pod.held);
+  if (!waiting && held) return finalizerRemedy(held);
   if (!waiting) return down.length > 0 ? RECOVER_NODE : 'Fix the pods that are not Ready.';
   const blockedByOldPods = [
     'NodePorts',
@@ -76,7 +79,9 @@ function* nextRolloutViolations({ world, scenarios }: RuleContext, workload: Wor
     const problem = problems[0]!;
     // The next rollout is how pods that are never Ready get fixed, so they alone are only a note.
     const severity = !problem.waiting && [...workload.pods].some(({ neverReady }) => neverReady) ? 'note' : 'error';
-    yield { ...stalledViolation(problem, 'Its next rollout'), severity, certainty, events };
+    // A pause is on purpose, but easily forgotten.
+    const paused = rollingStrategy(workload)!.paused;
+    yield { ...stalledViolation(problem, 'Its next rollout'), severity: paused ? 'warning' : severity, certainty, events };
   }
 }
 

@@ -60,6 +60,7 @@ export class Converge implements Phase {
     this.#since = cluster.nextPodId;
     for (const workload of this.#workloads) {
       for (const pod of [...workload.pods]) {
+        if (pod.held) continue;
         if (pod.terminating && (!pod.node || cluster.isUp(pod.node))) controllers.remove(pod, false);
         else if (isExpelled(world, pod)) controllers.delete(pod);
       }

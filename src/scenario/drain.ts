@@ -5,6 +5,7 @@ import type { Node } from '../model/node.ts';
 import { podName } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { count } from '../model/words.ts';
+import { Casualties, isUnowned, withCasualties } from './lost-pods.ts';
 import type { Ending, Problem, ProblemOf } from './outcome.ts';
 import { retried, wokenBy } from './pending.ts';
 import { single } from './phase.ts';
@@ -75,6 +76,7 @@ export class Drain implements Phase {
   #listed: Pod[] = [];
   #woken = new Set<Pod>();
   #contested = false;
+  #casualties: Casualties | undefined;
 
   /** `only` narrows the drain to some pods, for a proof about them alone. */
   constructor(world: World, node: Node, only?: ReadonlySet<Pod>) {
@@ -91,6 +93,7 @@ export class Drain implements Phase {
     world.log({ action: 'cordon', node });
     this.#since = world.cluster.nextPodId;
     this.#listed = drainable(node).filter((pod) => this.#only?.has(pod) ?? true);
+    this.#casualties = new Casualties(world, this.#listed);
     this.#woken = retried(world, this.#listed, this.#only);
     const movers = [...this.#listed.filter((pod) => !pod.template.workload.nodeBound), ...this.#woken];
     this.#contested =
@@ -131,12 +134,13 @@ export class Drain implements Phase {
         node,
         must: hasNoOtherNode(world, pod),
       }));
+    const casualties = [...this.#casualties!.lost(this.#listed), ...this.#casualties!.deadlocks([node])];
     const completes = left.length === 0;
     const message = completes
       ? `${node.name} is drained`
       : `the drain of ${node.name} never ends, with ${count(left.length, 'pod')} left`;
     world.log({ action: completes ? 'done' : 'stop', node, message });
-    return { completes, pendingAfter: cluster.pending.size, problems: [...blocked, ...pending, ...returned] };
+    return { completes, pendingAfter: cluster.pending.size, problems: [...blocked, ...pending, ...returned, ...casualties] };
   }
 
   movement(): Movement {
@@ -152,10 +156,10 @@ export class Drain implements Phase {
       if (successor) movement.arrivals.push({ pod: successor, of: pod });
       const plain = successor
         ? !canEnterCordoned(world, successor) && this.#restoresPdb(pod)
-        : pod.template.pdbs.length === 0;
+        : pod.template.pdbs.length === 0 && !isUnowned(pod.template.workload);
       if (!plain || pod.terminating || !world.cluster.isUp(this.#node)) movement.doubtful.push(pod);
     }
-    return movement;
+    return withCasualties(world, movement);
   }
 
   /** Whether the pod can be evicted in its turn, and its PodDisruptionBudget recovers once its replacement has a node. */

@@ -9,6 +9,7 @@ import type { Node } from '../model/node.ts';
 import { podName, staysOnNode } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { count, duration } from '../model/words.ts';
+import { Casualties, withCasualties } from './lost-pods.ts';
 import type { Ending } from './outcome.ts';
 import { retried, wokenBy } from './pending.ts';
 import { single } from './phase.ts';
@@ -22,8 +23,9 @@ export function whyNotReplaced(world: World, pod: Pod): string | undefined {
   if (controller.bare) return 'it has no controller';
   if (world.hooks.fenced) return undefined;
   if (staysSeconds(pod) === Infinity) return 'it tolerates an unreachable node without a time limit';
+  if (world.jobs.waitsForEnd(pod)) return 'its Job replaces only a pod that has ended, which the lost node never reports';
   if (controller.stableIdentity)
-    return 'a StatefulSet keeps the name until the node returns, is deleted or is tainted out-of-service';
+ return 'a StatefulSet keeps the name until the node returns, is deleted or is tainted out-of-service';
   return undefined;
 }
 
@@ -65,6 +67,7 @@ export class Loss implements Phase {
   #order: TaintOrder | undefined;
   #woken = new Set<Pod>();
   #quorumHolds = true;
+  #casualties: Casualties | undefined;
 
   constructor(world: World, nodes: readonly Node[], { only, outOfService = false }: LossOptions = {}) {
     this.#outOfService = outOfService;
@@ -77,6 +80,7 @@ export class Loss implements Phase {
     const world = this.#world;
     const { cluster } = world;
     const queues = taintQueues(world, this.named);
+    this.#casualties = new Casualties(world);
     for (const node of this.named) {
       cluster.setState(node, NodeState.Unreachable, true);
       world.log({ action: 'lose', node, at: 0 });
@@ -162,7 +166,11 @@ export class Loss implements Phase {
 
   end(): Ending {
     const world = this.#world;
-    const problems = pendingProblems(world, this.#since, () => true);
+    // A search narrowed to other pods leaves the webhook to the one that has its pods.
+    const deadlocks = this.#casualties!.deadlocks(this.named).filter(({ workload }) =>
+      this.#stranded.some(({ template }) => template.workload === workload),
+    );
+    const problems = [...pendingProblems(world, this.#since, () => true), ...deadlocks];
     if (world.events && !this.#only) this.#tell();
 
     return { completes: this.#quorumHolds, pendingAfter: world.cluster.pending.size, problems };
@@ -196,6 +204,6 @@ export class Loss implements Phase {
       const successor = whyNotReplaced(world, pod) ? undefined : world.controllers.admittedSuccessor(pod);
       if (successor) arrivals.push({ pod: successor, of: pod });
     }
-    return { leaving, arrivals, doubtful: woken };
+    return withCasualties(world, { leaving, arrivals, doubtful: woken }, this.#stranded);
   }
 }

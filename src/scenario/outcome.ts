@@ -1,5 +1,6 @@
 // How a run of a scenario ended. Rules, `simulate`, `size`, `fix` and the HTML report all read this.
 import type { EvictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import type { Job } from '../control-plane/controllers/jobs.ts';
 import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 import type { Cluster } from '../model/cluster.ts';
 import { memo } from '../model/collections.ts';
@@ -26,6 +27,10 @@ export type Problem = { workload: Workload } & (
     }
   /** A replacement is on the cordoned node. It `must` be if it has no other node, and a drain that retries is then `endless`. */
   | { kind: 'returned'; pod: Pod; node: Node; must?: boolean; endless?: boolean }
+  /** A drain destroyed the pod for good. It has no controller, or its `job` failed. */
+  | { kind: 'lost'; pod: Pod; node: Node; job: Job | undefined }
+  /** The workload serves a webhook that has to admit its replacement, and has no pod left. */
+  | { kind: 'deadlocked'; webhook: string; nodes: readonly Node[] }
   | { kind: 'stalled'; reason: string; waiting: UnschedulableReason | undefined; down: Node[] }
 );
 

@@ -42,6 +42,8 @@ export interface Movement {
   arrivals: { pod: Pod; of: Pod }[];
   /** Existing pods whose fate the bounds alone cannot tell. */
   doubtful: Pod[];
+  /** Pods whose going can free capacity elsewhere or stop pod creation, and so bears on every pod in doubt. */
+  entangled?: Pod[];
 }
 
 /**

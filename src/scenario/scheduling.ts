@@ -103,14 +103,14 @@ export function scheduleTask(world: World, pod: Pod, tier = 0): Task {
   return { name: 'schedule', pod, tier, options: (breadth) => schedulingOptions(world, pod, breadth) };
 }
 
-/** A terminating pod goes, unless its kubelet is not there to say so. */
+/** A terminating pod goes, unless a finalizer holds it or its kubelet is not there to say so. */
 export function goneTask(world: World, pod: Pod, replace = true, then?: () => void): Task {
   const take = (): void => {
     world.log({ action: 'gone', pod, node: pod.node });
     world.controllers.remove(pod, replace);
     then?.();
   };
-  return { name: 'gone', pod, options: () => (pod.exists && world.cluster.isUp(pod.node!) ? single(take) : undefined) };
+  return { name: 'gone', pod, options: () => (pod.exists && !pod.held && world.cluster.isUp(pod.node!) ? single(take) : undefined) };
 }
 
 /** The Pending pods that a phase schedules: those made since it began, and the older ones that it may have helped. */

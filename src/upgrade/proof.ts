@@ -5,10 +5,11 @@ import { groupBy, memo, sum } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import type { Pdb } from '../model/pdb.ts';
 import { staysOnNode } from '../model/pod.ts';
-import type { Pod } from '../model/pod.ts';
+import type { Pod, Workload } from '../model/pod.ts';
 import { activePools, mostOut, stallsOf } from '../platforms/upgrade-plan.ts';
 import type { UpgradePlan, UpgradePool } from '../platforms/upgrade-plan.ts';
 import { drainable } from '../scenario/drain.ts';
+import { mayFailJob } from '../scenario/lost-pods.ts';
 import type { AnyLayout, Prospect } from '../verify/bounds/any-layout.ts';
 import { isGuard, mayReturn } from './retrying-drain.ts';
 
@@ -41,6 +42,13 @@ function isNeverEvicted(pod: Pod): boolean {
   return pod.ready ? atBest <= status.desired : atBest < status.desired;
 }
 
+/** Whether drains always leave it a pod that is Ready, or on its way. */
+function keepsAPod({ pods, controller }: Workload): boolean {
+  const isGuarded = ({ ready, template: { pdbs } }: Pod): boolean =>
+    ready && pdbs.length === 1 && pdbs[0]!.workloads.size === 1 && pdbs[0]!.status().desired > 0;
+  return pods.size > 0 && controller.modelled && [...pods].every(isGuarded);
+}
+
 /**
  * An upgrade stops only in a state of rest, where each node that is out holds a pod that cannot leave. So it
  * completes if every PodDisruptionBudget allows a disruption in such a state, when it lacks only Pending pods and evicted guards.
@@ -68,7 +76,7 @@ class Prover {
     const highest = this.#highestPriorities(preemptors);
     const isSafe = ({ node, template }: Pod): boolean => !node || template.priority >= highest[node.index]!;
     const evicted = hooks.neverDrains ? [] : updated.flatMap(drainable);
-    const blockers = evicted.filter((pod) => isNeverEvicted(pod) && isSafe(pod));
+    const blockers = evicted.filter((pod) => isNeverEvicted(pod) && isSafe(pod) && !this.#mayGoWithJob(pod, isSafe));
     const stops = blockers.length > 0 || stallsOf(plan).length > 0;
     const anyPlacement =
       updated.length === cluster.nodes.length &&
@@ -96,12 +104,12 @@ class Prover {
     return {
       ...proof,
       completes: completes ?? (unplaced.length === 0 || undefined),
-      keepsPlaced: arrivals.every((pod) => pod.node && this.#spareOf(pod, unplaced, left) >= 0),
+      keepsPlaced: ![...cluster.pending].some((pod) => mayFailJob(this.#world, pod)) && arrivals.every((pod) => pod.node && this.#spareOf(pod, unplaced, left) >= 0),
       neverWaits: [...waiting.keys()].every((indexes) => !indexes.some((index) => others.has(cluster.nodes[index]!))),
     };
   }
 
-  /** Whether etcd keeps its quorum, no update is half done, and no controller has pods still to make. */
+  /** Whether etcd keeps its quorum, no webhook deadlocks, no update is half done, and no controller has pods still to make. */
   #isOrderly(): boolean {
     const world = this.#world;
     const { lanes, unavailable } = this.#plan;
@@ -109,11 +117,18 @@ class Prover {
     const out = mostOut(lanes, (node) => etcdNodes(world).includes(node));
     return (
       (members <= 1 || left - out >= needed) &&
+      world.webhooks.atRisk().every(({ workloads }) => workloads.some(keepsAPod)) &&
       [...unavailable.values()].every(({ fate }) => fate !== 'resumes') &&
       world.cluster.workloads.every(
         ({ controller, pods, replicas }) => !controller.stableIdentity || pods.size >= replicas,
       )
     );
+  }
+
+  /** A Job that fails deletes its other pods, whatever their PodDisruptionBudget says. */
+  #mayGoWithJob(pod: Pod, isSafe: (pod: Pod) => boolean): boolean {
+    if (pod.held || !mayFailJob(this.#world, pod)) return false;
+    return [...pod.template.workload.pods].some((other) => !isNeverEvicted(other) || !isSafe(other));
   }
 
   #fitsNowhere(pod: Pod): boolean {
@@ -166,7 +181,7 @@ class Prover {
     }
     const isMadeGood = (pod: Pod): boolean => {
       const pdbs = movers.get(pod)?.template.pdbs;
-      return pdbs?.length === 1 && pdbs[0] === pdb && !pod.terminating;
+      return pdbs?.length === 1 && pdbs[0] === pdb && !pod.terminating && !mayFailJob(this.#world, pod);
     };
     if (allowed === 0 || !members.every(isMadeGood)) return false;
     const ordered = [...pdb.workloads.keys()].filter(({ spec }) => spec?.stateful?.ordered);

@@ -10,6 +10,7 @@ import { count } from '../model/words.ts';
 import { activePools, slotsOf, stallsOf } from '../platforms/upgrade-plan.ts';
 import type { UpgradePlan, UpgradePool } from '../platforms/upgrade-plan.ts';
 import { blockedProblems } from '../scenario/drain.ts';
+import { Casualties } from '../scenario/lost-pods.ts';
 import type { Ending, Problem, ProblemOf } from '../scenario/outcome.ts';
 import { single } from '../scenario/phase.ts';
 import type { Phase, Task } from '../scenario/phase.ts';
@@ -52,6 +53,9 @@ export class Upgrade implements Phase {
 
   #since = 0;
   #contested = false;
+  #casualties: Casualties | undefined;
+  /** The pods without a controller, as the upgrade found them. */
+  #bare: Pod[] = [];
 
   constructor(world: World, plan: UpgradePlan) {
     this.#world = world;
@@ -62,6 +66,8 @@ export class Upgrade implements Phase {
   begin(): void {
     const world = this.#world;
     this.#since = world.cluster.nextPodId;
+    this.#casualties = new Casualties(world);
+    this.#bare = [...world.cluster.pods()].filter(({ template, terminating }) => template.workload.controller.bare && !terminating);
     this.#contested = [...world.cluster.pods()].some(
       (pod) => !staysOnNode(pod.template.workload) && mayReturn(world, pod),
     );
@@ -111,6 +117,7 @@ export class Upgrade implements Phase {
     const waits = [...this.#waits].flatMap(([workload, problems]) => (stillPending.has(workload) ? [] : problems));
     const completes = !halted && turns.length === 0 && stallsOf(this.#plan).length === 0;
     const problems = [...stopped, ...[...pending, ...waits].filter(({ workload }) => !blocked.has(workload))];
+    problems.push(...this.#casualties!.lost(this.#bare), ...this.#casualties!.deadlocks([]));
     return { completes, pendingAfter: world.cluster.pending.size, problems };
   }
 
@@ -183,6 +190,7 @@ export class Upgrade implements Phase {
     cluster.journal.set(this.#reached, node, 'out');
     const turn = { drain: new RetryingDrain(world, node), guards, wasCordoned, rebooting: false };
     this.#setTurns([...this.#progress.turns, turn]);
+    world.webhooks.watch(this.#progress.turns.flatMap(({ drain }) => drain.left));
   }
 
   #setTurns(turns: readonly Turn[]): void {

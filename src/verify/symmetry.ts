@@ -98,12 +98,12 @@ export class Symmetry {
       : []) {
       parts.push(`${claim}=${volume.metadata.name}${JSON.stringify(volume.spec?.nodeAffinity)}`);
     }
-    return parts.sort(compareText).join();
+    return `${parts.sort(compareText).join()} ${this.#world.jobs.key()}`;
   }
 
   #token(pod: Pod): string {
     const { template } = pod;
-    const flags = [pod.ready, pod.terminating, pod.neverReady, pod.starting, pod.id >= this.#since].reduce(
+    const flags = [pod.ready, pod.terminating, pod.neverReady, pod.starting, pod.held !== undefined, pod.id >= this.#since].reduce(
       (bits, on) => bits * 2 + Number(on),
       0,
     );

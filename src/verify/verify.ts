@@ -51,7 +51,7 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, { st
   const { sets, shortOfCapacity, nodeMatters } = world.trial(() => {
     const phase = disruption();
     phase.begin();
-    const { arrivals, leaving, doubtful } = phase.movement();
+    const { arrivals, leaving, doubtful, entangled } = phase.movement();
     const bounds = new Bounds(
       world,
       arrivals.map(({ pod }) => pod),
@@ -63,7 +63,9 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, { st
     const inDoubt = new Set([...(goal === 'capacity' ? [] : doubtful), ...unproved.map(({ of }) => of)]);
     if (inDoubt.size === 0) return { sets: [], shortOfCapacity: new Set<Workload>(), nodeMatters: new Set<Pod>() };
     const all = components(world, [...new Set([...leaving, ...doubtful])]);
-    const related = all.filter((pods) => pods.some((pod) => inDoubt.has(pod)));
+    for (const pod of entangled ?? []) inDoubt.add(pod);
+    const apart = all.filter((pods) => pods.some((pod) => inDoubt.has(pod)));
+    const related = entangled ? [apart.flat()] : apart;
     const members = new Set(related.flat());
     const own = arrivals.filter(({ of }) => members.has(of));
     const tight = own.filter(({ pod }) => !bounds.alwaysPlaced(pod) && !bounds.neverLacksCapacity(pod));

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { settled } from '../../src/commands/plan.ts';
 import { seeded } from '../../src/model/random.ts';
-import { pdb, HOST, inputOf, node, running, withSpec, workload, ZONE } from './objects.ts';
+import { held, job, onDisruption, webhookServedBy } from './endings.ts';
+import { pdb, HOST, inputOf, node, pod, running, withSpec, workload, ZONE } from './objects.ts';
 
 export interface Size {
   nodes: [number, number];
@@ -9,6 +10,8 @@ export interface Size {
   replicas: number;
   /** Leaves out volumes, for a test whose oracle does not know them. */
   noVolumes?: boolean;
+  /** Adds, to some clusters, Jobs, a bare or held pod, a pause or a webhook that can deadlock. */
+  endings?: boolean;
 }
 
 /** Set STOWAGE_RUNS to a factor to search further than CI does, and STOWAGE_SEED to a number to search elsewhere. */
@@ -183,8 +186,36 @@ function daemonSet({ pick, maybe }: Dice) {
   return withSpec(workload('DaemonSet', 'agent', undefined, spec), { updateStrategy: { rollingUpdate } });
 }
 
+function withEndings({ below, pick, maybe }: Dice, objects: any[]): any[] {
+  const owner = objects.find(({ spec }) => spec?.template);
+  const pods = objects.filter(({ kind }) => kind === 'Pod');
+  const policy = pick<object>({}, {}, { podReplacementPolicy: 'Failed' }, onDisruption(pick('Ignore', 'FailJob')));
+  const ports = maybe(4, () => ({ ports: [{ containerPort: 80, hostPort: 80 }] }));
+  const batch = job('batch', 1 + below(3), { backoffLimit: below(2), ...policy }, { cpu: pick('100m', '1500m'), ...ports });
+  switch (below(10)) {
+    case 0:
+    case 1:
+      return [...objects, batch, ...(below(3) === 0 ? [pdb('batch', { minAvailable: 1 })] : [])];
+    case 2:
+      return [...objects, pod('lone', {}, { app: pick('lone', 'app0') })];
+    case 3:
+      return objects.map((each) => (each === pods[0] ? held(each, pick('Running', 'Failed')) : each));
+    case 4:
+      return [...objects, ...webhookServedBy(owner.metadata.name)];
+    case 5:
+      return objects.map((each) => (each === owner && each.kind === 'Deployment' ? withSpec(each, { paused: true }) : each));
+    default:
+      return objects;
+  }
+}
+
 /** Nodes and workloads, and in some clusters volumes, running pods or a DaemonSet. */
 export function randomObjects(seed: number, size: Size): any[] {
+  const objects = plainObjects(seed, size);
+  return size.endings ? withEndings(dice(seed + 1), objects) : objects;
+}
+
+function plainObjects(seed: number, size: Size): any[] {
   const random = dice(seed);
   const { nodes, objects } = nodesAndWorkloads(random, size);
   const owners = objects.filter(({ spec }) => spec.template);

@@ -7,10 +7,12 @@ import { count, listOf } from '../../model/words.ts';
 export type EvictionRefusal =
   | { cause: 'several-pdbs'; pdbs: Pdb[] }
   | { cause: 'pdb'; pdb: Pdb; status: PdbStatus; ready: boolean }
+  | { cause: 'finalizer'; pod: Pod }
   | { cause: 'node-down' };
 
 /** The eviction API's answer; undefined means yes. */
 export function evictionRefusal(pod: Pod, running = pod.node !== undefined): EvictionRefusal | undefined {
+  if (pod.held) return { cause: 'finalizer', pod };
   const { pdbs } = pod.template;
   const [pdb] = pdbs;
   if (!pdb || !running || pod.starting || pod.terminating) return undefined;
@@ -21,8 +23,14 @@ export function evictionRefusal(pod: Pod, running = pod.node !== undefined): Evi
   return status.allowed > 0 || pdb.lifts?.(pod) ? undefined : { cause: 'pdb', pdb, status, ready: pod.ready };
 }
 
+export function describeHold({ name, held }: Pod): string {
+  const finalizers = held?.finalizers ?? [];
+  return `the pod ${name} is terminating, and the ${finalizers.length > 1 ? 'finalizers' : 'finalizer'} ${listOf(finalizers)} ${finalizers.length > 1 ? 'keep' : 'keeps'} it from going`;
+}
+
 export function describeRefusal(refusal: EvictionRefusal): string {
   if (refusal.cause === 'node-down') return 'the node does not answer, so its pods never finish terminating';
+  if (refusal.cause === 'finalizer') return describeHold(refusal.pod);
   if (refusal.cause === 'several-pdbs') {
     const names = listOf(refusal.pdbs.map(({ ref }) => ref.name));
     return `its pods match PodDisruptionBudgets ${names}, and the eviction API refuses a pod that matches more than one`;
@@ -31,7 +39,7 @@ export function describeRefusal(refusal: EvictionRefusal): string {
   if (pdb.document.operator?.cause) return pdb.document.operator.cause;
   const name = `PodDisruptionBudget ${qualifiedName(pdb.ref)}`;
   if (status.unscalable)
-    return `${name} cannot be computed, as it selects pods of ${refKey(status.unscalable.ref)}, which has no scale subresource`;
+    return `${name} cannot be computed, as it selects ${status.unscalable === pdb.finishedOwner ? 'finished pods' : 'pods'} of ${refKey(status.unscalable.ref)}, which has no scale subresource`;
   if (status.expected > 0) return `${name} needs ${count(status.desired, 'healthy pod')} and has ${status.healthy}`;
   const unset = pdb.spec.minAvailable === undefined && pdb.spec.maxUnavailable === undefined;
   return `${name} allows no eviction, as ${unset ? 'it sets neither minAvailable nor maxUnavailable' : 'its pods have no controller that gives an expected number of replicas'}`;

@@ -23,7 +23,7 @@ export function isHelmTest({ metadata }: KubeObject): boolean {
   return /(^|,)\s*test(-success|-failure)?\s*(,|$)/.test(labelOf(metadata.annotations, 'helm.sh/hook') ?? '');
 }
 
-function isFinishedJob({ status }: KubeObject): boolean {
+export function isFinishedJob({ status }: KubeObject): boolean {
   return (
     (status as { conditions?: Condition[] } | undefined)?.conditions?.some((each) => each.status === 'True') ?? false
   );
@@ -147,6 +147,14 @@ export class Owners {
       return { workload: this.#add({ ref: refOf(object), source, controller, document, spec, replicas: 1 }) };
     }
     return this.#ofControlled(document, owner);
+  }
+
+  /** A controlled pod's top owner, without making a workload of it. */
+  find({ metadata }: KubeObject, owner: OwnerReference): Pick<Workload, 'ref' | 'controller'> & { workload?: Workload } {
+    const direct = { kind: owner.kind, namespace: metadata.namespace ?? '', name: owner.name };
+    const ref = this.#topOf(direct, labelOf(metadata.labels, TEMPLATE_HASH));
+    const workload = this.#workloads.get(refKey(ref));
+    return { ref, workload, controller: workload?.controller ?? this.#kinds.controllerFor(ref.kind, groupOf(owner)) };
   }
 
   #ofControlled({ object, source }: Document, owner: OwnerReference): PodOwner {

@@ -2,6 +2,7 @@ import { makePod } from '../../model/cluster.ts';
 import type { PodInit } from '../../model/cluster.ts';
 import { memo } from '../../model/collections.ts';
 import { TEMPLATE_HASH } from '../../model/controller.ts';
+import { refKey } from '../../model/document.ts';
 import { type Node, NodeState } from '../../model/node.ts';
 import type { PodSpec } from '../../model/objects.ts';
 import { activePods } from '../../model/pod.ts';
@@ -39,7 +40,7 @@ export class Controllers {
   /** Makes every pod that a workload lacks. */
   reconcile(workload: Workload): void {
     if (workload.controller.stableIdentity) return this.#syncStatefulSet(workload);
-    if (!workload.spec?.controller) return;
+    if (!workload.spec?.controller || this.#world.jobs.hasFailed(workload)) return;
     if (workload.controller.perNode) {
       const covered = new Set([...workload.pods].map((pod) => pod.pinnedTo));
       for (const node of this.targets(workload))
@@ -78,9 +79,7 @@ export class Controllers {
     const { cluster } = this.#world;
     const { workload } = pod.template;
     cluster.update(pod, { terminating: true, ready: false });
-    const atOnce = workload.controller.replacement === 'at-once';
-    const replacement = replace && atOnce ? this.#replacement(pod) : undefined;
-    if (replacement) this.#add(workload, replacement);
+    if (replace && workload.controller.replacement === 'at-once' && !this.#world.jobs.waitsForEnd(pod)) this.#replace(pod);
     if (!pod.node) this.remove(pod, replace);
   }
 
@@ -97,9 +96,8 @@ export class Controllers {
         pod,
       );
       this.#syncStatefulSet(workload);
-    } else if (workload.controller.perNode) {
-      const replacement = this.#replacement(pod);
-      if (replacement) this.#add(workload, replacement);
+    } else if (workload.controller.perNode || this.#world.jobs.waitsForEnd(pod)) {
+      this.#replace(pod);
     }
   }
 
@@ -137,9 +135,29 @@ export class Controllers {
     return this.#world.cluster.nodes.filter((node) => this.isTarget(workload, node));
   }
 
+  /** A Job that fails deletes its other pods. */
+  #replace(pod: Pod): void {
+    const { cluster, jobs } = this.#world;
+    const { workload } = pod.template;
+    const job = jobs.of(pod);
+    if (!job || jobs.survives(job, pod)) {
+      const replacement = this.#replacement(pod);
+      if (replacement) this.#add(workload, replacement);
+      return;
+    }
+    if (jobs.failed.get(job) !== pod) return;
+    this.#world.log({ action: 'note', pod, message: `${refKey(workload.ref)} fails, as ${job.reason}` });
+    for (const other of job.byIndex ? [] : activePods(workload).filter((each) => jobs.of(each) === job)) {
+      this.#world.log({ action: 'delete', pod: other, node: other.node });
+      if (other.node && !cluster.isUp(other.node)) this.terminate(other, false);
+      else this.delete(other, false);
+    }
+  }
+
   #add(workload: Workload, init: PodInit | Rejected): Pod | undefined {
-    if (!('rejected' in init)) return this.#world.cluster.add(init);
-    this.reject(workload, init.rejected);
+    const refusal = 'rejected' in init ? init.rejected : this.#world.webhooks.refusal(init.template);
+    if (refusal === undefined) return this.#world.cluster.add(init as PodInit);
+    this.reject(workload, refusal);
     return undefined;
   }
 

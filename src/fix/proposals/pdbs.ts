@@ -1,8 +1,10 @@
 import { sum } from '../../model/collections.ts';
-import type { PdbSpec, SelectorRequirement } from '../../model/objects.ts';
+import { refKey } from '../../model/document.ts';
+import type { LabelSelector, PdbSpec, SelectorRequirement } from '../../model/objects.ts';
+import { desiredHealthy, needsScale } from '../../model/pdb.ts';
 import { podLabelsOf, type Workload } from '../../model/pod.ts';
 import { scaled } from '../../model/quantity.ts';
-import { formatRequirement, requirementsOf, selects } from '../../model/selector.ts';
+import { formatRequirement, formatSelector, requirementsOf, selects } from '../../model/selector.ts';
 import { listOf } from '../../model/words.ts';
 import { editsBetween } from '../edits.ts';
 import { type DraftPdb, labelSetsOf, pdbsIn } from '../pdb-coverage.ts';
@@ -103,6 +105,43 @@ export function separatePdbs(context: FixContext): (Proposal | undefined)[] {
   });
 }
 
+/** A requirement that all the pods of `kept` meet, and none of a Job. */
+function withoutJobs(kept: readonly Workload[], jobs: readonly Workload[]): LabelSelector {
+  const shared = Object.entries(kept[0]!.spec?.selector?.matchLabels ?? {}).find(
+    ([key, value]) =>
+      kept.every(({ spec }) => spec?.selector?.matchLabels?.[key] === value) &&
+      jobs.every((job) => podLabelsOf(job)[key] !== value),
+  );
+  return shared
+    ? { matchLabels: Object.fromEntries([shared]) }
+    : { matchExpressions: [{ key: 'job-name', operator: 'DoesNotExist' }] };
+}
+
+/** Takes the pods of Jobs out of a PDB that they keep from being computed. */
+export function leaveOutJobs(context: FixContext): (Proposal | undefined)[] {
+  return matchingPdbs(context).map((pdb) => {
+    const { spec, selected, name } = pdb;
+    const jobs = selected.filter(({ controller }) => controller.runsToCompletion);
+    const kept = selected.filter((each) => !jobs.includes(each));
+    if (!needsScale(spec) || jobs.length === 0 || kept.length === 0) return undefined;
+    const { matchLabels, matchExpressions } = withoutJobs(kept, jobs);
+    const selector = {
+      ...spec.selector,
+      ...(matchLabels && { matchLabels: { ...spec.selector?.matchLabels, ...matchLabels } }),
+      ...(matchExpressions && { matchExpressions: [...(spec.selector?.matchExpressions ?? []), ...matchExpressions] }),
+    };
+    return editPdb(
+      pdb,
+      { selector },
+      {
+        summary: `Narrow the PodDisruptionBudget ${name} with ${formatSelector({ matchLabels, matchExpressions })}`,
+        cost: Cost.Correction,
+        tradeOff: `The PDB no longer covers the pods of ${listOf(jobs.map(({ ref }) => refKey(ref)))}, so a drain can evict them.`,
+      },
+    );
+  });
+}
+
 function allowsEviction({ minAvailable, maxUnavailable }: PdbSpec, pods: number): boolean {
   if (minAvailable !== undefined) return scaled(minAvailable, pods, 'up') < pods;
   return scaled(maxUnavailable ?? 0, pods, 'up') > 0;
@@ -142,14 +181,19 @@ export function loosenPdb(context: FixContext): (Proposal | undefined)[] {
     // For pods without a scale subresource, the disruption controller supports only an integer minAvailable.
     const scalable = selected.every(({ controller }) => controller.scalable);
     if (allowsEviction(spec, expected) && (scalable || typeof spec.minAvailable === 'number')) return undefined;
-    const [minAvailable, maxUnavailable] = scalable ? [undefined, 1] : [Math.max(0, expected - 1), undefined];
+    // A limit that cannot be computed keeps its meaning, as a number.
+    const restates = !scalable && allowsEviction(spec, expected);
+    const least = restates ? desiredHealthy(spec, expected) : Math.max(0, expected - 1);
+    const [minAvailable, maxUnavailable] = scalable ? [undefined, 1] : [least, undefined];
     return editPdb(
       pdb,
       { minAvailable, maxUnavailable },
       {
         summary: `Set ${scalable ? 'maxUnavailable: 1' : `minAvailable: ${minAvailable}`} on the PodDisruptionBudget ${name}`,
         cost: expected > 1 ? Cost.Expense : Cost.Concession,
-        tradeOff: `The PDB is loosened: ${describeEviction(pdb, expected)}.`,
+        tradeOff: restates
+          ? `The number holds for ${expected} pods, and has to be changed with their count.`
+          : `The PDB is loosened: ${describeEviction(pdb, expected)}.`,
       },
     );
   });

@@ -44,3 +44,14 @@ export function deleteOldPodFirst({ document, draft, spec, workload }: WorkloadC
   });
   return [allowsUnavailable ? undefined : set(oneDown, Cost.Adjustment), inPlace, recreate];
 }
+
+export function resumeRollouts({ document, spec }: WorkloadContext): (Proposal | undefined)[] {
+  if (!spec.strategy?.paused || !spec.paths.strategy) return [];
+  return [
+    edit(document, [{ op: 'set', path: [...spec.paths.strategy.slice(0, -1), 'paused'], value: false }], {
+      summary: 'Set paused: false',
+      cost: Cost.Concession,
+      tradeOff: 'Any change of template that the pause holds back is rolled out at once.',
+    }),
+  ];
+}

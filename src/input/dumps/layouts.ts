@@ -80,6 +80,8 @@ export function dumpMarkedBy(path: string): Dump | undefined {
 function kindOf(resource: string, group: string | undefined): Kind | undefined {
   const plain = resource.toLowerCase().replaceAll('-', '');
   const plural = Object.hasOwn(SHORT_NAMES, plain) ? SHORT_NAMES[plain] : plain;
+  // They are large, and the status of a PodDisruptionBudget tells all that is read from them.
+  if (plural === 'customresourcedefinitions') return undefined;
   const wanted = group === 'core' ? '' : group === 'extensions' ? 'apps' : group;
   return KINDS.find((kind) => kind.plural === plural && (wanted === undefined || kind.group === wanted));
 }

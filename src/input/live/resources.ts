@@ -20,13 +20,17 @@ export interface Discovery {
   failures: Map<string, string>;
 }
 
-/** OLM copies each ClusterServiceVersion into every namespace, and the others are no objects of any API. */
+/**
+ * OLM copies each ClusterServiceVersion into every namespace, and some kinds are no objects of any API. A cluster's
+ * CRDs are large, and the status of its PodDisruptionBudgets tells all that is read from them.
+ */
 const NEVER_LISTED = new Set([
   'ClusterServiceVersion',
   'InstallConfig',
   'AgentConfig',
   'KubeSchedulerConfiguration',
   'ServerVersion',
+  'CustomResourceDefinition',
 ]);
 
 export const LISTED_KINDS: readonly Kind[] = KINDS.filter(({ kind }) => !NEVER_LISTED.has(kind));

@@ -26,6 +26,15 @@ const pdbSpec = fields<PdbSpec>(
   },
 );
 
+const DROP = { unknown: 'drop' } as const;
+const subresources = fields({ scale: fields({ specReplicasPath: anyText }, DROP) }, DROP);
+
+const pdbCondition = fields<{ reason?: string }>({ reason: anyText, message: anyText }, DROP);
+const syncFailures = list((value) => {
+  const condition = pdbCondition(value);
+  return condition.reason === 'SyncFailed' ? condition : undefined;
+});
+
 const webhooks = list(
   fields({
     name: text,
@@ -94,7 +103,18 @@ export const KUBERNETES_KINDS: Kind[] = [
   defineKind('Service', 'Namespaced', { spec: fields({ selector: labels }) }),
   defineKind('PodDisruptionBudget.policy', 'Namespaced', {
     spec: pdbSpec,
-    status: fields({ expectedPods: integer() }),
+    status: fields({ expectedPods: integer(), conditions: syncFailures }),
+  }),
+  defineKind('CustomResourceDefinition.apiextensions.k8s.io', 'Cluster', {
+    spec: fields(
+      {
+        group: anyText,
+        names: fields({ kind: anyText }, DROP),
+        subresources,
+        versions: list(fields({ subresources }, DROP)),
+      },
+      DROP,
+    ),
   }),
   defineKind('PriorityClass.scheduling.k8s.io', 'Cluster', {
     value: integer(),

@@ -42,6 +42,7 @@ export const metadata = fields<ObjectMeta>({
   ),
   creationTimestamp: anyText,
   deletionTimestamp: anyText,
+  finalizers: list(anyText),
 });
 
 function checkValues({ operator, values = [] }: SelectorRequirement): void {

@@ -177,6 +177,7 @@ const podFields = fields<PodSpec>(
     securityContext,
     volumes,
     terminationGracePeriodSeconds: integer(),
+    restartPolicy: (value) => (value === 'Never' ? value : undefined),
   },
   {
     misplaced: { names: ['nodeAffinity', 'podAffinity', 'podAntiAffinity'], home: ['affinity'] },

@@ -52,11 +52,21 @@ export const deploymentSpec = templatedSpec({
   strategy: fields({ type: oneOf('RollingUpdate', 'Recreate'), rollingUpdate }),
 });
 
+const failureRule = fields({
+  action: text,
+  onExitCodes: fields({ operator: text, values: list(integer()) }),
+  onPodConditions: list(fields({ type: text, status: text })),
+});
+
 const jobSpec = templatedSpec({
   parallelism: replicas,
   completions: replicas,
   suspend: flag,
   podReplacementPolicy: text,
+  backoffLimit: integer(0),
+  backoffLimitPerIndex: integer(0),
+  ttlSecondsAfterFinished: integer(0),
+  podFailurePolicy: fields({ rules: list(failureRule) }),
 });
 
 export function defineWorkload(name: string, spec: Decoder, status?: Decoder): Kind {
@@ -81,11 +91,11 @@ export const WORKLOAD_KINDS: Kind[] = [
       volumeClaimTemplates: list(claimTemplate),
     }),
   ),
-  defineWorkload('Job.batch', jobSpec, fields({ succeeded: integer(0), conditions: conditions('Complete', 'Failed') })),
+  defineWorkload('Job.batch', jobSpec, fields({ succeeded: integer(0), failed: integer(0), conditions: conditions('Complete', 'Failed') })),
   defineWorkload(
     'CronJob.batch',
     fields(
-      { suspend: flag, jobTemplate: fields({ spec: jobSpec }, { required: ['spec'] }) },
+      { suspend: flag, successfulJobsHistoryLimit: integer(0), jobTemplate: fields({ spec: jobSpec }, { required: ['spec'] }) },
       { required: ['jobTemplate'] },
     ),
   ),

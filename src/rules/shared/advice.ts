@@ -1,7 +1,7 @@
 // Remedies that several rules share.
 import type { UnschedulableReason } from '../../control-plane/unschedulable-reason.ts';
-
-import type { Workload } from '../../model/pod.ts';
+import { podName } from '../../model/pod.ts';
+import type { Pod, Workload } from '../../model/pod.ts';
 import { UNSCHEDULABLE } from '../../model/taints.ts';
 import { listOf } from '../../model/words.ts';
 
@@ -111,4 +111,9 @@ export function loopRemedy({ spec }: Workload): string {
 /** Whether kube-scheduler places the workload's pods, by a known profile. Stowage does not predict where another would. */
 export function usesDefaultScheduler(workload: Workload): boolean {
   return !workload.unknownScheduler;
+}
+
+/** What to do about a terminating pod that a finalizer holds. */
+export function finalizerRemedy(pod: Pod): string {
+  return `Repair the controller that should remove the finalizer. If that controller is gone for good, remove the entry from metadata.finalizers of Pod ${podName(pod)}.`;
 }

@@ -6,7 +6,9 @@ import { blockedViolation, drainBlocked } from '../drain-blocked.ts';
 import { drainLoops } from '../drain-loops.ts';
 import { drainStrands, strandedViolation } from '../drain-strands.ts';
 import { noFailoverRoom } from '../no-failover-room.ts';
+import { lostViolation, podLost } from '../pod-lost.ts';
 import { rolloutStalls, stalledViolation } from '../rollout-stalls.ts';
+import { deadlockViolation, webhookDeadlock } from '../webhook-deadlock.ts';
 import { adviceFor, loopRemedy } from './advice.ts';
 import { replacementPremises, returnPremises } from './premises.ts';
 import type { Described, Rule } from './rule.ts';
@@ -46,6 +48,10 @@ export function violationOfProblems(world: World, problems: readonly Problem[]):
   switch (problem.kind) {
     case 'blocked':
       return [drainBlocked, { ...blockedViolation(problem), nodes }];
+    case 'lost':
+      return [podLost, lostViolation(problem)];
+    case 'deadlocked':
+      return [webhookDeadlock, deadlockViolation(problem)];
     case 'stalled':
       return [rolloutStalls, stalledViolation(problem)];
     case 'returned':

@@ -49,6 +49,7 @@ export function rollDeployment(rolling: Rolling): Roller {
   const census = (): { old: Pod[]; fresh: number; available: number; leaving: Pod[] } => {
     const found = { old: [] as Pod[], fresh: 0, available: 0, leaving: [] as Pod[] };
     for (const pod of workload.pods) {
+      if (pod.held?.ended) continue;
       if (pod.terminating) found.leaving.push(pod);
       else if (isOld(pod)) found.old.push(pod);
       else found.fresh++;

@@ -1,3 +1,4 @@
+import { describeHold } from '../../control-plane/apiserver/eviction.ts';
 import { whyUnschedulable } from '../../control-plane/unschedulable-reason.ts';
 import type { World } from '../../control-plane/world.ts';
 import { compareText, unique } from '../../model/collections.ts';
@@ -15,9 +16,15 @@ import { pendingProblems, scheduleTask, waitingPods } from '../scheduling.ts';
 import { rollDaemonSet } from './daemon-set.ts';
 import { rollDeployment } from './deployment.ts';
 import { rollStatefulSet } from './stateful-set.ts';
-import type { Roller } from './strategy.ts';
+import type { Roller, Rolling } from './strategy.ts';
 
 const ROLLERS = { 'replica-sets': rollDeployment, ordinals: rollStatefulSet, nodes: rollDaemonSet };
+
+function paused({ workload, isOld }: Rolling): Roller {
+  const unfinished = (): string | undefined =>
+    workload.replicas === 0 ? undefined : `${activePods(workload).filter(isOld).length} old, 0 new`;
+  return { sync: () => {}, tasks: () => [], unfinished };
+}
 
 /** The strategy by which a change of template replaces the workload's pods, if it does and is in the input. */
 export function rollingStrategy(workload: Workload): Strategy | undefined {
@@ -56,6 +63,7 @@ export class Rollout implements Phase {
     const world = this.#world;
     const workloads = this.#workloads;
     this.#since = world.cluster.nextPodId;
+    if (this.#restart) world.webhooks.watch();
     // Any waiting pod may take the capacity that an old pod leaves.
     this.#woken = new Set(placeablePending(world));
     this.#rollers = new Map(workloads.map((workload) => [workload, this.#start(workload)]));
@@ -74,7 +82,7 @@ export class Rollout implements Phase {
     if (this.#restart) world.revisions.restart(workload);
     const { since } = world.revisions.of(workload);
     const rolling = { world, workload, strategy: rollingStrategy(workload)!, isOld: (pod: Pod) => pod.id < since };
-    const roller = ROLLERS[workload.controller.rollout!](rolling);
+    const roller = rolling.strategy.paused ? paused(rolling) : ROLLERS[workload.controller.rollout!](rolling);
     roller.sync();
     return roller;
   }
@@ -115,12 +123,16 @@ export class Rollout implements Phase {
       return undefined;
     }
     const unplaced = activePods(workload).findLast((pod) => !pod.node);
-    const waiting = unplaced && whyUnschedulable(world, unplaced);
+    const isPaused = rollingStrategy(workload)!.paused;
+    const held = [...workload.pods].find((pod) => pod.held);
+    const waiting = isPaused ? undefined : unplaced && whyUnschedulable(world, unplaced);
     const rejected = world.controllers.rejected.get(workload);
     const down = downNodes(world, workload);
     const cause =
+      (isPaused ? 'it is paused' : undefined) ??
       (waiting && `the next pod has no node: ${waiting.reason}`) ??
       (rejected && `the API server refuses its pods: ${rejected}`) ??
+      (held && describeHold(held)) ??
       (down.length > 0 ? notAnswering(down) : 'its pods do not turn Ready');
     const reason = `stops at ${unfinished}, because ${cause}`;
     world.log({ action: 'stop', message: `the rollout of ${name} ${reason}` });

@@ -70,7 +70,7 @@ export class AnyLayout {
     this.#world = world;
     this.#fixed = cluster.nodes.map(() => []);
     for (const pod of cluster.pods()) {
-      if (pod.node && staysOnNode(pod.template.workload)) {
+      if (pod.node && (pod.held || staysOnNode(pod.template.workload))) {
         const fixed = this.#fixed[pod.node.index]!;
         for (const { resource, amount } of pod.template.requests) fixed[resource] = (fixed[resource] ?? 0) + amount;
       } else {

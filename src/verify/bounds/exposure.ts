@@ -8,6 +8,7 @@ import { scaled } from '../../model/quantity.ts';
 import { rollsOut } from '../../scenario/converge.ts';
 import { drainable } from '../../scenario/drain.ts';
 import { whyNotReplaced } from '../../scenario/loss.ts';
+import { mayFailJob } from '../../scenario/lost-pods.ts';
 import { rollingLimits } from '../../scenario/rollout/deployment.ts';
 import { rollingStrategy } from '../../scenario/rollout/rollout.ts';
 import { templatesOf } from '../independence.ts';
@@ -107,6 +108,7 @@ class Exposures {
     return templatesOf(this.#world, workload).some(
       (template) =>
         (template.pdbs.length > 0 && workload.controller.replacement === 'never') ||
+        (workload.replicas > 1 && mayFailJob(this.#world, { template })) ||
         (this.#world.scheduler.nodeSets.of(template).barredBy & NodeState.Cordoned) === 0,
     );
   }

@@ -1,0 +1,73 @@
+// Finds the owners whose replica count the disruption controller cannot read.
+import type { Cluster } from '../../model/cluster.ts';
+import { controllerOf, groupOf, type Documents } from '../../model/document.ts';
+import type { KubeObject, OwnerReference, PodObject } from '../../model/objects.ts';
+import type { Pdb } from '../../model/pdb.ts';
+import type { Workload } from '../../model/pod.ts';
+import { selects } from '../../model/selector.ts';
+import { groupBy } from '../../model/collections.ts';
+import type { Owners } from './owners.ts';
+
+interface Served {
+  subresources?: { scale?: object };
+}
+
+type Definition = KubeObject<Served & { group?: string; names?: { kind?: string }; versions?: Served[] }>;
+
+/** By `Kind.group`, whether a CRD in the input gives it a scale subresource. */
+function scalesByKind(documents: Documents): Map<string, boolean> {
+  return new Map(
+    documents
+      .of<Definition>('CustomResourceDefinition', 'apiextensions.k8s.io')
+      .map(({ object: { spec = {} } }) => [
+        `${spec.names?.kind}.${spec.group}`,
+        [spec, ...(spec.versions ?? [])].some(({ subresources }) => subresources?.scale),
+      ]),
+  );
+}
+
+function syncFailureOf({ document: { object, previous } }: Pdb): string | undefined {
+  const status = (object.status ?? previous?.status) as { conditions?: { message?: string }[] } | undefined;
+  const [failure] = status?.conditions ?? [];
+  return failure && (failure.message ?? '');
+}
+
+/** The selected workloads that the PDB's own SyncFailed condition is about. */
+function blamedBy(pdb: Pdb, ownerOf: ReadonlyMap<Workload, OwnerReference>): Workload[] {
+  const message = syncFailureOf(pdb);
+  if (message === undefined) return [];
+  const selected = [...pdb.workloads.keys()];
+  if (pdb.finishedOwner || selected.some(({ controller }) => !controller.scalable && !controller.bare)) return [];
+  const custom = selected.filter((workload) => ownerOf.has(workload));
+  const named = custom.filter(
+    (workload) =>
+      message.startsWith(ownerOf.get(workload)!.kind.toLowerCase().slice(0, -1)) ||
+      [...workload.pods].some(({ name }) => message.includes(`"${name}"`)),
+  );
+  return named.length > 0 ? named : custom;
+}
+
+/** Call it once the input's pods are in. */
+export function markUnscalable(cluster: Cluster, documents: Documents, owners: Owners): void {
+  if (cluster.pdbs.length === 0) return;
+  const scales = scalesByKind(documents);
+  const pdbsIn = groupBy(cluster.pdbs, ({ ref }) => ref.namespace);
+  const unknown = new Map<Workload, OwnerReference>();
+  const mark = (workload: Workload): void => {
+    workload.controller = { ...workload.controller, scalable: false };
+  };
+  for (const { object } of documents.of<PodObject>('Pod')) {
+    const { namespace = '', labels } = object.metadata;
+    const owner = controllerOf(object);
+    const pdbs = pdbsIn.get(namespace);
+    if (!owner || !pdbs || owner.kind === 'ReplicaSet') continue;
+    const { ref, controller, workload } = owners.find(object, owner);
+    const hasScale = scales.get(`${owner.kind}.${groupOf(owner)}`);
+    if (workload && hasScale === false) mark(workload);
+    if (workload && hasScale === undefined && groupOf(owner).includes('.')) unknown.set(workload, owner);
+    const finished = object.status?.phase === 'Succeeded' || object.status?.phase === 'Failed';
+    if (!finished || (hasScale ?? controller.scalable)) continue;
+    for (const pdb of pdbs) if (selects(pdb.spec.selector, labels)) pdb.finishedOwner ??= { ref };
+  }
+  for (const workload of cluster.pdbs.flatMap((pdb) => blamedBy(pdb, unknown))) mark(workload);
+}
