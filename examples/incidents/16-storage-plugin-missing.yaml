@@ -73,6 +73,7 @@ metadata: {name: trainer}
 spec:
   replicas: 1
   selector: {matchLabels: {app: trainer}}
+  strategy: {type: Recreate}
   template:
     metadata: {labels: {app: trainer}}
     spec:

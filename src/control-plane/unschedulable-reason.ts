@@ -7,6 +7,7 @@ import { barringTaints, formatTaint, isConditionTaint } from '../model/taints.ts
 import { count, listOf } from '../model/words.ts';
 import { claimsOf, reaches } from '../scheduler/claims.ts';
 import type { Plugin } from '../scheduler/framework.ts';
+import { volumeZoneConflict } from '../scheduler/volume-zones.ts';
 import { closestNodes, outsized } from './closest-nodes.ts';
 import { kubeletRefusal } from './kubelet.ts';
 import type { World } from './world.ts';
@@ -84,6 +85,8 @@ function closedMiss(world: World, pod: Pod, suits: (node: number) => boolean, on
 function nearestMiss(world: World, pod: Pod): Miss {
   if (pod.nodeName !== undefined) return { reason: kubeletRefusal(world, pod) ?? '', plugin: 'NodeName' };
   const { cluster, scheduler } = world;
+  const conflict = volumeZoneConflict(cluster.storage, pod);
+  if (conflict) return { reason: conflict, plugin: 'VolumeConflict' };
   const found = scheduler.nearestMiss(pod);
   if ('refusal' in found) return { reason: found.refusal, plugin: 'PreFilter' };
   const { filter, nodes } = found;

@@ -14,6 +14,7 @@ import { Scheduler } from '../scheduler/scheduler.ts';
 import { Admission } from './apiserver/admission.ts';
 import { Webhooks } from './apiserver/webhooks.ts';
 import { Jobs } from './controllers/jobs.ts';
+import { loadAttachments } from './controllers/attach-detach.ts';
 import { Owners } from './controllers/owners.ts';
 import { Revisions } from './controllers/revisions.ts';
 import { markUnscalable } from './controllers/scale.ts';
@@ -55,6 +56,7 @@ export class World {
     const owners = new Owners(this.cluster, documents, hooks.workloadKinds ?? KUBERNETES_WORKLOADS);
     addPods(this, owners, documents.of<PodObject>('Pod'));
     markUnscalable(this.cluster, documents, owners);
+    loadAttachments(this.cluster);
     let wanted = 0;
     for (const workload of this.cluster.workloads) {
       wanted += workload.replicas;

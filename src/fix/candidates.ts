@@ -25,6 +25,7 @@ import {
   tolerateNamedNodes,
   tolerateOwnNodes,
 } from './proposals/tolerations.ts';
+import { bindLate } from './proposals/volumes.ts';
 import { exemptNamespace } from './proposals/webhooks.ts';
 
 /** The edits that may let a Pending pod be scheduled. */
@@ -57,7 +58,7 @@ function isBehindSpread({ severity, message }: Finding): boolean {
 
 /** The rules that are not here are about nodes or the cluster's shape, which no edit to a manifest changes. */
 const PROPOSERS: Record<string, Proposer[]> = {
-  unschedulable: [makeSchedulable],
+  unschedulable: [bindLate, makeSchedulable],
   'would-not-return': [makeSchedulable],
   'drain-blocked': [
     separatePdbs,

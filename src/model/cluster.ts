@@ -42,7 +42,7 @@ export class Cluster extends Nodes {
   readonly features: Features;
   /** The scheduler profiles that are known, by `schedulerName`. */
   readonly profiles: ReadonlyMap<string, Profile>;
-  /** By node index, how many claims its pods use. */
+  /** By node index, how many claims and inline disks its pods use. */
   readonly claimsInUse: Int32Array;
 
   /** Cpu and memory as the NodeResourcesFit score counts them. */
@@ -226,7 +226,7 @@ export class Cluster extends Nodes {
     if (present) node.pods.splice(node.pods.findLastIndex((other) => other.id < pod.id) + 1, 0, pod);
     else node.pods.splice(node.pods.lastIndexOf(pod), 1);
     this.turnover[node.index]!++;
-    this.claimsInUse[node.index]! += by * template.claims.length;
+    this.claimsInUse[node.index]! += by * (template.claims.length + template.disks.length);
     keep(template.placed, pod, present);
     for (const { resource: index, amount } of template.requests) {
       const resource = this.resources[index]!;

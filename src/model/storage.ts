@@ -1,9 +1,10 @@
 import { compareText, groupBy } from './collections.ts';
 import { isExported, qualifiedName } from './document.ts';
-import type { Documents } from './document.ts';
+import type { Document, Documents } from './document.ts';
 import type { ClaimSpec, KubeObject, LabelSelector, NodeSelectorTerm, Quantity, ResourceList } from './objects.ts';
 import { claimKey } from './pod.ts';
 import type { ClaimUse, Pod } from './pod.ts';
+import { ATTACHED_IN_TREE, attachesByName, IN_TREE_PLUGINS, inTreePluginOf } from './volume-drivers.ts';
 
 export type ClaimObject = KubeObject<ClaimSpec, { phase?: string }>;
 
@@ -13,7 +14,7 @@ export type VolumeObject = KubeObject<
     claimRef?: { namespace?: string; name: string };
     nodeAffinity?: { required?: { nodeSelectorTerms: NodeSelectorTerm[] } };
     csi?: { driver?: string };
-  },
+  } & Partial<Record<(typeof ATTACHED_IN_TREE)[number], object>>,
   { phase?: string }
 >;
 
@@ -63,6 +64,13 @@ export class Storage {
   readonly reserved = new Map<VolumeObject, string>();
   /** Whether claims were read from a cluster, so that a missing one is really missing. */
   readonly listsClaims: boolean;
+  /** True for the pods that have a node and wait for a volume there. See `attachment.ts`. */
+  readonly awaited = new Map<Pod, boolean>();
+  /** The claims that running pods of the input use on several nodes, which shows that their volumes allow it. */
+  readonly seenOnSeveralNodes = new Set<string>();
+  /** By driver, as its CSIDriver or its VolumeAttachments show. */
+  readonly #attaches: Map<string | undefined, boolean>;
+  readonly #classDocuments: readonly Document[];
   readonly #defaultClass: string | undefined;
 
   constructor(documents: Documents) {
@@ -75,7 +83,7 @@ export class Storage {
     this.classes = named('StorageClass', STORAGE);
     this.volumesOfClass = groupBy(this.volumes.values(), (volume) => volume.spec?.storageClassName ?? '');
     this.capacities = all('CSIStorageCapacity', STORAGE);
-    const drivers = all<KubeObject<{ storageCapacity?: boolean }>>('CSIDriver', STORAGE);
+    const drivers = all<KubeObject<{ storageCapacity?: boolean; attachRequired?: boolean }>>('CSIDriver', STORAGE);
     this.capacityDrivers = new Set(
       drivers.filter(({ spec }) => spec?.storageCapacity).map(({ metadata }) => metadata.name),
     );
@@ -83,6 +91,11 @@ export class Storage {
     this.driversOfNode = new Map(csiNodes.map(({ metadata, spec }) => [metadata.name, spec?.drivers ?? []]));
     const attachments = all<KubeObject<AttachmentSpec>>('VolumeAttachment', STORAGE).map(({ spec }) => spec ?? {});
     this.attachmentsOfNode = groupBy(attachments, (attachment) => attachment.nodeName);
+    this.#attaches = new Map([
+      ...attachments.map(({ attacher }) => [attacher, true] as const),
+      ...drivers.map(({ metadata, spec }) => [metadata.name, spec?.attachRequired ?? true] as const),
+    ]);
+    this.#classDocuments = documents.of('StorageClass', STORAGE);
     this.listsClaims = [...this.claims.values()].some(isExported);
     this.#defaultClass = [...this.classes.values()]
       .map(({ metadata }) => metadata)
@@ -117,8 +130,26 @@ export class Storage {
     return this.bindings.get(qualifiedName(claim.metadata)) ?? this.volumes.get(claim.spec?.volumeName ?? '');
   }
 
+  documentOf(storageClass: StorageClassObject): Document | undefined {
+    return this.#classDocuments.find(({ object }) => object === storageClass);
+  }
+
+  /** In-tree volumes and provisioners are translated to the CSI driver that serves them. */
   driverOf(claim: ClaimObject): string | undefined {
     const volume = this.volumeOf(claim);
-    return volume ? volume.spec?.csi?.driver : this.classOf(claim)?.provisioner;
+    if (volume) return volume.spec?.csi?.driver ?? inTreePluginOf(volume.spec)?.driver;
+    const provisioner = this.classOf(claim)?.provisioner;
+    return IN_TREE_PLUGINS.find((plugin) => plugin.provisioner === provisioner)?.driver ?? provisioner;
+  }
+
+  /** Whether only one node at a time can have the claim's volume. Undefined if that is up to a driver that is not known. */
+  attachesToOneNode(claim: ClaimObject): boolean | undefined {
+    const volume = this.volumeOf(claim);
+    const modes = volume?.spec?.accessModes ?? claim.spec?.accessModes ?? [];
+    if (modes.length === 0 || modes.includes('ReadWriteMany') || modes.includes('ReadOnlyMany')) return false;
+    if (this.seenOnSeveralNodes.has(qualifiedName(claim.metadata))) return false;
+    const driver = this.driverOf(claim);
+    if (driver) return this.#attaches.get(driver) ?? attachesByName(driver);
+    return volume && ATTACHED_IN_TREE.some((field) => volume.spec?.[field] !== undefined);
   }
 }

@@ -14,6 +14,8 @@ export type Premise =
   | 'replacement'
   /** The scheduler's default plugins choose its nodes. */
   | 'scheduling'
+  /** Its ReadWriteOnce volumes attach to a node, as disks do and file shares do not. */
+  | 'attachment'
   /** Its running pods stay where they are. */
   | 'placement'
   /** No node is added for its Pending pods. */

@@ -48,6 +48,20 @@ function deviceResources({ world: { cluster } }: Surroundings): Assumption[] {
   );
 }
 
+function unknownVolumeDrivers({ world: { cluster } }: Surroundings): Assumption[] {
+  const { storage, workloads } = cluster;
+  return workloads.flatMap((workload): Assumption[] => {
+    const written = podSpecOf(workload).volumes?.flatMap((each) => each.persistentVolumeClaim?.claimName ?? []) ?? [];
+    const name = written.find((each) => {
+      const claim = storage.claims.get(`${workload.ref.namespace}/${each}`);
+      return claim && storage.attachesToOneNode(claim) === undefined;
+    });
+    if (name === undefined) return [];
+    const reason = `the CSIDriver of claim ${name} is not in the input, so its ReadWriteOnce volume is assumed to attach to one node`;
+    return [{ object: workload.ref, reason, doubts: ['attachment'], bearsOn: workload }];
+  });
+}
+
 function unknownOwners({ world }: Surroundings): Assumption[] {
   return world.cluster.workloads
     .filter(({ controller, nodeBound }) => !controller.modelled && !nodeBound)
@@ -65,6 +79,7 @@ const CAUSES = [
   otherSchedulers,
   deviceClaims,
   deviceResources,
+  unknownVolumeDrivers,
   unknownOwners,
   podFinalizers,
   idleCronJobs,

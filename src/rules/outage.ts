@@ -1,6 +1,7 @@
 import { graceSeconds, staysSeconds } from '../control-plane/controllers/node-lifecycle.ts';
 import { etcdQuorum, quorumOf } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
+import { singleNodeClaims } from '../model/attachment.ts';
 import { unique } from '../model/collections.ts';
 import { type Node, NodeState } from '../model/node.ts';
 import { type Pod, staysOnNode, type Workload } from '../model/pod.ts';
@@ -26,6 +27,7 @@ function hasNowhereElse(
   });
 }
 
+const STAYS_ATTACHED = 'stays attached until the node returns, is deleted or is tainted out-of-service';
 const NOWHERE_ELSE = 'indefinitely, as no other node can take it';
 
 /** What an outage that `lasts` so long rests on. A single replica is lost with its node, wherever that is. */
@@ -33,6 +35,7 @@ export function outagePremises({ replicas }: Workload, lasts: string): Premise[]
   const premises: Premise[] = ['replacement', 'scheduling'];
   if (replicas > 1) premises.push('placement');
   if (lasts === NOWHERE_ELSE) premises.push('nodes');
+  if (lasts.endsWith(STAYS_ATTACHED)) premises.push('attachment');
   return premises;
 }
 
@@ -41,6 +44,8 @@ export function howLong(world: World, pod: Pod, isLost: (node: Node) => boolean)
   const reason = whyNotReplaced(world, pod);
   if (reason) return `indefinitely, as ${reason}`;
   if (hasNowhereElse(world, pod, isLost)) return NOWHERE_ELSE;
+  const [held] = world.hooks.fenced ? [] : singleNodeClaims(world.cluster, pod);
+  if (held) return `indefinitely, as the ReadWriteOnce volume of claim ${held.name} ${STAYS_ATTACHED}`;
   return `for at least ${duration(graceSeconds(world) + (world.hooks.fenced ? 0 : staysSeconds(pod)))}`;
 }
 
@@ -57,7 +62,7 @@ function singleReplica(pod: Pod, place: string, lasts: string): Omit<Violation, 
   return {
     severity: 'note',
     message: `Its only replica${pod.template.workload.spec ? '' : ' in the input'} is on ${place}. Losing that node stops it ${lasts}.`,
-    remedy: `If that downtime matters, run 2 replicas on different nodes.${limit}`,
+    remedy: `If that downtime matters, run 2 replicas on different nodes${lasts.endsWith(STAYS_ATTACHED) ? ', each with a volume of its own' : ''}.${limit}`,
     anyPlacement: true,
   };
 }
@@ -84,7 +89,7 @@ function outageViolation(world: World, workload: Workload): Violation | undefine
     ...shared,
     severity: world.cluster.nodes.length === 1 ? 'note' : 'warning',
     message: `Every ready replica is ${preposition} ${domain.label}. Losing that ${unit} stops it ${lasts}.`,
-    remedy: `Keep replicas apart with topologySpreadConstraints (DoNotSchedule) or a required podAntiAffinity on ${key}.${running}`,
+    remedy: `${lasts.endsWith(STAYS_ATTACHED) ? 'Give each replica a volume of its own, or use a ReadWriteMany volume. ' : ''}Keep replicas apart with topologySpreadConstraints (DoNotSchedule) or a required podAntiAffinity on ${key}.${running}`,
   };
 }
 

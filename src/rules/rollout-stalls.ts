@@ -1,3 +1,4 @@
+import { ATTACH_DETACH } from '../control-plane/controllers/attach-detach.ts';
 import type { World } from '../control-plane/world.ts';
 import type { Workload } from '../model/pod.ts';
 import { scaled } from '../model/quantity.ts';
@@ -8,6 +9,7 @@ import { surelyRollsOut } from '../verify/bounds/rollout.ts';
 import { adviceFor, finalizerRemedy, mayUseNewNode, RECOVER_NODE, usesDefaultScheduler } from './shared/advice.ts';
 import { pendingPremises } from './shared/premises.ts';
 import type { Described, Rule, RuleContext, Violation } from './shared/rule.ts';
+import { RECREATE_FOR_VOLUME, unattachedViolation } from './shared/volume-violations.ts';
 import { cannotReturn } from './would-not-return.ts';
 
 type Stall = Extract<Problem, { kind: 'stalled' }>;
@@ -22,6 +24,7 @@ function remedyFor({ workload, waiting, down }: Stall): string {
   const held = [...workload.pods].find((pod) => pod.held);
   if (!waiting && held) return finalizerRemedy(held);
   if (!waiting) return down.length > 0 ? RECOVER_NODE : 'Fix the pods that are not Ready.';
+  if (waiting.plugin === ATTACH_DETACH && workload.controller.rollout === 'replica-sets' && rollingStrategy(workload)!.type !== 'Recreate' && workload.replicas === 1) return RECREATE_FOR_VOLUME;
   const blockedByOldPods = [
     'NodePorts',
     'InterPodAffinity',
@@ -98,7 +101,9 @@ export const rolloutStalls: Rule = {
     }
     for (const [at, workload] of workloads.entries()) {
       scenarios.progress('Rolling out workloads', at, workloads.length);
-      if (mayStall(world, workload)) yield* nextRolloutViolations(context, workload);
+      const stopped = unattachedViolation(world, workload, true);
+      if (stopped) yield stopped;
+      else if (!unattachedViolation(world, workload, false) && mayStall(world, workload)) yield* nextRolloutViolations(context, workload);
     }
   },
 };

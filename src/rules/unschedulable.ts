@@ -7,6 +7,7 @@ import { fitsNowhere } from '../verify/bounds/exposure.ts';
 import { adviceFor, SATISFY_ADMISSION, usesDefaultScheduler } from './shared/advice.ts';
 import { pendingPremises } from './shared/premises.ts';
 import type { Rule, Violation } from './shared/rule.ts';
+import { earlyBindingViolation, unattachedViolation } from './shared/volume-violations.ts';
 
 function pendingViolation(world: World, workload: Workload, pods: readonly Pod[]): Violation {
   const first = pods[0]!;
@@ -51,6 +52,7 @@ export const unschedulable: Rule = {
         const message = `The API server refuses its pods, so none is created: ${rejected}.`;
         yield { about: workload, certainty: 'always', message, remedy: SATISFY_ADMISSION, anyPlacement: true };
       }
+      yield* [unattachedViolation(world, workload, false) ?? [], earlyBindingViolation(world, workload) ?? []].flat();
       const pods = pending.get(workload);
       if (pods && usesDefaultScheduler(workload)) yield pendingViolation(world, workload, pods);
     }

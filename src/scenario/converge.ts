@@ -3,6 +3,7 @@ import { byId } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { selectsNode } from '../model/selector.ts';
 import { barringTaints, isConditionTaint, secondsTolerated } from '../model/taints.ts';
+import { attachTasks } from './attaching.ts';
 import { awaitedNode, racesOfPinned } from './contention.ts';
 import type { Ending } from './outcome.ts';
 import type { Phase, Task } from './phase.ts';
@@ -88,6 +89,7 @@ export class Converge implements Phase {
     const races = racesOfPinned(world, pods.filter(isTied));
     return [
       ...this.#scaleDowns.map((scaleDown, at) => scaleDown.task(at - 2 ** 41)),
+      ...attachTasks(world),
       ...races.flatMap((race, at) => race.map((pod) => scheduleTask(world, pod, at - 2 ** 40))),
       ...pods.filter((pod) => !isTied(pod)).map((pod) => scheduleTask(world, pod, -pod.template.priority)),
     ];

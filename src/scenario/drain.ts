@@ -5,6 +5,7 @@ import type { Node } from '../model/node.ts';
 import { podName } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 import { count } from '../model/words.ts';
+import { attachProblems, attachTasks } from './attaching.ts';
 import { Casualties, isUnowned, withCasualties } from './lost-pods.ts';
 import type { Ending, Problem, ProblemOf } from './outcome.ts';
 import { retried, wokenBy } from './pending.ts';
@@ -110,7 +111,7 @@ export class Drain implements Phase {
           ? goneTask(world, pod)
           : evictTask(world, pod, this.#contested || world.scheduler.conflicts.lingers(pod.template)),
       );
-    return [...leaving, ...waitingPods(world, this.#since, this.#woken).map((pod) => scheduleTask(world, pod))];
+    return [...leaving, ...attachTasks(world), ...waitingPods(world, this.#since, this.#woken).map((pod) => scheduleTask(world, pod))];
   }
 
   end(): Ending {
@@ -123,6 +124,7 @@ export class Drain implements Phase {
         return scheduler.feasible(pod).length > 0;
       }),
     ).map((problem) => ({ ...problem, drained: node }));
+    pending.push(...attachProblems(world, this.#since).map((problem) => ({ ...problem, drained: node })));
     const left = this.#listed.filter((pod) => pod.exists);
     const blocked = blockedProblems(world, left, pending);
     const returned = drainable(node)

@@ -9,6 +9,7 @@ import type { Node } from '../model/node.ts';
 import { podName, staysOnNode } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { count, duration } from '../model/words.ts';
+import { attachProblems, attachTasks } from './attaching.ts';
 import { Casualties, withCasualties } from './lost-pods.ts';
 import type { Ending } from './outcome.ts';
 import { retried, wokenBy } from './pending.ts';
@@ -161,7 +162,7 @@ export class Loss implements Phase {
         options: () => (pod.exists && !pod.terminating ? single(take) : undefined),
       });
     }
-    return [...tasks, ...(this.#order?.tasks() ?? [])];
+    return [...tasks, ...attachTasks(world), ...(this.#order?.tasks() ?? [])];
   }
 
   end(): Ending {
@@ -179,6 +180,8 @@ export class Loss implements Phase {
   /** Says what keeps serving, and what never comes back. */
   #tell(): void {
     const world = this.#world;
+    // `outage` reports these, so they are only told.
+    attachProblems(world, this.#since);
     for (const pod of this.#quorumHolds ? this.#stranded : []) {
       const reason = whyNotReplaced(world, pod);
       if (reason)

@@ -2,12 +2,13 @@ import type { Cluster } from '../model/cluster.ts';
 import { groupBy } from '../model/collections.ts';
 import { isExported, qualifiedName } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
-import { HOSTNAME, ZONE } from '../model/objects.ts';
+import { BETA_REGION, BETA_ZONE, HOSTNAME, REGION, ZONE } from '../model/objects.ts';
 import type { NodeSelectorTerm, SelectorRequirement } from '../model/objects.ts';
 import type { Pod } from '../model/pod.ts';
 import { milli } from '../model/quantity.ts';
 import { labelOf, selects, termMatches } from '../model/selector.ts';
 import type { ClaimObject, Storage, StorageClassObject, VolumeObject } from '../model/storage.ts';
+import { inTreePluginOf } from '../model/volume-drivers.ts';
 import type { Refusal } from './framework.ts';
 
 const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
@@ -27,11 +28,31 @@ const capacityOf = (volume: VolumeObject): bigint => milli(volume.spec?.capacity
 const selectedNodeOf = ({ metadata }: ClaimObject): string | undefined =>
   metadata.annotations?.['volume.kubernetes.io/selected-node'];
 
+/**
+ * A volume's node affinity. On a node where a CSI driver has taken over an in-tree volume, the volume's zone, from its
+ * affinity or else its labels, is looked for under the driver's own key.
+ */
+export function volumeTerms({ metadata, spec }: VolumeObject, node: Node): NodeSelectorTerm[] | undefined {
+  const terms = spec?.nodeAffinity?.required?.nodeSelectorTerms;
+  const zoneKey = spec?.csi ? undefined : inTreePluginOf(spec)?.zoneKey;
+  if (!zoneKey || node.labels[zoneKey] === undefined) return terms;
+  const keys = new Map([
+    [ZONE, zoneKey],
+    [BETA_ZONE, zoneKey],
+    [BETA_REGION, REGION],
+  ]);
+  const values = (labelOf(metadata.labels, ZONE) ?? labelOf(metadata.labels, BETA_ZONE))?.split('__');
+  if (!terms) return values && [{ matchExpressions: [{ key: zoneKey, operator: 'In', values }] }];
+  return terms.map((term) => ({
+    ...term,
+    matchExpressions: term.matchExpressions?.map((each) => ({ ...each, key: keys.get(each.key) ?? each.key })),
+  }));
+}
+
 /** Only labels are compared: a term's `matchFields` always passes. */
 export function reaches(volume: VolumeObject, node: Node): boolean {
-  const terms = volume.spec?.nodeAffinity?.required?.nodeSelectorTerms;
   return (
-    terms?.some(({ matchExpressions, matchFields }) =>
+    volumeTerms(volume, node)?.some(({ matchExpressions, matchFields }) =>
       matchExpressions?.length ? termMatches({ matchExpressions }, node) : Boolean(matchFields?.length),
     ) ?? true
   );
@@ -172,7 +193,7 @@ export function matchClaims(
 /** The same for volumes of one size that serve the same claims on the same nodes. */
 export function volumeLikeness(volume: VolumeObject | undefined): string {
   const { nodeAffinity, accessModes, csi } = volume?.spec ?? {};
-  return JSON.stringify([nodeAffinity, accessModes, csi?.driver, volume?.metadata.labels]);
+  return JSON.stringify([nodeAffinity, accessModes, csi?.driver ?? inTreePluginOf(volume?.spec)?.driver, volume?.metadata.labels]);
 }
 
 /** Each distinct way to bind the pod's claims on a feasible node. Any of the smallest volumes that fit may be taken. */
@@ -194,7 +215,7 @@ export function volumeChoices(storage: Storage, pod: Pod, node: Node): Volumes[]
 
 /** A new volume is taken to lie where its driver says, or else on the node or in the zone, unless it is shared. */
 function provisioned(storage: Storage, claim: ClaimObject, node: Node): VolumeObject {
-  const driver = storage.classOf(claim)?.provisioner ?? '';
+  const driver = storage.driverOf(claim) ?? '';
   const declared = storage.driversOfNode.get(node.name)?.find(({ name }) => name === driver);
   const shared = claim.spec?.accessModes?.includes('ReadWriteMany');
   const keys = declared

@@ -1,3 +1,4 @@
+import { holderElsewhere, setAwaitsVolume, sharesVolume } from '../model/attachment.ts';
 import type { Cluster } from '../model/cluster.ts';
 import { memo } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
@@ -119,6 +120,8 @@ export class Scheduler {
       if (filter && 'refusal' in filter) return undefined;
       if (!refusesOnly) constraints.push(...plugin.declares.constraints(pod, filter?.passes, this.#cluster));
     }
+    // Such a pod can have a node and not start, so no bound may take it for Ready.
+    if (pod.template.claims.length > 0 && sharesVolume(this.#cluster, pod)) constraints.push({ kind: 'opaque' });
     return constraints;
   }
 
@@ -251,9 +254,11 @@ export class Scheduler {
     return { summary, message, rejections, preemptions };
   }
 
-  /** Gives the pod its node, where it turns Ready unless it never does or the node is down. */
+  /** Gives the pod its node, where it turns Ready unless it never does, the node is down or its volume is elsewhere. */
   bind(pod: Pod, node: Node, volumes?: Volumes): void {
     if (pod.template.claims.length > 0) bindClaims(this.#cluster, pod, node, volumes);
-    this.#cluster.update(pod, { node, ready: !pod.neverReady && this.#cluster.isUp(node) });
+    const waits = pod.template.claims.length > 0 && holderElsewhere(this.#cluster, pod, node) !== undefined;
+    if (waits) setAwaitsVolume(this.#cluster, pod, true);
+    this.#cluster.update(pod, { node, ready: !waits && !pod.neverReady && this.#cluster.isUp(node) });
   }
 }

@@ -1,6 +1,7 @@
 import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import { etcdNodes, etcdQuorum, quorumSize } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
+import { awaitsVolume } from '../model/attachment.ts';
 import { unique } from '../model/collections.ts';
 import { NodeState } from '../model/node.ts';
 import type { Node } from '../model/node.ts';
@@ -9,6 +10,7 @@ import type { Pod, Workload } from '../model/pod.ts';
 import { count } from '../model/words.ts';
 import { activePools, slotsOf, stallsOf } from '../platforms/upgrade-plan.ts';
 import type { UpgradePlan, UpgradePool } from '../platforms/upgrade-plan.ts';
+import { attachProblems, attachTasks } from '../scenario/attaching.ts';
 import { blockedProblems } from '../scenario/drain.ts';
 import { Casualties } from '../scenario/lost-pods.ts';
 import type { Ending, Problem, ProblemOf } from '../scenario/outcome.ts';
@@ -84,6 +86,7 @@ export class Upgrade implements Phase {
     const waiting = [...world.cluster.pending].sort((a, b) => +(a.id < recent) - +(b.id < recent) || byId(a, b));
     return [
       ...draining.flatMap(({ drain }) => drain.evictions(this.#contested)),
+      ...attachTasks(world),
       ...waiting.map((pod) => scheduleTask(world, pod)),
       ...this.#plan.lanes.map((lane) => this.#startTask(lane)),
       ...draining.map((turn, at) => this.#drainTask(turn, draining.slice(0, at + 1))),
@@ -107,6 +110,7 @@ export class Upgrade implements Phase {
     const world = this.#world;
     const { turns, halted } = this.#progress;
     const pending = halted ? [] : pendingProblems(world, this.#since, () => turns.length > 0);
+    if (!halted) pending.push(...attachProblems(world, this.#since));
     for (const problem of pending) {
       const earlier = this.#waits.get(problem.workload)?.[0]?.drained;
       problem.drained = turns[0]?.drain.node ?? earlier ?? [...this.#reached.keys()].at(-1);
@@ -277,7 +281,7 @@ export class Upgrade implements Phase {
     cluster.setState(node, NodeState.Unreachable, false);
     if (this.#plan.byOperator || !turn.wasCordoned) cluster.setState(node, NodeState.Cordoned, false);
     for (const pod of node.pods.slice()) {
-      if (pod.neverReady || pod.terminating) continue;
+      if (pod.neverReady || pod.terminating || awaitsVolume(cluster, pod)) continue;
       cluster.update(pod, { ready: true });
       if (pod.template.workload.spec?.stateful?.ordered) controllers.reconcile(pod.template.workload);
     }

@@ -147,8 +147,11 @@ function addVolumes({ below, pick }: Dice, nodes: any[], owners: any[]) {
       owner.spec.volumeClaimTemplates = [{ metadata: { name: 'data' }, spec }];
       return [];
     }
-    owner.spec.template.spec.volumes = [{ name: 'data', persistentVolumeClaim: { claimName: name } }];
-    return [{ apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name, namespace }, spec }];
+    // The third workload names the claim of the first, so that a volume can pass from one workload to another.
+    const isShared = name === 'app2' && owners[0].spec.template.spec.volumes;
+    const claimName = isShared ? 'app0' : name;
+    owner.spec.template.spec.volumes = [{ name: 'data', persistentVolumeClaim: { claimName } }];
+    return isShared ? [] : [{ apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name, namespace }, spec }];
   });
   return [storageClass, ...volumes, ...claims];
 }

@@ -1,5 +1,6 @@
 // Plain accounts of a drain and of a loss, which share no phase, task or search with the code that they check.
 import type { World } from '../../src/control-plane/world.ts';
+import { holderElsewhere, podsAwaitingVolumes, setAwaitsVolume } from '../../src/model/attachment.ts';
 import { NodeState } from '../../src/model/node.ts';
 import type { Node } from '../../src/model/node.ts';
 import type { Pod } from '../../src/model/pod.ts';
@@ -36,6 +37,14 @@ function schedulingSteps({ cluster, scheduler, controllers }: World, anyFeasible
   });
 }
 
+function attachSteps({ cluster, controllers }: World): Step[] {
+  const free = podsAwaitingVolumes(cluster).filter((pod) => !holderElsewhere(cluster, pod, pod.node!));
+  return free.map((pod) => () => {
+    setAwaitsVolume(cluster, pod, false);
+    controllers.bind(pod, pod.node!);
+  });
+}
+
 /** How every order of steps ends. Undefined if there are too many. */
 function everyEnd(world: World, steps: () => Step[], problems: () => string[]) {
   const ends = new Set<string>();
@@ -49,7 +58,8 @@ function everyEnd(world: World, steps: () => Step[], problems: () => string[]) {
   return left > 0 ? [...ends].sort() : undefined;
 }
 
-function mayEvict({ template: { pdbs }, ready }: Pod) {
+function mayEvict({ template: { pdbs }, ready, starting }: Pod) {
+  if (starting) return true;
   if (pdbs.length !== 1) return pdbs.length === 0;
   const { allowed, healthy, desired } = pdbs[0]!.status();
   return allowed > 0 || (!ready && desired > 0 && healthy >= desired);
@@ -68,12 +78,13 @@ export function plainDrain(world: World, node: Node, anyFeasible: boolean) {
       return mayEvict(pod) ? () => controllers.terminate(pod) : [];
     }),
     ...schedulingSteps(world, anyFeasible),
+    ...attachSteps(world),
   ];
   return world.trial(() => {
     cluster.setState(node, NodeState.Cordoned, true);
     return everyEnd(world, steps, () => [
       ...named('blocked', left()),
-      ...named('pending', [...cluster.pending].filter(isNew)),
+      ...named('pending', [...cluster.pending, ...podsAwaitingVolumes(cluster)].filter(isNew)),
       ...named('returned', evictable().filter(isNew)),
     ]);
   });

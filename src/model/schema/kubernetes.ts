@@ -1,5 +1,6 @@
 import { anyText, FieldError, fields, flag, integer, intOrPercent, list, oneOf, quantity, text } from '../decode.ts';
 import type { PdbSpec } from '../objects.ts';
+import { ATTACHED_IN_TREE, IN_TREE_PLUGINS } from '../volume-drivers.ts';
 import { defineKind } from './kind.ts';
 import type { Kind } from './kind.ts';
 import { conditions, labels, labelSelector, texts } from './metadata.ts';
@@ -47,6 +48,11 @@ const webhooks = list(
   }),
 );
 
+/** Only which one a volume has matters. */
+const inTreeSources = Object.fromEntries(
+  [...IN_TREE_PLUGINS.map(({ field }) => field), ...ATTACHED_IN_TREE].map((field) => [field, fields({ fsType: text })]),
+);
+
 const STORAGE_KINDS: Kind[] = [
   defineKind('PersistentVolumeClaim', 'Namespaced', { spec: claimSpec, status: phase }),
   defineKind('PersistentVolume', 'Cluster', {
@@ -59,6 +65,7 @@ const STORAGE_KINDS: Kind[] = [
       claimRef: fields({ namespace: text, name: text }),
       nodeAffinity: fields({ required: nodeSelectorTerms }),
       csi: fields({ driver: text }),
+      ...inTreeSources,
     }),
     status: phase,
   }),
@@ -67,7 +74,7 @@ const STORAGE_KINDS: Kind[] = [
     volumeBindingMode: oneOf('Immediate', 'WaitForFirstConsumer'),
     allowedTopologies: list(fields({ matchLabelExpressions: list(fields({ key: text, values: texts })) })),
   }),
-  defineKind('CSIDriver.storage.k8s.io', 'Cluster', { spec: fields({ storageCapacity: flag }) }),
+  defineKind('CSIDriver.storage.k8s.io', 'Cluster', { spec: fields({ storageCapacity: flag, attachRequired: flag }) }),
   defineKind('CSINode.storage.k8s.io', 'Cluster', {
     spec: fields({
       drivers: list(fields({ name: text, topologyKeys: texts, allocatable: fields({ count: integer(0) }) })),

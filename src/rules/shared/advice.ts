@@ -17,6 +17,12 @@ const BY_PLUGIN: Record<string, string> = {
   VolumeRestrictions: 'Give each pod a volume of its own.',
   NodeVolumeLimits: 'Add a node, or attach fewer volumes to each.',
   VolumeBinding: 'Add a node where its volume can be reached.',
+  VolumeConflict:
+    'Recreate its claims in one zone, from a StorageClass with volumeBindingMode: WaitForFirstConsumer, and restore their data from snapshots.',
+  AttachDetach:
+    'Give each pod a claim of its own, as the volumeClaimTemplates of a StatefulSet do, use a ReadWriteMany volume, or keep the pods on one node with a required podAffinity.',
+  AttachDetachDown:
+    'Bring the node back or, once it is surely off, taint it node.kubernetes.io/out-of-service:NoExecute, which detaches its volumes.',
   VolumeZone: "Add a node in its volume's zone.",
   PodTopologySpread:
     'Set nodeTaintsPolicy: Honor in its topologySpreadConstraints, so that nodes it cannot use are not counted, or set whenUnsatisfiable: ScheduleAnyway.',

@@ -1,12 +1,14 @@
+import { ATTACH_DETACH } from '../../control-plane/controllers/attach-detach.ts';
 import type { UnschedulableReason } from '../../control-plane/unschedulable-reason.ts';
 import type { Workload } from '../../model/pod.ts';
 import type { Premise } from '../../prepare/assumptions.ts';
 
 /** The plugins that would refuse a pod on a new node too. */
-const ON_ANY_NODE = new Set(['NodeName', 'PreFilter', 'VolumeRestrictions']);
+const ON_ANY_NODE = new Set(['NodeName', 'PreFilter', 'VolumeRestrictions', 'VolumeConflict']);
 
 /** What it rests on that a pod stays Pending. */
 export function pendingPremises({ plugin, lacksCapacity }: UnschedulableReason): Premise[] {
+  if (plugin.startsWith(ATTACH_DETACH)) return ['scheduling', 'attachment'];
   if (ON_ANY_NODE.has(plugin)) return [];
   return lacksCapacity ? ['scheduling', 'nodes', 'placement'] : ['scheduling', 'nodes'];
 }

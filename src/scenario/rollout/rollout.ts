@@ -1,6 +1,8 @@
 import { describeHold } from '../../control-plane/apiserver/eviction.ts';
+import { whyNotAttached } from '../../control-plane/controllers/attach-detach.ts';
 import { whyUnschedulable } from '../../control-plane/unschedulable-reason.ts';
 import type { World } from '../../control-plane/world.ts';
+import { awaitsVolume } from '../../model/attachment.ts';
 import { compareText, unique } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
 import type { Node } from '../../model/node.ts';
@@ -8,6 +10,7 @@ import { activePods } from '../../model/pod.ts';
 import type { Pod, Workload } from '../../model/pod.ts';
 import { listOf } from '../../model/words.ts';
 import type { Strategy } from '../../model/workload-spec.ts';
+import { attachTasks } from '../attaching.ts';
 import { contendingRollouts } from '../contention.ts';
 import type { Ending, Problem } from '../outcome.ts';
 import { placeablePending } from '../pending.ts';
@@ -94,6 +97,7 @@ export class Rollout implements Phase {
       ...waitingPods(world, this.#since, this.#woken).map((pod) =>
         scheduleTask(world, pod, tiers.get(pod.template.workload)),
       ),
+      ...attachTasks(world),
       ...[...this.#rollers].flatMap(([workload, roller]) =>
         roller.tasks().map((task) => ({ ...task, tier: tiers.get(workload) })),
       ),
@@ -125,12 +129,14 @@ export class Rollout implements Phase {
     const unplaced = activePods(workload).findLast((pod) => !pod.node);
     const isPaused = rollingStrategy(workload)!.paused;
     const held = [...workload.pods].find((pod) => pod.held);
-    const waiting = isPaused ? undefined : unplaced && whyUnschedulable(world, unplaced);
+    const unstarted = activePods(workload).findLast((pod) => awaitsVolume(world.cluster, pod));
+    const obstacle = unplaced ? whyUnschedulable(world, unplaced) : unstarted && whyNotAttached(world.cluster, unstarted);
+    const waiting = isPaused ? undefined : obstacle;
     const rejected = world.controllers.rejected.get(workload);
     const down = downNodes(world, workload);
     const cause =
       (isPaused ? 'it is paused' : undefined) ??
-      (waiting && `the next pod has no node: ${waiting.reason}`) ??
+      (waiting && `the next pod ${unplaced ? 'has no node' : 'does not start'}: ${waiting.reason}`) ??
       (rejected && `the API server refuses its pods: ${rejected}`) ??
       (held && describeHold(held)) ??
       (down.length > 0 ? notAnswering(down) : 'its pods do not turn Ready');

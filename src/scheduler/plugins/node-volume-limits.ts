@@ -2,9 +2,18 @@ import { memo } from '../../model/collections.ts';
 import type { Node } from '../../model/node.ts';
 import { claimKey } from '../../model/pod.ts';
 import type { Pod } from '../../model/pod.ts';
-import type { Storage } from '../../model/storage.ts';
+import type { ClaimObject, Storage } from '../../model/storage.ts';
+import { IN_TREE_PLUGINS, inTreePluginOf } from '../../model/volume-drivers.ts';
 import { ANY_VOLUME, STATIC, volumeKeys } from '../declaration.ts';
 import type { Context, FilterPlugin, Plugin } from '../framework.ts';
+
+/** The scheduler leaves out the volumes of some in-tree plugins, though a CSI driver serves them. */
+function isCounted(storage: Storage, claim: ClaimObject): boolean {
+  const volume = storage.volumes.get(claim.spec?.volumeName ?? '');
+  const provisioner = storage.classOf(claim)?.provisioner;
+  const plugin = volume ? inTreePluginOf(volume.spec) : IN_TREE_PLUGINS.find((each) => each.provisioner === provisioner);
+  return plugin?.counted ?? true;
+}
 
 /** The distinct volumes of some pods, by CSI driver. */
 function volumesOf(storage: Storage, pods: readonly Pod[]): Map<string, Set<string>> {
@@ -12,8 +21,12 @@ function volumesOf(storage: Storage, pods: readonly Pod[]): Map<string, Set<stri
   for (const pod of pods) {
     for (const use of pod.template.claims) {
       const claim = storage.claimOf(pod, use);
-      const driver = claim && storage.driverOf(claim);
+      const driver = claim && isCounted(storage, claim) && storage.driverOf(claim);
       if (driver) memo(volumes, driver, () => new Set()).add(claim.spec?.volumeName ?? claimKey(pod, use));
+    }
+    for (const volume of pod.template.disks.length > 0 ? (pod.template.spec.volumes ?? []) : []) {
+      const id = volume.awsElasticBlockStore?.volumeID ?? volume.gcePersistentDisk?.pdName;
+      if (id) memo(volumes, inTreePluginOf(volume)!.driver, () => new Set()).add(id);
     }
   }
   return volumes;
@@ -47,13 +60,14 @@ function filter({ cluster }: Context): FilterPlugin {
     return Math.min(...limits) - (storage.attachmentsOfNode.get(name)?.length ?? 0);
   });
   return (pod) => {
-    if (pod.template.claims.length === 0 || storage.driversOfNode.size === 0) return undefined;
+    const own = pod.template.claims.length + pod.template.disks.length;
+    if (own === 0 || storage.driversOfNode.size === 0) return undefined;
     const wanted = volumesOf(storage, [pod]);
     if (wanted.size === 0) return undefined;
     const excess = (node: Node): string | undefined => excessOn(storage, node, wanted);
     return {
       passes: (node) =>
-        claimsInUse[node]! + pod.template.claims.length <= surelyHolds[node]! ||
+        claimsInUse[node]! + own <= surelyHolds[node]! ||
         excess(cluster.nodes[node]!) === undefined,
       reject: (node) => ({
         reasons: ['node(s) exceed max volume count'],

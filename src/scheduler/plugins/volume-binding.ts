@@ -4,15 +4,15 @@ import type { Node } from '../../model/node.ts';
 import type { Pod } from '../../model/pod.ts';
 import { formatRequirement } from '../../model/selector.ts';
 import type { VolumeObject } from '../../model/storage.ts';
-import { allowedTerms, claimsOf, matchClaims, mayPinToNode, reaches } from '../claims.ts';
+import { allowedTerms, claimsOf, matchClaims, mayPinToNode, reaches, volumeTerms } from '../claims.ts';
 import { readsLabels, readsNames, STATIC, volumeKeys } from '../declaration.ts';
 import type { Constraint } from '../declaration.ts';
 import type { Context, Filter, FilterPlugin, Plugin } from '../framework.ts';
 
-function describe({ metadata, spec }: VolumeObject): string {
-  const terms = spec?.nodeAffinity?.required?.nodeSelectorTerms ?? [];
+function describe(volume: VolumeObject, node: Node): string {
+  const terms = volumeTerms(volume, node) ?? [];
   const needs = terms.map(({ matchExpressions = [] }) => matchExpressions.map(formatRequirement).join(','));
-  return `the volume ${metadata.name} needs ${needs.join(' or ')}`;
+  return `the volume ${volume.metadata.name} needs ${needs.join(' or ')}`;
 }
 
 function filter({ cluster }: Context): FilterPlugin {
@@ -28,7 +28,7 @@ function filter({ cluster }: Context): FilterPlugin {
           reason: cluster.features.volumeAffinityReworded
             ? "node(s) didn't match PersistentVolume's node affinity"
             : 'node(s) had volume node affinity conflict',
-          detail: describe(away),
+          detail: describe(away, node),
         });
       const match = matchClaims(cluster.storage, claims.waiting, node);
       if ('reason' in match) {

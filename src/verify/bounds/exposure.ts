@@ -14,6 +14,7 @@ import { rollingStrategy } from '../../scenario/rollout/rollout.ts';
 import { templatesOf } from '../independence.ts';
 import { LIMITS } from '../limits.ts';
 import type { Goal } from '../verify.ts';
+import { mayWaitForVolume } from './rollout.ts';
 import { Bounds } from './scheduling.ts';
 
 /**
@@ -85,6 +86,8 @@ class Exposures {
     for (const [workload, exposure] of this.#test([], 'placed', true)) this.found.set(workload, exposure);
     this.#testAgents(agents!);
     for (const workload of others!) if (this.#evadesDrains(workload)) this.#mark(workload, 'constraints');
+    for (const workload of others!)
+      if (newPods(world, workload, 1).some((pod) => mayWaitForVolume(world, pod))) this.#mark(workload, 'constraints');
     const zones = groupBy(
       nodes.filter(({ zone }) => zone !== undefined),
       ({ zone }) => zone,

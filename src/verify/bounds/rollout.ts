@@ -1,5 +1,6 @@
 // Proves that a rollout completes, without running it: every new pod has a node even with all old pods in place.
 import type { World } from '../../control-plane/world.ts';
+import { singleNodeClaims, sharesVolume } from '../../model/attachment.ts';
 import type { Pod, Workload } from '../../model/pod.ts';
 import { placeablePending } from '../../scenario/pending.ts';
 import { daemonUpdate } from '../../scenario/rollout/daemon-set.ts';
@@ -65,6 +66,18 @@ function replacesInPlace(world: World, workload: Workload, old: readonly Pod[], 
   return deletesFirst || world.scheduler.feasible(fresh[0]!).length > 0;
 }
 
+/** Whether a new pod can want a volume that an old pod, or any other, has on another node. */
+export function mayWaitForVolume({ cluster }: World, pod: Pod): boolean {
+  if (singleNodeClaims(cluster, pod).length === 0) return false;
+  const { workload } = pod.template;
+  const strategy = rollingStrategy(workload);
+  const overlaps =
+    workload.controller.rollout === 'replica-sets' &&
+    strategy?.type === 'RollingUpdate' &&
+    rollingLimits(strategy, workload.replicas).unavailable < workload.replicas;
+  return overlaps || sharesVolume(cluster, pod);
+}
+
 /** Whether a restart completes whichever nodes are chosen, shown without running it. False only means doubt. */
 export function surelyRollsOut(world: World, workload: Workload): boolean {
   if (rollingStrategy(workload)?.paused) return false;
@@ -79,7 +92,7 @@ export function surelyRollsOut(world: World, workload: Workload): boolean {
   return world.trial(() => {
     world.revisions.restart(workload);
     const fresh = newPods(world, workload, old);
-    if (!fresh) return false;
+    if (!fresh || fresh.some((pod) => mayWaitForVolume(world, pod))) return false;
     if (workload.controller.perNode) return fitsEveryNode(world, workload, old, fresh[0]!);
     const bounds = new Bounds(world, [...fresh, ...placeablePending(world)], old);
     return fresh.every((pod) => bounds.alwaysPlaced(pod)) || replacesInPlace(world, workload, old, fresh);

@@ -16,7 +16,7 @@ const EXPERIMENTS = 150;
 type Recorded = { round: string; options: SimulateOptions; real: Result };
 type Compared = ReturnType<typeof compare>;
 
-function optionsOf({ id, disruptions, rollout }: Experiment): SimulateOptions {
+export function optionsOf({ id, disruptions, rollout }: Experiment): SimulateOptions {
   if (!disruptions) return { rollout: `${isolatedName(id, 'default')}/${rollout}` };
   return {
     disruptions: disruptions.map((step) => {
@@ -48,11 +48,11 @@ async function record({ seed, size }: Settings): Promise<Case<Recorded>[]> {
 }
 
 const badness = ({ completes, pendingAfter }: Result) => (completes ? 0 : 1000) + pendingAfter;
-const ending = ({ completes, pendingAfter }: Result) =>
+export const ending = ({ completes, pendingAfter }: Result) =>
   `${completes ? 'completes' : 'hangs'} with ${pendingAfter} Pending`;
 
 /** `always` must equal the real run. `sometimes` shows the worst run found, so the real run must be no worse. */
-function isRefuted(simulation: Simulation, real: Result): boolean {
+export function isRefuted(simulation: Simulation, real: Result): boolean {
   if (simulation.certainty === 'always') return ending(simulation) !== ending(real);
   return simulation.certainty === 'sometimes' && badness(simulation) < badness(real);
 }

@@ -5,6 +5,8 @@ import type { Api, KubeObject } from './api.ts';
 export interface KubeletOptions {
   /** Whether a pod passes its readiness probe once it runs. All do by default. */
   readonly becomesReady?: (pod: KubeObject) => boolean;
+  /** Resolves once a pod's volumes are there, or to false if they never will be. */
+  readonly hasVolumes?: (pod: KubeObject) => Promise<boolean>;
 }
 
 /** A Ready Node. It stays so without heartbeats. */
@@ -27,13 +29,15 @@ export class Kubelet {
   readonly stop: () => void;
   private readonly api: Api;
   private readonly becomesReady: (pod: KubeObject) => boolean;
+  private readonly hasVolumes: KubeletOptions['hasVolumes'];
   private readonly dead = new Set<string>();
   private stopped = false;
   private hold?: Promise<unknown>;
 
-  constructor(api: Api, { becomesReady = () => true }: KubeletOptions = {}) {
+  constructor(api: Api, { becomesReady = () => true, hasVolumes }: KubeletOptions = {}) {
     this.api = api;
     this.becomesReady = becomesReady;
+    this.hasVolumes = hasVolumes;
     const unwatch = api.watch('v1', 'Pod', (type, pod) => {
       if (type !== 'DELETED') void this.tend(pod);
     });
@@ -78,7 +82,8 @@ export class Kubelet {
     }
   }
 
-  private start(pod: KubeObject): Promise<void> {
+  private async start(pod: KubeObject): Promise<void> {
+    if (this.hasVolumes && !(await this.hasVolumes(pod))) return;
     return this.report(pod, { phase: 'Running', startTime: new Date().toISOString() }, this.becomesReady(pod));
   }
 

@@ -1,6 +1,8 @@
 import type { DisruptionStep } from '../../../src/index.ts';
 import { drain, lose, restart } from './actions.ts';
 import type { Action } from './actions.ts';
+import { Attacher, CSI_DRIVERS } from './attacher.ts';
+import { WORKLOAD_CONTROLLERS } from './components.ts';
 import { startControlPlane, until } from './control-plane.ts';
 import type { ControlPlane, KubeObject } from './control-plane.ts';
 import { CRASHES, isolate, isolatedName, SCENARIO, TOLERATION_SECONDS } from './isolate.ts';
@@ -35,6 +37,13 @@ const CLUSTER_WIDE = [
 ] as const;
 const SCHEDULER = { percentageOfNodesToScore: 100, config: { podMaxBackoffSeconds: 1 } };
 
+const VOLUME_CONTROLLERS = {
+  names: [...WORKLOAD_CONTROLLERS, 'attachdetach', 'persistentvolume-binder'],
+  flags: ['--pvclaimbinder-sync-period=1s'],
+};
+/** The controller looks only every half second whether an attach or detach is done. */
+const ROUNDS_WITH_VOLUMES = 6;
+
 const isLayout = ({ kind, metadata }: KubeObject) => kind === 'Pod' && metadata.ownerReferences;
 
 /** Runs many experiments side by side on the real scheduler and controllers, each on nodes and namespaces of its own. */
@@ -43,18 +52,27 @@ export class Lab {
   private readonly rest: Rest;
   private readonly installed = new Map<string, KubeObject[]>();
 
-  private constructor(plane: ControlPlane) {
+  private readonly attacher: Attacher | undefined;
+
+  private constructor(plane: ControlPlane, attacher?: Attacher) {
+    this.attacher = attacher;
     this.plane = plane;
-    this.rest = new Rest(plane.api);
+    this.rest = new Rest(plane.api, attacher && ROUNDS_WITH_VOLUMES);
   }
 
-  static async start(): Promise<Lab> {
+  /** With `attaches`, a pod starts only once the real controller has attached its volumes. */
+  static async start({ attaches = false } = {}): Promise<Lab> {
+    let attacher: Attacher | undefined;
     const plane = await startControlPlane({
       apiServerFlags: [`--default-unreachable-toleration-seconds=${TOLERATION_SECONDS}`],
-      controllers: {},
-      kubelet: { becomesReady: ({ metadata }) => !metadata.annotations?.[CRASHES] },
+      controllers: attaches ? VOLUME_CONTROLLERS : {},
+      kubelet: { becomesReady: ({ metadata }) => !metadata.annotations?.[CRASHES], hasVolumes: async (pod) => attacher?.hasVolumes(pod) ?? true },
     });
-    return new Lab(plane);
+    if (attaches) {
+      await Promise.all(CSI_DRIVERS.map((driver) => plane.api.create(driver)));
+      attacher = new Attacher(plane.api);
+    }
+    return new Lab(plane, attacher);
   }
 
   async install(experiments: Experiment[]): Promise<void> {
@@ -104,6 +122,7 @@ export class Lab {
 
   async stop(): Promise<void> {
     this.rest.stop();
+    this.attacher?.stop();
     await this.plane.stop();
   }
 

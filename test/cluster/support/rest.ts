@@ -11,6 +11,7 @@ const WATCHED = [
   ['apps/v1', 'StatefulSet'],
   ['apps/v1', 'DaemonSet'],
   ['policy/v1', 'PodDisruptionBudget'],
+  ['storage.k8s.io/v1', 'VolumeAttachment'],
 ] as const;
 
 const CANARY = deployment('canary', 0, { nodeSelector: { canary: 'no-such-node' } });
@@ -25,9 +26,11 @@ const ROUND_MS = 200;
 export class Rest {
   private readonly api: Api;
   private readonly unwatch: (() => void)[];
+  private readonly rounds: number;
   private changes = 0;
 
-  constructor(api: Api) {
+  constructor(api: Api, rounds = QUIET_ROUNDS) {
+    this.rounds = rounds;
     this.api = api;
     this.unwatch = WATCHED.map(([apiVersion, kind]) =>
       api.watch(apiVersion, kind, (_type, { metadata }) => {
@@ -38,7 +41,7 @@ export class Rest {
 
   /** `nudge` runs at the start of each round. */
   async reached(nudge?: () => Promise<unknown>): Promise<void> {
-    for (let quiet = 0; quiet < QUIET_ROUNDS;) {
+    for (let quiet = 0; quiet < this.rounds;) {
       const before = this.changes;
       await nudge?.();
       await Promise.all([this.sendCanary(), sleep(ROUND_MS)]);

@@ -48,7 +48,8 @@ export class SchedulerOracle {
     this.plane = plane;
     this.stop = plane.api.watch('v1', 'Pod', (_type, pod) => {
       const decided = pod.spec.nodeName || pod.status.conditions?.length;
-      if (decided && !this.verdicts.has(pod.metadata.uid)) this.verdicts.set(pod.metadata.uid, pod);
+      const early = !pod.spec.nodeName && pod.status.conditions?.[0].message?.includes('waiting for ephemeral volume');
+      if (decided && !early && !this.verdicts.has(pod.metadata.uid)) this.verdicts.set(pod.metadata.uid, pod);
     });
   }
 
@@ -103,12 +104,24 @@ export class SchedulerOracle {
     return answer;
   }
 
-  private admit(pod: KubeObject): Promise<KubeObject | undefined> {
+  private async admit(pod: KubeObject): Promise<KubeObject | undefined> {
     // A release that lacks a field drops it, as it does for any client that is not strict.
     const path = `/api/v1/namespaces/${pod.metadata.namespace}/pods?fieldValidation=Ignore`;
-    return this.plane.api
+    const created = await this.plane.api
       .call('POST', path, pod)
       .catch((error) => (isRefusal(error) ? undefined : Promise.reject(error)));
+    if (created) await this.makeEphemeralClaims(created);
+    return created;
+  }
+
+  /** Stands in for the ephemeral volume controller. */
+  private async makeEphemeralClaims({ metadata: { name, namespace, uid }, spec }: KubeObject): Promise<void> {
+    const ownerReferences = [{ apiVersion: 'v1', kind: 'Pod', name, uid, controller: true }];
+    for (const volume of spec.volumes?.filter((each: KubeObject) => each.ephemeral) ?? []) {
+      const metadata = { name: `${name}-${volume.name}`, namespace, ownerReferences };
+      const claim = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata };
+      await this.plane.api.create({ ...claim, spec: volume.ephemeral.volumeClaimTemplate.spec });
+    }
   }
 
   private async place(pod: KubeObject): Promise<boolean> {
