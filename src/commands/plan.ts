@@ -104,7 +104,7 @@ function plannedPods(world: World): PlannedPod[] {
     );
     return { namespace, name, owner: workload.ref, node: null, message, reason };
   });
-  for (const [{ ref }, rejected] of world.controllers.rejected) {
+  for (const [{ ref }, rejected] of world.controllers.refusals()) {
     const message = `the API server refuses the pod: ${rejected}`;
     pods.push({ namespace: ref.namespace, name: ref.name, owner: ref, node: null, message, reason: message });
   }

@@ -17,6 +17,10 @@ export interface PodDraft {
 /** The API server's refusal to create a pod. */
 export interface Rejected {
   rejected: string;
+  /** What to change, where that is more than the pod template. */
+  remedy?: string;
+  /** Whether the pod would be admitted once another is deleted. */
+  forRoom?: boolean;
 }
 
 /** How a platform differs from plain Kubernetes. Every hook is optional. */
@@ -38,6 +42,8 @@ export interface Hooks {
   admit?: (pod: PodDraft) => PodSpec | Rejected;
   /** The values of the PriorityClasses that the platform brings. */
   priorityClasses?: Record<string, number>;
+  /** Whether its pods are admitted only under a ResourceQuota that is scoped to their PriorityClass. */
+  needsPriorityQuota?: (namespace: string, priorityClassName: string) => boolean;
   /** Whether its pods are tied to one node by design, as guards and installers are. */
   isNodeBound?: (workload: Workload) => boolean;
   /** Whether it is running before the user's workloads arrive. Such workloads are placed first, once. */

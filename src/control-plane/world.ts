@@ -15,6 +15,7 @@ import { Admission } from './apiserver/admission.ts';
 import { Webhooks } from './apiserver/webhooks.ts';
 import { Jobs } from './controllers/jobs.ts';
 import { loadAttachments } from './controllers/attach-detach.ts';
+import { QuotaAdmission } from './apiserver/resource-quota.ts';
 import { Owners } from './controllers/owners.ts';
 import { Revisions } from './controllers/revisions.ts';
 import { markUnscalable } from './controllers/scale.ts';
@@ -31,6 +32,7 @@ export class World {
   readonly admission: Admission;
   readonly webhooks: Webhooks;
   readonly jobs: Jobs;
+  readonly quotas = new QuotaAdmission(this);
   readonly revisions = new Revisions(this);
   readonly controllers = new Controllers(this);
   /** The workloads that had a Pending pod when the input was taken from its cluster. */
@@ -66,6 +68,7 @@ export class World {
       workload.unknownScheduler = !profiles.has(podSpecOf(workload).schedulerName || DEFAULT_SCHEDULER);
       this.revisions.start(workload);
     }
+    this.quotas.start(documents);
   }
 
   get assumptions(): NotModelled[] {

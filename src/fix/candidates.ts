@@ -4,8 +4,16 @@ import { onWorkload } from './proposal.ts';
 import type { FixContext, Proposal, Proposer, WorkloadContext } from './proposal.ts';
 import { ignoreDisruptions } from './proposals/jobs.ts';
 import { avoidArbiter, confine, raisePriority, renameLabels, taintArbiter, useScheduler } from './proposals/nodes.ts';
-import { addSpareReplicas, allowUnhealthyEviction, hasUnreadyPods, leaveOutJobs, loosenPdb, separatePdbs } from './proposals/pdbs.ts';
+import {
+  addSpareReplicas,
+  allowUnhealthyEviction,
+  hasUnreadyPods,
+  leaveOutJobs,
+  loosenPdb,
+  separatePdbs,
+} from './proposals/pdbs.ts';
 import { selectPlatform } from './proposals/platform.ts';
+import { raiseQuota } from './proposals/quota.ts';
 import { addMember, addOperatedReplicas } from './proposals/replicas.ts';
 import { deleteOldPodFirst, resumeRollouts } from './proposals/rollout.ts';
 import {
@@ -58,8 +66,8 @@ function isBehindSpread({ severity, message }: Finding): boolean {
 
 /** The rules that are not here are about nodes or the cluster's shape, which no edit to a manifest changes. */
 const PROPOSERS: Record<string, Proposer[]> = {
-  unschedulable: [bindLate, makeSchedulable],
-  'would-not-return': [makeSchedulable],
+  unschedulable: [bindLate, makeSchedulable, raiseQuota],
+  'would-not-return': [makeSchedulable, raiseQuota],
   'drain-blocked': [
     separatePdbs,
     leaveOutJobs,
@@ -72,7 +80,11 @@ const PROPOSERS: Record<string, Proposer[]> = {
   'drain-loops': [onWorkload(respectCordon, replaceKeylessTolerations, useScheduler)],
   'drain-strands': [makeSchedulable],
   'pod-lost': [onWorkload(ignoreDisruptions)],
-  'rollout-stalls': [ifHealthy(onWorkload(resumeRollouts, countOwnRevision, deleteOldPodFirst)), ifHealthy(makeSchedulable)],
+  'rollout-stalls': [
+    ifHealthy(onWorkload(resumeRollouts, countOwnRevision, deleteOldPodFirst)),
+    ifHealthy(makeSchedulable),
+    raiseQuota,
+  ],
   outage: [onWorkload(countOwnRevision, correctSelectors, correctKeys, requireSpread, useScheduler)],
   'quorum-lost': [onWorkload(correctSelectors, correctKeys, requireSpread), addMember],
   'no-failover-room': [(context) => (isBehindSpread(context.finding) ? onWorkload(countUsableNodes)(context) : [])],

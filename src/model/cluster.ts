@@ -14,6 +14,8 @@ import { byId, claimKey, isPending } from './pod.ts';
 import type { Pod, PodState, Workload } from './pod.ts';
 
 import type { Profile } from './profile.ts';
+
+import { type NamespaceQuotas, quotasByNamespace } from './quota.ts';
 import { isEmptySelector } from './selector.ts';
 import { Storage } from './storage.ts';
 
@@ -51,6 +53,7 @@ export class Cluster extends Nodes {
   /** Pods that wait for a node. */
   readonly pending = new Set<Pod>();
   readonly pdbs: readonly Pdb[];
+  readonly quotas: ReadonlyMap<string, NamespaceQuotas>;
   readonly groups = new GroupIndex((namespace) => this.namespaceLabels(namespace));
   readonly templates = new Templates(this);
   readonly storage: Storage;
@@ -94,6 +97,7 @@ export class Cluster extends Nodes {
       if (by > 0 && drivers) this.storage.driversOfNode.set(name, drivers);
       else this.storage.driversOfNode.delete(name);
     });
+    this.quotas = quotasByNamespace(documents);
     this.pdbs = documents.of<KubeObject<PdbSpec>>('PodDisruptionBudget', 'policy').map((document) => {
       const pdb = new Pdb(document, this);
       const { selector } = pdb.spec;
@@ -215,6 +219,7 @@ export class Cluster extends Nodes {
   #countHealth(pod: Pod, by: 1 | -1): void {
     if (pod.ready) pod.template.workload.ready += by;
     for (const pdb of pod.template.pdbs) pdb.count(pod, by);
+    pod.template.quotas?.count(pod, by);
   }
 
   /** Counts the pod on its node, or among the Pending. */

@@ -30,6 +30,11 @@ export class Journal {
     this.record(() => (target[field] = before));
   }
 
+  delete<K, V>(map: Map<K, V>, key: K): void {
+    const before = map.get(key);
+    if (map.delete(key)) this.record(() => map.set(key, before!));
+  }
+
   set<K, V>(map: Map<K, V>, key: K, value: V): void {
     const before = map.get(key);
     map.set(key, value);

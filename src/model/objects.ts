@@ -173,6 +173,7 @@ export interface PodSpec {
   terminationGracePeriodSeconds?: number;
   /** Kept only where it is `Never`. */
   restartPolicy?: string;
+  activeDeadlineSeconds?: number;
 }
 
 export interface PodTemplateSpec {

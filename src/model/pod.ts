@@ -5,6 +5,7 @@ import type { Node, TopologyDomains } from './node.ts';
 import type { ClaimSpec, Labels, LabelSelector, PodSpec, TopologySpreadConstraint } from './objects.ts';
 import type { Pdb } from './pdb.ts';
 import type { Profile } from './profile.ts';
+import type { Charges, NamespaceQuotas } from './quota.ts';
 import type { WorkloadSpec } from './workload-spec.ts';
 
 /** The top object that a person edits. A pod without an owner is its own workload. */
@@ -91,6 +92,9 @@ export interface Template {
   /** The groups and PodDisruptionBudgets that select it. */
   readonly groups: PodGroup[];
   readonly pdbs: Pdb[];
+  /** The ResourceQuotas of its namespace, and what one pod uses of them. */
+  readonly quotas: NamespaceQuotas | undefined;
+  readonly charges: Charges;
   /** Its pods that have a node. */
   readonly placed: Set<Pod>;
 }

@@ -4,6 +4,7 @@ import type { AffinityTerm, Clause } from './groups.ts';
 import type { Labels, LabelSelector, PodAffinityTerm, PodSpec, TopologySpreadConstraint, Volume } from './objects.ts';
 import type { ClaimUse, Disk, HostPort, Spread, Template, Workload } from './pod.ts';
 import { DEFAULT_PROFILE, DEFAULT_SCHEDULER } from './profile.ts';
+import { NO_CHARGES } from './quota.ts';
 import { isSidecar, podRequests, scoredRequest } from './requests.ts';
 import { hasLabels, isEmptySelector, selects } from './selector.ts';
 
@@ -87,6 +88,7 @@ export class Templates {
 
   #compile({ workload, labels, spec, ownerSelector }: TemplateInit): Template {
     const cluster = this.#cluster;
+    const quotas = cluster.quotas.get(workload.ref.namespace);
     const template: Template = {
       id: this.all.length,
       workload,
@@ -108,6 +110,8 @@ export class Templates {
       spread: [],
       groups: [],
       pdbs: [],
+      quotas,
+      charges: quotas?.ofPod(spec) ?? NO_CHARGES,
       placed: new Set(),
     };
     this.all.push(template);

@@ -6,6 +6,7 @@ import { makeNode } from '../model/node.ts';
 import type { NodeObject } from '../model/objects.ts';
 import { sameValue } from '../model/patch.ts';
 import type { Workload } from '../model/pod.ts';
+import { criticalPodHooks } from './gke/critical-pods.ts';
 import { detectRelease } from './kubernetes-release.ts';
 import type { KubernetesRelease } from './kubernetes-release.ts';
 import { namespaceAdmission } from './openshift/admission.ts';
@@ -154,6 +155,7 @@ export function detectPlatform(documents: Documents, options: PlatformOptions): 
     design,
     hooks: {
       ...COMMON_HOOKS,
+      ...criticalPodHooks(documents),
       features,
       schedulers: GKE_SCHEDULERS,
       workloadKinds: workloadKindsIn(documents),

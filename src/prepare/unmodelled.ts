@@ -100,6 +100,8 @@ function defaultsFor({ seenPending, cluster }: World, workload: Workload): strin
     seenPending.has(workload) && [...workload.pods].every(({ node }) => node)
       ? ['a pod is Pending in the input, but it fits on a node, so it is assumed to be scheduled there']
       : [];
+  if (pod?.template.claims.some(({ ephemeral }) => ephemeral && pod.template.quotas?.ofClaim(ephemeral).size))
+    reasons.push('the claims of its ephemeral volumes are assumed to fit the ResourceQuotas of its namespace');
   const claims = pod?.template.claims.length ? claimsOf(cluster.storage, pod) : undefined;
   return claims && 'assumed' in claims ? [...reasons, ...claims.assumed] : reasons;
 }
@@ -117,7 +119,6 @@ export function unmodelled(documents: Documents, world: World): NotModelled[] {
     ...workloads.flatMap((workload) =>
       defaultsFor(world, workload).map((reason) => ({ object: workload.ref, reason })),
     ),
-    ...about(documents.of('ResourceQuota'), 'quotas are not counted, and could refuse a new or surging pod'),
     ...unreadControlPlanes(documents),
     ...world.assumptions,
   ];

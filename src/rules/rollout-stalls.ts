@@ -1,12 +1,20 @@
 import { ATTACH_DETACH } from '../control-plane/controllers/attach-detach.ts';
+import type { Rejected } from '../control-plane/hooks.ts';
 import type { World } from '../control-plane/world.ts';
 import type { Workload } from '../model/pod.ts';
 import { scaled } from '../model/quantity.ts';
 import type { Problem } from '../scenario/outcome.ts';
 import { daemonUpdate } from '../scenario/rollout/daemon-set.ts';
 import { notAnswering, rollingStrategy } from '../scenario/rollout/rollout.ts';
-import { surelyRollsOut } from '../verify/bounds/rollout.ts';
-import { adviceFor, finalizerRemedy, mayUseNewNode, RECOVER_NODE, usesDefaultScheduler } from './shared/advice.ts';
+import { createsFirst, surelyRollsOut } from '../verify/bounds/rollout.ts';
+import {
+  adviceFor,
+  finalizerRemedy,
+  mayUseNewNode,
+  RECOVER_NODE,
+  SATISFY_ADMISSION,
+  usesDefaultScheduler,
+} from './shared/advice.ts';
 import { pendingPremises } from './shared/premises.ts';
 import type { Described, Rule, RuleContext, Violation } from './shared/rule.ts';
 import { RECREATE_FOR_VOLUME, unattachedViolation } from './shared/volume-violations.ts';
@@ -19,12 +27,23 @@ function surges(workload: Workload): boolean {
   return !workload.controller.stableIdentity && type !== 'Recreate' && scaled(maxSurge, 100, 'up') > 0;
 }
 
+function refusalRemedy(workload: Workload, { remedy = SATISFY_ADMISSION, forRoom }: Rejected): string {
+  if (!forRoom || !createsFirst(workload)) return remedy;
+  return `${remedy} Or set maxUnavailable: 1 and maxSurge: 0 in its rollingUpdate strategy, so that an old pod is removed first.`;
+}
+
 function remedyFor({ workload, waiting, down }: Stall): string {
   if (rollingStrategy(workload)?.paused) return 'Set spec.paused: false, or run kubectl rollout resume.';
   const held = [...workload.pods].find((pod) => pod.held);
   if (!waiting && held) return finalizerRemedy(held);
   if (!waiting) return down.length > 0 ? RECOVER_NODE : 'Fix the pods that are not Ready.';
-  if (waiting.plugin === ATTACH_DETACH && workload.controller.rollout === 'replica-sets' && rollingStrategy(workload)!.type !== 'Recreate' && workload.replicas === 1) return RECREATE_FOR_VOLUME;
+  if (
+    waiting.plugin === ATTACH_DETACH &&
+    workload.controller.rollout === 'replica-sets' &&
+    rollingStrategy(workload)!.type !== 'Recreate' &&
+    workload.replicas === 1
+  )
+    return RECREATE_FOR_VOLUME;
   const blockedByOldPods = [
     'NodePorts',
     'InterPodAffinity',
@@ -43,7 +62,7 @@ export function stalledViolation(stall: Stall, subject = 'Its rollout'): Describ
   return {
     about: stall.workload,
     message: `${subject} ${stall.reason}.`,
-    remedy: remedyFor(stall),
+    remedy: stall.refusal && !stall.waiting ? refusalRemedy(stall.workload, stall.refusal) : remedyFor(stall),
     restsOn: stall.waiting && pendingPremises(stall.waiting),
   };
 }
@@ -71,6 +90,7 @@ function blockedByDownNodes(world: World, workload: Workload): Violation | undef
 function mayStall(world: World, workload: Workload): boolean {
   // `unschedulable` reports a workload whose pods cannot be scheduled even before a rollout.
   if (!rollingStrategy(workload) || hasPendingPods(workload) || world.controllers.rejected.has(workload)) return false;
+  if (world.quotas.waiting.has(workload)) return false;
   return usesDefaultScheduler(workload) && !surelyRollsOut(world, workload);
 }
 
@@ -84,7 +104,12 @@ function* nextRolloutViolations({ world, scenarios }: RuleContext, workload: Wor
     const severity = !problem.waiting && [...workload.pods].some(({ neverReady }) => neverReady) ? 'note' : 'error';
     // A pause is on purpose, but easily forgotten.
     const paused = rollingStrategy(workload)!.paused;
-    yield { ...stalledViolation(problem, 'Its next rollout'), severity: paused ? 'warning' : severity, certainty, events };
+    yield {
+      ...stalledViolation(problem, 'Its next rollout'),
+      severity: paused ? 'warning' : severity,
+      certainty,
+      events,
+    };
   }
 }
 
@@ -103,7 +128,8 @@ export const rolloutStalls: Rule = {
       scenarios.progress('Rolling out workloads', at, workloads.length);
       const stopped = unattachedViolation(world, workload, true);
       if (stopped) yield stopped;
-      else if (!unattachedViolation(world, workload, false) && mayStall(world, workload)) yield* nextRolloutViolations(context, workload);
+      else if (!unattachedViolation(world, workload, false) && mayStall(world, workload))
+        yield* nextRolloutViolations(context, workload);
     }
   },
 };

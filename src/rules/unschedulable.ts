@@ -6,6 +6,7 @@ import { count } from '../model/words.ts';
 import { fitsNowhere } from '../verify/bounds/exposure.ts';
 import { adviceFor, SATISFY_ADMISSION, usesDefaultScheduler } from './shared/advice.ts';
 import { pendingPremises } from './shared/premises.ts';
+import { overdrawnViolations, uncreatedViolation } from './shared/quota-violations.ts';
 import type { Rule, Violation } from './shared/rule.ts';
 import { earlyBindingViolation, unattachedViolation } from './shared/volume-violations.ts';
 
@@ -46,13 +47,22 @@ export const unschedulable: Rule = {
   needs: 'pods',
   *check({ world, cluster, workloads }) {
     const pending = groupBy([...cluster.pending].sort(byId), (pod) => pod.template.workload);
+    yield* overdrawnViolations(world);
     for (const workload of workloads) {
       const rejected = world.controllers.rejected.get(workload);
       if (rejected) {
         const message = `The API server refuses its pods, so none is created: ${rejected}.`;
-        yield { about: workload, certainty: 'always', message, remedy: SATISFY_ADMISSION, anyPlacement: true };
+        yield {
+          about: workload,
+          certainty: 'always',
+          message,
+          remedy: world.controllers.refusalOf(workload)!.remedy ?? SATISFY_ADMISSION,
+          anyPlacement: true,
+        };
       }
       yield* [unattachedViolation(world, workload, false) ?? [], earlyBindingViolation(world, workload) ?? []].flat();
+      const uncreated = uncreatedViolation(world, workload);
+      if (uncreated) yield uncreated;
       const pods = pending.get(workload);
       if (pods && usesDefaultScheduler(workload)) yield pendingViolation(world, workload, pods);
     }

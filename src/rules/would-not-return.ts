@@ -1,3 +1,4 @@
+import type { Rejected } from '../control-plane/hooks.ts';
 import { type UnschedulableReason, whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
 import { type Node, NodeState } from '../model/node.ts';
@@ -6,6 +7,7 @@ import { barringTaints, formatTaint } from '../model/taints.ts';
 import { listOf } from '../model/words.ts';
 import { adviceFor, SATISFY_ADMISSION, usesDefaultScheduler } from './shared/advice.ts';
 import { replacementPremises } from './shared/premises.ts';
+import { refusalOnceGone } from './shared/quota-violations.ts';
 import type { Rule, Violation } from './shared/rule.ts';
 
 /** Whether its own node would still admit the pod, as far as labels and permanent taints go. */
@@ -30,10 +32,13 @@ function violationOf(world: World, pod: Pod): Violation | undefined {
   const successor = node && pod.source && !pod.nodeName && world.controllers.successor(pod);
   if (!successor) return undefined;
   const shared = { about: template.workload, certainty: 'always' as const, nodes: [node.name] };
-  if ('rejected' in successor) {
-    const message = `It runs, but the API server would refuse its replacement: ${successor.rejected}.`;
-    return { ...shared, message, remedy: SATISFY_ADMISSION, restsOn: ['replacement'], anyPlacement: true };
-  }
+  const refused = ({ rejected, remedy = SATISFY_ADMISSION }: Rejected): Violation => {
+    const message = `It runs, but the API server would refuse its replacement: ${rejected}.`;
+    return { ...shared, message, remedy, restsOn: ['replacement'], anyPlacement: true };
+  };
+  if ('rejected' in successor) return refused(successor);
+  const overQuota = refusalOnceGone(world, pod, successor);
+  if (overQuota) return refused(overQuota);
   if (successor.nodeName !== undefined || nodeStillMatches(world, successor, node)) return undefined;
   const unplaced = afterDeletion(world, pod, successor);
   if (!unplaced) return undefined;

@@ -4,6 +4,7 @@ import { groupBy, memo, tally, unique } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod, Template, Workload } from '../model/pod.ts';
 import type { ConflictKey } from '../scheduler/declaration.ts';
+import { shortOfQuota } from './quota-room.ts';
 
 /** The one node that a Pending pod waits for, if any. */
 export function awaitedNode({ pinnedTo, nodeName, nominatedNode }: Pod): string | undefined {
@@ -100,6 +101,7 @@ export function contendingRollouts(world: World, workloads: readonly Workload[])
   const arriving = [...fresh].flatMap(([{ replicas, pods }, pod]) =>
     Array<Pod>(Math.max(replicas, pods.size, 1)).fill(pod),
   );
+  if (shortOfQuota(world, arriving).some((workload) => fresh.has(workload))) return new Set(workloads);
   const wanted = requestedBy([...arriving, ...cluster.pending]);
   if (![...fresh.values()].every((pod) => keepsCapacity(world, pod, wanted))) return new Set(workloads);
   const templatesOf = (pod: Pod): Template[] =>

@@ -5,6 +5,7 @@ import { selectsNode } from '../model/selector.ts';
 import { barringTaints, isConditionTaint, secondsTolerated } from '../model/taints.ts';
 import { attachTasks } from './attaching.ts';
 import { awaitedNode, racesOfPinned } from './contention.ts';
+import { createWaiting, creationTasks } from './creation.ts';
 import type { Ending } from './outcome.ts';
 import type { Phase, Task } from './phase.ts';
 import { rollingStrategy, Rollout } from './rollout/rollout.ts';
@@ -69,13 +70,17 @@ export class Converge implements Phase {
     this.#scaleDowns = this.#workloads
       .filter((workload) => workload.rescaled || isScaledDown(workload))
       .map((workload) => new ScaleDown(world, workload));
-    for (const workload of this.#workloads) if (!rollsOut(world, workload)) controllers.reconcile(workload);
+    world.quotas.together(
+      this.#workloads.filter((workload) => !rollsOut(world, workload)),
+      (workload) => controllers.reconcile(workload),
+    );
   }
 
   /** Begins, and scales down in one of the possible ways, for a caller that schedules nothing. */
   reconcile(): void {
     this.begin();
     for (const scaleDown of this.#scaleDowns) scaleDown.finish();
+    createWaiting(this.#world);
   }
 
   /** After any scaling down, pods that can take only one node go first, as node agents do. Pods race within each priority. */
@@ -90,6 +95,7 @@ export class Converge implements Phase {
     return [
       ...this.#scaleDowns.map((scaleDown, at) => scaleDown.task(at - 2 ** 41)),
       ...attachTasks(world),
+      ...creationTasks(world, ({ controller }) => -(2 ** 40) - (controller.perNode ? 2 : 1)),
       ...races.flatMap((race, at) => race.map((pod) => scheduleTask(world, pod, at - 2 ** 40))),
       ...pods.filter((pod) => !isTied(pod)).map((pod) => scheduleTask(world, pod, -pod.template.priority)),
     ];
@@ -108,10 +114,12 @@ export function convergence(world: World, except?: Workload, only?: readonly Wor
 }
 
 /** For an input without nodes: every pod is made, and taken to be running somewhere. */
-export function assumeRunning({ cluster, controllers }: World): void {
+export function assumeRunning(world: World): void {
+  const { cluster, controllers } = world;
   for (let changed = true; changed;) {
     changed = false;
     for (const workload of cluster.workloads) controllers.reconcile(workload);
+    createWaiting(world);
     for (const pod of [...cluster.pending].filter((each) => !each.ready && !each.neverReady && !each.terminating)) {
       cluster.update(pod, { ready: true });
       changed = true;

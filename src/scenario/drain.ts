@@ -7,6 +7,7 @@ import type { Pod } from '../model/pod.ts';
 import { count } from '../model/words.ts';
 import { attachProblems, attachTasks } from './attaching.ts';
 import { Casualties, isUnowned, withCasualties } from './lost-pods.ts';
+import { creationTasks, refusedProblems, withRefusals } from './creation.ts';
 import type { Ending, Problem, ProblemOf } from './outcome.ts';
 import { retried, wokenBy } from './pending.ts';
 import { single } from './phase.ts';
@@ -111,7 +112,12 @@ export class Drain implements Phase {
           ? goneTask(world, pod)
           : evictTask(world, pod, this.#contested || world.scheduler.conflicts.lingers(pod.template)),
       );
-    return [...leaving, ...attachTasks(world), ...waitingPods(world, this.#since, this.#woken).map((pod) => scheduleTask(world, pod))];
+    return [
+      ...leaving,
+      ...attachTasks(world),
+      ...creationTasks(world),
+      ...waitingPods(world, this.#since, this.#woken).map((pod) => scheduleTask(world, pod)),
+    ];
   }
 
   end(): Ending {
@@ -142,7 +148,12 @@ export class Drain implements Phase {
       ? `${node.name} is drained`
       : `the drain of ${node.name} never ends, with ${count(left.length, 'pod')} left`;
     world.log({ action: completes ? 'done' : 'stop', node, message });
-    return { completes, pendingAfter: cluster.pending.size, problems: [...blocked, ...pending, ...returned, ...casualties] };
+    const refused = refusedProblems(world, this.#listed, this.#since, node);
+    return {
+      completes,
+      pendingAfter: cluster.pending.size,
+      problems: [...blocked, ...pending, ...returned, ...casualties, ...refused],
+    };
   }
 
   movement(): Movement {
@@ -161,7 +172,7 @@ export class Drain implements Phase {
         : pod.template.pdbs.length === 0 && !isUnowned(pod.template.workload);
       if (!plain || pod.terminating || !world.cluster.isUp(this.#node)) movement.doubtful.push(pod);
     }
-    return withCasualties(world, movement);
+    return withRefusals(world, withCasualties(world, movement));
   }
 
   /** Whether the pod can be evicted in its turn, and its PodDisruptionBudget recovers once its replacement has a node. */

@@ -11,6 +11,7 @@ import type { Pod, Workload } from '../model/pod.ts';
 import { count, duration } from '../model/words.ts';
 import { attachProblems, attachTasks } from './attaching.ts';
 import { Casualties, withCasualties } from './lost-pods.ts';
+import { creationTasks, refusedProblems, withRefusals } from './creation.ts';
 import type { Ending } from './outcome.ts';
 import { retried, wokenBy } from './pending.ts';
 import { single } from './phase.ts';
@@ -24,9 +25,10 @@ export function whyNotReplaced(world: World, pod: Pod): string | undefined {
   if (controller.bare) return 'it has no controller';
   if (world.hooks.fenced) return undefined;
   if (staysSeconds(pod) === Infinity) return 'it tolerates an unreachable node without a time limit';
-  if (world.jobs.waitsForEnd(pod)) return 'its Job replaces only a pod that has ended, which the lost node never reports';
+  if (world.jobs.waitsForEnd(pod))
+    return 'its Job replaces only a pod that has ended, which the lost node never reports';
   if (controller.stableIdentity)
- return 'a StatefulSet keeps the name until the node returns, is deleted or is tainted out-of-service';
+    return 'a StatefulSet keeps the name until the node returns, is deleted or is tainted out-of-service';
   return undefined;
 }
 
@@ -162,16 +164,26 @@ export class Loss implements Phase {
         options: () => (pod.exists && !pod.terminating ? single(take) : undefined),
       });
     }
-    return [...tasks, ...attachTasks(world), ...(this.#order?.tasks() ?? [])];
+    return [
+      ...tasks,
+      ...attachTasks(world),
+      ...creationTasks(world, () => (this.#outOfService ? -(2 ** 40) : this.#clock.now)),
+      ...(this.#order?.tasks() ?? []),
+    ];
   }
 
   end(): Ending {
     const world = this.#world;
+    const replaced = this.#stranded.filter((pod) => !whyNotReplaced(world, pod));
     // A search narrowed to other pods leaves the webhook to the one that has its pods.
     const deadlocks = this.#casualties!.deadlocks(this.named).filter(({ workload }) =>
       this.#stranded.some(({ template }) => template.workload === workload),
     );
-    const problems = [...pendingProblems(world, this.#since, () => true), ...deadlocks];
+    const problems = [
+      ...pendingProblems(world, this.#since, () => true),
+      ...deadlocks,
+      ...refusedProblems(world, replaced, this.#since),
+    ];
     if (world.events && !this.#only) this.#tell();
 
     return { completes: this.#quorumHolds, pendingAfter: world.cluster.pending.size, problems };
@@ -207,6 +219,6 @@ export class Loss implements Phase {
       const successor = whyNotReplaced(world, pod) ? undefined : world.controllers.admittedSuccessor(pod);
       if (successor) arrivals.push({ pod: successor, of: pod });
     }
-    return withCasualties(world, { leaving, arrivals, doubtful: woken }, this.#stranded);
+    return withRefusals(world, withCasualties(world, { leaving, arrivals, doubtful: woken }, this.#stranded));
   }
 }

@@ -1,6 +1,7 @@
 // How a run of a scenario ended. Rules, `simulate`, `size`, `fix` and the HTML report all read this.
 import type { EvictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import type { Job } from '../control-plane/controllers/jobs.ts';
+import type { Rejected } from '../control-plane/hooks.ts';
 import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 import type { Cluster } from '../model/cluster.ts';
 import { memo } from '../model/collections.ts';
@@ -31,7 +32,9 @@ export type Problem = { workload: Workload } & (
   | { kind: 'lost'; pod: Pod; node: Node; job: Job | undefined }
   /** The workload serves a webhook that has to admit its replacement, and has no pod left. */
   | { kind: 'deadlocked'; webhook: string; nodes: readonly Node[] }
-  | { kind: 'stalled'; reason: string; waiting: UnschedulableReason | undefined; down: Node[] }
+  /** The API server refuses the replacements of `missing` pods. */
+  | { kind: 'refused'; refusal: Rejected; missing: number; drained?: Node }
+  | { kind: 'stalled'; reason: string; refusal?: Rejected; waiting: UnschedulableReason | undefined; down: Node[] }
 );
 
 export type ProblemOf<K extends Problem['kind']> = Extract<Problem, { kind: K }>;

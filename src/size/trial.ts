@@ -146,7 +146,7 @@ export function runTrial(world: World, survive: Survive, seed: number, classify:
     }
   };
   play(world, convergence(world), { random: seeded(seed) });
-  for (const [{ ref }, reason] of world.controllers.rejected)
+  for (const [{ ref }, reason] of world.controllers.refusals())
     trial.aside.push({
       object: ref,
       loss: null,

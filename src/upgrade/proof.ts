@@ -10,6 +10,7 @@ import { activePools, mostOut, stallsOf } from '../platforms/upgrade-plan.ts';
 import type { UpgradePlan, UpgradePool } from '../platforms/upgrade-plan.ts';
 import { drainable } from '../scenario/drain.ts';
 import { mayFailJob } from '../scenario/lost-pods.ts';
+import { isSteady } from '../scenario/quota-room.ts';
 import type { AnyLayout, Prospect } from '../verify/bounds/any-layout.ts';
 import { isGuard, mayReturn } from './retrying-drain.ts';
 
@@ -104,7 +105,9 @@ class Prover {
     return {
       ...proof,
       completes: completes ?? (unplaced.length === 0 || undefined),
-      keepsPlaced: ![...cluster.pending].some((pod) => mayFailJob(this.#world, pod)) && arrivals.every((pod) => pod.node && this.#spareOf(pod, unplaced, left) >= 0),
+      keepsPlaced:
+        ![...cluster.pending].some((pod) => mayFailJob(this.#world, pod)) &&
+        arrivals.every((pod) => pod.node && this.#spareOf(pod, unplaced, left) >= 0),
       neverWaits: [...waiting.keys()].every((indexes) => !indexes.some((index) => others.has(cluster.nodes[index]!))),
     };
   }
@@ -118,6 +121,7 @@ class Prover {
     return (
       (members <= 1 || left - out >= needed) &&
       world.webhooks.atRisk().every(({ workloads }) => workloads.some(keepsAPod)) &&
+      [...world.cluster.quotas.values()].every((quotas) => isSteady(world, quotas)) &&
       [...unavailable.values()].every(({ fate }) => fate !== 'resumes') &&
       world.cluster.workloads.every(
         ({ controller, pods, replicas }) => !controller.stableIdentity || pods.size >= replicas,

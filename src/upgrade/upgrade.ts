@@ -11,6 +11,7 @@ import { count } from '../model/words.ts';
 import { activePools, slotsOf, stallsOf } from '../platforms/upgrade-plan.ts';
 import type { UpgradePlan, UpgradePool } from '../platforms/upgrade-plan.ts';
 import { attachProblems, attachTasks } from '../scenario/attaching.ts';
+import { creationTasks } from '../scenario/creation.ts';
 import { blockedProblems } from '../scenario/drain.ts';
 import { Casualties } from '../scenario/lost-pods.ts';
 import type { Ending, Problem, ProblemOf } from '../scenario/outcome.ts';
@@ -69,7 +70,9 @@ export class Upgrade implements Phase {
     const world = this.#world;
     this.#since = world.cluster.nextPodId;
     this.#casualties = new Casualties(world);
-    this.#bare = [...world.cluster.pods()].filter(({ template, terminating }) => template.workload.controller.bare && !terminating);
+    this.#bare = [...world.cluster.pods()].filter(
+      ({ template, terminating }) => template.workload.controller.bare && !terminating,
+    );
     this.#contested = [...world.cluster.pods()].some(
       (pod) => !staysOnNode(pod.template.workload) && mayReturn(world, pod),
     );
@@ -87,6 +90,7 @@ export class Upgrade implements Phase {
     return [
       ...draining.flatMap(({ drain }) => drain.evictions(this.#contested)),
       ...attachTasks(world),
+      ...creationTasks(world),
       ...waiting.map((pod) => scheduleTask(world, pod)),
       ...this.#plan.lanes.map((lane) => this.#startTask(lane)),
       ...draining.map((turn, at) => this.#drainTask(turn, draining.slice(0, at + 1))),
@@ -149,6 +153,7 @@ export class Upgrade implements Phase {
   /** The scheduler takes a moment and a node takes minutes, so a node's steps wait until no pod can be scheduled. */
   #atRest<T>(step: T): T | undefined {
     if (this.#progress.halted) return undefined;
+    if (creationTasks(this.#world).some((task) => task.options('feasible'))) return undefined;
     for (const pod of this.#world.cluster.pending)
       if (schedulingOptions(this.#world, pod, 'feasible')) return undefined;
     return step;

@@ -4,15 +4,18 @@ import type { World } from '../control-plane/world.ts';
 import { DisjointSets, groupBy, unique } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { type Pod, staysOnNode, type Template, type Workload } from '../model/pod.ts';
+import { isSteady } from '../scenario/quota-room.ts';
 
-/** Joins two templates if they share a workload or a PodDisruptionBudget, or if one holds a key that the other watches. */
-function linked({ scheduler: { conflicts } }: World, templates: readonly Template[]): DisjointSets<unknown> {
+/** Joins two templates if they share a workload, a PodDisruptionBudget or a quota that may run out, or if one holds a key that the other watches. */
+function linked(world: World, templates: readonly Template[]): DisjointSets<unknown> {
+  const { conflicts } = world.scheduler;
   const watches = new Map(templates.map((each) => [each, conflicts.watched(each)]));
   const watched = new Set([...watches.values()].flat());
   const sets = new DisjointSets<unknown>();
   for (const [template, keys] of watches) {
     const held = [...conflicts.held(template)].filter((key) => watched.has(key));
     for (const link of [template.workload, ...template.pdbs, ...keys, ...held]) sets.join(template, link);
+    if (!isSteady(world, template.quotas)) sets.join(template, template.quotas);
   }
   return sets;
 }
@@ -48,6 +51,9 @@ export function partitionsOf(world: World): (subject: Workload | Node) => unknow
   const { cluster, scheduler } = world;
   const templates = cluster.workloads.flatMap((workload) => templatesOf(world, workload));
   const sets = linked(world, templates);
+  // Partitions outlast changes of scale, after which any quota may run out.
+  for (const template of templates)
+    if (template.charges.size > 0 && !template.workload.controller.perNode) sets.join(template, template.quotas);
   const mobile = templates.filter(({ workload }) => !workload.controller.perNode);
   for (const [{ candidates }, own] of groupBy(mobile, (template) => scheduler.nodeSets.of(template))) {
     const movable = own.filter(({ workload }) => !staysOnNode(workload));

@@ -52,11 +52,13 @@ export function samplePlacements(
     world.trial(() => visit(play(world, phases, { random, breadth, shuffle: true })));
 }
 
-/** The workloads that had a pod placed or taken away on the way to rest, or were left with one Pending. */
-export function moversOf({ cluster }: World, settled: Outcome): Workload[] {
+/** The workloads that had a pod placed or taken away on the way to rest, or were left with one Pending or refused. */
+export function moversOf({ cluster, quotas }: World, settled: Outcome): Workload[] {
   const changed = settled.workloads();
   const waiting = new Set([...cluster.pending].map(({ template }) => template.workload));
-  return cluster.workloads.filter((workload) => changed.has(workload) || waiting.has(workload));
+  return cluster.workloads.filter(
+    (workload) => changed.has(workload) || waiting.has(workload) || quotas.waiting.has(workload),
+  );
 }
 
 /** A search takes at least about the square of one run's steps. */

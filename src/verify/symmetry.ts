@@ -78,7 +78,9 @@ export class Symmetry {
   /** The nodes that Pending pods wait for by name. */
   tiedNodes(): Set<string> {
     return new Set(
-      [...this.#waitedTied.filter(isPending), ...this.#world.cluster.pendingSince(this.#since)].map(tieOf),
+      [...this.#waitedTied.filter(isPending), ...this.#world.cluster.pendingSince(this.#since)]
+        .map(tieOf)
+        .concat(Array.from(this.#world.quotas.waiting.values(), ({ pinnedTo }) => pinnedTo ?? '')),
     );
   }
 
@@ -88,6 +90,8 @@ export class Symmetry {
     const parts = cluster.pendingSince(this.#since).map((pod) => this.#token(pod));
     for (const pod of this.#waited)
       if (!isPending(pod)) parts.push(`-${this.#token({ ...pod, node: undefined, ready: false, terminating: false })}`);
+    for (const [{ id }, { template, pinnedTo }] of this.#world.quotas.waiting)
+      parts.push(`${id} awaits ${template.id}${pinnedTo}`);
     for (const node of this.#touched.keys()) {
       const [before, now] = [this.#initial.get(node), this.#signature(node)];
       if (before !== now)
@@ -103,10 +107,14 @@ export class Symmetry {
 
   #token(pod: Pod): string {
     const { template } = pod;
-    const flags = [pod.ready, pod.terminating, pod.neverReady, pod.starting, pod.held !== undefined, pod.id >= this.#since].reduce(
-      (bits, on) => bits * 2 + Number(on),
-      0,
-    );
+    const flags = [
+      pod.ready,
+      pod.terminating,
+      pod.neverReady,
+      pod.starting,
+      pod.held !== undefined,
+      pod.id >= this.#since,
+    ].reduce((bits, on) => bits * 2 + Number(on), 0);
     const age = template.priority < this.#highestPriority && pod.startTime < Infinity ? pod.startTime : '';
     const claims = template.claims.some(({ ephemeral }) => ephemeral) ? pod.name : '';
     return `${template.id}.${flags}.${pod.deletionCost}.${age}${claims}${pod.node ? '' : tieOf(pod)}`;

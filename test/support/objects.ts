@@ -101,3 +101,7 @@ export function inputOf(...paths: any[][]) {
 /** The findings of one rule. */
 export const findings = (rule: string, objects: any[], options = {}) =>
   check(inputOf(objects), options).findings.filter((finding) => finding.rule === rule);
+
+export function quota(hard: object, spec = {}, name = 'team'): any {
+  return { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name, namespace: 'default' }, spec: { hard, ...spec } };
+}

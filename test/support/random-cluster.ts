@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { settled } from '../../src/commands/plan.ts';
 import { seeded } from '../../src/model/random.ts';
 import { held, job, onDisruption, webhookServedBy } from './endings.ts';
-import { pdb, HOST, inputOf, node, pod, running, withSpec, workload, ZONE } from './objects.ts';
+import { pdb, HOST, inputOf, node, pod, quota, running, withSpec, workload, ZONE } from './objects.ts';
 
 export interface Size {
   nodes: [number, number];
@@ -12,6 +12,8 @@ export interface Size {
   noVolumes?: boolean;
   /** Adds, to some clusters, Jobs, a bare or held pod, a pause or a webhook that can deadlock. */
   endings?: boolean;
+  /** Puts a third of the clusters under a ResourceQuota that is nearly full, full or overdrawn. */
+  quotas?: boolean;
 }
 
 /** Set STOWAGE_RUNS to a factor to search further than CI does, and STOWAGE_SEED to a number to search elsewhere. */
@@ -194,7 +196,12 @@ function withEndings({ below, pick, maybe }: Dice, objects: any[]): any[] {
   const pods = objects.filter(({ kind }) => kind === 'Pod');
   const policy = pick<object>({}, {}, { podReplacementPolicy: 'Failed' }, onDisruption(pick('Ignore', 'FailJob')));
   const ports = maybe(4, () => ({ ports: [{ containerPort: 80, hostPort: 80 }] }));
-  const batch = job('batch', 1 + below(3), { backoffLimit: below(2), ...policy }, { cpu: pick('100m', '1500m'), ...ports });
+  const batch = job(
+    'batch',
+    1 + below(3),
+    { backoffLimit: below(2), ...policy },
+    { cpu: pick('100m', '1500m'), ...ports },
+  );
   switch (below(10)) {
     case 0:
     case 1:
@@ -206,10 +213,26 @@ function withEndings({ below, pick, maybe }: Dice, objects: any[]): any[] {
     case 4:
       return [...objects, ...webhookServedBy(owner.metadata.name)];
     case 5:
-      return objects.map((each) => (each === owner && each.kind === 'Deployment' ? withSpec(each, { paused: true }) : each));
+      return objects.map((each) =>
+        each === owner && each.kind === 'Deployment' ? withSpec(each, { paused: true }) : each,
+      );
     default:
       return objects;
   }
+}
+
+function tightQuota({ pick }: Dice, owners: any[]) {
+  const total = (each: (pod: any) => number) =>
+    owners.reduce((sum, { spec }) => sum + spec.replicas * each(spec.template.spec), 0);
+  const cpu = total(({ containers }) => millicores(containers[0].resources.requests.cpu));
+  const pods = Math.max(1, total(() => 1) + pick(-2, -1, 0, 0, 1, 2));
+  return quota(
+    pick<object>(
+      { pods },
+      { 'count/pods': pods },
+      { 'requests.cpu': `${Math.max(100, cpu + pick(-1000, -100, 0, 500, 1500))}m` },
+    ),
+  );
 }
 
 /** Nodes and workloads, and in some clusters volumes, running pods or a DaemonSet. */
@@ -224,7 +247,15 @@ function plainObjects(seed: number, size: Size): any[] {
   const owners = objects.filter(({ spec }) => spec.template);
   const storage = random.below(4) === 0 && !size.noVolumes ? addVolumes(random, nodes, owners) : [];
   const pods = random.below(3) === 0 ? runningPods(random, nodes, owners) : [];
-  return [...nodes, ...objects, ...storage, ...pods, ...(random.below(4) === 0 ? [daemonSet(random)] : [])];
+  const agents = random.below(4) === 0 ? [daemonSet(random)] : [];
+  return [
+    ...nodes,
+    ...objects,
+    ...storage,
+    ...pods,
+    ...agents,
+    ...(size.quotas && random.below(3) === 0 ? [tightQuota(random, owners)] : []),
+  ];
 }
 
 /** A random cluster at rest. */

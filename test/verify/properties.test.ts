@@ -37,7 +37,7 @@ function enumerate(world: World, phase: Phase, breadth: Breadth) {
 test('on tiny clusters the search finds the outcomes of plain enumeration', () => {
   let [compared, racy] = [0, 0];
   forSeeds(200, (seed) => {
-    const world = randomWorld(seed, { nodes: [2, 4], workloads: 3, replicas: 3, endings: true });
+    const world = randomWorld(seed, { nodes: [2, 4], workloads: 3, replicas: 3, endings: true, quotas: true });
     const [node, workload] = [world.cluster.nodes[0]!, world.cluster.workloads[0]!];
     const breadth = seed % 2 === 0 ? 'feasible' : 'possible';
     for (const phase of [new Drain(world, node), new Loss(world, [node]), new Rollout(world, workload)]) {
@@ -58,7 +58,7 @@ test('on tiny clusters the search finds the outcomes of plain enumeration', () =
 
 const verdicts = (verified: Verified[]) =>
   verified.map(({ problems, certainty }) => `${problemKey(problems[0]!)} ${certainty}`).sort();
-const MEDIUM = { nodes: [3, 7] as [number, number], workloads: 5, replicas: 4, endings: true };
+const MEDIUM = { nodes: [3, 7] as [number, number], workloads: 5, replicas: 4, endings: true, quotas: true };
 
 test('bounds and narrowed searches give the verdicts of a search of the whole', () => {
   let found = 0;

@@ -60,7 +60,7 @@ function withLimitRanges(
 export class Admission {
   readonly #hooks: Hooks;
   readonly #priorities: Map<string, PriorityClass>;
-  readonly #defaultPriority: PriorityClass | undefined;
+  readonly #defaultPriority: (KubeObject & PriorityClass) | undefined;
   readonly #runtimes: Map<string, RuntimeClassObject>;
   readonly #limitRanges = new Map<string, LimitRangeItem[]>();
   readonly #namespaceSelectors = new Map<string, Labels>();
@@ -112,6 +112,11 @@ export class Admission {
     return withLabelKeys(this.#withDefaultTolerations(this.#withPriority(withDefaults(spec), assume)), labels);
   }
 
+  /** Gives containers the requests and limits that they would get by default today. */
+  withDefaultResources(namespace: string, spec: PodSpec): PodSpec | Rejected {
+    return applyLimitRanges(withDefaults(spec), this.#limitRanges.get(namespace) ?? []);
+  }
+
   /** Applies the namespace's constraints on new pods, which may have changed since a running pod was admitted. */
   readmit(pod: PodDraft): PodSpec | Rejected {
     if (this.#hooks.admit) return this.#hooks.admit(pod);
@@ -129,7 +134,13 @@ export class Admission {
     const name = spec.priorityClassName;
     const known = name ? this.#priorities.get(name) : this.#defaultPriority;
     if (name && !known) assume(`the PriorityClass ${name} is not in the input, and is assumed to have priority 0`);
-    return { ...spec, priority: known?.value ?? 0, preemptionPolicy: known?.preemptionPolicy ?? spec.preemptionPolicy };
+    const named = !name && this.#defaultPriority && { priorityClassName: this.#defaultPriority.metadata.name };
+    return {
+      ...spec,
+      ...named,
+      priority: known?.value ?? 0,
+      preemptionPolicy: known?.preemptionPolicy ?? spec.preemptionPolicy,
+    };
   }
 
   #withDefaultTolerations(spec: PodSpec): PodSpec {

@@ -6,6 +6,7 @@ import { sameValue } from '../../model/patch.ts';
 import { activePods } from '../../model/pod.ts';
 import type { Pod, Template, Workload } from '../../model/pod.ts';
 import { NETWORK_UNAVAILABLE, NOT_READY, PRESSURES, UNREACHABLE, UNSCHEDULABLE } from '../../model/taints.ts';
+import { withQuotaConstraints } from '../apiserver/quota-constraints.ts';
 import type { Rejected } from '../hooks.ts';
 import type { World } from '../world.ts';
 import { withHash } from './owners.ts';
@@ -157,6 +158,11 @@ export class Revisions {
     return this.#current.get(workload)!;
   }
 
+  /** The template of the workload's newest pod in the input. */
+  seen(workload: Workload): Template | undefined {
+    return this.#seen.get(workload);
+  }
+
   /** As `kubectl rollout restart`: the same template under a new hash. */
   restart(workload: Workload): void {
     const { cluster } = this.#world;
@@ -176,7 +182,9 @@ export class Revisions {
   /** The template of a pod that takes the place of one of these. */
   successor(template: Template): Template | Rejected {
     return memo(this.#successors, template, () => {
-      const spec = this.#world.admission.readmit(template);
+      const admitted = this.#world.admission.readmit(template);
+      const spec =
+        'rejected' in admitted ? admitted : withQuotaConstraints(this.#world, template.workload, admitted, true);
       if (spec === template.spec) return template;
       return 'rejected' in spec ? spec : this.#world.cluster.templates.intern({ ...template, spec });
     });
@@ -189,7 +197,10 @@ export class Revisions {
     const written = newPodSpec(workload, seen);
     const spec = ordinal < 0 ? written : { ...written, volumes: this.#volumes(workload, written, ordinal) };
     const draft = { namespace: workload.ref.namespace, labels, spec };
-    const admitted = admission.admit(draft, (reason) => this.#world.assume(workload.ref, reason));
+    const defaulted = admission.admit(draft, (reason) => this.#world.assume(workload.ref, reason));
+    if ('rejected' in defaulted) return defaulted;
+    const admitted =
+      this.#world.quotas.replicaSetRefusal(workload) ?? withQuotaConstraints(this.#world, workload, defaulted, false);
     if ('rejected' in admitted) return admitted;
     return cluster.templates.intern({
       workload,

@@ -27,6 +27,7 @@ export class Controllers {
   readonly #world: World;
   /** The last pod to have had each ordinal. */
   readonly #departed = new Map<Workload, Map<number, Pod>>();
+  readonly #remedies = new Map<string, string>();
   readonly #daemonSpecs = new Map<Workload, PodSpec>();
 
   constructor(world: World) {
@@ -35,6 +36,41 @@ export class Controllers {
 
   reject(workload: Workload, reason: string): void {
     this.#world.cluster.journal.set(this.rejected, workload, reason);
+  }
+
+  /** Why the workload's next pod is not created: the API server refuses it, for good or until a quota has room. */
+  refusalOf(workload: Workload): Rejected | undefined {
+    const rejected = this.rejected.get(workload);
+    return rejected ? { rejected, remedy: this.#remedies.get(rejected) } : this.#world.quotas.refusalOf(workload);
+  }
+
+  /** Each workload that lacks a pod because the API server refuses it, with the reason. */
+  refusals(): [Workload, string][] {
+    const waiting = [...this.#world.quotas.waiting.keys()].filter((workload) => this.missing(workload) > 0);
+    return [...new Set([...this.rejected.keys(), ...waiting])].map((workload) => [
+      workload,
+      this.refusalOf(workload)?.rejected ?? '',
+    ]);
+  }
+
+  /** How many more pods the workload should have. */
+  missing(workload: Workload): number {
+    if (!workload.controller.perNode) return Math.max(0, workload.replicas - activePods(workload).length);
+    const covered = new Set([...workload.pods].map((pod) => pod.pinnedTo));
+    return this.targets(workload).filter(({ name }) => !covered.has(name)).length;
+  }
+
+  /** Tries again to create the pods that a quota refused. In a rollout, `sync` says which those are. */
+  retry(workload: Workload, sync?: () => void): void {
+    this.#world.quotas.retry(workload, ({ template, neverReady, pinnedTo }) => {
+      const { perNode, stableIdentity } = workload.controller;
+      const again = (): Pod | undefined => this.#add(workload, this.#init(template, { neverReady, pinnedTo }));
+      const there = activePods(workload).filter((pod) => pod.pinnedTo === pinnedTo);
+      if (perNode && there.every(({ id }) => sync && id < this.#world.revisions.of(workload).since)) again();
+      if (sync) sync();
+      else if (perNode || stableIdentity) this.reconcile(workload);
+      else for (let left = this.missing(workload); left > 0 && again();) left--;
+    });
   }
 
   /** Makes every pod that a workload lacks. */
@@ -79,7 +115,8 @@ export class Controllers {
     const { cluster } = this.#world;
     const { workload } = pod.template;
     cluster.update(pod, { terminating: true, ready: false });
-    if (replace && workload.controller.replacement === 'at-once' && !this.#world.jobs.waitsForEnd(pod)) this.#replace(pod);
+    if (replace && workload.controller.replacement === 'at-once' && !this.#world.jobs.waitsForEnd(pod))
+      this.#replace(pod);
     if (!pod.node) this.remove(pod, replace);
   }
 
@@ -155,9 +192,10 @@ export class Controllers {
   }
 
   #add(workload: Workload, init: PodInit | Rejected): Pod | undefined {
+    if ('rejected' in init && init.remedy) this.#remedies.set(init.rejected, init.remedy);
     const refusal = 'rejected' in init ? init.rejected : this.#world.webhooks.refusal(init.template);
-    if (refusal === undefined) return this.#world.cluster.add(init as PodInit);
-    this.reject(workload, refusal);
+    if (refusal !== undefined) this.reject(workload, refusal);
+    else if (this.#world.quotas.admit(init as PodInit)) return this.#world.cluster.add(init as PodInit);
     return undefined;
   }
 

@@ -5,6 +5,7 @@ import { defineKind } from './kind.ts';
 import type { Kind } from './kind.ts';
 import { conditions, labels, labelSelector, texts } from './metadata.ts';
 import { claimSpec, nodeSelectorTerms, taints, tolerations } from './pod.ts';
+import { QUOTA_KIND } from './quota.ts';
 import { containerAmounts, nodeAmounts, rangeLimits, storageAmounts } from './resources.ts';
 import { CONFIGURATION_KINDS } from './scheduler.ts';
 import { WORKLOAD_KINDS } from './workloads.ts';
@@ -133,7 +134,7 @@ export const KUBERNETES_KINDS: Kind[] = [
     scheduling: fields({ nodeSelector: labels, tolerations }),
   }),
   defineKind('LimitRange', 'Namespaced', { spec: fields({ limits: rangeLimits }) }),
-  defineKind('ResourceQuota', 'Namespaced', {}),
+  QUOTA_KIND,
   defineKind('HorizontalPodAutoscaler.autoscaling', 'Namespaced', {
     spec: fields(
       { scaleTargetRef: fields({ kind: text, name: text }), minReplicas: integer(0), maxReplicas: integer(1) },

@@ -178,6 +178,7 @@ const podFields = fields<PodSpec>(
     volumes,
     terminationGracePeriodSeconds: integer(),
     restartPolicy: (value) => (value === 'Never' ? value : undefined),
+    activeDeadlineSeconds: integer(),
   },
   {
     misplaced: { names: ['nodeAffinity', 'podAffinity', 'podAntiAffinity'], home: ['affinity'] },

@@ -11,6 +11,7 @@ import { rolloutStalls, stalledViolation } from '../rollout-stalls.ts';
 import { deadlockViolation, webhookDeadlock } from '../webhook-deadlock.ts';
 import { adviceFor, loopRemedy } from './advice.ts';
 import { replacementPremises, returnPremises } from './premises.ts';
+import { refusedViolation } from './quota-violations.ts';
 import type { Described, Rule } from './rule.ts';
 import { isOutOfService } from './spread-after-loss.ts';
 
@@ -52,6 +53,8 @@ export function violationOfProblems(world: World, problems: readonly Problem[]):
       return [podLost, lostViolation(problem)];
     case 'deadlocked':
       return [webhookDeadlock, deadlockViolation(problem)];
+    case 'refused':
+      return [problem.drained ? drainStrands : noFailoverRoom, refusedViolation(problem)];
     case 'stalled':
       return [rolloutStalls, stalledViolation(problem)];
     case 'returned':

@@ -92,6 +92,7 @@ export function rollDaemonSet(rolling: Rolling): Roller {
       if (world.controllers.rejected.has(workload)) return undefined;
       const all = slots().filter(({ node, old }) => wanted.has(node) || old?.ready);
       const replaced = all.find(({ old, fresh }) => old && fresh?.ready);
+      if (surge > 0 && !replaced && world.quotas.waiting.has(workload)) return undefined;
       const busy = all.filter(({ old, fresh }) => (surge > 0 ? old && fresh : !old && !fresh?.ready)).length;
       const choices = replaced ? [replaced] : busy < free ? all.filter(({ old, fresh }) => old && !fresh) : [];
       const take = (choice: number): void => {

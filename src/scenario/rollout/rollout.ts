@@ -12,6 +12,7 @@ import { listOf } from '../../model/words.ts';
 import type { Strategy } from '../../model/workload-spec.ts';
 import { attachTasks } from '../attaching.ts';
 import { contendingRollouts } from '../contention.ts';
+import { creationTasks } from '../creation.ts';
 import type { Ending, Problem } from '../outcome.ts';
 import { placeablePending } from '../pending.ts';
 import type { Phase, Task } from '../phase.ts';
@@ -83,6 +84,7 @@ export class Rollout implements Phase {
       message: `${refKey(workload.ref)} ${this.#restart ? 'is restarted' : 'gets its new template'}`,
     });
     if (this.#restart) world.revisions.restart(workload);
+    world.quotas.forget(workload);
     const { since } = world.revisions.of(workload);
     const rolling = { world, workload, strategy: rollingStrategy(workload)!, isOld: (pod: Pod) => pod.id < since };
     const roller = rolling.strategy.paused ? paused(rolling) : ROLLERS[workload.controller.rollout!](rolling);
@@ -98,6 +100,7 @@ export class Rollout implements Phase {
         scheduleTask(world, pod, tiers.get(pod.template.workload)),
       ),
       ...attachTasks(world),
+      ...creationTasks(world, undefined, (workload) => this.#rollers.get(workload)?.sync),
       ...[...this.#rollers].flatMap(([workload, roller]) =>
         roller.tasks().map((task) => ({ ...task, tier: tiers.get(workload) })),
       ),
@@ -130,18 +133,20 @@ export class Rollout implements Phase {
     const isPaused = rollingStrategy(workload)!.paused;
     const held = [...workload.pods].find((pod) => pod.held);
     const unstarted = activePods(workload).findLast((pod) => awaitsVolume(world.cluster, pod));
-    const obstacle = unplaced ? whyUnschedulable(world, unplaced) : unstarted && whyNotAttached(world.cluster, unstarted);
+    const obstacle = unplaced
+      ? whyUnschedulable(world, unplaced)
+      : unstarted && whyNotAttached(world.cluster, unstarted);
     const waiting = isPaused ? undefined : obstacle;
-    const rejected = world.controllers.rejected.get(workload);
+    const refusal = isPaused ? undefined : world.controllers.refusalOf(workload);
     const down = downNodes(world, workload);
     const cause =
       (isPaused ? 'it is paused' : undefined) ??
       (waiting && `the next pod ${unplaced ? 'has no node' : 'does not start'}: ${waiting.reason}`) ??
-      (rejected && `the API server refuses its pods: ${rejected}`) ??
+      (refusal && `the API server refuses its pods: ${refusal.rejected}`) ??
       (held && describeHold(held)) ??
       (down.length > 0 ? notAnswering(down) : 'its pods do not turn Ready');
     const reason = `stops at ${unfinished}, because ${cause}`;
     world.log({ action: 'stop', message: `the rollout of ${name} ${reason}` });
-    return { kind: 'stalled', workload, reason, waiting, down };
+    return { kind: 'stalled', workload, reason, refusal, waiting, down };
   }
 }

@@ -9,6 +9,7 @@ import { rollsOut } from '../../scenario/converge.ts';
 import { drainable } from '../../scenario/drain.ts';
 import { whyNotReplaced } from '../../scenario/loss.ts';
 import { mayFailJob } from '../../scenario/lost-pods.ts';
+import { shortOfQuota } from '../../scenario/quota-room.ts';
 import { rollingLimits } from '../../scenario/rollout/deployment.ts';
 import { rollingStrategy } from '../../scenario/rollout/rollout.ts';
 import { templatesOf } from '../independence.ts';
@@ -84,6 +85,8 @@ class Exposures {
     const suspects = [...this.#suspects];
     const [agents, others] = [true, false].map((is) => suspects.filter((each) => each.controller.perNode === is));
     for (const [workload, exposure] of this.#test([], 'placed', true)) this.found.set(workload, exposure);
+    for (const workload of shortOfQuota(world, this.#unplaced))
+      if (this.#suspects.has(workload)) this.#mark(workload, 'capacity');
     this.#testAgents(agents!);
     for (const workload of others!) if (this.#evadesDrains(workload)) this.#mark(workload, 'constraints');
     for (const workload of others!)

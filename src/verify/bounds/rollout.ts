@@ -2,7 +2,10 @@
 import type { World } from '../../control-plane/world.ts';
 import { singleNodeClaims, sharesVolume } from '../../model/attachment.ts';
 import type { Pod, Workload } from '../../model/pod.ts';
+import { scaled } from '../../model/quantity.ts';
+import { exceededBy } from '../../model/quota.ts';
 import { placeablePending } from '../../scenario/pending.ts';
+import { rolloutCharges } from '../../scenario/quota-room.ts';
 import { daemonUpdate } from '../../scenario/rollout/daemon-set.ts';
 import { rollingLimits } from '../../scenario/rollout/deployment.ts';
 import { rollingStrategy } from '../../scenario/rollout/rollout.ts';
@@ -78,6 +81,23 @@ export function mayWaitForVolume({ cluster }: World, pod: Pod): boolean {
   return overlaps || sharesVolume(cluster, pod);
 }
 
+/** Whether a rollout gets nowhere until it has one pod more than the workload has now. */
+export function createsFirst(workload: Workload): boolean {
+  const strategy = rollingStrategy(workload)!;
+  if (workload.controller.stableIdentity || strategy.type === 'Recreate') return false;
+  if (workload.controller.perNode) return scaled(strategy.maxSurge, 100, 'up') > 0;
+  return rollingLimits(strategy, workload.replicas).unavailable === 0;
+}
+
+function staysWithinQuota(world: World, workload: Workload, old: readonly Pod[], fresh: readonly Pod[]): boolean {
+  const { quotas } = fresh[0]!.template;
+  if (!quotas) return true;
+  return (
+    world.quotas.waitingIn(quotas).length === 0 &&
+    exceededBy(rolloutCharges(old, fresh, createsFirst(workload))).length === 0
+  );
+}
+
 /** Whether a restart completes whichever nodes are chosen, shown without running it. False only means doubt. */
 export function surelyRollsOut(world: World, workload: Workload): boolean {
   if (rollingStrategy(workload)?.paused) return false;
@@ -93,6 +113,7 @@ export function surelyRollsOut(world: World, workload: Workload): boolean {
     world.revisions.restart(workload);
     const fresh = newPods(world, workload, old);
     if (!fresh || fresh.some((pod) => mayWaitForVolume(world, pod))) return false;
+    if (!staysWithinQuota(world, workload, old, fresh)) return false;
     if (workload.controller.perNode) return fitsEveryNode(world, workload, old, fresh[0]!);
     const bounds = new Bounds(world, [...fresh, ...placeablePending(world)], old);
     return fresh.every((pod) => bounds.alwaysPlaced(pod)) || replacesInPlace(world, workload, old, fresh);

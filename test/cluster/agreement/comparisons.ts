@@ -1,12 +1,13 @@
 import { attachments } from './attachments.ts';
 import type { Comparison } from './comparison.ts';
 import { disruptions } from './disruptions.ts';
+import { quotas } from './quotas.ts';
 import { readCase } from './saved-cases.ts';
 import { scheduling } from './scheduling.ts';
 import { volumeKinds } from './volume-kinds.ts';
 
 /** `npm run agreement` runs each of these in full, and `agreement.test.ts` runs a sample of each. */
-export const COMPARISONS: Comparison[] = [scheduling, disruptions, attachments, volumeKinds];
+export const COMPARISONS: Comparison[] = [scheduling, disruptions, attachments, volumeKinds, quotas];
 
 /** How Stowage now differs from the answer in a saved case. */
 export function replayFile(file: string): string[] {

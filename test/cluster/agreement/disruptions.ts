@@ -13,7 +13,7 @@ import type { Case, Comparison, Settings } from './comparison.ts';
 
 const EXPERIMENTS = 150;
 
-type Recorded = { round: string; options: SimulateOptions; real: Result };
+export type Recorded = { round: string; options: SimulateOptions; real: Result };
 type Compared = ReturnType<typeof compare>;
 
 export function optionsOf({ id, disruptions, rollout }: Experiment): SimulateOptions {
@@ -57,7 +57,7 @@ export function isRefuted(simulation: Simulation, real: Result): boolean {
   return simulation.certainty === 'sometimes' && badness(simulation) < badness(real);
 }
 
-function compare(each: Case<Recorded>) {
+export function compare(each: Case<Recorded>) {
   const { options, real } = each.recorded;
   const simulation = simulate(inputOf(each.items), options);
   const { certainty } = simulation;
@@ -70,20 +70,20 @@ function compare(each: Case<Recorded>) {
   return { ...each, certainty, refuted, differences };
 }
 
-function kindOf({ recorded: { options } }: Compared): string {
+export function kindOf({ recorded: { options } }: Compared): string {
   const step = options.disruptions?.[0];
   return !step ? 'rollouts' : 'drain' in step ? 'drains' : 'losses';
 }
 
-function endsBadly({ items, recorded: { real } }: Compared): boolean {
+export function endsBadly({ items, recorded: { real } }: Compared): boolean {
   return (
     !real.completes || real.pendingAfter > items.filter(({ kind, spec }) => kind === 'Pod' && !spec.nodeName).length
   );
 }
 
-const marked = (cases: Compared[], certainty: string) => cases.filter((each) => each.certainty === certainty);
+export const marked = (cases: Compared[], certainty: string) => cases.filter((each) => each.certainty === certainty);
 
-function figuresOf(what: string, cases: Compared[]): string {
+export function figuresOf(what: string, cases: Compared[]): string {
   const verdicts = ['always', 'sometimes'].map((certainty) => {
     const own = marked(cases, certainty);
     return `${own.length} ${certainty} (${own.filter(({ refuted }) => refuted).length} wrong)`;

@@ -28,6 +28,7 @@ const NAMESPACED = [
   ...[...WORKLOADS, 'ReplicaSet', 'ControllerRevision'].map((kind) => ['apps/v1', kind]),
   ['v1', 'Pod'],
   ['v1', 'PersistentVolumeClaim'],
+  ['v1', 'ResourceQuota'],
   ['policy/v1', 'PodDisruptionBudget'],
 ] as [string, string][];
 const CLUSTER_WIDE = [
@@ -61,12 +62,15 @@ export class Lab {
   }
 
   /** With `attaches`, a pod starts only once the real controller has attached its volumes. */
-  static async start({ attaches = false } = {}): Promise<Lab> {
+  static async start({ attaches = false, quotas = false } = {}): Promise<Lab> {
     let attacher: Attacher | undefined;
     const plane = await startControlPlane({
       apiServerFlags: [`--default-unreachable-toleration-seconds=${TOLERATION_SECONDS}`],
-      controllers: attaches ? VOLUME_CONTROLLERS : {},
-      kubelet: { becomesReady: ({ metadata }) => !metadata.annotations?.[CRASHES], hasVolumes: async (pod) => attacher?.hasVolumes(pod) ?? true },
+      controllers: attaches ? VOLUME_CONTROLLERS : quotas ? { names: [...WORKLOAD_CONTROLLERS, 'resourcequota'] } : {},
+      kubelet: {
+        becomesReady: ({ metadata }) => !metadata.annotations?.[CRASHES],
+        hasVolumes: async (pod) => attacher?.hasVolumes(pod) ?? true,
+      },
     });
     if (attaches) {
       await Promise.all(CSI_DRIVERS.map((driver) => plane.api.create(driver)));
@@ -168,7 +172,22 @@ export class Lab {
       await this.plane.startScheduler(SCHEDULER);
       await this.rest.reached(retry);
       [before, after] = [after, await waiting()];
-    } while (before !== after);
+    } while (before !== after || (await this.retriesCreation(retry)));
+  }
+
+  /** A controller whose pod a quota refused backs off for minutes. A change to its object has it try again now. */
+  private async retriesCreation(retry: () => Promise<unknown>): Promise<boolean> {
+    const { api } = this.plane;
+    if ((await api.list('v1', 'ResourceQuota')).length === 0) return false;
+    const pods = async () => (await api.list('v1', 'Pod')).map(({ metadata }) => metadata.uid).join();
+    const before = await pods();
+    const owners = await Promise.all(
+      ['ReplicaSet', 'StatefulSet', 'DaemonSet'].map((kind) => api.list('apps/v1', kind)),
+    );
+    const annotations = { 'example.com/retry': String(Date.now()) };
+    await Promise.all(owners.flat().map((owner) => api.patch(owner, { metadata: { annotations } })));
+    await this.rest.reached(retry);
+    return before !== (await pods());
   }
 
   private async create(id: string, objects: KubeObject[]): Promise<void> {
