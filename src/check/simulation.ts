@@ -2,6 +2,7 @@ import { type Step, toStep } from '../control-plane/events.ts';
 import type { World } from '../control-plane/world.ts';
 import { groupBy } from '../model/collections.ts';
 import type { NotModelled } from '../model/document.ts';
+import type { Node } from '../model/node.ts';
 import type { Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { API_VERSION, type Coverage, type Prepared } from '../prepare/prepare.ts';
@@ -17,6 +18,18 @@ import { decompose, type Disruption, problemsOf } from '../verify/verify.ts';
 import { assumedInRuns, capped, findingUnder } from './assumed.ts';
 import { type Candidate, type Finding, gather, inReportOrder } from './findings.ts';
 
+export interface AddedNode {
+  name: string;
+  group: string;
+  zone: string | null;
+  instanceType?: string;
+}
+
+export function addedNode({ name, zone, launch }: Node): AddedNode {
+  const { template, size } = launch!;
+  return { name, group: template.group.name, zone: zone ?? null, ...(size.name && { instanceType: size.name }) };
+}
+
 export interface Simulation {
   apiVersion: typeof API_VERSION;
   kind: 'Simulation';
@@ -26,6 +39,8 @@ export interface Simulation {
   /** Covers both `completes` and `pendingAfter`. Where runs differ, the worst is the one shown. */
   certainty: Certainty;
   steps: Step[];
+  /** The nodes that the run shown adds, with those that the unplaced pods needed first. */
+  nodesAdded: AddedNode[];
   findings: Finding[];
   coverage: Coverage;
   notModelled: NotModelled[];
@@ -127,6 +142,7 @@ export function simulateScenario(
     pendingAfter: outcome.pendingAfter,
     certainty: capped(!agree ? 'sometimes' : all.exhaustive ? 'always' : 'unknown', assumed),
     steps: events.map(toStep),
+    nodesAdded: outcome.nodesAdded.map(addedNode),
     findings: inReportOrder([...problems, ...(foreseen ?? [])].map((each) => findingUnder(doubts, each))),
     coverage,
     notModelled: assumptions ?? [],

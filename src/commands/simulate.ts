@@ -49,10 +49,15 @@ function nodeNamed({ cluster }: World, name: string): Node {
   return node;
 }
 
+function zoneNamed(target: string): string | undefined {
+  const wanted = target.includes('=') ? parseLabels(target) : {};
+  return Object.keys(wanted).length === 1 ? (wanted['zone'] ?? wanted[ZONE] ?? wanted[BETA_ZONE]) : undefined;
+}
+
 function nodesMatching(world: World, target: string): Node[] {
   if (!target.includes('=')) return [nodeNamed(world, target)];
   const wanted = parseLabels(target);
-  const zone = Object.keys(wanted).length === 1 ? (wanted['zone'] ?? wanted[ZONE] ?? wanted[BETA_ZONE]) : undefined;
+  const zone = zoneNamed(target);
   const labelled = world.cluster.nodes.filter(({ labels }) => hasLabels(wanted, labels));
   const nodes =
     labelled.length > 0 || zone === undefined ? labelled : world.cluster.nodes.filter((node) => node.zone === zone);
@@ -64,7 +69,7 @@ function disruptionScenario({ world, platform }: Prepared, steps: readonly Disru
   const lost = steps.flatMap((step) => ('lose' in step ? nodesMatching(world, step.lose) : []));
   const disruptions = steps.map((step): Disruption => {
     if ('drain' in step) return (only) => new Drain(world, nodeNamed(world, step.drain), only);
-    return (only) => new Loss(world, nodesMatching(world, step.lose), { only });
+    return (only) => new Loss(world, nodesMatching(world, step.lose), { only, zone: zoneNamed(step.lose) });
   });
   return {
     phases: disruptions.map((disruption) => disruption()),

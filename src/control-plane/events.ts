@@ -3,6 +3,7 @@ import { podName } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
 
 export type Action =
+  | 'add-node'
   | 'cordon'
   | 'uncordon'
   | 'evict'
@@ -39,7 +40,13 @@ export interface Step {
   message: string;
 }
 
+function describeLaunch({ name, zone, launch }: Node): string {
+  const details = [launch!.size.name, zone && `zone ${zone}`].filter(Boolean).join(', ');
+  return `${name} is added to the group ${launch!.template.group.name}${details && ` (${details})`}`;
+}
+
 const DEFAULT_MESSAGES: Partial<Record<Action, (names: { pod?: string; node?: string }, event: Event) => string>> = {
+  'add-node': (_, { node }) => describeLaunch(node!),
   cordon: ({ node }) => `${node} is cordoned`,
   uncordon: ({ node }) => `${node} is uncordoned`,
   evict: ({ pod, node }) => `${pod} is evicted from ${node}`,

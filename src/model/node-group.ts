@@ -83,7 +83,7 @@ export interface Launch {
 const SPARE_NODES = 5000;
 
 /** How much of a limit a node of this size uses. */
-export function chargeOf({ resource }: NodeLimit, capacity: ResourceList): number {
+export function chargeOf({ resource }: Pick<NodeLimit, 'resource'>, capacity: ResourceList): number {
   return resource === 'nodes' ? 1 : amountOf(resource, capacity[resource]);
 }
 

@@ -124,6 +124,10 @@ export class Nodes {
     this.journal.record(() => this.#putState(node, before));
   }
 
+  loseZone(zone: string): void {
+    this.journal.assign(this, 'lostZones', [...this.lostZones, zone]);
+  }
+
   follow(follower: NodeFollower): void {
     this.#followers.push(follower);
   }

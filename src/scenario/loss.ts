@@ -51,6 +51,8 @@ export interface LossOptions {
   only?: ReadonlySet<Pod>;
   /** The nodes are tainted out-of-service at once and the control plane stays up, so StatefulSet pods move too. */
   outOfService?: boolean;
+  /** The zone that is lost as a whole, so that no node can be added there. */
+  zone?: string;
 }
 
 /** Nodes stop without warning, and their Node objects stay. It completes if etcd keeps its quorum. */
@@ -59,6 +61,7 @@ export class Loss implements Phase {
   readonly #world: World;
   readonly #only: ReadonlySet<Pod> | undefined;
   readonly #outOfService: boolean;
+  readonly #zone: string | undefined;
   /** The time of the last deletion. */
   readonly #clock = { now: 0 };
   /** When each replacement was made, by its id. */
@@ -72,7 +75,8 @@ export class Loss implements Phase {
   #quorumHolds = true;
   #casualties: Casualties | undefined;
 
-  constructor(world: World, nodes: readonly Node[], { only, outOfService = false }: LossOptions = {}) {
+  constructor(world: World, nodes: readonly Node[], { only, outOfService = false, zone }: LossOptions = {}) {
+    this.#zone = zone;
     this.#outOfService = outOfService;
     this.#world = world;
     this.#only = only;
@@ -84,6 +88,7 @@ export class Loss implements Phase {
     const { cluster } = world;
     const queues = taintQueues(world, this.named);
     this.#casualties = new Casualties(world);
+    if (this.#zone !== undefined) cluster.loseZone(this.#zone);
     for (const node of this.named) {
       cluster.setState(node, NodeState.Unreachable, true);
       world.log({ action: 'lose', node, at: 0 });

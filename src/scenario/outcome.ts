@@ -64,6 +64,8 @@ export interface WorkloadOutcome {
 export interface Outcome extends Ending {
   /** Oldest first. */
   preemptions: readonly Preempted[];
+  /** The nodes that exist at the end and are not in the input. */
+  nodesAdded: readonly Node[];
   /** Each workload that the run touched. It is worked out on first use, and outlives the undoing of the run. */
   workloads: () => ReadonlyMap<Workload, WorkloadOutcome>;
 }
@@ -73,6 +75,7 @@ export const NOTHING: Outcome = {
   pendingAfter: 0,
   problems: [],
   preemptions: [],
+  nodesAdded: [],
   workloads: () => new Map(),
 };
 
@@ -104,5 +107,5 @@ export function outcomeOf(cluster: Cluster, since: PodChange | undefined, ending
       memo(outcomes, problem.workload, () => untouched(ready[at]!)).problems.push(problem);
     return outcomes;
   };
-  return { ...ending, preemptions: preemptionsBetween(since, last), workloads };
+  return { ...ending, preemptions: preemptionsBetween(since, last), nodesAdded: cluster.added, workloads };
 }

@@ -4,6 +4,7 @@ import { isPending, type Workload } from '../model/pod.ts';
 import { type Random, shuffled } from '../model/random.ts';
 import { type Ending, NOTHING, type Outcome, outcomeOf } from './outcome.ts';
 import type { Breadth, Phase, Task } from './phase.ts';
+import { scaleUp } from './scale-up.ts';
 
 export interface Run {
   outcome: Outcome;
@@ -49,7 +50,7 @@ function inTurn(tasks: Task[], { random, shuffle, turn }: RunOptions): Task[] {
   return tasks.sort((a, b) => byTier(a, b) || rank(a) - rank(b) || order(a, b));
 }
 
-function advance(phase: Phase, run: RunOptions): boolean {
+function advance(world: World, phase: Phase, run: RunOptions): boolean {
   const { random, breadth = 'best', shuffle = false } = run;
   const tasks = phase.tasks();
   let moved = false;
@@ -62,16 +63,17 @@ function advance(phase: Phase, run: RunOptions): boolean {
     moved = true;
     if (!batch) break;
   }
-  return moved;
+  return moved || scaleUp(world, tasks);
 }
 
 /** Plays the phases once, in order, and leaves the world as they end. */
-export function play({ cluster }: World, phases: readonly Phase[], options: RunOptions): Outcome {
+export function play(world: World, phases: readonly Phase[], options: RunOptions): Outcome {
+  const { cluster } = world;
   const since = cluster.lastChange;
   let outcome: Ending = NOTHING;
   for (const phase of phases) {
     phase.begin();
-    while (advance(phase, options));
+    while (advance(world, phase, options));
     outcome = joined(outcome, phase.end());
     if (!goesOn(outcome)) break;
   }

@@ -19,6 +19,8 @@ export interface NodeSet {
   candidates: Int32Array;
   /** The templates of node groups whose nodes would be both. */
   readonly future: readonly GroupTemplate[];
+  /** By template id, whether such nodes would be selected. */
+  readonly willSelect: readonly boolean[];
   /** The `NodeState` bits that keep the pod off a node. */
   readonly barredBy: number;
 }
@@ -93,6 +95,7 @@ export class NodeSets {
       tolerated,
       candidates: indexes.subarray(0, length),
       future: nodeGroups.templates.filter(({ id }) => future[id] && lists[this.#futureLists[id]!]),
+      willSelect: future,
       barredBy,
     };
     const before: Int32Array[] = [];

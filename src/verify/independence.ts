@@ -1,10 +1,12 @@
 // Which pods and workloads cannot bear on each other, so that each set can be searched alone.
+import { isOpen } from '../control-plane/autoscaler/launch.ts';
 import { quorumOf } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { DisjointSets, groupBy, unique } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { type Pod, staysOnNode, type Template, type Workload } from '../model/pod.ts';
 import { isSteady } from '../scenario/quota-room.ts';
+import { isHard } from '../scheduler/spread-domains.ts';
 
 /** Joins two templates if they share a workload, a PodDisruptionBudget or a quota that may run out, or if one holds a key that the other watches. */
 function linked(world: World, templates: readonly Template[]): DisjointSets<unknown> {
@@ -43,6 +45,18 @@ export function workloadComponents(world: World, workloads: readonly Workload[])
   return [...groupBy(workloads, (workload) => sets.root(workload)).values()];
 }
 
+/** Joins the templates that may get nodes of one group, or under one limit. */
+function linkByGrowth(world: World, templates: readonly Template[], sets: DisjointSets<unknown>): void {
+  const open = new Set(world.cluster.nodeGroups.autoscaled.filter((each) => isOpen(world, each)));
+  if (open.size === 0) return;
+  for (const { group } of open) for (const limit of group.autoscaling!.limits) sets.join(limit, group);
+  for (const template of templates.filter(({ workload }) => !staysOnNode(workload))) {
+    // A new node is a new domain of a spread, even to a pod that cannot run on it.
+    const bearing = template.spread.some(isHard) ? open : world.scheduler.nodeSets.of(template).future;
+    for (const each of bearing) if (open.has(each)) sets.join(template, each.group);
+  }
+}
+
 /**
  * Names the partition of a workload or node. Partitions share no constraint and no node that a pod could move to, so
  * nothing in one bears on another. Use it through `world.derived`.
@@ -61,6 +75,7 @@ export function partitionsOf(world: World): (subject: Workload | Node) => unknow
     for (const template of movable) sets.join(template, movable[0]);
     for (const index of candidates) sets.join(cluster.nodes[index], movable[0]);
   }
+  linkByGrowth(world, mobile, sets);
   for (const { template, node, nodeName } of cluster.pods()) {
     const own = node ?? cluster.node(nodeName);
     if (own && !template.workload.controller.perNode) sets.join(template, own);

@@ -8,6 +8,7 @@ import { NOTHING, outcomeOf } from '../scenario/outcome.ts';
 import type { Ending, Outcome } from '../scenario/outcome.ts';
 import type { Breadth, Choices, Phase, Task } from '../scenario/phase.ts';
 import { byTier, goesOn, joined } from '../scenario/run.ts';
+import { scaleUp } from '../scenario/scale-up.ts';
 import { LIMITS } from './limits.ts';
 import { type StateNames, Symmetry } from './symmetry.ts';
 
@@ -96,12 +97,13 @@ class Search {
     const { phase, symmetry, seen, next } = level;
     const tied = symmetry.tiedNodes();
     const preemptors = preemptorsKey(preemptionsBetween(this.#since, this.#world.cluster.lastChange));
-    const state = `${phase.key?.() ?? ''} ${preemptors} ${symmetry.state(tied)}`;
+    const state = `${phase.key?.() ?? ''} ${preemptors} ${this.#added()} ${symmetry.state(tied)}`;
     if (seen.has(state)) return true;
     seen.add(state);
 
     let tier = Infinity;
-    for (const task of distinctTasks(phase.tasks().sort(byTier), symmetry, tied)) {
+    const tasks = phase.tasks().sort(byTier);
+    for (const task of distinctTasks(tasks, symmetry, tied)) {
       if ((task.tier ?? 0) > tier) break;
       if ((this.left -= this.#costOf(task)) < 0) return false;
       const options = this.#optionsOf(task);
@@ -109,7 +111,21 @@ class Search {
       tier = task.tier ?? 0;
       if (!this.#takeEach(level, task, options, tied)) return false;
     }
-    return tier < Infinity || this.#branch(next);
+    return tier < Infinity || this.#branch(() => (this.#scalesUp(tasks) ? this.#expand(level) : next()));
+  }
+
+  #scalesUp(tasks: readonly Task[]): boolean {
+    const { journal } = this.#world.cluster;
+    const before = journal.version;
+    const added = scaleUp(this.#world, tasks);
+    this.left -= (journal.version - before) / LIMITS.changesPerStep;
+    return added;
+  }
+
+  /** Tells apart the states that differ only in the nodes that were added. */
+  #added(): string {
+    const { added } = this.#world.cluster;
+    return added.map(({ launch }) => `${launch!.template.id}/${launch!.template.sizes.indexOf(launch!.size)}`).join();
   }
 
   #costOf({ pod, name }: Task): number {

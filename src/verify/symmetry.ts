@@ -93,6 +93,11 @@ export class Symmetry {
     for (const [{ id }, { template, pinnedTo }] of this.#world.quotas.waiting)
       parts.push(`${id} awaits ${template.id}${pinnedTo}`);
     for (const node of this.#touched.keys()) {
+      // Undo has taken this node away again.
+      if (cluster.nodes[node.index] !== node) {
+        this.#touched.delete(node);
+        continue;
+      }
       const [before, now] = [this.#initial.get(node), this.#signature(node)];
       if (before !== now)
         parts.push(`${tied.has(node.name) || before === undefined ? `#${node.index}` : before}>${now}`);

@@ -68,7 +68,9 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, { st
     const related = entangled ? [apart.flat()] : apart;
     const members = new Set(related.flat());
     const own = arrivals.filter(({ of }) => members.has(of));
-    const tight = own.filter(({ pod }) => !bounds.alwaysPlaced(pod) && !bounds.neverLacksCapacity(pod));
+    const tight = own.filter(
+      ({ pod }) => (!bounds.alwaysPlaced(pod) && !bounds.neverLacksCapacity(pod)) || bounds.dependsOnNewNodes(pod),
+    );
     return {
       sets: related,
       shortOfCapacity: new Set(tight.map(({ of }) => of.template.workload)),

@@ -22,6 +22,8 @@ import {
 export interface FailureDomain {
   /** `node-1` or `zone a`. */
   label: string;
+  /** Set where it is a zone. */
+  zone?: string;
   nodes: Node[];
   has: (node: Node) => boolean;
 }
@@ -38,7 +40,7 @@ export function zonesOf({ cluster }: World): FailureDomain[] {
   );
   return zones.size < 2
     ? []
-    : [...zones].map(([zone, nodes]) => ({ label: `zone ${zone}`, nodes, has: (node) => node.zone === zone }));
+    : [...zones].map(([zone, nodes]) => ({ label: `zone ${zone}`, zone, nodes, has: (node) => node.zone === zone }));
 }
 
 export function failureDomains(world: World): FailureDomain[] {
@@ -107,7 +109,7 @@ export class Scenarios {
       .filter(({ nodes }) => nodes.some((node) => relevant.has(node) && node.ready));
     return domains.flatMap((domain, at) => {
       this.progress('Losing nodes and zones', at, domains.length);
-      return this.#verify(`lose ${domain.label}`, (only) => new Loss(world, domain.nodes, { only }), 'capacity')
+      return this.#verify(`lose ${domain.label}`, (only) => new Loss(world, domain.nodes, { only, zone: domain.zone }), 'capacity')
         .verified.filter((verified): verified is Of<'pending'> => this.#concerns(verified, 'pending'))
         .filter(({ problems }) => problems[0]!.unplaced.lacksCapacity)
         .map((verified) => ({ ...verified, domain }));

@@ -13,12 +13,17 @@ const NO_HOLDERS: Holders = { pods: 0, templates: [] };
 /** The pods that will want a node, counted by template and by the keys that they hold. */
 export class Arrivals {
   readonly counts = new Map<Template, number>();
+  /** One pod of each template. */
+  readonly samples = new Map<Template, Pod>();
   readonly #conflicts: Conflicts;
   readonly #holders = new Map<ConflictKey, Holders>();
 
   constructor(conflicts: Conflicts, pods: readonly Pod[]) {
     this.#conflicts = conflicts;
-    for (const { template } of pods) tally(this.counts, template);
+    for (const pod of pods) {
+      tally(this.counts, pod.template);
+      this.samples.set(pod.template, pod);
+    }
     const watched = new Set([...this.counts.keys()].flatMap((template) => conflicts.watched(template)));
     for (const [template, count] of watched.size > 0 ? this.counts : []) {
       for (const key of conflicts.held(template)) {

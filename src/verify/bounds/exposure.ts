@@ -1,7 +1,9 @@
 // Proves which workloads fare the same wherever the unplaced pods are first scheduled. The argument: each scenario is
 // bounded with all those pods counted among its arrivals, which covers every node that they could have taken before.
+import { limitsOf, mayGetNewNode, sizesFor } from '../../control-plane/autoscaler/launch.ts';
 import type { World } from '../../control-plane/world.ts';
 import { groupBy, memo } from '../../model/collections.ts';
+import { chargeOf, type GroupTemplate } from '../../model/node-group.ts';
 import { type Node, NodeState } from '../../model/node.ts';
 import { activePods, type Pod, staysOnNode, type Template, type Workload } from '../../model/pod.ts';
 import { scaled } from '../../model/quantity.ts';
@@ -27,12 +29,27 @@ export type Exposure = 'constraints' | 'capacity';
 /** A scenario as the bounds see it. Several taken together are harder than each alone. */
 interface Stress {
   closed: Node[];
+  zone?: string;
   arrivals: Pod[];
   leaving: Pod[];
 }
 
+/** The nodes that the initial placement has added may be what uses up a limit. */
+function isOpenAtFirst(template: GroupTemplate): boolean {
+  return template.sizes.some(({ capacity }) =>
+    limitsOf(template).every((limit) => limit.used + chargeOf(limit, capacity) <= limit.most),
+  );
+}
+
 /** Whether no node would take the pod even if the cluster were empty. */
-export function fitsNowhere({ cluster, scheduler }: World, pod: Pod): boolean {
+export function fitsNowhere(world: World, pod: Pod): boolean {
+  const { cluster, scheduler } = world;
+  const { future } = scheduler.nodeSets.of(pod.template);
+  if (
+    mayGetNewNode(pod) &&
+    future.some((each) => each.group.autoscaling && isOpenAtFirst(each) && sizesFor(world, each, pod)[0])
+  )
+    return false;
   const { barredBy } = scheduler.nodeSets.of(pod.template);
   const tooSmall = (node: number): boolean =>
     pod.template.requests.some(({ resource, amount }) => amount > cluster.resources[resource]!.allocatable[node]!);
@@ -95,8 +112,8 @@ class Exposures {
       nodes.filter(({ zone }) => zone !== undefined),
       ({ zone }) => zone,
     );
-    for (const lost of zones.size > 1 ? zones.values() : [])
-      this.#refine([this.#closing(lost, false)], 'capacity', true);
+    for (const [zone, lost] of zones.size > 1 ? zones : [])
+      this.#refine([{ ...this.#closing(lost, false), zone }], 'capacity', true);
     const drains = nodes.map((node) => this.#closing([node], true));
     for (const stripe of stripes(drains, LIMITS.exposureStripes)) this.#refine(stripe, 'placed', true);
     const rollouts = others!.filter(rollingStrategy).map((workload) => this.#rollout(workload));
@@ -187,7 +204,9 @@ class Exposures {
     return world.trial(() => {
       for (const node of stresses.flatMap(({ closed }) => closed))
         world.cluster.setState(node, NodeState.Cordoned | NodeState.Unreachable, true);
-      const bounds = new Bounds(world, arrivals, [...this.#outdated, ...stresses.flatMap(({ leaving }) => leaving)]);
+      for (const { zone } of stresses) if (zone !== undefined) world.cluster.loseZone(zone);
+      // An unplaced pod may need one new node at first, and another in the scenario.
+      const bounds = new Bounds(world, arrivals, [...this.#outdated, ...stresses.flatMap(({ leaving }) => leaving)], 2);
       const doubts = new Map<Workload, Exposure>();
       for (const pod of new Set(withUnplaced ? arrivals : own)) {
         const { workload } = pod.template;
@@ -202,7 +221,7 @@ class Exposures {
     const { workload } = pod.template;
     const known = this.found.get(workload);
     if (known === 'capacity' || !this.#suspects.has(workload) || bounds.alwaysPlaced(pod)) return undefined;
-    if (!bounds.neverLacksCapacity(pod)) return 'capacity';
+    if (!bounds.neverLacksCapacity(pod) || bounds.dependsOnNewNodes(pod)) return 'capacity';
     return known || goal === 'capacity' ? undefined : 'constraints';
   }
 }

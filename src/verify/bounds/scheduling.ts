@@ -1,3 +1,4 @@
+import { templatesFor } from '../../control-plane/autoscaler/launch.ts';
 import type { World } from '../../control-plane/world.ts';
 import { groupBy, memo, tally } from '../../model/collections.ts';
 import type { TopologyDomains } from '../../model/node.ts';
@@ -8,6 +9,7 @@ import type { Domains } from '../../scheduler/spread-domains.ts';
 import { Arrivals } from './arrivals.ts';
 import { FreeCapacity } from './capacity.ts';
 import type { Access } from './capacity.ts';
+import { Supply } from './supply.ts';
 
 type Exclusion = Extract<Constraint, { kind: 'exclusion' }>;
 
@@ -24,10 +26,16 @@ interface PerNode {
   unusable: number;
 }
 
-const newPartitions = (): Map<string, Int32Array[]> => new Map();
+const newPartitions = (): Map<string, Region[]> => new Map();
 
-function isWideExclusion(constraint: Constraint): constraint is Exclusion & { topology: TopologyDomains } {
-  return constraint.kind === 'exclusion' && constraint.topology?.perNode === false;
+function isWide(topology: TopologyDomains | undefined, supply: Supply | undefined): boolean {
+  return topology !== undefined && (!topology.perNode || (supply?.shares(topology) ?? false));
+}
+
+/** The nodes of one domain, or all nodes. */
+interface Region {
+  nodes: Int32Array;
+  within?: { key: string; value: string | undefined };
 }
 
 /**
@@ -43,7 +51,13 @@ export class Bounds {
   readonly #placed = new Map<Template, boolean>();
   readonly #hasCapacity = new Map<Template, boolean>();
 
-  constructor(world: World, arrivals: readonly Pod[], leaving: readonly Pod[]) {
+  readonly #placedAsIs = new Map<Template, boolean>();
+  readonly #times: number;
+  #supply: Supply | false | undefined;
+
+  /** `times` is how often each arrival may need a new node. */
+  constructor(world: World, arrivals: readonly Pod[], leaving: readonly Pod[], times = 1) {
+    this.#times = times;
     const { conflicts } = world.scheduler;
     this.#world = world;
     this.#arrivals = new Arrivals(conflicts, arrivals);
@@ -52,24 +66,51 @@ export class Bounds {
       for (const key of conflicts.held(pod.template)) memo(this.#leaving, key, () => []).push(pod);
   }
 
-  /** Whether the pod has a feasible node at every moment. */
+  /** Whether the pod has a feasible node at every moment, or gets a new one. */
   alwaysPlaced(pod: Pod): boolean {
     if (pod.pinnedTo !== undefined || pod.nodeName !== undefined) return false;
     return memo(this.#placed, pod.template, () => {
-      const split = this.#split(pod);
-      if (!split || split.wideSpreads.length > 1) return false;
-      const {
-        wideExclusions: wide,
-        wideSpreads: [spread],
-      } = split;
-      if (wide.some(({ key }) => this.#arrivals.othersHolding(pod, [key]) > 0)) return false;
-      const usable = (node: number): boolean => wide.every(({ passes }) => passes(node)) && split.usable(node);
-      const access = wide.length === 0 ? split : { ...split, usable, unusable: Infinity };
-      const hasCapacity = (nodes: Int32Array): boolean => this.#capacity.remains(pod, nodes, access);
-      return spread
-        ? this.#spreadStaysOpen(pod, spread, hasCapacity)
-        : hasCapacity(this.#world.scheduler.candidates(pod));
+      // Only a spread can be the worse for a new node.
+      if (!pod.template.spread.some(isHard) && this.#isPlacedAsIs(pod)) return true;
+      const supply = this.#newNodes();
+      return supply ? this.#isPlaced(pod, supply) : this.#isPlacedAsIs(pod);
     });
+  }
+
+  /** Whether the nodes that other pods get can change the pod's fate. */
+  dependsOnNewNodes(pod: Pod): boolean {
+    return !this.alwaysPlaced(pod) && (this.#newNodes()?.bearsOn(pod) ?? false);
+  }
+
+  /** Undefined if no node is added in any run. */
+  #newNodes(): Supply | undefined {
+    if (this.#supply === undefined) {
+      const supply = Supply.of(this.#world, this.#arrivals, this.#times);
+      const isNeeded = (pod: Pod): boolean => templatesFor(this.#world, pod).length > 0 && !this.#isPlacedAsIs(pod);
+      this.#supply = supply && [...this.#arrivals.samples.values()].some(isNeeded) ? supply : false;
+    }
+    return this.#supply || undefined;
+  }
+
+  #isPlacedAsIs(pod: Pod): boolean {
+    return memo(this.#placedAsIs, pod.template, () => this.#isPlaced(pod, undefined));
+  }
+
+  #isPlaced(pod: Pod, supply: Supply | undefined): boolean {
+    const split = this.#split(pod, supply);
+    if (!split || split.wideSpreads.length > 1) return false;
+    const {
+      wideExclusions: wide,
+      wideSpreads: [spread],
+    } = split;
+    if (wide.some(({ key }) => this.#arrivals.othersHolding(pod, [key]) > 0)) return false;
+    const usable = (node: number): boolean => wide.every(({ passes }) => passes(node)) && split.usable(node);
+    const access = wide.length === 0 ? split : { ...split, usable, unusable: Infinity };
+    const hasCapacity = ({ nodes, within }: Region): boolean =>
+      this.#capacity.remains(pod, nodes, access) || (supply?.serves(pod, within) ?? false);
+    return spread
+      ? this.#spreadStaysOpen(pod, spread, hasCapacity, supply?.newDomains(pod.template, spread) ?? [])
+      : hasCapacity({ nodes: this.#world.scheduler.candidates(pod) });
   }
 
   /** Whether, whenever the pod's other constraints allow some node, they allow one with free capacity. */
@@ -78,13 +119,21 @@ export class Bounds {
     const prove = (): boolean => {
       const reachable = this.#reachable(pod);
       const isAmple = (nodes: Int32Array): boolean => this.#capacity.isAmple(pod, nodes, reachable);
-      const split = pod.pinnedTo === undefined ? this.#split(pod) : undefined;
+      const supply = pod.pinnedTo === undefined ? this.#newNodes() : undefined;
+      const split = pod.pinnedTo === undefined ? this.#split(pod, supply) : undefined;
       const wide = new Set(split && [...split.wideExclusions, ...split.wideSpreads].map(({ topology }) => topology));
       const candidates = this.#world.scheduler.candidates(pod);
-      if (!split || wide.size > 1) return isAmple(candidates);
+      // A node that was added for other pods may be the only one that its constraints allow, and be full.
+      const mayMeetFullNode = supply?.bearsOn(pod) ?? false;
+      if (!split || wide.size > 1) return !mayMeetFullNode && isAmple(candidates);
       const [topology] = wide;
-      const domains = topology ? this.#partition(pod, topology) : [candidates];
-      return domains.every((nodes) => this.#capacity.remains(pod, nodes, split) || isAmple(nodes));
+      const domains = topology ? this.#partition(pod, topology) : [{ nodes: candidates }];
+      return domains.every(
+        ({ nodes, within }: Region) =>
+          this.#capacity.remains(pod, nodes, split) ||
+          (!mayMeetFullNode && isAmple(nodes)) ||
+          supply?.serves(pod, within),
+      );
     };
     return pod.pinnedTo === undefined ? memo(this.#hasCapacity, pod.template, prove) : prove();
   }
@@ -98,7 +147,7 @@ export class Bounds {
   }
 
   /** Undefined if some constraint allows no proof. */
-  #split(pod: Pod): Split | undefined {
+  #split(pod: Pod, supply: Supply | undefined): Split | undefined {
     const { cluster, scheduler } = this.#world;
     const constraints = scheduler.constraints(pod);
     if (!constraints || constraints.some((constraint) => this.#isUnsettled(pod, constraint))) return undefined;
@@ -106,10 +155,10 @@ export class Bounds {
     const wideExclusions: Exclusion[] = [];
     const wideSpreads: Spread[] = [];
     for (const constraint of constraints) {
-      if (isWideExclusion(constraint)) wideExclusions.push(constraint);
+      if (constraint.kind === 'exclusion' && isWide(constraint.topology, supply)) wideExclusions.push(constraint);
       else if (constraint.kind !== 'skew') addPerNode(perNode, constraint);
-      else if (constraint.spread.topology.perNode) this.#addHostSpread(perNode, pod.template, constraint.spread);
-      else wideSpreads.push(constraint.spread);
+      else if (isWide(constraint.spread.topology, supply)) wideSpreads.push(constraint.spread);
+      else this.#addHostSpread(perNode, pod.template, constraint.spread, supply !== undefined);
     }
     const { tests, keys, unusable } = perNode;
     const { barredBy } = scheduler.nodeSets.of(pod.template);
@@ -128,10 +177,10 @@ export class Bounds {
     return constraint.kind === 'opaque';
   }
 
-  #addHostSpread(perNode: PerNode, template: Template, spread: Spread): void {
+  #addHostSpread(perNode: PerNode, template: Template, spread: Spread, grows: boolean): void {
     const { domainOf, complete } = spread.topology;
     const { domains, now, fewest } = this.#counts(template, spread);
-    const most = leastCount(spread, domains, fewest) + spread.constraint.maxSkew - spread.self;
+    const most = (grows ? 0 : leastCount(spread, domains, fewest)) + spread.constraint.maxSkew - spread.self;
     perNode.tests.push((node) => domainOf[node]! >= 0 && (now.get(domainOf[node]!) ?? 0) <= most);
     if (spread.group) perNode.keys.push(spread.group);
     perNode.unusable += complete && most >= 0 ? now.size : Infinity;
@@ -156,12 +205,19 @@ export class Bounds {
    * The emptiest domain is always allowed, so a pod stays Pending only if that one is full and every domain with free
    * capacity is filled to the skew above it. That takes more pods than are arriving.
    */
-  #spreadStaysOpen(pod: Pod, spread: Spread, hasCapacity: (nodes: Int32Array) => boolean): boolean {
+  #spreadStaysOpen(
+    pod: Pod,
+    spread: Spread,
+    hasCapacity: (region: Region) => boolean,
+    added: readonly string[],
+  ): boolean {
     const { domains, now, fewest } = this.#counts(pod.template, spread);
     const partition = this.#partition(pod, spread.topology);
     const { maxSkew, minDomains = 1 } = spread.constraint;
     const open: number[] = [];
-    let floor = domains.count < minDomains ? 0 : Infinity;
+    const { key } = spread.topology;
+    const isServed = (value: string): boolean => hasCapacity({ nodes: new Int32Array(), within: { key, value } });
+    let floor = domains.count < minDomains || !added.every(isServed) ? 0 : Infinity;
     for (let domain = 0; domain < spread.topology.values.length; domain++) {
       if (!domains.has(domain)) continue;
       if (hasCapacity(partition[domain]!)) open.push(domain);
@@ -175,11 +231,14 @@ export class Bounds {
   }
 
   /** The pod's candidate nodes by domain, and last those without the label. */
-  #partition({ template }: Pod, { key, domainOf, values }: TopologyDomains): Int32Array[] {
+  #partition({ template }: Pod, { key, domainOf, values }: TopologyDomains): Region[] {
     const { id, candidates } = this.#world.scheduler.nodeSets.of(template);
     return memo(this.#world.derived(newPartitions), `${id} ${key}`, () => {
       const byDomain = groupBy(candidates, (node) => domainOf[node]!);
-      return [...values.keys(), -1].map((domain) => Int32Array.from(byDomain.get(domain) ?? []));
+      return [...values.keys(), -1].map((domain) => ({
+        nodes: Int32Array.from(byDomain.get(domain) ?? []),
+        within: { key, value: values[domain] },
+      }));
     });
   }
 }
