@@ -57,8 +57,13 @@ export const tlsFlags = (dir: string) => [
 /** Starts the built operator under its own service account. `args` is its command line, without the addresses. */
 export async function startOperator(plane: ControlPlane, args = ['operator']) {
   const kubeconfig = plane.kubeconfigFor(await plane.tokenFor(SYSTEM, 'stowage-operator'), SYSTEM);
+  return spawnOperator(args, { KUBECONFIG: kubeconfig });
+}
+
+/** Starts the built operator with only this environment, and waits until it has read the cluster. */
+export async function spawnOperator(args: string[], env: NodeJS.ProcessEnv) {
   const child = spawn(process.execPath, [resolve('dist/cli.js'), ...args, '--listen=127.0.0.1:0'], {
-    env: { KUBECONFIG: kubeconfig },
+    env,
     stdio: ['ignore', 'ignore', 'pipe'],
   });
   const kill = () => void child.kill('SIGKILL');
