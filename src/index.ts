@@ -11,6 +11,7 @@ export { checkShapes } from './check/matrix.ts';
 export type { Matrix, MatrixCell, ShapesReport } from './check/matrix.ts';
 export { plan } from './commands/plan.ts';
 export type { Plan, PlannedNode, PlannedPod } from './commands/plan.ts';
+export type { KubernetesRelease } from './platforms/kubernetes-release.ts';
 export type { Coverage, Options } from './prepare/prepare.ts';
 export { render } from './commands/render.ts';
 export type { Rendered, RenderInput } from './commands/render.ts';

@@ -1,4 +1,5 @@
 import type { Input, NotModelled } from '../model/document.ts';
+import type { KubernetesRelease } from '../platforms/kubernetes-release.ts';
 import { API_VERSION, type Coverage, type Options, prepare } from '../prepare/prepare.ts';
 import { RULES } from '../rules/index.ts';
 import type { Progress } from '../rules/shared/scenarios.ts';
@@ -23,6 +24,8 @@ export interface Report {
   /** The questions that were sampled and not settled. */
   undecided: Undecided[];
   coverage: Coverage;
+  /** The release whose behaviour it follows. */
+  kubernetes?: KubernetesRelease;
   notModelled: NotModelled[];
   waived: Waived[];
   /** Remarks that do not change the verdict, such as a waiver without a reason. */
@@ -81,6 +84,7 @@ export function check(input: Input, options: CheckOptions = {}): Report {
     findings,
     undecided: checker.doubts.list(),
     coverage,
+    kubernetes: prepared.platform.kubernetes,
     notModelled,
     waived,
     notices: annotated.notices,

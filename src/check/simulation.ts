@@ -5,6 +5,7 @@ import type { NotModelled } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import type { Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
+import type { KubernetesRelease } from '../platforms/kubernetes-release.ts';
 import { API_VERSION, type Coverage, type Prepared } from '../prepare/prepare.ts';
 import { preemptionViolation, preempts } from '../rules/preempts.ts';
 import { violationOfProblems } from '../rules/shared/problems.ts';
@@ -43,6 +44,8 @@ export interface Simulation {
   nodesAdded: AddedNode[];
   findings: Finding[];
   coverage: Coverage;
+  /** The release whose behaviour it follows. */
+  kubernetes?: KubernetesRelease;
   notModelled: NotModelled[];
   /** What is not modelled and could change the result. With any, `certainty` is not `always`. */
   assumptions?: NotModelled[];
@@ -98,7 +101,7 @@ function worstFirst(a: Run, b: Run): number {
 
 /** Runs a scenario from each way in which the unplaced pods can first be scheduled, and says how far the runs agree. */
 export function simulateScenario(
-  { world, coverage, notModelled, assumptions: assumptionsMade }: Prepared,
+  { world, platform, coverage, notModelled, assumptions: assumptionsMade }: Prepared,
   scenario: Scenario,
   effort: Effort,
 ): Simulation {
@@ -145,6 +148,7 @@ export function simulateScenario(
     nodesAdded: outcome.nodesAdded.map(addedNode),
     findings: inReportOrder([...problems, ...(foreseen ?? [])].map((each) => findingUnder(doubts, each))),
     coverage,
+    kubernetes: platform.kubernetes,
     notModelled: assumptions ?? [],
     ...(assumed.length > 0 && { assumptions: assumed }),
   };

@@ -12,6 +12,7 @@ import type { Confinement } from '../placement/daemon-sets.ts';
 import { type HostedControlPlane, hostedControlPlanes } from '../platforms/hypershift/tenancy.ts';
 import type { Platform } from '../platforms/platform.ts';
 import { arbiterPlan, type ArbiterPlan } from '../platforms/topology/arbiter.ts';
+import type { KubernetesRelease } from '../platforms/kubernetes-release.ts';
 import { API_VERSION, type Coverage, type Options, prepare, type Prepared, requireNodes } from '../prepare/prepare.ts';
 import { convergence } from '../scenario/converge.ts';
 import { play } from '../scenario/run.ts';
@@ -67,6 +68,8 @@ export interface Plan {
   /** Which hosted control planes are on which nodes. */
   hostedControlPlanes: HostedControlPlane[];
   coverage: Coverage;
+  /** The release whose behaviour it follows. */
+  kubernetes?: KubernetesRelease;
   notModelled: NotModelled[];
 }
 
@@ -133,6 +136,7 @@ export function planOf({ world, platform, coverage, confined, notModelled }: Pre
     arbiter: arbiterPlan(world.cluster),
     hostedControlPlanes: hostedControlPlanes(world.cluster),
     coverage,
+    kubernetes: platform.kubernetes,
     notModelled: notModelled(),
   };
 }

@@ -19,7 +19,7 @@ const FEATURES = {
   matchLabelKeysInPodAffinity: from(31),
   /** A node is taken for lost after 50 s, not 40 s. */
   longerNodeGrace: from(32),
-  /** The NodeResourcesFit score assumes a request for a sidecar that has none. */
+  /** The NodeResourcesFit score adds the sidecars of a placed pod to its containers. */
   sidecarsInScores: from(32),
   /** Preemption compares nodes by their most important victim, even if another breaks a PodDisruptionBudget. */
   sortedVictims: from(32),
@@ -45,6 +45,8 @@ const FEATURES = {
   brokenPodsRollFirst: from(37),
   /** NodeResourcesBalancedAllocation scores the change in balance. */
   balanceScoresChange: from(36),
+  /** ImageLocality counts the images that a pod mounts as volumes. */
+  imageVolumesInScores: from(36),
   /** A DeviceClass can supply an extended resource. */
   draExtendedResource: from(36),
   /** The message names the node that preemption found. */

@@ -140,6 +140,7 @@ export interface Volume {
   persistentVolumeClaim?: { claimName: string };
   ephemeral?: { volumeClaimTemplate?: { spec?: ClaimSpec } };
   hostPath?: { path?: string };
+  image?: { reference?: string };
   csi?: { driver?: string };
   awsElasticBlockStore?: { volumeID?: string };
   gcePersistentDisk?: { pdName?: string; readOnly?: boolean };

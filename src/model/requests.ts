@@ -63,3 +63,19 @@ export function scoredRequest(spec: PodSpec, resource: 'cpu' | 'memory', placed:
   const requested = podLevel && allContainers(spec).some((each) => each.resources?.requests?.[resource] !== undefined);
   return total(spec, resource, placed, requested ? undefined : SCORING_DEFAULTS);
 }
+
+/** The same for a placed pod, in the releases that take a sidecar for any other init container. */
+export function scoredRequestWithoutSidecars(spec: PodSpec, resource: 'cpu' | 'memory'): number {
+  const assumed = milli(SCORING_DEFAULTS[resource]);
+  const requestOf = ({ resources }: Container): bigint | undefined =>
+    resources?.requests?.[resource] === undefined ? undefined : milli(resources.requests[resource]);
+  let peak = (spec.containers ?? []).reduce((sum, container) => sum + (requestOf(container) ?? assumed), 0n);
+  let sidecars: bigint | undefined;
+  for (const container of spec.initContainers ?? []) {
+    const own = requestOf(container);
+    const during = own === undefined ? sidecars : own + (sidecars ?? 0n);
+    if (isSidecar(container)) sidecars = during;
+    if ((during ?? assumed) > peak) peak = during ?? assumed;
+  }
+  return toAmount(resource, peak + milli(spec.overhead?.[resource]));
+}

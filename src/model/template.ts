@@ -5,7 +5,7 @@ import type { Labels, LabelSelector, PodAffinityTerm, PodSpec, TopologySpreadCon
 import type { ClaimUse, Disk, HostPort, Spread, Template, Workload } from './pod.ts';
 import { DEFAULT_PROFILE, DEFAULT_SCHEDULER } from './profile.ts';
 import { NO_CHARGES } from './quota.ts';
-import { isSidecar, podRequests, scoredRequest } from './requests.ts';
+import { isSidecar, podRequests, scoredRequest, scoredRequestWithoutSidecars } from './requests.ts';
 import { hasLabels, isEmptySelector, selects } from './selector.ts';
 
 export interface TemplateInit {
@@ -89,6 +89,9 @@ export class Templates {
   #compile({ workload, labels, spec, ownerSelector }: TemplateInit): Template {
     const cluster = this.#cluster;
     const quotas = cluster.quotas.get(workload.ref.namespace);
+    const scored: typeof scoredRequest = cluster.features.sidecarsInScores
+      ? scoredRequest
+      : scoredRequestWithoutSidecars;
     const template: Template = {
       id: this.all.length,
       workload,
@@ -102,7 +105,7 @@ export class Templates {
       requests: [...podRequests(spec), ['pods', 1] as const].map(([name, amount]) => {
         return { resource: cluster.resourceIndex(name), amount };
       }),
-      scored: [scoredRequest(spec, 'cpu', true), scoredRequest(spec, 'memory', true)],
+      scored: [scored(spec, 'cpu', true), scored(spec, 'memory', true)],
       ports: compact(hostPorts(spec, cluster.features.sidecarHostPorts)),
       claims: compact(spec.volumes?.flatMap(claimsOf) ?? []),
       disks: compact(spec.volumes?.flatMap(disksOf) ?? []),

@@ -103,3 +103,15 @@ export function releaseCaveats({ version, modelledAs, compared }: KubernetesRele
     : `Kubernetes ${version} is outside the range that is modelled, 1.${OLDEST} to 1.${NEWEST}, and is assumed to behave as ${modelledAs}`;
   return [{ object: CLUSTER_REF, reason }];
 }
+
+const SOURCES: Record<KubernetesRelease['source'], string> = {
+  option: 'as --kubernetes-version says',
+  server: 'the release of the API server',
+  OpenShift: 'which this OpenShift release is built on',
+  nodes: 'the release of the newest kubelet',
+  default: 'the default; --kubernetes-version sets another',
+};
+
+export function describeRelease({ version, source }: KubernetesRelease): string {
+  return `Judged as Kubernetes ${version}, ${SOURCES[source]}.`;
+}

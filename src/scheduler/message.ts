@@ -26,8 +26,7 @@ export function afterFilters(
   cluster: Cluster,
   { template: { spec, profile } }: Pod,
   summary: string,
-  found: Preemption | undefined,
-  reasons: () => string[],
+  { found, reasons }: { found?: Preemption; reasons: () => string[] },
 ): string {
   const { features } = cluster;
   if (found) {
@@ -49,5 +48,5 @@ export function afterFilters(
 /** The whole message for a pod that a PreFilter refused. DynamicResources then fails, as it finds no state of its own. */
 export function afterRefusal(cluster: Cluster, pod: Pod, summary: string): string {
   if (cluster.features.dynamicResourceAllocation) return `${summary} not found`;
-  return afterFilters(cluster, pod, summary, undefined, () => cluster.present().map(() => NOT_HELPFUL));
+  return afterFilters(cluster, pod, summary, { reasons: () => cluster.present().map(() => NOT_HELPFUL) });
 }

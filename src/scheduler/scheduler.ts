@@ -245,12 +245,13 @@ export class Scheduler {
     const counted = present
       .map(({ index }) => rejections[index]!)
       .filter((each) => unnamedNodesInMessage || each !== NOT_NAMED);
-    const summary = unavailable(total, histogram(counted.flatMap(({ reasons }) => reasons)));
+    const summary = unavailable(total, histogram(counted.flatMap((each) => each.reasons)));
     const preemptions = this.preemptions(pod);
-    const message = afterFilters(this.#cluster, pod, summary, preemptions[0], () => {
+    const reasons = (): string[] => {
       const preemptor = this.#preemptor(pod);
       return present.flatMap((node) => whyNoPreemption(preemptor, node, rejections[node.index]!));
-    });
+    };
+    const message = afterFilters(this.#cluster, pod, summary, { found: preemptions[0], reasons });
     return { summary, message, rejections, preemptions };
   }
 

@@ -1,6 +1,7 @@
 // The options and the result of `size`, and what its three searches share.
 import { refKey } from '../model/document.ts';
 import type { NotModelled, ObjectRef } from '../model/document.ts';
+import type { KubernetesRelease } from '../platforms/kubernetes-release.ts';
 import type { API_VERSION, Coverage, Options, Prepared } from '../prepare/prepare.ts';
 import type { Certainty } from '../verify/explore.ts';
 import { runTrial } from './trial.ts';
@@ -50,6 +51,8 @@ export interface Sizing {
   /** Workloads with a pod that stays Pending for a reason that does not depend on the size. */
   leftOut: Shortfall[];
   coverage: Coverage;
+  /** The release whose behaviour it follows. */
+  kubernetes?: KubernetesRelease;
   notModelled: NotModelled[];
 }
 
@@ -64,17 +67,20 @@ export function describeShortfall({ object, loss, reason }: Shortfall): string {
 
 /** A trial, together with the caveats that the answer must report. */
 export interface Attempt extends Trial {
-  caveats: Pick<SizeAnswer, 'holds' | 'leftOut' | 'coverage' | 'notModelled'>;
+  caveats: Pick<SizeAnswer, 'holds' | 'leftOut' | 'coverage' | 'kubernetes' | 'notModelled'>;
 }
 
 export function attemptOn(
-  { world, coverage, notModelled }: Prepared,
+  { world, platform, coverage, notModelled }: Prepared,
   { survive, seed }: SizeSettings,
   classify: PendingClassifier,
 ): Attempt {
   const trial = runTrial(world, survive, seed, classify);
   const holds = trial.aside.every(({ loss }) => loss !== null);
-  return { ...trial, caveats: { holds, leftOut: trial.aside, coverage, notModelled: notModelled() } };
+  return {
+    ...trial,
+    caveats: { holds, leftOut: trial.aside, coverage, kubernetes: platform.kubernetes, notModelled: notModelled() },
+  };
 }
 
 /** Explains why one step beyond the answer fails. `short` lists what the capacity bound proves insufficient there. */

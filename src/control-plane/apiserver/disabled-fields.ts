@@ -4,8 +4,8 @@ import { mapAffinityTerms } from './pod-defaults.ts';
 
 const hasKeys = (term: PodAffinityTerm): boolean => Boolean(term.matchLabelKeys ?? term.mismatchLabelKeys);
 
-function withoutKeys({ matchLabelKeys: _, mismatchLabelKeys: __, ...term }: PodAffinityTerm): PodAffinityTerm {
-  return term;
+function withoutKeys(term: PodAffinityTerm): PodAffinityTerm {
+  return { ...term, matchLabelKeys: undefined, mismatchLabelKeys: undefined };
 }
 
 function termsOf(affinity: PodAffinity = {}): PodAffinityTerm[] {

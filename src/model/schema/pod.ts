@@ -138,6 +138,7 @@ const volume = fields<Volume>({
   persistentVolumeClaim: fields({ claimName: text }, { required: ['claimName'] }),
   ephemeral: fields({ volumeClaimTemplate: fields({ spec: claimSpec }) }),
   hostPath: fields({ path: anyText }),
+  image: fields({ reference: anyText }),
   csi: fields({ driver: text }),
   awsElasticBlockStore: fields({ volumeID: text }),
   gcePersistentDisk: fields({ pdName: text, readOnly: flag }),

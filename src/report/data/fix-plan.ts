@@ -5,6 +5,7 @@ import { sum } from '../../model/collections.ts';
 import { type Document, type ObjectRef, refOf } from '../../model/document.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import { applyEdits } from '../../model/patch.ts';
+import type { KubernetesRelease } from '../../platforms/kubernetes-release.ts';
 import { API_VERSION, type Coverage } from '../../prepare/prepare.ts';
 import type { Undecided } from '../../verify/undecided.ts';
 
@@ -44,6 +45,8 @@ export interface FixPlan {
   /** The questions that the last check sampled and did not settle. */
   undecided: Undecided[];
   coverage: Coverage;
+  /** The release whose behaviour it follows. */
+  kubernetes?: KubernetesRelease;
 }
 
 export function fixPlan({ fixes, unfixed, after }: Fixes, files: PlannedFile[], kubectlFlags: string[]): FixPlan {
@@ -71,5 +74,6 @@ export function fixPlan({ fixes, unfixed, after }: Fixes, files: PlannedFile[], 
     files,
     undecided: after.undecided,
     coverage: after.coverage,
+    kubernetes: after.kubernetes,
   };
 }

@@ -43,14 +43,14 @@ function heading({ platform, zones }: Picture, { summary }: Report): string {
   return `${name} on ${count(summary.nodes, 'node')}${named > 1 ? ` in ${named} zones` : ''}`;
 }
 
-function header(title: string, { summary, coverage, undecided }: Report): Markup {
+function header(title: string, { summary, kubernetes, coverage, undecided }: Report): Markup {
   const counts = { error: summary.errors, warning: summary.warnings, note: summary.notes };
   const links = (['error', 'warning', 'note'] as const).map(
     (severity) =>
       markup`<a href="#findings">${counts[severity] > 0 && sign(SEVERITY_TONES[severity])}${count(counts[severity], severity)}</a>`,
   );
   return markup`<header><div><p class="brand">Stowage report</p><h1>${title}</h1>
-    <p>${count(summary.workloads, 'workload')} · ${count(summary.pods, 'pod')}</p></div>
+    <p>${count(summary.workloads, 'workload')} · ${count(summary.pods, 'pod')}${kubernetes && ` · judged as Kubernetes ${kubernetes.version}`}</p></div>
     <nav aria-label="Summary">${links}${!coverage.complete && markup`<a href="#limits">${sign('warn')}Partial input</a>`}
     ${undecided.length > 0 && markup`<a href="#limits">${sign('warn')}${count(undecided.length, 'question')} undecided</a>`}
     <button id="theme">Light / dark</button></nav></header>`;

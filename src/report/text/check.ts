@@ -1,7 +1,7 @@
 import { isComplete, type Report } from '../../check/check.ts';
 import { refKey } from '../../model/document.ts';
 import { count, safe } from '../../model/words.ts';
-import { caveatLines, findingsLines } from './findings.ts';
+import { caveatLines, releaseLines, findingsLines } from './findings.ts';
 import { joinLines, moreLine, type TextStyle, wrap } from './terminal.ts';
 import { describeUndecided, gistOfGap } from './wording.ts';
 
@@ -49,5 +49,6 @@ export function checkText(report: Report, style: TextStyle, table: readonly stri
     ...(waived.length > 0 ? ['', `${count(waived.length, 'finding')} waived.`, ...waivers] : []),
     ...undecidedLines(report, style),
     ...caveatLines(coverage, report.notModelled, style),
+    ...releaseLines(report.kubernetes, style),
   ]);
 }

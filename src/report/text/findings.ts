@@ -2,6 +2,7 @@ import type { Finding } from '../../check/findings.ts';
 import { groupBy } from '../../model/collections.ts';
 import type { NotModelled } from '../../model/document.ts';
 import { count, listOf, safe } from '../../model/words.ts';
+import { describeRelease, type KubernetesRelease } from '../../platforms/kubernetes-release.ts';
 import type { Coverage } from '../../prepare/prepare.ts';
 import { RULES } from '../../rules/index.ts';
 import { moreLine, type TextStyle, wrap } from './terminal.ts';
@@ -93,4 +94,8 @@ export function caveatLines({ gaps }: Coverage, notModelled: readonly NotModelle
     ),
     ...moreLine(shown, groups),
   ];
+}
+
+export function releaseLines(release: KubernetesRelease | undefined, style: TextStyle): string[] {
+  return release ? ['', ...wrap(describeRelease(release), style)] : [];
 }

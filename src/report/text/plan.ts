@@ -5,7 +5,7 @@ import { formatAmount } from '../../model/quantity.ts';
 import { count, listOf, safe } from '../../model/words.ts';
 import { describeConfinement } from '../../placement/daemon-sets.ts';
 import { arbiterLines } from './arbiter.ts';
-import { caveatLines } from './findings.ts';
+import { caveatLines, releaseLines } from './findings.ts';
 import { hostedLines } from './hosted.ts';
 import { table } from './table.ts';
 import { joinLines, textStyle, type TextStyle, wrap } from './terminal.ts';
@@ -82,5 +82,6 @@ export function planText(plan: Plan, style: TextStyle = textStyle()): string {
     ...arbiterLines(plan, style),
     ...hostedLines(plan, style),
     ...caveatLines(plan.coverage, plan.notModelled, style),
+    ...releaseLines(plan.kubernetes, style),
   ]);
 }

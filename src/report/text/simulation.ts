@@ -3,7 +3,7 @@ import type { Step } from '../../control-plane/events.ts';
 import { sum } from '../../model/collections.ts';
 import { count, duration, listOf, safe } from '../../model/words.ts';
 import type { UpgradeSimulation } from '../../upgrade/simulate-upgrade.ts';
-import { assumptionLines, caveatLines, findingsLines } from './findings.ts';
+import { assumptionLines, caveatLines, releaseLines, findingsLines } from './findings.ts';
 import { table } from './table.ts';
 import { joinLines, textStyle, type TextStyle, wrap } from './terminal.ts';
 
@@ -96,5 +96,6 @@ export function simulationText(simulation: Simulation | UpgradeSimulation, style
     ...stepLines(steps, upgrade !== undefined, style),
     ...findingsLines(findings, style),
     ...caveatLines(coverage, notModelled, style),
+    ...releaseLines(simulation.kubernetes, style),
   ]);
 }

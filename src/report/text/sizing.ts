@@ -3,7 +3,7 @@ import { count } from '../../model/words.ts';
 import type { Sizing } from '../../size/index.ts';
 import { describeShortfall } from '../../size/sizing.ts';
 import type { Shortfall } from '../../size/trial.ts';
-import { caveatLines } from './findings.ts';
+import { caveatLines, releaseLines } from './findings.ts';
 import { joinLines, moreLine, textStyle, wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
 
@@ -69,5 +69,6 @@ export function sizingText(sizing: Sizing, style: TextStyle = textStyle()): stri
     ...shortfallLines(`If these may stay Pending, ${ifWaiting}`, ifWaiting ? beyondHelp : [], style),
     ...shortfallLines('Left out, because capacity is not what keeps them Pending', leftOut, style),
     ...caveatLines(coverage, notModelled, style),
+    ...releaseLines(sizing.kubernetes, style),
   ]);
 }

@@ -66,8 +66,7 @@ function fillsEveryZone({ template: { spread, workload } }: Pod): boolean {
 
 function violationOf(
   world: World,
-  zone: FailureDomain,
-  lost: readonly Pod[],
+  { zone, lost }: { zone: FailureDomain; lost: readonly Pod[] },
   problems: readonly ProblemOf<'pending'>[],
   certainty: Certainty,
 ): Violation {
@@ -111,7 +110,7 @@ export function* spreadAfterLossViolations({ world, workloads, effort }: RuleCon
       const certainty = certaintyFor(world, zone, own, effort);
       const shown =
         certainty === 'sometimes' ? events.filter(({ pod }) => !pod || pod.template.workload === workload) : undefined;
-      yield { ...violationOf(world, zone, own, problems, certainty), events: shown };
+      yield { ...violationOf(world, { zone, lost: own }, problems, certainty), events: shown };
     }
   }
 }

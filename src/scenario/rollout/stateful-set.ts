@@ -1,4 +1,5 @@
 import { byId } from '../../model/pod.ts';
+import { scaled } from '../../model/quantity.ts';
 import type { Pod } from '../../model/pod.ts';
 import { single } from '../phase.ts';
 import type { Task } from '../phase.ts';
@@ -6,7 +7,27 @@ import { goneTask } from '../scheduling.ts';
 import { deleteOld } from './strategy.ts';
 import type { Roller, Rolling } from './strategy.ts';
 
-/** One pod at a time, from the highest ordinal down to the partition, with no surge. */
+type Slots = readonly (Pod | undefined)[];
+
+/** One pod at a time: the highest ordinal that is old, once those above it are Ready. */
+function nextPod({ strategy, isOld }: Rolling, pods: Slots): Pod[] {
+  const pod = pods.slice(strategy.partition).findLast((each) => !each?.ready || isOld(each));
+  return pod && isOld(pod) && !pod.terminating ? [pod] : [];
+}
+
+/** As many as `maxUnavailable` has room for. A pod that is not Ready counts against it, whatever its ordinal. */
+function nextBatch({ world, workload, strategy, isOld }: Rolling, pods: Slots): Pod[] {
+  const limit = Math.max(1, scaled(strategy.maxUnavailable, pods.length, 'down'));
+  const room = Math.max(0, limit - pods.filter((pod) => !pod?.ready).length);
+  const old = pods
+    .slice(strategy.partition)
+    .flatMap((pod) => (pod && isOld(pod) && !pod.terminating ? pod : []))
+    .reverse();
+  if (workload.spec?.stateful?.ordered || !world.cluster.features.brokenPodsRollFirst) return old.slice(0, room);
+  return [...old.filter(({ ready }) => !ready), ...old.filter(({ ready }) => ready).slice(0, room)];
+}
+
+/** From the highest ordinal down to the partition, with no surge. `Recreate` ends every old pod first. */
 export function rollStatefulSet(rolling: Rolling): Roller {
   const { world, workload, strategy, isOld } = rolling;
   const { start = 0, ordered = false } = workload.spec?.stateful ?? {};
@@ -23,20 +44,26 @@ export function rollStatefulSet(rolling: Rolling): Roller {
     options: () => {
       const pods = slots();
       if (ordered && !pods.every((pod) => pod?.ready)) return undefined;
-      const next = pods.slice(strategy.partition).findLastIndex((pod) => !pod?.ready || isOld(pod));
-      const pod = next < 0 ? undefined : pods[next + strategy.partition];
-      return pod && isOld(pod) && !pod.terminating ? single(() => deleteOld(rolling, pod, true)) : undefined;
+      const next = (world.cluster.features.maxUnavailableStatefulSet ? nextBatch : nextPod)(rolling, pods);
+      return next.length > 0 ? single(() => next.forEach((pod) => deleteOld(rolling, pod, true))) : undefined;
     },
   };
 
+  const recreates = strategy.type === 'Recreate';
+  const sync = (): void => {
+    const old = (): Pod[] => (recreates ? [...workload.pods].filter(isOld).sort(byId) : []);
+    for (const pod of old()) if (!pod.terminating) deleteOld(rolling, pod, false);
+    if (old().length === 0) world.controllers.reconcile(workload);
+  };
+
   return {
-    sync: () => world.controllers.reconcile(workload),
+    sync,
     tasks: () => [
       update,
       ...[...workload.pods]
         .filter((pod) => pod.terminating)
         .sort(byId)
-        .map((pod) => goneTask(world, pod)),
+        .map((pod) => (recreates ? goneTask(world, pod, false, sync) : goneTask(world, pod))),
     ],
     unfinished: () => {
       const pods = slots();

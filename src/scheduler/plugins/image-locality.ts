@@ -1,5 +1,7 @@
 import { memo } from '../../model/collections.ts';
+import type { Features } from '../../model/features.ts';
 import type { Node } from '../../model/node.ts';
+import type { PodSpec } from '../../model/objects.ts';
 import { allContainers } from '../../model/requests.ts';
 import { STATIC } from '../declaration.ts';
 import type { Context, Plugin, ScorePlugin } from '../framework.ts';
@@ -28,6 +30,12 @@ function tagged(image: string): string {
   return image.lastIndexOf(':') > image.lastIndexOf('/') ? image : `${image}:latest`;
 }
 
+function imagesOf(spec: PodSpec, { initContainerImages, imageVolumesInScores }: Features): string[] {
+  const containers = initContainerImages ? allContainers(spec) : (spec.containers ?? []);
+  const mounted = imageVolumesInScores ? (spec.volumes ?? []).flatMap(({ image }) => image?.reference ?? []) : [];
+  return [...containers.map(({ image = '' }) => image), ...mounted];
+}
+
 function score({ cluster }: Context): ScorePlugin {
   let known: Map<string, Image> | undefined;
   return {
@@ -36,12 +44,10 @@ function score({ cluster }: Context): ScorePlugin {
     score: ({ template }, nodes, out) => {
       const images = (known ??= imagesOn(cluster.nodes));
       if (images.size === 0) return 0;
-      const containers = cluster.features.initContainerImages
-        ? allContainers(template.spec)
-        : (template.spec.containers ?? []);
-      const present = containers.flatMap(({ image = '' }) => images.get(tagged(image)) ?? []);
+      const used = imagesOf(template.spec, cluster.features);
+      const present = used.flatMap((image) => images.get(tagged(image)) ?? []);
       if (present.length === 0) return 0;
-      const full = FULL_PER_CONTAINER * containers.length;
+      const full = FULL_PER_CONTAINER * used.length;
       for (let at = 0; at < nodes.length; at++) {
         let total = 0;
         for (const image of present) {

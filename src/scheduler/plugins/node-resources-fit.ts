@@ -8,7 +8,7 @@ import { formatAmount } from '../../model/quantity.ts';
 import { scoredRequest } from '../../model/requests.ts';
 import { STATIC } from '../declaration.ts';
 import type { Context, FilterPlugin, Plugin, ScorePlugin } from '../framework.ts';
-import { scoredResources } from '../scored-resources.ts';
+import { type ScoredResource, scoredResources } from '../scored-resources.ts';
 
 /** Upstream lists a node's shortfalls in this order, and extended resources after them. */
 const ORDER = ['pods', 'cpu', 'memory', 'ephemeral-storage'];
@@ -112,6 +112,21 @@ function curveOf({ requestedToCapacityRatio }: ScoringStrategy): number[] {
   });
 }
 
+/** For cpu and memory, this score assumes a request where a container has none. */
+function withAssumedRequests(cluster: Cluster, template: Template, strategy: ScoringStrategy): ScoredResource[] {
+  const { spec, scored } = template;
+  const differsOncePlaced = spec.resources ?? (spec.initContainers && !cluster.features.sidecarsInScores);
+  const resources = scoredResources(cluster, template, strategy.resources);
+  for (const each of resources) {
+    if (each.resource !== CPU && each.resource !== MEMORY) continue;
+    each.requested = cluster.scored[each.resource];
+    each.amount = differsOncePlaced
+      ? scoredRequest(spec, each.resource === CPU ? 'cpu' : 'memory', false)
+      : scored[each.resource];
+  }
+  return resources;
+}
+
 function score({ cluster, profile }: Context): ScorePlugin {
   const strategy = profile.args.scoringStrategy ?? {};
   const curve = strategy.type === 'RequestedToCapacityRatio' ? curveOf(strategy) : undefined;
@@ -120,14 +135,7 @@ function score({ cluster, profile }: Context): ScorePlugin {
     weight: 1,
     local: true,
     score: ({ template }, nodes, out) => {
-      const resources = scoredResources(cluster, template, strategy.resources);
-      for (const each of resources) {
-        if (each.resource !== CPU && each.resource !== MEMORY) continue;
-        each.requested = cluster.scored[each.resource];
-        each.amount = template.spec.resources
-          ? scoredRequest(template.spec, each.resource === CPU ? 'cpu' : 'memory', false)
-          : template.scored[each.resource];
-      }
+      const resources = withAssumedRequests(cluster, template, strategy);
       for (let at = 0; at < nodes.length; at++) {
         const node = nodes[at]!;
         let total = 0;

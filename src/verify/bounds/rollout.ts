@@ -63,8 +63,8 @@ function replacesInPlace(world: World, workload: Workload, old: readonly Pod[], 
   if (placeablePending(world).some(({ template }) => template.priority >= priority)) return false;
   if (!old.every((pod, at) => fitsInPlace(world, pod, fresh[at]!))) return false;
   // A StatefulSet's pod could take the place of another that has no other.
-  if (workload.controller.stableIdentity) return (rollingStrategy(workload)!.maxUnavailable ?? 1) === 1;
   const strategy = rollingStrategy(workload)!;
+  if (workload.controller.stableIdentity) return strategy.type !== 'Recreate' && (strategy.maxUnavailable ?? 1) === 1;
   const deletesFirst = strategy.type === 'Recreate' || rollingLimits(strategy, workload.replicas).unavailable > 0;
   return deletesFirst || world.scheduler.feasible(fresh[0]!).length > 0;
 }
