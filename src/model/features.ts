@@ -25,6 +25,8 @@ const FEATURES = {
   sortedVictims: from(32),
   /** The message counts the nodes that a pod's `matchFields` rule out. */
   unnamedNodesInMessage: from(32),
+  /** A VolumeAttachment counts against its node's limit, even with no pod. */
+  attachmentsInLimits: from(32),
   /** Preemption is not tried where a request is above all that the node has. */
   oversizedIsUnresolvable: from(33),
   /** NodeResourcesBalancedAllocation skips a pod that requests nothing. */
@@ -34,6 +36,8 @@ const FEATURES = {
   /** `spec.resources`. Before, the API server drops it. */
   podLevelResources: from(34),
   sidecarHostPorts: from(34),
+  /** The message for a ReadWriteOncePod claim that is in use starts with "node(s) unavailable". */
+  claimInUseReworded: from(34),
   /** The DynamicResources plugin has its say in the message. */
   dynamicResourceAllocation: from(34),
   /** The message no longer names the taint. */
@@ -49,6 +53,8 @@ const FEATURES = {
   imageVolumesInScores: from(36),
   /** A DeviceClass can supply an extended resource. */
   draExtendedResource: from(36),
+  /** A CSIDriver can keep pods off the nodes that lack it. */
+  volumeLimitScaling: from(37),
   /** The message names the node that preemption found. */
   preemptionInMessage: from(37),
 };

@@ -64,6 +64,8 @@ export class Storage {
   readonly reserved = new Map<VolumeObject, string>();
   /** Whether claims were read from a cluster, so that a missing one is really missing. */
   readonly listsClaims: boolean;
+  /** The drivers that ask for their pods to be kept off a node that lacks them. */
+  readonly requiredDrivers: Set<string>;
   /** True for the pods that have a node and wait for a volume there. See `attachment.ts`. */
   readonly awaited = new Map<Pod, boolean>();
   /** The claims that running pods of the input use on several nodes, which shows that their volumes allow it. */
@@ -83,9 +85,14 @@ export class Storage {
     this.classes = named('StorageClass', STORAGE);
     this.volumesOfClass = groupBy(this.volumes.values(), (volume) => volume.spec?.storageClassName ?? '');
     this.capacities = all('CSIStorageCapacity', STORAGE);
-    const drivers = all<KubeObject<{ storageCapacity?: boolean; attachRequired?: boolean }>>('CSIDriver', STORAGE);
+    const drivers = all<
+      KubeObject<{ storageCapacity?: boolean; preventPodSchedulingIfMissing?: boolean; attachRequired?: boolean }>
+    >('CSIDriver', STORAGE);
     this.capacityDrivers = new Set(
       drivers.filter(({ spec }) => spec?.storageCapacity).map(({ metadata }) => metadata.name),
+    );
+    this.requiredDrivers = new Set(
+      drivers.filter(({ spec }) => spec?.preventPodSchedulingIfMissing).map(({ metadata }) => metadata.name),
     );
     const csiNodes = all<KubeObject<{ drivers?: NodeDriver[] }>>('CSINode', STORAGE);
     this.driversOfNode = new Map(csiNodes.map(({ metadata, spec }) => [metadata.name, spec?.drivers ?? []]));

@@ -4,11 +4,13 @@ import { seeded } from '../../src/model/random.ts';
 import { held, job, onDisruption, webhookServedBy } from './endings.ts';
 import { pdb, HOST, inputOf, node, pod, quota, running, withSpec, workload, ZONE } from './objects.ts';
 
+import { addConfiguration } from './random-configuration.ts';
+
 export interface Size {
   nodes: [number, number];
   workloads: number;
   replicas: number;
-  /** Leaves out volumes, for a test whose oracle does not know them. */
+  /** Leaves out volumes, releases and profiles, for a test whose oracle does not know them. */
   noVolumes?: boolean;
   /** Adds, to some clusters, Jobs, a bare or held pod, a pause or a webhook that can deadlock. */
   endings?: boolean;
@@ -246,13 +248,13 @@ function plainObjects(seed: number, size: Size): any[] {
   const { nodes, objects } = nodesAndWorkloads(random, size);
   const owners = objects.filter(({ spec }) => spec.template);
   const storage = random.below(4) === 0 && !size.noVolumes ? addVolumes(random, nodes, owners) : [];
+  const configuration = size.noVolumes ? [] : addConfiguration(seed, owners);
   const pods = random.below(3) === 0 ? runningPods(random, nodes, owners) : [];
   const agents = random.below(4) === 0 ? [daemonSet(random)] : [];
   return [
     ...nodes,
     ...objects,
-    ...storage,
-    ...pods,
+    ...storage, ...configuration, ...pods,
     ...agents,
     ...(size.quotas && random.below(3) === 0 ? [tightQuota(random, owners)] : []),
   ];

@@ -75,7 +75,9 @@ const STORAGE_KINDS: Kind[] = [
     volumeBindingMode: oneOf('Immediate', 'WaitForFirstConsumer'),
     allowedTopologies: list(fields({ matchLabelExpressions: list(fields({ key: text, values: texts })) })),
   }),
-  defineKind('CSIDriver.storage.k8s.io', 'Cluster', { spec: fields({ storageCapacity: flag, attachRequired: flag }) }),
+  defineKind('CSIDriver.storage.k8s.io', 'Cluster', {
+    spec: fields({ storageCapacity: flag, preventPodSchedulingIfMissing: flag, attachRequired: flag }),
+  }),
   defineKind('CSINode.storage.k8s.io', 'Cluster', {
     spec: fields({
       drivers: list(fields({ name: text, topologyKeys: texts, allocatable: fields({ count: integer(0) }) })),

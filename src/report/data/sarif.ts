@@ -75,6 +75,7 @@ export function toSarif(report: Report, { version, root = '.' }: SarifOptions = 
     tool: { driver: { name: 'stowage', version, rules } },
     invocations: [{ executionSuccessful: true, toolExecutionNotifications }],
     results: report.findings.map((finding) => resultOf(finding, root)),
+    properties: { kubernetes: report.kubernetes },
   };
   return toJson({ $schema: SCHEMA, version: '2.1.0', runs: [run] });
 }

@@ -67,6 +67,8 @@ function adviceForLocalVolume(unplaced: UnschedulableReason): string | undefined
 
 /** Leaves out the settings that its constraints already have. */
 function adviceForSpread({ pod }: UnschedulableReason): string | undefined {
+  if (!pod.template.spec.topologySpreadConstraints?.length)
+    return 'Give it topologySpreadConstraints of its own, which replace the defaultConstraints of its scheduler profile, or relax those in the KubeSchedulerConfiguration.';
   const hard = (pod.template.spec.topologySpreadConstraints ?? []).filter(
     (each) => each.whenUnsatisfiable === 'DoNotSchedule',
   );
@@ -83,6 +85,10 @@ function particularAdvice(unplaced: UnschedulableReason, workload: Workload | un
   const { plugin, lacksCapacity, tooLarge, untolerated, localVolume, pod } = unplaced;
   if (untolerated) return 'Add that taint to its tolerations if the pod belongs there.';
   if (plugin === 'PodTopologySpread') return adviceForSpread(unplaced);
+  if (unplaced.reason.includes('CSI driver is not installed'))
+    return "Let that driver's DaemonSet run on a node that the pod may use.";
+  if (plugin === 'NodeAffinity' && unplaced.reason.includes('scheduler profile'))
+    return 'Label a node to match the addedAffinity of its scheduler profile, or set its schedulerName to another profile.';
   if (localVolume) return adviceForLocalVolume(unplaced);
   if (lacksCapacity && !tooLarge && workload?.controller.perNode)
     return 'Set a higher priorityClassName on the DaemonSet, so that it preempts a pod that can run elsewhere.';

@@ -1,3 +1,4 @@
+import type { Cluster } from '../../model/cluster.ts';
 import { memo } from '../../model/collections.ts';
 import type { Node } from '../../model/node.ts';
 import { claimKey } from '../../model/pod.ts';
@@ -11,7 +12,9 @@ import type { Context, FilterPlugin, Plugin } from '../framework.ts';
 function isCounted(storage: Storage, claim: ClaimObject): boolean {
   const volume = storage.volumes.get(claim.spec?.volumeName ?? '');
   const provisioner = storage.classOf(claim)?.provisioner;
-  const plugin = volume ? inTreePluginOf(volume.spec) : IN_TREE_PLUGINS.find((each) => each.provisioner === provisioner);
+  const plugin = volume
+    ? inTreePluginOf(volume.spec)
+    : IN_TREE_PLUGINS.find((each) => each.provisioner === provisioner);
   return plugin?.counted ?? true;
 }
 
@@ -39,14 +42,18 @@ function attachedTo(storage: Storage, node: Node, driver: string): string[] {
 }
 
 /** Describes the first driver whose limit the wanted volumes would exceed. */
-function excessOn(storage: Storage, node: Node, wanted: ReadonlyMap<string, Set<string>>): string | undefined {
+function excessOn(
+  { storage, features }: Cluster,
+  node: Node,
+  wanted: ReadonlyMap<string, Set<string>>,
+): string | undefined {
   for (const { name, allocatable } of storage.driversOfNode.get(node.name) ?? []) {
     const limit = allocatable?.count;
     const own = wanted.get(name);
     if (limit === undefined || !own) continue;
     const mounted = volumesOf(storage, node.pods).get(name) ?? new Set();
     const added = [...own].filter((volume) => !mounted.has(volume)).length;
-    const { size } = new Set([...mounted, ...attachedTo(storage, node, name)]);
+    const { size } = new Set([...mounted, ...(features.attachmentsInLimits ? attachedTo(storage, node, name) : [])]);
     if (added > 0 && size + added > limit) return `${name} has ${size} of ${limit} volumes attached`;
   }
   return undefined;
@@ -64,16 +71,25 @@ function filter({ cluster }: Context): FilterPlugin {
     if (own === 0 || storage.driversOfNode.size === 0) return undefined;
     const wanted = volumesOf(storage, [pod]);
     if (wanted.size === 0) return undefined;
-    const excess = (node: Node): string | undefined => excessOn(storage, node, wanted);
+    const excess = (node: Node): string | undefined => excessOn(cluster, node, wanted);
+    const required = cluster.features.volumeLimitScaling
+      ? [...wanted.keys()].filter((name) => storage.requiredDrivers.has(name))
+      : [];
+    // A new node is assumed to get every driver.
+    const missing = ({ name, launch }: Node): string | undefined =>
+      required.find((driver) => !launch && !storage.driversOfNode.get(name)?.some((each) => each.name === driver));
     return {
       passes: (node) =>
-        claimsInUse[node]! + own <= surelyHolds[node]! ||
-        excess(cluster.nodes[node]!) === undefined,
-      reject: (node) => ({
-        reasons: ['node(s) exceed max volume count'],
-        resolvable: true,
-        details: () => [excess(node) ?? ''],
-      }),
+        (required.length === 0 || missing(cluster.nodes[node]!) === undefined) &&
+        (claimsInUse[node]! + own <= surelyHolds[node]! || excess(cluster.nodes[node]!) === undefined),
+      reject: (node) => {
+        const absent = missing(node) && `${missing(node)} CSI driver is not installed on the node`;
+        return {
+          reasons: [absent ?? 'node(s) exceed max volume count'],
+          resolvable: true,
+          details: () => [absent ?? excess(node) ?? ''],
+        };
+      },
     };
   };
 }

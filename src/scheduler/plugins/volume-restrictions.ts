@@ -7,6 +7,7 @@ import type { Context, FilterPlugin, Plugin } from '../framework.ts';
 
 const IN_USE =
   'node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod';
+const IN_USE_AT_FIRST = 'node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode';
 
 function soleClaims({ storage }: Cluster, pod: Pod): ClaimUse[] {
   return pod.template.claims.filter((use) =>
@@ -34,7 +35,9 @@ function filter({ cluster }: Context): FilterPlugin {
       reject: ({ index }) => {
         const clash = clashes.get(index);
         return {
-          reasons: [clash ? 'node(s) had no available disk' : IN_USE],
+          reasons: [
+            clash ? 'node(s) had no available disk' : cluster.features.claimInUseReworded ? IN_USE : IN_USE_AT_FIRST,
+          ],
           resolvable: true,
           details: () => (clash ? [clash] : inUse),
         };

@@ -97,13 +97,31 @@ function explainedPod(
   }
 }
 
+/** Before 1.31, the log has a score of 0 for a plugin that was skipped. */
+function comparable<T extends { scores: object }>(answer: T, version = 'v1.34'): T {
+  if (Number(version.split('.')[1]) >= 31) return answer;
+  const withoutZeros = (own: object) => Object.fromEntries(Object.entries(own).filter(([, score]) => score !== 0));
+  const scores = Object.entries(answer.scores).map(([node, own]) => [node, withoutZeros(own)]);
+  return { ...answer, scores: Object.fromEntries(scores) };
+}
+
 function replay({ items, recorded: { pod: name, answer, version } }: Case<Recorded>): string[] {
   const explained = explainedPod(items, name, version);
   if (!answer) return explained ? [`the API server refuses ${name}, and Stowage admits it`] : [];
   if (!explained) return [`the API server admits ${name}, and Stowage refuses it`];
+  // Where a profile skips every score, the log shows only the node that was taken.
+  const isUnscored = explained.nodes.every(({ scores }) => Object.keys(scores ?? {}).length === 0);
+  if (
+    isUnscored &&
+    answer.node &&
+    explained.best.includes(answer.node) &&
+    Object.keys(answer.scores).length === 0 &&
+    explained.best.length > 1
+  )
+    return [];
   const leaving = new Set(items.filter(({ metadata }) => metadata.deletionTimestamp).map(nameOf));
-  const predicted: Record<string, unknown> = ours(explained, answer, leaving);
-  return Object.entries(theirs(answer))
+  const predicted: Record<string, unknown> = comparable(ours(explained, answer, leaving), version);
+  return Object.entries(comparable(theirs(answer), version))
     .filter(([field, real]) => !isDeepStrictEqual(predicted[field], real))
     .map(
       ([field, real]) =>
