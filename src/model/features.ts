@@ -36,6 +36,8 @@ const FEATURES = {
   /** `spec.resources`. Before, the API server drops it. */
   podLevelResources: from(34),
   sidecarHostPorts: from(34),
+  /** An incoming pod's namespace selector that matches no labels at all, as `NotIn` does, matches every namespace. */
+  looseNamespaceSelectors: from(34),
   /** The message for a ReadWriteOncePod claim that is in use starts with "node(s) unavailable". */
   claimInUseReworded: from(34),
   /** The DynamicResources plugin has its say in the message. */

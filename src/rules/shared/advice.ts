@@ -30,6 +30,15 @@ const BY_PLUGIN: Record<string, string> = {
     'Add a node that satisfies its podAffinity and podAntiAffinity, run fewer replicas, or change the term from required to preferred.',
 };
 
+/** The causes that lie outside the pod, by words in the reason. */
+const BY_CAUSE: [string, string][] = [
+  ['CSI driver is not installed', "Let that driver's DaemonSet run on a node that the pod may use."],
+  [
+    'scheduler profile',
+    'Label a node to match the addedAffinity of its scheduler profile, or set its schedulerName to another profile.',
+  ],
+];
+
 /** The scheduler rejected the pod before it looked at any node, which is usually because of a claim. */
 function adviceBeforeFiltering(reason: string): string {
   const [, claim, state = ''] = /^persistentvolumeclaim "([^"]+)" (.*)/.exec(reason) ?? [];
@@ -85,10 +94,8 @@ function particularAdvice(unplaced: UnschedulableReason, workload: Workload | un
   const { plugin, lacksCapacity, tooLarge, untolerated, localVolume, pod } = unplaced;
   if (untolerated) return 'Add that taint to its tolerations if the pod belongs there.';
   if (plugin === 'PodTopologySpread') return adviceForSpread(unplaced);
-  if (unplaced.reason.includes('CSI driver is not installed'))
-    return "Let that driver's DaemonSet run on a node that the pod may use.";
-  if (plugin === 'NodeAffinity' && unplaced.reason.includes('scheduler profile'))
-    return 'Label a node to match the addedAffinity of its scheduler profile, or set its schedulerName to another profile.';
+  const setting = BY_CAUSE.find(([words]) => unplaced.reason.includes(words));
+  if (setting) return setting[1];
   if (localVolume) return adviceForLocalVolume(unplaced);
   if (lacksCapacity && !tooLarge && workload?.controller.perNode)
     return 'Set a higher priorityClassName on the DaemonSet, so that it preempts a pod that can run elsewhere.';

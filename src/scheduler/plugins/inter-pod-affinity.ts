@@ -10,14 +10,15 @@ import type { ConflictKey, Constraint } from '../declaration.ts';
 import { outside, sumByDomain } from '../framework.ts';
 import type { Context, FilterPlugin, Plugin, ScorePlugin } from '../framework.ts';
 
-/** An incoming pod's namespace selector that matches no labels at all matches every namespace. */
-function asIncoming(clause: Clause): Clause {
-  return selects(clause.namespaceSelector) ? { ...clause, namespaceSelector: {} } : clause;
+function asIncoming({ features }: Cluster, clause: Clause): Clause {
+  return features.looseNamespaceSelectors && selects(clause.namespaceSelector)
+    ? { ...clause, namespaceSelector: {} }
+    : clause;
 }
 
 export function incomingGroup(cluster: Cluster, { group }: AffinityTerm): PodGroup {
   const clause = group.clauses[0]!;
-  return clause.namespaceSelector ? cluster.groups.group(asIncoming(clause)) : group;
+  return clause.namespaceSelector ? cluster.groups.group(asIncoming(cluster, clause)) : group;
 }
 
 /** A topology whose domains are closed by the pods in `occupied`. */
@@ -49,7 +50,7 @@ export function attractionOf(
 ): { terms: AffinityTerm[]; group: PodGroup } | undefined {
   const terms = template.terms.filter((term) => term.required && !term.anti);
   if (terms.length === 0) return undefined;
-  return { terms, group: cluster.groups.group(...terms.map((term) => asIncoming(term.group.clauses[0]!))) };
+  return { terms, group: cluster.groups.group(...terms.map((term) => asIncoming(cluster, term.group.clauses[0]!))) };
 }
 
 /** By domain plus one, so that a node without the label reads a 0. */

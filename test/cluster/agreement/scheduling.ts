@@ -97,16 +97,22 @@ function explainedPod(
   }
 }
 
+const minorOf = (version = 'v1.34') => Number(version.split('.')[1]);
+
 /** Before 1.31, the log has a score of 0 for a plugin that was skipped. */
-function comparable<T extends { scores: object }>(answer: T, version = 'v1.34'): T {
-  if (Number(version.split('.')[1]) >= 31) return answer;
+function comparable<T extends { scores: object }>(answer: T, version?: string): T {
+  if (minorOf(version) >= 31) return answer;
   const withoutZeros = (own: object) => Object.fromEntries(Object.entries(own).filter(([, score]) => score !== 0));
   const scores = Object.entries(answer.scores).map(([node, own]) => [node, withoutZeros(own)]);
   return { ...answer, scores: Object.fromEntries(scores) };
 }
 
 function replay({ items, recorded: { pod: name, answer, version } }: Case<Recorded>): string[] {
-  const explained = explainedPod(items, name, version);
+  // Reading refuses invalid pod-level resources whatever the release. An API server that drops them does not.
+  const probe = items.at(-1)!;
+  const asStored = [...items.slice(0, -1), { ...probe, spec: { ...probe.spec, resources: undefined } }];
+  const explained =
+    explainedPod(items, name, version) ?? (minorOf(version) < 34 ? explainedPod(asStored, name, version) : undefined);
   if (!answer) return explained ? [`the API server refuses ${name}, and Stowage admits it`] : [];
   if (!explained) return [`the API server admits ${name}, and Stowage refuses it`];
   // Where a profile skips every score, the log shows only the node that was taken.
