@@ -60,6 +60,13 @@ export class Kubelet {
     await this.api.patch(ref('v1', 'Node', node), { status: { conditions } }, 'status');
   }
 
+    /** Reports that the pod's containers have exited. */
+  end(pod: KubeObject, exitCode: number): Promise<void> {
+    const state = { terminated: { exitCode, finishedAt: new Date().toISOString() } };
+    const containerStatuses = pod.spec.containers.map(({ name, image }: KubeObject) => ({ name, image, state }));
+    return this.report(pod, { phase: exitCode === 0 ? 'Succeeded' : 'Failed', containerStatuses }, false);
+  }
+
   /** Starts and ends no pod until `work` is done, as real containers take a while over both. */
   async holding<T>(work: () => Promise<T>): Promise<T> {
     const result = work();
@@ -71,9 +78,11 @@ export class Kubelet {
     await this.hold;
     if (this.stopped || !pod.spec.nodeName || this.dead.has(pod.spec.nodeName)) return;
     // The uid keeps a late call from touching a StatefulSet's next pod of the same name.
-    const { uid, deletionTimestamp } = pod.metadata;
+    const { uid, deletionTimestamp, finalizers } = pod.metadata;
     try {
-      if (deletionTimestamp) await this.api.delete(pod, { gracePeriodSeconds: 0, preconditions: { uid } });
+            // What a finalizer keeps is seen to end.
+      if (deletionTimestamp && finalizers && !/Failed|Succeeded/.test(pod.status.phase)) await this.end(pod, 143);
+      else if (deletionTimestamp) await this.api.delete(pod, { gracePeriodSeconds: 0, preconditions: { uid } });
       else if (pod.status.phase === 'Pending') await this.start(pod);
     } catch (error) {
       if (error instanceof ApiError && error.status < 500) return;

@@ -26,7 +26,8 @@ export interface Result {
 const WORKLOADS = ['Deployment', 'StatefulSet', 'DaemonSet'];
 const NAMESPACED = [
   ...[...WORKLOADS, 'ReplicaSet', 'ControllerRevision'].map((kind) => ['apps/v1', kind]),
-  ['v1', 'Pod'],
+    ['batch/v1', 'Job'],
+['v1', 'Pod'],
   ['v1', 'PersistentVolumeClaim'],
   ['v1', 'ResourceQuota'],
   ['policy/v1', 'PodDisruptionBudget'],
@@ -45,6 +46,11 @@ const VOLUME_CONTROLLERS = {
 /** The controller looks only every half second whether an attach or detach is done. */
 const ROUNDS_WITH_VOLUMES = 6;
 
+const JOB_CONTROLLERS = { names: [...WORKLOAD_CONTROLLERS, 'job'] };
+
+export const hasFailed = ({ status }: KubeObject): boolean =>
+  status.conditions?.some(({ type }: KubeObject) => type === 'Failed' || type === 'FailureTarget') ?? false;
+
 const isLayout = ({ kind, metadata }: KubeObject) => kind === 'Pod' && metadata.ownerReferences;
 
 /** Runs many experiments side by side on the real scheduler and controllers, each on nodes and namespaces of its own. */
@@ -61,12 +67,12 @@ export class Lab {
     this.rest = new Rest(plane.api, attacher && ROUNDS_WITH_VOLUMES);
   }
 
-  /** With `attaches`, a pod starts only once the real controller has attached its volumes. */
-  static async start({ attaches = false, quotas = false } = {}): Promise<Lab> {
+  /** With `attaches`, a pod starts only once the real controller has attached its volumes. With `jobs`, Jobs run. */
+ static async start({ attaches = false, jobs = false, quotas = false } = {}): Promise<Lab> {
     let attacher: Attacher | undefined;
     const plane = await startControlPlane({
       apiServerFlags: [`--default-unreachable-toleration-seconds=${TOLERATION_SECONDS}`],
-      controllers: attaches ? VOLUME_CONTROLLERS : quotas ? { names: [...WORKLOAD_CONTROLLERS, 'resourcequota'] } : {},
+      controllers: (attaches && VOLUME_CONTROLLERS) || (jobs && JOB_CONTROLLERS) || (quotas ? { names: [...WORKLOAD_CONTROLLERS, 'resourcequota'] } : {}),
       kubelet: {
         becomesReady: ({ metadata }) => !metadata.annotations?.[CRASHES],
         hasVolumes: async (pod) => attacher?.hasVolumes(pod) ?? true,
@@ -112,7 +118,8 @@ export class Lab {
         await this.rest.reached();
         return begun;
       });
-      await this.settle(actions);
+            do await this.settle(actions);
+      while (await this.jobsCatchUp());
       const completed = await Promise.all(actions.map((action) => action.completes()));
       for (const [at, { id }] of going.entries()) if (!completed[at]) failed.add(id);
       going = going.filter(({ disruptions = [] }, at) => disruptions[step + 1] && completed[at]);
@@ -128,6 +135,24 @@ export class Lab {
     this.rest.stop();
     this.attacher?.stop();
     await this.plane.stop();
+  }
+
+    /** The Job controller acts a second late, and backs off before it replaces a pod. True if it had anything left to do. */
+  private async jobsCatchUp(): Promise<boolean> {
+    const { api } = this.plane;
+    const lags = async () => {
+      const jobs = await api.list('batch/v1', 'Job');
+      const pods = jobs.length > 0 ? await api.list('v1', 'Pod', { labelSelector: 'job-name' }) : [];
+      return jobs.some((job) => {
+        const own = pods.filter(({ metadata }) => metadata.ownerReferences[0].uid === job.metadata.uid);
+        if (own.some(({ metadata }) => metadata.deletionTimestamp)) return true;
+        if (hasFailed(job)) return own.length > 0;
+        return !job.status.succeeded && own.length < job.spec.parallelism;
+      });
+    };
+    if (!(await lags())) return false;
+    await until(async () => !(await lags()), { what: 'the Job controller', intervalMs: 500, timeoutMs: 120_000 });
+    return true;
   }
 
   private async list(id: string, apiVersion: string, kind: string): Promise<KubeObject[]> {
