@@ -28,7 +28,7 @@ const SCALARS = words(`
   preemptionPolicy schedulerName runtimeClassName restartPolicy dnsPolicy serviceAccount serviceAccountName hostNetwork
   hostPID hostIPC hostUsers automountServiceAccountToken enableServiceLinks terminationGracePeriodSeconds unschedulable
   terminationMessagePolicy claimName storageClassName failurePolicy matchPolicy sideEffects timeoutSeconds
-  podAntiAffinity managementState`);
+  podAntiAffinity managementState provisioner volumeBindingMode reclaimPolicy allowVolumeExpansion`);
 
 /** Fields that are public all the way down. */
 const TREES = words(`

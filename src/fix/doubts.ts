@@ -4,6 +4,7 @@ import { POD_RULES } from '../check/checker.ts';
 import type { Finding } from '../check/findings.ts';
 import { refKey } from '../model/document.ts';
 import type { NotModelled, ObjectRef } from '../model/document.ts';
+import type { Pod, Workload } from '../model/pod.ts';
 import { assumedFor } from '../prepare/assumptions.ts';
 import type { Premise } from '../prepare/assumptions.ts';
 import type { Undecided } from '../verify/undecided.ts';
@@ -43,14 +44,26 @@ export function newlyUndecided(now: Report, before: Report): Undecided[] {
     .filter(({ objects }) => objects.length > 0);
 }
 
+/** Whether a fix can only edit its PodDisruptionBudgets, and no eviction under them waits for a replacement. */
+function drainsWithoutReplacement({ controller, pods }: Workload): boolean {
+  const isAlone = (pod: Pod): boolean =>
+    pod.ready &&
+    pod.node!.pods.every(
+      (other) => other === pod || !other.template.pdbs.some((pdb) => pod.template.pdbs.includes(pdb)),
+    );
+  return !controller.scalable && [...pods].every(isAlone);
+}
+
+function premisesAfter({ rule }: Finding, workload: Workload): Premise[] {
+  if (rule === 'drain-blocked' && drainsWithoutReplacement(workload)) return ['eviction'];
+  return ['scheduling', 'replacement', ...(rule.startsWith('drain-') ? (['eviction', 'pdb'] as const) : [])];
+}
+
 /** What is not modelled, and either the findings or their absence after a fix rest on. */
 export function assumptionsBehind(findings: readonly Finding[], inputIndex: InputIndex): NotModelled[] {
   const all = findings.flatMap((finding) => {
     const workload = isSimulated(finding) ? inputIndex.workload(finding.object) : undefined;
-    const drains: Premise[] = finding.rule.startsWith('drain-') ? ['eviction', 'pdb'] : [];
-    const after = workload
-      ? assumedFor(inputIndex.assumptions, workload, ['scheduling', 'replacement', ...drains])
-      : [];
+    const after = workload ? assumedFor(inputIndex.assumptions, workload, premisesAfter(finding, workload)) : [];
     return [...(finding.assumptions ?? []), ...after];
   });
   return [...new Map(all.map(({ object, reason }) => [`${refKey(object)} ${reason}`, { object, reason }])).values()];

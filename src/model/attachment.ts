@@ -58,6 +58,7 @@ export function sharesVolume(cluster: Cluster, pod: Pod): boolean {
     const holders = [...cluster.holdersOf(key)];
     const others = holders.filter(({ template }) => !users.includes(template.workload));
     const wanted = sum(users, ({ controller, replicas }) => (controller.perNode ? Infinity : replicas));
-    return holders.length > 1 || wanted + others.length > 1;
+    const isKept = holders.some(({ terminating, held, node }) => terminating && (held || !cluster.isUp(node!)));
+    return isKept || holders.length > 1 || wanted + others.length > 1;
   });
 }

@@ -11,7 +11,7 @@ import { isPlatformNamespace } from '../platforms/openshift/workloads.ts';
 
 /** The command that collects what every cluster has and a check needs. */
 export const COLLECT_ALL =
-  'kubectl get nodes,ns,pods,deploy,rs,sts,ds,jobs,cronjobs,rc,pdb,hpa,svc,pvc,pv,sc,csinodes,priorityclasses,limitranges,resourcequotas -A -o json > cluster.json';
+  'kubectl get nodes,ns,pods,deploy,rs,sts,ds,jobs,cronjobs,rc,pdb,hpa,svc,pvc,pv,sc,csinodes,csidrivers,priorityclasses,limitranges,resourcequotas -A -o json > cluster.json';
 
 /** A node that a kubelet has reported on, and which therefore runs the system's pods at least. */
 function hasKubelet({ object }: Document<NodeObject>): boolean {

@@ -15,14 +15,26 @@ const summaries = (objects: any[]) => JSON.stringify(fix(inputOf([NODES, objects
 
 describe.each([
   ['50-bare-pod-stops-upgrade', 'bad', ['warning pod-lost probe'], undefined],
-  ['51-budget-selects-job-pods', 'bad', ['error drain-blocked batch', 'error drain-blocked batch-nightly'], /release=batch/],
-  ['51-budget-selects-job-pods', 'bad-between-runs', ['error drain-blocked batch', 'error drain-blocked batch-nightly'], /release=batch/],
+  [
+    '51-budget-selects-job-pods',
+    'bad',
+    ['error drain-blocked batch', 'error drain-blocked batch-nightly'],
+    /release=batch/,
+  ],
+  [
+    '51-budget-selects-job-pods',
+    'bad-between-runs',
+    ['error drain-blocked batch', 'error drain-blocked batch-nightly'],
+    /release=batch/,
+  ],
   ['56-budget-on-kind-without-scale', 'bad', ['error drain-blocked kv'], /minAvailable: 2/],
   ['56-budget-on-kind-without-scale', 'bad-with-status', ['error drain-blocked kv'], /minAvailable: 2/],
 ])('incident %s, %s', (name, form, expected, edit) => {
   const read = (file: string) => load([`test/fixtures/incidents/${name}/${file}.yaml`]);
   const faults = (input: any) =>
-    check(input).findings.flatMap(({ severity, rule, object }) => (severity === 'note' ? [] : `${severity} ${rule} ${object.name}`));
+    check(input).findings.flatMap(({ severity, rule, object }) =>
+      severity === 'note' ? [] : `${severity} ${rule} ${object.name}`,
+    );
 
   test('is found, and its twin is quiet', async () => {
     expect(faults(await read(form))).toEqual(expected);
@@ -31,7 +43,7 @@ describe.each([
 
   test('has a proved fix if an edit can do it', async () => {
     const { fixes } = fix(await read(form));
-    expect(fixes.map(({ summary }) => summary)).toEqual(edit ? [expect.stringMatching(edit)] : []);
+    expect(fixes).toMatchObject(edit ? [{ proved: true, steps: [expect.stringMatching(edit)] }] : []);
   });
 });
 
@@ -47,14 +59,22 @@ describe('a PodDisruptionBudget that cannot be computed', () => {
 
   test("counts a Job's finished pod", () => {
     const [, first] = runningJob({});
-    const done = { ...first, metadata: { ...first.metadata, labels: { app: 'web' } }, status: { phase: 'Succeeded' } };
+    const ownerReferences = [{ apiVersion: 'batch/v1', kind: 'Job', name: 'batch', controller: true }];
+    const done = {
+      ...first,
+      metadata: { ...first.metadata, ownerReferences, labels: { app: 'web' } },
+      status: { phase: 'Succeeded' },
+    };
     expect(drain([web, done, pdb('web', { maxUnavailable: 1 })]).findings[0]!.message).toMatch(/finished pods of Job/);
     expect(drain([web, done, pdb('web', { minAvailable: 1 })]).completes).toBe(true);
   });
 
   test('leaves a drain between the runs of a CronJob in doubt', async () => {
     const input = await load(['test/fixtures/incidents/51-budget-selects-job-pods/bad-between-runs.yaml']);
-    expect(simulate(input, { disruptions: [{ drain: 'w1' }] })).toMatchObject({ completes: true, certainty: 'unknown' });
+    expect(simulate(input, { disruptions: [{ drain: 'w1' }] })).toMatchObject({
+      completes: true,
+      certainty: 'unknown',
+    });
     expect(simulateUpgrade(input).upgrade.certainty).toBe('unknown');
   });
 });
@@ -122,7 +142,7 @@ describe('a finalizer', () => {
     expect(simulateUpgrade(inputOf([NODES, objects])).completes).toBe(false);
   });
 
-  test("of the Job controller holds nothing, and one on a running pod leaves doubt", () => {
+  test('of the Job controller holds nothing, and one on a running pod leaves doubt', () => {
     expect(drain([web, held(first, 'Running', ['batch.kubernetes.io/job-tracking']), second]).completes).toBe(true);
     const marked = { ...first, metadata: { ...first.metadata, finalizers: [FINALIZER] } };
     expect(drain([web, marked, second])).toMatchObject({ completes: true, certainty: 'unknown' });
@@ -137,23 +157,32 @@ describe('a finalizer', () => {
 
 test('a paused Deployment does not roll out', () => {
   const objects = running(deployment('web', 2, {}, { paused: true }), ['w1', 'w2']);
-  expect(simulate(inputOf([NODES, objects]), { rollout: 'default/web' })).toMatchObject({ completes: false, certainty: 'always' });
+  expect(simulate(inputOf([NODES, objects]), { rollout: 'default/web' })).toMatchObject({
+    completes: false,
+    certainty: 'always',
+  });
   expect(findings('rollout-stalls', [NODES, objects])).toMatchObject([{ severity: 'warning' }]);
   expect(summaries(objects)).toMatch(/paused: false/);
 });
 
 describe('a webhook that must admit its own pods', () => {
-  const guard = (nodes: string[], more = {}) => [running(deployment('guard', nodes.length), nodes), webhookServedBy('guard', more)];
+  const guard = (nodes: string[], more = {}) => [
+    running(deployment('guard', nodes.length), nodes),
+    webhookServedBy('guard', more),
+  ];
 
   test.each([[['w1']], [['w1', 'w1']]])('stops pod creation in a drain that takes all of %j', (nodes) => {
     expect(said(drain(guard(nodes)))).toEqual(['webhook-deadlock guard always']);
-    expect(said(simulate(inputOf([NODES, guard(nodes)]), { disruptions: [{ lose: 'w1' }] }))).toContain('webhook-deadlock guard always');
+    expect(said(simulate(inputOf([NODES, guard(nodes)]), { disruptions: [{ lose: 'w1' }] }))).toContain(
+      'webhook-deadlock guard always',
+    );
   });
 
   test('blocks the next drain, as no replacement is made', () => {
     const web = [running(deployment('web', 2), ['w2', 'w2']), pdb('web', { minAvailable: 1 })];
     const twice = (more: object) =>
-      simulate(inputOf([NODES, guard(['w1'], more), web]), { disruptions: [{ drain: 'w1' }, { drain: 'w2' }] }).completes;
+      simulate(inputOf([NODES, guard(['w1'], more), web]), { disruptions: [{ drain: 'w1' }, { drain: 'w2' }] })
+        .completes;
     expect([twice({}), twice({ failurePolicy: 'Ignore' })]).toEqual([false, true]);
   });
 

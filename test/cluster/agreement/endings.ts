@@ -21,7 +21,9 @@ async function disturb(lab: Lab, { id, holds, pauses, finishes }: EndingExperime
   const { api } = lab.plane;
   const objects = await lab.dump(id);
   const podsOf = (app: string | undefined) =>
-    objects.filter(({ kind, metadata, spec }) => app && kind === 'Pod' && metadata.labels?.app === app && spec.nodeName);
+    objects.filter(
+      ({ kind, metadata, spec }) => app && kind === 'Pod' && metadata.labels?.app === app && spec.nodeName,
+    );
   for (const pod of podsOf(holds).slice(0, 1)) {
     await api.patch(pod, { metadata: { finalizers: [FINALIZER] } });
     await api.delete(pod);
@@ -32,7 +34,9 @@ async function disturb(lab: Lab, { id, holds, pauses, finishes }: EndingExperime
 }
 
 function lostBetween(before: KubeObject[], after: KubeObject[]): string[] {
-  const bare = before.filter(({ kind, metadata, spec }) => kind === 'Pod' && !metadata.ownerReferences && spec.nodeName);
+  const bare = before.filter(
+    ({ kind, metadata, spec }) => kind === 'Pod' && !metadata.ownerReferences && spec.nodeName,
+  );
   return [
     ...after.filter((object) => object.kind === 'Job' && hasFailed(object)),
     ...bare.filter(({ metadata }) => after.every((each) => each.metadata.uid !== metadata.uid)),

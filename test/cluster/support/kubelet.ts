@@ -60,7 +60,7 @@ export class Kubelet {
     await this.api.patch(ref('v1', 'Node', node), { status: { conditions } }, 'status');
   }
 
-    /** Reports that the pod's containers have exited. */
+  /** Reports that the pod's containers have exited. */
   end(pod: KubeObject, exitCode: number): Promise<void> {
     const state = { terminated: { exitCode, finishedAt: new Date().toISOString() } };
     const containerStatuses = pod.spec.containers.map(({ name, image }: KubeObject) => ({ name, image, state }));
@@ -80,7 +80,7 @@ export class Kubelet {
     // The uid keeps a late call from touching a StatefulSet's next pod of the same name.
     const { uid, deletionTimestamp, finalizers } = pod.metadata;
     try {
-            // What a finalizer keeps is seen to end.
+      // What a finalizer keeps is seen to end.
       if (deletionTimestamp && finalizers && !/Failed|Succeeded/.test(pod.status.phase)) await this.end(pod, 143);
       else if (deletionTimestamp) await this.api.delete(pod, { gracePeriodSeconds: 0, preconditions: { uid } });
       else if (pod.status.phase === 'Pending') await this.start(pod);

@@ -26,8 +26,8 @@ export interface Result {
 const WORKLOADS = ['Deployment', 'StatefulSet', 'DaemonSet'];
 const NAMESPACED = [
   ...[...WORKLOADS, 'ReplicaSet', 'ControllerRevision'].map((kind) => ['apps/v1', kind]),
-    ['batch/v1', 'Job'],
-['v1', 'Pod'],
+  ['batch/v1', 'Job'],
+  ['v1', 'Pod'],
   ['v1', 'PersistentVolumeClaim'],
   ['v1', 'ResourceQuota'],
   ['policy/v1', 'PodDisruptionBudget'],
@@ -118,7 +118,7 @@ export class Lab {
         await this.rest.reached();
         return begun;
       });
-            do await this.settle(actions);
+      do await this.settle(actions);
       while (await this.jobsCatchUp());
       const completed = await Promise.all(actions.map((action) => action.completes()));
       for (const [at, { id }] of going.entries()) if (!completed[at]) failed.add(id);
@@ -137,7 +137,7 @@ export class Lab {
     await this.plane.stop();
   }
 
-    /** The Job controller acts a second late, and backs off before it replaces a pod. True if it had anything left to do. */
+  /** The Job controller acts a second late, and backs off before it replaces a pod. True if it had anything left to do. */
   private async jobsCatchUp(): Promise<boolean> {
     const { api } = this.plane;
     const lags = async () => {
