@@ -193,11 +193,15 @@ class PodLoader {
     if (!nodeName && isExported(object)) this.#world.seenPending.add(workload);
     const { ready, neverReady } = readinessOf(object, node);
     const held = holdOn(object);
-    if (metadata.finalizers && !held && finalizersOf(object).length > 0) this.#world.finalizers.set(workload, finalizersOf(object));
+    if (metadata.finalizers && !held && finalizersOf(object).length > 0)
+      this.#world.finalizers.set(workload, finalizersOf(object));
     this.#world.cluster.add({
       name: metadata.name,
       template,
-      node, ready: ready && !held, held, terminating: metadata.deletionTimestamp !== undefined,
+      node,
+      ready: ready && !held,
+      held,
+      terminating: metadata.deletionTimestamp !== undefined,
       pinnedTo: workload.controller.perNode ? (pinnedTo ?? nodeName) : undefined,
       nodeName: fixedNodeName(object, workload, node),
       neverReady,

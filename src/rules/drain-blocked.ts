@@ -55,7 +55,11 @@ function causeOf(refusal: EvictionRefusal, waiting: UnschedulableReason | undefi
 function premisesOf(refusal: EvictionRefusal, waiting: UnschedulableReason | undefined): Premise[] {
   if (refusal.cause === 'node-down' || refusal.cause === 'finalizer') return [];
   // An operator lifts only a PodDisruptionBudget of its own, and would not have written one that never works.
-  if (refusal.cause === 'pdb' && refusal.status.unscalable && !refusal.pdb.document.object.metadata.ownerReferences?.length)
+  if (
+    refusal.cause === 'pdb' &&
+    refusal.status.unscalable &&
+    !refusal.pdb.document.object.metadata.ownerReferences?.length
+  )
     return ['eviction'];
   return ['eviction', 'pdb', ...(waiting && !refusesAlways(refusal) ? replacementPremises(waiting) : [])];
 }

@@ -17,7 +17,8 @@ export function attachTasks(world: World): Task[] {
       setAwaitsVolume(cluster, pod, false);
       world.controllers.bind(pod, node);
     };
-    const isFree = (): boolean => awaitsVolume(cluster, pod) && !pod.terminating && !holderElsewhere(cluster, pod, node);
+    const isFree = (): boolean =>
+      awaitsVolume(cluster, pod) && !pod.terminating && !holderElsewhere(cluster, pod, node);
     return { name: 'attach', pod, options: () => (isFree() ? single(take) : undefined) };
   });
 }

@@ -44,7 +44,10 @@ export class Casualties {
     const world = this.#world;
     const down = world.webhooks.down().filter((served) => !this.#deadWebhooks.includes(served));
     return down.flatMap(({ webhook: { name = '' }, workloads }) => {
-      world.log({ action: 'note', message: `the webhook ${name} has no pod left, so no pod that it covers is created` });
+      world.log({
+        action: 'note',
+        message: `the webhook ${name} has no pod left, so no pod that it covers is created`,
+      });
       return workloads.map((workload): Problem => ({ kind: 'deadlocked', workload, webhook: name, nodes }));
     });
   }

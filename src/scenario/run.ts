@@ -30,7 +30,9 @@ function byArising(a: Task, b: Task): number {
 
 export function joined(before: Ending, after: Ending): Ending {
   // A pod that an earlier phase left Pending may have been placed since.
-  const standing = before.problems.filter((problem) => problem.kind !== 'pending' || isPending(problem.pod) || (problem.pod.exists && problem.pod.starting));
+  const standing = before.problems.filter(
+    (problem) => problem.kind !== 'pending' || isPending(problem.pod) || (problem.pod.exists && problem.pod.starting),
+  );
   return { ...after, completes: before.completes && after.completes, problems: [...standing, ...after.problems] };
 }
 

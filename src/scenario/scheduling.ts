@@ -110,7 +110,11 @@ export function goneTask(world: World, pod: Pod, replace = true, then?: () => vo
     world.controllers.remove(pod, replace);
     then?.();
   };
-  return { name: 'gone', pod, options: () => (pod.exists && !pod.held && world.cluster.isUp(pod.node!) ? single(take) : undefined) };
+  return {
+    name: 'gone',
+    pod,
+    options: () => (pod.exists && !pod.held && world.cluster.isUp(pod.node!) ? single(take) : undefined),
+  };
 }
 
 /** The Pending pods that a phase schedules: those made since it began, and the older ones that it may have helped. */

@@ -193,7 +193,12 @@ export function matchClaims(
 /** The same for volumes of one size that serve the same claims on the same nodes. */
 export function volumeLikeness(volume: VolumeObject | undefined): string {
   const { nodeAffinity, accessModes, csi } = volume?.spec ?? {};
-  return JSON.stringify([nodeAffinity, accessModes, csi?.driver ?? inTreePluginOf(volume?.spec)?.driver, volume?.metadata.labels]);
+  return JSON.stringify([
+    nodeAffinity,
+    accessModes,
+    csi?.driver ?? inTreePluginOf(volume?.spec)?.driver,
+    volume?.metadata.labels,
+  ]);
 }
 
 /** Each distinct way to bind the pod's claims on a feasible node. Any of the smallest volumes that fit may be taken. */

@@ -15,7 +15,8 @@ const isZoneKey = (key: string): boolean => key.endsWith('/zone');
 /** Undefined if the volume is not tied to some zones. */
 function zonesOfVolume({ metadata: { labels }, spec }: VolumeObject): string[] | undefined {
   const zones = spec?.nodeAffinity?.required?.nodeSelectorTerms.map(
-    ({ matchExpressions }) => matchExpressions?.find(({ key, operator }) => isZoneKey(key) && operator === 'In')?.values,
+    ({ matchExpressions }) =>
+      matchExpressions?.find(({ key, operator }) => isZoneKey(key) && operator === 'In')?.values,
   );
   if (zones?.length && zones.every((each) => each !== undefined)) return unique(zones.flat());
   return (labelOf(labels, ZONE) ?? labelOf(labels, BETA_ZONE))?.split('__');
@@ -60,7 +61,8 @@ export function earlyClaims({ storage, nodes }: Cluster, pod: Pod): EarlyClaim[]
     const terms = allowedTerms(storageClass);
     const allowed = nodes.filter(
       (node) =>
-        makesZonalVolumes(storage, claim, node) && (terms.length === 0 || terms.some((term) => termMatches(term, node))),
+        makesZonalVolumes(storage, claim, node) &&
+        (terms.length === 0 || terms.some((term) => termMatches(term, node))),
     );
     const zones = unique(allowed.flatMap(({ zone }) => zone ?? [])).sort();
     return zones.length > 0 ? { claim, storageClass, zones } : [];

@@ -129,7 +129,11 @@ function assumedForCompletion(
   // A Pending replacement holds up a drain only through a PodDisruptionBudget.
   return asListed(
     cluster.templates.all.flatMap(({ workload, pdbs }) =>
-      assumedFor(assumptions, workload, pdbs.length > 0 ? ['eviction', 'leaving', 'replacement', 'scheduling'] : ['eviction', 'leaving']),
+      assumedFor(
+        assumptions,
+        workload,
+        pdbs.length > 0 ? ['eviction', 'leaving', 'replacement', 'scheduling'] : ['eviction', 'leaving'],
+      ),
     ),
   );
 }

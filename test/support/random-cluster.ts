@@ -254,7 +254,9 @@ function plainObjects(seed: number, size: Size): any[] {
   return [
     ...nodes,
     ...objects,
-    ...storage, ...configuration, ...pods,
+    ...storage,
+    ...configuration,
+    ...pods,
     ...agents,
     ...(size.quotas && random.below(3) === 0 ? [tightQuota(random, owners)] : []),
   ];

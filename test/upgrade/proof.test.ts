@@ -20,7 +20,9 @@ function randomUpgrade(seed: number, size: Size) {
     metadata: { name: 'east' },
     spec: { nodeSelector: { matchLabels: { 'topology.kubernetes.io/zone': 'z1' } } },
   };
-  const prepared = settled(inputOf([randomObjects(seed, { ...size, endings: true }), seed % 2 ? [pool] : []]), { seed });
+  const prepared = settled(inputOf([randomObjects(seed, { ...size, endings: true }), seed % 2 ? [pool] : []]), {
+    seed,
+  });
   return { world: prepared.world, plan: planUpgrade(prepared, seed % 3 === 0 ? 2 : 1).plan };
 }
 

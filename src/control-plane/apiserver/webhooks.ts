@@ -98,7 +98,7 @@ export class Webhooks {
   /** The webhooks that have no pod left, and can get none. */
   down(): ServedWebhook[] {
     let down = this.#state.watched.filter(({ workloads }) => !workloads.some((each) => this.#serves(each)));
-    for (let before = Infinity; down.length < before; ) {
+    for (let before = Infinity; down.length < before;) {
       const all = down;
       before = all.length;
       down = all.filter(({ backends }) => this.covering(backends, all).length > 0);

@@ -34,5 +34,11 @@ export function whyNotAttached(cluster: Cluster, pod: Pod): UnschedulableReason 
   const { claim, holder } = held;
   const isDown = !cluster.isUp(holder.node!);
   const reason = `on ${pod.node.name}, it waits for the ReadWriteOnce volume of claim ${claim}, which is attached to ${holder.node!.name}${isDown ? ', a node that is down,' : ''} for ${podName(holder)} (Multi-Attach error)`;
-  return { pod, reason, message: reason, plugin: isDown ? `${ATTACH_DETACH}Down` : ATTACH_DETACH, lacksCapacity: false };
+  return {
+    pod,
+    reason,
+    message: reason,
+    plugin: isDown ? `${ATTACH_DETACH}Down` : ATTACH_DETACH,
+    lacksCapacity: false,
+  };
 }

@@ -20,6 +20,8 @@ export function pdbsBrokenByNextRun({ cluster, controllers }: World): NextRun[] 
     const pod = controllers.specimen(cronJob);
     const lasts = spec.successfulJobsHistoryLimit !== 0 && spec.jobTemplate.spec?.ttlSecondsAfterFinished === undefined;
     const pdbs = 'rejected' in pod ? [] : pod.template.pdbs;
-    return pdbs.filter((pdb) => needsScale(pdb.spec) && !pdb.status().unscalable).map((pdb) => ({ cronJob, pdb, lasts }));
+    return pdbs
+      .filter((pdb) => needsScale(pdb.spec) && !pdb.status().unscalable)
+      .map((pdb) => ({ cronJob, pdb, lasts }));
   });
 }

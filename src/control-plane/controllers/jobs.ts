@@ -44,10 +44,14 @@ export class Jobs {
 
   constructor(journal: Journal, documents: Documents) {
     this.#journal = journal;
-    const running = documents.of<JobObject>('Job', 'batch').flatMap(({ object }) => (isFinishedJob(object) ? [] : object));
+    const running = documents
+      .of<JobObject>('Job', 'batch')
+      .flatMap(({ object }) => (isFinishedJob(object) ? [] : object));
     this.#objects = groupBy(running, (object) => {
       const owner = controllerOf(object);
-      return refKey(owner?.kind === 'CronJob' ? { ...refOf(object), kind: owner.kind, name: owner.name } : refOf(object));
+      return refKey(
+        owner?.kind === 'CronJob' ? { ...refOf(object), kind: owner.kind, name: owner.name } : refOf(object),
+      );
     });
     for (const object of running) memo(this.#objects, refKey(refOf(object)), () => [object]);
   }
@@ -86,7 +90,9 @@ export class Jobs {
     if (this.#disrupted.size + this.failed.size === 0) return '';
     return [...this.#jobs.values()]
       .flatMap((job, at) =>
-        this.#disrupted.has(job) || this.failed.has(job) ? `${at}:${this.failed.has(job) || this.#disrupted.get(job)}` : [],
+        this.#disrupted.has(job) || this.failed.has(job)
+          ? `${at}:${this.failed.has(job) || this.#disrupted.get(job)}`
+          : [],
       )
       .join();
   }

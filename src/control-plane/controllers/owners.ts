@@ -150,7 +150,10 @@ export class Owners {
   }
 
   /** A controlled pod's top owner, without making a workload of it. */
-  find({ metadata }: KubeObject, owner: OwnerReference): Pick<Workload, 'ref' | 'controller'> & { workload?: Workload } {
+  find(
+    { metadata }: KubeObject,
+    owner: OwnerReference,
+  ): Pick<Workload, 'ref' | 'controller'> & { workload?: Workload } {
     const direct = { kind: owner.kind, namespace: metadata.namespace ?? '', name: owner.name };
     const ref = this.#topOf(direct, labelOf(metadata.labels, TEMPLATE_HASH));
     const workload = this.#workloads.get(refKey(ref));

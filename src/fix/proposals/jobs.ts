@@ -10,7 +10,8 @@ export function ignoreDisruptions({ document, draft, spec, pod }: WorkloadContex
   const path = spec.paths.podSpec.slice(0, -2);
   const job = valueAt(draft.objectOf(document), path) as JobSpec;
   // Rules that the user wrote say what they want of a failed pod, and their order matters.
-  if (job.podFailurePolicy || pod.restartPolicy !== 'Never' || job.podReplacementPolicy === 'TerminatingOrFailed') return [];
+  if (job.podFailurePolicy || pod.restartPolicy !== 'Never' || job.podReplacementPolicy === 'TerminatingOrFailed')
+    return [];
   return [
     edit(document, [{ op: 'set', path: [...path, 'podFailurePolicy'], value: { rules: [IGNORE] } }], {
       summary: `Add a podFailurePolicy that ignores ${DISRUPTION_TARGET}`,

@@ -91,11 +91,19 @@ export const WORKLOAD_KINDS: Kind[] = [
       volumeClaimTemplates: list(claimTemplate),
     }),
   ),
-  defineWorkload('Job.batch', jobSpec, fields({ succeeded: integer(0), failed: integer(0), conditions: conditions('Complete', 'Failed') })),
+  defineWorkload(
+    'Job.batch',
+    jobSpec,
+    fields({ succeeded: integer(0), failed: integer(0), conditions: conditions('Complete', 'Failed') }),
+  ),
   defineWorkload(
     'CronJob.batch',
     fields(
-      { suspend: flag, successfulJobsHistoryLimit: integer(0), jobTemplate: fields({ spec: jobSpec }, { required: ['spec'] }) },
+      {
+        suspend: flag,
+        successfulJobsHistoryLimit: integer(0),
+        jobTemplate: fields({ spec: jobSpec }, { required: ['spec'] }),
+      },
       { required: ['jobTemplate'] },
     ),
   ),

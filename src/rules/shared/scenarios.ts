@@ -109,7 +109,11 @@ export class Scenarios {
       .filter(({ nodes }) => nodes.some((node) => relevant.has(node) && node.ready));
     return domains.flatMap((domain, at) => {
       this.progress('Losing nodes and zones', at, domains.length);
-      return this.#verify(`lose ${domain.label}`, (only) => new Loss(world, domain.nodes, { only, zone: domain.zone }), 'capacity')
+      return this.#verify(
+        `lose ${domain.label}`,
+        (only) => new Loss(world, domain.nodes, { only, zone: domain.zone }),
+        'capacity',
+      )
         .verified.filter((verified): verified is Of<'pending'> => this.#concerns(verified, 'pending'))
         .filter(({ problems }) => problems[0]!.unplaced.lacksCapacity)
         .map((verified) => ({ ...verified, domain }));

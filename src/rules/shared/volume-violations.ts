@@ -45,7 +45,9 @@ export function earlyBindingViolation({ cluster, scheduler }: World, workload: W
   const usable = new Set([...scheduler.candidates(pod)].filter(reaches).map((index) => cluster.nodes[index]!.zone));
   const barred = zones.filter((zone) => !usable.has(zone));
   // The provisioner chooses the zone from the end of a claim's name, which the claims of one StatefulSet pod share.
-  const apart = unique(early.map(({ claim: { metadata } }) => (metadata.name.endsWith(`-${pod.name}`) ? '' : metadata.name)));
+  const apart = unique(
+    early.map(({ claim: { metadata } }) => (metadata.name.endsWith(`-${pod.name}`) ? '' : metadata.name)),
+  );
   const scatters = apart.length > 1 && zones.length > 1;
   if (usable.size === 0 || (!scatters && barred.length === 0)) return undefined;
   const claims = listOf(early.map(({ claim }) => claim.metadata.name));

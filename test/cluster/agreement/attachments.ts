@@ -27,7 +27,9 @@ async function record({ seed, size }: Settings): Promise<Case<Recorded>[]> {
       const { id } = experiment;
       const items = [...dumps[at]!, ...CSI_DRIVERS];
       const isNew = ({ metadata }: KubeObject) => items.every((each) => each.metadata.uid !== metadata.uid);
-      const unstarted = (await lab.pods(id)).some((pod) => isNew(pod) && pod.spec.nodeName && pod.status.phase === 'Pending');
+      const unstarted = (await lab.pods(id)).some(
+        (pod) => isNew(pod) && pod.spec.nodeName && pod.status.phase === 'Pending',
+      );
       return { id, items, recorded: { options: optionsOf(experiment), real: results.get(id)!, unstarted } };
     });
     return await Promise.all(cases);
@@ -41,7 +43,8 @@ function drainDifferences({ findings, completes, certainty }: Simulation, unstar
   const told = findings.filter(({ message }) => message.includes('Multi-Attach'));
   if (!unstarted && told.some((each) => each.certainty === 'always'))
     return ['Stowage says that a replacement always waits for its volume, and none did'];
-  const missed = unstarted && completes && certainty === 'always' && !findings.some(({ rule }) => rule === 'drain-strands');
+  const missed =
+    unstarted && completes && certainty === 'always' && !findings.some(({ rule }) => rule === 'drain-strands');
   return missed ? ['a replacement waits for its volume, and Stowage does not say so'] : [];
 }
 

@@ -34,7 +34,9 @@ export const volumeKinds: Comparison = {
     }
     const disagreements = cases.filter(({ differences }) => differences.length > 0);
     return {
-      figures: [`${cases.length - disagreements.length} of ${cases.length} pods with in-tree or ephemeral volumes agree`],
+      figures: [
+        `${cases.length - disagreements.length} of ${cases.length} pods with in-tree or ephemeral volumes agree`,
+      ],
       disagreements,
       gaps: messages.includes('max volume count') ? [] : ['no pod meets an attach limit'],
     };

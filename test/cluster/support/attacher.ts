@@ -41,7 +41,8 @@ export class Attacher {
 
   /** Waits, as a kubelet does, until the pod's node reports its disks attached. False if the pod goes first. */
   async hasVolumes({ metadata, spec }: KubeObject): Promise<boolean> {
-    const claims: string[] = spec.volumes?.flatMap((each: KubeObject) => each.persistentVolumeClaim?.claimName ?? []) ?? [];
+    const claims: string[] =
+      spec.volumes?.flatMap((each: KubeObject) => each.persistentVolumeClaim?.claimName ?? []) ?? [];
     const disks = (await Promise.all(claims.map((name) => this.diskOf(name, metadata.namespace)))).flat();
     // One look could catch a volume that the controller has just decided to detach.
     for (let seen = 0; seen < 3 && disks.length > 0;) {
@@ -58,7 +59,11 @@ export class Attacher {
   }
 
   private async diskOf(name: string, namespace: string): Promise<string[]> {
-    const claim = await this.api.get({ apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name, namespace } });
+    const claim = await this.api.get({
+      apiVersion: 'v1',
+      kind: 'PersistentVolumeClaim',
+      metadata: { name, namespace },
+    });
     const metadata = { name: claim!.spec.volumeName };
     const { csi } = (await this.api.get({ apiVersion: 'v1', kind: 'PersistentVolume', metadata }))!.spec;
     return csi?.driver === DISK_DRIVER ? [`kubernetes.io/csi/${csi.driver}^${csi.volumeHandle}`] : [];

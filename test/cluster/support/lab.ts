@@ -68,11 +68,14 @@ export class Lab {
   }
 
   /** With `attaches`, a pod starts only once the real controller has attached its volumes. With `jobs`, Jobs run. */
- static async start({ attaches = false, jobs = false, quotas = false } = {}): Promise<Lab> {
+  static async start({ attaches = false, jobs = false, quotas = false } = {}): Promise<Lab> {
     let attacher: Attacher | undefined;
     const plane = await startControlPlane({
       apiServerFlags: [`--default-unreachable-toleration-seconds=${TOLERATION_SECONDS}`],
-      controllers: (attaches && VOLUME_CONTROLLERS) || (jobs && JOB_CONTROLLERS) || (quotas ? { names: [...WORKLOAD_CONTROLLERS, 'resourcequota'] } : {}),
+      controllers:
+        (attaches && VOLUME_CONTROLLERS) ||
+        (jobs && JOB_CONTROLLERS) ||
+        (quotas ? { names: [...WORKLOAD_CONTROLLERS, 'resourcequota'] } : {}),
       kubelet: {
         becomesReady: ({ metadata }) => !metadata.annotations?.[CRASHES],
         hasVolumes: async (pod) => attacher?.hasVolumes(pod) ?? true,
