@@ -1,5 +1,5 @@
 // Makes the findings of one initial placement hold for them all, with work that follows what the unplaced pods can touch.
-import { quorumOf, quorumSize } from '../control-plane/etcd-quorum.ts';
+import { quorumOf, quorumSize } from '../control-plane/quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { groupBy, unique } from '../model/collections.ts';
 import type { Workload } from '../model/pod.ts';

@@ -1,5 +1,6 @@
 import { describeRefusal } from '../control-plane/apiserver/eviction.ts';
-import { etcdQuorum, quorumSize } from '../control-plane/etcd-quorum.ts';
+import { etcdQuorum } from '../control-plane/etcd-quorum.ts';
+import { quorumSize } from '../control-plane/quorum.ts';
 import type { QuorumState } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { groupBy, tally } from '../model/collections.ts';

@@ -1,11 +1,6 @@
-import { compareText, groupBy, sum } from '../model/collections.ts';
-import { refKey } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
-import type { Workload } from '../model/pod.ts';
 import { labelOf } from '../model/selector.ts';
 import type { World } from './world.ts';
-
-const QUORUM_ANNOTATION = 'stowage.dev/quorum';
 
 /** On Nodes, `"true"` or `"false"`: says which hold etcd, where their roles do not. */
 export const ETCD_ANNOTATION = 'stowage.dev/etcd';
@@ -42,45 +37,4 @@ export function etcdQuorum(world: World, isLost: (node: Node) => boolean = () =>
   const left = members.filter((node) => world.cluster.isUp(node) && !isLost(node)).length;
   const needed = world.hooks.fenced ? 1 : majority(members.length);
   return { members: members.length, left, needed, holds: members.length === 0 || left >= needed };
-}
-
-/** Workloads whose pods vote together. Findings about it are on the first. */
-export interface Quorum {
-  members: readonly Workload[];
-  size: number;
-  needed: number;
-}
-
-function votingKey({ ref, spec }: Workload): string | undefined {
-  return spec?.operated?.quorum && `${ref.namespace} ${spec.operated.quorum.name}`;
-}
-
-function votingGroups({ cluster }: World): Map<string | undefined, Workload[]> {
-  const voters = cluster.workloads.filter(votingKey).sort((a, b) => compareText(refKey(a.ref), refKey(b.ref)));
-  return groupBy(voters, votingKey);
-}
-
-/** The quorum to which a workload belongs, by its kind or because it is marked as one: `"true"` is a majority. */
-export function quorumOf(world: World, workload: Workload): Quorum | undefined {
-  const mark =
-    labelOf(workload.document?.object.metadata.annotations, QUORUM_ANNOTATION) ??
-    labelOf(workload.spec?.template.metadata?.annotations, QUORUM_ANNOTATION);
-  const own = workload.spec?.operated?.quorum;
-  if (mark === undefined ? !own && !world.hooks.isQuorum?.(workload) : mark === 'false') return undefined;
-  const voting = own
-    ? world
-        .derived(votingGroups)
-        .get(votingKey(workload))!
-        .filter(({ replicas }) => replicas > 0)
-    : [];
-  if (own && !voting.includes(workload)) return undefined;
-  const members = own ? voting : [workload];
-  const size = sum(members, ({ replicas }) => replicas);
-  return { members, size, needed: Number(mark) >= 1 ? Number(mark) : (own?.needed ?? majority(size)) };
-}
-
-/** How many ready replicas a workload needs for its quorum, while the other members stay as they are now. */
-export function quorumSize(world: World, workload: Workload): number | undefined {
-  const quorum = quorumOf(world, workload);
-  return quorum && Math.max(0, quorum.needed - sum(quorum.members, (each) => (each === workload ? 0 : each.ready)));
 }

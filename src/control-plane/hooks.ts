@@ -50,6 +50,8 @@ export interface Hooks {
   isPreinstalled?: (workload: Workload) => boolean;
   /** Whether it needs a majority of its replicas. */
   isQuorum?: (workload: Workload) => boolean;
+  /** Why it looks as if it did, as a sentence. */
+  recognisesQuorum?: (workload: Workload) => string | undefined;
   /** The nodes that hold the members of the cluster's etcd; empty if they lie elsewhere. */
   etcdNodes?: (cluster: Cluster) => Node[];
   /** Two nodes with fencing: the survivor powers its peer off, and carries on alone. */

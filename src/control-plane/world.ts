@@ -23,6 +23,7 @@ import { Controllers } from './controllers/workloads.ts';
 import type { Event } from './events.ts';
 import type { Hooks } from './hooks.ts';
 import { addPods } from './load-pods.ts';
+import { quorumMarks } from './quorum.ts';
 
 /** A cluster with its control plane. It starts as the input gives it: no pod is made or placed yet. */
 export class World {
@@ -39,6 +40,8 @@ export class World {
   readonly seenPending = new Set<Workload>();
   /** The finalizers on each workload's running pods, which some controller has to remove before they can go. */
   readonly finalizers = new Map<Workload, readonly string[]>();
+  /** The value of each workload's `stowage.dev/quorum`. */
+  readonly quorumMarks: ReadonlyMap<Workload, string>;
   /** What has happened in the run under way, if anyone is listening. */
   events: Event[] | undefined;
   readonly #assumptions = new Map<string, NotModelled>();
@@ -59,6 +62,7 @@ export class World {
     addPods(this, owners, documents.of<PodObject>('Pod'));
     markUnscalable(this.cluster, documents, owners);
     loadAttachments(this.cluster);
+    this.quorumMarks = quorumMarks(documents, this.cluster.workloads, owners);
     let wanted = 0;
     for (const workload of this.cluster.workloads) {
       wanted += workload.replicas;

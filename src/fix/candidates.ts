@@ -2,6 +2,7 @@
 import type { Finding } from '../check/findings.ts';
 import { onWorkload } from './proposal.ts';
 import type { FixContext, Proposal, Proposer, WorkloadContext } from './proposal.ts';
+import { allowShutdown } from './proposals/eviction.ts';
 import { ignoreDisruptions } from './proposals/jobs.ts';
 import { avoidArbiter, confine, raisePriority, renameLabels, taintArbiter, useScheduler } from './proposals/nodes.ts';
 import {
@@ -74,6 +75,7 @@ const PROPOSERS: Record<string, Proposer[]> = {
     allowUnhealthyEviction,
     addSpareReplicas,
     addOperatedReplicas,
+    onWorkload(allowShutdown),
     loosenPdb,
     ifHealthy(makeSchedulable),
   ],

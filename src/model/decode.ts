@@ -186,3 +186,8 @@ export function fields<T = Record<string, unknown>>(
     return kept as T;
   };
 }
+
+/** Some of the fields of a map that another project defines. */
+export function someFields(shape: Record<string, Decoder>): Decoder {
+  return fields(shape, { unknown: 'drop' });
+}

@@ -1,3 +1,4 @@
+import { memo } from './collections.ts';
 import type { KubeObject, OwnerReference } from './objects.ts';
 import type { PdbOperator } from './operated.ts';
 
@@ -92,6 +93,7 @@ export function isExported({ metadata }: KubeObject): boolean {
 export class Documents {
   readonly all: readonly Document[];
   readonly #byKind = new Map<string, Document[]>();
+  readonly #derived = new Map<unknown, unknown>();
 
   constructor(all: readonly Document[]) {
     this.all = all;
@@ -105,5 +107,24 @@ export class Documents {
 
   of<T = KubeObject>(kind: string, group = ''): readonly Document<T>[] {
     return (this.#byKind.get(`${kind}.${group}`) ?? []) as unknown as Document<T>[];
+  }
+
+  named<T = KubeObject>(
+    kind: string,
+    group: string,
+    namespace: string | undefined,
+    name: string | undefined,
+  ): Document<T> | undefined {
+    const index = memo(
+      this.#derived,
+      `${kind}.${group}`,
+      () => new Map(this.of(kind, group).map((each) => [qualifiedName(each.object.metadata), each])),
+    );
+    return (index as Map<string, Document<T>>).get(qualifiedName({ namespace, name: name ?? '' }));
+  }
+
+  /** Something that follows from the documents alone, worked out on first use. */
+  derived<T>(derive: (documents: Documents) => T): T {
+    return memo(this.#derived, derive, () => derive(this)) as T;
   }
 }

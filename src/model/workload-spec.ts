@@ -11,6 +11,8 @@ export interface Strategy {
   partition: number;
   /** A paused Deployment starts no rollout, and takes none further. */
   paused?: boolean;
+  /** No old pod goes until every new one is Ready, as in a blue-green update. */
+  keepsOld?: boolean;
 }
 
 export interface ClaimTemplate {

@@ -14,7 +14,9 @@ import { clusterConfig, CONFIG_GROUP } from './openshift/config.ts';
 import type { ClusterConfig } from './openshift/config.ts';
 import { COMMON_HOOKS, openshiftHooks } from './openshift/hooks.ts';
 import { statedRelease } from './openshift/release.ts';
-import { isComponent, isRunningComponent } from './openshift/workloads.ts';
+import { isComponent, isNodeBound, isRunningComponent } from './openshift/workloads.ts';
+import { isBoundByOperator } from './operators/index.ts';
+import { recognisesQuorum } from './quorums.ts';
 import { controlPlaneTopology, infrastructureTopology } from './topology/derive.ts';
 import { designIn } from './topology/design.ts';
 import { easedSelectors } from './topology/own-labels.ts';
@@ -158,6 +160,8 @@ export function detectPlatform(documents: Documents, options: PlatformOptions): 
       ...criticalPodHooks(documents),
       features,
       schedulers: GKE_SCHEDULERS,
+      isNodeBound: (workload) => isNodeBound(workload) || isBoundByOperator(workload),
+      recognisesQuorum,
       workloadKinds: workloadKindsIn(documents),
       // Only a stated topology implies fencing: two control-plane nodes in a dump may be what is left of three.
       ...(openshift && openshiftHooks(config, stated.controlPlane)),

@@ -18,10 +18,12 @@ export function autoscaled(documents: Documents, { cluster }: World): Autoscaled
   const workloads = new Map(
     autoscalers.length > 0 ? cluster.workloads.map((workload) => [refKey(workload.ref), workload]) : [],
   );
-  return autoscalers.flatMap(({ object, source }) => {
+  return autoscalers.flatMap(({ object, source, generated }) => {
     const { spec } = object;
     const workload = workloads.get(refKey(scaleTargetOf(object)));
-    if (!spec || !workload?.spec || workload.replicas === 0) return [];
+    // An operator that keeps an autoscaler also wakes its workload.
+    const wakes = generated && spec?.minReplicas;
+    if (!spec || !workload?.spec || (workload.replicas === 0 && !wakes)) return [];
     if (spec.maxReplicas > MAX_PODS)
       throw new InputError(`is more than the limit of ${MAX_PODS} pods`, source, ['spec', 'maxReplicas']);
     return [{ workload, minimum: Math.max(1, spec.minReplicas ?? 1), maximum: spec.maxReplicas }];

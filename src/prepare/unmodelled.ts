@@ -74,6 +74,13 @@ function unknownOwners({ world }: Surroundings): Assumption[] {
     }));
 }
 
+function doubtfulEvictions({ world }: Surroundings): Assumption[] {
+  return world.cluster.workloads.flatMap((workload): Assumption[] => {
+    const reason = workload.spec?.operated?.evictionDoubt;
+    return reason ? [{ object: workload.ref, reason, doubts: ['eviction'], bearsOn: workload }] : [];
+  });
+}
+
 /** Each cause of a lower certainty. Whoever models one takes it off this list. */
 const CAUSES = [
   otherSchedulers,
@@ -84,6 +91,7 @@ const CAUSES = [
   podFinalizers,
   idleCronJobs,
   jobExitCodes,
+  doubtfulEvictions,
   operatedPdbs,
   evictionWebhooks,
   deschedulers,
@@ -100,6 +108,7 @@ function defaultsFor({ seenPending, cluster }: World, workload: Workload): strin
     seenPending.has(workload) && [...workload.pods].every(({ node }) => node)
       ? ['a pod is Pending in the input, but it fits on a node, so it is assumed to be scheduled there']
       : [];
+  if (workload.spec?.operated?.assumes) reasons.push(workload.spec.operated.assumes);
   if (pod?.template.claims.some(({ ephemeral }) => ephemeral && pod.template.quotas?.ofClaim(ephemeral).size))
     reasons.push('the claims of its ephemeral volumes are assumed to fit the ResourceQuotas of its namespace');
   const claims = pod?.template.claims.length ? claimsOf(cluster.storage, pod) : undefined;

@@ -13,7 +13,7 @@ import type { Described, Rule, RuleContext, Violation } from './shared/rule.ts';
 
 /** Whether the PDB refuses even when every pod that it expects is healthy. */
 function refusesAlways(refusal: EvictionRefusal): boolean {
-  if (refusal.cause !== 'pdb') return refusal.cause !== 'node-down';
+  if (refusal.cause !== 'pdb') return refusal.cause !== 'node-down' && refusal.cause !== 'migration';
   if (refusal.pdb.lifts) return false;
   return refusal.status.expected === 0 || refusal.status.desired >= refusal.status.expected;
 }
@@ -25,14 +25,25 @@ function computableRemedy({ ref }: Pdb): string {
 function remedyFor(workload: Workload, refusal: EvictionRefusal, waiting: UnschedulableReason | undefined): string {
   if (refusal.cause === 'node-down') return RECOVER_NODE;
   if (refusal.cause === 'finalizer') return finalizerRemedy(refusal.pod);
+  if (refusal.cause === 'operator') return refusal.remedy;
+  if (refusal.cause === 'migration')
+    return `Keep room for it on a second node. ${waiting ? adviceFor(waiting) : 'Let the API server admit a second pod: leave room for one in each ResourceQuota.'}`;
   if (refusal.cause === 'several-pdbs') {
     const names = listOf(refusal.pdbs.map(({ ref }) => qualifiedName(ref)));
     return `Narrow spec.selector on PodDisruptionBudgets ${names}, so that each pod matches only one.`;
   }
-  const { status, ready } = refusal;
   const { operator } = refusal.pdb.document;
-  if (operator && waiting && !refusesAlways(refusal)) return adviceFor(waiting);
-  if (operator) return refusesAlways(refusal) || operator.lifts ? operator.remedy : 'Fix the pods that are not Ready.';
+  if (operator && (operator.lifts || refusesAlways(refusal))) return operator.remedy;
+  if (operator) return waiting ? adviceFor(waiting) : 'Fix the pods that are not Ready.';
+  return pdbRemedy(workload, refusal, waiting);
+}
+
+function pdbRemedy(
+  workload: Workload,
+  refusal: Extract<EvictionRefusal, { cause: 'pdb' }>,
+  waiting: UnschedulableReason | undefined,
+): string {
+  const { status, ready } = refusal;
   const { minAvailable, maxUnavailable } = refusal.pdb.spec;
   const pdb = `PodDisruptionBudget ${qualifiedName(refusal.pdb.ref)}`;
   const allowOne = `spec.maxUnavailable: 1 on ${pdb}${minAvailable === undefined ? '' : ', in place of spec.minAvailable'}`;
@@ -47,6 +58,7 @@ function remedyFor(workload: Workload, refusal: EvictionRefusal, waiting: Unsche
 
 function causeOf(refusal: EvictionRefusal, waiting: UnschedulableReason | undefined): string {
   const cause = describeRefusal(refusal);
+  if (refusal.cause === 'migration' && waiting) return `${cause}, but that pod stays Pending: ${waiting.reason}`;
   if (refusal.cause !== 'pdb') return cause;
   if (!refusal.ready) return `${cause}, and it protects even the pods that are not Ready`;
   return waiting ? `${cause}, because a replacement stays Pending: ${waiting.reason}` : cause;
@@ -54,6 +66,7 @@ function causeOf(refusal: EvictionRefusal, waiting: UnschedulableReason | undefi
 
 function premisesOf(refusal: EvictionRefusal, waiting: UnschedulableReason | undefined): Premise[] {
   if (refusal.cause === 'node-down' || refusal.cause === 'finalizer') return [];
+  if (refusal.cause === 'operator') return ['eviction'];
   // An operator lifts only a PodDisruptionBudget of its own, and would not have written one that never works.
   if (
     refusal.cause === 'pdb' &&

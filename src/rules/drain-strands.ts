@@ -1,4 +1,4 @@
-import { quorumSize } from '../control-plane/etcd-quorum.ts';
+import { quorumSize } from '../control-plane/quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { qualifiedName } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
@@ -18,11 +18,9 @@ export function strandedViolation(
   const { workload, unplaced, serving, fitsOnReturn } = problem;
   const staysAvailable = serving >= (quorumSize(world, workload) ?? 1);
   const waits = fitsOnReturn ? 'until the node returns' : 'even after the node returns';
-  const service = staysAvailable
-    ? `${serving} other ${serving === 1 ? 'pod keeps' : 'pods keep'} serving`
-    : serving > 0
-      ? 'its quorum is lost'
-      : 'it is down meanwhile';
+  const others =
+    serving === 0 ? 'the other members keep' : `${serving} other ${serving === 1 ? 'pod keeps' : 'pods keep'}`;
+  const service = staysAvailable ? `${others} serving` : serving > 0 ? 'its quorum is lost' : 'it is down meanwhile';
   const secondDrain = problem.spends
     ? ` PodDisruptionBudget ${qualifiedName(problem.spends.ref)} then allows 0 disruptions, so draining another node that runs its pods blocks until ${pods === 1 ? 'this pod is' : 'these pods are'} Ready.`
     : '';
@@ -53,7 +51,7 @@ export const drainStrands: Rule = {
     for (const { problems, node, certainty, events } of scenarios.drains('pending')) {
       const { workload, fitsOnReturn } = problems[0]!;
       if (blocked.has(`${workload.id} ${node.index}`) || !usesDefaultScheduler(workload)) continue;
-      if (!fitsOnReturn && cannotReturn(world, workload)) continue;
+      if (fitsOnReturn ? workload.spec?.operated?.redundant : cannotReturn(world, workload)) continue;
       yield { ...strandedViolation(world, problems[0]!, node, problems.length), certainty, events };
     }
   },

@@ -1,5 +1,6 @@
 import { graceSeconds, staysSeconds } from '../control-plane/controllers/node-lifecycle.ts';
-import { etcdQuorum, quorumOf } from '../control-plane/etcd-quorum.ts';
+import { etcdQuorum } from '../control-plane/etcd-quorum.ts';
+import { quorumOf } from '../control-plane/quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { singleNodeClaims } from '../model/attachment.ts';
 import { unique } from '../model/collections.ts';
@@ -62,7 +63,9 @@ function singleReplica(pod: Pod, place: string, lasts: string): Omit<Violation, 
   return {
     severity: 'note',
     message: `Its only replica${pod.template.workload.spec ? '' : ' in the input'} is on ${place}. Losing that node stops it ${lasts}.`,
-    remedy: `If that downtime matters, run 2 replicas on different nodes${lasts.endsWith(STAYS_ATTACHED) ? ', each with a volume of its own' : ''}.${limit}`,
+    remedy:
+      pod.template.workload.spec?.operated?.singleRemedy ??
+      `If that downtime matters, run 2 replicas on different nodes${lasts.endsWith(STAYS_ATTACHED) ? ', each with a volume of its own' : ''}.${limit}`,
     anyPlacement: true,
   };
 }
@@ -102,8 +105,8 @@ export const outage: Rule = {
     yield* degradedViolations(context);
     for (const workload of context.workloads) {
       if (staysOnNode(workload) || workload.controller.runsToCompletion) continue;
-      // The other members of its quorum serve in its place.
-      if ((quorumOf(context.world, workload)?.members.length ?? 0) > 1) continue;
+      // Other workloads serve in its place.
+      if (workload.spec?.operated?.redundant || (quorumOf(context.world, workload)?.members.length ?? 0) > 1) continue;
       const violation = outageViolation(context.world, workload);
       if (violation) yield violation;
     }

@@ -1,4 +1,5 @@
-import { etcdNodes, majority, type Quorum, quorumOf } from '../control-plane/etcd-quorum.ts';
+import { etcdNodes, majority } from '../control-plane/etcd-quorum.ts';
+import { type Quorum, QUORUM_ANNOTATION, quorumOf } from '../control-plane/quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { groupBy, unique } from '../model/collections.ts';
 import { CLUSTER_REF, refKey } from '../model/document.ts';
@@ -8,7 +9,7 @@ import { count, listOf } from '../model/words.ts';
 import type { Premise } from '../prepare/assumptions.ts';
 import { SMALL_ETCD_BY_DESIGN } from './shared/advice.ts';
 import { machineQuorumViolations } from './shared/machine-quorum.ts';
-import type { Rule, RuleContext, Violation } from './shared/rule.ts';
+import type { Rule, RuleContext, Severity, Violation } from './shared/rule.ts';
 import { zonesOf } from './shared/scenarios.ts';
 
 interface Weakness {
@@ -82,10 +83,16 @@ export function quorumPremises({ pods }: Workload): Premise[] {
   return [...pods].every(({ source }) => source) ? ['placement'] : ['placement', 'scheduling'];
 }
 
-/** A sentence on the other workloads that vote in the quorum, if there are any. */
-export function otherMembers({ members }: Quorum): string {
+/** Sentences on the other workloads that vote in the quorum, and on why it is taken for one. */
+export function aboutQuorum({ members, recognised }: Quorum): string {
   const others = members.slice(1).map(({ ref }) => refKey(ref));
-  return others.length > 0 ? ` The members include the pods of ${listOf(others)}.` : '';
+  const voters = others.length > 0 ? ` The members include the pods of ${listOf(others)}.` : '';
+  return recognised ? `${voters} ${recognised} The annotation ${QUORUM_ANNOTATION}: "false" turns this off.` : voters;
+}
+
+/** A quorum that nobody declared may not be one. */
+export function quorumSeverity({ recognised }: Quorum): Severity {
+  return recognised ? 'warning' : 'error';
 }
 
 function* markedWorkloads({ world, cluster, workloads }: RuleContext): Generator<Violation> {
@@ -103,8 +110,8 @@ function* markedWorkloads({ world, cluster, workloads }: RuleContext): Generator
       restsOn: Math.min(size, domains.length) < 3 ? [] : quorumPremises(workload),
       certainty: 'always',
       nodes: weak.nodes,
-      severity: size === 1 || cluster.nodes.length === 1 ? 'note' : 'error',
-      message: `${losing(weak)} loses its quorum: ${weak.left} of ${count(size, 'member')} left, ${needed} needed.${otherMembers(quorum)}`,
+      severity: size === 1 || cluster.nodes.length === 1 ? 'note' : quorumSeverity(quorum),
+      message: `${losing(weak)} loses its quorum: ${weak.left} of ${count(size, 'member')} left, ${needed} needed.${aboutQuorum(quorum)}`,
       remedy: `Run an odd number of members, kept apart by topologySpreadConstraints (DoNotSchedule) over at least three ${weak.isZone ? 'zones' : 'nodes'}.`,
     };
   }

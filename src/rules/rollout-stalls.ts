@@ -24,11 +24,12 @@ type Stall = Extract<Problem, { kind: 'stalled' }>;
 
 function surges(workload: Workload): boolean {
   const { type, maxSurge } = rollingStrategy(workload)!;
+  if (workload.spec?.operated && !workload.spec.paths.rolling) return false;
   return !workload.controller.stableIdentity && type !== 'Recreate' && scaled(maxSurge, 100, 'up') > 0;
 }
 
 function refusalRemedy(workload: Workload, { remedy = SATISFY_ADMISSION, forRoom }: Rejected): string {
-  if (!forRoom || !createsFirst(workload)) return remedy;
+  if (!forRoom || !createsFirst(workload) || !surges(workload)) return remedy;
   return `${remedy} Or set maxUnavailable: 1 and maxSurge: 0 in its rollingUpdate strategy, so that an old pod is removed first.`;
 }
 
@@ -54,6 +55,8 @@ function remedyFor({ workload, waiting, down }: Stall): string {
   if (blockedByOldPods && !waiting.tooLarge && surges(workload)) {
     return `Set maxUnavailable: 1 and maxSurge: 0 in its rollingUpdate strategy, so that an old pod is removed first${mayUseNewNode(waiting) ? ', or add a node' : ''}.`;
   }
+  if (blockedByOldPods && rollingStrategy(workload)!.keepsOld)
+    return `Its strategy needs room for twice its pods. Choose one that replaces them a few at a time, or make that room. ${adviceFor(waiting)}`;
   if (waiting.plugin !== 'PodTopologySpread') return adviceFor(waiting);
   return `Add pod-template-hash to the constraint's matchLabelKeys, so that old pods are not counted. ${adviceFor(waiting)}`;
 }

@@ -1,4 +1,4 @@
-import { describeRefusal, evictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import { describeRefusal, evictionRefusal, migrates, migrationTarget } from '../control-plane/apiserver/eviction.ts';
 import type { World } from '../control-plane/world.ts';
 import { NodeState } from '../model/node.ts';
 import type { Node } from '../model/node.ts';
@@ -11,7 +11,7 @@ import { creationTasks, refusedProblems, withRefusals } from './creation.ts';
 import type { Ending, Problem, ProblemOf } from './outcome.ts';
 import { retried, wokenBy } from './pending.ts';
 import { single } from './phase.ts';
-import type { Movement, Phase, Task } from './phase.ts';
+import type { Choices, Movement, Phase, Task } from './phase.ts';
 import { goneTask, pendingProblems, scheduleTask, waitingPods } from './scheduling.ts';
 
 /** The pods that a drain evicts: all but those of DaemonSets and static pods. */
@@ -35,16 +35,23 @@ function hasNoOtherNode(world: World, pod: Pod): boolean {
 
 /** Evicts a pod once the eviction API allows it. `linger` makes the end of its termination a step of its own. */
 export function evictTask(world: World, pod: Pod, linger: boolean): Task {
+  const { controllers } = world;
   const take = (): void => {
+    const replace = !migrates(pod);
     world.log({ action: 'evict', pod, node: pod.node });
-    if (linger) world.controllers.terminate(pod);
-    else world.controllers.delete(pod);
+    if (linger && replace) controllers.terminate(pod);
+    else controllers.delete(pod, replace);
   };
-  return {
-    name: 'evict',
-    pod,
-    options: () => (pod.exists && !pod.terminating && !evictionRefusal(pod) ? single(take) : undefined),
+  const migrate = (): void => {
+    world.log({ action: 'note', pod, node: pod.node, message: `${podName(pod)} starts to migrate` });
+    controllers.startMigration(pod);
   };
+  const options = (): Choices | undefined => {
+    if (!pod.exists || pod.terminating || evictionRefusal(pod)) return undefined;
+    if (!migrates(pod) || migrationTarget(pod)) return single(take);
+    return controllers.refusalOf(pod.template.workload) ? undefined : single(migrate);
+  };
+  return { name: 'evict', pod, options };
 }
 
 /** A problem for each pod that is still on its node when a drain can go no further. */
@@ -55,8 +62,11 @@ export function blockedProblems(
 ): Problem[] {
   return left.map((pod) => {
     const { workload, pdbs } = pod.template;
-    const refusal = evictionRefusal(pod) ?? { cause: 'node-down' as const };
-    const waiting = pending.find((problem) => problem.pod.template.pdbs.some((pdb) => pdbs.includes(pdb)))?.unplaced;
+    const refusal =
+      evictionRefusal(pod) ?? (migrates(pod) ? { cause: 'migration' as const, pod } : { cause: 'node-down' as const });
+    const isAwaited = ({ template }: Pod): boolean =>
+      refusal.cause === 'migration' ? template.workload === workload : template.pdbs.some((pdb) => pdbs.includes(pdb));
+    const waiting = pending.find((problem) => isAwaited(problem.pod))?.unplaced;
     world.log({
       action: 'refuse',
       pod,
@@ -183,6 +193,8 @@ export class Drain implements Phase {
       if (workload.pods.size !== workload.replicas) return false;
       for (const other of workload.pods) if (!other.ready) return false;
     }
-    return pdbs.length === 0 || (pod.ready && !evictionRefusal(pod));
+    // A quota has to admit the second pod of a migration.
+    if (migrates(pod) && pod.template.quotas) return false;
+    return (pdbs.length === 0 || pod.ready) && !evictionRefusal(pod);
   }
 }

@@ -27,9 +27,12 @@ export function whyNotReplaced(world: World, pod: Pod): string | undefined {
   if (staysSeconds(pod) === Infinity) return 'it tolerates an unreachable node without a time limit';
   if (world.jobs.waitsForEnd(pod))
     return 'its Job replaces only a pod that has ended, which the lost node never reports';
-  if (controller.stableIdentity)
-    return 'a StatefulSet keeps the name until the node returns, is deleted or is tainted out-of-service';
-  return undefined;
+  const keeper = pod.template.workload.spec?.operated
+    ? 'its operator waits for the old pod'
+    : 'a StatefulSet keeps the name';
+  return controller.stableIdentity
+    ? `${keeper} until the node returns, is deleted or is tainted out-of-service`
+    : undefined;
 }
 
 function logQuorum(world: World): void {

@@ -4,7 +4,7 @@ import { makePod } from '../model/cluster.ts';
 import { groupBy, tally } from '../model/collections.ts';
 import type { Pod, Template, Workload } from '../model/pod.ts';
 import { POD_OBJECTS } from '../model/quota-usage.ts';
-import { addCharges, type Charges, exceededBy, type NamespaceQuotas, type QuotaLimit } from '../model/quota.ts';
+import { addCharges, exceededBy, type NamespaceQuotas, type QuotaLimit } from '../model/quota.ts';
 
 const newVerdicts = (): Map<NamespaceQuotas, { version: number; fits: boolean }> => new Map();
 
@@ -71,7 +71,11 @@ export function isSteady(world: World, quotas: NamespaceQuotas | undefined): boo
 }
 
 /** What a rollout needs beyond today's use. One that deletes no pod first needs room for one more. */
-export function rolloutCharges(old: readonly Pod[], fresh: readonly Pod[], createsFirst: boolean): Charges {
+export function rolloutCharges(
+  old: readonly Pod[],
+  fresh: readonly Pod[],
+  createsFirst: boolean,
+): Map<QuotaLimit, number> {
   const total = new Map<QuotaLimit, number>();
   for (const [at, { template }] of old.entries()) addGrowth(total, template, fresh[at]!.template, 1);
   if (createsFirst && fresh[0]) addCharges(total, fresh[0].template.charges);

@@ -1,8 +1,9 @@
-import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import { evictionRefusal, migrates } from '../control-plane/apiserver/eviction.ts';
 import { etcdNodes, etcdQuorum } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { groupBy, memo, sum } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
+import type { PdbOperator } from '../model/operated.ts';
 import type { Pdb } from '../model/pdb.ts';
 import { staysOnNode } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
@@ -31,7 +32,7 @@ export interface Proof {
 /** Whether the eviction API refuses the pod however many of the others turn Ready. */
 function isNeverEvicted(pod: Pod): boolean {
   const refusal = evictionRefusal(pod);
-  if (refusal?.cause !== 'pdb') return refusal !== undefined;
+  if (refusal?.cause !== 'pdb') return refusal !== undefined && refusal.cause !== 'migration';
   const { pdb, status } = refusal;
   if (pdb.lifts) return false;
   if (status.expected === 0) return true;
@@ -93,7 +94,8 @@ class Prover {
 
     const doubtful = [
       ...arrivals.filter((pod) => this.#spareOf(pod) < 0 && mayReturn(this.#world, pod)),
-      ...pods.filter((pod) => pod.template.pdbs.length > 1),
+      ...arrivals.filter((pod) => migrates(pod) && (pod.template.quotas !== undefined || this.#mayWait(pod))),
+      ...pods.filter((pod) => pod.template.pdbs.length > 1 || evictionRefusal(pod)?.cause === 'operator'),
       ...[...groupBy(pods, ({ template }) => template.pdbs[0])].flatMap(([pdb, members]) =>
         !pdb || this.#neverBlocks(pdb, members) ? [] : members,
       ),
@@ -176,8 +178,23 @@ class Prover {
     return this.#plan.lanes.filter((lane) => mostOut([lane], isReached) > 0);
   }
 
+  /** Whether the operator lifts its PodDisruptionBudget at every state of rest. */
+  #isLiftedInTurn({ most, among }: NonNullable<PdbOperator['outAtOnce']>, members: readonly Pod[]): boolean {
+    if (!members.every(({ ready }) => ready)) return false;
+    const out = (has: (node: Node) => boolean): number => mostOut(this.#plan.lanes, has);
+    if (among) return out(({ name }) => among.has(name)) <= most;
+    if (members.every((pod) => this.#spareOf(pod) >= 0)) return true;
+    const prospects = members.map((pod) => this.#layout.prospectOf(pod));
+    return (
+      prospects.every(({ spare }) => spare(0) >= 0) &&
+      out((node) => prospects.some(({ nodes }) => nodes.has(node))) <= most
+    );
+  }
+
   #neverBlocks(pdb: Pdb, members: readonly Pod[]): boolean {
     const { movers } = this.#layout;
+    const turns = pdb.document.operator?.outAtOnce;
+    if (turns) return this.#isLiftedInTurn(turns, members);
     const { allowed } = pdb.status();
     if (members.every(isGuard)) {
       const nodes = new Set(members.map(({ node }) => node));

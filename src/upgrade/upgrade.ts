@@ -1,5 +1,6 @@
 import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
-import { etcdNodes, etcdQuorum, quorumSize } from '../control-plane/etcd-quorum.ts';
+import { etcdNodes, etcdQuorum } from '../control-plane/etcd-quorum.ts';
+import { quorumSize } from '../control-plane/quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { awaitsVolume } from '../model/attachment.ts';
 import { unique } from '../model/collections.ts';

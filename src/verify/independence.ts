@@ -1,6 +1,6 @@
 // Which pods and workloads cannot bear on each other, so that each set can be searched alone.
 import { isOpen } from '../control-plane/autoscaler/launch.ts';
-import { quorumOf } from '../control-plane/etcd-quorum.ts';
+import { quorumOf } from '../control-plane/quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { DisjointSets, groupBy, unique } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';

@@ -8,11 +8,34 @@ export type EvictionRefusal =
   | { cause: 'several-pdbs'; pdbs: Pdb[] }
   | { cause: 'pdb'; pdb: Pdb; status: PdbStatus; ready: boolean }
   | { cause: 'finalizer'; pod: Pod }
+  | { cause: 'operator'; pod: Pod; reason: string; remedy: string }
+  | { cause: 'migration'; pod: Pod }
   | { cause: 'node-down' };
+
+/** Whether an eviction starts a second pod, and removes this one only once that is Ready. */
+export function migrates({ template, ready }: Pod): boolean {
+  return ready && template.workload.spec?.operated?.eviction === 'migrates';
+}
+
+/** The pod that a migration has started for this one. */
+export function migrationTarget(pod: Pod): Pod | undefined {
+  return [...pod.template.workload.pods].find((other) => other !== pod && !other.terminating);
+}
+
+function operatorRefusal(pod: Pod): EvictionRefusal | undefined {
+  const eviction = pod.template.workload.spec?.operated?.eviction;
+  if (!eviction || pod.terminating || pod.starting) return undefined;
+  if (eviction !== 'migrates') return { cause: 'operator', pod, reason: eviction.cause, remedy: eviction.remedy };
+  return migrates(pod) && migrationTarget(pod)?.ready === false ? { cause: 'migration', pod } : undefined;
+}
 
 /** The eviction API's answer; undefined means yes. */
 export function evictionRefusal(pod: Pod, running = pod.node !== undefined): EvictionRefusal | undefined {
   if (pod.held) return { cause: 'finalizer', pod };
+  return (running ? operatorRefusal(pod) : undefined) ?? pdbRefusal(pod, running);
+}
+
+function pdbRefusal(pod: Pod, running: boolean): EvictionRefusal | undefined {
   const { pdbs } = pod.template;
   const [pdb] = pdbs;
   if (!pdb || !running || pod.starting || pod.terminating) return undefined;
@@ -31,6 +54,9 @@ export function describeHold({ name, held }: Pod): string {
 export function describeRefusal(refusal: EvictionRefusal): string {
   if (refusal.cause === 'node-down') return 'the node does not answer, so its pods never finish terminating';
   if (refusal.cause === 'finalizer') return describeHold(refusal.pod);
+  if (refusal.cause === 'operator') return refusal.reason;
+  if (refusal.cause === 'migration')
+    return 'it migrates live, and so needs a second pod on another node while the first still runs';
   if (refusal.cause === 'several-pdbs') {
     const names = listOf(refusal.pdbs.map(({ ref }) => ref.name));
     return `its pods match PodDisruptionBudgets ${names}, and the eviction API refuses a pod that matches more than one`;

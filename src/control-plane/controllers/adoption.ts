@@ -42,7 +42,10 @@ export class Adopters {
       );
     return (
       candidates?.find(({ spec }) => spec.operated!.adopts && selects(spec.operated!.adopts, labels)) ??
-      candidates?.find((entry) => entry.spec.ref.component === undefined && isOwner(entry))
+      candidates?.find((entry) => entry.spec.ref.component === undefined && isOwner(entry)) ??
+      candidates?.find(({ spec }) =>
+        owners.some(({ kind, name }) => spec.operated!.through?.kind === kind && spec.operated!.through.name === name),
+      )
     );
   }
 }

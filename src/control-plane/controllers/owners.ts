@@ -149,6 +149,13 @@ export class Owners {
     return this.#ofControlled(document, owner);
   }
 
+  /** The workload of a controlled pod that is already in the cluster. */
+  known(object: KubeObject): Workload | undefined {
+    const owner = controllerOf(object);
+    const adopter = owner && this.#adopterOf(object, owner);
+    return adopter ? this.#workloads.get(refKey(adopter.spec.ref)) : owner && this.find(object, owner).workload;
+  }
+
   /** A controlled pod's top owner, without making a workload of it. */
   find(
     { metadata }: KubeObject,

@@ -110,6 +110,13 @@ export class Controllers {
     return successor && 'rejected' in successor ? undefined : successor;
   }
 
+  /** Makes the pod's replacement while the pod still runs. */
+  startMigration(pod: Pod): void {
+    const init = this.#replacement(pod);
+    const name = `${pod.name.replace(/-[a-z0-9]+$/, '')}-${nameSuffix(this.#world.cluster.nextPodId, 5)}`;
+    if (init) this.#add(pod.template.workload, 'rejected' in init ? init : { ...init, name });
+  }
+
   /** Starts a pod's deletion. Its controller replaces it unless it is the one that is scaling down. */
   terminate(pod: Pod, replace = true): void {
     const { cluster } = this.#world;

@@ -1,24 +1,36 @@
 import { autoscalersIn, scaleTargetOf } from '../../model/autoscaler.ts';
 import type { Autoscaler, AutoscalerSpec } from '../../model/autoscaler.ts';
-import { quorumOf } from '../../control-plane/etcd-quorum.ts';
+import { quorumOf } from '../../control-plane/quorum.ts';
 import { sum } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
 import type { Document } from '../../model/document.ts';
-import type { Patch } from '../../model/patch.ts';
+import type { Edit, Patch } from '../../model/patch.ts';
 import type { Workload } from '../../model/pod.ts';
-import { editsBetween } from '../edits.ts';
+import { SCALED_OBJECT, scaledRange } from '../../platforms/operators/keda.ts';
 import { Cost, workloadContextOf } from '../proposal.ts';
 import type { FixContext, Proposal, WorkloadContext } from '../proposal.ts';
 
-function autoscalerOf(
-  { inputIndex, draft }: FixContext,
-  { ref }: Workload,
-): { document: Document; spec: AutoscalerSpec } | undefined {
-  for (const document of autoscalersIn(inputIndex.editable)) {
-    const object = draft.objectOf<Autoscaler>(document);
-    if (object.spec && refKey(scaleTargetOf(object)) === refKey(ref)) return { document, spec: object.spec };
-  }
-  return undefined;
+interface EditableRange {
+  document: Document;
+  spec: AutoscalerSpec;
+  /** The names of its minimum and maximum. */
+  fields: [string, string];
+}
+
+/** A ScaledObject comes first, as it would undo an edit of the HorizontalPodAutoscaler that it keeps. */
+function autoscalerOf({ inputIndex: { editable }, draft }: FixContext, { ref }: Workload): EditableRange | undefined {
+  const ranges = [
+    ...editable.of(SCALED_OBJECT.kind, SCALED_OBJECT.group).map((document): EditableRange => ({
+      document,
+      spec: scaledRange(draft.objectOf(document)),
+      fields: ['minReplicaCount', 'maxReplicaCount'],
+    })),
+    ...autoscalersIn(editable).flatMap((document): EditableRange[] => {
+      const { spec } = draft.objectOf<Autoscaler>(document);
+      return spec ? [{ document, spec, fields: ['minReplicas', 'maxReplicas'] }] : [];
+    }),
+  ];
+  return ranges.find(({ document, spec }) => refKey(scaleTargetOf({ ...document.object, spec })) === refKey(ref));
 }
 
 /** The fewest pods that the workload runs, with the draft's edits made. */
@@ -51,11 +63,12 @@ export function scaleTo(context: FixContext, replicas: number, extraCost = 0): P
   const autoscaler = autoscalerOf(context, workload);
   const patches: Patch[] = [];
   if (autoscaler) {
-    const range = { minReplicas: replicas, maxReplicas: Math.max(replicas, autoscaler.spec.maxReplicas) };
-    patches.push({
-      document: autoscaler.document,
-      edits: editsBetween(['spec'], autoscaler.spec, { ...autoscaler.spec, ...range }),
-    });
+    const { minReplicas, maxReplicas } = autoscaler.spec;
+    const raised = [minReplicas !== replicas && autoscaler.fields[0], maxReplicas < replicas && autoscaler.fields[1]];
+    const edits = raised.flatMap((name): Edit[] =>
+      name ? [{ op: 'set', path: ['spec', name], value: replicas }] : [],
+    );
+    patches.push({ document: autoscaler.document, edits });
   }
   if ((spec.replicas ?? (autoscaler ? replicas : 1)) < replicas)
     patches.push({ document, edits: [{ op: 'set', path, value: replicas }] });

@@ -37,6 +37,7 @@ export function deleteOldPodFirst({ document, draft, spec, workload }: WorkloadC
   const inPlace = set({ maxSurge: 0, ...oneDown }, Cost.Adjustment + 1);
   // The API server refuses a DaemonSet that has both a surge and unavailable pods.
   if (daemon) return [inPlace];
+  if (spec.operated) return [allowsUnavailable ? undefined : set(oneDown, Cost.Adjustment), inPlace];
   const recreate = edit(document, editsBetween(path, written, { ...written, type: 'Recreate', [field]: undefined }), {
     summary: 'Use the Recreate strategy',
     cost: Cost.Concession + Cost.Expense,

@@ -1,8 +1,10 @@
 // Reads the objects of the kinds that a WorkloadKind declares. That may come after them, or in another path.
+import { QUORUM_ANNOTATION } from '../../control-plane/quorum.ts';
 import { FieldError } from '../../model/decode.ts';
 import { type Document, groupOf, type Source } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
-import type { Kind } from '../../model/schema/kind.ts';
+import { valueAt } from '../../model/patch.ts';
+import { defineKind, type Kind } from '../../model/schema/kind.ts';
 import { KINDS } from '../../platforms/kinds.ts';
 import { kindOfOperator } from '../../platforms/operators/operator-kind.ts';
 import type { WorkloadKindObject } from '../../platforms/operators/workload-kind.ts';
@@ -23,6 +25,18 @@ export function declaredKinds(documents: readonly Document[]): Kind[] {
     .filter(({ object }) => object.kind === 'WorkloadKind' && groupOf(object) === 'stowage.dev')
     .map(({ object }) => kindOfOperator((object as WorkloadKindObject).spec))
     .filter(({ kind, group }) => !KINDS.some((each) => each.kind === kind && each.group === group));
+}
+
+/** Keeps the metadata of an object that is not read, if that marks the pods that it owns as a quorum. */
+export function readQuorumOwner(deferred: Deferred, namespace: string): void {
+  const { value } = deferred;
+  if (valueAt(value, ['metadata', 'annotations', QUORUM_ANNOTATION]) === undefined) return;
+  const name = `${String(value['kind'])}.${groupOf({ apiVersion: String(value['apiVersion']) })}`;
+  readDeclared(
+    { ...deferred, original: undefined },
+    [defineKind(name, 'Namespaced', {}, { unknown: 'drop' })],
+    namespace,
+  );
 }
 
 /** Adds the object to its path's documents, if its kind is declared. */

@@ -9,7 +9,7 @@ import type { Kind } from '../../model/schema/kind.ts';
 import { isSnapshotHeader, SnapshotTally } from '../dumps/snapshot.ts';
 import { MAX_OBJECTS } from '../limits.ts';
 import type { LoadOptions, Original } from '../options.ts';
-import { declaredKinds, type Deferred, readDeclared } from './declared.ts';
+import { declaredKinds, type Deferred, readDeclared, readQuorumOwner } from './declared.ts';
 import type { Locate } from './locate.ts';
 import { apiVersionOf, isFromCluster, isObject, toObject } from './objects.ts';
 import type { Piece } from './pieces.ts';
@@ -138,8 +138,11 @@ export class Reading {
   /** Call it once every path is read. What no WorkloadKind among `documents` declares is then counted as unread. */
   readDeferred(documents: readonly Document[]): void {
     const kinds = declaredKinds(documents);
-    for (const each of this.#deferred.splice(0))
-      if (!readDeclared(each, kinds, this.#namespace)) this.unread.add(each.value, each.source);
+    for (const each of this.#deferred.splice(0)) {
+      if (readDeclared(each, kinds, this.#namespace)) continue;
+      this.unread.add(each.value, each.source);
+      readQuorumOwner(each, this.#namespace);
+    }
   }
 
   #isList({ kind = 'List', items }: Record<string, unknown>): boolean {

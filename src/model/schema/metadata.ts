@@ -8,6 +8,9 @@ const READ_ANNOTATIONS = new RegExp(
     [
       'stowage\\.dev/',
       'helm\\.sh/hook$',
+      'autoscaling\\.keda\\.sh/paused-replicas$',
+      'kubevirt\\.io/allow-pod-bridge-network-live-migration$',
+      'rabbitmq\\.com/disable-default-topology-spread-constraints$',
       'kubernetes\\.io/config\\.mirror$',
       'controller\\.kubernetes\\.io/pod-deletion-cost$',
       'scheduler\\.alpha\\.kubernetes\\.io/(node-selector|defaultTolerations|tolerationsWhitelist)$',

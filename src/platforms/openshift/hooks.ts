@@ -4,7 +4,7 @@ import type { Scoring } from '../../scheduler/framework.ts';
 import { DUAL_REPLICA, EXTERNAL, SINGLE_REPLICA } from '../topology/derive.ts';
 import { USER_CRITICAL } from './component.ts';
 import type { ClusterConfig } from './config.ts';
-import { isHostedEtcd, isNodeBound } from './workloads.ts';
+import { isHostedEtcd } from './workloads.ts';
 
 /** These hooks match names that nothing else uses, so they apply even if the input does not reveal its platform. */
 export const COMMON_HOOKS: Hooks = {
@@ -15,7 +15,7 @@ export const COMMON_HOOKS: Hooks = {
     'hypershift-api-critical': 100_001_000,
     'hypershift-control-plane': 100_000_000,
   },
-  isNodeBound,
+
   isQuorum: isHostedEtcd,
 };
 

@@ -1,13 +1,14 @@
 // CloudNativePG's Cluster: one primary and its replicas, each a pod with claims of its own.
-import { groupBy } from '../../model/collections.ts';
+
 import { flag, oneOf, text } from '../../model/decode.ts';
-import { controllerOf, groupOf, qualifiedName } from '../../model/document.ts';
+import { qualifiedName } from '../../model/document.ts';
 import { NodeState } from '../../model/node.ts';
 import type { KubeObject, Labels, NodeObject, PodAffinity, PodObject } from '../../model/objects.ts';
 import type { PdbOperator } from '../../model/operated.ts';
 import type { WorkloadSpec } from '../../model/workload-spec.ts';
 import type { Budget, OperatorKind, ResourceContext } from './operator-kind.ts';
 import { keptApart, withDirectPods, withPodSpec } from './read.ts';
+import { ownersOfPods } from './related.ts';
 
 interface ClusterSpec {
   instances?: number;
@@ -113,19 +114,6 @@ function duringDrain(present: Budget[], context: ResourceContext): Budget[] {
   return [{ name: primary.name, spec, cause }, ...others.filter((each) => each !== replicas)];
 }
 
-function impliedBy(pods: readonly PodObject[]): KubeObject[] {
-  const own = pods.filter((pod) => {
-    const owner = controllerOf(pod);
-    return owner?.kind === 'Cluster' && groupOf(owner) === GROUP;
-  });
-  return [...groupBy(own, (pod) => `${pod.metadata.namespace}/${controllerOf(pod)!.name}`).values()].map((members) => ({
-    apiVersion: `${GROUP}/v1`,
-    kind: 'Cluster',
-    metadata: { name: controllerOf(members[0]!)!.name, namespace: members[0]!.metadata.namespace },
-    spec: { instances: members.length },
-  }));
-}
-
 const claim = (name: string, at: string) => ({
   name,
   size: `${at}.size`,
@@ -167,6 +155,7 @@ export const CLOUDNATIVE_PG: OperatorKind[] = [
     refine,
     budgets,
     duringDrain,
-    impliedBy,
+    impliedBy: (pods) =>
+      ownersOfPods(pods, { apiVersion: `${GROUP}/v1`, kind: 'Cluster' }, ({ length }) => ({ instances: length })),
   },
 ];

@@ -1,7 +1,7 @@
 // A kind that an operator runs: a WorkloadKind's spec, with code only for what data cannot say.
 import { groupBy } from '../../model/collections.ts';
 import { type Decoder, fields, flag, integer, list, quantity, text } from '../../model/decode.ts';
-import type { Documents } from '../../model/document.ts';
+import type { Document, Documents } from '../../model/document.ts';
 import type { KubeObject, PdbSpec, PodObject } from '../../model/objects.ts';
 import type { PdbOperator } from '../../model/operated.ts';
 import { defineKind, type Kind } from '../../model/schema/kind.ts';
@@ -28,6 +28,8 @@ export interface OperatorKind extends KindDeclaration {
   clusterScoped?: boolean;
   /** The other fields that the functions below read, by path. `[]` steps into a list, as in `spec.nodeSets[].config`. */
   reads?: Record<string, Decoder>;
+  /** Objects that the operator makes or changes for the resource, which take the place of those with their names. */
+  reconcile?: (resource: Document, documents: Documents) => Document[];
   /** Adjusts a declared workload. It may return none, or several, each with a `ref.component` of its own. */
   refine?: (workload: WorkloadSpec, context: ResourceContext & { item: unknown }) => WorkloadSpec | WorkloadSpec[];
   /** The PodDisruptionBudgets that the operator makes, in place of those that are declared. */
@@ -41,6 +43,10 @@ export interface OperatorKind extends KindDeclaration {
   duringDrain?: (budgets: Budget[], context: ResourceContext & { workloads: WorkloadSpec[] }) => Budget[];
   /** The resources that running pods imply, for a dump that lacks them. Those that it has are dropped. */
   impliedBy?: (pods: readonly PodObject[]) => KubeObject[];
+  /** What else the input needs for this kind to be judged, as sentences that say how to collect it. */
+  gaps?: (documents: Documents) => string[];
+  /** Whether the pods that it owns exist for one node, and come back with it. */
+  nodeBound?: boolean;
   /** The names of the operator's eviction webhooks, whose effect is modelled. */
   evictionWebhooks?: RegExp;
   /** Whether a Placement may edit it. It must then have a `podSpec` or a `template`. */

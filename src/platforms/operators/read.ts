@@ -82,6 +82,15 @@ export function withPodLabels(workload: WorkloadSpec, labels: api.Labels): Workl
   return { ...workload, template };
 }
 
+export function withOperated(workload: WorkloadSpec, more: Partial<Operated>): WorkloadSpec {
+  return { ...workload, operated: { ...workload.operated!, ...more } };
+}
+
+/** The workload with more required node labels. */
+export function withNodeSelector(workload: WorkloadSpec, labels: api.Labels): WorkloadSpec {
+  return withPodSpec(workload, { nodeSelector: { ...workload.template.spec?.nodeSelector, ...labels } });
+}
+
 /** For an operator that makes pods itself, so that the scheduler sees no ReplicaSet or StatefulSet to spread. */
 export function withDirectPods(workload: WorkloadSpec, traits: Partial<ControllerTraits> = {}): WorkloadSpec {
   return { ...workload, controller: { ...workload.controller!, defaultSpread: false, ...traits } };

@@ -96,12 +96,23 @@ function budgetsOf(
   return { removed: present, added: acting.map((budget) => toPdb(budget, resource, presentAs(budget))) };
 }
 
+function withReconciled(documents: Documents, kinds: readonly OperatorKind[]): Documents {
+  const made = kinds.flatMap(({ kind, group, reconcile }) =>
+    reconcile ? documents.of(kind, group).flatMap((resource) => reconcile(resource, documents)) : [],
+  );
+  if (made.length === 0) return documents;
+  return new Documents([
+    ...new Map([...documents.all, ...made].map((each) => [identityOf(each.object), each])).values(),
+  ]);
+}
+
 export function withOperators(given: Document[]): Expansion {
-  const input = new Documents(given);
-  const kinds = operatorKindsIn(input);
+  const read = new Documents(given);
+  const kinds = operatorKindsIn(read);
+  const input = withReconciled(read, kinds);
   const running = input.of<PodObject>('Pod').filter(isRunningPod);
   const implied = kinds.map((kind) => impliedResources(kind, input, running));
-  const documents = implied.flat().length > 0 ? new Documents([...given, ...implied.flat()]) : input;
+  const documents = implied.flat().length > 0 ? new Documents([...input.all, ...implied.flat()]) : input;
   const dumps = new Set(running.map(({ source }) => source.file));
   const pdbs = groupBy(
     documents.of<KubeObject<PdbSpec>>('PodDisruptionBudget', 'policy'),
@@ -119,7 +130,9 @@ export function withOperators(given: Document[]): Expansion {
   const added = new Map(steps.flatMap((step) => step.added).map((each) => [identityOf(each.object), each]));
   return {
     documents: [...documents.all.filter((each) => !removed.has(each)), ...added.values()],
-    gaps: kinds.flatMap((kind, at) => (implied[at]!.length > 0 ? missingResources(kind, implied[at]!) : [])),
+    gaps: kinds.flatMap(
+      (kind, at) => kind.gaps?.(documents) ?? (implied[at]!.length > 0 ? missingResources(kind, implied[at]!) : []),
+    ),
     notModelled: [],
   };
 }

@@ -93,6 +93,8 @@ function adviceForSpread({ pod }: UnschedulableReason): string | undefined {
 function particularAdvice(unplaced: UnschedulableReason, workload: Workload | undefined): string | undefined {
   const { plugin, lacksCapacity, tooLarge, untolerated, localVolume, pod } = unplaced;
   if (untolerated) return 'Add that taint to its tolerations if the pod belongs there.';
+  if (plugin === 'NodeUnschedulable' && pod.template.workload.spec?.operated?.redundant)
+    return 'Bring its node back before you take out another. It is tied to that node, and starts again when it returns.';
   if (plugin === 'PodTopologySpread') return adviceForSpread(unplaced);
   const setting = BY_CAUSE.find(([words]) => unplaced.reason.includes(words));
   if (setting) return setting[1];

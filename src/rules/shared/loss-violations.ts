@@ -1,4 +1,5 @@
-import { etcdNodes, etcdQuorum, quorumOf } from '../../control-plane/etcd-quorum.ts';
+import { etcdNodes, etcdQuorum } from '../../control-plane/etcd-quorum.ts';
+import { quorumOf } from '../../control-plane/quorum.ts';
 import type { World } from '../../control-plane/world.ts';
 import { sum, unique } from '../../model/collections.ts';
 import { CLUSTER_REF } from '../../model/document.ts';
@@ -10,7 +11,7 @@ import { count } from '../../model/words.ts';
 import { Loss } from '../../scenario/loss.ts';
 import { tryRun } from '../../scenario/run.ts';
 import { howLong, outage, outagePremises } from '../outage.ts';
-import { otherMembers, quorumLost, quorumPremises } from '../quorum-lost.ts';
+import { aboutQuorum, quorumLost, quorumPremises, quorumSeverity } from '../quorum-lost.ts';
 import type { Rule, Violation } from './rule.ts';
 
 /** The outages and lost quorums of one given loss. Their rules ask the same of every node and zone. */
@@ -46,22 +47,22 @@ export function lossViolations(world: World, lost: readonly Node[]): [Rule, Viol
       severity: workload.replicas > 1 ? undefined : ('note' as const),
     };
     if (quorum && voting < quorum.needed) {
-      const message = `It loses its quorum: ${voting} of ${count(quorum.size, 'member')} left, ${quorum.needed} needed.${otherMembers(quorum)}`;
+      const message = `It loses its quorum: ${voting} of ${count(quorum.size, 'member')} left, ${quorum.needed} needed.${aboutQuorum(quorum)}`;
       quorums.push({
         ...shared,
         about: quorum.members[0]!,
-        severity: quorum.size > 1 ? undefined : 'note',
+        severity: quorum.size > 1 ? quorumSeverity(quorum) : 'note',
         message,
         remedy: 'Spread the members so that a majority lies outside what is lost.',
         restsOn: quorumPremises(workload),
       });
-    } else if (left === 0 && !quorum) {
+    } else if (left === 0 && !quorum && !workload.spec?.operated?.redundant) {
       const lasts = howLong(world, taken[0], isLost);
       const message = `It loses every replica, and stops ${lasts}.`;
       outages.push({
         ...shared,
         message,
-        remedy: 'Keep a replica outside what is lost.',
+        remedy: workload.spec?.operated?.singleRemedy ?? 'Keep a replica outside what is lost.',
         restsOn: outagePremises(workload, lasts),
       });
     } else if (onLoss && taken.some(({ template }) => selects({ matchLabels: onLoss.labels }, template.labels))) {

@@ -12,11 +12,14 @@ export function remedyInOwnFields({ about, remedy }: Pick<Violation, 'about' | '
   if (!spec?.operated) return remedy;
   const { parts } = spec.operated;
   const lacking = new Set<string>();
-  const named = remedy.replace(PART, (part: string) => {
-    const path = parts[part as PodPart];
-    if (!path && part !== 'resources' && part !== 'affinity') lacking.add(part);
-    return path ? formatPath(path) : part;
-  });
+  const { rolling } = spec.paths;
+  const named = remedy
+    .replace('its rollingUpdate strategy', (words) => (rolling ? formatPath(rolling) : words))
+    .replace(PART, (part: string) => {
+      const path = parts[part as PodPart];
+      if (!path && part !== 'resources' && part !== 'affinity') lacking.add(part);
+      return path ? formatPath(path) : part;
+    });
   const replicas = spec.paths.replicas && formatPath(spec.paths.replicas);
   const counts = replicas && /\b(replicas|members)\b/.test(remedy) && /\b(run|add)\b/i.test(remedy);
   return [

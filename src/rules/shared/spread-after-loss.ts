@@ -1,5 +1,5 @@
 // A lost zone still counts as a domain with no pods, so a hard spread can keep replacements out of the other zones.
-import { quorumSize } from '../../control-plane/etcd-quorum.ts';
+import { quorumSize } from '../../control-plane/quorum.ts';
 import type { World } from '../../control-plane/world.ts';
 import { groupBy } from '../../model/collections.ts';
 import type { Pod, Spread, Workload } from '../../model/pod.ts';

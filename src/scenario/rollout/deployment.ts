@@ -71,6 +71,7 @@ export function rollDeployment(rolling: Rolling): Roller {
     options: () => {
       const { old, available } = census();
       if (old.length === 0 || old.length + available <= replicas - unavailable) return undefined;
+      if (strategy.keepsOld && available < replicas) return undefined;
       old.sort(byId);
       const choices = recreates ? old.slice(0, 1) : scaleDownChoices(old, workload.pods, surge + unavailable > 1);
       const take = (choice: number): void => {
@@ -95,7 +96,10 @@ export function rollDeployment(rolling: Rolling): Roller {
       const pending = activePods(workload).filter((pod) => !isOld(pod) && !pod.node).length;
       const states = [`${old.length} old`, `${available} new`, pending && `${pending} Pending`];
       const unready = fresh - available - pending;
-      const limits = recreates ? 'Recreate' : `maxSurge ${surge}, maxUnavailable ${unavailable}`;
+      const rolls = strategy.keepsOld
+        ? 'the old pods stay until all new ones are Ready'
+        : `maxSurge ${surge}, maxUnavailable ${unavailable}`;
+      const limits = recreates ? 'Recreate' : rolls;
       return `${[...states, unready && `${unready} unready`].filter(Boolean).join(', ')} (${limits})`;
     },
   };

@@ -3,7 +3,7 @@ import type { World } from '../../control-plane/world.ts';
 import { singleNodeClaims, sharesVolume } from '../../model/attachment.ts';
 import type { Pod, Workload } from '../../model/pod.ts';
 import { scaled } from '../../model/quantity.ts';
-import { exceededBy } from '../../model/quota.ts';
+import { addCharges, exceededBy } from '../../model/quota.ts';
 import { placeablePending } from '../../scenario/pending.ts';
 import { rolloutCharges } from '../../scenario/quota-room.ts';
 import { daemonUpdate } from '../../scenario/rollout/daemon-set.ts';
@@ -64,6 +64,7 @@ function replacesInPlace(world: World, workload: Workload, old: readonly Pod[], 
   if (!old.every((pod, at) => fitsInPlace(world, pod, fresh[at]!))) return false;
   // A StatefulSet's pod could take the place of another that has no other.
   const strategy = rollingStrategy(workload)!;
+  if (strategy.keepsOld) return false;
   if (workload.controller.stableIdentity) return strategy.type !== 'Recreate' && (strategy.maxUnavailable ?? 1) === 1;
   const deletesFirst = strategy.type === 'Recreate' || rollingLimits(strategy, workload.replicas).unavailable > 0;
   return deletesFirst || world.scheduler.feasible(fresh[0]!).length > 0;
@@ -92,10 +93,9 @@ export function createsFirst(workload: Workload): boolean {
 function staysWithinQuota(world: World, workload: Workload, old: readonly Pod[], fresh: readonly Pod[]): boolean {
   const { quotas } = fresh[0]!.template;
   if (!quotas) return true;
-  return (
-    world.quotas.waitingIn(quotas).length === 0 &&
-    exceededBy(rolloutCharges(old, fresh, createsFirst(workload))).length === 0
-  );
+  const charges = rolloutCharges(old, fresh, createsFirst(workload));
+  if (rollingStrategy(workload)!.keepsOld) for (const { template } of old) addCharges(charges, template.charges);
+  return world.quotas.waitingIn(quotas).length === 0 && exceededBy(charges).length === 0;
 }
 
 /** Whether a restart completes whichever nodes are chosen, shown without running it. False only means doubt. */
