@@ -49,7 +49,7 @@ function inTurn(tasks: Task[], { random, shuffle, turn }: RunOptions): Task[] {
   const order = tasks.length > FEW_TASKS ? byArising : byTier;
   if (!turn) return tasks.sort(order);
   const rank = ({ pod }: Task): number => Number((pod?.template.workload === turn.workload) === turn.last);
-  return tasks.sort((a, b) => byTier(a, b) || rank(a) - rank(b) || order(a, b));
+  return tasks.sort((a, b) => order(a, b) || rank(a) - rank(b));
 }
 
 function advance(world: World, phase: Phase, run: RunOptions): boolean {

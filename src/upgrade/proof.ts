@@ -95,7 +95,7 @@ class Prover {
     const doubtful = [
       ...arrivals.filter((pod) => this.#spareOf(pod) < 0 && mayReturn(this.#world, pod)),
       ...arrivals.filter((pod) => migrates(pod) && (pod.template.quotas !== undefined || this.#mayWait(pod))),
-      ...pods.filter((pod) => pod.template.pdbs.length > 1 || evictionRefusal(pod)?.cause === 'operator'),
+      ...pods.filter((pod) => (evictionRefusal(pod)?.cause ?? 'pdb') !== 'pdb' || pod.template.pdbs.length > 1),
       ...[...groupBy(pods, ({ template }) => template.pdbs[0])].flatMap(([pdb, members]) =>
         !pdb || this.#neverBlocks(pdb, members) ? [] : members,
       ),

@@ -20,7 +20,7 @@ const ajv = new Ajv({ strict: false, validateFormats: false }).addKeyword({
   validate: (rules: { rule: string }[], self: unknown) => rules.every(({ rule }) => celHolds(rule, self)),
 });
 
-const STRINGS = ['a', 'b', 'c', 'a-1', '', 'A*', '8Gi', '500m', '-1', '2', 'PerNode', 'Topology', 'x'.repeat(64)];
+const STRINGS = ['a', 'b', 'c', 'a-1', '', 'A*', '8Gi', '500m', '-1', '2', 'PerNode', 'Topology', 'x'.repeat(64), 'spec.a', '50%', '10m'];
 const NUMBERS = [-1, 0, 1, 2, 1.5, 20_000, 20_001, 2 ** 31 - 1, 2 ** 31];
 const ANYTHING = fc.constantFrom<unknown>(...STRINGS, ...NUMBERS, true, false, [], ['a'], [1], {}, { a: 1 });
 

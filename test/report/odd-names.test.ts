@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import yaml from 'js-yaml';
 import { describe, expect, test } from 'vitest';
-import { shownLine } from '../../src/edit/diff.ts';
+import { shownLine } from '../../src/edit/splice-text.ts';
 import { folder, stowage } from '../support/cli.ts';
 import { pdb, deployment, node, running } from '../support/objects.ts';
 

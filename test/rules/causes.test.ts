@@ -194,7 +194,7 @@ describe('the cause that matters', () => {
 
   test('it is a warning when the quorum stays lost', () => {
     const web = deployment('web', 4, spread('web', ZONE));
-    web.metadata.annotations = { 'stowage.dev/quorum': 'majority' };
+    web.metadata.annotations = { 'stowage.dev/quorum': 'true' };
     const { findings: found } = check(inputOf([zoned.slice(0, 2), running(web, ['a', 'a', 'b', 'b'])]));
     expect(found).toContainEqual(expect.objectContaining({ rule: 'no-failover-room', severity: 'warning' }));
   });

@@ -17,7 +17,7 @@ test.each([
   [[exists('')], ['tolerates-cordon', 'tolerates-everything', 'never-evicted']],
   [[exists('', 'NoSchedule')], ['tolerates-cordon', 'tolerates-everything']],
   [[exists('', 'NoExecute')], ['tolerates-everything', 'never-evicted']],
-  [[exists('', 'NoExecute', 60)], ['tolerates-everything']],
+  [[exists('', 'NoExecute', 60)], []],
   [[exists('unschedulable')], ['tolerates-cordon']],
   [[{ key: 'node.kubernetes.io/unschedulable' }], ['tolerates-cordon']],
   [[{ key: 'node.kubernetes.io/unschedulable', value: 'true' }], []],

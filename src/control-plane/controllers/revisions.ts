@@ -182,7 +182,8 @@ export class Revisions {
   /** The template of a pod that takes the place of one of these. */
   successor(template: Template): Template | Rejected {
     return memo(this.#successors, template, () => {
-      const admitted = this.#world.admission.readmit(template);
+      const { admission } = this.#world;
+const admitted = admission.readmit({ ...template, spec: admission.withCurrentPriority(template.spec) });
       const spec =
         'rejected' in admitted ? admitted : withQuotaConstraints(this.#world, template.workload, admitted, true);
       if (spec === template.spec) return template;

@@ -2,7 +2,7 @@ import type { Finding } from '../../check/findings.ts';
 import { kubectlPatch } from '../../edit/kubectl-patch.ts';
 import type { Change, Fix, Fixes, Unfixed } from '../../fix/fix.ts';
 import { sum } from '../../model/collections.ts';
-import { type Document, type ObjectRef, refOf } from '../../model/document.ts';
+import { type Document, type ObjectRef, refOf, type Source } from '../../model/document.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import { applyEdits } from '../../model/patch.ts';
 import type { KubernetesRelease } from '../../platforms/kubernetes-release.ts';
@@ -11,7 +11,7 @@ import type { Undecided } from '../../verify/undecided.ts';
 
 export interface PlannedChange extends Omit<Change, 'document'> {
   object: ObjectRef;
-  source: Document['source'];
+  source: Source;
   /** For a change to a cluster. */
   command?: string;
 }

@@ -59,7 +59,6 @@ function fillsEveryZone({ template: { spread, workload } }: Pod): boolean {
     (each) =>
       isHard(each) &&
       each.constraint.maxSkew === 1 &&
-      !each.topology.perNode &&
       workload.replicas >= each.topology.values.length,
   );
 }
