@@ -4,7 +4,8 @@ import {
   createProgram,
   DEFAULT_CONFIG,
   SchemaGenerator,
-  ts, UnknownType, } from 'ts-json-schema-generator';
+  ts,
+} from 'ts-json-schema-generator';
 import { OWN_KINDS } from '../src/platforms/kinds.ts';
 
 /** The library's type for each `kind` of JSON output. */
@@ -36,9 +37,9 @@ function outputGenerator(): SchemaGenerator {
     parsers.addNodeParser({
       supportsNode: (node) =>
         ts.isTypeReferenceNode(node) && ts.isIdentifier(node.typeName) && node.typeName.text === 'ValueOf',
-      createType: (node, context) => parser.createType(checker.typeToTypeNode(checker.getTypeAtLocation(node), undefined, flags)!, context), })
- // No output holds a Document, but some leave one out of another type, and it leads on to the whole model.
- .addNodeParser({ supportsNode: (node) => ts.isTypeReferenceNode(node) && ts.isIdentifier(node.typeName) && node.typeName.text === 'Document', createType: () => new UnknownType(false) }),
+      createType: (node, context) =>
+        parser.createType(checker.typeToTypeNode(checker.getTypeAtLocation(node), undefined, flags)!, context),
+    }),
   );
   return new SchemaGenerator(program, parser, createFormatter(config), config);
 }

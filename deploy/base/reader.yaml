@@ -110,9 +110,96 @@ rules:
       - list
       - watch
   - apiGroups:
+      - argoproj.io
+    resources:
+      - rollouts
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - postgresql.cnpg.io
     resources:
       - clusters
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - elasticsearch.k8s.elastic.co
+    resources:
+      - elasticsearches
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kibana.k8s.elastic.co
+    resources:
+      - kibanas
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - keda.sh
+    resources:
+      - scaledobjects
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kubevirt.io
+    resources:
+      - kubevirts
+      - virtualmachineinstances
+      - virtualmachines
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - cdi.kubevirt.io
+    resources:
+      - datavolumes
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - instancetype.kubevirt.io
+    resources:
+      - virtualmachineclusterinstancetypes
+      - virtualmachineinstancetypes
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - hco.kubevirt.io
+    resources:
+      - hyperconvergeds
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - longhorn.io
+    resources:
+      - instancemanagers
+      - replicas
+      - settings
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apps.kruise.io
+    resources:
+      - clonesets
+      - daemonsets
+      - statefulsets
     verbs:
       - get
       - list
@@ -124,6 +211,40 @@ rules:
       - prometheusagents
       - prometheuses
       - thanosrulers
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - rabbitmq.com
+    resources:
+      - rabbitmqclusters
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ceph.rook.io
+    resources:
+      - cephblockpools
+      - cephclusters
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kafka.strimzi.io
+    resources:
+      - kafkanodepools
+      - kafkas
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - core.strimzi.io
+    resources:
+      - strimzipodsets
     verbs:
       - get
       - list

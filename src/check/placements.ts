@@ -230,7 +230,7 @@ function racingAgents(agents: readonly Workload[], { settled, waiting }: FirstPl
   const active = agents.filter((agent) => (outcomes.get(agent)?.placed.size ?? 0) > 0);
   const stalled = agents.filter((agent) => outcomes.get(agent)?.problems.length);
   const left = agents.filter((agent) => waiting.has(agent));
- return active.length > 0 && left.length > 0 && unique([...active, ...left]).length > 1 ? agents : stalled;
+  return active.length > 0 && left.length > 0 && unique([...active, ...left]).length > 1 ? agents : stalled;
 }
 
 /** The workloads among which the DaemonSets' pods have a choice of victims. */

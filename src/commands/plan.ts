@@ -10,7 +10,7 @@ import { seeded } from '../model/random.ts';
 import { formatTaint } from '../model/taints.ts';
 import type { Confinement } from '../placement/daemon-sets.ts';
 import { type HostedControlPlane, hostedControlPlanes } from '../platforms/hypershift/tenancy.ts';
-import type { Platform } from '../platforms/platform.ts';
+import type { TopologyModes } from '../platforms/platform.ts';
 import { arbiterPlan, type ArbiterPlan } from '../platforms/topology/arbiter.ts';
 import type { KubernetesRelease } from '../platforms/kubernetes-release.ts';
 import { API_VERSION, type Coverage, type Options, prepare, type Prepared, requireNodes } from '../prepare/prepare.ts';
@@ -56,7 +56,7 @@ export interface PlannedPreemption {
 export interface Plan {
   apiVersion: typeof API_VERSION;
   kind: 'Plan';
-  topology: Platform['topology'];
+  topology: TopologyModes;
   nodes: PlannedNode[];
   pods: PlannedPod[];
   /** In order. Absent when there is none. */

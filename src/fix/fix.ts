@@ -2,7 +2,7 @@ import type { CheckOptions, Report } from '../check/check.ts';
 import { type Finding, findingKey } from '../check/findings.ts';
 import { groupBy, memo, unique } from '../model/collections.ts';
 import { type Document, type Input, isExported, type NotModelled } from '../model/document.ts';
-import type { Patch } from '../model/patch.ts';
+import type { Edit, Patch } from '../model/patch.ts';
 import type { Undecided } from '../verify/undecided.ts';
 import { assumptionsBehind } from './doubts.ts';
 import { FixDraft } from './draft.ts';
@@ -25,19 +25,25 @@ export interface FixOptions extends CheckOptions {
   refusal?: PatchRefusal;
 }
 
-export interface Change extends Patch {
+export interface Change extends Patch, ChangeDetails {}
+
+export interface ChangeDetails  {
+ edits: Edit[];
   destination: Destination;
   /** The operator or tool that would revert the change if it were made directly in the cluster. */
   revertedBy?: string;
 }
 
-export interface Fix {
+export interface Fix extends FixProof {
   /** The findings that it resolves. */
   mends: Finding[];
   steps: string[];
   /** The guarantees or capacity that the fix gives up. */
   tradeOffs: string[];
   changes: Change[];
+}
+
+export interface FixProof {
   /** False if it rests on `assumptions` or `undecided`. */
   proved: boolean;
   /** What is not modelled, and could make the fix needless or not enough. */

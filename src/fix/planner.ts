@@ -115,6 +115,8 @@ export class FixPlanner {
     // The model assumes that a new template's pods are healthy. No edit cures a crash loop, so workloads with pods that
     // are never Ready are not rolled out.
     const neverReady = batch
+      // Keeping pods off the platform that they fail on does.
+      .filter(({ finding }) => finding.rule !== 'wrong-platform')
       .flatMap(documentsOf)
       .filter((each) => this.#inputIndex.workloadsOf(each).some(hasUnreadyPods));
     const draft = this.draft.with(batch.flatMap(({ next }) => patchesOf(next!))).reread(neverReady);

@@ -40,10 +40,15 @@ export interface Expansion {
   notModelled: NotModelled[];
 }
 
+/** OpenShift's topology modes, such as `HighlyAvailable`, where they are known. */
+export interface TopologyModes {
+  controlPlane: string | null;
+  infrastructure: string | null;
+}
+
 export interface Platform {
   name: 'Kubernetes' | 'OpenShift';
-  /** OpenShift's topology modes, such as `HighlyAvailable`, where they are known. */
-  topology: { controlPlane: string | null; infrastructure: string | null };
+  topology: TopologyModes;
   /** The installer's platform, such as `AWS` or `BareMetal`, where known. */
   provider?: string;
   /** The OpenShift release, where known. */
@@ -95,7 +100,7 @@ function hasProjectSelectors(documents: Documents, nodes: Nodes): boolean {
 type DesignStatus = Design['object']['status'];
 
 /** The topology modes that the cluster's configuration states, or else those of the design, if it made the nodes. */
-function statedTopology(config: ClusterConfig, described: DesignStatus | undefined): Platform['topology'] {
+function statedTopology(config: ClusterConfig, described: DesignStatus | undefined): TopologyModes {
   return {
     controlPlane: config.controlPlaneTopology ?? described?.controlPlaneTopology ?? null,
     infrastructure: config.infrastructureTopology ?? described?.infrastructureTopology ?? null,
@@ -103,7 +108,7 @@ function statedTopology(config: ClusterConfig, described: DesignStatus | undefin
 }
 
 /** Derives the modes that nothing states from the number of nodes in each role. */
-function withDerivedTopology(stated: Platform['topology'], nodes: Nodes): Platform['topology'] {
+function withDerivedTopology(stated: TopologyModes, nodes: Nodes): TopologyModes {
   const counts = countNodes(nodes.map(makeNode));
   // An input without a control-plane node may be partial, so nothing is derived from it.
   if (counts.masters === 0) return stated;

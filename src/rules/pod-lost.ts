@@ -18,6 +18,10 @@ export function lostViolation({ workload, node, job }: ProblemOf<'lost'>): Descr
     const message = `Draining ${node.name} fails ${job.byIndex ? 'an index of ' : ''}the Job, and its work is not tried again: an evicted pod counts as failed, and ${job.reason}.`;
     return { ...shared, message, remedy: jobRemedy(job), restsOn: ['eviction', 'replacement'] };
   }
+  if (workload.spec?.operated) {
+    const message = `Draining ${node.name} shuts it down, and nothing starts it again.`;
+    return { ...shared, message, remedy: workload.spec.operated.singleRemedy!, restsOn: ['eviction'] };
+  }
   return {
     ...shared,
     message: `It has no controller. kubectl drain refuses to drain ${node.name} without --force, and with it the pod is deleted for good.`,

@@ -62,7 +62,8 @@ export function preemptionViolation(cascade: Cascade, when: string): Described {
 
 /** A node agent has no other way onto a full node, and does no lasting harm if each victim runs again elsewhere. */
 function onlyMovesPods({ workload, own, following }: Cascade): boolean {
-  const isMadeGood = ({ victims, replacements }: Preempted): boolean => replacements.length === victims.length && replacements.every(({ ready }) => ready);
+  const isMadeGood = ({ victims, replacements }: Preempted): boolean =>
+    replacements.length === victims.length && replacements.every(({ ready }) => ready);
   return workload.controller.perNode && following.length === 0 && own.every(isMadeGood);
 }
 
@@ -76,8 +77,8 @@ export const preempts: Rule = {
     // All that led to this state counts, as node agents are placed before the other pods.
     for (const cascade of cascadesOf(preemptionsBetween(undefined, cluster.lastChange))) {
       if (!asked.has(cascade.workload)) continue;
- const violation = preemptionViolation(cascade, 'When it is placed');
- yield { ...violation, ...(onlyMovesPods(cascade) && { severity: 'note' }), certainty: 'always' };
+      const violation = preemptionViolation(cascade, 'When it is placed');
+      yield { ...violation, ...(onlyMovesPods(cascade) && { severity: 'note' }), certainty: 'always' };
     }
     for (const { node, certainty, events, ...cascade } of scenarios.drainCascades()) {
       if (asked.has(cascade.workload))

@@ -60,7 +60,7 @@ test("--as and its fellows override the kubeconfig's impersonation", async () =>
   expect((await snapshot(kubeconfig, '--as=jane', '--as-group=a', '--as-group=b', '--as-uid=7')).status).toBe(0);
   const headers = { 'impersonate-user': ['jane'], 'impersonate-group': ['a', 'b'], 'impersonate-uid': ['7'] };
   expect(seen.length).toBeGreaterThan(2);
- expect(seen).toMatchObject(seen.map(() => ({ headers })));
+  expect(seen).toMatchObject(seen.map(() => ({ headers })));
   await expect(readCluster({ kubeconfig: kubeconfigFor(), asGroup: ['a'] })).rejects.toThrow('give --as');
 });
 

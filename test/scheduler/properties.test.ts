@@ -113,7 +113,7 @@ test('preemption takes only pods whose removal is needed, and enough of them', (
     for (const workload of cluster.workloads) {
       const pod = controllers.specimen(workload) as Pod;
       if (scheduler.feasible(pod).length > 0 || !pod.template.profile.preempts) continue;
- const fitsWithout = (node: Node, pods: Pod[]) =>
+      const fitsWithout = (node: Node, pods: Pod[]) =>
         world.trial(() => (pods.forEach((each) => cluster.remove(each)), scheduler.test(pod, node) === undefined));
       const choices = scheduler.preemptions(pod);
       const lower = ({ pods }: Node) => pods.filter(({ template }) => template.priority < pod.template.priority);

@@ -132,7 +132,9 @@ export class Admission {
   /** A pod keeps the priority that it was admitted with. Its replacement gets that of its class, or the default, as they are now. */
   withCurrentPriority(spec: PodSpec): PodSpec {
     const now = spec.priorityClassName ? this.#priorities.get(spec.priorityClassName) : this.#defaultPriority;
-    return !now || (now.value ?? 0) === spec.priority ? spec : this.#withPriority({ ...spec, priority: undefined }, () => {});
+    return !now || (now.value ?? 0) === spec.priority
+      ? spec
+      : this.#withPriority({ ...spec, priority: undefined }, () => {});
   }
 
   #withPriority(spec: PodSpec, assume: (reason: string) => void): PodSpec {

@@ -2,7 +2,7 @@
 import { compareText, groupBy, sum } from '../../model/collections.ts';
 import { groupOf, refKey, refOf } from '../../model/document.ts';
 import type { Document } from '../../model/document.ts';
-import type { KubeObject, Labels, PodObject, PodSpec, PodTemplateSpec } from '../../model/objects.ts';
+import type { Container, KubeObject, Labels, PodObject, PodSpec, PodTemplateSpec } from '../../model/objects.ts';
 import type { Member } from '../../model/operated.ts';
 import { sameValue } from '../../model/patch.ts';
 import { milli } from '../../model/quantity.ts';
@@ -65,8 +65,7 @@ function withChanges<T extends object>(running: T | undefined, before: T | undef
 /** Keeps what the operator adds and Stowage does not know of, such as sidecars and labels. */
 function changedTemplate(running: PodTemplateSpec, before: PodTemplateSpec, after: PodTemplateSpec): PodTemplateSpec {
   if (sameValue(before, after)) return running;
-  const named = ({ spec }: PodTemplateSpec, name: string | undefined) =>
-    spec?.containers?.find((each) => each.name === name);
+  const named = ({ spec }: PodTemplateSpec, name: string | undefined): Container | undefined => spec?.containers?.find((each) => each.name === name);
   const [main] = after.spec?.containers ?? [];
   // The main container is the first, if Stowage does not know its name.
   const alias = named(running, main?.name) ? undefined : running.spec?.containers?.[0];
@@ -130,10 +129,8 @@ function membersOf({ stateful, replicas = 1 }: WorkloadSpec, pods: readonly PodO
   return [...seen, ...added];
 }
 
-function templateOfPod({
-  metadata: { labels, annotations },
-  spec: { nodeName: _, ...spec } = {},
-}: PodObject): PodTemplateSpec {
+function templateOfPod({ metadata: { labels, annotations }, spec: bound }: PodObject): PodTemplateSpec {
+ const { nodeName: _, ...spec } = bound ?? {};
   return { metadata: { labels, annotations }, spec };
 }
 

@@ -183,7 +183,7 @@ export class Revisions {
   successor(template: Template): Template | Rejected {
     return memo(this.#successors, template, () => {
       const { admission } = this.#world;
-const admitted = admission.readmit({ ...template, spec: admission.withCurrentPriority(template.spec) });
+      const admitted = admission.readmit({ ...template, spec: admission.withCurrentPriority(template.spec) });
       const spec =
         'rejected' in admitted ? admitted : withQuotaConstraints(this.#world, template.workload, admitted, true);
       if (spec === template.spec) return template;

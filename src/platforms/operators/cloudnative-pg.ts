@@ -3,11 +3,11 @@
 import { flag, oneOf, text } from '../../model/decode.ts';
 import { qualifiedName } from '../../model/document.ts';
 import { NodeState } from '../../model/node.ts';
-import type { KubeObject, Labels, NodeObject, PodAffinity, PodObject } from '../../model/objects.ts';
+import type { KubeObject, Labels, LabelSelector, NodeObject, PodAffinity, PodObject } from '../../model/objects.ts';
 import type { PdbOperator } from '../../model/operated.ts';
 import type { WorkloadSpec } from '../../model/workload-spec.ts';
 import type { Budget, OperatorKind, ResourceContext } from './operator-kind.ts';
-import { keptApart, withDirectPods, withPodSpec } from './read.ts';
+import { keptApart, withPodSpec } from './read.ts';
 import { ownersOfPods } from './related.ts';
 
 interface ClusterSpec {
@@ -48,7 +48,8 @@ function refine(workload: WorkloadSpec, { object }: ResourceContext): WorkloadSp
   const podAntiAffinity = antiAffinityOf(object, affinity?.podAntiAffinity);
   const message = 'It loses its primary, and takes no writes until the operator has promoted a replica.';
   return {
-    ...withDirectPods(withPodSpec(workload, { affinity: { ...affinity, podAntiAffinity } })),
+    // Its Services make the scheduler spread the instances by default, as it does a StatefulSet's pods.
+    ...withPodSpec(workload, { affinity: { ...affinity, podAntiAffinity } }),
     stateful: { ...workload.stateful!, start: 1, members },
     operated: { ...workload.operated!, onLoss: { labels: { [ROLE]: 'primary' }, message } },
   };
@@ -59,7 +60,7 @@ function budgets({ object }: ResourceContext): Budget[] {
   const { name } = object.metadata;
   const inMaintenance = window?.inProgress === true && window.reusePVC !== false;
   if (enablePDB === false || (inMaintenance && instances === 1)) return [];
-  const selector = (role: string) => ({ matchLabels: { [CLUSTER]: name, [ROLE]: role } });
+  const selector = (role: string): LabelSelector => ({ matchLabels: { [CLUSTER]: name, [ROLE]: role } });
   const primary = { name: `${name}-primary`, spec: { selector: selector('primary'), minAvailable: 1 } };
   if (instances < 3 || inMaintenance) return [primary];
   return [primary, { name, spec: { selector: selector('replica'), minAvailable: instances - 2 } }];
@@ -114,7 +115,7 @@ function duringDrain(present: Budget[], context: ResourceContext): Budget[] {
   return [{ name: primary.name, spec, cause }, ...others.filter((each) => each !== replicas)];
 }
 
-const claim = (name: string, at: string) => ({
+const claim = (name: string, at: string): NonNullable<OperatorKind['storage']>[number] => ({
   name,
   size: `${at}.size`,
   storageClassName: `${at}.storageClass`,

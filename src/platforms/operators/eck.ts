@@ -3,6 +3,7 @@ import { sum } from '../../model/collections.ts';
 import { type Decoder, fields, intOrPercent, text } from '../../model/decode.ts';
 import { qualifiedName } from '../../model/document.ts';
 import { type KubeObject, type PdbSpec, ZONE } from '../../model/objects.ts';
+import type { Operated } from '../../model/operated.ts';
 import { valueAt } from '../../model/patch.ts';
 import { labelSelector } from '../../model/schema/metadata.ts';
 import type { WorkloadSpec } from '../../model/workload-spec.ts';
@@ -10,6 +11,7 @@ import type { Budget, OperatorKind, ResourceContext } from './operator-kind.ts';
 import { keptApart, withOperated, withPodLabels, withPodSpec } from './read.ts';
 
 interface NodeSet {
+  count?: number;
   config?: { roles?: string[] };
   zoneAwareness?: { topologyKey?: string };
 }
@@ -26,6 +28,13 @@ const roles: Decoder = (config) => {
     written === undefined ? String(setting(role)) !== 'false' : String(written).includes(role);
   return { roles: ROLES.filter(has) };
 };
+
+function quorumOf({ metadata, spec }: KubeObject): Operated['quorum'] {
+  const { nodeSets = [] } = spec as { nodeSets?: NodeSet[] };
+  const masters = sum(nodeSets, ({ count = 0, config }) => ((config?.roles ?? ROLES).includes('master') ? count : 0));
+  const recognised = 'Of two master-eligible nodes only one votes, and the input does not say which.';
+  return { name: `Elasticsearch ${metadata.name}`, ...(masters === 2 && { recognised }) };
+}
 
 function refine(declared: WorkloadSpec, { object, item }: ResourceContext & { item: unknown }): WorkloadSpec {
   const { config: { roles: own = ROLES } = {}, zoneAwareness } = item as NodeSet;
@@ -52,7 +61,7 @@ function refine(declared: WorkloadSpec, { object, item }: ResourceContext & { it
   };
   const hasData = stateful.claims.length > 0 || volumes.some((volume) => volume.name === data.metadata.name);
   return {
-    ...withOperated(workload, { quorum: own.includes('master') ? { name: `Elasticsearch ${name}` } : undefined }),
+    ...withOperated(workload, { quorum: own.includes('master') ? quorumOf(object) : undefined }),
     stateful: hasData ? stateful : { ...stateful, claims: [data] },
   };
 }

@@ -59,8 +59,7 @@ const claimTemplate = fields(
 );
 
 function affinityPart(name: string): Decoder {
-  const whole = (value: unknown, manifest?: boolean) => pod.affinity({ [name]: value }, manifest)[name];
-  return whole;
+  return (value, manifest) => pod.affinity({ [name]: value }, manifest)[name];
 }
 
 const PART_DECODERS: Record<keyof NonNullable<PodsDeclaration['fields']>, Decoder> = {

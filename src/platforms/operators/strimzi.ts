@@ -123,6 +123,30 @@ function inheritFromKafka(pool: Document, documents: Documents): Document[] {
   return kafka ? [inheriting(pool, kafka, specOf)] : [];
 }
 
+/** The scheduler spreads pods by default over the Services that select them. */
+function servicesOf({
+  object: {
+    metadata: { name, namespace },
+  },
+  source,
+}: Document): Document[] {
+  const selectors = {
+    'kafka-brokers': nodeLabels(name),
+    'kafka-bootstrap': { ...nodeLabels(name), 'strimzi.io/broker-role': 'true' },
+    'zookeeper-nodes': nodeLabels(name, 'zookeeper'),
+  };
+  return Object.entries(selectors).map(([suffix, selector]) => ({
+    object: {
+      apiVersion: 'v1',
+      kind: 'Service',
+      metadata: { name: `${name}-${suffix}`, namespace },
+      spec: { selector },
+    },
+    source,
+    generated: true,
+  }));
+}
+
 /** A Kafka has brokers of its own only in releases that had no node pools. */
 function refineKafka(declared: WorkloadSpec, { object, documents }: ResourceContext): WorkloadSpec | WorkloadSpec[] {
   const { name, namespace } = object.metadata;
@@ -249,6 +273,7 @@ export const STRIMZI: OperatorKind[] = [
       'spec.zookeeper.template.podDisruptionBudget.maxUnavailable': integer(0),
     },
     evictionWebhooks: DRAIN_CLEANER,
+    reconcile: servicesOf,
     refine: refineKafka,
     budgets,
     duringDrain,

@@ -1,6 +1,6 @@
 import type { Finding } from '../../check/findings.ts';
 import { kubectlPatch } from '../../edit/kubectl-patch.ts';
-import type { Change, Fix, Fixes, Unfixed } from '../../fix/fix.ts';
+import type { Change, ChangeDetails, Fixes, FixProof, Unfixed } from '../../fix/fix.ts';
 import { sum } from '../../model/collections.ts';
 import { type Document, type ObjectRef, refOf, type Source } from '../../model/document.ts';
 import type { KubeObject } from '../../model/objects.ts';
@@ -9,14 +9,14 @@ import type { KubernetesRelease } from '../../platforms/kubernetes-release.ts';
 import { API_VERSION, type Coverage } from '../../prepare/prepare.ts';
 import type { Undecided } from '../../verify/undecided.ts';
 
-export interface PlannedChange extends Omit<Change, 'document'> {
+export interface PlannedChange extends ChangeDetails {
   object: ObjectRef;
   source: Source;
   /** For a change to a cluster. */
   command?: string;
 }
 
-export interface PlannedFix extends Pick<Fix, 'proved' | 'assumptions' | 'undecided'> {
+export interface PlannedFix extends FixProof {
   mends: Pick<Finding, 'rule' | 'severity' | 'object'>[];
   steps: string[];
   tradeOffs: string[];

@@ -56,10 +56,7 @@ function certaintyFor(world: World, zone: FailureDomain, lost: readonly Pod[], e
 /** Whether it holds wherever the pods are first scheduled: a skew of 1 then puts a pod in every zone. */
 function fillsEveryZone({ template: { spread, workload } }: Pod): boolean {
   return spread.some(
-    (each) =>
-      isHard(each) &&
-      each.constraint.maxSkew === 1 &&
-      workload.replicas >= each.topology.values.length,
+    (each) => isHard(each) && each.constraint.maxSkew === 1 && workload.replicas >= each.topology.values.length,
   );
 }
 

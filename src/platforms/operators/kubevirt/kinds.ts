@@ -102,7 +102,14 @@ function launcherOf(declared: WorkloadSpec, machine: MachineSpec, at: string, co
 /** Nothing starts it again once it has been shut down. */
 function unrestarted(workload: WorkloadSpec): WorkloadSpec {
   if (workload.operated!.eviction) return { ...workload, strategy: undefined };
-  return { ...workload, controller: CONTROLLERS.None, stateful: undefined, strategy: undefined };
+  const singleRemedy =
+    'Run it from a VirtualMachine with spec.runStrategy: Always, or give it an evictionStrategy that migrates it.';
+  return {
+    ...withOperated(workload, { singleRemedy }),
+    controller: CONTROLLERS.None,
+    stateful: undefined,
+    strategy: undefined,
+  };
 }
 
 function instanceTypeOf({ object, documents }: ResourceContext): MachineSpec['domain'] {

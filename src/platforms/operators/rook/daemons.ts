@@ -68,12 +68,10 @@ const ID_LABELS: Record<string, string[]> = {
 /** The pod labels of every Ceph daemon in the input, by namespace and `app`. */
 export function daemonLabels(documents: Documents): Map<string, Labels[]> {
   const all = [
-    ...documents
-      .of('Deployment', 'apps')
-      .map(({ object }) => ({
-        object,
-        labels: valueAt(object, ['spec', 'template', 'metadata', 'labels']) as Labels | undefined,
-      })),
+    ...documents.of('Deployment', 'apps').map(({ object }) => ({
+      object,
+      labels: valueAt(object, ['spec', 'template', 'metadata', 'labels']) as Labels | undefined,
+    })),
     ...documents.of<PodObject>('Pod').map(({ object }) => ({ object, labels: object.metadata.labels })),
   ].filter(({ labels }) => labels?.['app']?.startsWith('rook-ceph-') && !labels['mon_canary']);
   const grouped = groupBy(all, ({ object, labels }) => `${object.metadata.namespace} ${labels!['app']}`);
