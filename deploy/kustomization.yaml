@@ -2,6 +2,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
+  - crds/nodegroups.yaml
   - crds/placements.yaml
   - crds/topologies.yaml
   - crds/workloadkinds.yaml

@@ -9,6 +9,7 @@ import { findingUnder } from './assumed.ts';
 import { Checker, type Found } from './checker.ts';
 import { type Candidate, countBySeverity, type Finding, findingKey, inReportOrder, isWorse } from './findings.ts';
 import { atAutoscalerLimits } from './hpa-limits.ts';
+import { leavingFindings } from './leaving-nodes.ts';
 import { annotatedWaivers, waive, type Waived, type Waiver } from './waivers.ts';
 
 export interface CheckOptions extends Options {
@@ -65,7 +66,8 @@ export function check(input: Input, options: CheckOptions = {}): Report {
 
   const assumptions = prepared.assumptions();
   const found = new Map([...once, ...withPods].map(([key, candidate]) => [key, findingUnder(assumptions, candidate)]));
-  for (const finding of scaled.map((candidate) => findingUnder(assumptions, candidate))) {
+  const leaving = prepared.leaving.length > 0 ? leavingFindings(input, options) : [];
+  for (const finding of [...scaled.map((candidate) => findingUnder(assumptions, candidate)), ...leaving]) {
     const known = found.get(findingKey(finding));
     if (!known || isWorse(finding, known)) found.set(findingKey(finding), finding);
   }

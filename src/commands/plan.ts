@@ -1,3 +1,4 @@
+import { type AddedNode, addedNode } from '../check/simulation.ts';
 import { type UnschedulableReason, whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
 import { type Cluster, CPU, MEMORY, PODS } from '../model/cluster.ts';
@@ -59,6 +60,8 @@ export interface Plan {
   topology: TopologyModes;
   nodes: PlannedNode[];
   pods: PlannedPod[];
+  /** The nodes among them that an autoscaler adds. Absent when there is none. */
+  nodesAdded?: AddedNode[];
   /** In order. Absent when there is none. */
   preemptions?: PlannedPreemption[];
   /** The DaemonSets that a Placement keeps off some nodes. Absent when there is none. */
@@ -131,7 +134,8 @@ export function planOf({ world, platform, coverage, confined, notModelled }: Pre
     topology: platform.topology,
     nodes: world.cluster.nodes.map((node) => plannedNode(world.cluster, node)),
     pods: plannedPods(world),
-    ...(preemptions.length > 0 && { preemptions }),
+    ...(world.cluster.added.length > 0 && { nodesAdded: world.cluster.added.map(addedNode) }),
+...(preemptions.length > 0 && { preemptions }),
     ...(confined.length > 0 && { confined }),
     arbiter: arbiterPlan(world.cluster),
     hostedControlPlanes: hostedControlPlanes(world.cluster),

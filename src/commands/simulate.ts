@@ -8,7 +8,7 @@ import type { Input } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import type { Node } from '../model/node.ts';
 import { BETA_ZONE, ZONE } from '../model/objects.ts';
-import type { Workload } from '../model/pod.ts';
+import type { Pod, Workload } from '../model/pod.ts';
 import { hasLabels, parseLabels } from '../model/selector.ts';
 import { listOf } from '../model/words.ts';
 import { isMaster } from '../platforms/topology/roles.ts';
@@ -19,20 +19,25 @@ import { noFailoverRoom } from '../rules/no-failover-room.ts';
 import { lossViolations } from '../rules/shared/loss-violations.ts';
 import { rolloutSkewViolations } from '../rules/shared/rollout-skew.ts';
 import { survivorLoadViolations } from '../rules/shared/survivor-load.ts';
-import { Drain } from '../scenario/drain.ts';
+import { Drain, drainsOf } from '../scenario/drain.ts';
 import { Loss } from '../scenario/loss.ts';
+import type { LostNodes } from '../scenario/node-removal.ts';
+import type { Phase } from '../scenario/phase.ts';
 import { rollingStrategy, Rollout } from '../scenario/rollout/rollout.ts';
 import { rolloutMayPreempt, surelyRollsOut } from '../verify/bounds/rollout.ts';
+import { surelyDrains, surelyRecovers } from '../verify/bounds/node-changes.ts';
+import type { Effort } from '../verify/explore.ts';
 import { STEPS } from '../verify/limits.ts';
-import type { Disruption } from '../verify/verify.ts';
 
-/** `lose` is a node's name or `LABEL=VALUE`. */
+/** Each is a node's name or `LABEL=VALUE`. */
 export type DisruptionStep = { drain: string } | { lose: string };
 
 /** Give either `disruptions` or `rollout`. */
 export interface SimulateOptions extends Options {
   /** In order. Each starts once the cluster is at rest, and nodes stay cordoned or lost. */
   disruptions?: readonly DisruptionStep[];
+  /** What becomes of lost nodes. By default, what their platform does. */
+  lostNodes?: LostNodes;
   /** `namespace/name`, or `Kind/namespace/name` where two kinds share the name. */
   rollout?: string;
 }
@@ -65,20 +70,40 @@ function nodesMatching(world: World, target: string): Node[] {
   return nodes;
 }
 
-function disruptionScenario({ world, platform }: Prepared, steps: readonly DisruptionStep[]): Scenario {
-  const lost = steps.flatMap((step) => ('lose' in step ? nodesMatching(world, step.lose) : []));
-  const disruptions = steps.map((step): Disruption => {
-    if ('drain' in step) return (only) => new Drain(world, nodeNamed(world, step.drain), only);
-    return (only) => new Loss(world, nodesMatching(world, step.lose), { only, zone: zoneNamed(step.lose) });
-  });
-  return {
-    phases: disruptions.map((disruption) => disruption()),
-    isDetermined: (effort) => disruptions.length === 1 && partsAgree(world, disruptions[0]!, effort),
+function isDetermined(world: World, step: DisruptionStep, lostNodes: LostNodes | undefined, effort: Effort): boolean {
+  const nodes = nodesMatching(world, 'drain' in step ? step.drain : step.lose);
+  if ('drain' in step)
+    return nodes.length > 1
+      ? surelyDrains(world, nodes)
+      : partsAgree(world, (only) => new Drain(world, nodes[0]!, only), effort);
+  const options = { zone: zoneNamed(step.lose), lostNodes: lostNodes ?? ('platform' as const) };
+  const loss = (only?: ReadonlySet<Pod>): Loss => new Loss(world, nodes, { ...options, only });
+  return loss().deletesNodes ? surelyRecovers(world, loss()) : partsAgree(world, loss, effort);
+}
 
+function disruptionScenario(
+  { world, platform }: Prepared,
+  { disruptions: steps = [], lostNodes }: SimulateOptions,
+): Scenario {
+  const losses = steps.flatMap((step) => ('lose' in step ? step.lose : []));
+  const lost = losses.flatMap((target) => nodesMatching(world, target));
+  const phasesOf = (step: DisruptionStep): Phase[] =>
+    'drain' in step
+      ? drainsOf(world, nodesMatching(world, step.drain))
+      : [
+          new Loss(world, nodesMatching(world, step.lose), {
+            zone: zoneNamed(step.lose),
+            lostNodes: lostNodes ?? 'platform',
+          }),
+        ];
+  return {
+    phases: steps.flatMap(phasesOf),
+    isDetermined: (effort) => steps.length === 1 && isDetermined(world, steps[0]!, lostNodes, effort),
     foreseen: () => {
       if (lost.length === 0) return [];
       const overloaded = lost.some(isMaster) ? survivorLoadViolations({ cluster: world.cluster, platform }) : [];
-      const violations = [...lossViolations(world, lost), [noFailoverRoom, overloaded] as const];
+      const how = { zone: losses.map(zoneNamed).find(Boolean), lostNodes };
+      const violations = [...lossViolations(world, lost, how), [noFailoverRoom, overloaded] as const];
       return violations.flatMap(([rule, own]) => [...gather(rule, own).values()]);
     },
   };
@@ -106,11 +131,11 @@ export function simulate(input: Input, options: SimulateOptions): Simulation {
   const { world } = prepared;
   requireNodes(world);
   const effort = effortOf(options, STEPS.simulate);
-  if (rollout === undefined) return simulateScenario(prepared, disruptionScenario(prepared, disruptions), effort);
+  if (rollout === undefined) return simulateScenario(prepared, disruptionScenario(prepared, options), effort);
 
   const workload = workloadNamed(world, rollout);
   const changed = world.revisions.of(workload).since > 0;
-  const isDetermined = (): boolean =>
+  const completes = (): boolean =>
     !changed &&
     world.cluster.pending.size === 0 &&
     surelyRollsOut(world, workload) &&
@@ -119,7 +144,7 @@ export function simulate(input: Input, options: SimulateOptions): Simulation {
     changed ? [] : [...gather(ineffectiveSpread, rolloutSkewViolations(world, workload, effort)).values()];
   return simulateScenario(
     prepared,
-    { phases: [new Rollout(world, workload, !changed)], isDetermined, foreseen, rolls: workload },
+    { phases: [new Rollout(world, workload, !changed)], isDetermined: completes, foreseen, rolls: workload },
     effort,
   );
 }

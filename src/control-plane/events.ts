@@ -4,6 +4,7 @@ import type { Pod } from '../model/pod.ts';
 
 export type Action =
   | 'add-node'
+  | 'delete-node'
   | 'cordon'
   | 'uncordon'
   | 'evict'
@@ -47,6 +48,7 @@ function describeLaunch({ name, zone, launch }: Node): string {
 
 const DEFAULT_MESSAGES: Partial<Record<Action, (names: { pod?: string; node?: string }, event: Event) => string>> = {
   'add-node': (_, { node }) => describeLaunch(node!),
+  'delete-node': ({ node }) => `${node} is deleted`,
   cordon: ({ node }) => `${node} is cordoned`,
   uncordon: ({ node }) => `${node} is uncordoned`,
   evict: ({ pod, node }) => `${pod} is evicted from ${node}`,

@@ -8,6 +8,7 @@ import { count, listOf } from '../model/words.ts';
 import { claimsOf, reaches } from '../scheduler/claims.ts';
 import type { Plugin } from '../scheduler/framework.ts';
 import { volumeZoneConflict } from '../scheduler/volume-zones.ts';
+import { type Obstacle, obstacleToGrowth } from './autoscaler/obstacle.ts';
 import { closestNodes, outsized } from './closest-nodes.ts';
 import { kubeletRefusal } from './kubelet.ts';
 import type { World } from './world.ts';
@@ -27,6 +28,8 @@ export interface UnschedulableReason {
   untolerated?: boolean;
   /** A bound volume that is on one node, so that a new node cannot help. `node` is absent if that node is gone. */
   localVolume?: { name: string; node: string | undefined };
+  /** Why no autoscaler adds a node for it. `reason` says so too. */
+  growth?: Obstacle;
   pod: Pod;
   /** The scheduler's whole message. It costs far more, and is right only until the cluster next changes. */
   readonly message: string;
@@ -120,8 +123,10 @@ function nearestMiss(world: World, pod: Pod): Miss {
 
 export function whyUnschedulable(world: World, pod: Pod): UnschedulableReason {
   const miss = nearestMiss(world, pod);
+  const growth = ['PreFilter', 'VolumeConflict'].includes(miss.plugin) ? undefined : obstacleToGrowth(world, pod);
   return {
     ...miss,
+    ...(growth && { growth, reason: `${miss.reason}; no node is added, as ${growth.reason}` }),
     lacksCapacity: miss.tests === 'capacity',
     localVolume: localVolumeOf(world, pod),
     pod,

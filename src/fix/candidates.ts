@@ -4,6 +4,7 @@ import { onWorkload } from './proposal.ts';
 import type { FixContext, Proposal, Proposer, WorkloadContext } from './proposal.ts';
 import { allowShutdown } from './proposals/eviction.ts';
 import { ignoreDisruptions } from './proposals/jobs.ts';
+import { limitTermination, raiseLimit } from './proposals/node-groups.ts';
 import { avoidArbiter, confine, raisePriority, renameLabels, taintArbiter, useScheduler } from './proposals/nodes.ts';
 import {
   addSpareReplicas,
@@ -67,8 +68,8 @@ function isBehindSpread({ severity, message }: Finding): boolean {
 
 /** The rules that are not here are about nodes or the cluster's shape, which no edit to a manifest changes. */
 const PROPOSERS: Record<string, Proposer[]> = {
-  unschedulable: [bindLate, makeSchedulable, raiseQuota],
-  'would-not-return': [makeSchedulable, raiseQuota],
+  unschedulable: [bindLate, makeSchedulable, raiseQuota, raiseLimit],
+  'would-not-return': [makeSchedulable, raiseQuota, raiseLimit],
   'drain-blocked': [
     separatePdbs,
     leaveOutJobs,
@@ -78,18 +79,24 @@ const PROPOSERS: Record<string, Proposer[]> = {
     onWorkload(allowShutdown),
     loosenPdb,
     ifHealthy(makeSchedulable),
+    raiseLimit,
   ],
   'drain-loops': [onWorkload(respectCordon, replaceKeylessTolerations, useScheduler)],
-  'drain-strands': [makeSchedulable],
+  'drain-strands': [makeSchedulable, raiseLimit],
+  'node-pinned': [limitTermination],
   'pod-lost': [onWorkload(ignoreDisruptions)],
   'rollout-stalls': [
     ifHealthy(onWorkload(resumeRollouts, countOwnRevision, deleteOldPodFirst)),
     ifHealthy(makeSchedulable),
     raiseQuota,
+    raiseLimit,
   ],
   outage: [onWorkload(countOwnRevision, correctSelectors, correctKeys, requireSpread, useScheduler)],
   'quorum-lost': [onWorkload(correctSelectors, correctKeys, requireSpread), addMember],
-  'no-failover-room': [(context) => (isBehindSpread(context.finding) ? onWorkload(countUsableNodes)(context) : [])],
+  'no-failover-room': [
+    raiseLimit,
+    (context) => (isBehindSpread(context.finding) ? onWorkload(countUsableNodes)(context) : []),
+  ],
   preempts: [
     (context) => (context.finding.message.includes('next rollout') ? onWorkload(deleteOldPodFirst)(context) : []),
   ],

@@ -6,6 +6,7 @@ import { MAX_NODES } from './limits.ts';
 import type { Node } from './node.ts';
 import { HOSTNAME } from './objects.ts';
 import type { Labels, NodeObject, ResourceList, Taint } from './objects.ts';
+import type { Edit } from './patch.ts';
 import { amountOf } from './quantity.ts';
 
 /** One size of machine. */
@@ -40,6 +41,8 @@ export interface NodeLimit {
   /** Where it is set, such as `spec.limits.cpu` of a NodePool. */
   object: ObjectRef;
   field: string;
+  /** The edit that sets it to another amount. Absent if it is set outside the cluster. */
+  raise?: (most: number) => { document: Document; edit: Edit };
 }
 
 export interface Autoscaling {
@@ -48,6 +51,8 @@ export interface Autoscaling {
   weight?: number;
   /** A pod of a lower priority gets no new node. */
   minPriority?: number;
+  /** Whether it replaces a deleted node only for Pending pods, as it keeps no count of nodes. */
+  onDemand?: boolean;
   /** Whether it adds nodes so as to meet preferred anti-affinity and soft spread constraints. */
   honorsPreferences?: boolean;
 }
@@ -61,6 +66,8 @@ export interface NodeGroup {
   members: readonly string[];
   templates: readonly NodeTemplate[];
   minCount?: number;
+  /** How long after a node is lost its platform deletes it. Absent if the Node object stays. */
+  repairSeconds?: number;
   /** Absent if nothing adds nodes for Pending pods. */
   autoscaling?: Autoscaling;
   /** Where the labels and sizes of its new nodes are declared, as a remedy names the place after "in". */

@@ -123,6 +123,9 @@ export interface Container {
   resources?: Resources;
   ports?: ContainerPort[];
   restartPolicy?: string;
+  /** Only the `--nodes` flags of a cluster autoscaler. */
+  command?: string[];
+  args?: string[];
 }
 
 export interface ClaimSpec {
@@ -140,6 +143,8 @@ export interface Volume {
   persistentVolumeClaim?: { claimName: string };
   ephemeral?: { volumeClaimTemplate?: { spec?: ClaimSpec } };
   hostPath?: { path?: string };
+  /** Only one that is on disk. */
+  emptyDir?: object;
   image?: { reference?: string };
   csi?: { driver?: string };
   awsElasticBlockStore?: { volumeID?: string };

@@ -59,3 +59,9 @@ export function scaled(value: IntOrPercent, total: number, round: 'up' | 'down')
   const exact = (Number.parseInt(value, 10) * total) / 100;
   return round === 'up' ? Math.ceil(exact) : Math.floor(exact);
 }
+
+/** The seconds of a duration such as `1h30m`. */
+export function parseDuration(text: string | undefined): number | undefined {
+  const parts = text ? /^(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?$/.exec(text) : null;
+  return parts ? [3600, 60, 1].reduce((total, unit, at) => total + unit * Number(parts[at + 1] ?? 0), 0) : undefined;
+}

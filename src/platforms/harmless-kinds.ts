@@ -76,6 +76,8 @@ const KINDS_BY_GROUP = new Map(
     'datadoghq.com': 'DatadogMonitor DatadogMetric DatadogSLO DatadogDashboard',
     'argoproj.io': 'AppProject AnalysisTemplate ClusterAnalysisTemplate',
     'keda.sh': 'TriggerAuthentication ClusterTriggerAuthentication',
+    'karpenter.azure.com': 'AKSNodeClass',
+    'eks.amazonaws.com': 'NodeClass',
     'longhorn.io': 'Volume BackupTarget RecurringJob',
     'ceph.rook.io': 'CephClient CephObjectStoreUser CephFilesystemSubVolumeGroup CephBlockPoolRadosNamespace',
     'kyverno.io': 'Policy ClusterPolicy PolicyException',

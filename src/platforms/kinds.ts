@@ -3,6 +3,7 @@ import { KUBERNETES_KINDS } from '../model/schema/kubernetes.ts';
 import { isOwnKind } from '../model/schema/own-kind.ts';
 import type { OwnKind } from '../model/schema/own-kind.ts';
 import { MACHINE_KINDS } from './machines/kinds.ts';
+import { NODE_GROUP_KINDS } from './node-groups/kinds.ts';
 import { OPENSHIFT_KINDS } from './openshift/kinds.ts';
 import { UPGRADE_KINDS } from './openshift/upgrade-kinds.ts';
 import { OPENSHIFT_WORKLOAD_KINDS } from './openshift/workload-kinds.ts';
@@ -21,6 +22,7 @@ export const KINDS: readonly Kind[] = [
   ...UPGRADE_KINDS,
   ...POLICY_KINDS,
   ...MACHINE_KINDS,
+  ...NODE_GROUP_KINDS,
 ];
 
 /** The kinds of the stowage.dev group. Each has a file in schemas/ and a CRD. */

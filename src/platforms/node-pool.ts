@@ -1,3 +1,4 @@
+import type { NodeGroup } from '../model/node-group.ts';
 import type { Node } from '../model/node.ts';
 import { hasLabels, labelOf, parseLabels } from '../model/selector.ts';
 import { POOL_ANNOTATION } from './topology/nodes.ts';
@@ -18,8 +19,10 @@ export function poolOf(node: Node): string {
   return annotatedPool(node) ?? role ?? 'worker';
 }
 
-/** The nodes of a pool, which is given as a pool name, a node role or `LABEL=VALUE`. */
-export function nodesInPool(nodes: readonly Node[], name: string): Node[] {
+/** The nodes of a pool, which is given as the name of a pool or node group, a node role or `LABEL=VALUE`. */
+export function nodesInPool(nodes: readonly Node[], name: string, groups: readonly NodeGroup[] = []): Node[] {
+  const members = new Set(groups.find((group) => group.name === name)?.members);
+  if (members.size > 0) return nodes.filter((node) => members.has(node.name));
   if (name.includes('=')) return nodes.filter(({ labels }) => hasLabels(parseLabels(name), labels));
   const pooled = nodes.filter((node) => annotatedPool(node) === name);
   if (pooled.length > 0) return pooled;

@@ -9,6 +9,7 @@ import type { Workload } from '../model/pod.ts';
 import { criticalPodHooks } from './gke/critical-pods.ts';
 import { detectRelease } from './kubernetes-release.ts';
 import type { KubernetesRelease } from './kubernetes-release.ts';
+import { type FoundGroups, nodeGroupsIn } from './node-groups/groups.ts';
 import { namespaceAdmission } from './openshift/admission.ts';
 import { clusterConfig, CONFIG_GROUP } from './openshift/config.ts';
 import type { ClusterConfig } from './openshift/config.ts';
@@ -56,6 +57,7 @@ export interface Platform {
   kubernetes: KubernetesRelease;
   /** The preset, Topology or install-config in force. */
   design?: Design;
+  nodeGroups: FoundGroups;
   hooks: Hooks;
   /** Whether the platform manages the workload, so that the cluster's owner cannot edit it. */
   owns: (workload: Workload) => boolean;
@@ -142,7 +144,9 @@ function designHooks(documents: Documents, described: DesignStatus | undefined, 
   };
 }
 
-export function detectPlatform(documents: Documents, options: PlatformOptions): Platform {
+/** With `fixedNodes`, no node is added to a group and no lost one is deleted. */
+export function detectPlatform(documents: Documents, options: PlatformOptions & { fixedNodes?: boolean }): Platform {
+  const nodeGroups = documents.derived(nodeGroupsIn);
   const nodes = documents.of<NodeObject>('Node');
   const design = designIn(documents);
   const { openshift, projects } = detectOpenShift(documents, options, design);
@@ -160,8 +164,12 @@ export function detectPlatform(documents: Documents, options: PlatformOptions): 
     version: statedRelease(options.openshiftVersion) ?? config.version,
     kubernetes: release,
     design,
+    nodeGroups,
     hooks: {
       ...COMMON_HOOKS,
+      nodeGroups: options.fixedNodes
+        ? nodeGroups.groups.map((group) => ({ ...group, autoscaling: undefined, repairSeconds: undefined }))
+        : nodeGroups.groups,
       ...criticalPodHooks(documents),
       features,
       schedulers: GKE_SCHEDULERS,

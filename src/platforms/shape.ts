@@ -1,8 +1,11 @@
 // Generates the nodes and platform components of a cluster that is only described, and does not exist yet.
 import { CLUSTER_REF, Documents } from '../model/document.ts';
 import type { Document, NotModelled } from '../model/document.ts';
+import { InputError } from '../model/errors.ts';
 import { makeNode } from '../model/node.ts';
 import { listOf } from '../model/words.ts';
+import { GPU, INSTANCE_TYPE, instanceType } from './node-groups/instance-types.ts';
+import { type Resized, withResizedGroups } from './node-groups/what-if.ts';
 import { componentsOf } from './openshift/components.ts';
 import { clusterConfig } from './openshift/config.ts';
 import { agentConfigIn, installConfigsIn } from './openshift/installer/install-config.ts';
@@ -15,7 +18,7 @@ import { topologyNodes } from './topology/nodes.ts';
 import { withOwnNeeds } from './topology/own-labels.ts';
 import { minimumSize } from './topology/sizes.ts';
 import { countOf, roleOf } from './topology/topology.ts';
-import type { Design } from './topology/topology.ts';
+import type { Design, Pool } from './topology/topology.ts';
 
 function assumedSizes({ object: { spec } }: Design): string[] {
   const counts = countsOf(spec.pools);
@@ -42,12 +45,45 @@ function generateCluster(design: Design, given: Document[], assumed: NotModelled
   return [...nodes, ...(openshift ? componentsOf(design, nodes.map(makeNode), new Documents(given)) : [])];
 }
 
-/** Adds the nodes and components that a preset, Topology or install-config describes. */
-export function withShape(all: Document[], options: PlatformOptions): Expansion {
+/** Gives each pool that names an instance type its size. */
+function withInstanceSizes(design: Design): Design {
+  const pools = design.object.spec.pools.map((pool, at): Pool => {
+    const type = instanceType(pool.instanceType);
+    if (pool.instanceType === undefined) return pool;
+    if (!type && !(pool.cpu && pool.memory))
+      throw new InputError(
+        `the size of ${pool.instanceType} does not follow from its name; give cpu and memory too`,
+        design.source,
+        ['spec', 'pools', at, 'instanceType'],
+      );
+    const size = type && {
+      cpu: type.cpu,
+      memory: `${type.memory}Gi`,
+      architecture: type.architecture,
+      ...(type.gpus > 0 && { resources: { [GPU]: type.gpus } }),
+    };
+    return { ...size, ...pool, labels: { [INSTANCE_TYPE]: pool.instanceType, ...pool.labels } };
+  });
+  return { ...design, object: { ...design.object, spec: { ...design.object.spec, pools } } };
+}
+
+/** Adds the nodes and components that a preset, Topology or install-config describes, then resizes node groups as asked. */
+export function withShape(all: Document[], options: PlatformOptions & { keepsLeaving?: boolean }): Resized {
+  const designed = withDesign(all, options);
+  const resized = withResizedGroups(designed.documents, options.keepsLeaving);
+  return {
+    ...resized,
+    gaps: [...designed.gaps, ...resized.gaps],
+    notModelled: [...designed.notModelled, ...resized.notModelled],
+  };
+}
+
+function withDesign(all: Document[], options: PlatformOptions): Expansion {
   const documents = new Documents(all);
   if (designIn(documents)) return { documents: all, gaps: [], notModelled: [] };
   const notModelled: NotModelled[] = [];
-  const design = resolveDesign(documents, options, notModelled);
+  const resolved = resolveDesign(documents, options, notModelled);
+  const design = resolved && withInstanceSizes(resolved);
   const hasNodes = documents.of('Node').length > 0;
   if (design && hasNodes) {
     const reason = `the input has nodes of its own, so ${design.source.file} adds none`;

@@ -31,9 +31,10 @@ export function autoscaled(documents: Documents, { cluster }: World): Autoscaled
 }
 
 /** A workload that is not running yet starts within its autoscaler's range. */
-export function startInRange(documents: Documents, world: World): void {
+export function startInRange(documents: Documents, world: World, end?: 'minimum' | 'maximum'): void {
   for (const { workload, minimum, maximum } of autoscaled(documents, world)) {
-    if (workload.pods.size === 0)
+    if (end) world.cluster.scale(workload, end === 'minimum' ? minimum : maximum);
+    else if (workload.pods.size === 0)
       world.cluster.scale(workload, Math.max(minimum, Math.min(maximum, workload.replicas)));
   }
 }

@@ -39,20 +39,32 @@ export interface Prepared {
   coverage: Coverage;
   /** The DaemonSets that a Placement keeps off some nodes. */
   confined: Confinement[];
+  /** The nodes that a what-if removes. */
+  leaving: string[];
   /** Call it last, with the world at rest: assumptions are noted as they are made. */
   notModelled: () => NotModelled[];
   /** Those of them that lower the certainty of what they bear on. Call it last too. */
   assumptions: () => Assumption[];
 }
 
-export function prepare(input: Input, options: Options = {}): Prepared {
+/** What the searches of `size` and the drains of a what-if change about the preparation. */
+export interface Preparation extends Options {
+  /** No autoscaler adds nodes. */
+  fixedNodes?: boolean;
+  /** The nodes that a what-if removes are still there. */
+  keepsLeaving?: boolean;
+  /** Sets every autoscaled workload to one end of its range. */
+  replicasAt?: 'minimum' | 'maximum';
+}
+
+export function prepare(input: Input, options: Preparation = {}): Prepared {
   const shaped = withShape(input.documents, options);
   const governed = withPolicy(shaped.documents);
   const operated = withOperators(governed.documents);
   const documents = new Documents(operated.documents);
   const platform = detectPlatform(documents, options);
   const world = new World(documents, platform.hooks);
-  startInRange(documents, world);
+  startInRange(documents, world, options.replicasAt);
   const preinstalled = world.cluster.workloads.filter((workload) => platform.hooks.isPreinstalled?.(workload));
   // The platform's layout is part of the stated shape, so no seed changes it.
   if (preinstalled.length > 0) play(world, [new Converge(world, preinstalled)], { random: seeded(0) });
@@ -66,11 +78,15 @@ export function prepare(input: Input, options: Options = {}): Prepared {
     world,
     coverage: { complete: gaps.length === 0, gaps },
     confined: governed.confined,
+    leaving: shaped.leaving,
     notModelled: () => [
       ...asListed(assumptions()),
       ...releaseCaveats(platform.kubernetes),
       ...shaped.notModelled,
       ...governed.notModelled,
+      ...platform.nodeGroups.groups.flatMap(({ ref, caveats = [] }) =>
+        caveats.map((reason) => ({ object: ref, reason })),
+      ),
       ...unmodelled(documents, world),
     ],
     assumptions,

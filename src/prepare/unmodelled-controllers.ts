@@ -1,7 +1,7 @@
 // The controllers and webhooks that act on a cluster's pods and nodes, and that the model leaves out.
 import type { World } from '../control-plane/world.ts';
 import { groupBy, unique } from '../model/collections.ts';
-import { CLUSTER_REF, type Documents, groupOf, refOf } from '../model/document.ts';
+import { CLUSTER_REF, type Documents, groupOf, type ObjectRef, refOf } from '../model/document.ts';
 import {
   HOSTNAME,
   type KubeObject,
@@ -109,8 +109,7 @@ export function deschedulers({ world, platform }: Surroundings): Assumption[] {
 
 const AUTOSCALER = /(^|\/)((aws-|ose-)?cluster-autoscaler(-(amd64|arm64|rhel\d+))?|karpenter\/controller)([:@]|$)/;
 /** What an autoscaler leaves on nodes. A cloud may run it outside the cluster. */
-const AUTOSCALED =
-  /^karpenter\.sh\/(nodepool|provisioner-name)$|^(ToBeDeletedBy|DeletionCandidateOf)ClusterAutoscaler$/;
+const AUTOSCALED = /^karpenter\.sh\/provisioner-name$|^(ToBeDeletedBy|DeletionCandidateOf)ClusterAutoscaler$/;
 const EXISTING_NODES = new Set([
   HOSTNAME,
   'metadata.name',
@@ -143,17 +142,64 @@ function mayUseNewNode(world: World, workload: Workload): boolean {
   return !selectsExistingNodes(terms) && !hasLocalVolume(world, workload);
 }
 
-export function nodeAutoscalers({ world }: Surroundings): Assumption[] {
-  const shared = { doubts: ['nodes'], bearsOn: (workload: Workload) => mayUseNewNode(world, workload) } as const;
-  const seen = running(world, AUTOSCALER).map(({ ref }) => ({
-    ...shared,
-    object: ref,
-    reason: 'the nodes that this autoscaler would add are not counted',
-  }));
-  if (seen.length > 0) return seen;
-  const marked = world.cluster.nodes.some(({ labels, taints }) =>
-    [...Object.keys(labels), ...taints.map(({ key }) => key)].some((key) => AUTOSCALED.test(key)),
-  );
-  const reason = 'an autoscaler manages its nodes, and those that it would add are not counted';
-  return marked ? [{ ...shared, object: CLUSTER_REF, reason }] : [];
+/** Whether some autoscaler acts on the cluster, and the input does not say how far it may go. */
+function unreadAutoscalers({ world, platform }: Surroundings): { object: ObjectRef; reason: string }[] {
+  const { groups, unmatched } = platform.nodeGroups;
+  const karpenter = groups.filter(({ manager }) => manager === 'Karpenter');
+  const unread = karpenter.filter(({ document, autoscaling }) => !document && !autoscaling);
+  const collect = 'kubectl get nodepools.karpenter.sh -o json collects them';
+  const declare = 'a NodeGroup with a maxCount declares them';
+  if (unread.length > 0)
+    return [
+      {
+        object: CLUSTER_REF,
+        reason: `Karpenter manages its nodes, and those that it would add are not counted, as the input lacks its NodePools; ${collect}`,
+      },
+    ];
+  const hasRanges = groups.some(({ manager, autoscaling }) => autoscaling && manager !== 'Karpenter');
+  const isRead = (workload: Workload): boolean =>
+    podSpecOf(workload).containers?.some(({ image = '' }) => image.includes('karpenter'))
+      ? karpenter.length > 0
+      : hasRanges;
+  const seen = running(world, AUTOSCALER).filter((workload) => !isRead(workload));
+  const isMarked =
+    !hasRanges &&
+    world.cluster.nodes.some(({ labels, taints }) =>
+      [...Object.keys(labels), ...taints.map(({ key }) => key)].some((key) => AUTOSCALED.test(key)),
+    );
+  return [
+    ...seen.map(({ ref }) => ({
+      object: ref,
+      reason: `the nodes that this autoscaler would add are not counted; ${declare}`,
+    })),
+    ...(isMarked && seen.length === 0
+      ? [
+          {
+            object: CLUSTER_REF,
+            reason: `an autoscaler manages its nodes, and those that it would add are not counted; ${declare}`,
+          },
+        ]
+      : []),
+    ...unmatched.map((name) => ({
+      object: CLUSTER_REF,
+      reason: `the autoscaler's group ${name} has no node to go by, so those that it would add are not counted; a NodeGroup with a template declares them`,
+    })),
+  ];
+}
+
+export function nodeAutoscalers(surroundings: Surroundings): Assumption[] {
+  const { world } = surroundings;
+  const bearsOn = (workload: Workload): boolean => mayUseNewNode(world, workload);
+  const unsized = world.cluster.nodeGroups.autoscaled.filter(({ sizes }) => sizes.length === 0);
+  return [
+    ...unreadAutoscalers(surroundings).map((each): Assumption => ({ ...each, doubts: ['nodes'], bearsOn })),
+    ...unsized.map((template): Assumption => ({
+      object: template.group.ref,
+      reason: `the size of its new nodes is not known, so they are not counted; the template of a NodeGroup named ${template.group.name} gives it`,
+      doubts: ['nodes'],
+      bearsOn: (workload) =>
+        bearsOn(workload) &&
+        [...workload.pods].some((pod) => world.scheduler.nodeSets.of(pod.template).future.includes(template)),
+    })),
+  ];
 }

@@ -12,7 +12,7 @@ import { replacementPremises } from './shared/premises.ts';
 import type { Described, Rule, RuleContext, Violation } from './shared/rule.ts';
 
 /** Whether the PDB refuses even when every pod that it expects is healthy. */
-function refusesAlways(refusal: EvictionRefusal): boolean {
+export function refusesAlways(refusal: EvictionRefusal): boolean {
   if (refusal.cause !== 'pdb') return refusal.cause !== 'node-down' && refusal.cause !== 'migration';
   if (refusal.pdb.lifts) return false;
   return refusal.status.expected === 0 || refusal.status.desired >= refusal.status.expected;

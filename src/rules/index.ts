@@ -6,6 +6,7 @@ import { ineffectiveSpread } from './ineffective-spread.ts';
 import { machinesUnbalanced } from './machines-unbalanced.ts';
 import { neverEvicted } from './never-evicted.ts';
 import { noFailoverRoom } from './no-failover-room.ts';
+import { nodePinned } from './node-pinned.ts';
 import { notConfined } from './not-confined.ts';
 import { notExclusive } from './not-exclusive.ts';
 import { onArbiter } from './on-arbiter.ts';
@@ -38,6 +39,7 @@ export const RULES: readonly Rule[] = [
   quorumLost,
   noFailoverRoom,
   preempts,
+  nodePinned,
   wrongPlatform,
   webhookDeadlock,
   ineffectiveSpread,

@@ -1,3 +1,4 @@
+import { getsNewNode } from '../control-plane/autoscaler/obstacle.ts';
 import { graceSeconds, staysSeconds } from '../control-plane/controllers/node-lifecycle.ts';
 import { etcdQuorum } from '../control-plane/etcd-quorum.ts';
 import { quorumOf } from '../control-plane/quorum.ts';
@@ -9,22 +10,39 @@ import { type Pod, staysOnNode, type Workload } from '../model/pod.ts';
 import { duration } from '../model/words.ts';
 import type { Premise } from '../prepare/assumptions.ts';
 import { whyNotReplaced } from '../scenario/loss.ts';
+import {
+  COLLECTION_SECONDS,
+  FORCED_DETACH_SECONDS,
+  type LostNodes,
+  removeNode,
+  repairSecondsOf,
+  replaceNode,
+} from '../scenario/node-removal.ts';
+import { recording } from '../scenario/run.ts';
 import type { Rule, Violation } from './shared/rule.ts';
 import { type FailureDomain, zonesOf } from './shared/scenarios.ts';
 import { degradedViolations } from './shared/survivor-load.ts';
 
 /** Whether selectors, taints or a volume keep the pod's replacement off every surviving node. */
-function hasNowhereElse(
-  { cluster, scheduler, controllers }: World,
-  pod: Pod,
-  isLost: (node: Node) => boolean,
-): boolean {
+function hasNowhereElse(world: World, pod: Pod, isLost: (node: Node) => boolean, zone: string | undefined): boolean {
+  const { cluster, scheduler, controllers } = world;
   const successor = controllers.admittedSuccessor(pod);
   if (!successor || successor.nodeName !== undefined) return true;
   const volumesReach = scheduler.volumesReach(successor);
-  return !scheduler.candidates(successor).some((index) => {
+  const survives = scheduler.candidates(successor).some((index) => {
     const node = cluster.nodes[index]!;
     return !isLost(node) && !cluster.is(node, NodeState.Unschedulable) && volumesReach(index);
+  });
+  if (survives || cluster.nodeGroups.all.length === 0) return !survives;
+  return world.trial(() => {
+    if (zone !== undefined) cluster.loseZone(zone);
+    else if (repairSecondsOf(world, pod.node!) !== undefined) {
+      removeNode(world, pod.node!);
+      recording(world, () => replaceNode(world, pod.node!));
+    }
+    return (
+      !cluster.added.some(({ index }) => scheduler.volumesReach(successor)(index)) && !getsNewNode(world, successor)
+    );
   });
 }
 
@@ -40,14 +58,38 @@ export function outagePremises({ replicas }: Workload, lasts: string): Premise[]
   return premises;
 }
 
-export function howLong(world: World, pod: Pod, isLost: (node: Node) => boolean): string {
-  if (!etcdQuorum(world, isLost).holds) return 'until etcd has a quorum again';
+/** What is lost. A node that is lost alone may be deleted by its platform. */
+export interface Lost {
+  has: (node: Node) => boolean;
+  zone?: string;
+  lostNodes?: LostNodes;
+}
+
+export function howLong(world: World, pod: Pod, { has, zone, lostNodes }: Lost): string {
+  if (!etcdQuorum(world, has).holds) return 'until etcd has a quorum again';
+  const { fenced } = world.hooks;
+  const repair = repairSecondsOf(world, pod.node!, lostNodes ?? (zone === undefined ? undefined : 'stay'));
   const reason = whyNotReplaced(world, pod);
-  if (reason) return `indefinitely, as ${reason}`;
-  if (hasNowhereElse(world, pod, isLost)) return NOWHERE_ELSE;
-  const [held] = world.hooks.fenced ? [] : singleNodeClaims(world.cluster, pod);
+  if (reason && (repair === undefined || pod.template.workload.controller.bare)) return `indefinitely, as ${reason}`;
+  if (hasNowhereElse(world, pod, has, zone)) return NOWHERE_ELSE;
+  const [held] = fenced ? [] : singleNodeClaims(world.cluster, pod);
+  if (repair !== undefined)
+    return afterRepair(world, pod, repair, { waits: reason !== undefined, detaches: held !== undefined });
   if (held) return `indefinitely, as the ReadWriteOnce volume of claim ${held.name} ${STAYS_ATTACHED}`;
-  return `for at least ${duration(graceSeconds(world) + (world.hooks.fenced ? 0 : staysSeconds(pod)))}`;
+  return `for at least ${duration(graceSeconds(world) + (fenced ? 0 : staysSeconds(pod)))}`;
+}
+
+function afterRepair(
+  world: World,
+  pod: Pod,
+  repair: number,
+  { waits, detaches }: { waits: boolean; detaches: boolean },
+): string {
+  const collected = repair + COLLECTION_SECONDS;
+  if (detaches)
+    return `for about ${duration(collected + FORCED_DETACH_SECONDS)}, until its platform has deleted the node and the volume is detached`;
+  if (waits) return `for about ${duration(collected)}, until its platform has deleted the node`;
+  return `for at least ${duration(Math.min(collected, graceSeconds(world) + staysSeconds(pod)))}`;
 }
 
 /** The one node, or else the one zone, that holds all of these nodes. */
@@ -75,7 +117,7 @@ function outageViolation(world: World, workload: Workload): Violation | undefine
   const nodes = unique(pods.map((pod) => pod.node!));
   const domain = soleFailureDomain(world, nodes);
   if (!domain) return undefined;
-  const lasts = howLong(world, pods[0]!, domain.has);
+  const lasts = howLong(world, pods[0]!, domain);
   const shared = {
     about: workload,
     restsOn: outagePremises(workload, lasts),

@@ -1,5 +1,6 @@
 import { ATTACH_DETACH } from '../control-plane/controllers/attach-detach.ts';
 import type { Rejected } from '../control-plane/hooks.ts';
+import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
 import type { Workload } from '../model/pod.ts';
 import { scaled } from '../model/quantity.ts';
@@ -33,32 +34,35 @@ function refusalRemedy(workload: Workload, { remedy = SATISFY_ADMISSION, forRoom
   return `${remedy} Or set maxUnavailable: 1 and maxSurge: 0 in its rollingUpdate strategy, so that an old pod is removed first.`;
 }
 
+const BLOCKED_BY_OLD_PODS = ['NodePorts', 'InterPodAffinity', 'NodeResourcesFit', 'VolumeRestrictions', 'NodeName'];
+
+function roomRemedy(workload: Workload, waiting: UnschedulableReason): string | undefined {
+  if (rollingStrategy(workload)!.keepsOld)
+    return `Its strategy needs room for twice its pods. Choose one that replaces them a few at a time, or make that room. ${adviceFor(waiting)}`;
+  if (waiting.tooLarge || !surges(workload)) return undefined;
+  const inPlace =
+    'maxUnavailable: 1 and maxSurge: 0 in its rollingUpdate strategy, so that an old pod is removed first';
+  if (waiting.growth?.remedy) return `${waiting.growth.remedy} Or set ${inPlace}.`;
+  return `Set ${inPlace}${mayUseNewNode(waiting) ? ', or add a node' : ''}.`;
+}
+
+function waitingRemedy(workload: Workload, waiting: UnschedulableReason): string {
+  const isSingle = workload.controller.rollout === 'replica-sets' && workload.replicas === 1;
+  if (waiting.plugin === ATTACH_DETACH && isSingle && rollingStrategy(workload)!.type !== 'Recreate')
+    return RECREATE_FOR_VOLUME;
+  if (waiting.plugin === 'PodTopologySpread')
+    return `Add pod-template-hash to the constraint's matchLabelKeys, so that old pods are not counted. ${adviceFor(waiting)}`;
+  return (
+    (BLOCKED_BY_OLD_PODS.includes(waiting.plugin) ? roomRemedy(workload, waiting) : undefined) ?? adviceFor(waiting)
+  );
+}
+
 function remedyFor({ workload, waiting, down }: Stall): string {
   if (rollingStrategy(workload)?.paused) return 'Set spec.paused: false, or run kubectl rollout resume.';
+  if (waiting) return waitingRemedy(workload, waiting);
   const held = [...workload.pods].find((pod) => pod.held);
-  if (!waiting && held) return finalizerRemedy(held);
-  if (!waiting) return down.length > 0 ? RECOVER_NODE : 'Fix the pods that are not Ready.';
-  if (
-    waiting.plugin === ATTACH_DETACH &&
-    workload.controller.rollout === 'replica-sets' &&
-    rollingStrategy(workload)!.type !== 'Recreate' &&
-    workload.replicas === 1
-  )
-    return RECREATE_FOR_VOLUME;
-  const blockedByOldPods = [
-    'NodePorts',
-    'InterPodAffinity',
-    'NodeResourcesFit',
-    'VolumeRestrictions',
-    'NodeName',
-  ].includes(waiting.plugin);
-  if (blockedByOldPods && !waiting.tooLarge && surges(workload)) {
-    return `Set maxUnavailable: 1 and maxSurge: 0 in its rollingUpdate strategy, so that an old pod is removed first${mayUseNewNode(waiting) ? ', or add a node' : ''}.`;
-  }
-  if (blockedByOldPods && rollingStrategy(workload)!.keepsOld)
-    return `Its strategy needs room for twice its pods. Choose one that replaces them a few at a time, or make that room. ${adviceFor(waiting)}`;
-  if (waiting.plugin !== 'PodTopologySpread') return adviceFor(waiting);
-  return `Add pod-template-hash to the constraint's matchLabelKeys, so that old pods are not counted. ${adviceFor(waiting)}`;
+  if (held) return finalizerRemedy(held);
+  return down.length > 0 ? RECOVER_NODE : 'Fix the pods that are not Ready.';
 }
 
 export function stalledViolation(stall: Stall, subject = 'Its rollout'): Described {

@@ -1,3 +1,4 @@
+import { getsNewNode } from '../control-plane/autoscaler/obstacle.ts';
 import type { Rejected } from '../control-plane/hooks.ts';
 import { type UnschedulableReason, whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
@@ -23,7 +24,7 @@ function afterDeletion(world: World, pod: Pod, successor: Pod): UnschedulableRea
     for (const node of Array.from(cluster.altered)) cluster.setState(node, NodeState.Cordoned, false);
     cluster.remove(pod);
     const placed = scheduler.feasible(successor).length > 0 || scheduler.preemptionCandidates(successor) !== undefined;
-    return placed ? undefined : whyUnschedulable(world, successor);
+    return placed || getsNewNode(world, successor) ? undefined : whyUnschedulable(world, successor);
   });
 }
 

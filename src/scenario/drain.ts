@@ -1,5 +1,6 @@
 import { describeRefusal, evictionRefusal, migrates, migrationTarget } from '../control-plane/apiserver/eviction.ts';
 import type { World } from '../control-plane/world.ts';
+import { unique } from '../model/collections.ts';
 import { NodeState } from '../model/node.ts';
 import type { Node } from '../model/node.ts';
 import { podName } from '../model/pod.ts';
@@ -90,19 +91,21 @@ export class Drain implements Phase {
   #contested = false;
   #casualties: Casualties | undefined;
 
-  /** `only` narrows the drain to some pods, for a proof about them alone. */
-  constructor(world: World, node: Node, only?: ReadonlySet<Pod>) {
+  /** `only` narrows the drain to some pods, for a proof about them alone. The nodes `along` are cordoned with this one. */
+  constructor(world: World, node: Node, only?: ReadonlySet<Pod>, along: readonly Node[] = []) {
     this.#world = world;
     this.#node = node;
     this.#only = only;
-    this.named = [node];
+    this.named = unique([node, ...along]);
   }
 
   begin(): void {
     const world = this.#world;
     const node = this.#node;
-    world.cluster.setState(node, NodeState.Cordoned, true);
-    world.log({ action: 'cordon', node });
+    for (const each of this.named) {
+      world.cluster.setState(each, NodeState.Cordoned, true);
+      world.log({ action: 'cordon', node: each });
+    }
     this.#since = world.cluster.nextPodId;
     this.#listed = drainable(node).filter((pod) => this.#only?.has(pod) ?? true);
     this.#casualties = new Casualties(world, this.#listed);
@@ -197,4 +200,9 @@ export class Drain implements Phase {
     if (migrates(pod) && pod.template.quotas) return false;
     return (pdbs.length === 0 || pod.ready) && !evictionRefusal(pod);
   }
+}
+
+/** As `kubectl drain --selector`: all the nodes are cordoned, then each is drained in turn. */
+export function drainsOf(world: World, nodes: readonly Node[]): Drain[] {
+  return nodes.map((node, at) => new Drain(world, node, undefined, at === 0 ? nodes : []));
 }

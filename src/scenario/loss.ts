@@ -12,6 +12,7 @@ import { count, duration } from '../model/words.ts';
 import { attachProblems, attachTasks } from './attaching.ts';
 import { Casualties, withCasualties } from './lost-pods.ts';
 import { creationTasks, refusedProblems, withRefusals } from './creation.ts';
+import { COLLECTION_SECONDS, type LostNodes, removeNode, repairSecondsOf, replaceNode } from './node-removal.ts';
 import type { Ending } from './outcome.ts';
 import { retried, wokenBy } from './pending.ts';
 import { single } from './phase.ts';
@@ -56,9 +57,11 @@ export interface LossOptions {
   outOfService?: boolean;
   /** The zone that is lost as a whole, so that no node can be added there. */
   zone?: string;
+  /** `platform` lets each node's group delete and replace it, which none does while a whole zone is down. The default is `stay`. */
+  lostNodes?: LostNodes | 'platform';
 }
 
-/** Nodes stop without warning, and their Node objects stay. It completes if etcd keeps its quorum. */
+/** Nodes stop without warning. It completes if etcd keeps its quorum. */
 export class Loss implements Phase {
   readonly named: readonly Node[];
   readonly #world: World;
@@ -69,6 +72,8 @@ export class Loss implements Phase {
   readonly #clock = { now: 0 };
   /** When each replacement was made, by its id. */
   readonly #madeAt = new Map<number, number>();
+  /** When the pods of each node that is deleted are collected. */
+  readonly #repairs = new Map<Node, number>();
   #since = 0;
   #stranded: Pod[] = [];
   /** The pods that the taint manager ever deletes. */
@@ -78,7 +83,16 @@ export class Loss implements Phase {
   #quorumHolds = true;
   #casualties: Casualties | undefined;
 
-  constructor(world: World, nodes: readonly Node[], { only, outOfService = false, zone }: LossOptions = {}) {
+  constructor(
+    world: World,
+    nodes: readonly Node[],
+    { only, outOfService = false, zone, lostNodes = 'stay' }: LossOptions = {},
+  ) {
+    const asked = lostNodes !== 'platform' ? lostNodes : zone === undefined ? undefined : 'stay';
+    for (const node of nodes) {
+      const seconds = repairSecondsOf(world, node, asked);
+      if (seconds !== undefined) this.#repairs.set(node, seconds + COLLECTION_SECONDS);
+    }
     this.#zone = zone;
     this.#outOfService = outOfService;
     this.#world = world;
@@ -123,7 +137,10 @@ export class Loss implements Phase {
           moving,
           groupBy(this.#deleted, (pod) => pod.node!),
         );
-    this.#woken = holds ? retried(world, this.#stranded, this.#only) : new Set();
+    // A new node may take any pod that was waiting.
+    const woken = (): Set<Pod> =>
+      this.deletesNodes ? new Set(world.cluster.pending) : retried(world, this.#stranded, this.#only);
+    this.#woken = holds ? woken() : new Set();
     if (holds && moving.length < queues.length) {
       world.log({
         action: 'note',
@@ -174,15 +191,48 @@ export class Loss implements Phase {
     }
     return [
       ...tasks,
+      ...this.#repairTasks(),
       ...attachTasks(world),
       ...creationTasks(world, () => (this.#outOfService ? -(2 ** 40) : this.#clock.now)),
       ...(this.#order?.tasks() ?? []),
     ];
   }
 
+  /** One task for the nodes that go at the same time, as their order changes nothing. */
+  #repairTasks(): Task[] {
+    const world = this.#world;
+    const { cluster } = world;
+    const left = this.#quorumHolds ? [...this.#repairs].filter(([node]) => !cluster.is(node, NodeState.Deleted)) : [];
+    return [...groupBy(left, ([, at]) => at)].map(([at, own]) => {
+      const take = (): void => {
+        for (const [node] of own) {
+          world.log({ action: 'delete-node', node, at });
+          removeNode(world, node);
+        }
+        for (const [node] of own) replaceNode(world, node);
+        cluster.journal.assign(this.#clock, 'now', at);
+      };
+      return {
+        name: 'repair',
+        tier: at + 0.25,
+        options: () => (cluster.is(own[0]![0], NodeState.Deleted) ? undefined : single(take)),
+      };
+    });
+  }
+
+  get deletesNodes(): boolean {
+    return this.#repairs.size > 0;
+  }
+
+  #whyNotReplaced(pod: Pod): string | undefined {
+    return this.#repairs.has(pod.node!) && !pod.template.workload.controller.bare
+      ? undefined
+      : whyNotReplaced(this.#world, pod);
+  }
+
   end(): Ending {
     const world = this.#world;
-    const replaced = this.#stranded.filter((pod) => !whyNotReplaced(world, pod));
+    const replaced = this.#stranded.filter((pod) => !this.#whyNotReplaced(pod));
     // A search narrowed to other pods leaves the webhook to the one that has its pods.
     const deadlocks = this.#casualties!.deadlocks(this.named).filter(({ workload }) =>
       this.#stranded.some(({ template }) => template.workload === workload),
@@ -203,7 +253,7 @@ export class Loss implements Phase {
     // `outage` reports these, so they are only told.
     attachProblems(world, this.#since);
     for (const pod of this.#quorumHolds ? this.#stranded : []) {
-      const reason = whyNotReplaced(world, pod);
+      const reason = this.#whyNotReplaced(pod);
       if (reason)
         world.log({ action: 'note', pod, node: pod.node, message: `${podName(pod)} never comes back: ${reason}` });
     }
@@ -211,7 +261,12 @@ export class Loss implements Phase {
       const ready = [...workload.pods].filter((pod) => pod.ready);
       const back = ready.filter((pod) => pod.id >= this.#since).length;
       const kept = ready.length - back;
-      const after = Math.min(...lost.map((pod) => this.#deletionOf(pod) ?? Infinity));
+      const after = Math.min(
+        ...lost.flatMap((pod) => [
+          (!whyNotReplaced(world, pod) && this.#deletionOf(pod)) || Infinity,
+          this.#repairs.get(pod.node!) ?? Infinity,
+        ]),
+      );
       const meanwhile = kept > 0 ? `keeps serving with ${kept} of ${count(kept + lost.length, 'pod')}` : 'is down';
       const later = back > 0 && after < Infinity ? `${back} back after about ${duration(after)}` : 'none comes back';
       world.log({ action: 'note', message: `${refKey(workload.ref)} ${meanwhile}; ${later}` });
@@ -220,11 +275,12 @@ export class Loss implements Phase {
 
   movement(): Movement {
     const world = this.#world;
-    const leaving = [...this.#deleted];
+    const isRemoved = (pod: Pod): boolean => this.#quorumHolds && this.#repairs.has(pod.node!);
+    const leaving = this.#stranded.filter((pod) => this.#deleted.has(pod) || isRemoved(pod));
     const woken = this.#quorumHolds ? wokenBy(world, leaving) : [];
     const arrivals = woken.map((pod) => ({ pod, of: pod }));
     for (const pod of leaving) {
-      const successor = whyNotReplaced(world, pod) ? undefined : world.controllers.admittedSuccessor(pod);
+      const successor = this.#whyNotReplaced(pod) ? undefined : world.controllers.admittedSuccessor(pod);
       if (successor) arrivals.push({ pod: successor, of: pod });
     }
     return withRefusals(world, withCasualties(world, { leaving, arrivals, doubtful: woken }, this.#stranded));

@@ -1,8 +1,9 @@
 // An autoscaler acts last: it adds nodes only for the pods that are still Pending when nothing else can happen.
-import { assumeSupply, mayGetNewNode, startNode } from '../control-plane/autoscaler/launch.ts';
+import { mayGetNewNode } from '../control-plane/autoscaler/launch.ts';
 import { planScaleUp } from '../control-plane/autoscaler/plan.ts';
 import type { World } from '../control-plane/world.ts';
 import { isPending } from '../model/pod.ts';
+import { addNode } from './node-removal.ts';
 import type { Task } from './phase.ts';
 
 /** `tasks` are those of a phase in which none can go. The result says whether a node was added, so that the phase goes on. */
@@ -13,10 +14,7 @@ export function scaleUp(world: World, tasks: readonly Task[]): boolean {
     name === 'schedule' && isPending(pod!) && mayGetNewNode(pod!) ? pod! : [],
   );
   const { launches, bindings, isAmple } = planScaleUp(world, pending);
-  for (const launch of launches) {
-    world.log({ action: 'add-node', node: startNode(world, launch) });
-    assumeSupply(world, launch.template);
-  }
+  for (const launch of launches) addNode(world, launch);
   // Near a limit the pods race for the new nodes, as it then matters which of them get one.
   for (const [pod, index] of isAmple ? bindings : []) {
     const node = cluster.nodes[index]!;

@@ -4,11 +4,13 @@ import { unique } from '../model/collections.ts';
 import { CLUSTER_REF } from '../model/document.ts';
 import type { Input, NotModelled } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
-import { API_VERSION, prepare, requireNodes } from '../prepare/prepare.ts';
+import { nodesInPool } from '../platforms/node-pool.ts';
+import { API_VERSION, prepare, type Prepared, requireNodes } from '../prepare/prepare.ts';
 import { fewestNodes } from './count.ts';
 import { mostThatFit } from './fit.ts';
 import { findPool } from './pool.ts';
 import { smallestNodes } from './resources.ts';
+import { removableNodes } from './shrink.ts';
 import type { SizeAnswer, SizeOptions, SizeSettings, Sizing } from './sizing.ts';
 import { lossesOf } from './trial.ts';
 import type { Survive } from './trial.ts';
@@ -25,13 +27,33 @@ function checkLoss(world: World, survive: Survive): NotModelled[] {
   return fatal ? [{ object: CLUSTER_REF, reason }] : [];
 }
 
+/** Whether an autoscaler sizes any node of the pool. */
+function isAutoscaled({ world, platform: { nodeGroups } }: Prepared, name: string): boolean {
+  const names = new Set(nodesInPool(world.cluster.nodes, name, nodeGroups.groups).map((node) => node.name));
+  return nodeGroups.groups.some(
+    (group) => group.autoscaling && (group.name === name || group.members.some((each) => names.has(each))),
+  );
+}
+
+function poolAnswer(input: Input, settings: SizeSettings, name: string): [SizeAnswer, NotModelled[]] {
+  const pool = findPool(input, settings, name);
+  const assumed = checkLoss(pool.survey, settings.survive);
+  if (settings.shrink) return [{ pool: name, ...removableNodes(prepare(input, settings), name, settings) }, assumed];
+  if (settings.resources) return [{ pool: name, ...smallestNodes(pool, settings) }, assumed];
+  const countAt = (replicasAt: 'minimum' | 'maximum'): number | null => {
+    const { count, countForTheRest } = fewestNodes(findPool(input, { ...settings, replicasAt }, name), settings);
+    return count ?? countForTheRest ?? null;
+  };
+  const range = pool.survey.cluster.nodeGroups.all.length > 0 &&
+    isAutoscaled(prepare(input, settings), name) && { minCount: countAt('minimum'), maxCount: countAt('maximum') };
+  return [{ pool: name, ...fewestNodes(pool, settings), ...range }, assumed];
+}
+
 function answer(input: Input, settings: SizeSettings): [SizeAnswer, NotModelled[]] {
-  const { pool: name, fit, resources, survive } = settings;
-  if (name !== undefined && fit === undefined) {
-    const pool = findPool(input, settings, name);
-    const assumed = checkLoss(pool.survey, survive);
-    return [{ pool: name, ...(resources ? smallestNodes : fewestNodes)(pool, settings) }, assumed];
-  }
+  const { pool: name, fit, resources, shrink, survive } = settings;
+  if (shrink && (resources || name === undefined))
+    throw new InputError('--shrink goes with --pool, and not with --resources');
+  if (name !== undefined && fit === undefined) return poolAnswer(input, settings, name);
   if (fit === undefined || name !== undefined) throw new InputError('give either --pool or --fit');
   if (resources) throw new InputError('--resources goes with --pool');
   const prepared = prepare(input, settings);
@@ -41,7 +63,7 @@ function answer(input: Input, settings: SizeSettings): [SizeAnswer, NotModelled[
 
 /** The fewest or smallest nodes of a pool, or the most replicas of a workload, that survive a loss. */
 export function size(input: Input, options: SizeOptions): Sizing {
-  const settings = { ...options, survive: options.survive ?? 'node', seed: options.seed ?? 0 };
+  const settings = { ...options, survive: options.survive ?? 'node', seed: options.seed ?? 0, fixedNodes: true };
   const [{ pool, fit, count, limitedBy, certainty, reason, coverage, notModelled, ...rest }, assumed] = answer(
     input,
     settings,

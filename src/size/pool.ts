@@ -11,7 +11,7 @@ import { designIn, topologiesIn } from '../platforms/topology/design.ts';
 import { countOf } from '../platforms/topology/topology.ts';
 import type { Design, Pool } from '../platforms/topology/topology.ts';
 import { prepare, requireNodes } from '../prepare/prepare.ts';
-import type { Options, Prepared } from '../prepare/prepare.ts';
+import type { Options, Preparation, Prepared } from '../prepare/prepare.ts';
 import { clonedPool } from './cloned-pool.ts';
 import type { NodeSize, SizeOptions } from './sizing.ts';
 
@@ -47,19 +47,26 @@ function designedPool(input: Input, options: Options, design: Design, pool: Pool
   };
 }
 
-export function findPool(input: Input, options: SizeOptions, name: string): ResizablePool {
-  const { world, documents } = prepare(input, options);
+export function findPool(input: Input, options: SizeOptions & Preparation, name: string): ResizablePool {
+  const { world, documents, platform } = prepare(input, options);
+  const { groups } = platform.nodeGroups;
   const { nodes } = world.cluster;
   const design = designIn(documents);
   const isDesigned = design && !design.object.status.preset && nodes.every(annotatedPool);
   const pools = isDesigned ? design.object.spec.pools : [];
-  const members = nodesInPool(nodes, name);
+  const members = nodesInPool(nodes, name, groups);
   const names = pools.some((pool) => pool.name === name) ? [name] : unique(members.map(annotatedPool));
   const pool = pools.find((each) => each.name === names[0]);
   if (design && pool && names.length === 1) return designedPool(input, options, design, pool);
   requireNodes(world);
   if (pool || members.length === 0) {
-    const known = listOf(unique([...pools.map((each) => each.name), ...nodes.map(poolOf)]), 8);
+    const known = listOf(
+      unique([
+        ...[...pools, ...groups.filter((each) => each.members.length > 0)].map((each) => each.name),
+        ...nodes.map(poolOf),
+      ]),
+      8,
+    );
     throw new InputError(
       `${pool ? `${name} is more than one pool` : `there is no pool ${name}`}; the pools are ${known}`,
     );

@@ -2,14 +2,14 @@
 import { refKey } from '../model/document.ts';
 import type { NotModelled, ObjectRef } from '../model/document.ts';
 import type { KubernetesRelease } from '../platforms/kubernetes-release.ts';
-import type { API_VERSION, Coverage, Options, Prepared } from '../prepare/prepare.ts';
+import type { API_VERSION, Coverage, Options, Preparation, Prepared } from '../prepare/prepare.ts';
 import type { Certainty } from '../verify/explore.ts';
 import { runTrial } from './trial.ts';
 import type { PendingClassifier, Shortfall, Survive, Trial } from './trial.ts';
 
 /** Give either `pool` or `fit`. */
 export interface SizeOptions extends Options {
-  /** A Topology's pool, a node role, or `LABEL=VALUE`. */
+  /** A node group, a Topology's pool, a node role, or `LABEL=VALUE`. */
   pool?: string;
   /** A workload or HostedCluster, as `namespace/name` or `Kind/namespace/name`. */
   fit?: string;
@@ -17,6 +17,8 @@ export interface SizeOptions extends Options {
   survive?: Survive;
   /** Keeps the pool's count, and finds the size of its nodes. */
   resources?: boolean;
+  /** Finds the nodes that can be drained and removed, with the other pods left where they run. */
+  shrink?: boolean;
 }
 
 /** Quantities, such as `7500m` and `24Gi`. */
@@ -45,6 +47,12 @@ export interface Sizing {
   holds: boolean;
   /** With `resources`: each node's capacity and allocatable. */
   resources?: NodeSize & { allocatable: NodeSize };
+  /** With `shrink`: the nodes to take out, in order, and how many that is in each zone. */
+  remove?: string[];
+  removeByZone?: Record<string, number>;
+  /** For an autoscaled group: the counts that are enough with every HorizontalPodAutoscaler at its minimum, and at its maximum. */
+  minCount?: number | null;
+  maxCount?: number | null;
   /** Workloads that stay Pending at any size. `countForTheRest` is the count if they are allowed to. */
   beyondHelp: Shortfall[];
   countForTheRest?: number;
@@ -57,7 +65,7 @@ export interface Sizing {
 }
 
 /** The options with their defaults. */
-export type SizeSettings = SizeOptions & { survive: Survive; seed: number };
+export type SizeSettings = SizeOptions & Preparation & { survive: Survive; seed: number };
 
 export type SizeAnswer = Omit<Sizing, 'apiVersion' | 'kind' | 'survive'>;
 

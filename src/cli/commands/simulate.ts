@@ -1,5 +1,5 @@
-import type { Command } from 'commander';
-import type { DisruptionStep } from '../../commands/simulate.ts';
+import { type Command, Option } from 'commander';
+import type { DisruptionStep, SimulateOptions } from '../../commands/simulate.ts';
 import { InputError } from '../../model/errors.ts';
 import {
   inNamespace,
@@ -13,6 +13,7 @@ import {
 
 interface SimulateFlags extends InputFlags, OutputFlags {
   rollout?: string;
+  lostNodes?: SimulateOptions['lostNodes'];
   upgrade?: boolean;
   maxUnavailable?: number | string;
   strict?: boolean;
@@ -30,7 +31,12 @@ async function run(paths: string[], flags: SimulateFlags, disruptions: Disruptio
   const rollout = inNamespace(flags.rollout, flags);
   const result = upgrade
     ? (await import('../../upgrade/simulate-upgrade.ts')).simulateUpgrade(input, { ...options, maxUnavailable })
-    : (await import('../../commands/simulate.ts')).simulate(input, { ...options, disruptions, rollout });
+    : (await import('../../commands/simulate.ts')).simulate(input, {
+        ...options,
+        disruptions,
+        rollout,
+        lostNodes: flags.lostNodes,
+      });
   await emit(result, flags, async (style) =>
     (await import('../../report/text/simulation.ts')).simulationText(result, style),
   );
@@ -48,13 +54,21 @@ export function defineSimulate(program: Command): void {
     'stowage simulate must-gather/ apps.yaml --upgrade --max-unavailable 2',
   ]);
   withRequireComplete(withStrict(withOutput(command)))
-    .option('--drain <node>', 'drain a node; repeat it to drain several in order', (drain) =>
-      disruptions.push({ drain }),
+    .option(
+      '--drain <node|label=value>',
+      'drain a node, or all nodes with a label; repeat it to drain several in order',
+      (drain) => disruptions.push({ drain }),
     )
     .option(
       '--lose <node|label=value>',
       'lose a node, or all nodes with a label; repeat it to lose several in order',
       (lose) => disruptions.push({ lose }),
+    )
+    .addOption(
+      new Option(
+        '--lost-nodes <fate>',
+        'whether lost Node objects stay, or are deleted as in a spot reclaim; by default, what their platform does',
+      ).choices(['stay', 'deleted']),
     )
     .option(
       '--rollout <namespace/name>',

@@ -4,17 +4,24 @@ import type { SizeOptions } from '../../size/index.ts';
 import { inNamespace, inputCommand, withOutput } from '../flags.ts';
 import type { InputFlags, OutputFlags } from '../flags.ts';
 
-type SizeFlags = InputFlags & OutputFlags & Pick<SizeOptions, 'pool' | 'fit' | 'survive' | 'resources'>;
+type SizeFlags = InputFlags & OutputFlags & Pick<SizeOptions, 'pool' | 'fit' | 'survive' | 'resources' | 'shrink'>;
 
 async function run(paths: string[], flags: SizeFlags, command: Command): Promise<void> {
-  const { pool, survive, resources } = flags;
+  const { pool, survive, resources, shrink } = flags;
   if (pool === undefined && flags.fit === undefined) command.error('error: give either --pool or --fit');
   const [{ emit, engineOptions, readInput }, { size }] = await Promise.all([
     import('../io.ts'),
     import('../../size/index.ts'),
   ]);
   const fit = inNamespace(flags.fit, flags);
-  const result = size(await readInput(paths, flags), { ...engineOptions(flags), pool, fit, survive, resources });
+  const result = size(await readInput(paths, flags), {
+    ...engineOptions(flags),
+    pool,
+    fit,
+    survive,
+    resources,
+    shrink,
+  });
   await emit(result, flags, async (style) => (await import('../../report/text/sizing.ts')).sizingText(result, style));
   process.exitCode = result.holds ? 0 : 1;
 }
@@ -27,11 +34,12 @@ export function defineSize(program: Command): void {
     [
       'stowage size dump.yaml --pool worker --survive zone',
       'stowage size topology.yaml apps/ --pool master --resources',
+      'stowage size dump.yaml --pool general --shrink',
       'stowage size dump.yaml --fit shop/web',
     ],
   );
   withOutput(command)
-    .option('--pool <name|label=value>', "the nodes to size: a Topology's pool, a node role or a label")
+    .option('--pool <name|label=value>', "the nodes to size: a node group, a Topology's pool, a node role or a label")
     .addOption(
       new Option(
         '--fit <namespace/name>',
@@ -44,5 +52,6 @@ export function defineSize(program: Command): void {
         .default('node'),
     )
     .option('--resources', "keep the pool's count, and find the CPU and memory of each node")
+    .option('--shrink', 'find the nodes that can be drained and removed, in order')
     .action(run);
 }

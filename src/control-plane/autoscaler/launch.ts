@@ -120,8 +120,5 @@ export function sizesFor(world: World, template: GroupTemplate, pod: Pod): NodeS
 
 /** Says that a result rests on new nodes of the group. */
 export function assumeSupply(world: World, { group }: GroupTemplate): void {
-  world.assume(
-    group.ref,
-    `the cloud is assumed to supply the nodes that the autoscaler asks of the group ${group.name}`,
-  );
+  world.assume(group.ref, `the cloud is assumed to supply the new nodes of the group ${group.name}`);
 }

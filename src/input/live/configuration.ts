@@ -1,9 +1,9 @@
-// Reads the server's version and the schedulers' ConfigMaps. A cluster is checked without either, and its report says so.
+// Reads the server's version and the ConfigMaps of schedulers and the autoscaler. A cluster is checked without them, and its report says so.
 import { unique } from '../../model/collections.ts';
 import type { PodObject } from '../../model/objects.ts';
 import { ApiError } from './client.ts';
 import type { ApiObject, Client } from './client.ts';
-import { listResource } from './resources.ts';
+import { listResource, pathOf } from './resources.ts';
 import { decodeStored } from './stored.ts';
 import type { Stored } from './stored.ts';
 
@@ -33,6 +33,10 @@ function schedulerNamespaces(stored: readonly Stored[]): string[] {
 
 export async function readConfiguration(client: Client, stored: readonly Stored[]): Promise<Stored[]> {
   const found = await client.get<ApiObject>('/version').then((version) => [decodeStored(version)], nothingIfRefused);
+  const status = client.get<ApiObject>(
+    pathOf(CONFIG_MAPS, { namespace: 'kube-system', name: 'cluster-autoscaler-status' }),
+  );
+  found.push(...(await status.then((object) => [decodeStored(object)], nothingIfRefused)));
   for (const namespace of schedulerNamespaces(stored)) {
     const listing = listResource(client, CONFIG_MAPS, decodeStored, { namespace });
     found.push(...(await listing.then(({ items }) => items, nothingIfRefused)));

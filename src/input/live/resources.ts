@@ -30,6 +30,7 @@ const NEVER_LISTED = new Set([
   'AgentConfig',
   'KubeSchedulerConfiguration',
   'ServerVersion',
+  'AutoscalerStatus',
   'CustomResourceDefinition',
 ]);
 

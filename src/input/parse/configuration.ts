@@ -1,10 +1,12 @@
-// The scheduler's configuration and the API server's version come in several wrappings, and none has a name.
+// The scheduler's configuration, the autoscaler's status and the API server's version come in wrappings, and are no objects of their own.
 import yaml from 'js-yaml';
 import { isRecord } from '../../model/decode.ts';
 import { groupOf } from '../../model/document.ts';
 import { valueAt } from '../../model/patch.ts';
 import { DEFAULT_SCHEDULER } from '../../model/profile.ts';
 import { SCHEDULER_GROUP, VERSION_GROUP } from '../../model/schema/scheduler.ts';
+
+import { STATUS_GROUP } from '../../platforms/node-groups/kinds.ts';
 
 type Raw = Record<string, unknown>;
 
@@ -18,8 +20,8 @@ function isConfiguration(value: unknown): value is Raw {
   );
 }
 
-function parsed(text: unknown): unknown {
-  if (typeof text !== 'string' || !text.includes(CONFIGURATION)) return undefined;
+function parsed(text: unknown, word: string): unknown {
+  if (typeof text !== 'string' || !text.includes(word)) return undefined;
   try {
     return yaml.load(text, { schema: yaml.CORE_SCHEMA, json: true });
   } catch {
@@ -32,7 +34,9 @@ function inConfigMap({ apiVersion, kind, metadata, data }: Raw): Raw | undefined
   if (kind !== 'ConfigMap' || apiVersion !== 'v1' || !isRecord(data) || !isRecord(metadata)) return undefined;
   // OpenShift keeps its earlier revisions beside the current one.
   if (metadata['namespace'] === 'openshift-kube-scheduler' && metadata['name'] !== 'config') return undefined;
-  return Object.values(data).map(parsed).find(isConfiguration);
+  return Object.values(data)
+    .map((text) => parsed(text, CONFIGURATION))
+    .find(isConfiguration);
 }
 
 /** What `/version`, `kubectl version -o json` or a support bundle says of the server. */
@@ -44,10 +48,35 @@ function serverVersion(value: Raw): Raw | undefined {
   return { apiVersion: `${VERSION_GROUP}/v1`, kind: 'ServerVersion', metadata: { name: 'cluster' }, gitVersion };
 }
 
-/** The value as an object, if it is or holds either. A configuration is named after its schedulers. */
+/** The cluster autoscaler's status is YAML from 1.30 on, and text before. Both give each group's name, then its sizes. */
+function autoscalerStatus(value: Raw): Raw | undefined {
+  if (value['kind'] !== 'ConfigMap' || valueAt(value, ['metadata', 'name']) !== 'cluster-autoscaler-status')
+    return undefined;
+  const status = String(valueAt(value, ['data', 'status']));
+  const listed = status.includes('nodeGroups:')
+    ? (valueAt(parsed(status, 'nodeGroups'), ['nodeGroups']) as Raw[] | undefined)?.map((each) => [
+        each['name'],
+        valueAt(each, ['health', 'minSize']),
+        valueAt(each, ['health', 'maxSize']),
+      ])
+    : [...status.matchAll(/Name:\s+(\S+)\s+Health:.*?minSize=(\d+), maxSize=(\d+)/g)].map((match) => match.slice(1));
+  const groups = (listed ?? []).map(([name, min, max]) => ({
+    name: String(name),
+    min: Number(min ?? 0),
+    max: Number(max ?? 0),
+  }));
+  return {
+    apiVersion: `${STATUS_GROUP}/v1`,
+    kind: 'AutoscalerStatus',
+    metadata: { name: 'cluster-autoscaler-status' },
+    groups,
+  };
+}
+
+/** The value as an object, if it is or holds one of these. A configuration is named after its schedulers. */
 export function asConfiguration(value: Raw): Raw | undefined {
   const found = isConfiguration(value) ? value : inConfigMap(value);
-  if (!found) return serverVersion(value);
+  if (!found) return autoscalerStatus(value) ?? serverVersion(value);
   const profiles: unknown[] = Array.isArray(found['profiles']) ? found['profiles'] : [];
   const names = profiles.map((each) => valueAt(each, ['schedulerName'])).filter((name) => typeof name === 'string');
   return { ...found, metadata: { name: names.join('.') || DEFAULT_SCHEDULER } };

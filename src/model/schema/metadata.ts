@@ -19,7 +19,12 @@ const READ_ANNOTATIONS = new RegExp(
       'volume\\.(beta\\.)?kubernetes\\.io/(storage-class|selected-node)$',
       'storageclass\\.(beta\\.)?kubernetes\\.io/is-default-class$',
       'include\\.release\\.openshift\\.io/',
-      'cluster\\.x-k8s\\.io/(delete-machine|machine)$',
+      'cluster\\.x-k8s\\.io/(delete-machine|machine|owner-name|cluster-name)$',
+      '(cluster\\.x-k8s\\.io|machine\\.openshift\\.io)/cluster-api-autoscaler-node-group-m(in|ax)-size$',
+      'machine\\.openshift\\.io/(machine|vCPU|memoryMb|GPU|maxPods)$',
+      'capacity\\.cluster-autoscaler\\.kubernetes\\.io/',
+      'cluster-autoscaler\\.kubernetes\\.io/(safe-to-evict|safe-to-evict-local-volumes|scale-down-disabled)$',
+      'karpenter\\.sh/do-not-disrupt$',
       'machineconfiguration\\.openshift\\.io/(currentConfig|desiredConfig|state)$',
     ].join('|') +
     ')',

@@ -1,4 +1,4 @@
-import { anyText, FieldError, fields, flag, integer, list, oneOf, text, validated } from '../decode.ts';
+import { anyText, FieldError, fields, flag, integer, isRecord, list, oneOf, text, validated } from '../decode.ts';
 import type { Decoder } from '../decode.ts';
 import type { Container, ContainerStatus, PodSpec, Resources, Toleration, Volume } from '../objects.ts';
 import { milli } from '../quantity.ts';
@@ -102,6 +102,14 @@ export function requestAboveLimit({ requests, limits }: Resources = {}): string 
 }
 
 const port = integer(0, 65535);
+/** Arguments can hold secrets, so only those that give a cluster autoscaler its node groups are kept. */
+const nodeGroupFlags: Decoder<string[] | undefined> = (value) => {
+  const kept = Array.isArray(value)
+    ? value.filter((each): each is string => typeof each === 'string' && /^--nodes=\d+:\d+:[\w./:-]+$/.test(each))
+    : [];
+  return kept.length > 0 ? kept : undefined;
+};
+
 export const containers = list(
   fields<Container>(
     {
@@ -111,6 +119,8 @@ export const containers = list(
       ports: list(fields({ containerPort: port, hostPort: port, hostIP: text, protocol: text })),
       securityContext,
       restartPolicy: text,
+      command: nodeGroupFlags,
+      args: nodeGroupFlags,
     },
     {
       misplaced: { names: SCHEDULING_FIELDS, home: ["the pod's spec"] },
@@ -138,6 +148,7 @@ const volume = fields<Volume>({
   persistentVolumeClaim: fields({ claimName: text }, { required: ['claimName'] }),
   ephemeral: fields({ volumeClaimTemplate: fields({ spec: claimSpec }) }),
   hostPath: fields({ path: anyText }),
+  emptyDir: (value) => (isRecord(value) && value['medium'] === 'Memory' ? undefined : {}),
   image: fields({ reference: anyText }),
   csi: fields({ driver: text }),
   awsElasticBlockStore: fields({ volumeID: text }),

@@ -1,4 +1,7 @@
 // Kubernetes' types as fields of Stowage's own kinds. Where a pod has the same type, its decoder is reused.
+import { intOrPercent } from '../decode.ts';
+import type { IntOrPercent } from '../objects.ts';
+import { parseDuration } from '../quantity.ts';
 import type { Labels, LabelSelector, ResourceList, Taint, Toleration } from '../objects.ts';
 import { field, Field } from './field.ts';
 import { labels, labelSelector } from './metadata.ts';
@@ -6,6 +9,22 @@ import { TAINT_EFFECTS, tolerations } from './pod.ts';
 import { poolAmounts } from './resources.ts';
 
 const { string, list, object, oneOf } = field;
+
+const DURATION = '^(\\d+h)?(\\d+m)?(\\d+s)?$';
+
+export const durationField: Field<string> = string.restrict(
+  { pattern: DURATION, minLength: 2 },
+  (value) => parseDuration(value) !== undefined,
+  'expected a duration such as 90s, 15m or 1h30m',
+);
+
+/** A whole number, or a percentage. */
+export const amountField: Field<IntOrPercent> = new Field(intOrPercent, {
+  anyOf: [
+    { type: 'integer', minimum: 0 },
+    { type: 'string', pattern: '^\\d+%$' },
+  ],
+});
 
 export const labelsField: Field<Labels> = new Field(labels, { type: 'object', additionalProperties: string.schema });
 

@@ -1,11 +1,11 @@
 // The WorkloadKind, which says in which fields a custom resource describes its pods.
-import { FieldError, intOrPercent, quantity } from '../../model/decode.ts';
-import type { IntOrPercent, KubeObject, Resources } from '../../model/objects.ts';
+import { FieldError, quantity } from '../../model/decode.ts';
+import type { KubeObject, Resources } from '../../model/objects.ts';
 import { POD_PARTS, type PodPart } from '../../model/operated.ts';
 import { field, Field, type ValueOf } from '../../model/schema/field.ts';
 import { defineOwnKind } from '../../model/schema/own-kind.ts';
 import { resources } from '../../model/schema/resources.ts';
-import { labelsField, resourcesField } from '../../model/schema/shared-fields.ts';
+import { amountField as amount, labelsField, resourcesField } from '../../model/schema/shared-fields.ts';
 
 const { string, nonEmptyString, boolean, integer, list, object, oneOf } = field;
 
@@ -15,13 +15,6 @@ const path = string.restrict(
   (value) => new RegExp(PATH).test(value),
   'expected a field path such as spec.size or, with forEach, item.size',
 );
-
-const amount = new Field<IntOrPercent>(intOrPercent, {
-  anyOf: [
-    { type: 'integer', minimum: 0 },
-    { type: 'string', pattern: '^\\d+%$' },
-  ],
-});
 
 const parts = Object.fromEntries(POD_PARTS.map((part) => [part, path])) as Record<PodPart, Field<string>>;
 

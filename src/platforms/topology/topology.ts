@@ -36,22 +36,31 @@ const milliseconds = new Field(
   { type: 'number', minimum: 0 },
 );
 
+/** What the nodes of a pool have in common. */
+export const NODE_FIELDS = {
+  instanceType: field.nonEmptyString.describe(
+    "A cloud's machine type, such as m6i.2xlarge, which gives cpu and memory.",
+  ),
+  cpu: field.quantity.describe('Of each machine, in threads. The documented minimum if absent.'),
+  memory: field.quantity.describe('Of each machine. The documented minimum if absent.'),
+  disk: field.quantity.describe('Of each machine. The documented minimum if absent.'),
+  pods: field.integer(1).describe("The kubelet's maxPods."),
+  resources: resourcesField.describe('Extended resources of each node.'),
+  architecture: field.oneOf<string>(...ARCHITECTURES).annotate({ default: 'amd64' }),
+  zones: field.list(field.string).describe('Nodes are assigned to these zones in turn.'),
+  labels: labelsField.describe("Added to the role's labels."),
+  taints: taintsField.describe("Added to the role's taints."),
+};
+
 const pool = field.object(
   {
     name: field.nonEmptyString.describe('Beside an install-config: master, arbiter, worker or edge.'),
     role: field.oneOf('ControlPlane', 'Arbiter', 'Infra', 'Worker').describe('Follows from the name if absent.'),
     count: field.integer(0, MAX_NODES).describe('The number of hosts if absent, or else 1.'),
+    maxCount: field.integer(0, MAX_NODES).describe('An autoscaler may grow the pool to this many nodes.'),
     /** Further nodes are named POOL-INDEX. */
     hosts: field.list(field.nonEmptyString).annotate({ uniqueItems: true }).describe('Node names, in order.'),
-    cpu: field.quantity.describe('Of each machine, in threads. The documented minimum if absent.'),
-    memory: field.quantity.describe('Of each machine. The documented minimum if absent.'),
-    disk: field.quantity.describe('Of each machine. The documented minimum if absent.'),
-    pods: field.integer(1).describe("The kubelet's maxPods."),
-    resources: resourcesField.describe('Extended resources of each node.'),
-    architecture: field.oneOf<string>(...ARCHITECTURES).annotate({ default: 'amd64' }),
-    zones: field.list(field.string).describe('Nodes are assigned to these zones in turn.'),
-    labels: labelsField.describe("Added to the role's labels."),
-    taints: taintsField.describe("Added to the role's taints."),
+    ...NODE_FIELDS,
     roundTripMs: milliseconds.describe('To the other etcd members, at the 99th percentile.'),
     diskLatencyMs: milliseconds.describe('Of one fsync, at the 99th percentile.'),
   },

@@ -1,5 +1,5 @@
 import { refKey } from '../../model/document.ts';
-import { count } from '../../model/words.ts';
+import { count, listOf } from '../../model/words.ts';
 import type { Sizing } from '../../size/index.ts';
 import { describeShortfall } from '../../size/sizing.ts';
 import type { Shortfall } from '../../size/trial.ts';
@@ -23,6 +23,8 @@ function verdict(sizing: Sizing): string {
   const terms = TERMS[survive];
   if (fit)
     return `There is capacity for ${moreOf(sizing, amount ?? 0)} of ${refKey(fit)}, in addition to the current ${current}, ${terms}.`;
+  if (sizing.remove)
+    return `${sizing.remove.length === 0 ? 'No node' : count(sizing.remove.length, 'node')} of the ${current} in pool ${pool} can be removed, ${terms}.`;
   if (amount === null) return `No size of pool ${pool} is enough, ${terms}.`;
   if (!resources) return `Pool ${pool} needs ${count(amount, 'node')}, ${terms}. It has ${current} now.`;
   const { cpu, memory, allocatable } = resources;
@@ -33,8 +35,15 @@ function verdict(sizing: Sizing): string {
   return `At ${count(amount, 'node')}, each node of pool ${pool} needs ${cpu} CPU and ${memory} of memory${usable}, ${terms}.`;
 }
 
-function proof({ fit, resources, count: amount, certainty, limitedBy }: Sizing): string[] {
-  if (amount === null || limitedBy === 'nothing') return [];
+function detailLines({ remove = [], removeByZone = {}, minCount, maxCount }: Sizing, style: TextStyle): string[] {
+  const zones = Object.entries(removeByZone).map(([zone, nodes]) => `${nodes} in zone ${zone}`);
+  const order = `Cordon them all, then drain them in this order${zones.length > 0 ? ` (${listOf(zones, 9)})` : ''}: ${remove.join(', ')}. Each drain is proved to complete.`;
+  const range = `For its autoscaler, a minimum of ${minCount} and a maximum of ${maxCount} are enough, with each HorizontalPodAutoscaler at its own minimum and maximum.`;
+  return [...(remove.length > 0 ? wrap(order, style) : []), ...(minCount && maxCount ? wrap(range, style) : [])];
+}
+
+function proof({ fit, resources, remove, count: amount, certainty, limitedBy }: Sizing): string[] {
+  if (remove || amount === null || limitedBy === 'nothing') return [];
   const step = fit ? 'One more' : resources ? 'Anything less' : 'One fewer';
   return [
     certainty === 'always' ? `${step} is proved impossible.` : `${step} was not found, but is not proved impossible.`,
@@ -63,6 +72,7 @@ export function sizingText(sizing: Sizing, style: TextStyle = textStyle()): stri
         : `the pool needs ${count(rest, 'node')}`;
   return joinLines([
     ...wrap(verdict(sizing), style).map((line) => bold((holds ? green : red)(line))),
+    ...detailLines(sizing, style),
     '',
     ...wrap([`Limited by ${limitedBy}.`, ...proof(sizing)].join(' '), style),
     ...wrap(reason, style),

@@ -90,14 +90,18 @@ function adviceForSpread({ pod }: UnschedulableReason): string | undefined {
   return `${minimum ? 'Lower minDomains or raise' : 'Raise'} maxSkew in its topologySpreadConstraints, or set whenUnsatisfiable: ScheduleAnyway.`;
 }
 
-function particularAdvice(unplaced: UnschedulableReason, workload: Workload | undefined): string | undefined {
-  const { plugin, lacksCapacity, tooLarge, untolerated, localVolume, pod } = unplaced;
+/** The causes that outweigh the plugin which refused the pod. */
+function adviceByCause({ plugin, untolerated, growth, reason, pod }: UnschedulableReason): string | undefined {
+  if (growth?.remedy) return growth.remedy;
   if (untolerated) return 'Add that taint to its tolerations if the pod belongs there.';
   if (plugin === 'NodeUnschedulable' && pod.template.workload.spec?.operated?.redundant)
     return 'Bring its node back before you take out another. It is tied to that node, and starts again when it returns.';
+  return BY_CAUSE.find(([words]) => reason.includes(words))?.[1];
+}
+
+function particularAdvice(unplaced: UnschedulableReason, workload: Workload | undefined): string | undefined {
+  const { plugin, lacksCapacity, tooLarge, localVolume, pod } = unplaced;
   if (plugin === 'PodTopologySpread') return adviceForSpread(unplaced);
-  const setting = BY_CAUSE.find(([words]) => unplaced.reason.includes(words));
-  if (setting) return setting[1];
   if (localVolume) return adviceForLocalVolume(unplaced);
   if (lacksCapacity && !tooLarge && workload?.controller.perNode)
     return 'Set a higher priorityClassName on the DaemonSet, so that it preempts a pod that can run elsewhere.';
@@ -107,7 +111,12 @@ function particularAdvice(unplaced: UnschedulableReason, workload: Workload | un
 
 /** What to change so that a Pending pod can be scheduled. */
 export function adviceFor(unplaced: UnschedulableReason, workload?: Workload): string {
-  return particularAdvice(unplaced, workload) ?? BY_PLUGIN[unplaced.plugin] ?? adviceBeforeFiltering(unplaced.reason);
+  return (
+    adviceByCause(unplaced) ??
+    particularAdvice(unplaced, workload) ??
+    BY_PLUGIN[unplaced.plugin] ??
+    adviceBeforeFiltering(unplaced.reason)
+  );
 }
 
 /** Whether a new node could take the pod at all. */
