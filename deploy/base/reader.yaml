@@ -252,6 +252,7 @@ rules:
   - apiGroups:
       - stowage.dev
     resources:
+      - nodegroups
       - placements
       - topologies
       - workloadkinds
@@ -292,6 +293,7 @@ rules:
       - hypershift.openshift.io
     resources:
       - hostedclusters
+      - nodepools
     verbs:
       - get
       - list
@@ -308,7 +310,10 @@ rules:
       - cluster.x-k8s.io
     resources:
       - clusters
+      - machinedeployments
+      - machinehealthchecks
       - machines
+      - machinesets
     verbs:
       - get
       - list
@@ -325,8 +330,43 @@ rules:
       - machine.openshift.io
     resources:
       - controlplanemachinesets
+      - machinehealthchecks
       - machines
+      - machinesets
     verbs:
       - get
       - list
       - watch
+  - apiGroups:
+      - karpenter.sh
+    resources:
+      - nodepools
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - karpenter.k8s.aws
+    resources:
+      - ec2nodeclasses
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - autoscaling.openshift.io
+    resources:
+      - clusterautoscalers
+      - machineautoscalers
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ''
+    resources:
+      - configmaps
+    resourceNames:
+      - cluster-autoscaler-status
+    verbs:
+      - get

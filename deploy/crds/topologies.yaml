@@ -99,6 +99,11 @@ spec:
                         minimum: 0
                         maximum: 20000
                         description: The number of hosts if absent, or else 1.
+                      maxCount:
+                        type: integer
+                        minimum: 0
+                        maximum: 20000
+                        description: An autoscaler may grow the pool to this many nodes.
                       hosts:
                         type: array
                         description: Node names, in order.
@@ -106,6 +111,10 @@ spec:
                         items:
                           type: string
                           minLength: 1
+                      instanceType:
+                        type: string
+                        minLength: 1
+                        description: A cloud's machine type, such as m6i.2xlarge, which gives cpu and memory.
                       cpu:
                         x-kubernetes-int-or-string: true
                         pattern: ^\+?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$

@@ -4,11 +4,12 @@ import { disruptions } from './disruptions.ts';
 import { endings } from './endings.ts';
 import { quotas } from './quotas.ts';
 import { readCase } from './saved-cases.ts';
+import { scaleUps } from './scale-ups.ts';
 import { scheduling } from './scheduling.ts';
 import { volumeKinds } from './volume-kinds.ts';
 
 /** `npm run agreement` runs each of these in full, and `agreement.test.ts` runs a sample of each. */
-export const COMPARISONS: Comparison[] = [scheduling, disruptions, attachments, endings, volumeKinds, quotas];
+export const COMPARISONS: Comparison[] = [scheduling, disruptions, attachments, endings, volumeKinds, quotas, scaleUps];
 
 /** How Stowage now differs from the answer in a saved case. */
 export function replayFile(file: string): string[] {

@@ -16,6 +16,8 @@ export interface Experiment {
   disruptions?: DisruptionStep[];
   /** The name of a workload. */
   rollout?: string;
+  /** What a stand-in for the autoscaler creates, once the first step can go no further. */
+  nodesAdded?: KubeObject[];
 }
 
 export interface Result {
@@ -121,6 +123,7 @@ export class Lab {
         await this.rest.reached();
         return begun;
       });
+      await this.addNodes(step === 0 ? going.flatMap(({ nodesAdded = [] }) => nodesAdded) : [], actions);
       do await this.settle(actions);
       while (await this.jobsCatchUp());
       const completed = await Promise.all(actions.map((action) => action.completes()));
@@ -132,6 +135,16 @@ export class Lab {
       return [id, { completes: !failed.has(id), pendingAfter }];
     });
     return new Map(await Promise.all(results));
+  }
+
+  async addNodes(nodes: KubeObject[], actions: Action[] = []): Promise<void> {
+    if (nodes.length === 0) return;
+    await this.settle(actions);
+    // An autoscaler's node has its DaemonSet pods before it takes others, so it starts cordoned.
+    await Promise.all(nodes.map((node) => this.plane.api.create({ ...node, spec: { unschedulable: true } })));
+    await this.settle(actions);
+    await Promise.all(nodes.map((node) => this.plane.api.patch(node, { spec: { unschedulable: false } })));
+    await this.settle(actions);
   }
 
   async stop(): Promise<void> {
