@@ -4,6 +4,7 @@ kind: Kustomization
 resources:
   - crds/nodegroups.yaml
   - crds/placements.yaml
+  - crds/requirements.yaml
   - crds/topologies.yaml
   - crds/workloadkinds.yaml
   - base

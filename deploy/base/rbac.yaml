@@ -19,7 +19,7 @@ rules:
   - {apiGroups: [hypershift.openshift.io], resources: [hostedclusters], verbs: [get, patch]}
   # Only to mark the pods that a PerNode scale-down should take. It works without this, but may leave the wrong ones.
   - {apiGroups: [""], resources: [pods], verbs: [patch]}
-  - {apiGroups: [stowage.dev], resources: [placements/status], verbs: [patch]}
+  - {apiGroups: [stowage.dev], resources: [placements/status, requirements/status], verbs: [patch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

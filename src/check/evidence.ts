@@ -14,13 +14,13 @@ export function sampleOf(found: Found): Sample {
   return groupBy(found.values(), ({ about }) => about.ref);
 }
 
-/** The rule's finding on the workload in each placement that has one. */
-export function occurrences(samples: readonly Sample[], workload: Workload, rule: string): Candidate[] {
-  return samples.flatMap((sample) => sample.get(workload.ref)?.find((each) => each.rule === rule) ?? []);
+/** The finding that answers the question for the workload in each placement that has one. */
+export function occurrences(samples: readonly Sample[], workload: Workload, question: string): Candidate[] {
+  return samples.flatMap((sample) => sample.get(workload.ref)?.find((each) => each.question === question) ?? []);
 }
 
-export function rulesSeen(samples: readonly Sample[], workload: Workload): string[] {
-  return unique(samples.flatMap((sample) => sample.get(workload.ref)?.map(({ rule }) => rule) ?? []));
+export function questionsSeen(samples: readonly Sample[], workload: Workload): string[] {
+  return unique(samples.flatMap((sample) => sample.get(workload.ref)?.map(({ question }) => question) ?? []));
 }
 
 /** One finding from those of several placements. `isProved` says whether no other placement could differ. */

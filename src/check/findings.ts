@@ -1,9 +1,11 @@
 import { type Step, toStep } from '../control-plane/events.ts';
-import { compareText, memo, unique } from '../model/collections.ts';
+import { compareText, groupBy, memo, unique } from '../model/collections.ts';
 import { type NotModelled, type ObjectRef, refKey, type Source } from '../model/document.ts';
+import type { Workload } from '../model/pod.ts';
+import type { ScenarioKind } from '../model/requirement.ts';
 import { RULES } from '../rules/index.ts';
 import { remedyInOwnFields } from '../rules/shared/own-fields.ts';
-import type { Rule, Severity, Violation } from '../rules/shared/rule.ts';
+import type { Breach, Rule, Severity, Violation } from '../rules/shared/rule.ts';
 import type { Certainty } from '../verify/explore.ts';
 
 export interface Finding {
@@ -21,11 +23,17 @@ export interface Finding {
   steps?: Step[];
   /** What is not modelled and could change this finding. With any, it is neither `always` nor an error. */
   assumptions?: NotModelled[];
+  /** Set on a note that matters more than the others, such as the single replica of the only ingress. */
+  important?: true;
+  /** For a minimum of Ready pods that is missed. */
+  breach?: Breach;
 }
 
 /** A finding while it is being put together. */
 export interface Candidate extends Violation {
   rule: string;
+  /** The rule's name, with the Requirement and the kind of scenario where there is one. Each is followed apart. */
+  question: string;
   severity: Severity;
   nodes: string[];
 }
@@ -51,7 +59,11 @@ export function worstCandidateFirst(a: Candidate, b: Candidate): number {
   );
 }
 
-/** One candidate per object: the worst violation, with the nodes of them all. */
+function mayGoDown(about: Violation['about'], during: ScenarioKind): boolean {
+  return (about as Partial<Workload>).mayGoDownIn?.includes(during) ?? false;
+}
+
+/** One candidate per object and question: the worst violation, with the nodes of them all. */
 export function gather(
   rule: Rule,
   violations: Iterable<Violation>,
@@ -59,9 +71,11 @@ export function gather(
 ): Map<string, Candidate> {
   const groups = new Map<string, Candidate[]>();
   for (const violation of violations) {
-    const { severity = rule.severity, nodes = [] } = violation;
-    const key = findingKey({ rule: rule.name, object: violation.about.ref });
-    memo(groups, key, () => []).push({ ...violation, rule: rule.name, severity, nodes: [...nodes] });
+    const { about, during, breach, nodes = [] } = violation;
+    const severity = during && mayGoDown(about, during) ? 'note' : (violation.severity ?? rule.severity);
+    const question = breach?.requirement ? `${rule.name} ${breach.requirement} ${breach.through}` : rule.name;
+    const key = findingKey({ rule: question, object: about.ref });
+    memo(groups, key, () => []).push({ ...violation, rule: rule.name, question, severity, nodes: [...nodes] });
   }
   for (const [key, group] of groups)
     into.set(key, { ...group.toSorted(worstCandidateFirst)[0]!, nodes: unique(group.flatMap(({ nodes }) => nodes)) });
@@ -78,6 +92,8 @@ export function toFinding({
   message,
   remedy,
   events,
+  important,
+  breach,
 }: Candidate): Finding {
   const sometimes = certainty === 'sometimes';
   return {
@@ -90,8 +106,17 @@ export function toFinding({
     message,
     remedy: remedyInOwnFields({ about, remedy }),
     source: about.source,
-    ...(sometimes && events && { steps: events.slice(-MOST_STEPS).map(toStep) }),
+    ...((sometimes || breach) && events && { steps: events.slice(-MOST_STEPS).map(toStep) }),
+    ...(important && { important }),
+    ...(breach && { breach }),
   };
+}
+
+/** One finding for each rule and object: the first of those that are worst. */
+export function worstOfEach(findings: readonly Finding[]): Finding[] {
+  return [...groupBy(findings, findingKey).values()].map((own) =>
+    own.reduce((worst, each) => (isWorse(each, worst) ? each : worst)),
+  );
 }
 
 export function inReportOrder(findings: readonly Finding[]): Finding[] {
@@ -99,6 +124,7 @@ export function inReportOrder(findings: readonly Finding[]): Finding[] {
   return findings.toSorted(
     (a, b) =>
       SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
+      Number(b.important ?? false) - Number(a.important ?? false) ||
       order.indexOf(a.rule) - order.indexOf(b.rule) ||
       compareText(a.object.namespace, b.object.namespace) ||
       compareText(a.object.name, b.object.name) ||

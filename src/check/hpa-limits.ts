@@ -7,6 +7,7 @@ import { noFailoverRoom } from '../rules/no-failover-room.ts';
 import type { Rule } from '../rules/shared/rule.ts';
 import { type Checker, type Found, POD_RULES } from './checker.ts';
 import { type Candidate, findingKey, isWorse, toFinding } from './findings.ts';
+import { SPREAD_RULES } from './placements.ts';
 
 /** An autoscaled workload at one end of its range. */
 interface Limit {
@@ -20,7 +21,7 @@ const CAPACITY_TRIALS = { pods: 300_000, least: 6 };
 
 /** What other workloads at their own limits cannot be to blame for. */
 function isOwnDoing({ rule, anyPlacement }: Candidate): boolean {
-  return anyPlacement === true || rule === 'outage' || rule === 'quorum-lost';
+  return anyPlacement === true || SPREAD_RULES.includes(rule);
 }
 
 /** Batches that each add at most a quarter of what is free, so that few workloads crowd each other. */
@@ -101,7 +102,7 @@ class Limits {
   }
 
   #isNews(candidate: Candidate): boolean {
-    const known = this.#known.get(findingKey({ rule: candidate.rule, object: candidate.about.ref }));
+    const known = this.#known.get(findingKey({ rule: candidate.question, object: candidate.about.ref }));
     return !known || isWorse(toFinding(candidate), toFinding(known));
   }
 

@@ -9,6 +9,7 @@ import { check } from './check.ts';
 import type { CheckOptions, Report } from './check.ts';
 import { countBySeverity, findingKey, inReportOrder, SEVERITIES } from './findings.ts';
 import type { Finding } from './findings.ts';
+import { joinVerdicts } from './requirements.ts';
 
 export interface MatrixCell {
   topology: string;
@@ -98,6 +99,7 @@ export function joinShapes(input: Input, columns: readonly ShapeColumn[]): Shape
     ...columns[0].report,
     summary: { nodes: most('nodes'), pods: most('pods'), workloads: most('workloads'), ...countBySeverity(findings) },
     findings,
+    requirements: joinVerdicts(reports.flatMap(({ requirements }) => requirements)),
     undecided: distinct(reports.flatMap(({ undecided }) => undecided)),
     coverage: { complete: gaps.length === 0, gaps },
     notModelled: distinct(reports.flatMap(({ notModelled }) => notModelled)),

@@ -1,11 +1,12 @@
 // Makes the findings of one initial placement hold for them all, with work that follows what the unplaced pods can touch.
-import { quorumOf, quorumSize } from '../control-plane/quorum.ts';
+import { countedWith, quorumSize } from '../control-plane/quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { groupBy, unique } from '../model/collections.ts';
 import type { Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { outage } from '../rules/outage.ts';
 import { quorumLost } from '../rules/quorum-lost.ts';
+import { requirementViolated } from '../rules/requirement-violated.ts';
 import type { Rule } from '../rules/shared/rule.ts';
 import { zonesOf } from '../rules/shared/scenarios.ts';
 import { convergence, rollsOut } from '../scenario/converge.ts';
@@ -26,7 +27,7 @@ import {
 import { eachLayout } from '../verify/layouts.ts';
 import type { Doubts } from '../verify/undecided.ts';
 import type { Found } from './checker.ts';
-import { joinedOver, NOTHING_FOUND, occurrences, rulesSeen, type Sample, sampleOf } from './evidence.ts';
+import { joinedOver, NOTHING_FOUND, occurrences, questionsSeen, type Sample, sampleOf } from './evidence.ts';
 import { type Candidate, findingKey } from './findings.ts';
 
 export interface PlacementContext {
@@ -49,16 +50,19 @@ interface FirstPlacement {
   waiting: ReadonlySet<Workload>;
 }
 
-const SCENARIO = 'initial placement';
+export const INITIAL_PLACEMENT = 'initial placement';
 const TOO_MANY = 'The pods that have no node yet can be scheduled in too many ways to try them all.';
 const OUTWEIGHED =
   'A sampled placement shows a risk that arises only when other new pods outweigh the scores that keep these apart.';
+
+const ONLY_PREFERRED =
+  'Its Requirement holds only while the scheduler follows its preferences, which other new pods can outweigh. topologySpreadConstraints with DoNotSchedule would make it certain.';
 
 /** A risk that only samples show is reported if at least so many do, and none fails to. */
 const ENOUGH_SAMPLES = 4;
 
 /** The rules that ask where a workload's own pods are, even if they can always be scheduled. */
-const SPREAD_RULES: readonly string[] = [outage.name, quorumLost.name];
+export const SPREAD_RULES: readonly string[] = [outage.name, quorumLost.name, requirementViolated.name];
 
 class Placements {
   readonly #context: PlacementContext;
@@ -80,7 +84,7 @@ class Placements {
     const agents = movers.filter(({ controller }) => controller.perNode);
     const racing = unique([...racingAgents(agents, first), ...preemptedBy(world, agents, first)]);
     if (racing.length > 0 && this.#listAll(movers, workloads, true)) return;
-    doubts.add(SCENARIO, racing, TOO_MANY);
+    doubts.add(INITIAL_PLACEMENT, racing, TOO_MANY);
     for (const workload of racing) this.#settle(workload, [this.#first], () => false);
 
     // A DaemonSet's pods have no choice of node, and go first.
@@ -113,7 +117,7 @@ class Placements {
     if (tight.length > 0 && !(sampled && this.#listAll(movers, tight, false))) {
       for (const workload of tight) this.#settle(workload, samples, () => false);
       doubts.add(
-        SCENARIO,
+        INITIAL_PLACEMENT,
         tight.filter((each) => exposure.has(each)),
         TOO_MANY,
       );
@@ -154,12 +158,12 @@ class Placements {
   /** For a workload whose pods always find a node, all that can differ is how well they are spread. */
   #coverSpread(workload: Workload, samples: readonly Sample[]): void {
     const { world, rules } = this.#context;
-    const members = quorumOf(world, workload)?.members ?? [workload];
+    const members = countedWith(world, workload);
     if ((workload.replicas <= 1 && members.length === 1) || workload.controller.runsToCompletion) return;
-    if (quorumSize(world, workload) === undefined && isConfinedToOneZone(world, workload)) return;
+    const needsOne = quorumSize(world, workload) === undefined && world.requirements.of(workload).length === 0;
+    if (needsOne && isConfinedToOneZone(world, workload)) return;
     const own = rules.filter(({ name }) => SPREAD_RULES.includes(name));
-    const isAnswered = quorumSize(world, workload) === undefined ? spreadTest(world, workload) : undefined;
-    this.#coverAlone(members, samples, own, isAnswered);
+    this.#coverAlone(members, samples, own, needsOne ? spreadTest(world, workload) : undefined);
   }
 
   /** Judges workloads as if they were scheduled before the other unplaced ones, which can take no node from them. */
@@ -179,35 +183,54 @@ class Placements {
       return [layouts, complete];
     };
     const [layouts, complete] = layoutsOf(this.#breadth, focus, false);
-    if (!complete) doubts.add(SCENARIO, focus, TOO_MANY);
+    if (!complete) doubts.add(INITIAL_PLACEMENT, focus, TOO_MANY);
     let anyLayout: [Sample[], boolean] | undefined;
-    const isProved = (workload: Workload, { rule, severity }: Candidate): boolean => {
+    const isProved = (workload: Workload, { question, severity }: Candidate): boolean => {
       const asked = (): Workload[] => focus.filter(({ ref }) => this.#first.has(ref));
       const [all, covered] = (anyLayout ??= complete ? layoutsOf('feasible', asked(), true) : [[], false]);
-      const alike = occurrences(all, workload, rule).filter(
+      const alike = occurrences(all, workload, question).filter(
         (each) => each.severity === severity && each.certainty === 'always',
       );
       return covered && alike.length === all.length;
     };
     for (const workload of focus) {
-      for (const rule of rulesSeen([...samples, ...layouts], workload)) {
-        if (!rules.some(({ name }) => name === rule)) continue;
-        if (complete && occurrences(layouts, workload, rule).length === 0) this.#weigh(workload, rule, samples);
+      for (const rule of questionsSeen([...samples, ...layouts], workload)) {
+        const name = rule.split(' ')[0];
+        if (!rules.some((each) => each.name === name)) continue;
+        // A run that breaks a Requirement counts, however rare it is.
+        const isRare = complete && name !== requirementViolated.name && occurrences(layouts, workload, rule).length === 0;
+        if (isRare) this.#weigh(workload, rule, samples);
         else this.#settleRule(workload, rule, [...samples, ...layouts], (worst) => isProved(workload, worst));
       }
     }
+    if (complete && rules.includes(requirementViolated)) this.#doubtSoftRules(focus, [...samples, ...layouts]);
+  }
+
+  /** Other new pods, or a sample of the nodes, can outweigh any score. So only the hard rules prove that a Requirement holds. */
+  #doubtSoftRules(focus: readonly Workload[], samples: readonly Sample[]): void {
+    const { world, effort, apply, doubts } = this.#context;
+    const namesIn = (candidates: Iterable<Candidate>): unknown[] => [...candidates].map(({ breach }) => breach?.requirement);
+    const violated = namesIn(focus.flatMap(({ ref }) => samples.flatMap((sample) => sample.get(ref) ?? [])));
+    const asked = focus.filter((each) => world.requirements.of(each).some(({ name }) => !violated.includes(name)));
+    if (asked.length === 0 || effort.strict) return;
+    let isBroken = false;
+    const options = { breadth: 'feasible', steps: effort.steps, isAnswered: () => isBroken } as const;
+    const complete = eachLayout(world, focus, options, (settled) => {
+      isBroken ||= namesIn(apply([requirementViolated], settled, asked, true).values()).some((name) => !violated.includes(name));
+    });
+    if (isBroken || !complete) doubts.add(INITIAL_PLACEMENT, asked, isBroken ? ONLY_PREFERRED : TOO_MANY);
   }
 
   /** Decides on a risk that needs other new pods to tip the scores, in such a way that chance cannot hide it in silence. */
   #weigh(workload: Workload, rule: string, samples: readonly Sample[]): void {
     const seen = occurrences(samples, workload, rule).length;
-    if (2 * seen >= samples.length) this.#context.doubts.add(SCENARIO, [workload], OUTWEIGHED);
+    if (2 * seen >= samples.length) this.#context.doubts.add(INITIAL_PLACEMENT, [workload], OUTWEIGHED);
     if (seen === samples.length && seen >= ENOUGH_SAMPLES) this.#settleRule(workload, rule, samples, () => false);
     else this.#found.delete(findingKey({ rule, object: workload.ref }));
   }
 
   #settle(workload: Workload, samples: readonly Sample[], isProved: () => boolean): void {
-    for (const rule of rulesSeen(samples, workload)) this.#settleRule(workload, rule, samples, isProved);
+    for (const rule of questionsSeen(samples, workload)) this.#settleRule(workload, rule, samples, isProved);
   }
 
   #settleRule(

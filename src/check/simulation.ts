@@ -1,23 +1,34 @@
 import { type Step, toStep } from '../control-plane/events.ts';
+import type { ReadyMinimum } from '../control-plane/requirements.ts';
 import type { World } from '../control-plane/world.ts';
-import { groupBy } from '../model/collections.ts';
+import { groupBy, unique } from '../model/collections.ts';
 import type { NotModelled } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import type { Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
+import type { ScenarioKind } from '../model/requirement.ts';
+import { hostedControlPlanes } from '../platforms/hypershift/tenancy.ts';
 import type { KubernetesRelease } from '../platforms/kubernetes-release.ts';
 import { API_VERSION, type Coverage, type Prepared } from '../prepare/prepare.ts';
+import { noFailoverRoom } from '../rules/no-failover-room.ts';
 import { preemptionViolation, preempts } from '../rules/preempts.ts';
+import { aboutMembers, RequirementJudge, requirementViolated } from '../rules/requirement-violated.ts';
 import { violationOfProblems } from '../rules/shared/problems.ts';
 import type { Outcome } from '../scenario/outcome.ts';
-import type { Phase } from '../scenario/phase.ts';
+
 import { type Run, tryRun } from '../scenario/run.ts';
 import { type Certainty, type Effort, type Exploration, explore } from '../verify/explore.ts';
 import { eachInitialPlacement } from '../verify/initial-placements.ts';
+import { MinReadyProver } from '../verify/min-ready.ts';
 import { preemptorsOf } from '../verify/preemptors.ts';
+import type { SingleScenario } from '../verify/single-scenario.ts';
 import { decompose, type Disruption, problemsOf } from '../verify/verify.ts';
 import { assumedInRuns, capped, findingUnder } from './assumed.ts';
-import { type Candidate, type Finding, gather, inReportOrder } from './findings.ts';
+import { joinedOver } from './evidence.ts';
+import { type Candidate, type Finding, findingKey, gather, inReportOrder, worstOfEach } from './findings.ts';
+import { type Impact, impactOf, type ImpactQuestion } from './impact.ts';
+import { judgeRequirements, type RequirementVerdict } from './requirements.ts';
+import { waive, type Waived, type Waiver } from './waivers.ts';
 
 export interface AddedNode {
   name: string;
@@ -39,10 +50,17 @@ export interface Simulation {
   pendingAfter: number;
   /** Covers both `completes` and `pendingAfter`. Where runs differ, the worst is the one shown. */
   certainty: Certainty;
+  /** Each workload that the scenario touches, worst first. */
+  impact: Impact[];
+  /** How many there are, if any. */
+  hostedControlPlanes?: number;
   steps: Step[];
   /** The nodes that the run shown adds, with those that the unplaced pods needed first. */
   nodesAdded: AddedNode[];
   findings: Finding[];
+  /** Those that name this kind of scenario. */
+  requirements: RequirementVerdict[];
+  waived: Waived[];
   coverage: Coverage;
   /** The release whose behaviour it follows. */
   kubernetes?: KubernetesRelease;
@@ -51,8 +69,9 @@ export interface Simulation {
   assumptions?: NotModelled[];
 }
 
-export interface Scenario {
-  phases: Phase[];
+export interface Scenario extends ImpactQuestion {
+  /** The scenario as Requirements name it, for the world as it stands. Absent if it goes beyond what they promise. */
+  single?: () => SingleScenario;
   /** Shows, more cheaply than a search, that every run ends alike. */
   isDetermined?: (effort: Effort) => boolean;
 
@@ -74,10 +93,10 @@ export function partsAgree(world: World, disruption: Disruption, effort: Effort)
   );
 }
 
-function findingsOf(world: World, exploration: Exploration): Candidate[] {
+function findingsOf(world: World, exploration: Exploration, during: ScenarioKind | undefined): Candidate[] {
   const violations = problemsOf(exploration).map(({ problems, certainty }) => {
     const [rule, violation] = violationOfProblems(world, problems);
-    return { rule, violation: { certainty, ...violation } };
+    return { rule, violation: { certainty, ...violation, ...(rule === noFailoverRoom && { during }) } };
   });
   for (const cascade of preemptorsOf(exploration)) {
     const violation = { certainty: cascade.certainty, ...preemptionViolation(cascade, 'To be scheduled') };
@@ -99,57 +118,112 @@ function worstFirst(a: Run, b: Run): number {
   );
 }
 
-/** Runs a scenario from each way in which the unplaced pods can first be scheduled, and says how far the runs agree. */
-export function simulateScenario(
-  { world, platform, coverage, notModelled, assumptions: assumptionsMade }: Prepared,
-  scenario: Scenario,
-  effort: Effort,
-): Simulation {
-  const { phases } = scenario;
-  const all: Exploration = { runs: [], exhaustive: true };
-  let foreseen: Candidate[] | undefined;
-  let verdictOnly = false;
-  let assumptions: NotModelled[] | undefined;
-  const visit = (): void => {
+/** What a scenario does from one initial placement after another. */
+class Visits {
+  readonly all: Exploration = { runs: [], exhaustive: true };
+  /** The worst run so far. */
+  shown: { run: Run; impact: Impact[] } | undefined;
+  /** What is worked out from the first placement alone. */
+  first: { foreseen: Candidate[]; notModelled: NotModelled[]; hosted: number } | undefined;
+  verdictOnly = false;
+  /** The findings on Requirements, for each placement. */
+  readonly breaches: Candidate[][] = [];
+  readonly inDoubt = new Set<ReadyMinimum>();
+  readonly #prepared: Prepared;
+  readonly #scenario: Scenario;
+  readonly #effort: Effort;
+
+  constructor(prepared: Prepared, scenario: Scenario, effort: Effort) {
+    [this.#prepared, this.#scenario, this.#effort] = [prepared, scenario, effort];
+  }
+
+  visit(): void {
+    const [prepared, scenario, effort] = [this.#prepared, this.#scenario, this.#effort];
+    const { world } = prepared;
     // The first placement gets all the steps, and the others a share.
-    const own = foreseen ? { ...effort, steps: effort.steps / 20 } : effort;
+    const own = this.first ? { ...effort, steps: effort.steps / 20 } : effort;
     const determined = scenario.isDetermined?.(own);
     const { runs, exhaustive } = determined
-      ? { runs: [tryRun(world, phases, { random: seeded(effort.seed) })], exhaustive: true }
-      : explore(world, phases, own);
-    all.runs.push(...runs);
-    if (determined && scenario.provesVerdictOnly) verdictOnly = true;
-    all.exhaustive &&= exhaustive;
-    foreseen ??= scenario.foreseen?.() ?? [];
-    assumptions ??= notModelled();
-  };
-  const named = phases.flatMap((phase) => phase.named ?? []);
-  const { rolls } = scenario;
-  const about = rolls ? [rolls] : named;
-  const everyPlacement = eachInitialPlacement(
-    world,
-    { ...effort, steps: effort.steps / 10, about, except: rolls },
-    visit,
-  );
-  all.exhaustive &&= everyPlacement;
+      ? { runs: [tryRun(world, scenario.phases, { random: seeded(effort.seed) })], exhaustive: true }
+      : explore(world, scenario.phases, own);
+    this.all.runs.push(...runs);
+    this.all.exhaustive &&= exhaustive;
+    if (determined && scenario.provesVerdictOnly) this.verdictOnly = true;
+    const run = runs.toSorted(worstFirst)[0]!;
+    if (!this.shown || worstFirst(run, this.shown.run) < 0)
+      this.shown = { run, impact: impactOf(prepared, scenario, run, own) };
+    this.#judgeRequirements({ ...own, steps: own.steps / 10 });
+    this.first ??= {
+      foreseen: scenario.foreseen?.() ?? [],
+      notModelled: prepared.notModelled(),
+      hosted: hostedControlPlanes(world.cluster).length,
+    };
+  }
 
-  const { outcome, events } = all.runs.toSorted(worstFirst)[0]!;
-  const agree = all.runs.every((run) => verdictOf(run.outcome) === verdictOf(outcome));
-  const doubts = assumptionsMade();
-  const problems = findingsOf(world, { ...all, exhaustive: all.exhaustive && !verdictOnly });
-  const assumed = assumedInRuns(doubts, all.runs, problems);
+  #judgeRequirements(effort: Effort): void {
+    const { world } = this.#prepared;
+    const single = world.requirements.all.size > 0 ? this.#scenario.single?.() : undefined;
+    if (!single) return;
+    const prover = new MinReadyProver(world, effort, this.#scenario.timing);
+    const judge = new RequirementJudge(world, effort, (minimum) => this.inDoubt.add(minimum), prover);
+    const minimums = unique((single.rolls ? [single.rolls] : world.cluster.workloads).flatMap((each) => world.requirements.of(each)));
+    const violations = minimums
+      .filter(({ through }) => through.includes(single.kind))
+      .flatMap((minimum) => aboutMembers(judge.misses(minimum, single), minimum.members));
+    this.breaches.push([...gather(requirementViolated, violations).values()]);
+  }
+
+  joinedBreaches(everyPlacement: boolean): Candidate[] {
+    const alike = groupBy(this.breaches.flat(), ({ question, about }) => findingKey({ rule: question, object: about.ref }));
+    return [...alike.values()].map((seen) => joinedOver(this.breaches.length, seen, () => everyPlacement));
+  }
+}
+
+/** Runs a scenario from each way in which the unplaced pods can first be scheduled, and says how far the runs agree. */
+export function simulateScenario(prepared: Prepared, scenario: Scenario, effort: Effort): Simulation {
+  const { world, platform, coverage } = prepared;
+  const { phases, rolls, kind } = scenario;
+  const visits = new Visits(prepared, scenario, effort);
+  const about = rolls ? [rolls] : phases.flatMap((phase) => phase.named ?? []);
+  const question = { ...effort, steps: effort.steps / 10, about, except: rolls };
+  const everyPlacement = eachInitialPlacement(world, question, () => visits.visit());
+  const { runs } = visits.all;
+  const exhaustive = visits.all.exhaustive && everyPlacement;
+
+  const [{ run, impact }, { foreseen, notModelled, hosted }] = [visits.shown!, visits.first!];
+  const { outcome, events } = run;
+  const agree = runs.every((each) => verdictOf(each.outcome) === verdictOf(outcome));
+  const assumptions = prepared.assumptions();
+  const problems = findingsOf(world, { runs, exhaustive: exhaustive && !visits.verdictOnly }, kind);
+  const assumed = assumedInRuns(assumptions, runs, problems);
+  const all = [...problems, ...foreseen, ...visits.joinedBreaches(everyPlacement)];
+  const findings = all.map((each) => findingUnder(assumptions, each));
+  const isInDoubt = (minimum: ReadyMinimum): boolean => !everyPlacement || visits.inDoubt.has(minimum);
+  const judged = scenario.single
+    ? judgeRequirements(world, { findings, isInDoubt, assumptions, through: kind, among: rolls })
+    : { findings, requirements: [] };
   return {
     apiVersion: API_VERSION,
     kind: 'Simulation',
     completes: outcome.completes,
     pendingAfter: outcome.pendingAfter,
-    certainty: capped(!agree ? 'sometimes' : all.exhaustive ? 'always' : 'unknown', assumed),
+    certainty: capped(!agree ? 'sometimes' : exhaustive ? 'always' : 'unknown', assumed),
+    impact,
+    ...(hosted > 0 && { hostedControlPlanes: hosted }),
     steps: events.map(toStep),
     nodesAdded: outcome.nodesAdded.map(addedNode),
-    findings: inReportOrder([...problems, ...(foreseen ?? [])].map((each) => findingUnder(doubts, each))),
+    findings: inReportOrder(worstOfEach(judged.findings)),
+    requirements: judged.requirements,
+    waived: [],
     coverage,
     kubernetes: platform.kubernetes,
-    notModelled: assumptions ?? [],
+    notModelled,
     ...(assumed.length > 0 && { assumptions: assumed }),
   };
+}
+
+/** Moves the findings that a waiver or an annotation covers to `waived`. */
+export function withWaivers<T extends Simulation>(simulation: T, prepared: Prepared, waivers?: readonly Waiver[]): T {
+  const { findings, waived } = waive(prepared, simulation.findings, waivers);
+  return { ...simulation, findings, waived };
 }

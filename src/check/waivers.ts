@@ -3,6 +3,7 @@ import { CLUSTER_REF, refKey, refOf } from '../model/document.ts';
 import type { Documents, ObjectRef } from '../model/document.ts';
 import type { Labels } from '../model/objects.ts';
 import { labelOf } from '../model/selector.ts';
+import type { Prepared } from '../prepare/prepare.ts';
 import { RULES } from '../rules/index.ts';
 import { findingKey } from './findings.ts';
 import type { Finding } from './findings.ts';
@@ -27,7 +28,7 @@ export function isRule(name: string): boolean {
 }
 
 /** The waivers that objects carry, by finding, and a notice for each line that waives nothing. */
-export function annotatedWaivers(
+function annotatedWaivers(
   documents: Documents,
   world: World,
 ): { reasons: Map<string, string>; notices: string[] } {
@@ -58,21 +59,34 @@ export function annotatedWaivers(
   return { reasons, notices: [...notices] };
 }
 
-function covers({ rule, object }: Waiver, finding: Finding): boolean {
+function covers({ rule, object }: Waiver, finding: Pick<Finding, 'rule' | 'object'>): boolean {
   const fields = ['kind', 'namespace', 'name'] as const;
   return (
     rule === finding.rule && fields.every((field) => [undefined, '*', finding.object[field]].includes(object[field]))
   );
 }
 
+/** Gives the reason for which a rule is waived on an object, if it is. */
+export function waiversIn(
+  { documents, world }: Pick<Prepared, 'documents' | 'world'>,
+  waivers: readonly Waiver[] = [],
+): { reasonFor: (finding: Pick<Finding, 'rule' | 'object'>) => string | undefined; notices: string[] } {
+  const { reasons, notices } = annotatedWaivers(documents, world);
+  return {
+    reasonFor: (finding) => reasons.get(findingKey(finding)) ?? waivers.find((each) => covers(each, finding))?.reason,
+    notices,
+  };
+}
+
 export function waive(
+  prepared: Pick<Prepared, 'documents' | 'world'>,
   findings: readonly Finding[],
-  annotated: ReadonlyMap<string, string>,
-  waivers: readonly Waiver[],
-): { findings: Finding[]; waived: Waived[] } {
-  const result = { findings: [] as Finding[], waived: [] as Waived[] };
+  waivers?: readonly Waiver[],
+): { findings: Finding[]; waived: Waived[]; notices: string[] } {
+  const { reasonFor, notices } = waiversIn(prepared, waivers);
+  const result = { findings: [] as Finding[], waived: [] as Waived[], notices };
   for (const finding of findings) {
-    const reason = annotated.get(findingKey(finding)) ?? waivers.find((waiver) => covers(waiver, finding))?.reason;
+    const reason = reasonFor(finding);
     if (reason === undefined) result.findings.push(finding);
     else result.waived.push({ rule: finding.rule, object: finding.object, reason });
   }

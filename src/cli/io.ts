@@ -1,4 +1,5 @@
 import { fstatSync, writeFileSync } from 'node:fs';
+import type { Waiver } from '../check/waivers.ts';
 import { load } from '../input/load.ts';
 import type { Loaded, LoadOptions } from '../input/load.ts';
 import { isExported } from '../model/document.ts';
@@ -89,4 +90,8 @@ export async function emit(
         ? toYaml(document)
         : await asText(styleOf(flags)),
   );
+}
+
+export async function readWaivers({ waivers }: { waivers?: string }): Promise<Waiver[]> {
+  return waivers === undefined ? [] : (await import('../input/files/waivers.ts')).loadWaivers(waivers);
 }

@@ -3,11 +3,11 @@ import { check, isComplete, type Report } from '../check/check.ts';
 import { SEVERITIES } from '../check/findings.ts';
 import { checkShapes } from '../check/matrix.ts';
 import { loadBaseline } from '../input/files/baseline.ts';
-import { loadWaivers } from '../input/files/waivers.ts';
+
 import { checkText } from '../report/text/check.ts';
 import type { Severity } from '../rules/shared/rule.ts';
 import type { InputFlags, OutputFlags } from './flags.ts';
-import { emit, engineOptions, notify, readInput, write } from './io.ts';
+import { emit, engineOptions, notify, readInput, readWaivers, write } from './io.ts';
 import { showProgress } from './progress.ts';
 import { VERSION } from './version.ts';
 
@@ -26,7 +26,7 @@ function fails(report: Report, { failOn, requireComplete }: CheckFlags): boolean
 }
 
 export async function runCheck(paths: string[], flags: CheckFlags): Promise<void> {
-  const waivers = flags.waivers === undefined ? [] : await loadWaivers(flags.waivers);
+  const waivers = await readWaivers(flags);
   const baseline = flags.baseline === undefined ? undefined : await loadBaseline(flags.baseline);
   const input = await readInput(paths, flags);
   const shapes = flags.topology ?? [];

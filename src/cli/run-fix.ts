@@ -3,14 +3,14 @@ import { dirname, isAbsolute, relative, sep } from 'node:path';
 import { unifiedDiff } from '../edit/diff.ts';
 import { Manifests, type Rewrite, writeRewrites } from '../edit/fix-files.ts';
 import { fix } from '../fix/fix.ts';
-import { loadWaivers } from '../input/files/waivers.ts';
+
 import { InputError } from '../model/errors.ts';
 import { listOf } from '../model/words.ts';
 import type { PlannedFile } from '../report/data/fix-plan.ts';
 import { fixPlan } from '../report/data/fix-plan.ts';
 import { fixText } from '../report/text/fix.ts';
 import { type InputFlags, kubectlFlagsOf, type OutputFlags } from './flags.ts';
-import { emit, engineOptions, notify, readInput } from './io.ts';
+import { emit, engineOptions, notify, readInput , readWaivers } from './io.ts';
 import { showProgress } from './progress.ts';
 
 export interface FixFlags extends InputFlags, OutputFlags {
@@ -46,7 +46,7 @@ function plannedFile({ path: real, encoding, before, after }: Rewrite, root: str
 
 export async function runFix(paths: string[], flags: FixFlags): Promise<void> {
   const piped = paths.includes('-');
-  const waivers = flags.waivers === undefined ? [] : await loadWaivers(flags.waivers);
+  const waivers = await readWaivers(flags);
   const input = await readInput(paths, flags, { keepOriginals: piped });
   const manifests = new Manifests(input.texts?.get('<stdin>'));
   const { destinationOf, refusal } = manifests;

@@ -1,6 +1,7 @@
 import { gather } from '../check/findings.ts';
-import type { Candidate } from '../check/findings.ts';
-import { partsAgree, simulateScenario } from '../check/simulation.ts';
+
+import { partsAgree, simulateScenario, withWaivers } from '../check/simulation.ts';
+import type { Waiver } from '../check/waivers.ts';
 import type { Scenario, Simulation } from '../check/simulation.ts';
 import type { World } from '../control-plane/world.ts';
 import { isNamed, refKey } from '../model/document.ts';
@@ -28,6 +29,7 @@ import { rolloutMayPreempt, surelyRollsOut } from '../verify/bounds/rollout.ts';
 import { surelyDrains, surelyRecovers } from '../verify/bounds/node-changes.ts';
 import type { Effort } from '../verify/explore.ts';
 import { STEPS } from '../verify/limits.ts';
+import { drainScenario, lossScenario, rolloutScenario, type SingleScenario } from '../verify/single-scenario.ts';
 
 /** Each is a node's name or `LABEL=VALUE`. */
 export type DisruptionStep = { drain: string } | { lose: string };
@@ -40,6 +42,7 @@ export interface SimulateOptions extends Options {
   lostNodes?: LostNodes;
   /** `namespace/name`, or `Kind/namespace/name` where two kinds share the name. */
   rollout?: string;
+  waivers?: readonly Waiver[];
 }
 
 function nodeNamed({ cluster }: World, name: string): Node {
@@ -81,6 +84,16 @@ function isDetermined(world: World, step: DisruptionStep, lostNodes: LostNodes |
   return loss().deletesNodes ? surelyRecovers(world, loss()) : partsAgree(world, loss, effort);
 }
 
+/** A Requirement speaks of one node or one zone at a time. */
+function asRequirementsNameIt(world: World, step: DisruptionStep, lostNodes: LostNodes | undefined): Pick<Scenario, 'kind' | 'single'> {
+  const nodes = nodesMatching(world, 'drain' in step ? step.drain : step.lose);
+  const zone = 'lose' in step ? zoneNamed(step.lose) : undefined;
+  if (nodes.length > 1 && zone === undefined) return {};
+  const single = (): SingleScenario =>
+    'drain' in step ? drainScenario(world, nodes[0]!) : lossScenario(world, nodes, { zone, lostNodes: lostNodes ?? 'platform' });
+  return { kind: single().kind, single };
+}
+
 function disruptionScenario(
   { world, platform }: Prepared,
   { disruptions: steps = [], lostNodes }: SimulateOptions,
@@ -98,6 +111,7 @@ function disruptionScenario(
         ];
   return {
     phases: steps.flatMap(phasesOf),
+    ...(steps.length === 1 && asRequirementsNameIt(world, steps[0]!, lostNodes)),
     isDetermined: (effort) => steps.length === 1 && isDetermined(world, steps[0]!, lostNodes, effort),
     foreseen: () => {
       if (lost.length === 0) return [];
@@ -122,7 +136,20 @@ function workloadNamed({ cluster }: World, wanted: string): Workload {
   throw new InputError(`${refKey(named[0].ref)} has no rollout: ${why}`);
 }
 
-/** One scenario, step by step. */
+function rolloutOf(world: World, workload: Workload, effort: Effort): Scenario {
+  const changed = world.revisions.of(workload).since > 0;
+  return {
+    phases: [new Rollout(world, workload, !changed)],
+    rolls: workload,
+    kind: 'Rollout',
+    single: () => rolloutScenario(world, workload, !changed),
+    isDetermined: () =>
+      !changed && world.cluster.pending.size === 0 && surelyRollsOut(world, workload) && !rolloutMayPreempt(world, workload),
+    foreseen: () => (changed ? [] : [...gather(ineffectiveSpread, rolloutSkewViolations(world, workload, effort)).values()]),
+  };
+}
+
+/** One scenario, with its impact and its steps. */
 export function simulate(input: Input, options: SimulateOptions): Simulation {
   const { disruptions = [], rollout } = options;
   if (disruptions.length > 0 === (rollout !== undefined))
@@ -131,20 +158,7 @@ export function simulate(input: Input, options: SimulateOptions): Simulation {
   const { world } = prepared;
   requireNodes(world);
   const effort = effortOf(options, STEPS.simulate);
-  if (rollout === undefined) return simulateScenario(prepared, disruptionScenario(prepared, options), effort);
-
-  const workload = workloadNamed(world, rollout);
-  const changed = world.revisions.of(workload).since > 0;
-  const completes = (): boolean =>
-    !changed &&
-    world.cluster.pending.size === 0 &&
-    surelyRollsOut(world, workload) &&
-    !rolloutMayPreempt(world, workload);
-  const foreseen = (): Candidate[] =>
-    changed ? [] : [...gather(ineffectiveSpread, rolloutSkewViolations(world, workload, effort)).values()];
-  return simulateScenario(
-    prepared,
-    { phases: [new Rollout(world, workload, !changed)], isDetermined: completes, foreseen, rolls: workload },
-    effort,
-  );
+  const scenario =
+    rollout === undefined ? disruptionScenario(prepared, options) : rolloutOf(world, workloadNamed(world, rollout), effort);
+  return withWaivers(simulateScenario(prepared, scenario, effort), prepared, options.waivers);
 }

@@ -30,6 +30,8 @@ export interface Event {
   message?: string;
   /** Seconds since a node's last heartbeat, in a loss. */
   at?: number;
+  /** The `serial` of the latest change to a pod when it was logged. */
+  afterChange?: number;
 }
 
 export interface Step {

@@ -1,5 +1,5 @@
 // The workloads that need some number of their pods to work at all.
-import { compareText, groupBy, sum } from '../model/collections.ts';
+import { compareText, groupBy, sum, unique } from '../model/collections.ts';
 import { type Documents, groupOf, refKey } from '../model/document.ts';
 import type { KubeObject, PodObject } from '../model/objects.ts';
 import type { Workload } from '../model/pod.ts';
@@ -62,7 +62,7 @@ function votingGroups({ cluster }: World): Map<string | undefined, Workload[]> {
   return groupBy(voters, votingKey);
 }
 
-function neededBy(mark: string | undefined, size: number): number | undefined {
+function neededByMark(mark: string | undefined, size: number): number | undefined {
   if (mark && /^\d+%$/.test(mark)) return scaled(mark, size, 'up');
   return Number(mark) >= 1 ? Number(mark) : undefined;
 }
@@ -89,7 +89,7 @@ export function quorumOf(world: World, workload: Workload): Quorum | undefined {
     : [workload];
   if (!members.includes(workload)) return undefined;
   const size = sum(members, ({ replicas }) => replicas);
-  const needed = neededBy(mark, size) ?? own?.needed ?? majority(size);
+  const needed = neededByMark(mark, size) ?? own?.needed ?? majority(size);
   return { members, size, needed, recognised: mark === undefined ? own?.recognised : undefined };
 }
 
@@ -98,4 +98,10 @@ export function quorumSize(world: World, workload: Workload): number | undefined
   const quorum = quorumOf(world, workload);
   if (!quorum) return workload.spec?.operated?.redundant ? 0 : undefined;
   return Math.max(0, quorum.needed - sum(quorum.members, (each) => (each === workload ? 0 : each.ready)));
+}
+
+/** The workloads whose Ready pods are counted with this one's, by a quorum or a Requirement. It is one of them. */
+export function countedWith(world: World, workload: Workload): Workload[] {
+  const required = world.requirements.of(workload).flatMap(({ members }) => members);
+  return unique([...(quorumOf(world, workload)?.members ?? [workload]), ...required]);
 }

@@ -24,6 +24,7 @@ import type { Event } from './events.ts';
 import type { Hooks } from './hooks.ts';
 import { addPods } from './load-pods.ts';
 import { quorumMarks } from './quorum.ts';
+import { Requirements } from './requirements.ts';
 
 /** A cluster with its control plane. It starts as the input gives it: no pod is made or placed yet. */
 export class World {
@@ -42,6 +43,7 @@ export class World {
   readonly finalizers = new Map<Workload, readonly string[]>();
   /** The value of each workload's `stowage.dev/quorum`. */
   readonly quorumMarks: ReadonlyMap<Workload, string>;
+  readonly requirements: Requirements;
   /** What has happened in the run under way, if anyone is listening. */
   events: Event[] | undefined;
   readonly #assumptions = new Map<string, NotModelled>();
@@ -73,6 +75,7 @@ export class World {
       this.revisions.start(workload);
     }
     this.quotas.start(documents);
+    this.requirements = new Requirements(documents, this.cluster.workloads);
   }
 
   get assumptions(): NotModelled[] {
@@ -84,7 +87,9 @@ export class World {
   }
 
   log(event: Event): void {
-    this.events?.push(event);
+    if (!this.events) return;
+    event.afterChange = this.cluster.lastChange?.serial;
+    this.events.push(event);
   }
 
   /** Runs `work`, then takes back every change that it made. */

@@ -4,6 +4,7 @@ import { onWorkload } from './proposal.ts';
 import type { FixContext, Proposal, Proposer, WorkloadContext } from './proposal.ts';
 import { allowShutdown } from './proposals/eviction.ts';
 import { ignoreDisruptions } from './proposals/jobs.ts';
+import { addReplicasForMinimum, slowRollout, tightenPdb } from './proposals/min-ready.ts';
 import { limitTermination, raiseLimit } from './proposals/node-groups.ts';
 import { avoidArbiter, confine, raisePriority, renameLabels, taintArbiter, useScheduler } from './proposals/nodes.ts';
 import {
@@ -92,7 +93,11 @@ const PROPOSERS: Record<string, Proposer[]> = {
     raiseLimit,
   ],
   outage: [onWorkload(countOwnRevision, correctSelectors, correctKeys, requireSpread, useScheduler)],
-  'quorum-lost': [onWorkload(correctSelectors, correctKeys, requireSpread), addMember],
+  'quorum-lost': [onWorkload(correctSelectors, correctKeys, requireSpread, addReplicasForMinimum, slowRollout), addMember],
+  'requirement-violated': [
+    onWorkload(correctSelectors, correctKeys, requireSpread, addReplicasForMinimum, slowRollout, tightenPdb),
+    ifHealthy(onWorkload(countUsableNodes)),
+  ],
   'no-failover-room': [
     raiseLimit,
     (context) => (isBehindSpread(context.finding) ? onWorkload(countUsableNodes)(context) : []),

@@ -185,6 +185,7 @@ export class Cluster extends Nodes {
     const readyAfter = pod.template.workload.ready;
     this.lastChange = {
       previous: this.lastChange,
+      serial: (this.lastChange?.serial ?? 0) + 1,
       pod,
       placedOn: moved ? after.node : undefined,
       lostFrom: lost ? before.node : undefined,

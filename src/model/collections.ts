@@ -15,6 +15,12 @@ export function memo<K, V>(store: Store<K, V>, key: K, make: () => NoInfer<V>): 
   return value;
 }
 
+/** Makes the value on first use. */
+export function once<T>(make: () => T): () => T {
+  const known = new Map<undefined, T>();
+  return () => memo(known, undefined, make);
+}
+
 export function groupBy<K, V>(values: Iterable<V>, keyOf: (value: V) => K): Map<K, V[]> {
   const groups = new Map<K, V[]>();
   for (const value of values) memo(groups, keyOf(value), () => []).push(value);

@@ -7,6 +7,8 @@ import type { Pod } from './pod.ts';
  */
 export interface PodChange {
   readonly previous: PodChange | undefined;
+  /** One more than that of the change before. */
+  readonly serial: number;
   readonly pod: Pod;
   /** The node on which this change placed the pod. */
   readonly placedOn: Node | undefined;

@@ -123,6 +123,9 @@ export interface Container {
   resources?: Resources;
   ports?: ContainerPort[];
   restartPolicy?: string;
+  /** Each is kept only if it has an initial delay. */
+  readinessProbe?: { initialDelaySeconds?: number };
+  startupProbe?: { initialDelaySeconds?: number };
   /** Only the `--nodes` flags of a cluster autoscaler. */
   command?: string[];
   args?: string[];

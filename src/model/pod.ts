@@ -6,6 +6,7 @@ import type { ClaimSpec, Labels, LabelSelector, PodSpec, TopologySpreadConstrain
 import type { Pdb } from './pdb.ts';
 import type { Profile } from './profile.ts';
 import type { Charges, NamespaceQuotas } from './quota.ts';
+import type { ScenarioKind } from './requirement.ts';
 import type { WorkloadSpec } from './workload-spec.ts';
 
 /** The top object that a person edits. A pod without an owner is its own workload. */
@@ -32,6 +33,8 @@ export interface Workload {
   nodeBound: boolean;
   /** Its `schedulerName` is that of no known profile. */
   unknownScheduler?: boolean;
+  /** The scenarios in which a Requirement lets it go down. */
+  mayGoDownIn?: readonly ScenarioKind[];
 }
 
 export interface Request {

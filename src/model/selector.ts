@@ -109,3 +109,20 @@ export function formatRequirement({ key, operator, values = [] }: SelectorRequir
 export function formatSelector(selector: LabelSelector | undefined): string {
   return selector ? requirementsOf(selector).map(formatRequirement).join(',') || '{}' : '(none)';
 }
+
+export interface WorkloadSelector {
+  namespaces: string[];
+  selector?: LabelSelector;
+}
+
+/** A required label may be on the workload or on its pods. An excluded label must be on neither. */
+export function selectsWorkload({ workloads }: { workloads: WorkloadSelector }, namespace: string, ...labels: Labels[]): boolean {
+  return (
+    workloads.namespaces.includes(namespace) &&
+    requirementsOf(workloads.selector ?? {}).every((requirement) => {
+      const holds = (each: Labels): boolean => selects({ matchExpressions: [requirement] }, each);
+      return ['In', 'Exists'].includes(requirement.operator) ? labels.some(holds) : labels.every(holds);
+    })
+  );
+}
+

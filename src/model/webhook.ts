@@ -30,3 +30,7 @@ export function webhookConfigurationsIn(documents: Documents): Document<WebhookC
     documents.of(`${kind}WebhookConfiguration`, 'admissionregistration.k8s.io'),
   );
 }
+
+export function failsClosed({ apiVersion, webhooks = [] }: WebhookConfiguration): Webhook[] {
+  return webhooks.filter(({ failurePolicy = apiVersion.endsWith('v1beta1') ? 'Ignore' : 'Fail' }) => failurePolicy === 'Fail');
+}

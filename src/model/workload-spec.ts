@@ -13,6 +13,7 @@ export interface Strategy {
   paused?: boolean;
   /** No old pod goes until every new one is Ready, as in a blue-green update. */
   keepsOld?: boolean;
+  minReadySeconds?: number;
 }
 
 export interface ClaimTemplate {
@@ -66,6 +67,7 @@ export interface WrittenSpec {
   parallelism?: number;
   completions?: number;
   suspend?: boolean;
+  minReadySeconds?: number;
   paused?: boolean;
 }
 
@@ -109,7 +111,7 @@ export function templated(
   if (controller.scalable) paths.replicas = [...at, 'replicas'];
   if (controller.rollout) {
     const field = controller.rollout === 'replica-sets' ? 'strategy' : 'updateStrategy';
-    workload.strategy = { ...strategyOf(controller, spec[field]), ...(spec.paused && { paused: true }) };
+    workload.strategy = { ...strategyOf(controller, spec[field]), ...(spec.paused && { paused: true }), ...(spec.minReadySeconds ? { minReadySeconds: spec.minReadySeconds } : {}) };
     paths.strategy = [...at, field];
     paths.rolling = [...at, field, 'rollingUpdate'];
   }

@@ -8,7 +8,8 @@ import { createLogger } from './log.ts';
 import type { Logger } from './log.ts';
 import { startWorker } from './messages.ts';
 import type { CheckResult, ControllerSettings, FromController } from './messages.ts';
-import { ClusterCache, PLACEMENTS } from './watch/cluster-cache.ts';
+import { ClusterCache, PLACEMENTS, REQUIREMENTS } from './watch/cluster-cache.ts';
+import { holdsStatus, type StoredRequirement } from './write/holds.ts';
 import { Reconciler } from './write/reconciler.ts';
 import type { PassResult } from './write/reconciler.ts';
 import { readyOf } from './write/status.ts';
@@ -31,6 +32,9 @@ export class PlacementController {
   readonly #writeDeadline: WriteDeadline;
   readonly #cache: ClusterCache;
   readonly #reconciler: Reconciler;
+  readonly #writer: Writer | undefined;
+  /** The generations of the Requirements that the last check judged. */
+  #judged = '';
   #timer: NodeJS.Timeout | undefined;
   #due = Infinity;
   #busy = false;
@@ -55,8 +59,8 @@ export class PlacementController {
       onChange: (resource, what) => this.#changed(resource, what),
       onList: ({ name }) => post({ type: 'listed', resource: name }),
     });
-    const writer = settings.dryRun ? undefined : new Writer(client, this.#cache, this.#writeDeadline, log);
-    this.#reconciler = new Reconciler(writer, log);
+    this.#writer = settings.dryRun ? undefined : new Writer(client, this.#cache, this.#writeDeadline, log);
+    this.#reconciler = new Reconciler(this.#writer, log);
   }
 
   run(): Promise<never> {
@@ -112,9 +116,29 @@ export class PlacementController {
     this.#failures = again ? this.#failures + 1 : 0;
     // Periodic passes take at most a fifth of a core.
     this.wake(again ? backoffMs(this.#failures, 30_000) : Math.max(PERIOD_MS[outcome], 4 * tookMs));
-    if (this.#settings.checkSeconds === 0) return;
-    if (now() >= this.#nextCheck) void this.#check(input, result);
-    else this.wake(this.#nextCheck - now());
+    if (this.#settings.checkSeconds > 0) this.#checkIfDue(input, result);
+  }
+
+  #requirements(): StoredRequirement[] {
+    return this.#cache.entries(REQUIREMENTS).map(({ whole }) => whole as StoredRequirement);
+  }
+
+  /** A new or changed Requirement is judged at once. */
+  #checkIfDue(input: Input, result: PassResult): void {
+    if (this.#nextCheck === Infinity) return;
+    const generations = this.#requirements().map(({ metadata }) => `${metadata.uid} ${metadata.generation}`).join();
+    if (now() < this.#nextCheck && generations === this.#judged) return this.wake(this.#nextCheck - now());
+    this.#judged = generations;
+    void this.#check(input, result);
+  }
+
+  async #writeHolds(stored: readonly StoredRequirement[], { requirements }: CheckResult): Promise<void> {
+    const verdicts = new Map(requirements.map((each) => [each.name, each]));
+    for (const requirement of stored) {
+      const verdict = verdicts.get(requirement.metadata.name);
+      const status = verdict && holdsStatus(requirement, verdict, new Date());
+      if (status) await this.#writer?.holds(requirement, status);
+    }
   }
 
   /** Tells the main thread what the webhook needs. A Placement that is held back only grants its tolerations. */
@@ -145,13 +169,16 @@ export class PlacementController {
       ({ object }) => object.kind !== 'Placement' || inForce.has(object.metadata.name),
     );
     const input = { ...whole, documents };
+    const requirements = this.#requirements();
     try {
       const [result] = (await once(startWorker({ role: 'check', input }), 'message')) as [CheckResult];
       if (this.#mayReconcile) this.#post({ type: 'check', result });
+      await this.#writeHolds(requirements, result);
     } catch (error) {
       this.#log.error({ error: messageOf(error) }, 'the periodic check failed');
     }
     this.#nextCheck = now() + this.#settings.checkSeconds * 1000;
-    this.wake(this.#settings.checkSeconds * 1000);
+    // A Requirement may have changed meanwhile.
+    this.wake(requirements.length + this.#requirements().length > 0 ? PERIOD_MS.held : this.#settings.checkSeconds * 1000);
   }
 }

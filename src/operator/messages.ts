@@ -1,5 +1,6 @@
 // The messages that pass between the operator's main thread and its worker threads.
 import { Worker } from 'node:worker_threads';
+import type { RequirementVerdict } from '../check/requirements.ts';
 import type { ClusterAccess } from '../input/options.ts';
 import type { Document, Input } from '../model/document.ts';
 import type { PassResult } from './write/reconciler.ts';
@@ -23,6 +24,7 @@ export interface ControllerSettings {
 export interface CheckResult {
   findings: { rule: string; severity: string; count: number }[];
   complete: boolean;
+  requirements: { name: string; verdict: RequirementVerdict['verdict']; message: string }[];
 }
 
 export type ToController = 'leading' | 'stop';

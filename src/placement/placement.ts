@@ -3,31 +3,14 @@ import type { Document, Documents } from '../model/document.ts';
 import type { KubeObject } from '../model/objects.ts';
 import { field, type ValueOf } from '../model/schema/field.ts';
 import { defineOwnKind, type OwnKind } from '../model/schema/own-kind.ts';
-import { selectorField, tolerationsField } from '../model/schema/shared-fields.ts';
+import { selectorField, tolerationsField, workloadsField } from '../model/schema/shared-fields.ts';
 import { PLACEMENT_STATUS, readConditions } from './status.ts';
 
-const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 const READY = '.status.conditions[?(@.type=="Ready")]';
-
-const namespace = field.string.restrict(
-  { pattern: DNS_LABEL.source },
-  (name) => DNS_LABEL.test(name),
-  'is not the name of a namespace; patterns are not read',
-);
-
-const workloads = field.object(
-  {
-    namespaces: field
-      .list(namespace)
-      .restrict({ minItems: 1 }, (names) => names.length > 0, 'must name at least one namespace'),
-    selector: selectorField.describe('Labels of a workload or of its pods. Without it, every workload is meant.'),
-  },
-  { required: ['namespaces'] },
-);
 
 const spec = field.object(
   {
-    workloads: workloads.describe('The workloads to place.'),
+    workloads: workloadsField.describe('The workloads to place.'),
     nodes: selectorField.describe('The nodes where the workloads belong.'),
     mode: field
       .oneOf('Allow', 'Prefer', 'Require')

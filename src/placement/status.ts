@@ -3,47 +3,33 @@ import { anyText, type Decoder, fields, list } from '../model/decode.ts';
 import type { Document } from '../model/document.ts';
 import { valueAt } from '../model/patch.ts';
 import { field, type Field } from '../model/schema/field.ts';
+import { conditionsField, int64Field } from '../model/schema/shared-fields.ts';
 
 /** Keeps the status small on a large cluster. The counts are exact. */
 export const MOST_LISTED = 100;
 
 const { string, object } = field;
-const int64 = field.integer().annotate({ format: 'int64' });
+
 
 function listed<T>(item: Field<T>, description: string): Field<T[]> {
   return field.list(item).describe(`${description} At most ${MOST_LISTED} are listed.`);
 }
 
-const condition = object(
-  {
-    type: string,
-    status: field.oneOf('True', 'False', 'Unknown'),
-    reason: string,
-    message: string,
-    observedGeneration: int64.describe('The generation that this condition is about.'),
-    lastTransitionTime: string.annotate({ format: 'date-time' }),
-  },
-  { required: ['type', 'status'], unknown: 'drop' },
-);
-
 export const PLACEMENT_STATUS = object(
   {
-    observedGeneration: int64.describe('The generation that this status is about.'),
-    appliedGeneration: int64.describe(
+    observedGeneration: int64Field.describe('The generation that this status is about.'),
+    appliedGeneration: int64Field.describe(
       'The last generation that was applied, to all but the objects that others control.',
     ),
-    matchedNodes: int64.describe('How many nodes it selects.'),
-    matchedWorkloads: int64.describe('How many workloads it selects.'),
+    matchedNodes: int64Field.describe('How many nodes it selects.'),
+    matchedWorkloads: int64Field.describe('How many workloads it selects.'),
     nodes: listed(string, 'The nodes that it selects.'),
     workloads: listed(
       object({ kind: string, namespace: string, name: string }, { unknown: 'drop' }),
       'The workloads that it selects, or the objects that own them.',
     ),
     warnings: listed(string, 'What the Placement could not do.'),
-    conditions: field
-      .list(condition)
-      .describe('Ready, with the reason Applied, HeldBack, Invalid, Contested, FieldConflict or WriteFailed.')
-      .annotate({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['type'] }),
+    conditions: conditionsField.describe('Ready, with the reason Applied, HeldBack, Invalid, Contested, FieldConflict or WriteFailed.'),
   },
   { unknown: 'drop' },
 ).describe('Written by the operator.');

@@ -1,7 +1,7 @@
 import { controllerOf, isExported } from '../model/document.ts';
 import type { Document, FieldPath, ObjectRef } from '../model/document.ts';
 import type { KubeObject, Labels, PodSpec } from '../model/objects.ts';
-import { requirementsOf, selects } from '../model/selector.ts';
+import { selectsWorkload } from '../model/selector.ts';
 import type { WorkloadKinds } from '../model/workload-kinds.ts';
 import type { WorkloadSpec } from '../model/workload-spec.ts';
 import type { PlacementSpec } from './placement.ts';
@@ -35,17 +35,6 @@ export interface Target {
 /** A target from which an operator makes workloads. The operator would revert an edit to those workloads. */
 export interface Owner extends Target {
   owns: (document: Document) => boolean;
-}
-
-/** A required label may be on the workload or on its pods. An excluded label must be on neither. */
-export function selectsWorkload({ workloads }: PlacementSpec, namespace: string, ...labels: Labels[]): boolean {
-  return (
-    workloads.namespaces.includes(namespace) &&
-    requirementsOf(workloads.selector ?? {}).every((requirement) => {
-      const holds = (each: Labels): boolean => selects({ matchExpressions: [requirement] }, each);
-      return ['In', 'Exists'].includes(requirement.operator) ? labels.some(holds) : labels.every(holds);
-    })
-  );
 }
 
 export function labelsOf({ labels, template }: WorkloadSpec): Labels[] {

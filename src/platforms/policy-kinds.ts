@@ -1,3 +1,4 @@
+import { REQUIREMENT_KIND } from '../model/requirement.ts';
 import type { Kind } from '../model/schema/kind.ts';
 import { PLACEMENT_KIND } from '../placement/placement.ts';
 import { HOSTED_CLUSTER_KIND } from './hypershift/hosted-cluster.ts';
@@ -6,6 +7,7 @@ import { REGISTRY_CONFIG_KIND } from './openshift/registry.ts';
 
 export const POLICY_KINDS: Kind[] = [
   PLACEMENT_KIND,
+  REQUIREMENT_KIND,
   HOSTED_CLUSTER_KIND,
   INGRESS_CONTROLLER_KIND,
   REGISTRY_CONFIG_KIND,

@@ -27,6 +27,7 @@ export function strandedViolation(
   return {
     about: workload,
     nodes: [node.name],
+    during: 'Drain',
     severity: staysAvailable && fitsOnReturn ? 'note' : 'warning',
     message: `Draining ${node.name} leaves ${count(pods, 'pod')} Pending ${waits}, and ${service}: ${unplaced.reason}.${secondDrain}`,
     remedy: adviceFor(unplaced),

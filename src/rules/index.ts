@@ -14,6 +14,7 @@ import { outage } from './outage.ts';
 import { podLost } from './pod-lost.ts';
 import { preempts } from './preempts.ts';
 import { quorumLost } from './quorum-lost.ts';
+import { requirementViolated } from './requirement-violated.ts';
 import { rolloutStalls } from './rollout-stalls.ts';
 import type { Rule } from './shared/rule.ts';
 import { toleratesCondition } from './tolerates-condition.ts';
@@ -28,6 +29,7 @@ import { wrongPlatform } from './wrong-platform.ts';
 
 /** In the order of the report, within one severity. */
 export const RULES: readonly Rule[] = [
+  requirementViolated,
   unschedulable,
   wouldNotReturn,
   drainBlocked,

@@ -4,7 +4,7 @@ import { repairSecondsOf } from '../scenario/node-removal.ts';
 import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
 import { replacementPremises } from './shared/premises.ts';
 import type { Rule } from './shared/rule.ts';
-import type { FailureDomain } from './shared/scenarios.ts';
+import { type FailureDomain, lossKind } from './shared/scenarios.ts';
 import { spreadAfterLossViolations } from './shared/spread-after-loss.ts';
 import { survivorLoadViolations } from './shared/survivor-load.ts';
 
@@ -25,6 +25,7 @@ export const noFailoverRoom: Rule = {
       yield {
         about: workload,
         restsOn: replacementPremises(unplaced),
+        during: lossKind(domain),
         nodes: [...workload.pods].flatMap(({ node }) => (node && domain.has(node) ? node.name : [])),
         message: `Losing ${domain.label} leaves ${count(problems.length, 'pod')} Pending${isReplaced(context.world, domain) ? ' until the node is replaced' : ''}, because the remaining nodes lack capacity: ${unplaced.reason}.`,
         remedy:

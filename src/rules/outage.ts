@@ -20,7 +20,8 @@ import {
 } from '../scenario/node-removal.ts';
 import { recording } from '../scenario/run.ts';
 import type { Rule, Violation } from './shared/rule.ts';
-import { type FailureDomain, zonesOf } from './shared/scenarios.ts';
+import { type FailureDomain, lossKind, zonesOf } from './shared/scenarios.ts';
+import { stakeIn } from './shared/stakes.ts';
 import { degradedViolations } from './shared/survivor-load.ts';
 
 /** Whether selectors, taints or a volume keep the pod's replacement off every surviving node. */
@@ -122,6 +123,7 @@ function outageViolation(world: World, workload: Workload): Violation | undefine
     about: workload,
     restsOn: outagePremises(workload, lasts),
     certainty: 'always' as const,
+    during: lossKind(domain),
     nodes: nodes.map(({ name }) => name),
   };
   if (workload.replicas <= 1) return { ...shared, ...singleReplica(pods[0]!, domain.label, lasts) };
@@ -150,7 +152,9 @@ export const outage: Rule = {
       // Other workloads serve in its place.
       if (workload.spec?.operated?.redundant || (quorumOf(context.world, workload)?.members.length ?? 0) > 1) continue;
       const violation = outageViolation(context.world, workload);
-      if (violation) yield violation;
+      const stake = violation?.severity === 'note' && stakeIn(context, workload);
+      if (stake) yield { ...violation, message: `${violation.message} ${stake}`, important: true };
+      else if (violation) yield violation;
     }
   },
 };

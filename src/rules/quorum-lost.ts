@@ -7,7 +7,12 @@ import type { Node } from '../model/node.ts';
 import type { Workload } from '../model/pod.ts';
 import { count, listOf } from '../model/words.ts';
 import type { Premise } from '../prepare/assumptions.ts';
+import { rollingStrategy } from '../scenario/rollout/rollout.ts';
+import { readyPodsOf } from '../verify/bounds/ready-pods.ts';
+import { MinReadyProver, readyIn } from '../verify/min-ready.ts';
+import { rolloutScenario } from '../verify/single-scenario.ts';
 import { SMALL_ETCD_BY_DESIGN } from './shared/advice.ts';
+import { missedAtRest, missedIn } from './shared/breaches.ts';
 import { machineQuorumViolations } from './shared/machine-quorum.ts';
 import type { Rule, RuleContext, Severity, Violation } from './shared/rule.ts';
 import { zonesOf } from './shared/scenarios.ts';
@@ -95,25 +100,51 @@ export function quorumSeverity({ recognised }: Quorum): Severity {
   return recognised ? 'warning' : 'error';
 }
 
-function* markedWorkloads({ world, cluster, workloads }: RuleContext): Generator<Violation> {
-  for (const workload of workloads) {
-    const quorum = quorumOf(world, workload);
+function lossViolation({ world, cluster }: RuleContext, quorum: Quorum): Violation | undefined {
+  const { members, size, needed } = quorum;
+  const workload = members[0]!;
+  const ready = readyPodsOf(members).map((pod) => pod.node!);
+  const weak = weakness(world, ready, needed);
+  if (!weak) return undefined;
+  const domains = weak.isZone ? world.derived(zonesOf) : cluster.nodes;
+  const unit = weak.isZone ? 'zone' : 'node';
+  return {
+    about: workload,
+    // No layout of two members, or over two domains, survives every loss.
+    restsOn: Math.min(size, domains.length) < 3 ? [] : quorumPremises(workload),
+    certainty: 'always',
+    during: weak.isZone ? 'ZoneLoss' : 'NodeLoss',
+    nodes: weak.nodes,
+    severity: size === 1 || cluster.nodes.length === 1 ? 'note' : quorumSeverity(quorum),
+    message: `${losing(weak)} loses its quorum: ${weak.left} of ${count(size, 'member')} left, ${needed} needed.${aboutQuorum(quorum)}`,
+    remedy:
+      needed === majority(size)
+        ? `Run an odd number of members, kept apart by topologySpreadConstraints (DoNotSchedule) over at least three ${unit}s.`
+        : `Raise spec.replicas, and keep them apart by topologySpreadConstraints (DoNotSchedule), so that ${needed} lie outside any one ${unit}.`,
+  };
+}
+
+/** An annotation is a promise, so it must hold with nothing failing and through a rollout too. */
+function annotationViolation({ world, effort }: RuleContext, { members, size, needed }: Quorum): Violation | undefined {
+  const about = members[0]!;
+  if (!world.quorumMarks.has(about)) return undefined;
+  const minimum = { name: QUORUM_ANNOTATION, members, minReady: needed, through: [] };
+  const who = `its annotation ${QUORUM_ANNOTATION}`;
+  if (size > 0 && size < needed) return { ...missedAtRest(minimum, who), about };
+  if (size <= 1 || readyIn(minimum) < needed || !rollingStrategy(about)) return undefined;
+  const scenario = rolloutScenario(world, about);
+  if (readyIn(minimum) - scenario.mostTaken(members, []) >= needed) return undefined;
+  const dip = new MinReadyProver(world, effort).judge(minimum, scenario, []);
+  return typeof dip === 'string' ? undefined : { ...missedIn(minimum, who, scenario, dip), about };
+}
+
+function* markedWorkloads(context: RuleContext): Generator<Violation> {
+  for (const workload of context.workloads) {
+    const quorum = quorumOf(context.world, workload);
     if (quorum?.members[0] !== workload) continue;
-    const { members, size, needed } = quorum;
-    const ready = members.flatMap(({ pods }) => [...pods].filter((pod) => pod.ready).map((pod) => pod.node!));
-    const weak = weakness(world, ready, needed);
-    if (!weak) continue;
-    const domains = weak.isZone ? world.derived(zonesOf) : cluster.nodes;
-    yield {
-      about: workload,
-      // No layout of two members, or over two domains, survives every loss.
-      restsOn: Math.min(size, domains.length) < 3 ? [] : quorumPremises(workload),
-      certainty: 'always',
-      nodes: weak.nodes,
-      severity: size === 1 || cluster.nodes.length === 1 ? 'note' : quorumSeverity(quorum),
-      message: `${losing(weak)} loses its quorum: ${weak.left} of ${count(size, 'member')} left, ${needed} needed.${aboutQuorum(quorum)}`,
-      remedy: `Run an odd number of members, kept apart by topologySpreadConstraints (DoNotSchedule) over at least three ${weak.isZone ? 'zones' : 'nodes'}.`,
-    };
+    const [loss, promised] = [lossViolation(context, quorum), annotationViolation(context, quorum)];
+    const worst = quorum.size < quorum.needed || loss?.severity !== 'error' ? (promised ?? loss) : loss;
+    if (worst) yield worst;
   }
 }
 

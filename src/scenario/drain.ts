@@ -52,7 +52,7 @@ export function evictTask(world: World, pod: Pod, linger: boolean): Task {
     if (!migrates(pod) || migrationTarget(pod)) return single(take);
     return controllers.refusalOf(pod.template.workload) ? undefined : single(migrate);
   };
-  return { name: 'evict', pod, options };
+  return { name: 'evict', pod, disrupts: true, options };
 }
 
 /** A problem for each pod that is still on its node when a drain can go no further. */

@@ -66,6 +66,8 @@ export interface Outcome extends Ending {
   preemptions: readonly Preempted[];
   /** The nodes that exist at the end and are not in the input. */
   nodesAdded: readonly Node[];
+  /** Each change to a pod, oldest first. */
+  changes: () => readonly PodChange[];
   /** Each workload that the run touched. It is worked out on first use, and outlives the undoing of the run. */
   workloads: () => ReadonlyMap<Workload, WorkloadOutcome>;
 }
@@ -76,6 +78,7 @@ export const NOTHING: Outcome = {
   problems: [],
   preemptions: [],
   nodesAdded: [],
+  changes: () => [],
   workloads: () => new Map(),
 };
 
@@ -99,13 +102,14 @@ function byWorkload(changes: readonly PodChange[]): Map<Workload, WorkloadOutcom
 export function outcomeOf(cluster: Cluster, since: PodChange | undefined, ending: Ending): Outcome {
   const last = cluster.lastChange;
   const ready = ending.problems.map(({ workload }) => workload.ready);
+  const changes = (): PodChange[] => changesBetween(since, last);
   let outcomes: Map<Workload, WorkloadOutcome> | undefined;
   const workloads = (): Map<Workload, WorkloadOutcome> => {
     if (outcomes) return outcomes;
-    outcomes = byWorkload(changesBetween(since, last));
+    outcomes = byWorkload(changes());
     for (const [at, problem] of ending.problems.entries())
       memo(outcomes, problem.workload, () => untouched(ready[at]!)).problems.push(problem);
     return outcomes;
   };
-  return { ...ending, preemptions: preemptionsBetween(since, last), nodesAdded: cluster.added, workloads };
+  return { ...ending, preemptions: preemptionsBetween(since, last), nodesAdded: cluster.added, changes, workloads };
 }

@@ -30,6 +30,8 @@ export interface Task {
   tier?: number;
   /** The tier in which it arose, if that was an earlier one. A large run takes tasks in batches, in this order. */
   arose?: number;
+  /** Whether it takes a Ready pod away on purpose, as an eviction or a rollout does. */
+  disrupts?: boolean;
   /** Undefined while it cannot go, or no longer applies. */
   options: (breadth: Breadth) => Choices | undefined;
 }
@@ -86,4 +88,17 @@ export function listedLazily<T extends { node: Node }>(
 
 export function single(take: () => void): Choices {
   return { count: 1, take };
+}
+
+/** The phase, with some of its parts replaced. */
+export function varied(phase: Phase, parts: Partial<Phase>): Phase {
+  return {
+    named: phase.named,
+    begin: () => phase.begin(),
+    tasks: () => phase.tasks(),
+    end: () => phase.end(),
+    key: phase.key?.bind(phase),
+    stateOf: phase.stateOf?.bind(phase),
+    ...parts,
+  };
 }

@@ -18,6 +18,8 @@ export interface RunOptions {
   shuffle?: boolean;
   /** A workload whose pods go before, or after, all that they race with. */
   turn?: { workload: Workload; last: boolean };
+  /** Takes away all the pods that may go before any replacement is Ready, as happens when pods need time to start. */
+  eager?: boolean;
 }
 
 export function byTier(a: Task, b: Task): number {
@@ -52,18 +54,29 @@ function inTurn(tasks: Task[], { random, shuffle, turn }: RunOptions): Task[] {
   return tasks.sort((a, b) => order(a, b) || rank(a) - rank(b));
 }
 
-function advance(world: World, phase: Phase, run: RunOptions): boolean {
-  const { random, breadth = 'best', shuffle = false } = run;
-  const tasks = phase.tasks();
+/** False if the task cannot go. */
+function perform(task: Task, { random, breadth = 'best', shuffle = false }: RunOptions): boolean {
+  const options = task.options(breadth);
+  if (options?.draw) options.draw(random, shuffle);
+  else options?.take(random(options.count));
+  return options !== undefined;
+}
+
+/** Takes away every pod that may go just now. False if there is none. */
+export function disruptAll(tasks: readonly Task[], run: RunOptions): boolean {
   let moved = false;
-  const batch = tasks.length > FEW_TASKS;
-  for (const task of inTurn(tasks, run)) {
-    const options = task.options(breadth);
-    if (!options) continue;
-    if (options.draw) options.draw(random, shuffle);
-    else options.take(random(options.count));
+  for (const task of tasks) while (task.disrupts && perform(task, run)) moved = true;
+  return moved;
+}
+
+function advance(world: World, phase: Phase, run: RunOptions): boolean {
+  const tasks = inTurn(phase.tasks(), run);
+  if (run.eager && disruptAll(tasks, run)) return true;
+  let moved = false;
+  for (const task of tasks) {
+    if (!perform(task, run)) continue;
     moved = true;
-    if (!batch) break;
+    if (tasks.length <= FEW_TASKS) break;
   }
   return moved || scaleUp(world, tasks);
 }

@@ -55,6 +55,7 @@ export function fewestNodes(pool: ResizablePool, settings: SizeSettings): SizeAn
   // One node for each pod, plus two spare nodes in each zone, is the most that could ever help.
   const ample = sum(survey.cluster.workloads, ({ replicas }) => replicas) + 2 * survey.cluster.nodes.length + 1;
   const most = Math.min(ample, MAX_NODES - survey.cluster.nodes.length);
+  if (survey.requirements.all.size > 0) attempt(most);
   const found = leastThat((nodes) => !attempt(nodes).failure, {
     least: pool.least,
     most,
@@ -62,7 +63,7 @@ export function fewestNodes(pool: ResizablePool, settings: SizeSettings): SizeAn
   });
 
   const { failure, hopeless, excused, caveats } = attempt(found ?? most);
-  const common = { ...caveats, current: pool.current, beyondHelp: failure ? [failure] : hopeless };
+  const common = { ...caveats, current: pool.current, beyondHelp: failure ? [failure] : [...(settings.requirements.beyondHelp ?? []), ...hopeless] };
   const [obstacle] = common.beyondHelp;
   if (obstacle) {
     return {
@@ -72,7 +73,7 @@ export function fewestNodes(pool: ResizablePool, settings: SizeSettings): SizeAn
       holds: false,
       limitedBy: obstacle.limitedBy,
       // Affinity and spread depend on where other pods are, so another scheduling order might succeed.
-      certainty: failure || /affinity|spread/.test(obstacle.limitedBy) ? 'unknown' : 'always',
+      certainty: failure || /affinity|spread|Requirement/.test(obstacle.limitedBy) ? 'unknown' : 'always',
       reason: `${failure ? `Even with ${count(most, 'node')}` : 'At any count'}, ${describeShortfall(obstacle)}.`,
     };
   }

@@ -9,6 +9,7 @@ import { API_VERSION, prepare, type Prepared, requireNodes } from '../prepare/pr
 import { fewestNodes } from './count.ts';
 import { mostThatFit } from './fit.ts';
 import { findPool } from './pool.ts';
+import { SizeRequirements } from './requirements.ts';
 import { smallestNodes } from './resources.ts';
 import { removableNodes } from './shrink.ts';
 import type { SizeAnswer, SizeOptions, SizeSettings, Sizing } from './sizing.ts';
@@ -63,7 +64,8 @@ function answer(input: Input, settings: SizeSettings): [SizeAnswer, NotModelled[
 
 /** The fewest or smallest nodes of a pool, or the most replicas of a workload, that survive a loss. */
 export function size(input: Input, options: SizeOptions): Sizing {
-  const settings = { ...options, survive: options.survive ?? 'node', seed: options.seed ?? 0, fixedNodes: true };
+  const { survive = 'node', seed = 0, waivers } = options;
+  const settings = { ...options, survive, seed, fixedNodes: true, requirements: new SizeRequirements(seed, waivers) };
   const [{ pool, fit, count, limitedBy, certainty, reason, coverage, notModelled, ...rest }, assumed] = answer(
     input,
     settings,
@@ -78,6 +80,8 @@ export function size(input: Input, options: SizeOptions): Sizing {
     certainty,
     reason,
     ...rest,
+    // Where the count is fixed, a Requirement that is missed anyway is no part of the answer.
+    leftOut: [...rest.leftOut, ...(settings.requirements.beyondHelp ?? []).filter((each) => !rest.beyondHelp.includes(each))],
     coverage,
     notModelled: [...assumed, ...notModelled],
   };

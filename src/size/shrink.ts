@@ -37,12 +37,16 @@ function inRemovalOrder({ cluster }: World, nodes: readonly Node[], members: rea
 }
 
 class Shrinking {
+  readonly #prepared: Prepared;
   readonly #world: World;
   readonly #settings: SizeSettings;
   /** The workloads that a loss leaves Pending already, for another reason than capacity. */
   readonly #excused: Set<string>;
 
-  constructor(world: World, settings: SizeSettings) {
+  constructor(prepared: Prepared, settings: SizeSettings) {
+    const { world } = prepared;
+    settings.requirements.failureIn(prepared);
+    this.#prepared = prepared;
     this.#world = world;
     this.#settings = settings;
     const { aside } = world.trial(() =>
@@ -77,14 +81,13 @@ class Shrinking {
   /** What stops these nodes from going together: a drain, or the loss that the rest must survive. */
   obstacleTo(nodes: readonly Node[]): Obstacle | undefined {
     const world = this.#world;
-    const { survive, seed } = this.#settings;
+    const { survive, seed, requirements } = this.#settings;
+    const classify = requirements.lenient(this.#prepared, (_, pod) => this.#excused.has(refKey(pod.template.workload.ref)) ? 'unrelated' : 'fails');
     const shortfall = (): Obstacle | undefined =>
       world.trial(() => {
         play(world, drainsOf(world, nodes), { random: seeded(seed) });
         for (const node of nodes) removeNode(world, node);
-        const { failure } = runTrial(world, survive, seed, (_, pod) =>
-          this.#excused.has(refKey(pod.template.workload.ref)) ? 'unrelated' : 'fails',
-        );
+        const failure = runTrial(world, survive, seed, classify).failure ?? requirements.failureIn(this.#prepared);
         return (
           failure && {
             limitedBy: failure.limitedBy,
@@ -98,15 +101,16 @@ class Shrinking {
 }
 
 export function removableNodes(
-  { world, platform, coverage, notModelled }: Prepared,
+  prepared: Prepared,
   name: string,
   settings: SizeSettings,
 ): SizeAnswer {
+  const { world, platform, coverage, notModelled } = prepared;
   const { groups } = platform.nodeGroups;
   play(world, convergence(world), { random: seeded(settings.seed) });
   const members = nodesInPool(world.cluster.nodes, name, groups);
   const least = Math.max(1, groups.find((group) => group.name === name)?.minCount ?? 0);
-  const shrinking = new Shrinking(world, settings);
+  const shrinking = new Shrinking(prepared, settings);
   const alone = new Map(
     members.map((node) => [
       node,

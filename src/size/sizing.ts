@@ -1,9 +1,11 @@
 // The options and the result of `size`, and what its three searches share.
+import type { Waiver } from '../check/waivers.ts';
 import { refKey } from '../model/document.ts';
 import type { NotModelled, ObjectRef } from '../model/document.ts';
 import type { KubernetesRelease } from '../platforms/kubernetes-release.ts';
 import type { API_VERSION, Coverage, Options, Preparation, Prepared } from '../prepare/prepare.ts';
 import type { Certainty } from '../verify/explore.ts';
+import type { SizeRequirements } from './requirements.ts';
 import { runTrial } from './trial.ts';
 import type { PendingClassifier, Shortfall, Survive, Trial } from './trial.ts';
 
@@ -19,6 +21,8 @@ export interface SizeOptions extends Options {
   resources?: boolean;
   /** Finds the nodes that can be drained and removed, with the other pods left where they run. */
   shrink?: boolean;
+  /** A workload needs no room for a shortage whose finding is waived. */
+  waivers?: readonly Waiver[];
 }
 
 /** Quantities, such as `7500m` and `24Gi`. */
@@ -53,7 +57,7 @@ export interface Sizing {
   /** For an autoscaled group: the counts that are enough with every HorizontalPodAutoscaler at its minimum, and at its maximum. */
   minCount?: number | null;
   maxCount?: number | null;
-  /** Workloads that stay Pending at any size. `countForTheRest` is the count if they are allowed to. */
+  /** Workloads that stay Pending, or miss a Requirement, at any size. `countForTheRest` is the count if they are allowed to. */
   beyondHelp: Shortfall[];
   countForTheRest?: number;
   /** Workloads with a pod that stays Pending for a reason that does not depend on the size. */
@@ -65,11 +69,12 @@ export interface Sizing {
 }
 
 /** The options with their defaults. */
-export type SizeSettings = SizeOptions & Preparation & { survive: Survive; seed: number };
+export type SizeSettings = SizeOptions & Preparation & { survive: Survive; seed: number; requirements: SizeRequirements };
 
 export type SizeAnswer = Omit<Sizing, 'apiVersion' | 'kind' | 'survive'>;
 
-export function describeShortfall({ object, loss, reason }: Shortfall): string {
+export function describeShortfall({ object, loss, reason, requirement }: Shortfall): string {
+  if (requirement) return `${refKey(object)} misses its Requirement: ${reason.replace(/\.$/, '')}`;
   return `${loss === null ? '' : `after losing ${loss}, `}${refKey(object)} has a pod with no node: ${reason}`;
 }
 
@@ -79,11 +84,14 @@ export interface Attempt extends Trial {
 }
 
 export function attemptOn(
-  { world, platform, coverage, notModelled }: Prepared,
-  { survive, seed }: SizeSettings,
+  prepared: Prepared,
+  { survive, seed, requirements }: SizeSettings,
   classify: PendingClassifier,
 ): Attempt {
-  const trial = runTrial(world, survive, seed, classify);
+  const { world, platform, coverage, notModelled } = prepared;
+  const trial = runTrial(world, survive, seed, requirements.lenient(prepared, classify));
+  const missed = requirements.failureIn(prepared);
+  trial.failure ??= missed;
   const holds = trial.aside.every(({ loss }) => loss !== null);
   return {
     ...trial,

@@ -34,6 +34,8 @@ export interface Shortfall {
   /** Such as `cpu`, `memory`, `pods`, `anti-affinity` or `host ports`. */
   limitedBy: string;
   reason: string;
+  /** Set where it misses this Requirement, and lacks no node. */
+  requirement?: string;
 }
 
 /**

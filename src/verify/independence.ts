@@ -35,13 +35,19 @@ export function templatesOf({ controllers }: World, workload: Workload): Templat
   return unique(pods.map(({ template }) => template));
 }
 
+function linkCounted(world: World, workloads: readonly Workload[], sets: DisjointSets<unknown>): void {
+  for (const workload of workloads.filter(({ controller }) => !controller.perNode))
+    for (const { members } of [...world.requirements.of(workload), quorumOf(world, workload) ?? { members: [] }])
+      sets.join(workload, members.find(({ controller }) => !controller.perNode) ?? workload);
+}
+
 /** Splits workloads in the same way. */
 export function workloadComponents(world: World, workloads: readonly Workload[]): Workload[][] {
   const sets = linked(
     world,
     workloads.flatMap((workload) => templatesOf(world, workload)),
   );
-  for (const workload of workloads) sets.join(workload, quorumOf(world, workload)?.members[0] ?? workload);
+  linkCounted(world, workloads, sets);
   return [...groupBy(workloads, (workload) => sets.root(workload)).values()];
 }
 
@@ -76,6 +82,7 @@ export function partitionsOf(world: World): (subject: Workload | Node) => unknow
     for (const index of candidates) sets.join(cluster.nodes[index], movable[0]);
   }
   linkByGrowth(world, mobile, sets);
+  linkCounted(world, cluster.workloads, sets);
   for (const { template, node, nodeName } of cluster.pods()) {
     const own = node ?? cluster.node(nodeName);
     if (own && !template.workload.controller.perNode) sets.join(template, own);

@@ -3,7 +3,7 @@ import type { World } from '../control-plane/world.ts';
 import type { Workload } from '../model/pod.ts';
 import { convergence } from '../scenario/converge.ts';
 import { NOTHING } from '../scenario/outcome.ts';
-import type { Breadth, Phase } from '../scenario/phase.ts';
+import { type Breadth, type Phase, varied } from '../scenario/phase.ts';
 import type { PlacementVisitor } from './initial-placements.ts';
 import { LayoutSymmetry } from './layout-symmetry.ts';
 import { LIMITS } from './limits.ts';
@@ -17,12 +17,10 @@ export interface LayoutOptions {
 }
 
 function endingEarly(phase: Phase, isAnswered: () => boolean): Phase {
-  return {
-    begin: () => phase.begin(),
+  return varied(phase, {
     tasks: () => (isAnswered() ? [] : phase.tasks()),
     end: () => (isAnswered() ? NOTHING : phase.end()),
-    key: () => phase.key?.() ?? '',
-  };
+  });
 }
 
 /** Visits each distinct layout of the workloads' pods. The result is true if all were covered. */

@@ -14,6 +14,8 @@ export const TOO_MANY_RUNS = 'There are too many orders of events and choices of
 
 /** Collects the workloads that searches left in doubt, with one entry for each scenario and reason. */
 export class Doubts {
+  /** The Requirements that are neither proved nor seen to fail in some scenario. */
+  readonly requirements = new Set<string>();
   readonly #entries = new Map<string, Omit<Undecided, 'objects'> & { workloads: Set<Workload> }>();
 
   add(scenario: string, workloads: readonly Workload[], reason = TOO_MANY_RUNS): void {
@@ -24,6 +26,12 @@ export class Doubts {
       workloads: new Set<Workload>(),
     }));
     for (const workload of workloads) entry.workloads.add(workload);
+  }
+
+  /** The workloads that are in doubt in this scenario, for any reason. */
+  about(scenario: string): Set<Workload> {
+    const own = [...this.#entries.values()].filter((entry) => entry.scenario === scenario);
+    return new Set(own.flatMap(({ workloads }) => [...workloads]));
   }
 
   list(): Undecided[] {

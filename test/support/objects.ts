@@ -105,3 +105,8 @@ export const findings = (rule: string, objects: any[], options = {}) =>
 export function quota(hard: object, spec = {}, name = 'team'): any {
   return { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name, namespace: 'default' }, spec: { hard, ...spec } };
 }
+
+export function requirement(app: string, spec: object): any {
+  const workloads = { namespaces: ['default'], selector: { matchLabels: { app } } };
+  return { apiVersion: 'stowage.dev/v1', kind: 'Requirement', metadata: { name: app }, spec: { workloads, ...spec } };
+}

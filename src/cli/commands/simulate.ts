@@ -17,6 +17,7 @@ interface SimulateFlags extends InputFlags, OutputFlags {
   upgrade?: boolean;
   maxUnavailable?: number | string;
   strict?: boolean;
+  waivers?: string;
   requireComplete?: boolean;
 }
 
@@ -25,8 +26,8 @@ async function run(paths: string[], flags: SimulateFlags, disruptions: Disruptio
   if ([disruptions.length > 0, flags.rollout !== undefined, upgrade].filter(Boolean).length !== 1)
     throw new InputError('give one scenario: --drain or --lose, --rollout, or --upgrade');
   if (maxUnavailable !== undefined && !upgrade) throw new InputError('--max-unavailable goes with --upgrade');
-  const { emit, engineOptions, readInput } = await import('../io.ts');
-  const options = engineOptions(flags);
+  const { emit, engineOptions, readInput, readWaivers } = await import('../io.ts');
+  const options = { ...engineOptions(flags), waivers: await readWaivers(flags) };
   const input = await readInput(paths, flags);
   const rollout = inNamespace(flags.rollout, flags);
   const result = upgrade
@@ -41,7 +42,8 @@ async function run(paths: string[], flags: SimulateFlags, disruptions: Disruptio
     (await import('../../report/text/simulation.ts')).simulationText(result, style),
   );
   const settled = result.coverage.complete && result.certainty !== 'unknown' && !result.assumptions;
-  process.exitCode = result.completes && (settled || !flags.requireComplete) ? 0 : 1;
+  const isViolated = result.findings.some(({ rule }) => rule === 'requirement-violated');
+  process.exitCode = result.completes && !isViolated && (settled || !flags.requireComplete) ? 0 : 1;
 }
 
 export function defineSimulate(program: Command): void {
@@ -80,5 +82,6 @@ export function defineSimulate(program: Command): void {
       'in an upgrade, how many nodes are drained at once in each pool outside the control plane',
       (text) => (/^\d+$/.test(text) ? Number(text) : text),
     )
+    .option('--waivers <file>', 'waive rules for objects that cannot be annotated')
     .action((paths: string[], flags: SimulateFlags) => run(paths, flags, disruptions));
 }

@@ -4,12 +4,12 @@ import type { SizeOptions } from '../../size/index.ts';
 import { inNamespace, inputCommand, withOutput } from '../flags.ts';
 import type { InputFlags, OutputFlags } from '../flags.ts';
 
-type SizeFlags = InputFlags & OutputFlags & Pick<SizeOptions, 'pool' | 'fit' | 'survive' | 'resources' | 'shrink'>;
+type SizeFlags = InputFlags & OutputFlags & { waivers?: string } & Pick<SizeOptions, 'pool' | 'fit' | 'survive' | 'resources' | 'shrink'>;
 
 async function run(paths: string[], flags: SizeFlags, command: Command): Promise<void> {
   const { pool, survive, resources, shrink } = flags;
   if (pool === undefined && flags.fit === undefined) command.error('error: give either --pool or --fit');
-  const [{ emit, engineOptions, readInput }, { size }] = await Promise.all([
+  const [{ emit, engineOptions, readInput, readWaivers }, { size }] = await Promise.all([
     import('../io.ts'),
     import('../../size/index.ts'),
   ]);
@@ -21,6 +21,7 @@ async function run(paths: string[], flags: SizeFlags, command: Command): Promise
     survive,
     resources,
     shrink,
+    waivers: await readWaivers(flags),
   });
   await emit(result, flags, async (style) => (await import('../../report/text/sizing.ts')).sizingText(result, style));
   process.exitCode = result.holds ? 0 : 1;
@@ -53,5 +54,6 @@ export function defineSize(program: Command): void {
     )
     .option('--resources', "keep the pool's count, and find the CPU and memory of each node")
     .option('--shrink', 'find the nodes that can be drained and removed, in order')
+    .option('--waivers <file>', 'leave no room for the shortages that this file waives')
     .action(run);
 }

@@ -5,7 +5,7 @@ import { type Documents, type NotModelled, qualifiedName } from '../../model/doc
 import type { KubeObject, Labels } from '../../model/objects.ts';
 import { type Pod, staysOnNode, type Template, type Workload } from '../../model/pod.ts';
 import { hasLabels, selects } from '../../model/selector.ts';
-import { interceptsCreation, type Webhook, webhookConfigurationsIn } from '../../model/webhook.ts';
+import { failsClosed, interceptsCreation, type Webhook, webhookConfigurationsIn } from '../../model/webhook.ts';
 
 /** A fail-closed webhook on pod creation, and the pods that serve it. */
 export interface ServedWebhook {
@@ -16,11 +16,7 @@ export interface ServedWebhook {
 
 function failClosedWebhooks(documents: Documents): Webhook[] {
   return webhookConfigurationsIn(documents)
-    .flatMap(({ object: { apiVersion, webhooks = [] } }) =>
-      webhooks.filter(
-        ({ failurePolicy = apiVersion.endsWith('v1beta1') ? 'Ignore' : 'Fail' }) => failurePolicy === 'Fail',
-      ),
-    )
+    .flatMap(({ object }) => failsClosed(object))
     .filter((webhook) => interceptsCreation(webhook, ['pods', 'pods/*', '*', '*/*']));
 }
 

@@ -63,6 +63,9 @@ function isChanged({ document, spec, previous, pods }: Workload): boolean {
     containers: pod?.containers?.map(({ resources, ports, ...rest }) => ({
       ...rest,
       ...resources,
+      // A snapshot of an earlier release has no probes.
+      readinessProbe: undefined,
+      startupProbe: undefined,
       ports: ports?.map((port) => ({ protocol: 'TCP', ...port })),
     })),
   });

@@ -110,6 +110,13 @@ const nodeGroupFlags: Decoder<string[] | undefined> = (value) => {
   return kept.length > 0 ? kept : undefined;
 };
 
+const probeFields = fields<{ initialDelaySeconds?: number }>({ initialDelaySeconds: integer(0) }, { unknown: 'drop' });
+
+function probe(value: unknown): Container['readinessProbe'] {
+  const decoded = probeFields(value);
+  return decoded.initialDelaySeconds ? decoded : undefined;
+}
+
 export const containers = list(
   fields<Container>(
     {
@@ -119,6 +126,8 @@ export const containers = list(
       ports: list(fields({ containerPort: port, hostPort: port, hostIP: text, protocol: text })),
       securityContext,
       restartPolicy: text,
+      readinessProbe: probe,
+      startupProbe: probe,
       command: nodeGroupFlags,
       args: nodeGroupFlags,
     },

@@ -3,6 +3,7 @@ import { intOrPercent } from '../decode.ts';
 import type { IntOrPercent } from '../objects.ts';
 import { parseDuration } from '../quantity.ts';
 import type { Labels, LabelSelector, ResourceList, Taint, Toleration } from '../objects.ts';
+import type { WorkloadSelector } from '../selector.ts';
 import { field, Field } from './field.ts';
 import { labels, labelSelector } from './metadata.ts';
 import { TAINT_EFFECTS, tolerations } from './pod.ts';
@@ -67,3 +68,37 @@ const toleration = object(
 );
 
 export const tolerationsField: Field<Toleration[]> = new Field(tolerations, list(toleration).schema);
+
+const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
+
+const namespace = field.string.restrict(
+  { pattern: DNS_LABEL.source },
+  (name) => DNS_LABEL.test(name),
+  'is not the name of a namespace; patterns are not read',
+);
+
+export const workloadsField: Field<WorkloadSelector> = field.object(
+  {
+    namespaces: field
+      .list(namespace)
+      .restrict({ minItems: 1 }, (names) => names.length > 0, 'must name at least one namespace'),
+    selector: selectorField.describe('Labels of a workload or of its pods. Without it, every workload is meant.'),
+  },
+  { required: ['namespaces'] },
+);
+
+export const int64Field: Field<number> = field.integer().annotate({ format: 'int64' });
+
+const condition = object(
+  {
+    type: string,
+    status: field.oneOf('True', 'False', 'Unknown'),
+    reason: string,
+    message: string,
+    observedGeneration: int64Field.describe('The generation that this condition is about.'),
+    lastTransitionTime: string.annotate({ format: 'date-time' }),
+  },
+  { required: ['type', 'status'], unknown: 'drop' },
+);
+
+export const conditionsField = list(condition).annotate({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['type'] });

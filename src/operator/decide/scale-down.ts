@@ -2,8 +2,7 @@ import { controllerOf } from '../../model/document.ts';
 import type { Document } from '../../model/document.ts';
 import type { KubeObject, PodObject } from '../../model/objects.ts';
 import { valueAt } from '../../model/patch.ts';
-import { labelOf, selects } from '../../model/selector.ts';
-import { selectsWorkload } from '../../placement/target.ts';
+import { labelOf, selects, selectsWorkload } from '../../model/selector.ts';
 import { workloadsIn } from '../../platforms/workload-kinds.ts';
 import type { PlacementVerdict, PlannedWrite } from './decide.ts';
 

@@ -15,6 +15,7 @@ export class Metrics {
     this.#about('placement_ready', 'Whether a Placement is fully applied.', 'placement', 'reason'),
   );
   readonly #findings = new Gauge(this.#about('findings', 'Findings of the last periodic check.', 'rule', 'severity'));
+  readonly #holds = new Gauge(this.#about('requirement_holds', 'Whether a Requirement is proved to hold.', 'requirement', 'verdict'));
   readonly #checked = new Gauge(
     this.#about(
       'check_timestamp_seconds',
@@ -34,7 +35,7 @@ export class Metrics {
   /** Only the leader reports on the cluster, so that a sum over the replicas is right. */
   leading(leading: boolean): void {
     this.#leader.set(Number(leading));
-    if (!leading) for (const gauge of [this.#ready, this.#findings, this.#checked]) gauge.reset();
+    if (!leading) for (const gauge of [this.#ready, this.#findings, this.#holds, this.#checked]) gauge.reset();
   }
 
   passed({ outcome, written, reasons }: PassResult, seconds: number): void {
@@ -49,8 +50,9 @@ export class Metrics {
     this.#lists.inc({ resource });
   }
 
-  checked({ findings, complete }: CheckResult): void {
-    for (const gauge of [this.#findings, this.#checked]) gauge.reset();
+  checked({ findings, requirements, complete }: CheckResult): void {
+    for (const gauge of [this.#findings, this.#holds, this.#checked]) gauge.reset();
+    for (const { name, verdict } of requirements) this.#holds.set({ requirement: name, verdict }, Number(verdict === 'holds'));
     for (const { count, ...labels } of findings) this.#findings.set(labels, count);
     this.#checked.setToCurrentTime({ coverage: complete ? 'complete' : 'partial' });
   }

@@ -12,6 +12,7 @@ import { Informer } from './informer.ts';
 import type { InformerEntry, InformerOptions } from './informer.ts';
 
 export const PLACEMENTS = 'placements.stowage.dev';
+export const REQUIREMENTS = 'requirements.stowage.dev';
 
 /** Without these, no change can be checked for harm. Any other kind that cannot be listed is only a gap. */
 const ESSENTIAL = [

@@ -12,7 +12,7 @@ import { type Applier, appliersOf } from '../decide/field-owners.ts';
 import type { Logger } from '../log.ts';
 
 export interface InformerEntry extends Stored {
-  /** Kept only for Placements, whose status and generation the operator needs. */
+  /** Kept only for Placements and Requirements, whose status and generation the operator needs. */
   whole?: ApiObject;
   appliers: Applier[];
 }
@@ -34,7 +34,7 @@ interface WatchEvent {
 const WATCH_SECONDS = 60;
 
 function entryOf(object: ApiObject): [string, InformerEntry] {
-  const whole = object.kind === 'Placement' ? object : undefined;
+  const whole = ['Placement', 'Requirement'].includes(object.kind) ? object : undefined;
   return [
     qualifiedName(object.metadata),
     { ...decodeStored(object), whole, appliers: object.kind === 'Pod' ? [] : appliersOf(object) },

@@ -79,10 +79,15 @@ export class Writer {
     await this.#tryTo('mark a pod outside its pool', this.#send('PATCH', this.#pathOf(pod), { metadata }));
   }
 
-  async status(placement: ApiObject, status: unknown): Promise<void> {
-    const { resourceVersion } = placement.metadata;
-    const patch = { metadata: { resourceVersion }, status: mergePatch(placement.status, status) };
-    await this.#send('PATCH', `${this.#pathOf(placement)}/status`, patch).catch((error: unknown) => {
+  /** The next check writes it again if this fails. */
+  async holds(requirement: ApiObject, status: unknown): Promise<void> {
+    await this.#tryTo("write a Requirement's status", this.status(requirement, status));
+  }
+
+  async status(object: ApiObject, status: unknown): Promise<void> {
+    const { resourceVersion } = object.metadata;
+    const patch = { metadata: { resourceVersion }, status: mergePatch(object.status, status) };
+    await this.#send('PATCH', `${this.#pathOf(object)}/status`, patch).catch((error: unknown) => {
       throw hasStatus(error, 404, 409) ? new Stale() : error;
     });
   }

@@ -9,7 +9,7 @@ import type { Kind } from '../../model/schema/kind.ts';
 import { labels } from '../../model/schema/metadata.ts';
 import { resources } from '../../model/schema/resources.ts';
 import { affinity, tolerations, topologySpreadConstraints } from '../../model/schema/pod.ts';
-import { selectsWorkload } from '../../placement/target.ts';
+import { selectsWorkload } from '../../model/selector.ts';
 import type { Owner } from '../../placement/target.ts';
 import { pdbFor, reconcileOperand } from '../operated.ts';
 import type { Deployment, Operand, Reconciled } from '../operated.ts';

@@ -1,7 +1,7 @@
 import { isComplete, type Report } from '../../check/check.ts';
-import { refKey } from '../../model/document.ts';
+
 import { count, safe } from '../../model/words.ts';
-import { caveatLines, releaseLines, findingsLines } from './findings.ts';
+import { caveatLines, findingsLines, releaseLines, requirementLines, waivedLines } from './findings.ts';
 import { joinLines, moreLine, type TextStyle, wrap } from './terminal.ts';
 import { describeUndecided, gistOfGap } from './wording.ts';
 
@@ -39,14 +39,13 @@ export function checkText(report: Report, style: TextStyle, table: readonly stri
   const { bold, red, yellow, green } = style.colors;
   const { summary, coverage, waived } = report;
   const paint = summary.errors > 0 ? red : summary.warnings > 0 || !isComplete(report) ? yellow : green;
-  const waivers = style.verbose
-    ? waived.flatMap(({ rule, object, reason }) => wrap(`${rule} on ${refKey(object)}: ${reason}`, style, '  ', '    '))
-    : [];
+  
   return joinLines([
     bold(paint(safe(verdict(report)))),
+    ...requirementLines(report.requirements, style),
     ...table,
     ...findingsLines(report.findings, style),
-    ...(waived.length > 0 ? ['', `${count(waived.length, 'finding')} waived.`, ...waivers] : []),
+    ...waivedLines(waived, style),
     ...undecidedLines(report, style),
     ...caveatLines(coverage, report.notModelled, style),
     ...releaseLines(report.kubernetes, style),

@@ -1,4 +1,6 @@
 import type { Finding } from '../../check/findings.ts';
+import type { RequirementVerdict } from '../../check/requirements.ts';
+import type { Waived } from '../../check/waivers.ts';
 import { groupBy } from '../../model/collections.ts';
 import type { NotModelled } from '../../model/document.ts';
 import { count, listOf, safe } from '../../model/words.ts';
@@ -44,7 +46,8 @@ function findingLines(finding: Finding, ownRemedy: boolean, style: TextStyle): s
 /** Lists the findings by rule, worst first. A remedy that a whole group shares is given once. */
 export function findingsLines(findings: readonly Finding[], style: TextStyle): string[] {
   const { bold, red, yellow, cyan } = style.colors;
-  const shown = findings.filter(({ severity }) => style.verbose || severity !== 'note');
+  const isShown = ({ severity, important }: Finding): boolean => style.verbose || severity !== 'note' || important === true;
+  const shown = findings.filter(isShown);
   const lines = [...groupBy(shown, ({ severity, rule }) => `${severity} ${rule}`).values()].flatMap((group) => {
     const { severity, rule, remedy } = group[0]!;
     const paint = { error: red, warning: yellow, note: cyan }[severity];
@@ -58,7 +61,7 @@ export function findingsLines(findings: readonly Finding[], style: TextStyle): s
       ...(shared ? wrap(remedy, style, '  Fix: ') : []),
     ];
   });
-  const folded = findings.filter(({ severity }) => !style.verbose && severity === 'note');
+  const folded = findings.filter((finding) => !isShown(finding));
   if (folded.length === 0) return lines;
   const byRule = [...groupBy(folded, ({ rule }) => rule)].map(([rule, notes]) => `${notes.length} ${rule}`);
   return [
@@ -66,6 +69,21 @@ export function findingsLines(findings: readonly Finding[], style: TextStyle): s
     '',
     ...wrap(`${count(folded.length, 'note')} (${byRule.join(', ')}); --verbose lists them.`, style),
   ];
+}
+
+export function requirementLines(requirements: readonly RequirementVerdict[], style: TextStyle): string[] {
+  const parts = (['violated', 'undecided', 'holds'] as const).flatMap((verdict) => {
+    const names = requirements.filter((each) => each.verdict === verdict).map(({ name }) => name);
+    const verb = verdict === 'holds' ? (names.length === 1 ? 'holds' : 'hold') : `${names.length === 1 ? 'is' : 'are'} ${verdict}`;
+    return names.length > 0 ? `${listOf(names, style.verbose ? Infinity : 3)} ${verb}` : [];
+  });
+  return parts.length > 0 ? wrap(`${parts.join('; ')}.`, style, 'Requirements: ') : [];
+}
+
+export function waivedLines(waived: readonly Waived[], style: TextStyle): string[] {
+  const listed = style.verbose ? waived : [];
+  const lines = listed.flatMap(({ rule, object, reason }) => wrap(`${rule} on ${objectName(object)}: ${reason}`, style, '  ', '    '));
+  return waived.length > 0 ? ['', `${count(waived.length, 'finding')} waived.`, ...lines] : [];
 }
 
 /** What the input lacks, and what was assumed. */

@@ -1,9 +1,10 @@
 import type { Simulation } from '../../check/simulation.ts';
 import type { Step } from '../../control-plane/events.ts';
-import { sum } from '../../model/collections.ts';
-import { count, duration, listOf, safe } from '../../model/words.ts';
+import { groupBy, sum } from '../../model/collections.ts';
+import { count, duration, listOf } from '../../model/words.ts';
 import type { UpgradeSimulation } from '../../upgrade/simulate-upgrade.ts';
-import { assumptionLines, caveatLines, releaseLines, findingsLines } from './findings.ts';
+import { assumptionLines, caveatLines, findingsLines, releaseLines, requirementLines, waivedLines } from './findings.ts';
+import { harmOf, impactLines, impactSentence } from './impact.ts';
 import { table } from './table.ts';
 import { joinLines, textStyle, type TextStyle, wrap } from './terminal.ts';
 
@@ -14,23 +15,20 @@ const CERTAINTY = {
   sometimes: 'Runs differ; this is the worst that was found.',
   unknown: 'Every run that was tried ends this way, but that is not proved.',
 };
-const MOST_STEPS = { scenario: 200, upgrade: 40 };
-/** An upgrade moves every pod, so its text shows only the steps of nodes and those that go wrong. */
-const SHOWN_IN_UPGRADE = new Set<Step['action']>(['cordon', 'reboot', 'done', 'refuse', 'preempt', 'stop']);
 
-function stepLines(steps: readonly Step[], isUpgrade: boolean, style: TextStyle): string[] {
-  const relevant = steps.filter(({ action }) => !isUpgrade || SHOWN_IN_UPGRADE.has(action));
-  const shown = style.verbose ? steps : relevant.slice(-MOST_STEPS[isUpgrade ? 'upgrade' : 'scenario']);
-  const skipped = steps.length - shown.length;
-  const first = isUpgrade ? 1 : skipped + 1;
-  const digits = String(first + shown.length - 1).length;
-  const which = isUpgrade ? count(skipped, 'more step') : `The first ${count(skipped, 'step')}`;
-  const folded = skipped > 0 ? [`${which} ${skipped === 1 ? 'is' : 'are'} left out; --verbose lists them.`] : [];
-  const lines = shown.flatMap(({ message, atSeconds }, at) => {
-    const lead = `${String(first + at).padStart(digits + 2)}. `;
-    return wrap(atSeconds ? `After ${duration(atSeconds)}, ${message}` : message, style, lead);
-  });
-  return isUpgrade ? [...lines, ...folded] : [...folded, ...lines];
+
+function stepLines(steps: readonly Step[], style: TextStyle): string[] {
+  if (!style.verbose) return ['', `--verbose lists the ${count(steps.length, 'step')} of the run.`];
+  const digits = String(steps.length).length;
+  const lines = steps.flatMap(({ message, atSeconds }, at) =>
+    wrap(atSeconds ? `After ${duration(atSeconds)}, ${message}` : message, style, `${String(at + 1).padStart(digits + 2)}. `),
+  );
+  return ['', style.colors.bold('Steps'), ...lines];
+}
+
+function addedLines({ nodesAdded }: Simulation, style: TextStyle): string[] {
+  const groups = [...groupBy(nodesAdded, ({ group }) => group)].map(([group, own]) => `${count(own.length, 'node')} in ${group}`);
+  return groups.length > 0 ? wrap(`${listOf(groups)}.`, style, 'New nodes: ') : [];
 }
 
 function maxUnavailableSentence({ pools, mostAtOnce: { nodes, proved, unsafeAt, limitedBy } }: Upgrade): string[] {
@@ -73,8 +71,8 @@ function certaintySentence(
   return `Every run ${completes ? 'completes' : 'stops'}; the details are from ${certainty === 'sometimes' ? 'the worst' : 'one'} run.`;
 }
 
-function isClear({ pendingAfter, coverage, assumptions }: Simulation): boolean {
-  return pendingAfter === 0 && coverage.complete && !assumptions;
+function isClear({ pendingAfter, coverage, assumptions, impact }: Simulation): boolean {
+  return impact.every((row) => ['none', 'fewer'].includes(harmOf(row))) && pendingAfter === 0 && coverage.complete && !assumptions;
 }
 
 export function simulationText(simulation: Simulation | UpgradeSimulation, style: TextStyle = textStyle()): string {
@@ -89,12 +87,16 @@ export function simulationText(simulation: Simulation | UpgradeSimulation, style
   const howSure = certaintySentence(simulation, upgrade);
   const partial = coverage.complete ? '' : ' The input is partial: see what is missing, below.';
   return joinLines([
-    `${bold(paint(safe(verdict)))} ${howSure}${partial}`,
+    bold(paint(impactSentence(simulation))),
+    ...wrap(`${verdict} ${howSure}${partial}`, style),
+    ...requirementLines(simulation.requirements, style),
+    ...addedLines(simulation, style),
     ...assumptionLines(simulation.assumptions ?? [], style),
     ...(upgrade ? upgradeLines(upgrade, style) : []),
-    '',
-    ...stepLines(steps, upgrade !== undefined, style),
+    ...impactLines(simulation, style),
     ...findingsLines(findings, style),
+    ...waivedLines(simulation.waived, style),
+    ...stepLines(steps, style),
     ...caveatLines(coverage, notModelled, style),
     ...releaseLines(simulation.kubernetes, style),
   ]);

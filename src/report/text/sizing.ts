@@ -1,3 +1,4 @@
+import { unique } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
 import { count, listOf } from '../../model/words.ts';
 import type { Sizing } from '../../size/index.ts';
@@ -25,6 +26,10 @@ function verdict(sizing: Sizing): string {
     return `There is capacity for ${moreOf(sizing, amount ?? 0)} of ${refKey(fit)}, in addition to the current ${current}, ${terms}.`;
   if (sizing.remove)
     return `${sizing.remove.length === 0 ? 'No node' : count(sizing.remove.length, 'node')} of the ${current} in pool ${pool} can be removed, ${terms}.`;
+  if (sizing.countForTheRest !== undefined) {
+    const others = count(unique(sizing.beyondHelp.map(({ object }) => refKey(object))).length, 'workload');
+    return `Pool ${pool} needs ${count(sizing.countForTheRest, 'node')}, ${terms}, except for ${others} that no size can help. It has ${current} now.`;
+  }
   if (amount === null) return `No size of pool ${pool} is enough, ${terms}.`;
   if (!resources) return `Pool ${pool} needs ${count(amount, 'node')}, ${terms}. It has ${current} now.`;
   const { cpu, memory, allocatable } = resources;
@@ -64,20 +69,15 @@ function shortfallLines(title: string, shortfalls: readonly Shortfall[], style: 
 export function sizingText(sizing: Sizing, style: TextStyle = textStyle()): string {
   const { bold, green, red } = style.colors;
   const { holds, limitedBy, reason, countForTheRest: rest, beyondHelp, leftOut, coverage, notModelled } = sizing;
-  const ifWaiting =
-    rest === undefined
-      ? ''
-      : sizing.fit
-        ? `there is capacity for ${moreOf(sizing, rest)}`
-        : `the pool needs ${count(rest, 'node')}`;
+  const isLed = rest !== undefined && !sizing.fit;
+  const title = isLed ? 'No size can help these' : `If these may stay Pending, there is capacity for ${moreOf(sizing, rest ?? 0)}`;
+  const limit = ['', ...wrap([`Limited by ${limitedBy}.`, ...proof(sizing)].join(' '), style), ...wrap(reason, style)];
   return joinLines([
     ...wrap(verdict(sizing), style).map((line) => bold((holds ? green : red)(line))),
     ...detailLines(sizing, style),
-    '',
-    ...wrap([`Limited by ${limitedBy}.`, ...proof(sizing)].join(' '), style),
-    ...wrap(reason, style),
-    ...shortfallLines(`If these may stay Pending, ${ifWaiting}`, ifWaiting ? beyondHelp : [], style),
-    ...shortfallLines('Left out, because capacity is not what keeps them Pending', leftOut, style),
+    ...(isLed ? [] : limit),
+    ...shortfallLines(title, rest === undefined ? [] : beyondHelp, style),
+    ...shortfallLines('Left out, because the size is not the cause', leftOut, style),
     ...caveatLines(coverage, notModelled, style),
     ...releaseLines(sizing.kubernetes, style),
   ]);

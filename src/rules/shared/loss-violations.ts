@@ -13,6 +13,7 @@ import { tryRun } from '../../scenario/run.ts';
 import { howLong, type Lost, outage, outagePremises } from '../outage.ts';
 import { aboutQuorum, quorumLost, quorumPremises, quorumSeverity } from '../quorum-lost.ts';
 import type { Described, Rule, Violation } from './rule.ts';
+import { lossKind } from './scenarios.ts';
 
 type Finding = Omit<Described, 'about'> & Partial<Described>;
 
@@ -88,6 +89,7 @@ export function lossViolations(
     const shared = {
       about: workload,
       certainty: 'always' as const,
+      during: lossKind(how),
       nodes: unique(taken.map(({ node }) => node!.name)),
     };
     const quorum = quorumOf(world, workload);

@@ -3,6 +3,7 @@ import type { World } from '../../control-plane/world.ts';
 import type { Cluster } from '../../model/cluster.ts';
 import type { Documents, ObjectRef, Source } from '../../model/document.ts';
 import type { Workload } from '../../model/pod.ts';
+import type { ScenarioKind } from '../../model/requirement.ts';
 import type { Confinement } from '../../placement/daemon-sets.ts';
 import type { Platform } from '../../platforms/platform.ts';
 import type { Premise } from '../../prepare/assumptions.ts';
@@ -29,6 +30,19 @@ export interface RuleContext {
   effort: Effort;
 }
 
+/** How a minimum of Ready pods is missed. */
+export interface Breach {
+  /** Absent where an annotation states the minimum. */
+  requirement?: string;
+  /** Both are absent where it is missed with nothing failing. */
+  through?: ScenarioKind;
+  scenario?: string;
+  lowest: number;
+  needed: number;
+  /** With a `maxDowntime`: for how long it is missed, or null if for good. */
+  downSeconds?: number | null;
+}
+
 /** One place where a rule is broken. The engine joins all those of a rule and an object into one finding, led by the worst. */
 export interface Violation {
   /** A Workload will do. */
@@ -50,6 +64,11 @@ export interface Violation {
   anyPlacement?: boolean;
   /** The run that shows it. */
   events?: Event[];
+  /** The scenario in which the workload goes down or lacks a node. It is a note where a Requirement allows that. */
+  during?: ScenarioKind;
+  /** A note on which much else depends. */
+  important?: true;
+  breach?: Breach;
 }
 
 /** A problem of one run, put into words. Whoever has seen the other runs adds the certainty. */

@@ -1,14 +1,16 @@
+import type { ReadyMinimum } from '../../control-plane/requirements.ts';
 import type { World } from '../../control-plane/world.ts';
 import { groupBy, memo } from '../../model/collections.ts';
 import type { Node } from '../../model/node.ts';
 import type { Workload } from '../../model/pod.ts';
+import type { ScenarioKind } from '../../model/requirement.ts';
 import { Drain } from '../../scenario/drain.ts';
 import { Loss } from '../../scenario/loss.ts';
 import type { Problem, ProblemOf } from '../../scenario/outcome.ts';
 import { Rollout } from '../../scenario/rollout/rollout.ts';
 import { type Effort, type Exploration, explore } from '../../verify/explore.ts';
 import { preemptorsOf, type VerifiedCascade } from '../../verify/preemptors.ts';
-import type { Doubts } from '../../verify/undecided.ts';
+import { type Doubts, TOO_MANY_RUNS } from '../../verify/undecided.ts';
 import {
   type Disruption,
   type Goal,
@@ -26,6 +28,10 @@ export interface FailureDomain {
   zone?: string;
   nodes: Node[];
   has: (node: Node) => boolean;
+}
+
+export function lossKind({ zone }: { zone?: string }): ScenarioKind {
+  return zone === undefined ? 'NodeLoss' : 'ZoneLoss';
 }
 
 type Of<K extends Problem['kind']> = Verified<ProblemOf<K>>;
@@ -131,6 +137,11 @@ export class Scenarios {
 
   leaveUndecided(scenario: string, workload: Workload): void {
     this.#doubts.add(scenario, [workload]);
+  }
+
+  leaveRequirementUndecided({ name, members }: ReadyMinimum, scenario: string, reason = TOO_MANY_RUNS): void {
+    this.#doubts.requirements.add(name);
+    this.#doubts.add(scenario, members, `Requirement ${name} is not proved. ${reason}`);
   }
 
   #everyDrain(): (Verification & { node: Node })[] {

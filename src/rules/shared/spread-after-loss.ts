@@ -75,6 +75,7 @@ function violationOf(
   return {
     about: workload,
     severity: out ? 'warning' : 'note',
+    during: 'ZoneLoss',
     certainty: certainty === 'always' && !asGiven && !anyPlacement ? 'unknown' : certainty,
     anyPlacement,
     nodes: lost.map(({ node }) => node!.name),

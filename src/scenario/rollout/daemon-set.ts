@@ -88,6 +88,7 @@ export function rollDaemonSet(rolling: Rolling): Roller {
 
   const advance: Task = {
     name: 'advance',
+    disrupts: true,
     options: () => {
       if (world.controllers.rejected.has(workload)) return undefined;
       const all = slots().filter(({ node, old }) => wanted.has(node) || old?.ready);

@@ -68,6 +68,7 @@ export function rollDeployment(rolling: Rolling): Roller {
 
   const scaleDown: Task = {
     name: 'scale-down',
+    disrupts: true,
     options: () => {
       const { old, available } = census();
       if (old.length === 0 || old.length + available <= replicas - unavailable) return undefined;

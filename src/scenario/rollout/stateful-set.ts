@@ -41,6 +41,7 @@ export function rollStatefulSet(rolling: Rolling): Roller {
 
   const update: Task = {
     name: 'update',
+    disrupts: true,
     options: () => {
       const pods = slots();
       if (ordered && !pods.every((pod) => pod?.ready)) return undefined;

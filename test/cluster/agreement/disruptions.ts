@@ -13,7 +13,7 @@ import type { Case, Comparison, Settings } from './comparison.ts';
 
 const EXPERIMENTS = 150;
 
-export type Recorded = { round: string; options: SimulateOptions; real: Result };
+export type Recorded = { round: string; options: SimulateOptions; real: Result; lowest?: Record<string, number> };
 type Compared = ReturnType<typeof compare>;
 
 export function optionsOf({ id, disruptions, rollout }: Experiment): SimulateOptions {
@@ -37,7 +37,8 @@ async function record({ seed, size }: Settings): Promise<Case<Recorded>[]> {
       const dumps = await Promise.all(experiments.map(({ id }) => lab.dump(id)));
       const results = await lab.run(experiments);
       for (const [at, experiment] of experiments.entries()) {
-        const recorded = { round, options: optionsOf(experiment), real: results.get(experiment.id)! };
+        const lowest = lab.readyPods.lowestIn(isolatedName(experiment.id, 'default'));
+        const recorded = { round, options: optionsOf(experiment), real: results.get(experiment.id)!, lowest };
         cases.push({ id: `${round}-${experiment.id}`, items: dumps[at]!, recorded });
       }
     }
@@ -57,6 +58,14 @@ export function isRefuted(simulation: Simulation, real: Result): boolean {
   return simulation.certainty === 'sometimes' && badness(simulation) < badness(real);
 }
 
+/** The workloads of which a watch saw fewer Ready pods than `lowest`. */
+function dipsBelow({ impact }: Simulation, seen: Record<string, number> = {}): string[] {
+  return Object.entries(seen).flatMap(([app, real]) => {
+    const lowest = impact.find(({ object }) => object.name === app)?.lowest ?? 'all';
+    return lowest === 'all' || real < lowest ? `Stowage says that ${app} keeps ${lowest} Ready pods, and it had ${real}` : [];
+  });
+}
+
 export function compare(each: Case<Recorded>) {
   const { options, real } = each.recorded;
   const simulation = simulate(inputOf(each.items), options);
@@ -65,6 +74,7 @@ export function compare(each: Case<Recorded>) {
   const rules = certainty === 'always' ? conflictingRules(each.items, options, simulation) : [];
   const differences = [
     ...(refuted ? [`Stowage says that it ${certainty} ${ending(simulation)}, and the real run ${ending(real)}`] : []),
+    ...dipsBelow(simulation, each.recorded.lowest),
     ...rules.map((rule) => `check and simulate differ on ${rule}`),
   ];
   return { ...each, certainty, refuted, differences };
@@ -100,7 +110,10 @@ export const disruptions: Comparison<Recorded> = {
     const kinds = [...groupBy(cases, kindOf)];
     const rounds = [...groupBy(cases, ({ recorded }) => `scenarios of the ${recorded.round} round`)];
     return {
-      figures: [...kinds, ...rounds].map(([what, own]) => figuresOf(what, own)),
+      figures: [
+        ...[...kinds, ...rounds].map(([what, own]) => figuresOf(what, own)),
+        `${cases.flatMap(({ recorded }) => Object.keys(recorded.lowest!)).length} workloads lost a Ready pod, and were held to \`lowest\``,
+      ],
       disagreements: cases.filter(({ differences }) => differences.length > 0),
       gaps: [
         ...kinds.filter(([, own]) => new Set(own.map(endsBadly)).size < 2).map(([what]) => `the ${what} all end alike`),

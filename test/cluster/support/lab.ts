@@ -6,6 +6,7 @@ import { WORKLOAD_CONTROLLERS } from './components.ts';
 import { startControlPlane, until } from './control-plane.ts';
 import type { ControlPlane, KubeObject } from './control-plane.ts';
 import { CRASHES, isolate, isolatedName, SCENARIO, TOLERATION_SECONDS } from './isolate.ts';
+import { ReadyWatch } from './ready-watch.ts';
 import { Rest } from './rest.ts';
 
 /** A small cluster, and what is done to it: the same as `simulate` takes. */
@@ -59,6 +60,7 @@ const isLayout = ({ kind, metadata }: KubeObject) => kind === 'Pod' && metadata.
 export class Lab {
   readonly plane: ControlPlane;
   private readonly rest: Rest;
+  readonly readyPods: ReadyWatch;
   private readonly installed = new Map<string, KubeObject[]>();
 
   private readonly attacher: Attacher | undefined;
@@ -66,6 +68,7 @@ export class Lab {
   private constructor(plane: ControlPlane, attacher?: Attacher) {
     this.attacher = attacher;
     this.plane = plane;
+    this.readyPods = new ReadyWatch(plane.api);
     this.rest = new Rest(plane.api, attacher && ROUNDS_WITH_VOLUMES);
   }
 
@@ -115,6 +118,7 @@ export class Lab {
   /** Takes each experiment's steps in order. A drain that never ends holds up those after it. */
   async run(experiments: Experiment[]): Promise<Map<string, Result>> {
     const failed = new Set<string>();
+    this.readyPods.reset();
     let going = experiments;
     for (let step = 0; going.length > 0; step++) {
       // The scheduler places a rollout's first pods before any of them is Ready, as it does with real containers.
@@ -149,6 +153,7 @@ export class Lab {
 
   async stop(): Promise<void> {
     this.rest.stop();
+    this.readyPods.stop();
     this.attacher?.stop();
     await this.plane.stop();
   }
