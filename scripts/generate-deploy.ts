@@ -1,6 +1,7 @@
 // Writes the parts of deploy/ that follow from the source: `npx tsx scripts/generate-deploy.ts`.
 import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { NAMED_CONFIG_MAPS } from '../src/input/live/configuration.ts';
 import { LISTED_KINDS } from '../src/input/live/resources.ts';
 import { groupBy } from '../src/model/collections.ts';
 import type { OwnKind } from '../src/model/schema/own-kind.ts';
@@ -58,7 +59,12 @@ const reader = {
       resources: kinds.map(({ plural }) => plural).sort(),
       verbs: ['get', 'list', 'watch'],
     })),
-    { apiGroups: [''], resources: ['configmaps'], resourceNames: ['cluster-autoscaler-status'], verbs: ['get'] },
+    {
+      apiGroups: [''],
+      resources: ['configmaps'],
+      resourceNames: NAMED_CONFIG_MAPS.map(({ name }) => name),
+      verbs: ['get'],
+    },
   ],
 };
 

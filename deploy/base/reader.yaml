@@ -254,6 +254,7 @@ rules:
     resources:
       - nodegroups
       - placements
+      - requirements
       - topologies
       - workloadkinds
     verbs:
@@ -263,6 +264,7 @@ rules:
   - apiGroups:
       - config.openshift.io
     resources:
+      - clusteroperators
       - clusterversions
       - infrastructures
       - ingresses
@@ -368,5 +370,7 @@ rules:
       - configmaps
     resourceNames:
       - cluster-autoscaler-status
+      - admin-gates
+      - admin-acks
     verbs:
       - get

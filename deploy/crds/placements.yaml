@@ -254,10 +254,10 @@ spec:
                     type: string
                 conditions:
                   type: array
-                  description: Ready, with the reason Applied, HeldBack, Invalid, Contested, FieldConflict or WriteFailed.
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type
+                  description: Ready, with the reason Applied, HeldBack, Invalid, Contested, FieldConflict or WriteFailed.
                   items:
                     type: object
                     required:

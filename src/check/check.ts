@@ -8,7 +8,15 @@ import type { Outcome } from '../scenario/outcome.ts';
 import type { Undecided } from '../verify/undecided.ts';
 import { findingUnder } from './assumed.ts';
 import { Checker, type Found } from './checker.ts';
-import { type Candidate, countBySeverity, type Finding, findingKey, inReportOrder, isWorse, worstOfEach } from './findings.ts';
+import {
+  type Candidate,
+  countBySeverity,
+  type Finding,
+  findingKey,
+  inReportOrder,
+  isWorse,
+  worstOfEach,
+} from './findings.ts';
 import { atAutoscalerLimits } from './hpa-limits.ts';
 import { leavingFindings } from './leaving-nodes.ts';
 import { INITIAL_PLACEMENT } from './placements.ts';
@@ -52,8 +60,11 @@ const presetFindings = new Map<string, Map<string, Finding>>();
 function causedByInput(findings: readonly Finding[], options: Options): Finding[] {
   const { topology, platform, openshiftVersion, kubernetesVersion, strict } = options;
   const own = { topology, platform, openshiftVersion, kubernetesVersion, strict };
-  const known = memo(presetFindings, JSON.stringify(own), () =>
-    new Map(check({ documents: [], gaps: [], notices: [] }, own).findings.map((each) => [findingKey(each), each])),
+  const known = memo(
+    presetFindings,
+    JSON.stringify(own),
+    () =>
+      new Map(check({ documents: [], gaps: [], notices: [] }, own).findings.map((each) => [findingKey(each), each])),
   );
   return findings.filter((finding) => {
     const given = known.get(findingKey(finding));
@@ -94,7 +105,11 @@ export function check(input: Input, options: CheckOptions = {}): Report {
   const leaving = prepared.leaving.length > 0 ? leavingFindings(input, options) : [];
   const all = inReportOrder(worstOfEach([...judged.findings, ...leaving]));
   const isOnPreset = input.documents.length > 0 && prepared.platform.design?.object.status.preset;
-  const { findings, waived, notices } = waive(prepared, isOnPreset ? causedByInput(all, options) : all, options.waivers);
+  const { findings, waived, notices } = waive(
+    prepared,
+    isOnPreset ? causedByInput(all, options) : all,
+    options.waivers,
+  );
   const owners = workloads.filter(({ ref }) => ref.kind !== 'Pod');
   return {
     apiVersion: API_VERSION,

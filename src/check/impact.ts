@@ -22,6 +22,8 @@ export interface Impact {
   after: number;
   /** An estimate of the time with no Ready pod, or without its quorum. Null if it does not recover. */
   downSeconds: number | null;
+  /** The same for the time with fewer Ready pods than before. */
+  degradedSeconds: number | null;
   /** For a quorum: how many Ready pods it needs. */
   quorum?: number;
   /** Set where it is no workload of the user's own: the platform's, or part of a hosted control plane. */
@@ -57,6 +59,10 @@ function worstFirst(a: Impact, b: Impact): number {
   );
 }
 
+function total(stretches: readonly number[] | null): number | null {
+  return stretches && sum(stretches, (seconds) => seconds);
+}
+
 function rowOf({ world, platform }: Prepared, workload: Workload, own: WorkloadOutcome, timeline: Timeline): Impact {
   const quorum = quorumOf(world, workload);
   const members = quorum?.members ?? [workload];
@@ -68,15 +74,23 @@ function rowOf({ world, platform }: Prepared, workload: Workload, own: WorkloadO
     replicas: own.before,
     lowest: own.lowest,
     after: own.after,
-    downSeconds: timeline.secondsBelow(members, ready, quorum?.needed ?? 1),
+    downSeconds: total(timeline.secondsBelow(members, ready, quorum?.needed ?? 1)),
+    degradedSeconds: total(timeline.secondsBelow([workload], own.before, own.before)),
     ...(quorum && { quorum: quorum.needed }),
     ...(partOf && { partOf }),
   };
 }
 
 function worseOf(a: Impact, b: Impact): Impact {
-  const { downSeconds } = secondsOrNever(b.downSeconds) > secondsOrNever(a.downSeconds) ? b : a;
-  return { ...a, lowest: Math.min(a.lowest, b.lowest), after: Math.min(a.after, b.after), downSeconds };
+  const longer = (key: 'downSeconds' | 'degradedSeconds'): number | null =>
+    (secondsOrNever(b[key]) > secondsOrNever(a[key]) ? b : a)[key];
+  return {
+    ...a,
+    lowest: Math.min(a.lowest, b.lowest),
+    after: Math.min(a.after, b.after),
+    downSeconds: longer('downSeconds'),
+    degradedSeconds: longer('degradedSeconds'),
+  };
 }
 
 export interface ImpactQuestion {
@@ -86,7 +100,12 @@ export interface ImpactQuestion {
 }
 
 /** The worst that the run shown, and others like it, do to each workload. Call it with the world as they found it. */
-export function impactOf(prepared: Prepared, { phases, kind, timing }: ImpactQuestion, shown: Run, effort: Effort): Impact[] {
+export function impactOf(
+  prepared: Prepared,
+  { phases, kind, timing }: ImpactQuestion,
+  shown: Run,
+  effort: Effort,
+): Impact[] {
   const { world } = prepared;
   const rows = new Map<Workload, Impact>();
   for (const run of [shown, ...eagerRuns(world, phases, shown, effort)]) {
@@ -100,5 +119,7 @@ export function impactOf(prepared: Prepared, { phases, kind, timing }: ImpactQue
   }
   const isSpared = ({ controller, spec, mayGoDownIn }: Workload): boolean =>
     controller.runsToCompletion || spec?.operated?.redundant === true || mayGoDownIn?.includes(kind!) === true;
-  return [...rows].map(([workload, row]): Impact => (isSpared(workload) ? { ...row, mayGoDown: true } : row)).sort(worstFirst);
+  return [...rows]
+    .map(([workload, row]): Impact => (isSpared(workload) ? { ...row, mayGoDown: true } : row))
+    .sort(worstFirst);
 }

@@ -198,7 +198,8 @@ class Placements {
         const name = rule.split(' ')[0];
         if (!rules.some((each) => each.name === name)) continue;
         // A run that breaks a Requirement counts, however rare it is.
-        const isRare = complete && name !== requirementViolated.name && occurrences(layouts, workload, rule).length === 0;
+        const isRare =
+          complete && name !== requirementViolated.name && occurrences(layouts, workload, rule).length === 0;
         if (isRare) this.#weigh(workload, rule, samples);
         else this.#settleRule(workload, rule, [...samples, ...layouts], (worst) => isProved(workload, worst));
       }
@@ -209,14 +210,17 @@ class Placements {
   /** Other new pods, or a sample of the nodes, can outweigh any score. So only the hard rules prove that a Requirement holds. */
   #doubtSoftRules(focus: readonly Workload[], samples: readonly Sample[]): void {
     const { world, effort, apply, doubts } = this.#context;
-    const namesIn = (candidates: Iterable<Candidate>): unknown[] => [...candidates].map(({ breach }) => breach?.requirement);
+    const namesIn = (candidates: Iterable<Candidate>): unknown[] =>
+      [...candidates].map(({ breach }) => breach?.requirement);
     const violated = namesIn(focus.flatMap(({ ref }) => samples.flatMap((sample) => sample.get(ref) ?? [])));
     const asked = focus.filter((each) => world.requirements.of(each).some(({ name }) => !violated.includes(name)));
     if (asked.length === 0 || effort.strict) return;
     let isBroken = false;
     const options = { breadth: 'feasible', steps: effort.steps, isAnswered: () => isBroken } as const;
     const complete = eachLayout(world, focus, options, (settled) => {
-      isBroken ||= namesIn(apply([requirementViolated], settled, asked, true).values()).some((name) => !violated.includes(name));
+      isBroken ||= namesIn(apply([requirementViolated], settled, asked, true).values()).some(
+        (name) => !violated.includes(name),
+      );
     });
     if (isBroken || !complete) doubts.add(INITIAL_PLACEMENT, asked, isBroken ? ONLY_PREFERRED : TOO_MANY);
   }

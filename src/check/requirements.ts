@@ -61,15 +61,33 @@ function selectsNothing(document: Document<Requirement>): Finding {
 
 function violationOf({ object, breach, certainty, message, steps = [] }: Finding): RequirementViolation {
   const { through = null, scenario = null, lowest, needed, downSeconds } = breach!;
-  return { object, through, scenario, lowest, needed, ...(downSeconds !== undefined && { downSeconds }), certainty, message, steps };
+  return {
+    object,
+    through,
+    scenario,
+    lowest,
+    needed,
+    ...(downSeconds !== undefined && { downSeconds }),
+    certainty,
+    message,
+    steps,
+  };
 }
 
 /** A group that is counted together has one finding for each scenario, on its Requirement. */
-function ownFindings(document: Document<Requirement>, minimums: readonly ReadyMinimum[], found: readonly Finding[]): Finding[] {
+function ownFindings(
+  document: Document<Requirement>,
+  minimums: readonly ReadyMinimum[],
+  found: readonly Finding[],
+): Finding[] {
   if (minimums.length === 0) return [selectsNothing(document)];
   if (minimums[0]!.members.length === 1) return [...found];
   const { ref: object, source } = aboutOf(document);
-  return [...groupBy(found, ({ breach }) => breach!.through).values()].map(([first]) => ({ ...first!, object, source }));
+  return [...groupBy(found, ({ breach }) => breach!.through).values()].map(([first]) => ({
+    ...first!,
+    object,
+    source,
+  }));
 }
 
 /** Gives the findings as they are reported, and the verdicts. */
@@ -89,7 +107,9 @@ export function judgeRequirements(
       const { name } = document.object.metadata;
       const own = ownFindings(document, minimums, byName.get(name) ?? []);
       const verdict = own.length > 0 ? 'violated' : minimums.some(isOpen) ? 'undecided' : 'holds';
-      const violations = own.map(violationOf).sort((a, b) => compareText(refKey(a.object), refKey(b.object)) || a.lowest - b.lowest);
+      const violations = own
+        .map(violationOf)
+        .sort((a, b) => compareText(refKey(a.object), refKey(b.object)) || a.lowest - b.lowest);
       return { own, result: { name, verdict, violations } satisfies RequirementVerdict };
     });
   return {

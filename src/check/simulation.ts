@@ -166,7 +166,9 @@ class Visits {
     if (!single) return;
     const prover = new MinReadyProver(world, effort, this.#scenario.timing);
     const judge = new RequirementJudge(world, effort, (minimum) => this.inDoubt.add(minimum), prover);
-    const minimums = unique((single.rolls ? [single.rolls] : world.cluster.workloads).flatMap((each) => world.requirements.of(each)));
+    const minimums = unique(
+      (single.rolls ? [single.rolls] : world.cluster.workloads).flatMap((each) => world.requirements.of(each)),
+    );
     const violations = minimums
       .filter(({ through }) => through.includes(single.kind))
       .flatMap((minimum) => aboutMembers(judge.misses(minimum, single), minimum.members));
@@ -174,7 +176,9 @@ class Visits {
   }
 
   joinedBreaches(everyPlacement: boolean): Candidate[] {
-    const alike = groupBy(this.breaches.flat(), ({ question, about }) => findingKey({ rule: question, object: about.ref }));
+    const alike = groupBy(this.breaches.flat(), ({ question, about }) =>
+      findingKey({ rule: question, object: about.ref }),
+    );
     return [...alike.values()].map((seen) => joinedOver(this.breaches.length, seen, () => everyPlacement));
   }
 }

@@ -28,10 +28,7 @@ export function isRule(name: string): boolean {
 }
 
 /** The waivers that objects carry, by finding, and a notice for each line that waives nothing. */
-function annotatedWaivers(
-  documents: Documents,
-  world: World,
-): { reasons: Map<string, string>; notices: string[] } {
+function annotatedWaivers(documents: Documents, world: World): { reasons: Map<string, string>; notices: string[] } {
   const reasons = new Map<string, string>();
   const notices = new Set<string>();
   const read = (object: ObjectRef, annotations: Labels | undefined): void => {

@@ -10,7 +10,7 @@ import type { PlannedFile } from '../report/data/fix-plan.ts';
 import { fixPlan } from '../report/data/fix-plan.ts';
 import { fixText } from '../report/text/fix.ts';
 import { type InputFlags, kubectlFlagsOf, type OutputFlags } from './flags.ts';
-import { emit, engineOptions, notify, readInput , readWaivers } from './io.ts';
+import { emit, engineOptions, notify, readInput, readWaivers } from './io.ts';
 import { showProgress } from './progress.ts';
 
 export interface FixFlags extends InputFlags, OutputFlags {

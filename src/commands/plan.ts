@@ -135,7 +135,7 @@ export function planOf({ world, platform, coverage, confined, notModelled }: Pre
     nodes: world.cluster.nodes.map((node) => plannedNode(world.cluster, node)),
     pods: plannedPods(world),
     ...(world.cluster.added.length > 0 && { nodesAdded: world.cluster.added.map(addedNode) }),
-...(preemptions.length > 0 && { preemptions }),
+    ...(preemptions.length > 0 && { preemptions }),
     ...(confined.length > 0 && { confined }),
     arbiter: arbiterPlan(world.cluster),
     hostedControlPlanes: hostedControlPlanes(world.cluster),

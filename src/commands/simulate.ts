@@ -85,12 +85,18 @@ function isDetermined(world: World, step: DisruptionStep, lostNodes: LostNodes |
 }
 
 /** A Requirement speaks of one node or one zone at a time. */
-function asRequirementsNameIt(world: World, step: DisruptionStep, lostNodes: LostNodes | undefined): Pick<Scenario, 'kind' | 'single'> {
+function asRequirementsNameIt(
+  world: World,
+  step: DisruptionStep,
+  lostNodes: LostNodes | undefined,
+): Pick<Scenario, 'kind' | 'single'> {
   const nodes = nodesMatching(world, 'drain' in step ? step.drain : step.lose);
   const zone = 'lose' in step ? zoneNamed(step.lose) : undefined;
   if (nodes.length > 1 && zone === undefined) return {};
   const single = (): SingleScenario =>
-    'drain' in step ? drainScenario(world, nodes[0]!) : lossScenario(world, nodes, { zone, lostNodes: lostNodes ?? 'platform' });
+    'drain' in step
+      ? drainScenario(world, nodes[0]!)
+      : lossScenario(world, nodes, { zone, lostNodes: lostNodes ?? 'platform' });
   return { kind: single().kind, single };
 }
 
@@ -144,8 +150,12 @@ function rolloutOf(world: World, workload: Workload, effort: Effort): Scenario {
     kind: 'Rollout',
     single: () => rolloutScenario(world, workload, !changed),
     isDetermined: () =>
-      !changed && world.cluster.pending.size === 0 && surelyRollsOut(world, workload) && !rolloutMayPreempt(world, workload),
-    foreseen: () => (changed ? [] : [...gather(ineffectiveSpread, rolloutSkewViolations(world, workload, effort)).values()]),
+      !changed &&
+      world.cluster.pending.size === 0 &&
+      surelyRollsOut(world, workload) &&
+      !rolloutMayPreempt(world, workload),
+    foreseen: () =>
+      changed ? [] : [...gather(ineffectiveSpread, rolloutSkewViolations(world, workload, effort)).values()],
   };
 }
 
@@ -159,6 +169,8 @@ export function simulate(input: Input, options: SimulateOptions): Simulation {
   requireNodes(world);
   const effort = effortOf(options, STEPS.simulate);
   const scenario =
-    rollout === undefined ? disruptionScenario(prepared, options) : rolloutOf(world, workloadNamed(world, rollout), effort);
+    rollout === undefined
+      ? disruptionScenario(prepared, options)
+      : rolloutOf(world, workloadNamed(world, rollout), effort);
   return withWaivers(simulateScenario(prepared, scenario, effort), prepared, options.waivers);
 }

@@ -1,4 +1,4 @@
-import type { Node } from '../model/node.ts';
+import { type Node, NodeState } from '../model/node.ts';
 import { labelOf } from '../model/selector.ts';
 import type { World } from './world.ts';
 
@@ -9,7 +9,7 @@ export function majority(members: number): number {
   return Math.floor(members / 2) + 1;
 }
 
-function findEtcdNodes({ cluster, hooks }: World): Node[] {
+function etcdNodesEver({ cluster, hooks }: World): Node[] {
   const said = (node: Node): string | undefined => labelOf(node.document.object.metadata.annotations, ETCD_ANNOTATION);
   if (cluster.nodes.some(said)) return cluster.nodes.filter((node) => said(node) === 'true');
   if (hooks.etcdNodes) return hooks.etcdNodes(cluster);
@@ -17,6 +17,10 @@ function findEtcdNodes({ cluster, hooks }: World): Node[] {
     cluster.nodes.filter((node) => node.roles.some((role) => roles.includes(role)));
   const dedicated = withRole('etcd');
   return dedicated.length > 0 ? dedicated : withRole('control-plane', 'controlplane', 'master', 'arbiter');
+}
+
+function findEtcdNodes(world: World): Node[] {
+  return etcdNodesEver(world).filter((node) => !world.cluster.is(node, NodeState.Deleted));
 }
 
 /** The nodes that hold the cluster's etcd. Without a word from the platform, it is taken to be stacked. */

@@ -93,7 +93,10 @@ const PROPOSERS: Record<string, Proposer[]> = {
     raiseLimit,
   ],
   outage: [onWorkload(countOwnRevision, correctSelectors, correctKeys, requireSpread, useScheduler)],
-  'quorum-lost': [onWorkload(correctSelectors, correctKeys, requireSpread, addReplicasForMinimum, slowRollout), addMember],
+  'quorum-lost': [
+    onWorkload(correctSelectors, correctKeys, requireSpread, addReplicasForMinimum, slowRollout),
+    addMember,
+  ],
   'requirement-violated': [
     onWorkload(correctSelectors, correctKeys, requireSpread, addReplicasForMinimum, slowRollout, tightenPdb),
     ifHealthy(onWorkload(countUsableNodes)),

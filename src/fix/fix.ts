@@ -27,8 +27,8 @@ export interface FixOptions extends CheckOptions {
 
 export interface Change extends Patch, ChangeDetails {}
 
-export interface ChangeDetails  {
- edits: Edit[];
+export interface ChangeDetails {
+  edits: Edit[];
   destination: Destination;
   /** The operator or tool that would revert the change if it were made directly in the cluster. */
   revertedBy?: string;

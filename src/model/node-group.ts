@@ -130,10 +130,10 @@ export class NodeGroups {
     for (const group of groups) for (const name of group.members) memo(this.#byMember, name, () => group);
   }
 
-  /** How many nodes may be added to a cluster of this many. A group that is not autoscaled can still replace each member. */
+  /** How many nodes may be added to a cluster of this many. A group that is not autoscaled can still replace each member, with a surge. */
   spareNodes(nodes: number): number {
     const fixed = sum(this.all, ({ members }) => members.length + 1);
-    return Math.min(MAX_NODES - nodes, this.autoscaled.length > 0 ? nodes + SPARE_NODES : 2 * fixed);
+    return Math.min(MAX_NODES - nodes, this.autoscaled.length > 0 ? nodes + SPARE_NODES : 3 * fixed);
   }
 
   of(node: Node): NodeGroup | undefined {

@@ -37,6 +37,9 @@ export class Nodes {
   readonly slots: number;
   /** `NodeState` bits, by node index. */
   readonly state: Uint8Array;
+  /** By node index, 1 while it has an upgrade's soft taint. */
+  readonly outdated: Uint8Array;
+  outdatedCount = 0;
   /** By node index, a count that rises whenever a pod comes or goes there. */
   readonly turnover: Float64Array;
   /** The nodes whose state is not 0. */
@@ -66,6 +69,7 @@ export class Nodes {
     this.#nodes = nodes.map(makeNode);
     this.#byName = new Map(this.#nodes.map((node) => [node.name, node]));
     this.state = new Uint8Array(this.slots);
+    this.outdated = new Uint8Array(this.slots);
     this.turnover = new Float64Array(this.slots);
     for (const node of this.#nodes) this.#putState(node, initialState(node.document.object));
     for (const name of ['cpu', 'memory', 'pods']) this.resourceIndex(name);
@@ -122,6 +126,14 @@ export class Nodes {
     const before = this.state[node.index]!;
     this.#putState(node, on ? before | state : before & ~state);
     this.journal.record(() => this.#putState(node, before));
+  }
+
+  /** Gives the node a PreferNoSchedule taint that says it is yet to be updated, or takes that away. */
+  setOutdated(node: Node, on: boolean): void {
+    const before = this.outdated[node.index]!;
+    this.outdated[node.index] = Number(on);
+    this.journal.assign(this, 'outdatedCount', this.outdatedCount + Number(on) - before);
+    this.journal.record(() => (this.outdated[node.index] = before));
   }
 
   loseZone(zone: string): void {

@@ -9,11 +9,15 @@ export function identityOf(object: KubeObject): string {
   return `${object.kind}.${groupOf(object)} ${object.metadata.namespace ?? ''}/${object.metadata.name}`;
 }
 
+/** A later status of these asks what an upgrade would do in that state. */
+const STATES_ITS_STATUS = new Set(['ClusterVersion', 'ClusterOperator', 'MachineConfigPool']);
+
 /** The object that results from running `kubectl apply` with `later` when `earlier` exists. */
 function appliedObject(earlier: KubeObject, later: KubeObject): KubeObject {
   const object: KubeObject = { ...later, metadata: { ...earlier.metadata, ...later.metadata } };
   if (earlier.metadata.uid !== undefined) object.metadata.uid = earlier.metadata.uid;
-  if (earlier.status !== undefined) object.status = earlier.status;
+  if (earlier.status !== undefined && !(later.status && STATES_ITS_STATUS.has(later.kind)))
+    object.status = earlier.status;
   if (isRecord(earlier.spec) && isRecord(later.spec)) {
     // The cluster fills these in, and a manifest that omits them does not clear them.
     const kept = ['replicas', 'nodeName', 'volumeName'].filter((field) => field in (earlier.spec as object));

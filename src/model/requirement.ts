@@ -43,7 +43,8 @@ export interface Requirement extends KubeObject<RequirementSpec> {
 }
 
 export const REQUIREMENT_KIND: OwnKind = defineOwnKind('Requirement', {
-  description: 'Says how many pods must stay Ready through the loss of a node or zone, a drain, a rollout or an upgrade.',
+  description:
+    'Says how many pods must stay Ready through the loss of a node or zone, a drain, a rollout or an upgrade.',
   spec,
   status: field
     .object(

@@ -116,7 +116,11 @@ export interface WorkloadSelector {
 }
 
 /** A required label may be on the workload or on its pods. An excluded label must be on neither. */
-export function selectsWorkload({ workloads }: { workloads: WorkloadSelector }, namespace: string, ...labels: Labels[]): boolean {
+export function selectsWorkload(
+  { workloads }: { workloads: WorkloadSelector },
+  namespace: string,
+  ...labels: Labels[]
+): boolean {
   return (
     workloads.namespaces.includes(namespace) &&
     requirementsOf(workloads.selector ?? {}).every((requirement) => {
@@ -125,4 +129,3 @@ export function selectsWorkload({ workloads }: { workloads: WorkloadSelector }, 
     })
   );
 }
-

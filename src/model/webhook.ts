@@ -32,5 +32,7 @@ export function webhookConfigurationsIn(documents: Documents): Document<WebhookC
 }
 
 export function failsClosed({ apiVersion, webhooks = [] }: WebhookConfiguration): Webhook[] {
-  return webhooks.filter(({ failurePolicy = apiVersion.endsWith('v1beta1') ? 'Ignore' : 'Fail' }) => failurePolicy === 'Fail');
+  return webhooks.filter(
+    ({ failurePolicy = apiVersion.endsWith('v1beta1') ? 'Ignore' : 'Fail' }) => failurePolicy === 'Fail',
+  );
 }

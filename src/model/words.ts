@@ -18,7 +18,9 @@ export function duration(seconds: number): string {
 export function roughly(seconds: number): string {
   const minutes = Math.round(seconds / 60);
   if (seconds < 100) return `${seconds} s`;
-  return minutes < 120 ? `${minutes} min` : `${Math.floor(minutes / 60)} h${minutes % 60 > 0 ? ` ${minutes % 60} min` : ''}`;
+  return minutes < 120
+    ? `${minutes} min`
+    : `${Math.floor(minutes / 60)} h${minutes % 60 > 0 ? ` ${minutes % 60} min` : ''}`;
 }
 
 /** The text as one word of a POSIX shell command. */

@@ -111,7 +111,11 @@ export function templated(
   if (controller.scalable) paths.replicas = [...at, 'replicas'];
   if (controller.rollout) {
     const field = controller.rollout === 'replica-sets' ? 'strategy' : 'updateStrategy';
-    workload.strategy = { ...strategyOf(controller, spec[field]), ...(spec.paused && { paused: true }), ...(spec.minReadySeconds ? { minReadySeconds: spec.minReadySeconds } : {}) };
+    workload.strategy = {
+      ...strategyOf(controller, spec[field]),
+      ...(spec.paused && { paused: true }),
+      ...(spec.minReadySeconds ? { minReadySeconds: spec.minReadySeconds } : {}),
+    };
     paths.strategy = [...at, field];
     paths.rolling = [...at, field, 'rollingUpdate'];
   }

@@ -126,7 +126,9 @@ export class PlacementController {
   /** A new or changed Requirement is judged at once. */
   #checkIfDue(input: Input, result: PassResult): void {
     if (this.#nextCheck === Infinity) return;
-    const generations = this.#requirements().map(({ metadata }) => `${metadata.uid} ${metadata.generation}`).join();
+    const generations = this.#requirements()
+      .map(({ metadata }) => `${metadata.uid} ${metadata.generation}`)
+      .join();
     if (now() < this.#nextCheck && generations === this.#judged) return this.wake(this.#nextCheck - now());
     this.#judged = generations;
     void this.#check(input, result);
@@ -179,6 +181,8 @@ export class PlacementController {
     }
     this.#nextCheck = now() + this.#settings.checkSeconds * 1000;
     // A Requirement may have changed meanwhile.
-    this.wake(requirements.length + this.#requirements().length > 0 ? PERIOD_MS.held : this.#settings.checkSeconds * 1000);
+    this.wake(
+      requirements.length + this.#requirements().length > 0 ? PERIOD_MS.held : this.#settings.checkSeconds * 1000,
+    );
   }
 }

@@ -7,7 +7,8 @@ import { RULES } from '../rules/index.ts';
 import type { CheckResult } from './messages.ts';
 
 function messageOf({ verdict, violations: [first, ...others] }: RequirementVerdict): string {
-  if (!first) return verdict === 'holds' ? 'It holds in every run.' : 'It is not proved; `stowage check --live` says why.';
+  if (!first)
+    return verdict === 'holds' ? 'It holds in every run.' : 'It is not proved; `stowage check --live` says why.';
   return `${refKey(first.object)}: ${first.message}${others.length > 0 ? ` And ${others.length} more.` : ''}`;
 }
 
@@ -20,6 +21,10 @@ export function countFindings(input: Input): CheckResult {
       return { rule, severity, count };
     }).filter(({ severity, count }) => count > 0 || severity === usual),
   );
-  const requirements = report.requirements.map((each) => ({ name: each.name, verdict: each.verdict, message: messageOf(each) }));
+  const requirements = report.requirements.map((each) => ({
+    name: each.name,
+    verdict: each.verdict,
+    message: messageOf(each),
+  }));
   return { findings, requirements, complete: report.coverage.complete };
 }

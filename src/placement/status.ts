@@ -10,7 +10,6 @@ export const MOST_LISTED = 100;
 
 const { string, object } = field;
 
-
 function listed<T>(item: Field<T>, description: string): Field<T[]> {
   return field.list(item).describe(`${description} At most ${MOST_LISTED} are listed.`);
 }
@@ -29,7 +28,9 @@ export const PLACEMENT_STATUS = object(
       'The workloads that it selects, or the objects that own them.',
     ),
     warnings: listed(string, 'What the Placement could not do.'),
-    conditions: conditionsField.describe('Ready, with the reason Applied, HeldBack, Invalid, Contested, FieldConflict or WriteFailed.'),
+    conditions: conditionsField.describe(
+      'Ready, with the reason Applied, HeldBack, Invalid, Contested, FieldConflict or WriteFailed.',
+    ),
   },
   { unknown: 'drop' },
 ).describe('Written by the operator.');

@@ -2,6 +2,7 @@
 import type { Hooks } from '../control-plane/hooks.ts';
 import { isExported } from '../model/document.ts';
 import type { Document, Documents, NotModelled } from '../model/document.ts';
+import type { NodeGroup } from '../model/node-group.ts';
 import { makeNode } from '../model/node.ts';
 import type { NodeObject } from '../model/objects.ts';
 import { sameValue } from '../model/patch.ts';
@@ -9,6 +10,7 @@ import type { Workload } from '../model/pod.ts';
 import { criticalPodHooks } from './gke/critical-pods.ts';
 import { detectRelease } from './kubernetes-release.ts';
 import type { KubernetesRelease } from './kubernetes-release.ts';
+import { groupsOfTheRest } from './node-groups/group.ts';
 import { type FoundGroups, nodeGroupsIn } from './node-groups/groups.ts';
 import { namespaceAdmission } from './openshift/admission.ts';
 import { clusterConfig, CONFIG_GROUP } from './openshift/config.ts';
@@ -144,8 +146,23 @@ function designHooks(documents: Documents, described: DesignStatus | undefined, 
   };
 }
 
-/** With `fixedNodes`, no node is added to a group and no lost one is deleted. */
-export function detectPlatform(documents: Documents, options: PlatformOptions & { fixedNodes?: boolean }): Platform {
+export interface GroupOptions {
+  /** No node is added to a group, and no lost one is deleted. */
+  fixedNodes?: boolean;
+  /** Any node may be replaced with its like. */
+  replacesNodes?: boolean;
+}
+
+function groupsInForce(
+  documents: Documents,
+  groups: readonly NodeGroup[],
+  { fixedNodes, replacesNodes }: GroupOptions,
+): readonly NodeGroup[] {
+  if (fixedNodes) return groups.map((group) => ({ ...group, autoscaling: undefined, repairSeconds: undefined }));
+  return replacesNodes ? [...groups, ...groupsOfTheRest(documents, groups)] : groups;
+}
+
+export function detectPlatform(documents: Documents, options: PlatformOptions & GroupOptions): Platform {
   const nodeGroups = documents.derived(nodeGroupsIn);
   const nodes = documents.of<NodeObject>('Node');
   const design = designIn(documents);
@@ -167,9 +184,7 @@ export function detectPlatform(documents: Documents, options: PlatformOptions & 
     nodeGroups,
     hooks: {
       ...COMMON_HOOKS,
-      nodeGroups: options.fixedNodes
-        ? nodeGroups.groups.map((group) => ({ ...group, autoscaling: undefined, repairSeconds: undefined }))
-        : nodeGroups.groups,
+      nodeGroups: groupsInForce(documents, nodeGroups.groups, options),
       ...criticalPodHooks(documents),
       features,
       schedulers: GKE_SCHEDULERS,

@@ -5,7 +5,7 @@ import { seeded } from '../model/random.ts';
 import type { Confinement } from '../placement/daemon-sets.ts';
 import { withOperators } from '../platforms/operators/reconcile.ts';
 import { releaseCaveats } from '../platforms/kubernetes-release.ts';
-import { detectPlatform, type Platform, type PlatformOptions } from '../platforms/platform.ts';
+import { detectPlatform, type GroupOptions, type Platform, type PlatformOptions } from '../platforms/platform.ts';
 import { withShape } from '../platforms/shape.ts';
 import { Converge } from '../scenario/converge.ts';
 import { play } from '../scenario/run.ts';
@@ -48,9 +48,7 @@ export interface Prepared {
 }
 
 /** What the searches of `size` and the drains of a what-if change about the preparation. */
-export interface Preparation extends Options {
-  /** No autoscaler adds nodes. */
-  fixedNodes?: boolean;
+export interface Preparation extends Options, GroupOptions {
   /** The nodes that a what-if removes are still there. */
   keepsLeaving?: boolean;
   /** Sets every autoscaled workload to one end of its range. */

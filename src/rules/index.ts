@@ -23,6 +23,7 @@ import { toleratesEverything } from './tolerates-everything.ts';
 import { topologyInvalid } from './topology-invalid.ts';
 import { topologyUnsupported } from './topology-unsupported.ts';
 import { unschedulable } from './unschedulable.ts';
+import { upgradeBlocked } from './upgrade-blocked.ts';
 import { webhookDeadlock } from './webhook-deadlock.ts';
 import { wouldNotReturn } from './would-not-return.ts';
 import { wrongPlatform } from './wrong-platform.ts';
@@ -32,6 +33,7 @@ export const RULES: readonly Rule[] = [
   requirementViolated,
   unschedulable,
   wouldNotReturn,
+  upgradeBlocked,
   drainBlocked,
   drainLoops,
   drainStrands,

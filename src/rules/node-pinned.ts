@@ -9,7 +9,7 @@ import { listOf } from '../model/words.ts';
 import type { ManagedGroup } from '../platforms/node-groups/group.ts';
 import { driftBudgets, type NodePool } from '../platforms/node-groups/karpenter.ts';
 import { refusesAlways } from './drain-blocked.ts';
-import type { Rule, Severity, Violation } from './shared/rule.ts';
+import type { Rule, RuleContext, Severity, Violation } from './shared/rule.ts';
 
 const DO_NOT_DISRUPT = 'karpenter.sh/do-not-disrupt';
 const AUTOSCALER = 'cluster-autoscaler.kubernetes.io';
@@ -161,3 +161,31 @@ export const nodePinned: Rule = {
     }
   },
 };
+
+/** What keeps Karpenter from ever replacing the node, apart from a PodDisruptionBudget. */
+export function whyNeverReplaced(
+  { documents, platform }: Pick<RuleContext, 'documents' | 'platform'>,
+  node: Node,
+): { reason: string; remedy: string } | undefined {
+  const group = platform.nodeGroups.groups.find(({ members }) => members.includes(node.name))!;
+  const [own] = [...nodeViolations(group, [node]), ...(group.document ? poolViolations(group) : [])].filter(
+    ({ severity }) => severity !== 'note',
+  );
+  if (own)
+    return {
+      reason:
+        own.about.ref.kind === 'Node'
+          ? `has the annotation ${DO_NOT_DISRUPT}`
+          : "is held by its NodePool's budget or limit",
+      remedy: own.remedy,
+    };
+  const holds = (pod: Pod): boolean =>
+    annotationsOf(documents, pod)[DO_NOT_DISRUPT] === 'true' && !pod.template.workload.controller.runsToCompletion;
+  const workload = group.upgrade?.drainSeconds === undefined ? node.pods.find(holds)?.template.workload : undefined;
+  return (
+    workload && {
+      reason: `runs a pod with the annotation ${DO_NOT_DISRUPT}`,
+      remedy: `Remove ${DO_NOT_DISRUPT} from the pod template of ${refKey(workload.ref)}, or set spec.template.spec.terminationGracePeriod in ${refKey(group.ref)}.`,
+    }
+  );
+}

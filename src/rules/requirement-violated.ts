@@ -45,7 +45,9 @@ export class RequirementJudge {
     if (neededBy(minimum) === 0) return undefined;
     const ready = readyPodsOf(minimum.members);
     const nodes = new Set(only?.nodes);
-    const all = only ? new Map([[only, ready.filter(({ node }) => nodes.has(node!))]]) : this.#all(minimum, kind, ready);
+    const all = only
+      ? new Map([[only, ready.filter(({ node }) => nodes.has(node!))]])
+      : this.#all(minimum, kind, ready);
     const worstFirst = [...all]
       .map(([scenario, pods]) => ({ scenario, pods, taken: scenario.mostTaken(minimum.members, pods) }))
       .sort((a, b) => b.taken - a.taken || (a.scenario.nodes[0]?.index ?? 0) - (b.scenario.nodes[0]?.index ?? 0));
@@ -114,8 +116,6 @@ export class RequirementJudge {
     );
   }
 }
-
-
 
 /** A violation for each of the members that is asked about. */
 export function aboutMembers(missed: readonly Missed[], members: readonly Workload[]): Violation[] {

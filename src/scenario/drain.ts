@@ -60,7 +60,7 @@ export function blockedProblems(
   world: World,
   left: readonly Pod[],
   pending: readonly ProblemOf<'pending'>[],
-): Problem[] {
+): ProblemOf<'blocked'>[] {
   return left.map((pod) => {
     const { workload, pdbs } = pod.template;
     const refusal =

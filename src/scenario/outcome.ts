@@ -12,30 +12,39 @@ import type { Pdb } from '../model/pdb.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 
 /** Something wrong that a run ended with. */
-export type Problem = { workload: Workload } & (
-  | { kind: 'blocked'; pod: Pod; node: Node; refusal: EvictionRefusal; waiting: UnschedulableReason | undefined }
-  | {
-      kind: 'pending';
-      pod: Pod;
-      unplaced: UnschedulableReason;
-      /** How many of the workload's pods are Ready meanwhile. */
-      serving: number;
-      /** The node whose drain left the pod Pending, if a drain did. */
-      drained?: Node;
-      fitsOnReturn: boolean;
-      /** A PodDisruptionBudget that allows no disruption while the pod is Pending. */
-      spends: Pdb | undefined;
-    }
-  /** A replacement is on the cordoned node. It `must` be if it has no other node, and a drain that retries is then `endless`. */
-  | { kind: 'returned'; pod: Pod; node: Node; must?: boolean; endless?: boolean }
-  /** A drain destroyed the pod for good. It has no controller, or its `job` failed. */
-  | { kind: 'lost'; pod: Pod; node: Node; job: Job | undefined }
-  /** The workload serves a webhook that has to admit its replacement, and has no pod left. */
-  | { kind: 'deadlocked'; webhook: string; nodes: readonly Node[] }
-  /** The API server refuses the replacements of `missing` pods. */
-  | { kind: 'refused'; refusal: Rejected; missing: number; drained?: Node }
-  | { kind: 'stalled'; reason: string; refusal?: Rejected; waiting: UnschedulableReason | undefined; down: Node[] }
-);
+export type Problem = { workload: Workload } &
+  /** The pod does not leave its node, unless the drain is `forced`, which then says when. */
+  (
+    | {
+        kind: 'blocked';
+        pod: Pod;
+        node: Node;
+        refusal: EvictionRefusal;
+        waiting: UnschedulableReason | undefined;
+        forced?: string;
+      }
+    | {
+        kind: 'pending';
+        pod: Pod;
+        unplaced: UnschedulableReason;
+        /** How many of the workload's pods are Ready meanwhile. */
+        serving: number;
+        /** The node whose drain left the pod Pending, if a drain did. */
+        drained?: Node;
+        fitsOnReturn: boolean;
+        /** A PodDisruptionBudget that allows no disruption while the pod is Pending. */
+        spends: Pdb | undefined;
+      }
+    /** A replacement is on the cordoned node. It `must` be if it has no other node, and a drain that retries is then `endless`. */
+    | { kind: 'returned'; pod: Pod; node: Node; must?: boolean; endless?: boolean }
+    /** A drain destroyed the pod for good. It has no controller, or its `job` failed. */
+    | { kind: 'lost'; pod: Pod; node: Node; job: Job | undefined }
+    /** The workload serves a webhook that has to admit its replacement, and has no pod left. */
+    | { kind: 'deadlocked'; webhook: string; nodes: readonly Node[] }
+    /** The API server refuses the replacements of `missing` pods. */
+    | { kind: 'refused'; refusal: Rejected; missing: number; drained?: Node }
+    | { kind: 'stalled'; reason: string; refusal?: Rejected; waiting: UnschedulableReason | undefined; down: Node[] }
+  );
 
 export type ProblemOf<K extends Problem['kind']> = Extract<Problem, { kind: K }>;
 

@@ -29,7 +29,7 @@ export function graceOf({ template }: Pod): number {
   return template.spec.terminationGracePeriodSeconds ?? 30;
 }
 
-function probeDelayOf({ template }: Pod): number {
+export function probeDelayOf({ template }: Pod): number {
   const probes = (template.spec.containers ?? []).flatMap((each) => [each.readinessProbe, each.startupProbe]);
   return Math.max(0, ...probes.map((probe) => probe?.initialDelaySeconds ?? 0));
 }
@@ -51,16 +51,19 @@ export interface TimelineOptions {
   pace?: Pace;
   /** For an upgrade: nodes with the same answer wait for each other, and others are updated side by side. */
   laneOf?: (node: Node) => unknown;
+  /** Whether an upgrade has the new node ready before it drains the pods that need it. */
+  isAhead?: (node: Node) => boolean;
 }
 
 export class Timeline {
   /** The time of the last thing that happens. */
   end = 0;
   /** When each node was cordoned, had been drained, and was done. */
-  readonly nodes = new Map<Node, { cordoned?: number; drained?: number; done?: number }>();
+  readonly #nodes = new Map<Node, { cordoned?: number; drained?: number; done?: number }>();
   readonly #world: World;
   readonly #pace: Pace;
   readonly #laneOf: TimelineOptions['laneOf'];
+  readonly #isAhead: TimelineOptions['isAhead'];
   readonly #shifts = new Map<Workload, Shift[]>();
   readonly #vacancies = new Map<Workload, Vacancy[]>();
   /** By pod, when it was taken away. By node, when it went down. */
@@ -78,8 +81,8 @@ export class Timeline {
   /** When a pod was last taken away. */
   #latest = 0;
 
-  constructor(world: World, { outcome, events }: Run, { pace = USUAL_PACE, laneOf }: TimelineOptions = {}) {
-    [this.#world, this.#pace, this.#laneOf] = [world, pace, laneOf];
+  constructor(world: World, { outcome, events }: Run, { pace = USUAL_PACE, laneOf, isAhead }: TimelineOptions = {}) {
+    [this.#world, this.#pace, this.#laneOf, this.#isAhead] = [world, pace, laneOf, isAhead];
     const changes = outcome.changes();
     let next = 0;
     for (const event of events) {
@@ -90,14 +93,16 @@ export class Timeline {
     for (const change of changes.slice(next)) this.#change(change);
   }
 
-  /** For how long the workloads have fewer than `needed` Ready pods, given `ready` at first. Null if they end so. */
-  secondsBelow(workloads: readonly Workload[], ready: number, needed: number): number | null {
-    let [seconds, from] = [0, 0];
+  /** Each stretch for which the workloads have fewer than `needed` Ready pods, given `ready` at first. Null if they end so. */
+  secondsBelow(workloads: readonly Workload[], ready: number, needed: number): number[] | null {
+    const stretches: number[] = [];
+    let from = 0;
     for (const { at, by } of workloads.flatMap((each) => this.#shifts.get(each) ?? []).sort((a, b) => a.at - b.at)) {
-      if (ready < needed) seconds += at - from;
-      [ready, from] = [ready + by, at];
+      if (ready >= needed) from = at;
+      else if (ready + by >= needed) stretches.push(at - from);
+      ready += by;
     }
-    return ready < needed ? null : seconds;
+    return ready < needed ? null : stretches;
   }
 
   #reach(at: number): number {
@@ -106,7 +111,7 @@ export class Timeline {
   }
 
   #timesOf(node: Node): { cordoned?: number; drained?: number; done?: number } {
-    return memo(this.nodes, node, () => ({}));
+    return memo(this.#nodes, node, () => ({}));
   }
 
   #change({ pod, placedOn, lostFrom, readyBefore, readyAfter }: PodChange): void {
@@ -129,8 +134,6 @@ export class Timeline {
     }
     return Math.max(own ?? shared ?? this.#latest, this.#upAt.get(pod) ?? 0);
   }
-
-  
 
   #readyTime(pod: Pod): number {
     const home = this.#homes.get(pod);
@@ -166,7 +169,10 @@ export class Timeline {
   #podEvent({ action, node, at }: Event, pod: Pod): void {
     if (action !== 'evict' && action !== 'delete' && action !== 'preempt') return;
     if (at !== undefined) return this.#timeOut(pod, node!, this.#since + at);
-    const time = Math.max(this.#upAt.get(pod) ?? 0, action === 'preempt' ? this.#latest : this.#allowedAt(action, pod, node));
+    const time = Math.max(
+      this.#upAt.get(pod) ?? 0,
+      action === 'preempt' ? this.#latest : this.#allowedAt(action, pod, node),
+    );
     this.#downAt.set(pod, time);
     if (!migrates(pod)) this.#vacate(pod, node, time + (this.#waitsForEnd(pod) ? graceOf(pod) : 0));
     const times = action === 'evict' ? this.#timesOf(node!) : {};
@@ -195,7 +201,8 @@ export class Timeline {
     const { action, node } = event;
     if (this.#laneOf && node) this.#upgradeEvent(event, node, this.#laneOf(node));
     else if (['lose', 'cordon', 'rollout', 'done'].includes(action)) this.#latest = this.#since = this.end;
-    if (action === 'add-node' && !this.#upAt.has(node)) this.#upAt.set(node, this.#reach(this.#latest + this.#pace.newNode));
+    if (action === 'add-node' && !this.#upAt.has(node))
+      this.#upAt.set(node, this.#reach(this.#latest + this.#pace.newNode));
     if (action === 'lose') {
       this.#downAt.set(node!, this.#since);
       this.#stranded.set(node!, new Set());
@@ -209,6 +216,7 @@ export class Timeline {
     const times = this.#timesOf(node);
     const free = this.#upAt.get(lane) ?? 0;
     if (action === 'cordon') times.cordoned = free;
+    if (action === 'add-node' && this.#isAhead?.(node)) this.#upAt.set(node, 0);
     const drained = Math.max(times.drained ?? 0, times.cordoned ?? free);
     if (action === 'reboot') {
       this.#downAt.set(node, drained);
@@ -216,6 +224,7 @@ export class Timeline {
     }
     if (action !== 'done') return;
     times.done = this.#reach(Math.max(drained, this.#upAt.get(node) ?? 0));
-    this.#upAt.set(lane, Math.max(free, times.done));
+    this.#latest = Math.max(this.#latest, times.done);
+    this.#upAt.set(lane, Math.max(free, times.done) + (this.#downAt.has(node) ? 0 : this.#pace.newNode));
   }
 }

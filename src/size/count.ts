@@ -63,7 +63,11 @@ export function fewestNodes(pool: ResizablePool, settings: SizeSettings): SizeAn
   });
 
   const { failure, hopeless, excused, caveats } = attempt(found ?? most);
-  const common = { ...caveats, current: pool.current, beyondHelp: failure ? [failure] : [...(settings.requirements.beyondHelp ?? []), ...hopeless] };
+  const common = {
+    ...caveats,
+    current: pool.current,
+    beyondHelp: failure ? [failure] : [...(settings.requirements.beyondHelp ?? []), ...hopeless],
+  };
   const [obstacle] = common.beyondHelp;
   if (obstacle) {
     return {

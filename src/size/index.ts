@@ -81,7 +81,10 @@ export function size(input: Input, options: SizeOptions): Sizing {
     reason,
     ...rest,
     // Where the count is fixed, a Requirement that is missed anyway is no part of the answer.
-    leftOut: [...rest.leftOut, ...(settings.requirements.beyondHelp ?? []).filter((each) => !rest.beyondHelp.includes(each))],
+    leftOut: [
+      ...rest.leftOut,
+      ...(settings.requirements.beyondHelp ?? []).filter((each) => !rest.beyondHelp.includes(each)),
+    ],
     coverage,
     notModelled: [...assumed, ...notModelled],
   };

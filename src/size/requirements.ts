@@ -42,7 +42,13 @@ export class SizeRequirements {
       if (reasonFor({ rule: requirementViolated.name, object })) return [];
       return judge.misses(minimum).map(({ message, breach }) => ({
         key: `${minimum.name} ${refKey(object)} ${breach.through}`,
-        shortfall: { object, loss: null, limitedBy: `Requirement ${minimum.name}`, reason: message, requirement: minimum.name },
+        shortfall: {
+          object,
+          loss: null,
+          limitedBy: `Requirement ${minimum.name}`,
+          reason: message,
+          requirement: minimum.name,
+        },
       }));
     });
     if (!this.beyondHelp) for (const { key } of missed) this.#excused.add(key);

@@ -82,7 +82,9 @@ class Shrinking {
   obstacleTo(nodes: readonly Node[]): Obstacle | undefined {
     const world = this.#world;
     const { survive, seed, requirements } = this.#settings;
-    const classify = requirements.lenient(this.#prepared, (_, pod) => this.#excused.has(refKey(pod.template.workload.ref)) ? 'unrelated' : 'fails');
+    const classify = requirements.lenient(this.#prepared, (_, pod) =>
+      this.#excused.has(refKey(pod.template.workload.ref)) ? 'unrelated' : 'fails',
+    );
     const shortfall = (): Obstacle | undefined =>
       world.trial(() => {
         play(world, drainsOf(world, nodes), { random: seeded(seed) });
@@ -100,11 +102,7 @@ class Shrinking {
   }
 }
 
-export function removableNodes(
-  prepared: Prepared,
-  name: string,
-  settings: SizeSettings,
-): SizeAnswer {
+export function removableNodes(prepared: Prepared, name: string, settings: SizeSettings): SizeAnswer {
   const { world, platform, coverage, notModelled } = prepared;
   const { groups } = platform.nodeGroups;
   play(world, convergence(world), { random: seeded(settings.seed) });
@@ -125,9 +123,14 @@ export function removableNodes(
     members,
   );
   const most = Math.max(0, Math.min(order.length, members.length - least));
-  const { low } = bisect((count) => shrinking.obstacleTo(order.slice(0, count)) !== undefined, {
-    low: 0,
-    high: most + 1 }, (ends) => Math.floor((ends.low + ends.high) / 2));
+  const { low } = bisect(
+    (count) => shrinking.obstacleTo(order.slice(0, count)) !== undefined,
+    {
+      low: 0,
+      high: most + 1,
+    },
+    (ends) => Math.floor((ends.low + ends.high) / 2),
+  );
   const remove = order.slice(0, low);
   let obstacle: Obstacle | undefined;
   for (const node of order.slice(low, low + STRAGGLERS)) {

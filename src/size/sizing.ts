@@ -69,7 +69,8 @@ export interface Sizing {
 }
 
 /** The options with their defaults. */
-export type SizeSettings = SizeOptions & Preparation & { survive: Survive; seed: number; requirements: SizeRequirements };
+export type SizeSettings = SizeOptions &
+  Preparation & { survive: Survive; seed: number; requirements: SizeRequirements };
 
 export type SizeAnswer = Omit<Sizing, 'apiVersion' | 'kind' | 'survive'>;
 

@@ -1,21 +1,27 @@
 import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import type { World } from '../control-plane/world.ts';
+import { unique } from '../model/collections.ts';
 import { CLUSTER_REF, type NotModelled } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod } from '../model/pod.ts';
 import { count, listOf } from '../model/words.ts';
+import { describeTimeout } from '../platforms/node-groups/procedures.ts';
 import { activePools, type Stall, type UpgradePlan } from '../platforms/upgrade-plan.ts';
 import { blockedViolation } from '../rules/drain-blocked.ts';
+import { rolloutStalls } from '../rules/rollout-stalls.ts';
 import { loopRemedy } from '../rules/shared/advice.ts';
 import { returnPremises } from '../rules/shared/premises.ts';
-import type { Violation } from '../rules/shared/rule.ts';
+import { forcedViolation } from '../rules/shared/problems.ts';
+import type { Rule, Violation } from '../rules/shared/rule.ts';
+import { upgradeBlocked } from '../rules/upgrade-blocked.ts';
 import { drainable } from '../scenario/drain.ts';
 import { COUPLED_SINCE, isUncoupled } from './pools.ts';
 import { mayReturn } from './retrying-drain.ts';
 
 /** The pods that a cordon does not keep out. They slow a drain down even where they do not stop it. */
 export function returnViolations(world: World, plan: UpgradePlan): Violation[] {
-  const nodes = world.hooks.neverDrains ? [] : activePools(plan).flatMap((pool) => pool.nodes);
+  const retrying = activePools(plan).filter(({ procedure }) => !procedure.forces);
+  const nodes = world.hooks.neverDrains ? [] : retrying.flatMap((pool) => pool.nodes);
   return nodes
     .flatMap(drainable)
     .filter((pod) => mayReturn(world, pod))
@@ -32,13 +38,21 @@ export function returnViolations(world: World, plan: UpgradePlan): Violation[] {
 }
 
 /** For a pod that would stop the upgrade, even if another stops it sooner. */
-export function blockerViolation(pod: Pod): Violation {
+export function blockerViolation(plan: UpgradePlan, pod: Pod): Violation {
   const { workload } = pod.template;
-  const refusal = evictionRefusal(pod)!;
-  return {
-    ...blockedViolation({ kind: 'blocked', workload, pod, node: pod.node!, refusal, waiting: undefined }),
-    certainty: 'always',
-  };
+  const { procedure } = activePools(plan).find(({ nodes }) => nodes.includes(pod.node!))!;
+  const problem = {
+    kind: 'blocked',
+    workload,
+    pod,
+    node: pod.node!,
+    refusal: evictionRefusal(pod)!,
+    waiting: undefined,
+  } as const;
+  const described = procedure.forces
+    ? forcedViolation({ ...problem, forced: describeTimeout(procedure) })
+    : blockedViolation(problem);
+  return { ...described, certainty: 'always' };
 }
 
 export function describeStall({ unavailable }: UpgradePlan, { pool, nodes, starved }: Stall): string {
@@ -51,10 +65,13 @@ export function describeStall({ unavailable }: UpgradePlan, { pool, nodes, starv
   return `the ${pool.name} pool takes out no node: ${why}, and ${holds}`;
 }
 
-export function stallViolation(plan: UpgradePlan, stall: Stall): Violation {
-  const { pool, nodes } = stall;
-  const onlyCordoned = nodes.every((node) => plan.unavailable.get(node)!.fate === 'waits');
-  return {
+/** A pool that cannot start, or has a broken node, is a stalled rollout. One that only skips a healthy node blocks the upgrade. */
+export function stallViolation(plan: UpgradePlan, stall: Stall): [Rule, Violation] {
+  const { pool, nodes, starved } = stall;
+  const remedies = nodes.map((node) => plan.unavailable.get(node)!.remedy);
+  const areHealthy = nodes.length > 0 && remedies.every(Boolean);
+  const repair = `Repair or delete ${nodes.length > 1 ? 'those nodes' : 'that node'} before the upgrade.`;
+  const violation: Violation = {
     about: pool.about,
     certainty: 'always',
     nodes: nodes.map(({ name }) => name),
@@ -62,10 +79,11 @@ export function stallViolation(plan: UpgradePlan, stall: Stall): Violation {
     remedy:
       nodes.length === 0
         ? 'Set paused: false on the pool.'
-        : onlyCordoned
-          ? `Uncordon ${listOf(nodes.map(({ name }) => name))} before the upgrade.`
-          : `Repair or delete ${nodes.length > 1 ? 'those nodes' : 'that node'} before the upgrade.`,
+        : areHealthy
+          ? unique(remedies).slice(0, 5).join(' ')
+          : repair,
   };
+  return [areHealthy && !starved ? upgradeBlocked : rolloutStalls, violation];
 }
 
 export function quorumViolation(down: readonly Node[]): Violation {
@@ -80,16 +98,18 @@ export function quorumViolation(down: readonly Node[]): Violation {
 }
 
 const TOGETHER = "updates the master and arbiter pools side by side, and so can lose etcd's quorum";
-const PAUSE = 'Pause the arbiter pool until the masters are updated.';
+const PAUSE = 'Set spec.paused: true on the arbiter pool until the masters are updated.';
 
 /** What the release risks for an arbiter: a finding where it is known to be older, and a caveat where it is not known. */
 export function arbiterRisk(
   plan: UpgradePlan,
   version: string | undefined,
+  staged: boolean,
 ): { violations: Violation[]; notModelled: NotModelled[] } {
   const pools = activePools(plan).filter(({ controlPlane }) => controlPlane);
   const arbiter = pools.length > 1 && pools.find(({ name }) => name === 'arbiter');
   if (!arbiter) return { violations: [], notModelled: [] };
+  const isStaged = plan.lanes.some((lane) => pools.every((pool) => lane.includes(pool)));
   const violation: Violation = {
     about: arbiter.about,
     nodes: pools.flatMap(({ nodes }) => nodes.map(({ name }) => name)),
@@ -100,7 +120,7 @@ export function arbiterRisk(
   };
   const reason = `the arbiter is taken to wait for the masters, but an older release (before ${COUPLED_SINCE}) ${TOGETHER}; --openshift-version says which yours is`;
   return {
-    violations: isUncoupled(version) ? [violation] : [],
-    notModelled: version === undefined ? [{ object: arbiter.about.ref, reason }] : [],
+    violations: isUncoupled(version) && !isStaged ? [violation] : [],
+    notModelled: version === undefined && !staged ? [{ object: arbiter.about.ref, reason }] : [],
   };
 }

@@ -8,11 +8,12 @@ import { refKey } from '../model/document.ts';
 import type { Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { activePools } from '../platforms/upgrade-plan.ts';
-import type { UpgradePlan } from '../platforms/upgrade-plan.ts';
+import type { UpgradePlan, UpgradePool } from '../platforms/upgrade-plan.ts';
 import type { Outcome } from '../scenario/outcome.ts';
 import { tryRun } from '../scenario/run.ts';
 import type { AnyLayout } from '../verify/bounds/any-layout.ts';
 import type { Effort } from '../verify/explore.ts';
+import type { Range } from './duration.ts';
 import { proveUpgrade } from './proof.ts';
 import type { Proof } from './proof.ts';
 import { Upgrade } from './upgrade.ts';
@@ -26,6 +27,9 @@ export interface MostAtOnce {
   /** The smallest number that was seen to be unsafe, and what goes wrong with it. Null where none was. */
   unsafeAt: number | null;
   limitedBy: string | null;
+  /** The setting that gives that number, and how long the upgrade then takes. Absent if there is no safe number. */
+  setting?: 'maxSurge' | 'maxUnavailable';
+  duration?: Range;
 }
 
 /** The work limit counts events, weighted by cluster size, and not time, so the same input gives the same answer. */
@@ -34,15 +38,28 @@ const MAX_SHUFFLES = 12;
 /** Up to this width every value is tried, since a lucky drain order can let a larger one pass where a smaller fails. */
 const STEPWISE = 8;
 
-function withWidth(plan: UpgradePlan, width: number): UpgradePlan {
-  const lanes = plan.lanes.map((lane) =>
-    lane.map((pool) => (pool.controlPlane ? pool : { ...pool, maxUnavailable: width })),
-  );
-  return { ...plan, lanes };
+/** The setting by which the pool takes more nodes at once. */
+export function settingOf({ procedure }: UpgradePool): 'maxSurge' | 'maxUnavailable' {
+  return procedure.maxSurge > 0 && procedure.surgeWidens ? 'maxSurge' : 'maxUnavailable';
 }
 
-function whyItStops({ completes, problems }: Outcome): string | undefined {
-  for (const problem of problems) {
+function poolWithWidth(pool: UpgradePool, width: number): UpgradePool {
+  const { procedure, nodes } = pool;
+  if (settingOf(pool) === 'maxSurge')
+    return { ...pool, maxUnavailable: 0, procedure: { ...procedure, maxSurge: Math.min(nodes.length, width) } };
+  const maxSurge = procedure.maxSurge && Math.max(procedure.maxSurge, Math.min(nodes.length, width));
+  return { ...pool, maxUnavailable: width, procedure: { ...procedure, maxSurge } };
+}
+
+export function withWidth(plan: UpgradePlan, width: number): UpgradePlan {
+  return {
+    ...plan,
+    lanes: plan.lanes.map((lane) => lane.map((pool) => (pool.controlPlane ? pool : poolWithWidth(pool, width)))),
+  };
+}
+
+function whyItStops({ completes, problems }: Outcome, forced: ReadonlySet<Workload>): string | undefined {
+  for (const problem of problems.filter(({ workload }) => !forced.has(workload))) {
     const name = refKey(problem.workload.ref);
     if (problem.kind === 'blocked')
       return `${name} cannot leave ${problem.node.name}: ${describeRefusal(problem.refusal)}`;
@@ -67,11 +84,8 @@ function largest(least: number, most: number, passes: (width: number) => boolean
 export function mostAtOnce(world: World, plan: UpgradePlan, layout: AnyLayout, effort: Effort): MostAtOnce {
   const pools = activePools(plan).filter(({ controlPlane }) => !controlPlane);
   const most = Math.max(1, ...pools.map(({ nodes }) => nodes.length));
-  // A node that is already cordoned counts against maxUnavailable, so the upgrade needs one more than their number.
-  const held = pools.map(({ nodes }) => nodes.filter((node) => plan.unavailable.get(node)?.fate === 'waits').length);
-  const least = Math.min(most, 1 + Math.max(0, ...held));
   const proofAt = (width: number): Proof => proveUpgrade(world, withWidth(plan, width), layout);
-  const narrowest = proofAt(least);
+  const narrowest = proofAt(1);
   const [blocker] = narrowest.blockers;
   if (blocker)
     return {
@@ -81,11 +95,12 @@ export function mostAtOnce(world: World, plan: UpgradePlan, layout: AnyLayout, e
       limitedBy: `${refKey(blocker.template.workload.ref)} can never be evicted`,
     };
 
-  const proved = largest(least - 1, most, (width) => {
-    const { completes, keepsPlaced, neverWaits } = width === least ? narrowest : proofAt(width);
-    return completes === true && keepsPlaced && (neverWaits || width === least);
+  const proved = largest(0, most, (width) => {
+    const { completes, keepsPlaced, neverWaits } = width === 1 ? narrowest : proofAt(width);
+    return completes === true && keepsPlaced && (neverWaits || width === 1);
   });
-  let unavoidable = new Map<Workload, string>();
+  const forced = new Set(narrowest.overridden.map(({ template }) => template.workload));
+  let unavoidable: ReadonlyMap<Workload, string> = new Map();
   const harms = new Map<number, string | undefined>();
   let left = WORK.all;
   const isSafe = (width: number): boolean | undefined => {
@@ -97,13 +112,13 @@ export function mostAtOnce(world: World, plan: UpgradePlan, layout: AnyLayout, e
       const { outcome, events } = tryRun(world, [upgrade], { random, breadth, shuffle: run > 0 });
       const cost = events.length * (1 + world.cluster.nodes.length / 100);
       [spent, left] = [spent + cost, left - cost];
-      if (width === least) unavoidable = upgrade.setbacks;
+      if (width === 1) unavoidable = upgrade.setbacks;
       const setback = [...upgrade.setbacks].find(([workload]) => !unavoidable.has(workload));
-      harms.set(width, whyItStops(outcome) ?? (setback && `${refKey(setback[0].ref)} ${setback[1]}`));
+      harms.set(width, whyItStops(outcome, forced) ?? (setback && `${refKey(setback[0].ref)} ${setback[1]}`));
     }
     return harms.get(width) === undefined;
   };
-  const from = proved === most || isSafe(least) ? Math.max(least, proved) : 0;
+  const from = proved === most || isSafe(1) ? Math.max(1, proved) : 0;
   const nodes = from && largest(from, most, isSafe);
   const [unsafe] = [...harms].filter(([, harm]) => harm).sort(([a], [b]) => a - b);
   return {

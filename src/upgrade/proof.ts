@@ -1,7 +1,7 @@
 import { evictionRefusal, migrates } from '../control-plane/apiserver/eviction.ts';
 import { etcdNodes, etcdQuorum } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
-import { groupBy, memo, sum } from '../model/collections.ts';
+import { groupBy, sum } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import type { PdbOperator } from '../model/operated.ts';
 import type { Pdb } from '../model/pdb.ts';
@@ -12,8 +12,9 @@ import type { UpgradePlan, UpgradePool } from '../platforms/upgrade-plan.ts';
 import { drainable } from '../scenario/drain.ts';
 import { mayFailJob } from '../scenario/lost-pods.ts';
 import { isSteady } from '../scenario/quota-room.ts';
-import type { AnyLayout, Prospect } from '../verify/bounds/any-layout.ts';
+import type { AnyLayout } from '../verify/bounds/any-layout.ts';
 import { isGuard, mayReturn } from './retrying-drain.ts';
+import { Room } from './room.ts';
 
 /** What holds in every run of an upgrade, whichever feasible nodes the scheduler chooses. */
 export interface Proof {
@@ -25,8 +26,13 @@ export interface Proof {
   neverWaits: boolean;
   /** Whether every pod would be on a node that is updated, wherever the unplaced ones were first placed. */
   anyPlacement: boolean;
-  /** The pods that can never be evicted. */
+  /** The pods that can never be evicted, on nodes whose drain is not forced, and on those whose drain is. */
   blockers: Pod[];
+  overridden: Pod[];
+  /** The pods that may preempt. */
+  preemptors: Pod[];
+  /** Whether the pod is sure of a node at every state of rest. */
+  isSureOfNode: (pod: Pod) => boolean;
 }
 
 /** Whether the eviction API refuses the pod however many of the others turn Ready. */
@@ -59,12 +65,15 @@ class Prover {
   readonly #world: World;
   readonly #plan: UpgradePlan;
   readonly #layout: AnyLayout;
-  readonly #spare = new Map<Prospect, number>();
+  readonly #room: Room;
+  readonly #isInPlace: boolean;
 
   constructor(world: World, plan: UpgradePlan, layout: AnyLayout) {
     this.#world = world;
     this.#plan = plan;
     this.#layout = layout;
+    this.#room = new Room(world, plan, layout);
+    this.#isInPlace = activePools(plan).every(({ procedure }) => procedure.oldNodes === 'reboot');
   }
 
   prove(): Proof {
@@ -77,40 +86,77 @@ class Prover {
     const preemptors = arrivals.filter((pod) => this.#layout.prospectOf(pod).mayPreempt && this.#mayWait(pod));
     const highest = this.#highestPriorities(preemptors);
     const isSafe = ({ node, template }: Pod): boolean => !node || template.priority >= highest[node.index]!;
-    const evicted = hooks.neverDrains ? [] : updated.flatMap(drainable);
-    const blockers = evicted.filter((pod) => isNeverEvicted(pod) && isSafe(pod) && !this.#mayGoWithJob(pod, isSafe));
+    const neverEvicted = (forced: boolean): Pod[] =>
+      (hooks.neverDrains ? [] : activePools(plan))
+        .filter(({ procedure }) => Boolean(procedure.forces) === forced)
+        .flatMap(({ nodes }) => nodes.flatMap(drainable))
+        .filter((pod) => isNeverEvicted(pod) && isSafe(pod) && !this.#mayGoWithJob(pod, isSafe));
+    const [blockers, overridden] = [neverEvicted(false), neverEvicted(true)];
     const stops = blockers.length > 0 || stallsOf(plan).length > 0;
     const anyPlacement =
       updated.length === cluster.nodes.length &&
       [...this.#layout.movers.keys()].every(
         (pod) => pod.nodeName !== undefined || this.#fitsNowhere(pod) || this.#layout.prospectOf(pod).spare(0) >= 0,
       );
-    const completes = stops ? false : undefined;
-    const proof = { completes, keepsPlaced: false, neverWaits: false, anyPlacement, blockers };
+    const proof: Proof = {
+      completes: stops ? false : this.#alwaysForces() || undefined,
+      keepsPlaced: false,
+      neverWaits: false,
+      anyPlacement,
+      blockers,
+      overridden,
+      preemptors,
+      isSureOfNode: (pod) => Boolean(this.#layout.movers.get(pod)) && this.#spareOf(pod) >= 0,
+    };
     if (!this.#isOrderly()) return proof;
     if (hooks.neverDrains) return { ...proof, completes: !stops, keepsPlaced: true, neverWaits: true };
-    const pods = [...cluster.pods()];
-    if (!pods.every((pod) => this.#layout.movers.has(pod) || isSafe(pod))) return proof;
+    return [...cluster.pods()].every((pod) => this.#layout.movers.has(pod) || isSafe(pod))
+      ? this.#strengthened(proof, arrivals)
+      : proof;
+  }
 
-    const doubtful = [
-      ...arrivals.filter((pod) => this.#spareOf(pod) < 0 && mayReturn(this.#world, pod)),
+  #alwaysForces(): boolean {
+    return activePools(this.#plan).every(
+      ({ procedure, controlPlane }) => procedure.forces && !procedure.onDemand && !controlPlane,
+    );
+  }
+
+  /** The pods that may hold up a drain. */
+  #doubtful(arrivals: readonly Pod[]): Pod[] {
+    const pods = [...this.#world.cluster.pods()];
+    // Karpenter does not take a node whose pods would be Pending.
+    const waitsForPods = activePools(this.#plan).some(({ procedure }) => procedure.onDemand);
+    return [
+      ...arrivals.filter((pod) => this.#spareOf(pod) < 0 && (waitsForPods || mayReturn(this.#world, pod))),
       ...arrivals.filter((pod) => migrates(pod) && (pod.template.quotas !== undefined || this.#mayWait(pod))),
       ...pods.filter((pod) => (evictionRefusal(pod)?.cause ?? 'pdb') !== 'pdb' || pod.template.pdbs.length > 1),
       ...[...groupBy(pods, ({ template }) => template.pdbs[0])].flatMap(([pdb, members]) =>
         !pdb || this.#neverBlocks(pdb, members) ? [] : members,
       ),
     ].filter((pod) => isGuard(pod) || !staysOnNode(pod.template.workload));
-    const unplaced = this.#lanesOf(doubtful);
-    const left = new Map<Prospect, number>();
-    const others = new Set(activePools(plan).flatMap(({ controlPlane, nodes }) => (controlPlane ? [] : nodes)));
+  }
+
+  /** Adds what holds once no pod that stays on its node can be preempted. */
+  #strengthened(proof: Proof, arrivals: readonly Pod[]): Proof {
+    const { cluster } = this.#world;
+    const doubtful = this.#doubtful(arrivals);
+    const unfinished = this.#lanesOf(doubtful);
+    const others = new Set(activePools(this.#plan).flatMap(({ controlPlane, nodes }) => (controlPlane ? [] : nodes)));
     const waiting = this.#candidatesOf(arrivals.filter((pod) => this.#mayWait(pod)));
+    const changesNodes = activePools(this.#plan).some(
+      ({ procedure }) => procedure.oldNodes !== 'reboot' || procedure.maxSurge > 0,
+    );
+    const open = changesNodes ? this.#plan.lanes : unfinished;
     return {
       ...proof,
-      completes: completes ?? (unplaced.length === 0 || undefined),
+      completes: proof.completes ?? (unfinished.length === 0 || undefined),
       keepsPlaced:
         ![...cluster.pending].some((pod) => mayFailJob(this.#world, pod)) &&
-        arrivals.every((pod) => pod.node && this.#spareOf(pod, unplaced, left) >= 0),
-      neverWaits: [...waiting.keys()].every((indexes) => !indexes.some((index) => others.has(cluster.nodes[index]!))),
+        !(cluster.pending.size > 0 && (changesNodes || cluster.nodeGroups.autoscaled.length > 0)) &&
+        arrivals.every((pod) => pod.node && this.#room.endsPlaced(pod, open)),
+      neverWaits:
+        (!changesNodes || doubtful.length === 0) &&
+        [...waiting.keys()].every((indexes) => !indexes.some((index) => others.has(cluster.nodes[index]!))),
     };
   }
 
@@ -141,9 +187,8 @@ class Prover {
     return !pod.node && pod.nodeName === undefined && this.#world.scheduler.candidates(pod).length === 0;
   }
 
-  #spareOf(pod: Pod, lanes: readonly UpgradePool[][] = this.#plan.lanes, known = this.#spare): number {
-    const prospect = this.#layout.prospectOf(pod);
-    return memo(known, prospect, () => prospect.spare(mostOut(lanes, (node) => prospect.nodes.has(node))));
+  #spareOf(pod: Pod): number {
+    return this.#room.spare(pod);
   }
 
   /** Between states of rest, a competitor that is still terminating on a cordoned node closes that node's domain too. */
@@ -169,13 +214,14 @@ class Prover {
     return highest;
   }
 
-  /** The lanes with a node on which one of these pods is, or may come to be. */
+  /** The lanes that one of these pods can stop, on the node where it is or on one where it may come to be. */
   #lanesOf(pods: readonly Pod[]): UpgradePool[][] {
     const reached = new Set(pods.map(({ node }) => node?.index));
     for (const candidates of this.#candidatesOf(pods.filter((pod) => !isGuard(pod))).keys())
       for (const index of candidates) reached.add(index);
     const isReached = ({ index }: Node): boolean => reached.has(index);
-    return this.#plan.lanes.filter((lane) => mostOut([lane], isReached) > 0);
+    const mayStop = ({ procedure }: UpgradePool): boolean => !procedure.forces || procedure.onDemand === true;
+    return this.#plan.lanes.filter((lane) => lane.some(mayStop) && mostOut([lane.filter(mayStop)], isReached) > 0);
   }
 
   /** Whether the operator lifts its PodDisruptionBudget at every state of rest. */
@@ -184,6 +230,7 @@ class Prover {
     const out = (has: (node: Node) => boolean): number => mostOut(this.#plan.lanes, has);
     if (among) return out(({ name }) => among.has(name)) <= most;
     if (members.every((pod) => this.#spareOf(pod) >= 0)) return true;
+    if (!this.#isInPlace) return false;
     const prospects = members.map((pod) => this.#layout.prospectOf(pod));
     return (
       prospects.every(({ spare }) => spare(0) >= 0) &&
@@ -214,7 +261,10 @@ class Prover {
       const { competitors, perNode } = this.#layout.prospectOf(pod);
       const pending = -spare - 1;
       return (
-        perNode && members.every((other) => competitors.has(other)) && pending < (ordered.length > 0 ? 1 : allowed)
+        this.#isInPlace &&
+        perNode &&
+        members.every((other) => competitors.has(other)) &&
+        pending < (ordered.length > 0 ? 1 : allowed)
       );
     });
   }

@@ -23,16 +23,23 @@ export class RetryingDrain {
   readonly node: Node;
   /** What the first attempt found. */
   readonly listed: ReadonlySet<Pod>;
+  /** The pods from this id on were made after it began. */
+  readonly since: number;
   readonly #world: World;
 
   constructor(world: World, node: Node) {
     this.#world = world;
     this.node = node;
+    this.since = world.cluster.nextPodId;
     this.listed = new Set(world.hooks.neverDrains ? [] : drainable(node));
   }
 
   get left(): Pod[] {
     return this.#world.hooks.neverDrains ? [] : drainable(this.node);
+  }
+
+  get isInFirstAttempt(): boolean {
+    return this.node.pods.some((pod) => this.listed.has(pod));
   }
 
   /** The pods that were placed on the node in spite of its cordon. */

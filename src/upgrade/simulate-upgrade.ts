@@ -1,6 +1,7 @@
 import { capped, findingUnder } from '../check/assumed.ts';
 import { type Candidate, type Finding, findingKey, gather, inReportOrder } from '../check/findings.ts';
-import { simulateScenario, type Simulation } from '../check/simulation.ts';
+import { type Scenario, simulateScenario, type Simulation, withWaivers } from '../check/simulation.ts';
+import type { Waiver } from '../check/waivers.ts';
 import type { Step } from '../control-plane/events.ts';
 import type { World } from '../control-plane/world.ts';
 import type { Cluster } from '../model/cluster.ts';
@@ -8,18 +9,25 @@ import { sum } from '../model/collections.ts';
 import type { Input, NotModelled } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import type { IntOrPercent } from '../model/objects.ts';
-import { stallsOf, type UpgradePlan } from '../platforms/upgrade-plan.ts';
+import { parseDuration } from '../model/quantity.ts';
+import { describeTimeout, strategyOf } from '../platforms/node-groups/procedures.ts';
+import { pastUpdateSeconds } from '../platforms/openshift/upgrade-gates.ts';
+import { activePools, stallsOf, type UpgradePlan } from '../platforms/upgrade-plan.ts';
 import { asListed, assumedFor, type Assumption } from '../prepare/assumptions.ts';
-import { effortOf, type Options, prepare, requireNodes } from '../prepare/prepare.ts';
+import { effortOf, type Options, prepare, type Prepared, requireNodes } from '../prepare/prepare.ts';
 import { drainBlocked } from '../rules/drain-blocked.ts';
 import { drainLoops } from '../rules/drain-loops.ts';
 import { quorumLost } from '../rules/quorum-lost.ts';
-import { rolloutStalls } from '../rules/rollout-stalls.ts';
+import { requirementViolated } from '../rules/requirement-violated.ts';
 import type { Rule, Violation } from '../rules/shared/rule.ts';
+import { upgradeBlocked } from '../rules/upgrade-blocked.ts';
 import { convergence } from '../scenario/converge.ts';
+import { type TimelineOptions, USUAL_PACE } from '../scenario/timeline.ts';
 import { AnyLayout } from '../verify/bounds/any-layout.ts';
-import type { Certainty } from '../verify/explore.ts';
+import type { Certainty, Effort } from '../verify/explore.ts';
 import { STEPS } from '../verify/limits.ts';
+import type { SingleScenario } from '../verify/single-scenario.ts';
+import { type Clock, durationOf, type UpgradeDuration } from './duration.ts';
 import {
   arbiterRisk,
   blockerViolation,
@@ -28,20 +36,39 @@ import {
   returnViolations,
   stallViolation,
 } from './findings.ts';
-import { mostAtOnce, type MostAtOnce } from './most-at-once.ts';
+import { gatesOf } from './gates.ts';
+import { mostAtOnce, type MostAtOnce, settingOf, withWidth } from './most-at-once.ts';
 import { planUpgrade } from './pools.ts';
 import { type Proof, proveUpgrade } from './proof.ts';
+import { upgradeScenario } from './requirements.ts';
 import { Upgrade } from './upgrade.ts';
 
 export interface UpgradeOptions extends Options {
   /** How many nodes go at once in each pool outside the control plane: a number, or a percentage such as `25%`. */
   maxUnavailable?: IntOrPercent;
+  /** How many nodes are added to each such pool before any is drained. */
+  maxSurge?: IntOrPercent;
+  /** The only pools to upgrade, as stages in this order. */
+  pools?: readonly string[];
+  /** The release to go to, such as `4.19` or `4.18.9`. The default is the next minor. */
+  to?: string;
+  /** How long a drained node takes to be updated or replaced, such as `5m`. */
+  nodeTime?: string;
+  waivers?: readonly Waiver[];
 }
+
+export type Verdict = 'go' | 'no-go' | 'undecided';
 
 export interface UpgradedPool {
   name: string;
   controlPlane: boolean;
+  strategy: 'InPlace' | 'Surge' | 'BlueGreen';
+  /** Whose procedure it is, such as `EKS`. */
+  manager?: string;
+  maxSurge: number;
   maxUnavailable: number;
+  /** What follows a drain that does not end, such as `fails after 15 min`. */
+  blockedDrain: string;
   paused: boolean;
   /** In the pool's order. */
   nodes: string[];
@@ -51,6 +78,9 @@ export interface UpgradedPool {
 
 export interface UpgradeSimulation extends Simulation {
   upgrade: {
+    verdict: Verdict;
+    /** An estimate, for an upgrade that nothing stops. */
+    duration: UpgradeDuration;
     /** The certainty of `completes` alone. */
     certainty: Certainty;
     pools: UpgradedPool[];
@@ -65,17 +95,31 @@ function stepsFor({ workloads }: Cluster): number {
   return sum(workloads, ({ replicas, pods }) => Math.max(replicas, pods.size)) > searchablePods ? sampled : searched;
 }
 
-function checkWidth(width: IntOrPercent | undefined): void {
-  const valid = typeof width === 'string' ? /^([1-9]\d?|100)%$/.test(width) : Number.isInteger(width) && width! >= 1;
-  if (width !== undefined && !valid)
+function isAmount(amount: IntOrPercent | undefined, least: number): boolean {
+  if (typeof amount === 'string') return /^([1-9]\d?|100)%$/.test(amount);
+  return amount === undefined || (Number.isInteger(amount) && amount >= least);
+}
+
+/** Refuses a wrong limit too. */
+function checkedNodeTime({ maxUnavailable, maxSurge, nodeTime }: UpgradeOptions): number | undefined {
+  if (!isAmount(maxUnavailable, maxSurge ? 0 : 1))
     throw new InputError('--max-unavailable takes a whole number of at least 1, or a percentage from 1% to 100%');
+  if (!isAmount(maxSurge, 0)) throw new InputError('--max-surge takes a whole number, or a percentage from 1% to 100%');
+  const seconds = parseDuration(nodeTime);
+  if (nodeTime !== undefined && seconds === undefined)
+    throw new InputError('--node-time takes a duration such as 90s, 5m or 1h');
+  return seconds;
 }
 
 function poolsAfter({ lanes }: UpgradePlan, steps: readonly Step[]): UpgradedPool[] {
   const done = new Set(steps.filter(({ action }) => action === 'done').map(({ node }) => node));
-  return lanes.flat().map(({ name, controlPlane, maxUnavailable, paused, nodes }) => ({
+  return lanes.flat().map(({ name, controlPlane, maxUnavailable, paused, nodes, procedure }) => ({
     name,
     controlPlane,
+    strategy: strategyOf(procedure),
+    ...(procedure.manager && { manager: procedure.manager }),
+    maxSurge: procedure.maxSurge,
+    blockedDrain: describeTimeout(procedure),
     maxUnavailable,
     paused,
     nodes: nodes.map((node) => node.name),
@@ -85,7 +129,12 @@ function poolsAfter({ lanes }: UpgradePlan, steps: readonly Step[]): UpgradedPoo
 
 /** One finding for each rule and object: a proved error, or else what a run showed, or else what was foreseen. */
 function joinFindings(seen: readonly Finding[], foreseen: readonly Finding[]): Finding[] {
-  const proved = foreseen.filter(({ severity, certainty }) => severity === 'error' && certainty === 'always');
+  const proved = foreseen.filter(
+    ({ severity, certainty, rule }) =>
+      certainty === 'always' &&
+      (severity === 'error' ||
+        (rule === drainBlocked.name && !seen.some((each) => each.rule === rule && each.severity === 'error'))),
+  );
   const bestLast = [...foreseen, ...seen, ...proved];
   return inReportOrder([...new Map(bestLast.map((finding) => [findingKey(finding), finding])).values()]);
 }
@@ -102,6 +151,7 @@ interface Survey {
   /** Whether a pod that was in place already can never be evicted. */
   isBlocked: boolean;
   mostAtOnce: MostAtOnce;
+  duration: UpgradeDuration;
   findings: Candidate[];
 }
 
@@ -138,70 +188,150 @@ function assumedForCompletion(
   );
 }
 
-/** Drains every node and returns it, pool by pool. */
-export function simulateUpgrade(input: Input, options: UpgradeOptions = {}): UpgradeSimulation {
-  checkWidth(options.maxUnavailable);
-  const prepared = prepare(input, options);
-  const { world, platform } = prepared;
+function clockOf(
+  { documents, platform }: Prepared,
+  { byOperator }: UpgradePlan,
+  nodeSeconds: number | undefined,
+  hops: number,
+): Clock {
+  const onMetal = ['BareMetal', 'None'].includes(platform.provider ?? '');
+  return { nodeSeconds, payload: byOperator ? { history: pastUpdateSeconds(documents), hops, onMetal } : undefined };
+}
+
+function timingOf(plan: UpgradePlan, { cluster }: World, { nodeSeconds }: Clock): TimelineOptions {
+  const lanes = new Map<unknown, unknown>();
+  for (const lane of plan.lanes)
+    for (const node of lane.flatMap(({ nodes }) => nodes)) lanes.set(node, lane).set(cluster.nodeGroups.of(node), lane);
+  const isAhead = activePools(plan).some(
+    ({ maxUnavailable, procedure }) =>
+      procedure.onDemand || (procedure.maxSurge > 0 && (maxUnavailable === 0 || !procedure.surgeWidens)),
+  );
+  return {
+    pace: nodeSeconds === undefined ? USUAL_PACE : { ...USUAL_PACE, reboot: nodeSeconds, newNode: nodeSeconds },
+    laneOf: (node) => lanes.get(node) ?? lanes.get(cluster.nodeGroups.of(node)),
+    isAhead: () => isAhead,
+  };
+}
+
+function fastest(world: World, plan: UpgradePlan, most: MostAtOnce, clock: Clock): MostAtOnce {
+  const pool = activePools(plan).find(({ controlPlane }) => !controlPlane);
+  if (!pool || most.nodes === 0) return most;
+  const { minSeconds, maxSeconds } = durationOf(world, withWidth(plan, most.nodes), clock);
+  return { ...most, setting: settingOf(pool), duration: { minSeconds, maxSeconds } };
+}
+
+/** Plays the upgrade from each initial placement. */
+function playUpgrade(
+  prepared: Prepared,
+  upgrade: Upgrade,
+  { plan, clock }: { plan: UpgradePlan; clock: Clock },
+  effort: Effort,
+): [Simulation, Survey] {
+  const { world } = prepared;
   const { cluster } = world;
-  requireNodes(world);
-  const { plan, notModelled } = planUpgrade(prepared, options.maxUnavailable);
-  const upgrade = new Upgrade(world, plan);
-
-  const effort = effortOf(options, stepsFor(cluster));
   const placed = new Set([...cluster.pods()].filter(({ node }) => node));
-
   let survey: Survey | undefined;
-
+  let single: SingleScenario | undefined;
   const isDetermined = (): boolean => {
     const layout = new AnyLayout(world);
     const proof = proveUpgrade(world, plan, layout);
+    single = upgradeScenario(world, plan, layout, proof);
     survey ??= {
       proof,
       asGiven: [...cluster.pods()].every((pod) => placed.has(pod)),
       isBlocked: proof.blockers.some((pod) => placed.has(pod)),
-      mostAtOnce: mostAtOnce(world, plan, layout, effort),
+      mostAtOnce: fastest(world, plan, mostAtOnce(world, plan, layout, effort), clock),
+      duration: durationOf(world, plan, clock),
       findings: [
         ...candidatesOf(drainLoops, returnViolations(world, plan)),
-        ...candidatesOf(drainBlocked, proof.blockers.map(blockerViolation)),
+        ...candidatesOf(
+          drainBlocked,
+          [...proof.blockers, ...proof.overridden].map((pod) => blockerViolation(plan, pod)),
+        ),
       ],
     };
     return proof.completes !== undefined && proof.keepsPlaced;
   };
+  const timing = timingOf(plan, world, clock);
+  const scenario: Scenario = {
+    phases: [upgrade],
+    isDetermined,
+    provesVerdictOnly: true,
+    kind: 'Upgrade',
+    single: () => single!,
+    timing,
+  };
+  return [simulateScenario(prepared, scenario, effort), survey!];
+}
 
-  const result = simulateScenario(prepared, { phases: [upgrade], isDetermined, provesVerdictOnly: true }, effort);
+function verdictOf({ completes, findings, requirements, coverage }: Simulation, certainty: Certainty): Verdict {
+  if (!completes || findings.some(({ rule }) => rule === requirementViolated.name)) return 'no-go';
+  const isOpen = requirements.some(({ verdict }) => verdict === 'undecided');
+  return certainty === 'always' && coverage.complete && !isOpen ? 'go' : 'undecided';
+}
 
-  const { findings } = survey!;
+/** Whether an upgrade finishes, how long it takes, and what goes down meanwhile. */
+export function simulateUpgrade(input: Input, options: UpgradeOptions = {}): UpgradeSimulation {
+  const nodeSeconds = checkedNodeTime(options);
+  const hasMachines = input.documents.some(({ object }) => object.kind === 'KubeadmControlPlane');
+  const prepared = prepare(input, { ...options, replacesNodes: hasMachines || Boolean(options.maxSurge) });
+  const { world, platform, coverage } = prepared;
+  requireNodes(world);
+  const { plan, notModelled } = planUpgrade(prepared, options);
+  const gated = gatesOf(prepared, plan, options);
+  const upgrade = new Upgrade(world, plan);
+  const clock = clockOf(prepared, plan, nodeSeconds, gated.hops);
+  const [played, survey] = playUpgrade(prepared, upgrade, { plan, clock }, effortOf(options, stepsFor(world.cluster)));
+
   const stalls = stallsOf(plan);
-  const arbiter = arbiterRisk(plan, platform.version);
+  const arbiter = arbiterRisk(plan, platform.version, Boolean(options.pools?.length));
   const { quorumLostWith: down } = upgrade;
   const assumptions = prepared.assumptions();
+  const gates = candidatesOf(
+    upgradeBlocked,
+    gated.gates.map((gate) => ({ ...gate, certainty: 'always' })),
+  );
   const foreseen = [
-    ...findings,
-    ...candidatesOf(
-      rolloutStalls,
-      stalls.map((stall) => stallViolation(plan, stall)),
-    ),
+    ...survey.findings,
+    ...stalls
+      .map((stall) => stallViolation(plan, stall))
+      .flatMap(([rule, violation]) => candidatesOf(rule, [violation])),
+    ...gates,
     ...candidatesOf(quorumLost, [...(down ? [quorumViolation(down)] : []), ...arbiter.violations]),
   ].map((candidate) => findingUnder(assumptions, candidate));
-  const inDoubt = assumedForCompletion(world, assumptions, result, foreseen);
-  const { certainty, ofCompletion } = certaintiesOf(world, survey!, result.certainty);
+  const inDoubt = assumedForCompletion(world, assumptions, played, foreseen);
+  const { certainty, ofCompletion } = certaintiesOf(world, survey, played.certainty);
   const stops = stalls.map((stall): Step => ({ action: 'stop', message: describeStall(plan, stall) }));
+  const result = withWaivers(
+    {
+      ...played,
+      certainty: capped(certainty, played.assumptions ?? []),
+      steps: [...played.steps, ...stops],
+      findings: joinFindings(played.findings, foreseen),
+      notModelled: [...arbiter.notModelled, ...gated.notModelled, ...notModelled, ...played.notModelled],
+    },
+    prepared,
+    options.waivers,
+  );
+  const isGated = result.findings.some(({ rule }) => rule === upgradeBlocked.name);
+  result.completes &&= !isGated;
+  const sure = stalls.length > 0 || isGated ? 'always' : capped(ofCompletion, inDoubt);
   const stopsAt = [
-    ...result.steps.flatMap(({ action, node }) => (action === 'stop' && node) || []),
+    ...played.steps.flatMap(({ action, node }) => (action === 'stop' && node) || []),
     ...stalls.flatMap(({ nodes }) => nodes.map(({ name }) => name)),
   ];
   return {
     ...result,
-    certainty: capped(certainty, result.assumptions ?? []),
-    steps: [...result.steps, ...stops],
-    findings: joinFindings(result.findings, foreseen),
-    notModelled: [...arbiter.notModelled, ...notModelled, ...result.notModelled],
     upgrade: {
-      certainty: stalls.length > 0 ? 'always' : capped(ofCompletion, inDoubt),
-      pools: poolsAfter(plan, result.steps),
+      verdict: verdictOf(result, sure),
+      duration: survey.duration,
+      certainty: sure,
+      pools: poolsAfter(plan, played.steps),
       stopsAt: [...new Set(stopsAt)],
-      mostAtOnce: { ...survey!.mostAtOnce, proved: survey!.mostAtOnce.proved && inDoubt.length === 0 },
+      mostAtOnce: {
+        ...survey.mostAtOnce,
+        proved: survey.mostAtOnce.proved && inDoubt.length === 0 && coverage.complete,
+      },
     },
   };
 }

@@ -1,6 +1,7 @@
 import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
+import { planScaleUp } from '../control-plane/autoscaler/plan.ts';
 import { etcdNodes, etcdQuorum } from '../control-plane/etcd-quorum.ts';
-import { quorumSize } from '../control-plane/quorum.ts';
+
 import type { World } from '../control-plane/world.ts';
 import { awaitsVolume } from '../model/attachment.ts';
 import { unique } from '../model/collections.ts';
@@ -9,6 +10,7 @@ import type { Node } from '../model/node.ts';
 import { byId, podName, staysOnNode } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { count } from '../model/words.ts';
+import { describeTimeout } from '../platforms/node-groups/procedures.ts';
 import { activePools, slotsOf, stallsOf } from '../platforms/upgrade-plan.ts';
 import type { UpgradePlan, UpgradePool } from '../platforms/upgrade-plan.ts';
 import { attachProblems, attachTasks } from '../scenario/attaching.ts';
@@ -17,15 +19,18 @@ import { blockedProblems } from '../scenario/drain.ts';
 import { Casualties } from '../scenario/lost-pods.ts';
 import type { Ending, Problem, ProblemOf } from '../scenario/outcome.ts';
 import { single } from '../scenario/phase.ts';
-import type { Phase, Task } from '../scenario/phase.ts';
+import type { Choices, Phase, Task } from '../scenario/phase.ts';
 import { recording } from '../scenario/run.ts';
 import { pendingProblems, scheduleTask, schedulingOptions } from '../scenario/scheduling.ts';
 import { isGuard, mayReturn, RetryingDrain } from './retrying-drain.ts';
+import { Surge } from './surge.ts';
+import { Waits } from './waits.ts';
 
 type Pending = ProblemOf<'pending'>;
 
 /** A node's way through the upgrade. It is replaced, never changed, so that the journal can rewind it. */
 interface Turn {
+  pool: UpgradePool;
   drain: RetryingDrain;
   guards: Pod[];
   wasCordoned: boolean;
@@ -41,19 +46,21 @@ interface Progress {
   halted: boolean;
 }
 
-/** Every node is cordoned, drained, rebooted and uncordoned, as its pool allows. */
+/** Every node is cordoned and drained, and then rebooted or replaced, as its pool's procedure says. */
 export class Upgrade implements Phase {
   readonly named: readonly Node[];
   /** The etcd members that were down together, in the first run seen to lose the quorum. Undo leaves it. */
   quorumLostWith: Node[] | undefined;
-  /** What any run so far has done to a workload: left it down, or held its drain up until another node returned. */
-  readonly setbacks = new Map<Workload, string>();
+
   readonly #world: World;
   readonly #plan: UpgradePlan;
   readonly #progress: Progress = { turns: [], recent: 0, halted: false };
   readonly #reached = new Map<Node, 'out' | 'done'>();
-  /** The worst wait of each workload whose pods were Pending while a node rebooted. */
-  readonly #waits = new Map<Workload, Pending[]>();
+  readonly #waits: Waits;
+  readonly #surge: Surge;
+  /** The pods that were deleted when a drain ran out of time, by their node. */
+  readonly #forced = new Map<Node, Problem[]>();
+  #scalesUp: { state: unknown[]; answer: boolean } | undefined;
 
   #since = 0;
   #contested = false;
@@ -65,6 +72,12 @@ export class Upgrade implements Phase {
     this.#world = world;
     this.#plan = plan;
     this.named = world.cluster.nodes;
+    this.#waits = new Waits(world);
+    this.#surge = new Surge(world);
+  }
+
+  get setbacks(): ReadonlyMap<Workload, string> {
+    return this.#waits.setbacks;
   }
 
   begin(): void {
@@ -83,21 +96,21 @@ export class Upgrade implements Phase {
 
   tasks(): Task[] {
     const world = this.#world;
-    const { turns, recent, halted } = this.#progress;
+    const { turns, halted } = this.#progress;
     if (halted) return [];
     const draining = turns.filter(({ rebooting }) => !rebooting);
-    // Pods that have waited long come last, as they mostly still cannot go.
-    const waiting = [...world.cluster.pending].sort((a, b) => +(a.id < recent) - +(b.id < recent) || byId(a, b));
+
     return [
       ...draining.flatMap(({ drain }) => drain.evictions(this.#contested)),
       ...attachTasks(world),
       ...creationTasks(world),
-      ...waiting.map((pod) => scheduleTask(world, pod)),
+      ...this.#waiting().map((pod) => scheduleTask(world, pod)),
       ...this.#plan.lanes.map((lane) => this.#startTask(lane)),
       ...draining.map((turn, at) => this.#drainTask(turn, draining.slice(0, at + 1))),
       ...turns
         .filter(({ rebooting }) => rebooting)
         .map((turn) => ({ name: 'return', options: () => this.#atRest(single(() => this.#return(turn))) })),
+      ...draining.filter((turn) => this.#isForced(turn)).map((turn) => this.#forceTask(turn)),
     ];
   }
 
@@ -107,8 +120,8 @@ export class Upgrade implements Phase {
       return `${drain.node.index}${rebooting ? 'r' : 'd'}${returned.sort((a, b) => a - b).join('.')}`;
     });
     const reached = [...this.#reached.keys()].map(({ index }) => index).sort((a, b) => a - b);
-    const waits = [...this.#waits].map(([{ id }, problems]) => `${id}:${problems[0]!.serving}`).sort();
-    return [turns, reached, waits].join('/');
+    const forced = [...this.#forced.values()].flat().map(({ workload }) => workload.id);
+    return [turns, reached, this.#waits.key(), this.#surge.key(), unique(forced).sort((a, b) => a - b)].join('/');
   }
 
   end(): Ending {
@@ -117,20 +130,23 @@ export class Upgrade implements Phase {
     const pending = halted ? [] : pendingProblems(world, this.#since, () => turns.length > 0);
     if (!halted) pending.push(...attachProblems(world, this.#since));
     for (const problem of pending) {
-      const earlier = this.#waits.get(problem.workload)?.[0]?.drained;
+      const earlier = this.#waits.worst.get(problem.workload)?.[0]?.drained;
       problem.drained = turns[0]?.drain.node ?? earlier ?? [...this.#reached.keys()].at(-1);
     }
-    const stopped = halted ? [] : turns.flatMap(({ drain }) => this.#stop(drain, pending));
+    const stopped = halted ? [] : turns.flatMap((turn) => this.#stop(turn, pending));
     const blocked = new Set(stopped.map(({ workload }) => workload));
     const stillPending = new Set(pending.map(({ workload }) => workload));
-    const waits = [...this.#waits].flatMap(([workload, problems]) => (stillPending.has(workload) ? [] : problems));
+    const waits = [...this.#waits.worst].flatMap(([workload, problems]) =>
+      stillPending.has(workload) ? [] : problems,
+    );
     const completes = !halted && turns.length === 0 && stallsOf(this.#plan).length === 0;
     const problems = [...stopped, ...[...pending, ...waits].filter(({ workload }) => !blocked.has(workload))];
+    problems.push(...[...this.#forced.values()].flat().filter(({ workload }) => !blocked.has(workload)));
     problems.push(...this.#casualties!.lost(this.#bare), ...this.#casualties!.deadlocks([]));
     return { completes, pendingAfter: world.cluster.pending.size, problems };
   }
 
-  #stop(drain: RetryingDrain, pending: readonly Pending[]): Problem[] {
+  #stop({ drain, pool }: Turn, pending: readonly Pending[]): Problem[] {
     const { node, left } = drain;
     const refused = left.filter((pod) => evictionRefusal(pod));
     const problems = [
@@ -146,7 +162,11 @@ export class Upgrade implements Phase {
           endless: true,
         })),
     ];
-    const message = `the drain of ${node.name} never ends, with ${count(left.length, 'pod')} left`;
+    const end = pool.procedure.drainSeconds === undefined ? 'never ends' : describeTimeout(pool.procedure);
+    const message =
+      left.length === 0
+        ? `${node.name} is not replaced, as no new node would take its pods`
+        : `the drain of ${node.name} ${end}, with ${count(left.length, 'pod')} left`;
     this.#world.log({ action: 'stop', node, message });
     return problems;
   }
@@ -157,39 +177,86 @@ export class Upgrade implements Phase {
     if (creationTasks(this.#world).some((task) => task.options('feasible'))) return undefined;
     for (const pod of this.#world.cluster.pending)
       if (schedulingOptions(this.#world, pod, 'feasible')) return undefined;
-    return step;
+    return this.#awaitsNewNode() ? undefined : step;
+  }
+
+  /** An autoscaler acts once no task can go, so the nodes' steps stand back for it. */
+  #awaitsNewNode(): boolean {
+    const { cluster } = this.#world;
+    if (cluster.pending.size === 0 || cluster.nodeGroups.autoscaled.length === 0) return false;
+    const state = [cluster.lastChange, cluster.membership, cluster.nextPodId, this.#progress.turns];
+    if (!this.#scalesUp?.state.every((each, at) => each === state[at]))
+      this.#scalesUp = { state, answer: planScaleUp(this.#world, this.#waiting()).launches.length > 0 };
+    return this.#scalesUp.answer;
+  }
+
+  /** Pods that have waited long come last, as they mostly still cannot go. */
+  #waiting(): Pod[] {
+    const { recent } = this.#progress;
+    return [...this.#world.cluster.pending].sort((a, b) => +(a.id < recent) - +(b.id < recent) || byId(a, b));
   }
 
   #startTask(lane: readonly UpgradePool[]): Task {
     const options: Task['options'] = () => {
-      const pool = lane.find(({ paused, nodes }) => !paused && nodes.some((node) => !this.#isDone(node)));
-      const nodes = pool ? this.#next(lane, pool) : [];
-      const take = (): void => nodes.forEach((node) => this.#start(pool!, node));
-      return nodes.length > 0 ? this.#atRest(single(take)) : undefined;
+      const pool = lane.find((each) => !this.#isFinished(each));
+      const isHeld = ({ controlPlane }: UpgradePool): boolean =>
+        !controlPlane &&
+        !this.#plan.byOperator &&
+        !this.#plan.lanes.every(
+          (other) => other === lane || other.every((each) => !each.controlPlane || this.#isFinished(each)),
+        );
+      const choices = pool && !isHeld(pool) ? this.#waysToGoOn(lane, pool) : undefined;
+      return choices && this.#atRest(choices);
     };
     return { name: 'cordon', options };
+  }
+
+  #waysToGoOn(lane: readonly UpgradePool[], pool: UpgradePool): Choices | undefined {
+    const { unavailable, byOperator } = this.#plan;
+    if (!this.#surge.isOpen(pool)) {
+      const zones = this.#surge.strayZones(pool);
+      return { count: zones.length, take: (choice) => this.#surge.open(pool, zones[choice]) };
+    }
+    const isOut = (node: Node): boolean =>
+      this.#reached.has(node) ? !this.#isDone(node) : byOperator && unavailable.has(node);
+    const slots = slotsOf(lane, pool, isOut);
+    const left = slots > 0 ? this.#next(pool) : [];
+    if (left.length === 0) return undefined;
+    const { order } = pool.procedure;
+    if (order === 'fixed' || left[0]!.launch)
+      return single(() => left.slice(0, slots).forEach((node) => this.#start(pool, node)));
+    const any = order === 'any' ? left : left.filter(({ zone }) => zone === left[0]!.zone);
+    const take = (choice: number): void => this.#start(pool, any[choice]!);
+    return { count: any.length, take, draw: (random, shuffle) => take(shuffle ? random(any.length) : 0) };
   }
 
   #isDone(node: Node): boolean {
     return this.#reached.get(node) === 'done';
   }
 
-  #next(lane: readonly UpgradePool[], pool: UpgradePool): Node[] {
-    const { unavailable, byOperator } = this.#plan;
-    const isOut = (node: Node): boolean =>
-      this.#reached.has(node) ? !this.#isDone(node) : byOperator && unavailable.has(node);
-    const slots = slotsOf(lane, pool, isOut);
-    if (slots <= 0) return [];
-    const left = pool.nodes.filter((node) => !this.#reached.has(node) && unavailable.get(node)?.fate !== 'stays');
-    const { holdsBack } = pool;
+  #isFinished(pool: UpgradePool): boolean {
+    const isDone = (node: Node): boolean => this.#isDone(node);
+    // The last nodes are the likeliest not to be done.
+    return pool.paused || (!pool.nodes.findLast((node) => !isDone(node)) && this.#surge.surplus(pool).every(isDone));
+  }
+
+  /** The nodes that may go next. Surplus nodes go last, one at a time. */
+  #next(pool: UpgradePool): Node[] {
+    const { holdsBack, nodes } = pool;
+    const left = nodes.filter((node) => !this.#reached.has(node) && this.#plan.unavailable.get(node)?.fate !== 'stays');
+    if (left.length === 0 && nodes.every((node) => this.#isDone(node))) {
+      const surplus = this.#surge.surplus(pool).find((node) => !this.#isDone(node));
+      return surplus && !this.#reached.has(surplus) ? [surplus] : [];
+    }
     const sooner = holdsBack ? left.filter(({ pods }) => !pods.some(holdsBack)) : left;
-    return (sooner.length > 0 ? sooner : left).slice(0, slots);
+    return sooner.length > 0 ? sooner : left;
   }
 
   #start(pool: UpgradePool, node: Node): void {
     const world = this.#world;
     const { cluster } = world;
     const wasCordoned = cluster.is(node, NodeState.Cordoned);
+    if (pool.procedure.marks === 'soft-taint') cluster.setOutdated(node, false);
     if (!world.hooks.neverDrains) {
       cluster.setState(node, NodeState.Cordoned, true);
       world.log({ action: 'cordon', node });
@@ -198,7 +265,7 @@ export class Upgrade implements Phase {
     const model = (wasCordoned && pool.nodes.find((peer) => !cluster.is(peer, NodeState.Cordoned))) || node;
     const guards = world.hooks.neverDrains ? [] : model.pods.filter(isGuard);
     cluster.journal.set(this.#reached, node, 'out');
-    const turn = { drain: new RetryingDrain(world, node), guards, wasCordoned, rebooting: false };
+    const turn = { pool, drain: new RetryingDrain(world, node), guards, wasCordoned, rebooting: false };
     this.#setTurns([...this.#progress.turns, turn]);
     world.webhooks.watch(this.#progress.turns.flatMap(({ drain }) => drain.left));
   }
@@ -214,9 +281,9 @@ export class Upgrade implements Phase {
     const { drain } = turn;
     const isAway = (node: Node): boolean => notAway.every((other) => other.drain.node !== node);
     const options: Task['options'] = (breadth) => {
+      if (drain.isInFirstAttempt || !this.#atRest(true)) return undefined;
       const { left } = drain;
-      if (left.some((pod) => drain.listed.has(pod)) || !this.#atRest(true)) return undefined;
-      if (left.length === 0) return single(() => this.#reboot(turn));
+      if (left.length === 0) return this.#strands(turn) ? undefined : single(() => this.#takeOut(turn));
       // Scores shift while a drain goes on, so only the hard rules can hold a pod on its node for ever.
       const retries = left.flatMap(
         (pod) => drain.retry(pod, breadth, isAway) ?? drain.retry(pod, 'feasible', isAway) ?? [],
@@ -229,11 +296,62 @@ export class Upgrade implements Phase {
     return { name: 'drain', options };
   }
 
+  /** Karpenter leaves a node alone if its pods would have none. */
+  #strands({ pool, drain }: Turn): boolean {
+    const own = new Set([...drain.listed].map(({ template }) => template.workload));
+    const isStranded = ({ template }: Pod): boolean => own.has(template.workload);
+    return pool.procedure.onDemand === true && this.#world.cluster.pendingSince(drain.since).some(isStranded);
+  }
+
+  /** A group that shrinks again terminates its surplus nodes whatever their pods say. */
+  #isForced({ pool: { procedure }, drain }: Turn): boolean {
+    return procedure.forces === true || (drain.node.launch !== undefined && procedure.oldNodes === 'deleted');
+  }
+
+  /** A timeout is longer than anything else takes. */
+  #forceTask(turn: Turn): Task {
+    const world = this.#world;
+    const { drain, pool } = turn;
+    const take = (): void => {
+      const { node, left } = drain;
+      const pending = recording(world, () => pendingProblems(world, this.#since, () => true));
+      const refused = blockedProblems(
+        world,
+        left.filter((pod) => evictionRefusal(pod)),
+        pending,
+      );
+      world.cluster.journal.set(
+        this.#forced,
+        node,
+        refused.map((problem) => ({ ...problem, forced: describeTimeout({ ...pool.procedure, forces: true }) })),
+      );
+      for (const pod of left) {
+        world.log({
+          action: 'evict',
+          pod,
+          node,
+          message: `${podName(pod)} is deleted from ${node.name}, as the drain is forced`,
+        });
+        world.controllers.delete(pod);
+      }
+      this.#takeOut(turn, false);
+    };
+    return { name: 'force', tier: 1, options: () => (drain.left.length > 0 ? this.#atRest(single(take)) : undefined) };
+  }
+
+  #takeOut(turn: Turn, atRest = true): void {
+    const { pool, drain } = turn;
+    if (atRest) this.#waits.note(drain, this.#since);
+    if (pool.procedure.oldNodes === 'reboot' && !drain.node.launch) return this.#reboot(turn);
+    this.#world.cluster.journal.set(this.#reached, drain.node, 'done');
+    this.#surge.retire(pool, drain.node, !pool.nodes.findLast((node) => !this.#isDone(node)));
+    this.#setTurns(this.#progress.turns.filter((each) => each !== turn));
+  }
+
   #reboot(turn: Turn): void {
     const world = this.#world;
     const { cluster } = world;
     const { node } = turn.drain;
-    this.#noteWaits(turn.drain);
     world.log({ action: 'reboot', node });
     cluster.setState(node, NodeState.Unreachable, true);
     for (const pod of node.pods.slice()) if (pod.ready) cluster.update(pod, { ready: false });
@@ -247,43 +365,13 @@ export class Upgrade implements Phase {
     world.log({ action: 'stop', node, message });
   }
 
-  #noteWaits({ node, listed }: RetryingDrain): void {
-    const world = this.#world;
-    if (world.cluster.pending.size === 0) return;
-    const isWorse = (workload: Workload): boolean => {
-      const before = this.#waits.get(workload)?.[0]!.serving ?? Infinity;
-      return workload.ready < before && [...workload.pods].some((pod) => !pod.node && pod.id >= this.#since);
-    };
-    const worse = unique([...listed].map(({ template }) => template.workload)).filter(isWorse);
-    if (worse.length === 0) return;
-    const pending = recording(world, () => pendingProblems(world, this.#since, () => true));
-    for (const workload of worse) {
-      const problems = pending.filter((problem) => problem.workload === workload);
-      for (const problem of problems) {
-        problem.drained = node;
-        world.log({
-          action: 'pending',
-          pod: problem.pod,
-          message: `${podName(problem.pod)} waits: ${problem.unplaced.reason}`,
-        });
-      }
-      world.cluster.journal.set(this.#waits, workload, problems);
-      const { serving, unplaced } = problems[0]!;
-      if (serving < (quorumSize(world, workload) ?? 1))
-        this.setbacks.set(
-          workload,
-          `is down until a node returns${unplaced.lacksCapacity ? `: ${unplaced.reason}` : ''}`,
-        );
-    }
-  }
-
   #return(turn: Turn): void {
     const world = this.#world;
     const { cluster, controllers } = world;
     const { node } = turn.drain;
     for (const { drain } of this.#progress.turns)
       for (const { template } of drain.heldUp)
-        this.setbacks.set(template.workload, `cannot leave ${drain.node.name} until another node returns`);
+        this.#waits.setbacks.set(template.workload, `cannot leave ${drain.node.name} until another node returns`);
     cluster.setState(node, NodeState.Unreachable, false);
     if (this.#plan.byOperator || !turn.wasCordoned) cluster.setState(node, NodeState.Cordoned, false);
     for (const pod of node.pods.slice()) {

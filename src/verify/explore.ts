@@ -31,7 +31,7 @@ export interface Exploration {
 }
 
 export function problemKey(problem: Problem): string {
-  return `${problem.kind} ${problem.workload.id}${problem.kind === 'pending' && problem.unplaced.lacksCapacity ? ' capacity' : ''}`;
+  return `${problem.kind} ${problem.workload.id}${'forced' in problem ? ' forced' : ''}${problem.kind === 'pending' && problem.unplaced.lacksCapacity ? ' capacity' : ''}`;
 }
 
 function outcomeKey({ completes, pendingAfter, problems, preemptions }: Outcome): string {

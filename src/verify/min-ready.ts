@@ -115,20 +115,28 @@ export class MinReadyProver {
     const events = run.events.filter(isOwn);
     if (allowed === undefined) return { lowest, events };
     const timeline = memo(this.#timelines, run, () => new Timeline(this.#world, run, this.#timing));
-    const seconds = timeline.secondsBelow(members, ready, needed);
+    const stretches = timeline.secondsBelow(members, ready, needed);
+    const seconds = stretches && Math.max(0, ...stretches);
     return seconds === null || seconds > allowed ? { lowest, seconds, events } : undefined;
   }
 
-  
-
   #canMeet(one: Template, other: Template): boolean {
-    const [a, b] = [one, other].map((each) => this.#world.scheduler.nodeSets.of(each).candidates) as [Int32Array, Int32Array];
+    const [a, b] = [one, other].map((each) => this.#world.scheduler.nodeSets.of(each).candidates) as [
+      Int32Array,
+      Int32Array,
+    ];
     const isThere = ({ node }: Pod): boolean => b.includes(node!.index);
     const overlap = (): boolean => {
       const first = new Set(a);
       return b.some((index) => first.has(index));
     };
-    return memo(memo(this.#overlaps, a, () => new Map()), b, overlap) || [...one.placed].some(isThere);
+    return (
+      memo(
+        memo(this.#overlaps, a, () => new Map()),
+        b,
+        overlap,
+      ) || [...one.placed].some(isThere)
+    );
   }
 
   #witness(minimum: ReadyMinimum, scenario: SingleScenario, pods: readonly Pod[]): Dip | undefined {
@@ -144,11 +152,13 @@ export class MinReadyProver {
     const dip = this.#dipIn(minimum, tryRun(world, [firstWave(scenario.phase(new Set(pods)))], { random }));
     // The pods of other workloads may use up a shared PodDisruptionBudget first.
     const competes = ({ node, template }: Pod): boolean =>
-      node!.pods.some((other) => !minimum.members.includes(other.template.workload) && other.template.pdbs.some((pdb) => template.pdbs.includes(pdb)));
+      node!.pods.some(
+        (other) =>
+          !minimum.members.includes(other.template.workload) &&
+          other.template.pdbs.some((pdb) => template.pdbs.includes(pdb)),
+      );
     return dip && { ...dip, certainty: scenario.kind === 'Drain' && pods.some(competes) ? 'unknown' : 'always' };
   }
-
-  
 
   /** Tries every run, or else some shuffled ones. */
   #search(minimum: ReadyMinimum, phase: Phase): Judgement {

@@ -72,8 +72,6 @@ function surveyOf(world: World, phase: Drain | Loss): Survey {
   });
 }
 
-
-
 /** `zone` is set where the nodes are a whole zone. */
 export function lossScenario(world: World, nodes: readonly Node[], how: Omit<LossOptions, 'only'>): SingleScenario {
   const phase = (only?: ReadonlySet<Pod>): Loss => new Loss(world, nodes, { lostNodes: 'platform', ...how, only });
@@ -89,7 +87,14 @@ export function lossScenario(world: World, nodes: readonly Node[], how: Omit<Los
 
 export function drainScenario(world: World, node: Node): SingleScenario {
   const phase = (only?: ReadonlySet<Pod>): Drain => new Drain(world, node, only);
-  return { kind: 'Drain', label: `drain ${node.name}`, nodes: [node], phase, mostTaken: (members, pods) => mostEvicted(world, members, pods), survey: once(() => surveyOf(world, phase())) };
+  return {
+    kind: 'Drain',
+    label: `drain ${node.name}`,
+    nodes: [node],
+    phase,
+    mostTaken: (members, pods) => mostEvicted(world, members, pods),
+    survey: once(() => surveyOf(world, phase())),
+  };
 }
 
 export function rolloutScenario(world: World, workload: Workload, restart = true): SingleScenario {

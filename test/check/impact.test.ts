@@ -48,9 +48,16 @@ test('a StatefulSet pod waits out its grace period and its readiness probe', () 
 });
 
 test('a pod that needs a new node waits for it', () => {
-  const group = { apiVersion: 'stowage.dev/v1', kind: 'NodeGroup', metadata: { name: 'all' }, spec: { nodes: {}, maxCount: 9 } };
+  const group = {
+    apiVersion: 'stowage.dev/v1',
+    kind: 'NodeGroup',
+    metadata: { name: 'all' },
+    spec: { nodes: {}, maxCount: 9 },
+  };
   const full = running(deployment('big', 2, { cpu: '7' }), ['w2', 'w3']);
-  expect(impactOf(DRAIN, group, full, running(deployment('web', 1, { cpu: '7' }), ['w1']))).toEqual([['web', 1, 0, 1, 190]]);
+  expect(impactOf(DRAIN, group, full, running(deployment('web', 1, { cpu: '7' }), ['w1']))).toEqual([
+    ['web', 1, 0, 1, 190],
+  ]);
 });
 
 test('a rollout goes as low as its strategy allows', () => {

@@ -1,7 +1,18 @@
 import { describe, expect, test } from 'vitest';
 import { check, fix, simulate, size } from '../../src/index.ts';
 import { alarms, fixed, fixture, serious } from '../support/fixtures.ts';
-import { apart, deployment, inputOf, node, pdb, requirement, running, spread, workload, ZONE } from '../support/objects.ts';
+import {
+  apart,
+  deployment,
+  inputOf,
+  node,
+  pdb,
+  requirement,
+  running,
+  spread,
+  workload,
+  ZONE,
+} from '../support/objects.ts';
 
 const nodes = (count: number, cpu = '8') =>
   Array.from({ length: count }, (_, at) => node(`w${at + 1}`, { cpu, zone: 'abc'[at % 3] }));
@@ -97,7 +108,10 @@ describe('a Requirement', () => {
   });
 
   test('together counts several workloads as one, and its finding is on the Requirement', () => {
-    const pair = (second: string) => [running(deployment('blue', 1), ['w1']), running(deployment('green', 1), [second])];
+    const pair = (second: string) => [
+      running(deployment('blue', 1), ['w1']),
+      running(deployment('green', 1), [second]),
+    ];
     const needs = requirement('all', { workloads: { namespaces: ['default'] }, minReady: 1, together: true });
     expect(verdictOf(nodes(6), pair('w2'), needs).verdict).toBe('holds');
     expect(verdictOf(nodes(6), pair('w4'), needs).violations).toMatchObject([
@@ -119,19 +133,32 @@ describe('a Requirement', () => {
     const web = running(deployment('web', 2), ['w1', 'w2']);
     const inZone = (zone: string, through?: string[]) =>
       verdictOf(node('w1', { zone }), node('w2', { zone }), web, requirement('web', { minReady: 1, through })).verdict;
-    expect([inZone('a', ['ZoneLoss']), inZone('', ['ZoneLoss']), inZone('a')]).toEqual(['violated', 'undecided', 'holds']);
+    expect([inZone('a', ['ZoneLoss']), inZone('', ['ZoneLoss']), inZone('a')]).toEqual([
+      'violated',
+      'undecided',
+      'holds',
+    ]);
   });
 
   test('is not proved by preferences that other new pods can outweigh', () => {
     const others = ['a', 'b', 'c', 'd', 'e', 'f'].map((name) => deployment(name, 6));
     const needs = requirement('web', { minReady: 2 });
     expect(verdictOf(nodes(9), others, deployment('web', 3), needs).verdict).not.toBe('holds');
-    expect(verdictOf(nodes(9), others, deployment('web', 3, apart('web', ZONE), { strategy: { rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } } }), needs).verdict).toBe('holds');
+    expect(
+      verdictOf(
+        nodes(9),
+        others,
+        deployment('web', 3, apart('web', ZONE), { strategy: { rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } } }),
+        needs,
+      ).verdict,
+    ).toBe('holds');
   });
 
   test('is judged by simulate in the scenarios that it names', () => {
     const input = inputOf([nodes(6), zonal(5), requirement('web', { minReady: 5, through: ['ZoneLoss'] })]);
-    expect(simulate(input, { disruptions: [{ lose: 'zone=a' }] }).requirements).toMatchObject([{ verdict: 'violated' }]);
+    expect(simulate(input, { disruptions: [{ lose: 'zone=a' }] }).requirements).toMatchObject([
+      { verdict: 'violated' },
+    ]);
     expect(simulate(input, { disruptions: [{ drain: 'w1' }] }).requirements).toEqual([]);
   });
 });
@@ -150,13 +177,21 @@ describe('minReady: 0', () => {
 
   test('lets size leave no failover room, as a waiver does', () => {
     const waivers = [{ rule: 'no-failover-room', object: { name: 'web' }, reason: 'It can wait.' }];
-    const counts = [size(inputOf([batch]), { pool: 'worker' }), size(inputOf([batch, mayGoDown]), { pool: 'worker' }), size(inputOf([batch]), { pool: 'worker', waivers })];
+    const counts = [
+      size(inputOf([batch]), { pool: 'worker' }),
+      size(inputOf([batch, mayGoDown]), { pool: 'worker' }),
+      size(inputOf([batch]), { pool: 'worker', waivers }),
+    ];
     expect(counts.map(({ count }) => count)).toEqual([4, 3, 3]);
   });
 });
 
 test('size finds the fewest nodes at which a Requirement holds, and lists one that no size meets', () => {
-  const sized = (spec: object) => size(inputOf([nodes(3), deployment('web', 6), requirement('web', spec)]), { pool: 'worker' });
+  const sized = (spec: object) =>
+    size(inputOf([nodes(3), deployment('web', 6), requirement('web', spec)]), { pool: 'worker' });
   expect(sized({ minReady: 5, through: ['NodeLoss'] })).toMatchObject({ count: 6, limitedBy: 'Requirement web' });
-  expect(sized({ minReady: 6, through: ['NodeLoss'] })).toMatchObject({ count: null, beyondHelp: expect.arrayContaining([expect.objectContaining({ requirement: 'web' })]) });
+  expect(sized({ minReady: 6, through: ['NodeLoss'] })).toMatchObject({
+    count: null,
+    beyondHelp: expect.arrayContaining([expect.objectContaining({ requirement: 'web' })]),
+  });
 });

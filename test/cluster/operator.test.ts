@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { install, kubectl, label, placement, reaches, startOperator, SYSTEM } from '../operator/support.ts';
 import type { Operator } from '../operator/support.ts';
-import { deployment, pod, workload } from '../support/objects.ts';
+import { deployment, pod, requirement, workload } from '../support/objects.ts';
 import { readyNode, ref, startControlPlane, until } from './support/control-plane.ts';
 import type { ControlPlane } from './support/control-plane.ts';
 
@@ -169,6 +169,26 @@ test('it serves health, and findings by rule', async () => {
   await until(() => operator.metric('stowage_check_timestamp_seconds{coverage="complete"}'));
   expect(await (await operator.get('/metrics')).text()).toContain('stowage_findings{rule="drain-blocked"');
   expect(await operator.metric('stowage_leader')).toBe(1);
+});
+
+test('a Requirement gets a Holds condition and a metric, and changes nothing', async () => {
+  const needs = requirement('router', { minReady: 1, through: ['NodeLoss'] });
+  const holds = async () => (await plane.api.get(needs))!.status?.conditions?.[0];
+  const writes = await operator.metric('stowage_writes_total');
+  await plane.api.create(needs);
+  expect(await until(holds, { timeoutMs: 60_000 })).toMatchObject({ type: 'Holds', status: 'True' });
+  await plane.api.patch(needs, { spec: { minReady: 9 } });
+  await until(async () => (await holds()).status === 'False', { timeoutMs: 60_000 });
+  expect(await holds()).toMatchObject({
+    reason: 'Violated',
+    observedGeneration: 2,
+    message: expect.stringContaining('needs 9'),
+  });
+  expect(await (await operator.get('/metrics')).text()).toContain(
+    'stowage_requirement_holds{requirement="router",verdict="violated"} 0',
+  );
+  expect(await operator.metric('stowage_writes_total')).toBe(writes);
+  await plane.api.delete(needs);
 });
 
 test('deleting the Placement restores every object', async () => {

@@ -68,7 +68,8 @@ function values(schema: any): fc.Arbitrary<unknown> {
 }
 
 /** What only the decoder checks: names across pools, and how the fields of a toleration or a WorkloadKind go together. */
-const DECODER_ONLY = /is named twice|with ignore|with components|say where the pods|forEach|identity: Stable|needs operator Exists|when the operator is Exists|only with effect NoExecute/;
+const DECODER_ONLY =
+  /is named twice|with ignore|with components|say where the pods|forEach|identity: Stable|needs operator Exists|when the operator is Exists|only with effect NoExecute/;
 
 describe.each(OWN_KINDS)('$kind', ({ kind, schema, decode }) => {
   function refusal(object: unknown) {

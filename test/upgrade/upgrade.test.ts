@@ -124,7 +124,9 @@ describe('MachineConfigPools', () => {
     ]);
     const members = Object.fromEntries(result.upgrade.pools.map(({ name, nodes }) => [name, nodes]));
     expect(members).toEqual({ master: ['m1'], infra: ['i1'], worker: ['w1'] });
-    expect(result.notModelled.map(({ object }) => object.name)).toEqual(expect.arrayContaining(['both', 'none']));
+    expect(result.findings.filter(({ rule }) => rule === 'upgrade-blocked').map(({ object }) => object.name)).toEqual(
+      expect.arrayContaining(['both', 'none']),
+    );
   });
 
   test('nodes go by zone and then oldest first, with unlabelled ones last', () => {
@@ -148,13 +150,13 @@ describe('MachineConfigPools', () => {
     expect([mostOut(result), mostOut(result, /^m/)]).toEqual([3, 1]);
   });
 
-  test('one cordoned node stalls a default pool, but not a wider one', () => {
+  test('one cordoned node stalls a default pool, and is left behind in a wider one', () => {
     const nodes = [worker('w1'), worker('w2', { unschedulable: true }), worker('w3')];
     const stalled = upgrade([nodes, pool('worker')]);
     expect(stalled).toMatchObject({ completes: false, certainty: 'always', upgrade: { stopsAt: ['w2'] } });
     expect([order(stalled), found(stalled)]).toEqual([[], ['error rollout-stalls worker']]);
     const wider = upgrade([nodes, pool('worker', { maxUnavailable: 2 })]);
-    expect([wider.completes, wider.upgrade.mostAtOnce.nodes]).toEqual([true, 3]);
+    expect([wider.completes, found(wider)]).toEqual([false, ['error upgrade-blocked worker']]);
   });
 
   test('a node in mid-update carries on, and a degraded one never does', () => {
@@ -221,7 +223,10 @@ describe('OpenShift shapes', () => {
 describe('the command', () => {
   test('says where the upgrade stops, and exits 1', () => {
     const { status, stdout } = stowage(['simulate', 'examples/incidents/01-budget-of-one.yaml', '--upgrade']);
-    expect([status, stdout]).toEqual([1, expect.stringMatching(/^The upgrade stops at \S+, with \d of 2 nodes/)]);
+    expect([status, stdout]).toEqual([
+      1,
+      expect.stringMatching(/^No-go: the upgrade stops at \S+, with \d of 2 nodes/),
+    ]);
   });
 
   test.each([

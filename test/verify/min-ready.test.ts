@@ -47,7 +47,11 @@ test('holds and violated are those of plain enumeration', () => {
       const lowest = plainLowest(world, phases[kind], members);
       for (const minReady of lowest === undefined ? [] : [lowest, lowest + 1]) {
         let verdict: keyof typeof seen = 'holds';
-        const judge = new RequirementJudge(world, { seed, strict: false, steps: 20_000 }, () => (verdict = 'undecided'));
+        const judge = new RequirementJudge(
+          world,
+          { seed, strict: false, steps: 20_000 },
+          () => (verdict = 'undecided'),
+        );
         if (judge.misses({ name: 'r', members, minReady, through: [kind] }).length > 0) verdict = 'violated';
         seen[verdict]++;
         expect([minReady > lowest! ? 'violated' : 'holds', 'undecided'], `${kind} ${minReady}`).toContain(verdict);

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import type { Simulation } from '../../check/simulation.ts';
 import type { DisruptionStep, SimulateOptions } from '../../commands/simulate.ts';
 import { InputError } from '../../model/errors.ts';
 import {
@@ -16,22 +17,35 @@ interface SimulateFlags extends InputFlags, OutputFlags {
   lostNodes?: SimulateOptions['lostNodes'];
   upgrade?: boolean;
   maxUnavailable?: number | string;
+  maxSurge?: number | string;
+  pool?: string[];
+  to?: string;
+  nodeTime?: string;
   strict?: boolean;
   waivers?: string;
   requireComplete?: boolean;
 }
 
 async function run(paths: string[], flags: SimulateFlags, disruptions: DisruptionStep[]): Promise<void> {
-  const { upgrade, maxUnavailable } = flags;
+  const { upgrade, maxUnavailable, maxSurge, pool, to, nodeTime } = flags;
   if ([disruptions.length > 0, flags.rollout !== undefined, upgrade].filter(Boolean).length !== 1)
     throw new InputError('give one scenario: --drain or --lose, --rollout, or --upgrade');
-  if (maxUnavailable !== undefined && !upgrade) throw new InputError('--max-unavailable goes with --upgrade');
+  const own = { 'max-unavailable': maxUnavailable, 'max-surge': maxSurge, pool, to, 'node-time': nodeTime };
+  const [stray] = Object.entries(own).find(([, value]) => value !== undefined && !upgrade) ?? [];
+  if (stray) throw new InputError(`--${stray} goes with --upgrade`);
   const { emit, engineOptions, readInput, readWaivers } = await import('../io.ts');
   const options = { ...engineOptions(flags), waivers: await readWaivers(flags) };
   const input = await readInput(paths, flags);
   const rollout = inNamespace(flags.rollout, flags);
   const result = upgrade
-    ? (await import('../../upgrade/simulate-upgrade.ts')).simulateUpgrade(input, { ...options, maxUnavailable })
+    ? (await import('../../upgrade/simulate-upgrade.ts')).simulateUpgrade(input, {
+        ...options,
+        maxUnavailable,
+        maxSurge,
+        pools: pool,
+        to,
+        nodeTime,
+      })
     : (await import('../../commands/simulate.ts')).simulate(input, {
         ...options,
         disruptions,
@@ -41,20 +55,33 @@ async function run(paths: string[], flags: SimulateFlags, disruptions: Disruptio
   await emit(result, flags, async (style) =>
     (await import('../../report/text/simulation.ts')).simulationText(result, style),
   );
-  const settled = result.coverage.complete && result.certainty !== 'unknown' && !result.assumptions;
-  const isViolated = result.findings.some(({ rule }) => rule === 'requirement-violated');
-  process.exitCode = result.completes && !isViolated && (settled || !flags.requireComplete) ? 0 : 1;
+  process.exitCode = passes(result, flags) ? 0 : 1;
 }
+
+function passes(result: Simulation, { requireComplete }: SimulateFlags): boolean {
+  const { completes, findings, coverage, certainty, assumptions, requirements } = result;
+  if (!completes || findings.some(({ rule }) => rule === 'requirement-violated')) return false;
+  const isSettled =
+    certainty !== 'unknown' && !assumptions && requirements.every(({ verdict }) => verdict !== 'undecided');
+  return !requireComplete || (coverage.complete && isSettled);
+}
+
+const amount = (text: string): number | string => (/^\d+$/.test(text) ? Number(text) : text);
 
 export function defineSimulate(program: Command): void {
   // One list for both flags keeps their order.
   const disruptions: DisruptionStep[] = [];
-  const command = inputCommand(program, 'simulate', 'simulate one drain, loss, rollout or upgrade, step by step', [
-    'stowage simulate dump.yaml --drain worker-1 --drain worker-2',
-    'stowage simulate dump.yaml --lose topology.kubernetes.io/zone=us-east-1b',
-    'stowage simulate dump.yaml --rollout shop/web',
-    'stowage simulate must-gather/ apps.yaml --upgrade --max-unavailable 2',
-  ]);
+  const command = inputCommand(
+    program,
+    'simulate',
+    'simulate one drain, loss, rollout or upgrade, and say what goes down',
+    [
+      'stowage simulate dump.yaml --drain worker-1 --drain worker-2',
+      'stowage simulate dump.yaml --lose topology.kubernetes.io/zone=us-east-1b',
+      'stowage simulate dump.yaml --rollout shop/web',
+      'stowage simulate must-gather/ apps.yaml --upgrade --max-unavailable 2',
+    ],
+  );
   withRequireComplete(withStrict(withOutput(command)))
     .option(
       '--drain <node|label=value>',
@@ -76,12 +103,19 @@ export function defineSimulate(program: Command): void {
       '--rollout <namespace/name>',
       'roll out the change that a later path makes to a workload, or else restart it',
     )
-    .option('--upgrade', 'drain, reboot and uncordon every node, pool by pool')
+    .option('--upgrade', 'upgrade every node as its platform does, and say go or no-go')
     .option(
       '--max-unavailable <count|percent>',
       'in an upgrade, how many nodes are drained at once in each pool outside the control plane',
-      (text) => (/^\d+$/.test(text) ? Number(text) : text),
+      amount,
     )
+    .option('--max-surge <count|percent>', 'in an upgrade, how many nodes are added to each such pool first', amount)
+    .option('--pool <name>', 'upgrade only this pool; repeat it for stages in order', (name, before: string[] = []) => [
+      ...before,
+      name,
+    ])
+    .option('--to <version>', 'the release to upgrade to; by default, the next minor')
+    .option('--node-time <duration>', 'how long a drained node takes to be updated or replaced, such as 5m')
     .option('--waivers <file>', 'waive rules for objects that cannot be annotated')
     .action((paths: string[], flags: SimulateFlags) => run(paths, flags, disruptions));
 }

@@ -4,7 +4,8 @@ import type { SizeOptions } from '../../size/index.ts';
 import { inNamespace, inputCommand, withOutput } from '../flags.ts';
 import type { InputFlags, OutputFlags } from '../flags.ts';
 
-type SizeFlags = InputFlags & OutputFlags & { waivers?: string } & Pick<SizeOptions, 'pool' | 'fit' | 'survive' | 'resources' | 'shrink'>;
+type SizeFlags = InputFlags &
+  OutputFlags & { waivers?: string } & Pick<SizeOptions, 'pool' | 'fit' | 'survive' | 'resources' | 'shrink'>;
 
 async function run(paths: string[], flags: SizeFlags, command: Command): Promise<void> {
   const { pool, survive, resources, shrink } = flags;

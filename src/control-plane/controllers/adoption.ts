@@ -65,7 +65,8 @@ function withChanges<T extends object>(running: T | undefined, before: T | undef
 /** Keeps what the operator adds and Stowage does not know of, such as sidecars and labels. */
 function changedTemplate(running: PodTemplateSpec, before: PodTemplateSpec, after: PodTemplateSpec): PodTemplateSpec {
   if (sameValue(before, after)) return running;
-  const named = ({ spec }: PodTemplateSpec, name: string | undefined): Container | undefined => spec?.containers?.find((each) => each.name === name);
+  const named = ({ spec }: PodTemplateSpec, name: string | undefined): Container | undefined =>
+    spec?.containers?.find((each) => each.name === name);
   const [main] = after.spec?.containers ?? [];
   // The main container is the first, if Stowage does not know its name.
   const alias = named(running, main?.name) ? undefined : running.spec?.containers?.[0];
@@ -130,7 +131,7 @@ function membersOf({ stateful, replicas = 1 }: WorkloadSpec, pods: readonly PodO
 }
 
 function templateOfPod({ metadata: { labels, annotations }, spec: bound }: PodObject): PodTemplateSpec {
- const { nodeName: _, ...spec } = bound ?? {};
+  const { nodeName: _, ...spec } = bound ?? {};
   return { metadata: { labels, annotations }, spec };
 }
 

@@ -30,7 +30,8 @@ export function addReplicasForMinimum(target: WorkloadContext): (Proposal | unde
   if (!needed || (quorumOf(world, workload)?.members.length ?? 1) > 1) return [];
   if (finding.breach?.through === 'Rollout' && !workload.controller.stableIdentity) return [];
   const specimen = world.controllers.specimen(workload);
-  const nodes = 'rejected' in specimen ? [] : Array.from(world.scheduler.candidates(specimen), (at) => world.cluster.nodes[at]!);
+  const nodes =
+    'rejected' in specimen ? [] : Array.from(world.scheduler.candidates(specimen), (at) => world.cluster.nodes[at]!);
   const now = replicasOf(target, workload);
   const counts = Array.from({ length: MOST_ADDED + needed(now) }, (_, at) => now + at + 1);
   const domains = [Infinity, nodes.length, unique(nodes.map(({ zone }) => zone)).length];
@@ -40,7 +41,13 @@ export function addReplicasForMinimum(target: WorkloadContext): (Proposal | unde
   return unique(enough).map((replicas, at) => scaleTo(target, replicas, at / 10));
 }
 
-export function slowRollout({ finding: { breach }, document, draft, spec, workload }: WorkloadContext): (Proposal | undefined)[] {
+export function slowRollout({
+  finding: { breach },
+  document,
+  draft,
+  spec,
+  workload,
+}: WorkloadContext): (Proposal | undefined)[] {
   const { strategy, rolling } = spec.paths;
   if (breach?.through !== 'Rollout' || !strategy || workload.controller.rollout !== 'replica-sets') return [];
   const written = valueAt(draft.objectOf(document), strategy) as Record<string, object | undefined> | undefined;
@@ -50,23 +57,39 @@ export function slowRollout({ finding: { breach }, document, draft, spec, worklo
   return unique([spare, 0]).map((maxUnavailable, at) => {
     const surges = maxUnavailable === 0 && scaled(spec.strategy!.maxSurge, 100, 'up') === 0;
     const limits = { ...written?.[field], maxUnavailable, ...(surges && { maxSurge: 1 }) };
-    return edit(document, editsBetween(strategy, written, { ...written, ...(recreates && { type: 'RollingUpdate' }), [field]: limits }), {
-      summary: `${recreates ? 'Use the RollingUpdate strategy, with' : 'Set'} maxUnavailable: ${maxUnavailable}`,
-      cost: (recreates ? Cost.Concession : Cost.Adjustment) + at / 10,
-      tradeOff: recreates ? 'Old and new pods run side by side during a rollout, which the application must allow.' : 'A rollout takes longer.',
-    });
+    return edit(
+      document,
+      editsBetween(strategy, written, { ...written, ...(recreates && { type: 'RollingUpdate' }), [field]: limits }),
+      {
+        summary: `${recreates ? 'Use the RollingUpdate strategy, with' : 'Set'} maxUnavailable: ${maxUnavailable}`,
+        cost: (recreates ? Cost.Concession : Cost.Adjustment) + at / 10,
+        tradeOff: recreates
+          ? 'Old and new pods run side by side during a rollout, which the application must allow.'
+          : 'A rollout takes longer.',
+      },
+    );
   });
 }
 
-export function tightenPdb({ finding: { breach }, inputIndex, draft, workload, labels }: WorkloadContext): (Proposal | undefined)[] {
+export function tightenPdb({
+  finding: { breach },
+  inputIndex,
+  draft,
+  workload,
+  labels,
+}: WorkloadContext): (Proposal | undefined)[] {
   if (breach?.through !== 'Drain') return [];
   return pdbsIn(workload.ref.namespace, inputIndex, draft)
     .filter(({ spec }) => selects(spec.selector, labels))
     .map(({ document, spec }) =>
-      edit(document, editsBetween(['spec'], spec, { ...spec, maxUnavailable: undefined, minAvailable: breach.needed }), {
-        summary: `Set minAvailable: ${breach.needed} in PodDisruptionBudget ${qualifiedName(document.object.metadata)}`,
-        cost: Cost.Adjustment,
-        tradeOff: 'A drain takes longer, as it waits for replacements.',
-      }),
+      edit(
+        document,
+        editsBetween(['spec'], spec, { ...spec, maxUnavailable: undefined, minAvailable: breach.needed }),
+        {
+          summary: `Set minAvailable: ${breach.needed} in PodDisruptionBudget ${qualifiedName(document.object.metadata)}`,
+          cost: Cost.Adjustment,
+          tradeOff: 'A drain takes longer, as it waits for replacements.',
+        },
+      ),
     );
 }

@@ -20,6 +20,10 @@ function isApplicationPod(document: Document): boolean {
   return isRunningPod(document) && !isPlatformNamespace(document.object.metadata.namespace ?? '');
 }
 
+function isPlatformPod(document: Document): boolean {
+  return isRunningPod(document) && !isApplicationPod(document);
+}
+
 /** Says what the tools that made the dumps leave out. */
 function omittedByTools(paths: readonly PathContents[]): string[] {
   const has = (dump: Dump): boolean => paths.some((path) => path.dump === dump);
@@ -29,7 +33,11 @@ function omittedByTools(paths: readonly PathContents[]): string[] {
       lists.has('PodDisruptionBudgetList') || documents.some(({ object }) => object.kind === 'PodDisruptionBudget'),
   );
   const gaps: string[] = [];
-  if (has('must-gather')) {
+  // Applications' pods in a plain listing, beside the platform's, show that all namespaces were listed.
+  const hasApplications = paths.some(
+    ({ dump: own, documents }) => !own && documents.some(isApplicationPod) && documents.some(isPlatformPod),
+  );
+  if (has('must-gather') && !hasApplications) {
     gaps.push(
       `Application namespaces are missing. A must-gather holds only the platform's, yet it is applications' PodDisruptionBudgets that most often block a drain. Collect them, and give that file after the must-gather: ${COLLECT_ALL}`,
     );

@@ -9,6 +9,12 @@ import type { Stored } from './stored.ts';
 
 const CONFIG_MAPS = { kind: 'ConfigMap', apiVersion: 'v1', plural: 'configmaps', namespaced: true, name: 'configmaps' };
 
+export const NAMED_CONFIG_MAPS = [
+  { namespace: 'kube-system', name: 'cluster-autoscaler-status' },
+  { namespace: 'openshift-config-managed', name: 'admin-gates' },
+  { namespace: 'openshift-config', name: 'admin-acks' },
+];
+
 function nothingIfRefused(error: unknown): Stored[] {
   if (error instanceof ApiError) return [];
   throw error;
@@ -33,10 +39,11 @@ function schedulerNamespaces(stored: readonly Stored[]): string[] {
 
 export async function readConfiguration(client: Client, stored: readonly Stored[]): Promise<Stored[]> {
   const found = await client.get<ApiObject>('/version').then((version) => [decodeStored(version)], nothingIfRefused);
-  const status = client.get<ApiObject>(
-    pathOf(CONFIG_MAPS, { namespace: 'kube-system', name: 'cluster-autoscaler-status' }),
-  );
-  found.push(...(await status.then((object) => [decodeStored(object)], nothingIfRefused)));
+  const isOpenShift = stored.some(({ document }) => document?.object.kind === 'ClusterVersion');
+  for (const named of NAMED_CONFIG_MAPS.filter(({ namespace }) => isOpenShift || !namespace.startsWith('openshift'))) {
+    const answer = client.get<ApiObject>(pathOf(CONFIG_MAPS, named));
+    found.push(...(await answer.then((object) => [decodeStored(object)], nothingIfRefused)));
+  }
   for (const namespace of schedulerNamespaces(stored)) {
     const listing = listResource(client, CONFIG_MAPS, decodeStored, { namespace });
     found.push(...(await listing.then(({ items }) => items, nothingIfRefused)));

@@ -31,6 +31,7 @@ const NEVER_LISTED = new Set([
   'KubeSchedulerConfiguration',
   'ServerVersion',
   'AutoscalerStatus',
+  'AdminKeys',
   'CustomResourceDefinition',
 ]);
 

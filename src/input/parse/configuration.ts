@@ -1,4 +1,4 @@
-// The scheduler's configuration, the autoscaler's status and the API server's version come in wrappings, and are no objects of their own.
+// The scheduler's configuration, the autoscaler's status, OpenShift's admin acks and the API server's version come in wrappings, and are no objects of their own.
 import yaml from 'js-yaml';
 import { isRecord } from '../../model/decode.ts';
 import { groupOf } from '../../model/document.ts';
@@ -73,10 +73,19 @@ function autoscalerStatus(value: Raw): Raw | undefined {
   };
 }
 
+/** OpenShift's ConfigMaps of what an administrator must acknowledge before an upgrade, and of what they have. */
+function adminKeys({ kind, metadata, data }: Raw): Raw | undefined {
+  const name = valueAt(metadata, ['name']);
+  if (kind !== 'ConfigMap' || (name !== 'admin-gates' && name !== 'admin-acks')) return undefined;
+  const entries = Object.entries(isRecord(data) ? data : {});
+  const keys = entries.flatMap(([key, text]) => (name === 'admin-gates' || String(text) === 'true' ? key : []));
+  return { apiVersion: `${STATUS_GROUP}/v1`, kind: 'AdminKeys', metadata: { name }, keys };
+}
+
 /** The value as an object, if it is or holds one of these. A configuration is named after its schedulers. */
 export function asConfiguration(value: Raw): Raw | undefined {
   const found = isConfiguration(value) ? value : inConfigMap(value);
-  if (!found) return autoscalerStatus(value) ?? serverVersion(value);
+  if (!found) return autoscalerStatus(value) ?? adminKeys(value) ?? serverVersion(value);
   const profiles: unknown[] = Array.isArray(found['profiles']) ? found['profiles'] : [];
   const names = profiles.map((each) => valueAt(each, ['schedulerName'])).filter((name) => typeof name === 'string');
   return { ...found, metadata: { name: names.join('.') || DEFAULT_SCHEDULER } };

@@ -25,6 +25,7 @@ const READ_ANNOTATIONS = new RegExp(
       'capacity\\.cluster-autoscaler\\.kubernetes\\.io/',
       'cluster-autoscaler\\.kubernetes\\.io/(safe-to-evict|safe-to-evict-local-volumes|scale-down-disabled)$',
       'karpenter\\.sh/do-not-disrupt$',
+      '(olm\\.|operatorframework\\.io/)properties$',
       'machineconfiguration\\.openshift\\.io/(currentConfig|desiredConfig|state)$',
     ].join('|') +
     ')',

@@ -101,4 +101,7 @@ const condition = object(
   { required: ['type', 'status'], unknown: 'drop' },
 );
 
-export const conditionsField = list(condition).annotate({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['type'] });
+export const conditionsField = list(condition).annotate({
+  'x-kubernetes-list-type': 'map',
+  'x-kubernetes-list-map-keys': ['type'],
+});

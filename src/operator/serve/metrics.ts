@@ -15,7 +15,9 @@ export class Metrics {
     this.#about('placement_ready', 'Whether a Placement is fully applied.', 'placement', 'reason'),
   );
   readonly #findings = new Gauge(this.#about('findings', 'Findings of the last periodic check.', 'rule', 'severity'));
-  readonly #holds = new Gauge(this.#about('requirement_holds', 'Whether a Requirement is proved to hold.', 'requirement', 'verdict'));
+  readonly #holds = new Gauge(
+    this.#about('requirement_holds', 'Whether a Requirement is proved to hold.', 'requirement', 'verdict'),
+  );
   readonly #checked = new Gauge(
     this.#about(
       'check_timestamp_seconds',
@@ -52,7 +54,8 @@ export class Metrics {
 
   checked({ findings, requirements, complete }: CheckResult): void {
     for (const gauge of [this.#findings, this.#holds, this.#checked]) gauge.reset();
-    for (const { name, verdict } of requirements) this.#holds.set({ requirement: name, verdict }, Number(verdict === 'holds'));
+    for (const { name, verdict } of requirements)
+      this.#holds.set({ requirement: name, verdict }, Number(verdict === 'holds'));
     for (const { count, ...labels } of findings) this.#findings.set(labels, count);
     this.#checked.setToCurrentTime({ coverage: complete ? 'complete' : 'partial' });
   }

@@ -9,7 +9,10 @@ const STATES = {
   undecided: { status: 'Unknown', reason: 'Undecided' },
 };
 
-export type StoredRequirement = ApiObject<unknown, { conditions?: { type: string; status: string; lastTransitionTime?: string }[] }>;
+export type StoredRequirement = ApiObject<
+  unknown,
+  { conditions?: { type: string; status: string; lastTransitionTime?: string }[] }
+>;
 
 /** The status to write. Undefined if the Requirement has it already. */
 export function holdsStatus(
@@ -19,7 +22,8 @@ export function holdsStatus(
 ): object | undefined {
   const before = status?.conditions?.find(({ type }) => type === 'Holds');
   const state = STATES[verdict];
-  const lastTransitionTime = before?.status === state.status ? before.lastTransitionTime : time.toISOString().replace(/\.\d+/, '');
+  const lastTransitionTime =
+    before?.status === state.status ? before.lastTransitionTime : time.toISOString().replace(/\.\d+/, '');
   const condition = { type: 'Holds', ...state, message, observedGeneration: metadata.generation, lastTransitionTime };
   return sameValue(before, condition) ? undefined : { conditions: [condition] };
 }

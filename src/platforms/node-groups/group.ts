@@ -16,7 +16,7 @@ import {
 } from '../../model/objects.ts';
 import type { VolumeObject } from '../../model/storage.ts';
 import { isConditionTaint } from '../../model/taints.ts';
-import { annotatedPool } from '../node-pool.ts';
+import { annotatedPool, poolOf } from '../node-pool.ts';
 import { INSTANCE_TYPE } from './instance-types.ts';
 
 export type Manager = 'Karpenter' | 'EKS' | 'GKE' | 'AKS' | 'kOps' | 'OpenShift' | 'Cluster API' | 'HyperShift';
@@ -175,3 +175,24 @@ export function limitAt(
 
 /** The cluster autoscaler adds no node for a pod of a lower priority. */
 export const EXPENDABLE_BELOW = -10;
+
+/** Groups for the nodes that are in none, so that an upgrade can replace each with its like. */
+export function groupsOfTheRest(documents: Documents, groups: readonly NodeGroup[]): NodeGroup[] {
+  const taken = new Set(groups.flatMap(({ members }) => members));
+  const rest = documents.derived(nodesOf).filter(({ name }) => !taken.has(name));
+  const likeness = (node: Node): string => {
+    const { labels, taints, sizes } = templateLike(node);
+    return JSON.stringify([Object.entries(labels).filter(([, value]) => value !== node.zone), taints, sizes]);
+  };
+  return [...groupBy(rest, likeness).values()].map((members) => {
+    const name = poolOf(members[0]!);
+    const ref = { kind: 'NodeGroup', namespace: '', name };
+    return {
+      name,
+      ref,
+      source: members[0]!.document.source,
+      members: namesOf(members),
+      templates: templatesLike(members),
+    };
+  });
+}

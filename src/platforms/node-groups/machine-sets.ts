@@ -35,8 +35,8 @@ import { capacityOf, GPU, INSTANCE_TYPE, instanceType } from './instance-types.t
 import { HYPERSHIFT, OPENSHIFT_AUTOSCALING } from './kinds.ts';
 
 interface Timeout {
- timeout?: string;
- timeoutSeconds?: number;
+  timeout?: string;
+  timeoutSeconds?: number;
 }
 
 const CAPACITY = 'capacity.cluster-autoscaler.kubernetes.io';
@@ -149,7 +149,8 @@ function repairSeconds(documents: Documents, group: string, labels: Labels): num
     .filter(({ object }) => hasLabels(at(object, 'spec.selector.matchLabels'), labels))
     .flatMap(
       ({ object }) =>
-        at<Timeout[]>(object, 'spec.unhealthyConditions') ?? at<Timeout[]>(object, 'spec.checks.unhealthyNodeConditions') ??
+        at<Timeout[]>(object, 'spec.unhealthyConditions') ??
+        at<Timeout[]>(object, 'spec.checks.unhealthyNodeConditions') ??
         [],
     )
     .flatMap(({ timeout, timeoutSeconds }) => timeoutSeconds ?? parseDuration(timeout) ?? []);

@@ -1,6 +1,7 @@
 import type { Document, Documents } from '../../model/document.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { EtcdProfile } from '../topology/topology.ts';
+import type { ClusterVersion } from './upgrade-kinds.ts';
 
 export const CONFIG_GROUP = 'config.openshift.io';
 
@@ -21,7 +22,6 @@ export type SchedulerConfig = KubeObject<{
 export type IngressConfig = KubeObject<undefined, { defaultPlacement?: string }>;
 type NodeConfig = KubeObject<{ workerLatencyProfile?: string }>;
 type Etcd = KubeObject<{ controlPlaneHardwareSpeed?: EtcdProfile | '' }>;
-type ClusterVersion = KubeObject<undefined, { desired?: { version?: string } }>;
 
 /** The settings from the cluster's configuration objects. A field is absent if no object sets it. */
 export interface ClusterConfig {

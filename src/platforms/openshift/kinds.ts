@@ -27,7 +27,4 @@ export const OPENSHIFT_KINDS: Kind[] = [
   config('Ingress.config.openshift.io', 'status', { defaultPlacement: text }),
   config('Node.config.openshift.io', 'spec', { workerLatencyProfile: text }),
   config('Etcd.operator.openshift.io', 'spec', { controlPlaneHardwareSpeed: oneOf('', 'Standard', 'Slower') }),
-  config('ClusterVersion.config.openshift.io', 'status', {
-    desired: fields({ version: anyText }, { unknown: 'drop' }),
-  }),
 ];

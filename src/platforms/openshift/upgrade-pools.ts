@@ -9,7 +9,7 @@ import type { Pod } from '../../model/pod.ts';
 import { scaled } from '../../model/quantity.ts';
 import { labelOf, selects } from '../../model/selector.ts';
 import { listOf } from '../../model/words.ts';
-import type { Unavailable, UpgradePlan, UpgradePool } from '../upgrade-plan.ts';
+import { IN_PLACE, type Unavailable, type UpgradePlan, type UpgradePool } from '../upgrade-plan.ts';
 import { MACHINE_CONFIG } from './upgrade-kinds.ts';
 import type { MachineConfigPool } from './upgrade-kinds.ts';
 
@@ -34,7 +34,6 @@ function builtInPool({ roles }: Node): string {
 
 /** The node's pool, or why it has none. A built-in pool that the input lacks is implied. */
 function poolOf(node: Node, given: ReadonlyMap<string, Document<MachineConfigPool>>): string | { none: string } {
-  if (labelOf(node.labels, 'kubernetes.io/os') === 'windows') return { none: 'no pool manages a Windows node' };
   const own = builtInPool(node);
   const matching = [...given].flatMap(([name, { object }]) => {
     const selector = object.spec?.nodeSelector;
@@ -59,7 +58,7 @@ function inUpdateOrder(a: Node, b: Node): number {
   );
 }
 
-function whyUnavailable({ ready, document: { object } }: Node): Unavailable | undefined {
+function whyUnavailable({ name, ready, document: { object } }: Node): Unavailable | undefined {
   const annotation = (key: string): string | undefined =>
     labelOf(object.metadata.annotations, `${MACHINE_CONFIG}/${key}`);
   const state = annotation('state');
@@ -69,7 +68,9 @@ function whyUnavailable({ ready, document: { object } }: Node): Unavailable | un
   if (condition) return { reason: `has ${condition.type}`, fate: 'stays' };
   if (state === 'Working' || annotation('currentConfig') !== annotation('desiredConfig'))
     return { reason: 'is being updated', fate: 'resumes' };
-  return object.spec?.unschedulable ? { reason: 'is cordoned', fate: 'waits' } : undefined;
+  return object.spec?.unschedulable
+    ? { reason: 'is cordoned', fate: 'stays', remedy: `Uncordon ${name} before the upgrade.` }
+    : undefined;
 }
 
 function isOperator({ template: { workload } }: Pod): boolean {
@@ -100,27 +101,46 @@ function upgradePool(
     maxUnavailable: name === 'arbiter' ? 1 : resolveMaxUnavailable(maxUnavailable, members),
     paused: spec.paused ?? false,
     controlPlane,
+    procedure: { ...IN_PLACE, manager: 'OpenShift', marks: 'soft-taint' },
     ...(name === 'master' && { holdsBack: isOperator }),
   };
 }
 
-/** The upgrade as the machine-config operator runs it, and the nodes that it leaves out. */
+function isWindows({ labels }: Node): boolean {
+  return labelOf(labels, 'kubernetes.io/os') === 'windows';
+}
+
+function poolsByName(documents: Documents): Map<string, Document<MachineConfigPool>> {
+  return new Map(machineConfigPools(documents).map((document) => [document.object.metadata.name, document]));
+}
+
+/** The Linux nodes that no pool will update, each with the reason. */
+export function nodesWithoutPool(documents: Documents, nodes: readonly Node[]): { node: Node; reason: string }[] {
+  const given = poolsByName(documents);
+  return nodes.flatMap((node) => {
+    const pool = isWindows(node) ? '' : poolOf(node, given);
+    return typeof pool === 'string' ? [] : { node, reason: pool.none };
+  });
+}
+
+/** The upgrade as the machine-config operator runs it, and the nodes that are not its to update. */
 export function openShiftPlan(
   documents: Documents,
   nodes: readonly Node[],
   { maxUnavailable, coupled }: PoolOptions,
 ): { plan: UpgradePlan; notModelled: NotModelled[] } {
-  const given = new Map(machineConfigPools(documents).map((document) => [document.object.metadata.name, document]));
-  const pools: UpgradePool[] = [];
-  const notModelled: NotModelled[] = [];
-  for (const [name, members] of groupBy(nodes, (node) => poolOf(node, given))) {
-    if (typeof name === 'string') pools.push(upgradePool(name, members, given.get(name), maxUnavailable));
-    else
-      notModelled.push({
-        object: refOf(members[0]!.document.object),
-        reason: `left out of the upgrade, as ${name.none}`,
-      });
-  }
+  const given = poolsByName(documents);
+  const members = groupBy(
+    nodes.filter((node) => !isWindows(node)),
+    (node) => poolOf(node, given),
+  );
+  const pools = [...members].flatMap(([name, own]) =>
+    typeof name === 'string' ? upgradePool(name, own, given.get(name), maxUnavailable) : [],
+  );
+  const notModelled = nodes.filter(isWindows).map(({ document }) => ({
+    object: refOf(document.object),
+    reason: 'left out of the upgrade, as no pool manages a Windows node',
+  }));
   const rank = ({ name, controlPlane }: UpgradePool): number => (name === 'master' ? 0 : controlPlane ? 1 : 2);
   pools.sort((a, b) => rank(a) - rank(b) || compareText(a.name, b.name));
   const lanes = [...groupBy(pools, (pool) => (coupled && pool.controlPlane ? '' : pool.name)).values()];

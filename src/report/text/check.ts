@@ -39,7 +39,7 @@ export function checkText(report: Report, style: TextStyle, table: readonly stri
   const { bold, red, yellow, green } = style.colors;
   const { summary, coverage, waived } = report;
   const paint = summary.errors > 0 ? red : summary.warnings > 0 || !isComplete(report) ? yellow : green;
-  
+
   return joinLines([
     bold(paint(safe(verdict(report)))),
     ...requirementLines(report.requirements, style),

@@ -46,7 +46,8 @@ function findingLines(finding: Finding, ownRemedy: boolean, style: TextStyle): s
 /** Lists the findings by rule, worst first. A remedy that a whole group shares is given once. */
 export function findingsLines(findings: readonly Finding[], style: TextStyle): string[] {
   const { bold, red, yellow, cyan } = style.colors;
-  const isShown = ({ severity, important }: Finding): boolean => style.verbose || severity !== 'note' || important === true;
+  const isShown = ({ severity, important }: Finding): boolean =>
+    style.verbose || severity !== 'note' || important === true;
   const shown = findings.filter(isShown);
   const lines = [...groupBy(shown, ({ severity, rule }) => `${severity} ${rule}`).values()].flatMap((group) => {
     const { severity, rule, remedy } = group[0]!;
@@ -74,7 +75,8 @@ export function findingsLines(findings: readonly Finding[], style: TextStyle): s
 export function requirementLines(requirements: readonly RequirementVerdict[], style: TextStyle): string[] {
   const parts = (['violated', 'undecided', 'holds'] as const).flatMap((verdict) => {
     const names = requirements.filter((each) => each.verdict === verdict).map(({ name }) => name);
-    const verb = verdict === 'holds' ? (names.length === 1 ? 'holds' : 'hold') : `${names.length === 1 ? 'is' : 'are'} ${verdict}`;
+    const verb =
+      verdict === 'holds' ? (names.length === 1 ? 'holds' : 'hold') : `${names.length === 1 ? 'is' : 'are'} ${verdict}`;
     return names.length > 0 ? `${listOf(names, style.verbose ? Infinity : 3)} ${verb}` : [];
   });
   return parts.length > 0 ? wrap(`${parts.join('; ')}.`, style, 'Requirements: ') : [];
@@ -82,7 +84,9 @@ export function requirementLines(requirements: readonly RequirementVerdict[], st
 
 export function waivedLines(waived: readonly Waived[], style: TextStyle): string[] {
   const listed = style.verbose ? waived : [];
-  const lines = listed.flatMap(({ rule, object, reason }) => wrap(`${rule} on ${objectName(object)}: ${reason}`, style, '  ', '    '));
+  const lines = listed.flatMap(({ rule, object, reason }) =>
+    wrap(`${rule} on ${objectName(object)}: ${reason}`, style, '  ', '    '),
+  );
   return waived.length > 0 ? ['', `${count(waived.length, 'finding')} waived.`, ...lines] : [];
 }
 

@@ -33,8 +33,14 @@ export function describeImpact(rows: readonly Impact[]): string {
   const harm = harmOf({ ...rows[0]!, mayGoDown: undefined });
   if (harm === 'down') return `down${rows[0]!.downSeconds === null ? ',' : ''} ${howLong(rows)}`;
   const ready = `${lowest} of ${count(replicas, 'pod')} Ready`;
-  if (harm === 'quorum') return `${ready} where ${quorum} are needed${rows[0]!.downSeconds === null ? ',' : ''} ${howLong(rows)}`;
-  return after >= replicas ? `${ready} for a while` : after === lowest ? ready : `${ready}, and ${after} in the end`;
+  if (harm === 'quorum')
+    return `${ready} where ${quorum} are needed${rows[0]!.downSeconds === null ? ',' : ''} ${howLong(rows)}`;
+  const degraded = Math.max(...rows.map(({ degradedSeconds }) => degradedSeconds ?? 0));
+  return after >= replicas
+    ? `as few as ${ready}, with some missing for about ${roughly(degraded)}`
+    : after === lowest
+      ? ready
+      : `${ready}, and ${after} in the end`;
 }
 
 function likeness({ object, replicas, lowest, after, downSeconds }: Impact): string {
@@ -53,15 +59,21 @@ function rowLines(rows: readonly Impact[]): string[] {
 function platformLines(rows: readonly Impact[], harm: Harm): string[] {
   const alike = groupBy(rows, (row) => (harm === 'fewer' ? 'fewer pods Ready' : row.downSeconds === null));
   return [...alike].map(([key, own]) => {
-    const names = listOf(own.map(({ object }) => object.name), 2);
-    const what = typeof key === 'string' ? '' : `: ${harm === 'down' ? describeImpact(own) : `without a quorum ${howLong(own)}`}`;
+    const names = listOf(
+      own.map(({ object }) => object.name),
+      2,
+    );
+    const what =
+      typeof key === 'string' ? '' : `: ${harm === 'down' ? describeImpact(own) : `without a quorum ${howLong(own)}`}`;
     return `${own.length} of the platform's workloads (${names})${what}`;
   });
 }
 
 function hostedLines(rows: readonly Impact[], total: number): string[] {
   const harmed = rows.filter((row) => ['down', 'quorum'].includes(harmOf(row)));
-  const stopped = unique(harmed.filter(({ object }) => SERVING.test(object.name)).map(({ object }) => object.namespace));
+  const stopped = unique(
+    harmed.filter(({ object }) => SERVING.test(object.name)).map(({ object }) => object.namespace),
+  );
   const serving = `${total - stopped.length} of ${count(total, 'hosted control plane')} ${total === 1 ? 'keeps' : 'keep'} serving`;
   const lines = [...groupBy(harmed, ({ downSeconds }) => downSeconds === null).values()].map((own) => {
     const names = unique(own.map(({ object }) => object.name));
@@ -90,31 +102,52 @@ export function impactSentence({ impact }: Pick<Simulation, 'impact'>): string {
     const who = OWNERS.flatMap(([partOf, noun]) => (owners.has(partOf) ? count(owners.get(partOf)!.length, noun) : []));
     return rows.length > 0 ? [`${listOf(who)} ${rows.length === 1 ? one : many}`] : [];
   };
-  const parts = [...clause('down', 'goes down', 'go down'), ...clause('quorum', 'loses its quorum', 'lose their quorum')];
+  const parts = [
+    ...clause('down', 'goes down', 'go down'),
+    ...clause('quorum', 'loses its quorum', 'lose their quorum'),
+  ];
   return parts.length > 0 ? `${parts.join(', and ')}.` : 'No workload goes down.';
 }
 
-/** With `harms`, only those are listed. */
+/** An upgrade moves every pod, so there a workload that keeps serving is listed only if some pod waits this long. */
+const LONG_WAIT_SECONDS = 120;
+
+function isBrief({ degradedSeconds, object, partOf }: Impact): boolean {
+  return object.kind === 'DaemonSet' || partOf !== undefined || (degradedSeconds ?? Infinity) < LONG_WAIT_SECONDS;
+}
+
 export function impactLines(
   { impact, hostedControlPlanes = 0 }: Simulation,
   style: TextStyle,
-  harms: readonly (keyof typeof TITLES)[] = ['down', 'quorum', 'fewer'],
+  isUpgrade = false,
 ): string[] {
-  const owners = groupBy(impact, ({ partOf }) => (style.verbose && partOf === 'platform' ? undefined : partOf));
+  const harms = ['down', 'quorum', 'fewer'] as const;
+  const isListed = (row: Impact): boolean =>
+    harmOf(row) !== 'none' && !(isUpgrade && !style.verbose && harmOf(row) === 'fewer' && isBrief(row));
+  const owners = groupBy(
+    impact.filter((row) => isListed(row) || row.partOf === 'hosted control plane'),
+    ({ partOf }) => (style.verbose && partOf === 'platform' ? undefined : partOf),
+  );
   const section = (title: string, lines: readonly string[]): string[] => {
     const shown = style.verbose ? lines : lines.slice(0, MOST_LINES);
     const body = [...shown.flatMap((line) => wrap(line, style, '  ', '    ')), ...moreLine(shown, lines)];
     return lines.length === 0 ? [] : ['', style.colors.bold(title), ...body];
   };
-  const of = (partOf: Impact['partOf'], harm: Harm): Impact[] => (owners.get(partOf) ?? []).filter((row) => harmOf(row) === harm);
+  const of = (partOf: Impact['partOf'], harm: Harm): Impact[] =>
+    (owners.get(partOf) ?? []).filter((row) => harmOf(row) === harm);
   const sections = harms.flatMap((harm) => {
     const lines = section(TITLES[harm], rowLines(of(undefined, harm)));
     const platform = platformLines(of('platform', harm), harm);
     return lines.length === 0 ? section(TITLES[harm], platform) : [...lines, ...section('', platform).slice(2)];
   });
   const hosted = owners.get('hosted control plane');
-  const rest = impact.filter((row) => row.partOf !== 'hosted control plane' && !harms.some((harm) => harm === harmOf(row))).length;
-  const others = rest > 0 ? [`${count(rest, 'other workload')} ${rest === 1 ? 'is' : 'are'} touched without harm.`] : [];
+  const rest = impact.filter((row) => row.partOf !== 'hosted control plane' && !row.mayGoDown && !isListed(row)).length;
+  const others =
+    rest > 0
+      ? [
+          `${count(rest, sections.length > 0 ? 'other workload' : 'affected workload')} ${rest === 1 ? 'keeps' : 'keep'} serving.`,
+        ]
+      : [];
   const estimate = impact.some(({ downSeconds }) => downSeconds) ? ['Times are estimates.'] : [];
   const closing = [...others, ...estimate].join(' ');
   return [

@@ -42,7 +42,7 @@ export function planText(plan: Plan, style: TextStyle = textStyle()): string {
   const { nodes, pods, topology } = plan;
   const pending = pods.filter(({ node }) => node === null);
   const added = plan.nodesAdded ? `, ${plan.nodesAdded.length} of them added by an autoscaler` : '';
-const on = `placed on ${count(nodes.length, 'node')}${added}`;
+  const on = `placed on ${count(nodes.length, 'node')}${added}`;
   const shape = topology.controlPlane
     ? [safe(`Control plane ${topology.controlPlane}, infrastructure ${topology.infrastructure}.`)]
     : [];

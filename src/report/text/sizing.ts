@@ -70,7 +70,9 @@ export function sizingText(sizing: Sizing, style: TextStyle = textStyle()): stri
   const { bold, green, red } = style.colors;
   const { holds, limitedBy, reason, countForTheRest: rest, beyondHelp, leftOut, coverage, notModelled } = sizing;
   const isLed = rest !== undefined && !sizing.fit;
-  const title = isLed ? 'No size can help these' : `If these may stay Pending, there is capacity for ${moreOf(sizing, rest ?? 0)}`;
+  const title = isLed
+    ? 'No size can help these'
+    : `If these may stay Pending, there is capacity for ${moreOf(sizing, rest ?? 0)}`;
   const limit = ['', ...wrap([`Limited by ${limitedBy}.`, ...proof(sizing)].join(' '), style), ...wrap(reason, style)];
   return joinLines([
     ...wrap(verdict(sizing), style).map((line) => bold((holds ? green : red)(line))),

@@ -32,7 +32,10 @@ const BY_PLUGIN: Record<string, string> = {
 
 /** The causes that lie outside the pod, by words in the reason. */
 const BY_CAUSE: [string, string][] = [
-  ['the node has no topology.', 'Label the nodes with the topologyKey of its topologySpreadConstraints, or set that to a label which they have.'],
+  [
+    'the node has no topology.',
+    'Label the nodes with the topologyKey of its topologySpreadConstraints, or set that to a label which they have.',
+  ],
   ['CSI driver is not installed', "Let that driver's DaemonSet run on a node that the pod may use."],
   [
     'scheduler profile',

@@ -89,7 +89,14 @@ export function missedIn(
     remedy: preempted
       ? 'Add capacity, or set its priorityClassName as high as that of the pods which preempt it.'
       : REMEDIES[kind](minimum),
-    restsOn: kind === 'Rollout' ? [] : kind === 'Drain' || kind === 'Upgrade' ? ['placement', 'eviction'] : ['placement'],
-    breach: { through: kind, scenario: label, lowest, needed: neededBy(minimum), ...(seconds !== undefined && { downSeconds: seconds }) },
+    restsOn:
+      kind === 'Rollout' ? [] : kind === 'Drain' || kind === 'Upgrade' ? ['placement', 'eviction'] : ['placement'],
+    breach: {
+      through: kind,
+      scenario: label,
+      lowest,
+      needed: neededBy(minimum),
+      ...(seconds !== undefined && { downSeconds: seconds }),
+    },
   };
 }

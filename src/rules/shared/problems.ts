@@ -1,4 +1,5 @@
 // The one way from a problem that a run showed to the rule that reports it.
+import { describeRefusal } from '../../control-plane/apiserver/eviction.ts';
 import type { World } from '../../control-plane/world.ts';
 import { podName } from '../../model/pod.ts';
 import type { Problem, ProblemOf } from '../../scenario/outcome.ts';
@@ -14,6 +15,15 @@ import { replacementPremises, returnPremises } from './premises.ts';
 import { refusedViolation } from './quota-violations.ts';
 import type { Described, Rule } from './rule.ts';
 import { isOutOfService } from './spread-after-loss.ts';
+
+export function forcedViolation(problem: ProblemOf<'blocked'>): Described {
+  const { node, refusal, forced } = problem;
+  return {
+    ...blockedViolation(problem),
+    severity: 'warning',
+    message: `The drain of ${node.name} ${forced}, and its pods are deleted although ${describeRefusal(refusal)}.`,
+  };
+}
 
 function returnedViolation({ workload, pod, node, must, endless }: ProblemOf<'returned'>): Described {
   const message = endless
@@ -48,7 +58,7 @@ export function violationOfProblems(world: World, problems: readonly Problem[]):
   const nodes = problems.flatMap((each) => ('node' in each ? each.node.name : []));
   switch (problem.kind) {
     case 'blocked':
-      return [drainBlocked, { ...blockedViolation(problem), nodes }];
+      return [drainBlocked, { ...(problem.forced ? forcedViolation(problem) : blockedViolation(problem)), nodes }];
     case 'lost':
       return [podLost, lostViolation(problem)];
     case 'deadlocked':

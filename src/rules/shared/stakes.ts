@@ -18,7 +18,8 @@ function webhookServices(documents: Documents): Map<string, { webhook: string; s
   for (const { object } of webhookConfigurationsIn(documents))
     for (const { name = '', clientConfig } of failsClosed(object)) {
       const { namespace = '', name: service } = clientConfig?.service ?? {};
-      const { selector } = documents.named<KubeObject<{ selector?: Labels }>>('Service', '', namespace, service)?.object.spec ?? {};
+      const { selector } =
+        documents.named<KubeObject<{ selector?: Labels }>>('Service', '', namespace, service)?.object.spec ?? {};
       if (selector) memo(found, namespace, () => []).push({ webhook: name, selector });
     }
   return found;
@@ -28,7 +29,8 @@ function ingressesOf({ cluster }: World): Workload[] {
   return cluster.workloads.filter(
     (each) =>
       !each.controller.runsToCompletion &&
-      (INGRESS_NAME.test(each.ref.name) || podSpecOf(each).containers?.some(({ image = '' }) => INGRESS_IMAGE.test(image))),
+      (INGRESS_NAME.test(each.ref.name) ||
+        podSpecOf(each).containers?.some(({ image = '' }) => INGRESS_IMAGE.test(image))),
   );
 }
 
@@ -39,5 +41,7 @@ export function stakeIn({ world, documents }: RuleContext, workload: Workload): 
   if (served)
     return `It serves the fail-closed webhook ${served.webhook}, so the API server refuses all that the webhook covers meanwhile.`;
   const [only, other] = world.derived(ingressesOf);
-  return only === workload && !other ? 'It is the only ingress, so no traffic enters the cluster meanwhile.' : undefined;
+  return only === workload && !other
+    ? 'It is the only ingress, so no traffic enters the cluster meanwhile.'
+    : undefined;
 }

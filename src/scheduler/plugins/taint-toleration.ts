@@ -24,17 +24,21 @@ function filter({ cluster, nodeSets }: Context): FilterPlugin {
   };
 }
 
-function score({ nodeSets }: Context): ScorePlugin {
+const OUTDATED: Taint = { key: 'UpdateInProgress', effect: 'PreferNoSchedule' };
+
+function score({ cluster, nodeSets }: Context): ScorePlugin {
   const soft = nodeSets.taintLists.map((taints) => taints.filter(({ effect }) => effect === 'PreferNoSchedule'));
   const none = soft.every((taints) => taints.length === 0);
   return {
     weight: 3,
     score: ({ template }, nodes, out) => {
-      if (none) return 100;
+      const shuns = cluster.outdatedCount > 0 && !tolerates(template.spec.tolerations, OUTDATED);
+      if (none && !shuns) return 100;
       const counts = soft.map(
         (taints) => taints.filter((taint) => !tolerates(template.spec.tolerations, taint)).length,
       );
-      for (let at = 0; at < nodes.length; at++) out[at] = counts[nodeSets.taintListOf[nodes[at]!]!]!;
+      for (let at = 0; at < nodes.length; at++)
+        out[at] = counts[nodeSets.taintListOf[nodes[at]!]!]! + (shuns ? cluster.outdated[nodes[at]!]! : 0);
       return normalize(out, nodes.length, true);
     },
   };

@@ -107,25 +107,67 @@ export class AnyLayout {
     const spreads = constraints.flatMap((each) => (each.kind === 'skew' ? each.spread : []));
     const wide = unique(exclusions.flatMap(({ topology }) => (topology?.perNode === false ? topology : [])));
     const reachable = this.#reachable(arrival, constraints);
-    if (!reachable || wide.length + spreads.length > 1) return NO_PROSPECT;
+    if (!reachable || wide.length > 1) return NO_PROSPECT;
 
-    const [spread] = spreads;
     const competitors = new Set(exclusions.flatMap(({ key }) => this.#holders.get(key) ?? []));
-    const others = competitors.size - Number(competitors.has(pod));
-    const { nodes, full } = this.#capacity(template, reachable);
-    const sizes = domainSizes(nodes, spread?.topology ?? wide[0]);
-    const smallest = spread && this.#smallestDomain(template, spread, sizes);
-    const places = (closed: number): number =>
-      smallest === undefined ? sizes.length - howManyFit(sizes, closed) : smallest - closed;
+    const labelled = reachable.filter(({ index }) => spreads.every(({ topology }) => topology.domainOf[index]! >= 0));
+    const { nodes, full } = this.#capacity(template, labelled);
+    const binding = spreads.filter((spread) => !this.#hasOneDomain(template, spread, spreads));
+    const ways = [
+      this.#inEmptyDomain(pod, nodes, { competitors, wide, spreads: binding }),
+      ...(spreads.length === 1 && wide.length === 0
+        ? [this.#inEmptiestDomain(pod, nodes, competitors, spreads[0]!)]
+        : []),
+    ];
     const outranks = [...competitors].some((competitor) => competitor.template.priority < template.priority);
     return {
       nodes: new Set(nodes),
       competitors,
-      perNode: !spread && sizes.every((size) => size === 1),
+      perNode: spreads.length === 0 && domainSizes(nodes, wide[0]).every((size) => size === 1),
       isWide: wide.length > 0,
-      mayPreempt: outranks || spread !== undefined || full > 0 || nodes.length < reachable.length,
-      spare: (cordoned) => places(cordoned + full) - others - 1,
+      mayPreempt: outranks || spreads.length > 0 || full > 0 || nodes.length < reachable.length,
+      spare: (cordoned) => Math.max(...ways.map((spare) => spare(cordoned + full))),
     };
+  }
+
+  /** A spread over a single domain has no skew. */
+  #hasOneDomain(template: Template, spread: Spread, all: readonly Spread[]): boolean {
+    const { count } = this.#world.scheduler.spreadDomains.of(template, spread, all);
+    return !spread.topology.perNode && count <= 1 && (spread.constraint.minDomains ?? 1) <= 1;
+  }
+
+  /** A domain with no pod that the constraints count is always allowed. Gives the places to spare with so many nodes closed. */
+  #inEmptyDomain(
+    pod: Pod,
+    nodes: readonly Node[],
+    {
+      competitors,
+      wide,
+      spreads,
+    }: { competitors: ReadonlySet<Pod>; wide: readonly TopologyDomains[]; spreads: readonly Spread[] },
+  ): (closed: number) => number {
+    const topologies = unique([...wide, ...spreads.map(({ topology }) => topology).filter(({ perNode }) => !perNode)]);
+    const counted = new Set([
+      ...competitors,
+      ...spreads.flatMap(({ group }) => (group && this.#holders.get(group)) ?? []),
+    ]);
+    const others = counted.size - Number(counted.has(pod));
+    const sizes = domainSizes(nodes, topologies[0]);
+    return (closed) => (topologies.length > 1 ? -Infinity : sizes.length - howManyFit(sizes, closed) - others - 1);
+  }
+
+  /** The emptiest domain is always allowed, and any may be the emptiest, so a spread can count only on the smallest. */
+  #inEmptiestDomain(
+    pod: Pod,
+    nodes: readonly Node[],
+    competitors: ReadonlySet<Pod>,
+    spread: Spread,
+  ): (closed: number) => number {
+    const { template } = this.movers.get(pod) ?? pod;
+    const sizes = domainSizes(nodes, spread.topology);
+    const { count } = this.#world.scheduler.spreadDomains.of(template, spread, [spread]);
+    const smallest = count === sizes.length && count >= (spread.constraint.minDomains ?? 1) ? Math.min(...sizes) : 0;
+    return (closed) => smallest - closed - (competitors.size - Number(competitors.has(pod))) - 1;
   }
 
   /** Whether the constraint can be bounded without knowing where the other pods are. */
@@ -133,12 +175,6 @@ export class AnyLayout {
     if (constraint.kind === 'unique')
       return this.#holders.get(constraint.key)?.every((holder) => holder === pod) ?? true;
     return ['fixed', 'capacity', 'exclusion', 'skew'].includes(constraint.kind);
-  }
-
-  /** The emptiest domain is always allowed, and any may be the emptiest, so a spread can count only on the smallest. */
-  #smallestDomain(template: Template, spread: Spread, sizes: readonly number[]): number {
-    const { count } = this.#world.scheduler.spreadDomains.of(template, spread, [spread]);
-    return count === sizes.length && count >= (spread.constraint.minDomains ?? 1) ? Math.min(...sizes) : 0;
   }
 
   /** The nodes that its selectors, tolerations and fixed constraints allow; undefined if one of them is down. */

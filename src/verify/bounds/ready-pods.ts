@@ -3,7 +3,7 @@ import { migrates } from '../../control-plane/apiserver/eviction.ts';
 import type { World } from '../../control-plane/world.ts';
 import { groupBy, sum } from '../../model/collections.ts';
 import type { Pdb } from '../../model/pdb.ts';
-import { type Pod,  type Workload } from '../../model/pod.ts';
+import { type Pod, type Workload } from '../../model/pod.ts';
 import { scaled } from '../../model/quantity.ts';
 import { mayFailJob } from '../../scenario/lost-pods.ts';
 import { daemonUpdate } from '../../scenario/rollout/daemon-set.ts';

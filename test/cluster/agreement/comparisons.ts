@@ -6,10 +6,20 @@ import { quotas } from './quotas.ts';
 import { readCase } from './saved-cases.ts';
 import { scaleUps } from './scale-ups.ts';
 import { scheduling } from './scheduling.ts';
+import { upgrades } from './upgrades.ts';
 import { volumeKinds } from './volume-kinds.ts';
 
 /** `npm run agreement` runs each of these in full, and `agreement.test.ts` runs a sample of each. */
-export const COMPARISONS: Comparison[] = [scheduling, disruptions, attachments, endings, volumeKinds, quotas, scaleUps];
+export const COMPARISONS: Comparison[] = [
+  scheduling,
+  disruptions,
+  attachments,
+  endings,
+  volumeKinds,
+  quotas,
+  scaleUps,
+  upgrades,
+];
 
 /** How Stowage now differs from the answer in a saved case. */
 export function replayFile(file: string): string[] {

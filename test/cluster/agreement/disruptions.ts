@@ -62,7 +62,9 @@ export function isRefuted(simulation: Simulation, real: Result): boolean {
 function dipsBelow({ impact }: Simulation, seen: Record<string, number> = {}): string[] {
   return Object.entries(seen).flatMap(([app, real]) => {
     const lowest = impact.find(({ object }) => object.name === app)?.lowest ?? 'all';
-    return lowest === 'all' || real < lowest ? `Stowage says that ${app} keeps ${lowest} Ready pods, and it had ${real}` : [];
+    return lowest === 'all' || real < lowest
+      ? `Stowage says that ${app} keeps ${lowest} Ready pods, and it had ${real}`
+      : [];
   });
 }
 

@@ -1,7 +1,8 @@
 import type { Api, KubeObject } from './api.ts';
 
 const isReady = ({ metadata, status }: KubeObject) =>
-  !metadata.deletionTimestamp && status?.conditions?.some((each: KubeObject) => each.type === 'Ready' && each.status === 'True');
+  !metadata.deletionTimestamp &&
+  status?.conditions?.some((each: KubeObject) => each.type === 'Ready' && each.status === 'True');
 
 /** Counts the Ready pods of each `app` label at every change that the API server reports. */
 export class ReadyWatch {
