@@ -10,7 +10,7 @@ const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 if (release) rmSync('dist', { recursive: true, force: true });
 
 const { outputFiles } = await build({
-  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', worker: 'src/operator/worker.ts' },
+  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', worker: 'src/operator/worker.ts', 'fleet-worker': 'src/cli/fleet-worker.ts' },
   outdir: 'dist',
   bundle: true,
   // Each command loads only its own chunks, which keeps start-up short.
@@ -24,7 +24,7 @@ const { outputFiles } = await build({
 });
 
 // Renamed into place, chunks first, so that a running test never loads half a build.
-const isEntry = ({ path }) => Number(/[\\/](cli|index|worker)\.js$/.test(path));
+const isEntry = ({ path }) => Number(/[\\/](cli|index|(fleet-)?worker)\.js$/.test(path));
 for (const { path, contents } of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(`${path}.${process.pid}`, contents);

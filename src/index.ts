@@ -52,3 +52,7 @@ export { toSarif } from './report/data/sarif.ts';
 export type { Severity } from './rules/shared/rule.ts';
 export type { Step } from './control-plane/events.ts';
 export type { Certainty } from './verify/explore.ts';
+export { joinFleet } from './check/fleet.ts';
+export type { ClusterResult, FleetCluster, FleetFinding, FleetReport } from './check/fleet.ts';
+export { sizeShapes } from './commands/size-shapes.ts';
+export type { ShapeSizing, SizedPool, SizedShape } from './commands/size-shapes.ts';

@@ -22,6 +22,7 @@ import { leavingFindings } from './leaving-nodes.ts';
 import { INITIAL_PLACEMENT } from './placements.ts';
 import { judgeRequirements, type RequirementVerdict } from './requirements.ts';
 import { waive, type Waived, type Waiver } from './waivers.ts';
+import { forTheOwner } from './platform-findings.ts';
 
 export interface CheckOptions extends Options {
   waivers?: readonly Waiver[];
@@ -103,7 +104,7 @@ export function check(input: Input, options: CheckOptions = {}): Report {
     assumptions,
   });
   const leaving = prepared.leaving.length > 0 ? leavingFindings(input, options) : [];
-  const all = inReportOrder(worstOfEach([...judged.findings, ...leaving]));
+  const all = inReportOrder(forTheOwner(prepared, worstOfEach([...judged.findings, ...leaving])));
   const isOnPreset = input.documents.length > 0 && prepared.platform.design?.object.status.preset;
   const { findings, waived, notices } = waive(
     prepared,

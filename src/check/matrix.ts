@@ -10,11 +10,12 @@ import type { CheckOptions, Report } from './check.ts';
 import { countBySeverity, findingKey, inReportOrder, SEVERITIES } from './findings.ts';
 import type { Finding } from './findings.ts';
 import { joinVerdicts } from './requirements.ts';
+import { prepare } from '../prepare/prepare.ts';
 
 export interface MatrixCell {
   topology: string;
   /** The worst that was found. Notes count as `ok`. */
-  verdict: 'ok' | 'warning' | 'error';
+  verdict: 'ok' | 'warning' | 'error' | 'not installed';
   /** The rules that gave an error or a warning, worst first. */
   rules: string[];
 }
@@ -32,8 +33,10 @@ export interface ShapesReport extends Report {
 }
 
 export interface ShapeColumn {
-  topology: string;
+    topology: string;
   report: Report;
+  /** The keys of the workloads that the shape has. */
+  installed?: ReadonlySet<string>;
 }
 
 function distinct<T>(values: readonly T[]): T[] {
@@ -67,10 +70,11 @@ function matrixOf(input: Input, columns: readonly ShapeColumn[]): Matrix {
   const serious = columns.map(({ report }) => report.findings.filter(({ severity }) => severity !== 'note'));
   const byObject = serious.map((findings) => groupBy(findings, ({ object }) => refKey(object)));
   const objects = [...ownWorkloads(input), ...serious.flat().map(({ object }) => object)];
+  const workloads = new Set([...ownWorkloads(input).map(refKey), ...columns.flatMap(({ installed = [] }) => [...installed])]);
   const rows = [...new Map(objects.map((object) => [refKey(object), object]))].map(([key, object]) => ({
     object,
-    cells: columns.map(({ topology }, at): MatrixCell => {
-      const found = byObject[at]!.get(key) ?? [];
+    cells: columns.map(({ topology, installed }, at): MatrixCell => { const found = byObject[at]!.get(key) ?? [];
+ if (found.length === 0 && workloads.has(key) && installed?.has(key) === false) return { topology, verdict: 'not installed', rules: [] };
       const verdict = found.length === 0 ? 'ok' : found[0]!.severity === 'error' ? 'error' : 'warning';
       return { topology, verdict, rules: found.map(({ rule }) => rule) };
     }),
@@ -85,7 +89,11 @@ function matrixOf(input: Input, columns: readonly ShapeColumn[]): Matrix {
 
 /** Checks the same manifests on each preset. The summary's sizes are those of the largest. */
 export function checkShapes(input: Input, options: CheckOptions, topologies: readonly string[]): ShapesReport {
-  const columns = unique(topologies).map((topology) => ({ topology, report: check(input, { ...options, topology }) }));
+  const columns = unique(topologies).map((topology) => {
+    const own = { ...options, topology, compared: topologies.length > 1 };
+    const { documents } = prepare(input, own);
+    return { topology, report: check(input, own), installed: new Set(ownWorkloads({ ...input, documents: [...documents.all] }).map(refKey)) };
+  });
   return joinShapes(input, columns);
 }
 

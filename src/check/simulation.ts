@@ -29,6 +29,7 @@ import { type Candidate, type Finding, findingKey, gather, inReportOrder, worstO
 import { type Impact, impactOf, type ImpactQuestion } from './impact.ts';
 import { judgeRequirements, type RequirementVerdict } from './requirements.ts';
 import { waive, type Waived, type Waiver } from './waivers.ts';
+import { forTheOwner } from './platform-findings.ts';
 
 export interface AddedNode {
   name: string;
@@ -228,6 +229,6 @@ export function simulateScenario(prepared: Prepared, scenario: Scenario, effort:
 
 /** Moves the findings that a waiver or an annotation covers to `waived`. */
 export function withWaivers<T extends Simulation>(simulation: T, prepared: Prepared, waivers?: readonly Waiver[]): T {
-  const { findings, waived } = waive(prepared, simulation.findings, waivers);
+  const { findings, waived } = waive(prepared, forTheOwner(prepared, simulation.findings), waivers);
   return { ...simulation, findings, waived };
 }

@@ -123,6 +123,17 @@ export function withOutput(command: Command, ...more: string[]): Command {
     .option('-v, --verbose', 'list in full what the text otherwise only counts');
 }
 
+export interface FleetFlags {
+  fleet?: string;
+  allContexts?: boolean;
+}
+
+export function withFleet(command: Command): Command {
+  return command
+    .option('--fleet <folder>', 'take each entry of the folder as one cluster, and apply the paths over each')
+    .addOption(new Option('--all-contexts', 'the same for every context of the kubeconfig').conflicts('fleet'));
+}
+
 export function withStrict(command: Command): Command {
   return command.option(
     '--strict',

@@ -28,6 +28,13 @@ function mayLackPipe(paths: readonly string[], flags: InputFlags, { documents }:
   );
 }
 
+/** The paths alone, which may be none. */
+export async function readPaths(paths: readonly string[], flags: InputFlags, more: LoadOptions = {}): Promise<Loaded> {
+  const input = await load(paths, { namespace: flags.namespace, skipInvalid: flags.skipInvalid, onProgress: showProgress, ...more });
+  notify(input.notices);
+  return input;
+}
+
 /**
  * Reads the paths. They are applied over the live cluster with --live, and with no other input that cluster is read.
  */
@@ -38,15 +45,7 @@ export async function readInput(
 ): Promise<Loaded> {
   const live = flags.live || (paths.length === 0 && !flags.topology);
   const beneath = live ? await (await import('../input/live/read.ts')).readCluster(flags) : undefined;
-  const input = await load(paths, {
-    namespace: flags.namespace,
-    beneath,
-    refuseEmpty: !flags.topology && !live,
-    skipInvalid: flags.skipInvalid,
-    onProgress: showProgress,
-    ...more,
-  });
-  notify(input.notices);
+  const input = await readPaths(paths, flags, { beneath, refuseEmpty: !flags.topology && !live, ...more });
   if (mayLackPipe(paths, flags, input) && (await hasPipedInput())) {
     notify(['the pipe on standard input was not read; to read it, add - as a path']);
   }
@@ -55,7 +54,7 @@ export async function readInput(
 
 export function engineOptions(flags: InputFlags & { strict?: boolean }): Options {
   const { topology = [], platform, openshiftVersion, kubernetesVersion, seed, strict } = flags;
-  if (topology.length > 1) throw new InputError('only check and fix take more than one --topology');
+  if (topology.length > 1) throw new InputError('only check, fix and size --resources take more than one --topology');
   return { topology: topology[0], platform, openshiftVersion, kubernetesVersion, seed, strict };
 }
 

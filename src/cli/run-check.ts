@@ -6,12 +6,13 @@ import { loadBaseline } from '../input/files/baseline.ts';
 
 import { checkText } from '../report/text/check.ts';
 import type { Severity } from '../rules/shared/rule.ts';
-import type { InputFlags, OutputFlags } from './flags.ts';
+import type { FleetFlags, InputFlags, OutputFlags } from './flags.ts';
 import { emit, engineOptions, notify, readInput, readWaivers, write } from './io.ts';
 import { showProgress } from './progress.ts';
 import { VERSION } from './version.ts';
+import { fleetAsReport } from '../check/fleet.ts';
 
-export interface CheckFlags extends InputFlags, OutputFlags {
+export interface CheckFlags extends InputFlags, OutputFlags, FleetFlags {
   failOn: Severity | 'never';
   strict?: boolean;
   requireComplete?: boolean;
@@ -25,7 +26,16 @@ function fails(report: Report, { failOn, requireComplete }: CheckFlags): boolean
   return report.findings.some(({ severity }) => failing.includes(severity));
 }
 
+async function checkFleet(paths: string[], flags: CheckFlags): Promise<void> {
+  const { fleetStatus, judgeFleet } = await import('./run-fleet.ts');
+  const fleet = await judgeFleet(paths, flags);
+  if (flags.output === 'sarif') write((await import('../report/data/sarif.ts')).toSarif(fleetAsReport(fleet), { version: VERSION }));
+  else await emit(fleet, flags, async (style) => (await import('../report/text/fleet.ts')).fleetText(fleet, style));
+  process.exitCode = fleetStatus(fleet, (report) => fails(report, flags));
+}
+
 export async function runCheck(paths: string[], flags: CheckFlags): Promise<void> {
+  if (flags.fleet !== undefined || flags.allContexts) return checkFleet(paths, flags);
   const waivers = await readWaivers(flags);
   const baseline = flags.baseline === undefined ? undefined : await loadBaseline(flags.baseline);
   const input = await readInput(paths, flags);

@@ -53,7 +53,7 @@ export async function runFix(paths: string[], flags: FixFlags): Promise<void> {
   const { checks, write = false } = flags;
   const result = fix(input, {
     ...engineOptions({ ...flags, topology: [] }),
-    topologies: flags.topology,
+    topologies: flags.topology, compared: (flags.topology?.length ?? 0) > 1,
     waivers,
     checks,
     destinationOf,

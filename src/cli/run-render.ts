@@ -10,6 +10,7 @@ import { KINDS } from '../platforms/kinds.ts';
 import { manifestsJson, manifestsYaml } from '../report/data/render-yaml.ts';
 import type { InputFlags } from './flags.ts';
 import { engineOptions, notify, write } from './io.ts';
+import { configMapEdits, isMonitoringConfig, type YamlEditor } from '../commands/render-openshift.ts';
 
 export interface RenderFlags extends InputFlags {
   using?: string[];
@@ -17,7 +18,7 @@ export interface RenderFlags extends InputFlags {
 }
 
 /** Only some fields of a cluster's objects are kept, so each object that changes is fetched again in full. */
-async function patchedLive(patches: readonly Patch[], flags: InputFlags): Promise<unknown[]> {
+async function patchedLive(patches: readonly Patch[], flags: InputFlags, editYaml: YamlEditor): Promise<unknown[]> {
   if (patches.length === 0) return [];
   const [{ Client }, { pathOf }] = await Promise.all([
     import('../input/live/client.ts'),
@@ -28,7 +29,9 @@ async function patchedLive(patches: readonly Patch[], flags: InputFlags): Promis
   for (const { document, edits } of patches) {
     const { apiVersion, kind, metadata } = document.object;
     const { plural } = KINDS.find((each) => each.kind === kind && each.group === groupOf(document.object))!;
-    const whole = await client.get(pathOf({ apiVersion, plural }, metadata));
+    const isWrapped = isMonitoringConfig(document);
+    const whole = await client.get(pathOf(isWrapped ? { apiVersion: 'v1', plural: 'configmaps' } : { apiVersion, plural }, metadata));
+    const own = isWrapped ? configMapEdits(whole, edits, editYaml) : edits;
     // A workload's resourceVersion changes with its status, so it is dropped. A Node keeps its own, so that a taint
     // added meanwhile causes a conflict and is not lost.
     const dropped = [
@@ -36,7 +39,7 @@ async function patchedLive(patches: readonly Patch[], flags: InputFlags): Promis
       ['metadata', 'managedFields'],
       ...(kind === 'Node' ? [] : [['metadata', 'resourceVersion']]),
     ];
-    objects.push(applyEdits(whole, [...edits, ...dropped.map((path): Edit => ({ op: 'remove', path }))]));
+    objects.push(applyEdits(whole, [...own, ...dropped.map((path): Edit => ({ op: 'remove', path }))]));
   }
   return objects;
 }
@@ -58,15 +61,16 @@ export async function runRender(paths: string[], flags: RenderFlags): Promise<vo
     flags.live || paths.length === 0 ? await (await import('../input/live/read.ts')).readCluster(flags) : undefined;
   const beneath = using ? await load(using, { namespace, skipInvalid, beneath: live }) : live;
   const input = await load(paths, { namespace, skipInvalid, beneath, keepOriginals: true });
-  const { edits, elsewhere, notices } = render(input, engineOptions(flags));
+  const { edits, created, elsewhere, notices } = render(input, engineOptions(flags));
 
   const liveSources = new Set(live?.documents.map(({ source }) => source));
   const isLive = ({ document }: Patch): boolean => liveSources.has(document.source);
   const unprinted = elsewhere.filter((patch) => !isLive(patch)).map(({ document }) => refKey(refOf(document.object)));
   if (unprinted.length > 0) notices.push(`${listOf(unprinted)} must change too, but what --using reads is not printed`);
-  const fetched = await patchedLive(elsewhere.filter(isLive), flags);
+  const fetched = [...created, ...(await patchedLive(elsewhere.filter(isLive), flags, input.editYaml!))];
   const texts = new OriginalTexts(input.texts);
-  const printed = (input.originals ?? []).filter(({ source }) => edits.has(source));
+  const originals = new Map(input.originals?.map((each) => [each.source, each]));
+  const printed = [...edits.keys()].map((source) => originals.get(source)!);
   const output =
     flags.output === 'json'
       ? manifestsJson([...printed.map((each) => applyEdits(texts.value(each), edits.get(each.source)!)), ...fetched])

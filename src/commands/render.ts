@@ -14,10 +14,11 @@ import {
 import { identityOf } from '../model/overlay.ts';
 import { applyEdits, type Edit, type Patch, valueAt } from '../model/patch.ts';
 import { listOf } from '../model/words.ts';
-import { remarksOn } from '../placement/policy.ts';
+import { type PlacementResult, remarksOn } from '../placement/policy.ts';
 import type { PlatformOptions } from '../platforms/platform.ts';
 import { withShape } from '../platforms/shape.ts';
-import { soundPlacements } from '../prepare/policy.ts';
+import { soundPlacements, withImpliedMonitoring } from '../prepare/policy.ts';
+import { applyRank, configMapEdits, isMonitoringConfig, machineSetPatches, SERVER_FIELDS, type YamlEditor } from './render-openshift.ts';
 
 type OriginalObject = Record<string, unknown>;
 
@@ -28,15 +29,18 @@ interface Edited {
 
 /** An input read with `keepOriginals`. */
 export interface RenderInput extends Input {
-  originals?: readonly { value: OriginalObject; source: Source; document?: Document }[];
+  originals?: readonly { value: OriginalObject; source: Source; document?: Document; gathered?: boolean }[];
+  editYaml?: YamlEditor;
 }
 
 export interface Rendered {
-  /** The originals, whole and in order, with each Placement applied. */
+  /** The originals, whole and in order, with each Placement applied. Of a must-gather, only those that change. */
   objects: OriginalObject[];
   /** The edits that make each of `objects` from its original, by the original's source and in the same order. */
   edits: Map<Source, Edit[]>;
-  /** Changes to objects that have no original, such as those of a live cluster. One for each object. */
+    /** The objects that the input lacks and the Placements need. They are the last of `objects`. */
+  created: OriginalObject[];
+/** Changes to objects that have no original, such as those of a live cluster. One for each object. */
   elsewhere: Patch[];
   /** Warnings about what the Placements could not apply. */
   notices: string[];
@@ -74,7 +78,7 @@ function effectiveOriginals({ documents, originals = [] }: RenderInput): Map<Sou
  * A Node's owner leaves its taints alone, and a platform's own settings are there to be edited.
  */
 function mayBeManaged({ object }: Document, original: OriginalObject | undefined): boolean {
-  if (object.kind === 'Node' || groupOf(object).endsWith('operator.openshift.io')) return false;
+  if (['Node', 'MachineSet', 'MonitoringConfig'].includes(object.kind) || groupOf(object).endsWith('operator.openshift.io')) return false;
   if (object.metadata.ownerReferences?.length) return true;
   return isExported(object) && (!original || valueAt(original, ['metadata', 'uid']) !== undefined);
 }
@@ -92,37 +96,74 @@ function revertWarnings(input: Input, options: PlatformOptions, changed: readonl
   });
 }
 
-/** The input with each Placement applied. Placements stay in it, and rendering the result changes nothing. */
-export function render(input: RenderInput, options: PlatformOptions = {}): Rendered {
-  const documents = new Documents(withShape(input.documents, options).documents);
-  const results = soundPlacements(documents);
-  const kept = effectiveOriginals(input);
-  const managed: Document[] = [];
-  const elsewhere: Patch[] = [];
-  const described: string[] = [];
-  for (const [document, patches] of groupBy(
-    results.flatMap((result) => result.patches),
-    (patch) => patch.document,
-  )) {
-    const [original, edits] = [kept.get(document.source), patches.flatMap((patch) => patch.edits)];
-    if (document.generated) described.push(refKey(refOf(document.object)));
-    else if (original) original.edits.push(...edits);
-    else elsewhere.push({ document, edits });
-    if (!document.generated && edits.length > 0 && mayBeManaged(document, original?.value)) managed.push(document);
+interface Sorted {
+  managed: Document[];
+  elsewhere: Patch[];
+  created: OriginalObject[];
+  /** What must change, but has no manifest. */
+  described: string[];
+}
+
+/** Adds each patch to its original in `kept`, and sorts those that have none. */
+function distribute(patches: readonly Patch[], kept: Map<Source, Edited>, { editYaml }: RenderInput): Sorted {
+  const sorted: Sorted = { managed: [], elsewhere: [], created: [], described: [] };
+  const inMachineSet = patches.some(({ document }) => document.object.kind === 'MachineSet');
+  for (const [document, own] of groupBy(patches, (patch) => patch.document)) {
+    const { object, source, generated } = document;
+    const edits = own.flatMap((patch) => patch.edits);
+    const original = generated ? undefined : kept.get(source);
+    const isWrapped = isMonitoringConfig(document) && editYaml;
+    if (original) original.edits.push(...(isWrapped ? configMapEdits(original.value, edits, editYaml) : edits));
+    else if (!generated) sorted.elsewhere.push({ document, edits });
+    else if (isWrapped) sorted.created.push(newConfigMap(document, edits, editYaml));
+    else if (object.kind !== 'Node' || !inMachineSet) sorted.described.push(refKey(refOf(object)));
+    if (!generated && edits.length > 0 && mayBeManaged(document, original?.value)) sorted.managed.push(document);
   }
+  return sorted;
+}
+
+function newConfigMap({ object: { metadata } }: Document, edits: readonly Edit[], editYaml: YamlEditor): OriginalObject {
+  return applyEdits({ apiVersion: 'v1', kind: 'ConfigMap', metadata }, configMapEdits({}, edits, editYaml));
+}
+
+/** Of a must-gather, only what changes is printed, in the order to apply it. */
+function toPrint(kept: Map<Source, Edited>, { originals = [] }: RenderInput): [Source, Edited][] {
+  const gathered = new Set(originals.flatMap((each) => (each.gathered ? each.source : [])));
+  if (gathered.size === 0) return [...kept];
+  return [...kept]
+    .filter(([source, { value, edits }]) => (gathered.has(source) ? edits.length > 0 : value['kind'] !== 'Placement'))
+    .map(([source, { value, edits }]): [Source, Edited] => [source, { value, edits: [...edits, ...SERVER_FIELDS.filter(({ path }) => valueAt(applyEdits(value, edits), path) !== undefined)] }])
+    .sort(([, a], [, b]) => applyRank(a.value) - applyRank(b.value));
+}
+
+function placementNotices(results: readonly PlacementResult[], documents: Documents): string[] {
   const nodeless = documents.of('Node').every(({ generated }) => generated);
-  const notices = results.flatMap(({ name, placement, ...result }) => {
+  const untainted = `its nodes are not in the input, so none is tainted, and DaemonSets that are not in it get no toleration`;
+  return results.flatMap(({ name, placement, ...result }) => {
     const warnings = remarksOn(result);
-    const untainted = `its nodes are not in the input, so none is tainted, and DaemonSets that are not in it get no toleration`;
     const all = placement.object.spec.exclusive && nodeless ? [...warnings, untainted] : warnings;
     return all.map((warning) => `Placement ${name}: ${warning}`);
   });
+}
+
+/** The input with each Placement applied. Placements stay in it, and rendering the result changes nothing. */
+export function render(input: RenderInput, options: PlatformOptions = {}): Rendered {
+  const documents = withImpliedMonitoring(new Documents(withShape(input.documents, options).documents));
+  const results = soundPlacements(documents);
+  const kept = effectiveOriginals(input);
+  const patches = [...machineSetPatches(documents), ...results.flatMap((result) => result.patches)];
+  const { managed, elsewhere, created, described } = distribute(patches, kept, input);
+  const notices = placementNotices(results, documents);
   if (described.length > 0)
     notices.push(`${listOf(described)} must change too, but a described cluster has no manifests to print`);
+  if (created.length > 0)
+    notices.push("the input has no ConfigMap for monitoring, so a new one is printed; if the cluster has one, give it as a path, or its other settings are lost");
   if (results.length === 0) notices.push('the input has no Placement, so nothing is changed');
+  const printed = toPrint(kept, input);
   return {
-    objects: [...kept.values()].map(({ value, edits }) => applyEdits(value, edits)),
-    edits: new Map([...kept].map(([source, { edits }]) => [source, edits])),
+    objects: [...printed.map(([, { value, edits }]) => applyEdits(value, edits)), ...created],
+    edits: new Map(printed.map(([source, { edits }]) => [source, edits])),
+    created,
     elsewhere,
     notices: [...notices, ...revertWarnings(input, options, managed)],
   };

@@ -30,6 +30,8 @@ import { surelyDrains, surelyRecovers } from '../verify/bounds/node-changes.ts';
 import type { Effort } from '../verify/explore.ts';
 import { STEPS } from '../verify/limits.ts';
 import { drainScenario, lossScenario, rolloutScenario, type SingleScenario } from '../verify/single-scenario.ts';
+import { fencingFreesPods } from '../control-plane/hooks.ts';
+import { CLUSTER_REF } from '../model/document.ts';
 
 /** Each is a node's name or `LABEL=VALUE`. */
 export type DisruptionStep = { drain: string } | { lose: string };
@@ -172,5 +174,9 @@ export function simulate(input: Input, options: SimulateOptions): Simulation {
     rollout === undefined
       ? disruptionScenario(prepared, options)
       : rolloutOf(world, workloadNamed(world, rollout), effort);
-  return withWaivers(simulateScenario(prepared, scenario, effort), prepared, options.waivers);
+  const result = withWaivers(simulateScenario(prepared, scenario, effort), prepared, options.waivers);
+  if (!world.hooks.fenced || disruptions.every((step) => !('lose' in step))) return result;
+  const frees = fencingFreesPods(world.hooks) ? "and frees the lost node's pods" : "but before OpenShift 4.22 does not free the lost node's pods";
+  const reason = `the result depends on fencing, which lets the other node carry on alone, ${frees}; if the BMC cannot be reached, the API stops`;
+  return { ...result, notModelled: [{ object: CLUSTER_REF, reason }, ...result.notModelled] };
 }

@@ -16,9 +16,9 @@ export interface Damage {
   manifest?: boolean;
 }
 
-/** The ConfigMaps of a dump that may hold a scheduler's configuration. */
-const SCHEDULER_CONFIG_MAPS =
-  /\/[^/]*scheduler[^/]*\/core\/configmaps[./]|\/configmaps\/(kube-system|[^/]*scheduler[^/]*)\.json$/;
+/** The ConfigMaps of a dump that may hold the settings of a scheduler or of monitoring, or an upgrade's gates. */
+const READ_CONFIG_MAPS =
+  /\/([^/]*scheduler[^/]*|openshift-[a-z-]*monitoring|openshift-config(-managed)?)\/core\/configmaps[./]|\/configmaps\/(kube-system|[^/]*scheduler[^/]*)\.json$/;
 
 const NAMESPACE_FILE = /\/namespaces\/([^/]+)\/\1\.yaml$/;
 
@@ -56,7 +56,7 @@ export class Collection {
     if (!/\.(ya?ml|json)$/i.test(path)) return undefined;
     const contents = contentsOf(path, this.dump);
     const { kind, namespace = '', name } = contents ?? {};
-    if (this.dump && contents && !kind && !SCHEDULER_CONFIG_MAPS.test(path)) return undefined;
+    if (this.dump && contents && !kind && !READ_CONFIG_MAPS.test(path)) return undefined;
     // A must-gather has each pod twice: in its namespace's list, and in a file of its own.
     if (this.dump && name && this.#hasPod(`${namespace}/${name}`)) return undefined;
     return { named: false, kind, onFault: (fault) => this.#faults.push({ path, fault }) };

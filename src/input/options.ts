@@ -1,5 +1,6 @@
 // The reader's public types. They name none of Node's, so that a user of the library needs no @types/node.
 import type { Document, Input, Source } from '../model/document.ts';
+import type { Edit } from '../model/patch.ts';
 
 export type OnProgress = (doing: string, done: number, total: number) => void;
 
@@ -11,6 +12,8 @@ export interface Original {
   document?: Document;
   /** The text that it was parsed from, which may hold other items of its list, and the line on which that starts. */
   excerpt?: { text: string; line: number };
+  /** Set on the objects of a must-gather. */
+  gathered?: boolean;
 }
 
 export interface LoadOptions {
@@ -32,6 +35,8 @@ export interface Loaded extends Input {
   originals?: Original[];
   /** The text of each plain file and of standard input, a UTF-8 byte-order mark included. */
   texts?: Map<string, string>;
+  /** Edits YAML text that an object holds. It comes with `originals`. */
+  editYaml?: (text: string, edits: readonly Edit[]) => string;
 }
 
 /** One file's text, under the name that findings will give. */

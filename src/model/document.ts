@@ -20,7 +20,9 @@ export interface Document<T = KubeObject> {
   generated?: boolean;
   /** Set on a generated custom resource that stands in for the owner of running pods. */
   implied?: boolean;
-  /** Set on a PodDisruptionBudget that a known operator keeps. */
+    /** By name, the line of each workload that the object holds, as a ClusterServiceVersion holds Deployments. */
+  lines?: Record<string, number>;
+/** Set on a PodDisruptionBudget that a known operator keeps. */
   operator?: PdbOperator;
 }
 

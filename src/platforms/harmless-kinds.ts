@@ -101,7 +101,6 @@ const KINDS_BY_GROUP = new Map(
 
 /** Kinds that are harmless unless their JSON matches. */
 const UNLESS = new Map([
-  ['ConfigMap.', /"name":"(cluster|user-workload)-monitoring-config"/],
   ['Project.project.openshift.io', /openshift\.io\/node-selector|scheduler\.alpha\.kubernetes\.io\//],
   ['Policy.kyverno.io', /"(mutate|generate)":/],
   ['ClusterPolicy.kyverno.io', /"(mutate|generate)":/],

@@ -41,6 +41,8 @@ export function findByName<T extends KubeObject>(
   );
 }
 
+export const ALWAYS_ALLOW = { unhealthyPodEvictionPolicy: 'AlwaysAllow' };
+
 export function pdbFor({ metadata, spec }: Deployment, limits: object): KubeObject {
   return {
     apiVersion: 'policy/v1',

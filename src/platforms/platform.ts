@@ -13,7 +13,7 @@ import type { KubernetesRelease } from './kubernetes-release.ts';
 import { groupsOfTheRest } from './node-groups/group.ts';
 import { type FoundGroups, nodeGroupsIn } from './node-groups/groups.ts';
 import { namespaceAdmission } from './openshift/admission.ts';
-import { clusterConfig, CONFIG_GROUP } from './openshift/config.ts';
+import { clusterConfig, CONFIG_GROUP, isBefore } from './openshift/config.ts';
 import type { ClusterConfig } from './openshift/config.ts';
 import { COMMON_HOOKS, openshiftHooks } from './openshift/hooks.ts';
 import { statedRelease } from './openshift/release.ts';
@@ -26,10 +26,14 @@ import { easedSelectors } from './topology/own-labels.ts';
 import { countNodes } from './topology/roles.ts';
 import type { Design } from './topology/topology.ts';
 import { workloadKindsIn } from './workload-kinds.ts';
+import { MONITORING_CONFIGS } from './openshift/monitoring.ts';
+import { partitioned } from './openshift/partitioning.ts';
 
 export interface PlatformOptions {
   /** A preset that supplies nodes where the input has none. */
   topology?: string;
+    /** The preset is one of several, so a Topology or install-config only gives it sizes. */
+  compared?: boolean;
   platform?: 'openshift' | 'kubernetes';
   openshiftVersion?: string;
   /** Such as `1.31`. The default is the cluster's own release, or else 1.34. */
@@ -84,11 +88,14 @@ function looksLikeOpenShift(documents: Documents, nodes: Nodes): boolean {
 
 function admissionHook(documents: Documents, openshift: boolean, presetNodes: Nodes | undefined): Hooks['admit'] {
   const admit = namespaceAdmission(documents, openshift);
-  if (!presetNodes) return admit;
+  const mode = clusterConfig(documents).cpuPartitioningMode ?? designIn(documents)?.object.spec.cpuPartitioningMode;
+  if (!presetNodes && mode !== 'AllNodes') return admit;
   return (pod) => {
     const admitted = admit(pod);
     if ('rejected' in admitted) return admitted;
-    const relaxed = easedSelectors(admitted, presetNodes);
+    const moved = mode === 'AllNodes' ? partitioned(pod.namespace, admitted) : admitted;
+    // The shape says which nodes the platform's monitoring has.
+    const relaxed = presetNodes && !MONITORING_CONFIGS.has(pod.namespace) ? easedSelectors(moved, presetNodes) : moved;
     return sameValue(relaxed, pod.spec) ? pod.spec : relaxed;
   };
 }
@@ -193,7 +200,8 @@ export function detectPlatform(documents: Documents, options: PlatformOptions & 
       workloadKinds: workloadKindsIn(documents),
       // Only a stated topology implies fencing: two control-plane nodes in a dump may be what is left of three.
       ...(openshift && openshiftHooks(config, stated.controlPlane)),
-      ...designHooks(documents, described, projects),
+            ...designHooks(documents, described, projects),
+      fencingLeavesPods: isBefore(config.version, 22),
     },
     owns: (workload) => openshift && (isComponent(workload) || isRunningComponent(workload)),
   };

@@ -7,7 +7,7 @@ import { listOf } from '../model/words.ts';
 import { GPU, INSTANCE_TYPE, instanceType } from './node-groups/instance-types.ts';
 import { type Resized, withResizedGroups } from './node-groups/what-if.ts';
 import { componentsOf } from './openshift/components.ts';
-import { clusterConfig } from './openshift/config.ts';
+import { clusterConfig, withRelease } from './openshift/config.ts';
 import { agentConfigIn, installConfigsIn } from './openshift/installer/install-config.ts';
 import { inProfile } from './openshift/profiles.ts';
 import { withSchedulableMasters } from './openshift/schedulable-masters.ts';
@@ -19,6 +19,8 @@ import { withOwnNeeds } from './topology/own-labels.ts';
 import { minimumSize } from './topology/sizes.ts';
 import { countOf, roleOf } from './topology/topology.ts';
 import type { Design, Pool } from './topology/topology.ts';
+import { withNodeSettings } from './openshift/node-settings.ts';
+import { statedRelease } from './openshift/release.ts';
 
 function assumedSizes({ object: { spec } }: Design): string[] {
   const counts = countsOf(spec.pools);
@@ -39,9 +41,10 @@ function generateCluster(design: Design, given: Document[], assumed: NotModelled
   if (status.fenced && spec.fencing === undefined)
     reasons.push('its two control-plane nodes are assumed to have fencing');
   const openshift = spec.platform === 'OpenShift';
-  if (openshift) reasons.push("OpenShift's main components are counted; a real cluster runs more small operators");
+  if (openshift) reasons.push("OpenShift's own components are counted, and no add-on whose resource is not in the input");
   assumed.unshift(...reasons.map((reason) => ({ object: CLUSTER_REF, reason })));
-  const nodes = status.preset ? withOwnNeeds(topologyNodes(design), given, assumed) : topologyNodes(design);
+  const plain = topologyNodes(design, clusterConfig(new Documents(given)).version);
+  const nodes = status.preset ? withOwnNeeds(plain, given, assumed) : plain;
   return [...nodes, ...(openshift ? componentsOf(design, nodes.map(makeNode), new Documents(given)) : [])];
 }
 
@@ -69,8 +72,8 @@ function withInstanceSizes(design: Design): Design {
 
 /** Adds the nodes and components that a preset, Topology or install-config describes, then resizes node groups as asked. */
 export function withShape(all: Document[], options: PlatformOptions & { keepsLeaving?: boolean }): Resized {
-  const designed = withDesign(all, options);
-  const resized = withResizedGroups(designed.documents, options.keepsLeaving);
+  const designed = withDesign(withRelease(all, statedRelease(options.openshiftVersion)), options);
+  const resized = withResizedGroups(withNodeSettings(new Documents(designed.documents)), options.keepsLeaving);
   return {
     ...resized,
     gaps: [...designed.gaps, ...resized.gaps],

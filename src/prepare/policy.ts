@@ -21,12 +21,13 @@ import {
 import type { Expansion } from '../platforms/platform.ts';
 import { POLICY_KINDS } from '../platforms/policy-kinds.ts';
 import { KNOWN_WORKLOADS } from '../platforms/workload-kinds.ts';
+import { impliedMonitoringConfig, monitoringOwners, reconcileMonitoring } from '../platforms/openshift/monitoring.ts';
 
 const KIND_NAMES = new Set(POLICY_KINDS.map(({ kind }) => kind));
 
 /** What each Placement changes. Where an operator owns a workload, the patch is aimed at that operator's object. */
 export function evaluatePlacements(documents: Documents, options: PolicyOptions = {}): PlacementResult[] {
-  const owners = [hostedOwners, ingressOwners, registryOwners].flatMap((ownersIn) => ownersIn(documents));
+  const owners = [hostedOwners, ingressOwners, registryOwners, monitoringOwners].flatMap((ownersIn) => ownersIn(documents));
   return resolvePlacements(documents, owners, KNOWN_WORKLOADS, options);
 }
 
@@ -38,12 +39,21 @@ export function soundPlacements(documents: Documents): PlacementResult[] {
   return results;
 }
 
-function withImpliedOwners(documents: Documents): Documents {
+function placedNamespaces(documents: Documents): Set<string> {
   const inForce = placementsIn(documents).filter((placement) => !whyNotApplied(placement));
-  const named = new Set(inForce.flatMap(({ object }) => object.spec.workloads.namespaces));
+  return new Set(inForce.flatMap(({ object }) => object.spec.workloads.namespaces));
+}
+
+export function withImpliedMonitoring(documents: Documents): Documents {
+  const implied = [...placedNamespaces(documents)].flatMap((namespace) => impliedMonitoringConfig(documents, namespace));
+  return implied.length > 0 ? new Documents([...documents.all, ...implied]) : documents;
+}
+
+function withImpliedOwners(documents: Documents): Documents {
+  const named = placedNamespaces(documents);
   const implied = [
     ...(named.has(ROUTER_NAMESPACE) ? impliedIngressController(documents) : []),
-    ...(named.has(REGISTRY_NAMESPACE) ? impliedRegistryConfig(documents) : []),
+    ...(named.has(REGISTRY_NAMESPACE) ? impliedRegistryConfig(documents) : []), 
   ];
   return implied.length > 0 ? new Documents([...documents.all, ...implied]) : documents;
 }
@@ -62,15 +72,15 @@ function enforcedPlacements(documents: Documents): PlacementResult[] {
   return [...soundPlacements(new Documents(documents.all.filter((each) => !absent.has(each)))), ...held];
 }
 
-/** Applies each Placement, then does what HyperShift and the ingress and registry operators would do next. */
+/** Applies each Placement, then does what HyperShift and the ingress, registry and monitoring operators would do next. */
 export function withPolicy(documents: Document[]): Expansion & { confined: Confinement[] } {
   if (!documents.some(({ object }) => KIND_NAMES.has(object.kind)))
     return { documents, gaps: [], notModelled: [], confined: [] };
-  const before = withImpliedOwners(new Documents(documents));
+  const before = withImpliedMonitoring(withImpliedOwners(new Documents(documents)));
   const results = enforcedPlacements(before);
   const patches = results.flatMap((result) => result.patches);
   const placed = patches.length > 0 ? new Documents(applyPatches(before.all, patches)) : before;
-  const steps = [reconcileHostedClusters, reconcileRouters, reconcileRegistry].flatMap((reconcile) =>
+  const steps = [reconcileHostedClusters, reconcileRouters, reconcileRegistry, reconcileMonitoring].flatMap((reconcile) =>
     reconcile(placed),
   );
   const removed = new Set(steps.flatMap((step) => step.removed ?? []));

@@ -1,6 +1,6 @@
 import { count, listOf } from '../model/words.ts';
 import type { ControlPlane } from '../platforms/machines/control-plane.ts';
-import { controlPlanes, machinesAtRest } from '../platforms/machines/control-planes.ts';
+import { controlPlanes, machinesAtRest, sequenceOf } from '../platforms/machines/control-planes.ts';
 import { replacements } from '../platforms/machines/failure-domain-sequence.ts';
 import { describeSpread, spreadOf } from '../platforms/machines/failure-domain-spread.ts';
 import type { Rule, Violation } from './shared/rule.ts';
@@ -22,7 +22,10 @@ function violation(plane: ControlPlane): Violation | undefined {
   // A machine outside the listed domains is still apart from the others, and may fill in for an empty one.
   const counts = [...Object.values(spread.domains), spread.unlocated].sort((a, b) => b - a);
   const uneven = counts[0]! - counts[domains.length - 1]! > 1;
-  const layout = `The control-plane machines are spread ${describeSpread(spread)}`;
+    // A ControlPlaneMachineSet goes by the machines' indexes.
+  const steps = plane.manager.kind === 'ControlPlaneMachineSet' ? sequenceOf(plane, { rebalance: true }).steps : [];
+  const due = steps.flatMap((step) => ('remove' in step ? step.remove : []));
+const layout = `The control-plane machines are spread ${describeSpread(spread)}`;
   return {
     about: plane,
     certainty: 'always',
@@ -31,7 +34,7 @@ function violation(plane: ControlPlane): Violation | undefined {
     message: uneven
       ? `${layout}, though ${count(domains.length, 'failure domain')} could hold at most ${Math.ceil(machines.length / domains.length)} each.`
       : `${layout}, so not all are in the failure domains ${listOf(domains)}.`,
-    remedy: `Replace ${listOf(moves.map(({ machine }) => machine.name))}. ${whoRebalances(plane)}; \`stowage machines --rebalance\` gives the steps.`,
+    remedy: `Replace ${listOf(due.length > 0 ? due : moves.map(({ machine }) => machine.name))}. ${whoRebalances(plane)}; \`stowage machines --rebalance\` gives the steps.`,
   };
 }
 

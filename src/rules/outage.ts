@@ -23,6 +23,7 @@ import type { Rule, Violation } from './shared/rule.ts';
 import { type FailureDomain, lossKind, zonesOf } from './shared/scenarios.ts';
 import { stakeIn } from './shared/stakes.ts';
 import { degradedViolations } from './shared/survivor-load.ts';
+import { fencingFreesPods } from '../control-plane/hooks.ts';
 
 /** Whether selectors, taints or a volume keep the pod's replacement off every surviving node. */
 function hasNowhereElse(world: World, pod: Pod, isLost: (node: Node) => boolean, zone: string | undefined): boolean {
@@ -68,7 +69,7 @@ export interface Lost {
 
 export function howLong(world: World, pod: Pod, { has, zone, lostNodes }: Lost): string {
   if (!etcdQuorum(world, has).holds) return 'until etcd has a quorum again';
-  const { fenced } = world.hooks;
+  const fenced = fencingFreesPods(world.hooks);
   const repair = repairSecondsOf(world, pod.node!, lostNodes ?? (zone === undefined ? undefined : 'stay'));
   const reason = whyNotReplaced(world, pod);
   if (reason && (repair === undefined || pod.template.workload.controller.bare)) return `indefinitely, as ${reason}`;

@@ -19,12 +19,13 @@ import { single } from './phase.ts';
 import type { Movement, Phase, Task } from './phase.ts';
 import { pendingProblems, scheduleTask, waitingPods } from './scheduling.ts';
 import { TaintOrder } from './taint-order.ts';
+import { fencingFreesPods } from '../control-plane/hooks.ts';
 
 /** Why a pod on a lost node is never replaced, whatever capacity there is; undefined if it is replaced. */
 export function whyNotReplaced(world: World, pod: Pod): string | undefined {
   const { controller } = pod.template.workload;
   if (controller.bare) return 'it has no controller';
-  if (world.hooks.fenced) return undefined;
+  if (fencingFreesPods(world.hooks)) return undefined;
   if (staysSeconds(pod) === Infinity) return 'it tolerates an unreachable node without a time limit';
   if (world.jobs.waitsForEnd(pod))
     return 'its Job replaces only a pod that has ended, which the lost node never reports';
@@ -127,7 +128,7 @@ export class Loss implements Phase {
     const moving = queues.filter(({ interval }) => interval < Infinity);
     const tainted = new Set(moving.flatMap(({ nodes }) => nodes));
     // Fencing taints the node out-of-service, which default tolerations do not cover.
-    const { fenced } = world.hooks;
+    const fenced = fencingFreesPods(world.hooks);
     const isDeleted = (pod: Pod): boolean => fenced || (tainted.has(pod.node!) && staysSeconds(pod) < Infinity);
     this.#deleted = new Set(holds ? this.#stranded.filter(isDeleted) : []);
     this.#order = fenced
@@ -177,7 +178,7 @@ export class Loss implements Phase {
       const take = (): void => {
         world.log({ action: 'delete', pod, node: pod.node, at });
         const { nextPodId } = world.cluster;
-        if (world.hooks.fenced) world.controllers.delete(pod);
+        if (fencingFreesPods(world.hooks)) world.controllers.delete(pod);
         else world.controllers.terminate(pod);
         if (world.cluster.nextPodId > nextPodId) world.cluster.journal.set(this.#madeAt, nextPodId, at);
         world.cluster.journal.assign(this.#clock, 'now', at);

@@ -9,6 +9,7 @@ import type { Node } from '../model/node.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { FORCED_DETACH_SECONDS } from './node-removal.ts';
 import type { Run } from './run.ts';
+import { fencingFreesPods } from '../control-plane/hooks.ts';
 
 /** The seconds that things take which no object states. */
 export interface Pace {
@@ -192,7 +193,7 @@ export class Timeline {
   /** A pod of a lost node has outstayed its toleration. */
   #timeOut(pod: Pod, node: Node, at: number): void {
     const staysOn = pod.template.workload.controller.replacement === 'once-gone' || this.#hasDisk(pod);
-    if (staysOn && !this.#world.hooks.fenced) return;
+    if (staysOn && !fencingFreesPods(this.#world.hooks)) return;
     this.#stranded.get(node)?.delete(pod);
     this.#vacate(pod, node, at);
   }

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { inputCommand, withOutput, withRequireComplete, withStrict } from '../flags.ts';
+import { inputCommand, withFleet, withOutput, withRequireComplete, withStrict } from '../flags.ts';
 import type { CheckFlags } from '../run-check.ts';
 
 export function defineCheck(program: Command): void {
@@ -11,10 +11,11 @@ export function defineCheck(program: Command): void {
       'stowage check must-gather/',
       'stowage check dump.yaml change.yaml',
       'stowage check manifests/ --topology single --topology arbiter --topology ha',
-      'helm template chart/ | stowage check - --topology ha -o sarif',
+            'stowage check --fleet sites/ release/',
+'helm template chart/ | stowage check - --topology ha -o sarif',
     ],
   );
-  withRequireComplete(withStrict(withOutput(command, 'sarif', 'html')))
+  withFleet(withRequireComplete(withStrict(withOutput(command, 'sarif', 'html'))))
     .addOption(
       new Option('--fail-on <severity>', 'exit 1 on findings of this severity or worse')
         .choices(['error', 'warning', 'note', 'never'])

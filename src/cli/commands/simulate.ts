@@ -3,6 +3,8 @@ import type { Simulation } from '../../check/simulation.ts';
 import type { DisruptionStep, SimulateOptions } from '../../commands/simulate.ts';
 import { InputError } from '../../model/errors.ts';
 import {
+    type FleetFlags,
+  withFleet,
   inNamespace,
   inputCommand,
   type InputFlags,
@@ -11,8 +13,9 @@ import {
   withRequireComplete,
   withStrict,
 } from '../flags.ts';
+import type { UpgradeOptions } from '../../upgrade/simulate-upgrade.ts';
 
-interface SimulateFlags extends InputFlags, OutputFlags {
+interface SimulateFlags extends InputFlags, OutputFlags, FleetFlags {
   rollout?: string;
   lostNodes?: SimulateOptions['lostNodes'];
   upgrade?: boolean;
@@ -26,26 +29,29 @@ interface SimulateFlags extends InputFlags, OutputFlags {
   requireComplete?: boolean;
 }
 
+async function upgradeFleet(paths: string[], flags: SimulateFlags, procedure: UpgradeOptions): Promise<void> {
+  const [{ emit }, { fleetStatus, judgeFleet }] = await Promise.all([import('../io.ts'), import('../run-fleet.ts')]);
+  const fleet = await judgeFleet(paths, flags, procedure);
+  await emit(fleet, flags, async (style) => (await import('../../report/text/fleet.ts')).fleetText(fleet, style));
+  const failing = ['no-go', ...(flags.requireComplete ? ['undecided'] : [])];
+  process.exitCode = fleetStatus(fleet, () => fleet.clusters.some(({ upgrade }) => upgrade && failing.includes(upgrade.verdict)));
+}
+
 async function run(paths: string[], flags: SimulateFlags, disruptions: DisruptionStep[]): Promise<void> {
   const { upgrade, maxUnavailable, maxSurge, pool, to, nodeTime } = flags;
   if ([disruptions.length > 0, flags.rollout !== undefined, upgrade].filter(Boolean).length !== 1)
     throw new InputError('give one scenario: --drain or --lose, --rollout, or --upgrade');
-  const own = { 'max-unavailable': maxUnavailable, 'max-surge': maxSurge, pool, to, 'node-time': nodeTime };
+  const own = { 'max-unavailable': maxUnavailable, 'max-surge': maxSurge, pool, to, 'node-time': nodeTime, fleet: flags.fleet, 'all-contexts': flags.allContexts };
   const [stray] = Object.entries(own).find(([, value]) => value !== undefined && !upgrade) ?? [];
   if (stray) throw new InputError(`--${stray} goes with --upgrade`);
-  const { emit, engineOptions, readInput, readWaivers } = await import('../io.ts');
+    const procedure = { maxUnavailable, maxSurge, pools: pool, to, nodeTime };
+  if (flags.fleet !== undefined || flags.allContexts) return upgradeFleet(paths, flags, procedure);
+const { emit, engineOptions, readInput, readWaivers } = await import('../io.ts');
   const options = { ...engineOptions(flags), waivers: await readWaivers(flags) };
   const input = await readInput(paths, flags);
   const rollout = inNamespace(flags.rollout, flags);
   const result = upgrade
-    ? (await import('../../upgrade/simulate-upgrade.ts')).simulateUpgrade(input, {
-        ...options,
-        maxUnavailable,
-        maxSurge,
-        pools: pool,
-        to,
-        nodeTime,
-      })
+    ? (await import('../../upgrade/simulate-upgrade.ts')).simulateUpgrade(input, { ...options, ...procedure })
     : (await import('../../commands/simulate.ts')).simulate(input, {
         ...options,
         disruptions,
@@ -82,7 +88,7 @@ export function defineSimulate(program: Command): void {
       'stowage simulate must-gather/ apps.yaml --upgrade --max-unavailable 2',
     ],
   );
-  withRequireComplete(withStrict(withOutput(command)))
+  withFleet(withRequireComplete(withStrict(withOutput(command))))
     .option(
       '--drain <node|label=value>',
       'drain a node, or all nodes with a label; repeat it to drain several in order',

@@ -122,7 +122,8 @@ export class Owners {
   }
 
   #addTop({ document, spec }: Entry, previous: WorkloadSpec | undefined): void {
-    const { source } = document;
+    const line = document.lines?.[spec.ref.name];
+    const source = line ? { ...document.source, line } : document.source;
     const controller = spec.controller!;
     const replicas = this.#replicasOf(document, spec);
 

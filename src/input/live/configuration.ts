@@ -6,13 +6,14 @@ import type { ApiObject, Client } from './client.ts';
 import { listResource, pathOf } from './resources.ts';
 import { decodeStored } from './stored.ts';
 import type { Stored } from './stored.ts';
+import { MONITORING_CONFIGS } from '../../platforms/openshift/monitoring.ts';
 
 const CONFIG_MAPS = { kind: 'ConfigMap', apiVersion: 'v1', plural: 'configmaps', namespaced: true, name: 'configmaps' };
 
 export const NAMED_CONFIG_MAPS = [
   { namespace: 'kube-system', name: 'cluster-autoscaler-status' },
   { namespace: 'openshift-config-managed', name: 'admin-gates' },
-  { namespace: 'openshift-config', name: 'admin-acks' },
+  { namespace: 'openshift-config', name: 'admin-acks' }, ...[...MONITORING_CONFIGS].map(([namespace, name]) => ({ namespace, name })),
 ];
 
 function nothingIfRefused(error: unknown): Stored[] {

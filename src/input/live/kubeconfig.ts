@@ -102,11 +102,22 @@ function selected(files: readonly string[], access: ClusterAccess): Connection {
   };
 }
 
+function candidateFiles(): string[] {
+  return (process.env['KUBECONFIG'] || join(homedir(), '.kube', 'config')).split(delimiter);
+}
+
+export function contextNames({ kubeconfig }: ClusterAccess): string[] {
+  const files = kubeconfig === undefined ? candidateFiles().filter((file) => existsSync(file)) : [kubeconfig];
+  const names = new Set(files.flatMap((file) => loaded(file).config.contexts.map(({ name }) => name)));
+  if (names.size === 0) throw new InputError('the kubeconfig has no contexts; give --kubeconfig');
+  return [...names];
+}
+
 /** The library's `loadFromDefault` is not used, because with no kubeconfig it guesses at a server address. */
 export function loadKubeconfig(access: ClusterAccess): Connection {
   const { kubeconfig, context } = access;
   if (kubeconfig !== undefined) return selected([kubeconfig], access);
-  const candidates = (process.env['KUBECONFIG'] || join(homedir(), '.kube', 'config')).split(delimiter);
+  const candidates = candidateFiles();
   const files = candidates.filter((file) => existsSync(file));
   if (files.length > 0) return selected(files, access);
   if (context === undefined && process.env['KUBERNETES_SERVICE_HOST'] && process.env['KUBERNETES_SERVICE_PORT']) {

@@ -31,7 +31,7 @@ const NEVER_LISTED = new Set([
   'KubeSchedulerConfiguration',
   'ServerVersion',
   'AutoscalerStatus',
-  'AdminKeys',
+  'AdminKeys', 'MonitoringConfig', 'ClusterInstance', 'SiteConfig',
   'CustomResourceDefinition',
 ]);
 

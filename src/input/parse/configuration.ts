@@ -1,4 +1,4 @@
-// The scheduler's configuration, the autoscaler's status, OpenShift's admin acks and the API server's version come in wrappings, and are no objects of their own.
+// The scheduler's configuration, the autoscaler's status, OpenShift's admin acks and monitoring settings, and the API server's version come in wrappings, and are no objects of their own.
 import yaml from 'js-yaml';
 import { isRecord } from '../../model/decode.ts';
 import { groupOf } from '../../model/document.ts';
@@ -7,6 +7,7 @@ import { DEFAULT_SCHEDULER } from '../../model/profile.ts';
 import { SCHEDULER_GROUP, VERSION_GROUP } from '../../model/schema/scheduler.ts';
 
 import { STATUS_GROUP } from '../../platforms/node-groups/kinds.ts';
+import { MONITORING_CONFIGS } from '../../platforms/openshift/monitoring.ts';
 
 type Raw = Record<string, unknown>;
 
@@ -82,10 +83,20 @@ function adminKeys({ kind, metadata, data }: Raw): Raw | undefined {
   return { apiVersion: `${STATUS_GROUP}/v1`, kind: 'AdminKeys', metadata: { name }, keys };
 }
 
+/** Its config.yaml becomes the spec. Text that is no YAML stays as it is, for the decoder to refuse. */
+function monitoringConfig({ kind, metadata, data }: Raw): Raw | undefined {
+  if (kind !== 'ConfigMap' || !isRecord(metadata)) return undefined;
+  const [namespace] = [...MONITORING_CONFIGS].find(([, name]) => name === metadata['name']) ?? [];
+  if (!namespace || (metadata['namespace'] ?? namespace) !== namespace) return undefined;
+  const text = valueAt(data, ['config.yaml']) ?? '';
+  const spec = typeof text === 'string' && /^\s*[^#\s]/m.test(text) ? (parsed(text, '') ?? 'invalid') : {};
+  return { apiVersion: `${STATUS_GROUP}/v1`, kind: 'MonitoringConfig', metadata: { ...metadata, namespace }, spec };
+}
+
 /** The value as an object, if it is or holds one of these. A configuration is named after its schedulers. */
 export function asConfiguration(value: Raw): Raw | undefined {
   const found = isConfiguration(value) ? value : inConfigMap(value);
-  if (!found) return autoscalerStatus(value) ?? adminKeys(value) ?? serverVersion(value);
+  if (!found) return autoscalerStatus(value) ?? adminKeys(value) ?? monitoringConfig(value) ?? serverVersion(value);
   const profiles: unknown[] = Array.isArray(found['profiles']) ? found['profiles'] : [];
   const names = profiles.map((each) => valueAt(each, ['schedulerName'])).filter((name) => typeof name === 'string');
   return { ...found, metadata: { name: names.join('.') || DEFAULT_SCHEDULER } };

@@ -3,6 +3,7 @@ import type { Loaded, LoadOptions, SourceText } from '../options.ts';
 import { combinePaths, finishPath } from './combine.ts';
 import { locatorFor } from './locate.ts';
 import { Reading } from './reading.ts';
+import { yamlEditorFor } from './edit-yaml.ts';
 
 /** Reads text that is already in memory. Each text counts as one path. */
 export function parse(texts: string | readonly SourceText[], options: LoadOptions = {}): Loaded {
@@ -18,10 +19,6 @@ export function parse(texts: string | readonly SourceText[], options: LoadOption
     reading.texts?.set(file, text);
     return finishPath(reading);
   });
-  return combinePaths(
-    sources.map(({ file }) => file),
-    paths,
-    reading,
-    options,
-  );
+  const loaded = combinePaths(sources.map(({ file }) => file), paths, reading, options);
+  return { ...loaded, ...(options.keepOriginals && { editYaml: yamlEditorFor(() => yaml) }) };
 }

@@ -130,12 +130,24 @@ export class Reading {
     if (isSnapshotHeader(value)) return void this.snapshots.push(new SnapshotTally(value, source.file));
     const object = toObject(value, this.#namespace, () => String(++this.#generated).padStart(5, '0'));
     const document = object && this.#keep(object, source);
+    if (document && !isExported(document.object)) this.#locateDeployments(document, excerpt);
     const original = this.originals && { value, source, document, excerpt };
     if (original) this.originals?.push(original);
     if (!object && mayMakePods(value)) this.#deferred.push({ value, source, among: this.documents, original });
   }
 
-  /** Call it once every path is read. What no WorkloadKind among `documents` declares is then counted as unread. */
+    #locateDeployments(document: Document, { text, line }: Piece['excerpt']): void {
+    const path = ['spec', 'install', 'spec', 'deployments'];
+    const { object, source } = document;
+    if (object.kind !== 'ClusterServiceVersion') return;
+    const lines = ((valueAt(object, path) ?? []) as { name: string }[]).flatMap(({ name }, at) => {
+      const found = this.#locate(text, source.line - line + 1, [...path, at], object.metadata.name);
+      return found ? [[name, line + found.line - 1] as const] : [];
+    });
+    document.lines = Object.fromEntries(lines);
+  }
+
+/** Call it once every path is read. What no WorkloadKind among `documents` declares is then counted as unread. */
   readDeferred(documents: readonly Document[]): void {
     const kinds = declaredKinds(documents);
     for (const each of this.#deferred.splice(0)) {

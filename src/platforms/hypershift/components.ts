@@ -63,6 +63,8 @@ const ON_EVERY_PLATFORM = [
   component('olm-operator', 1, [20, 190]),
 ];
 
+const CAPABILITIES: Record<string, string> = { 'cluster-image-registry-operator': 'ImageRegistry', 'cluster-node-tuning-operator': 'NodeTuning', 'ingress-operator': 'Ingress' };
+
 const OAUTH = [
   component('openshift-oauth-apiserver', 3, [175, 130]),
   component('oauth-openshift', 3, [50, 110], SERVING),
@@ -113,7 +115,7 @@ export function hostedComponentsOf(cluster: HostedCluster): HostedComponent[] {
     component('packageserver', platform === 'IBMCloud' ? 2 : 3, [30, 290], { priority: 'api-critical' }),
     ...(spec.configuration?.authentication?.type === 'OIDC' ? [] : OAUTH),
     ...(platform === 'IBMCloud' ? [] : [component('ignition-server-proxy', 2, [10, 20], SERVING)]),
-    ...ON_EVERY_PLATFORM,
+    ...ON_EVERY_PLATFORM.filter(({ name }) => !spec.capabilities?.disabled?.includes(CAPABILITIES[name] ?? '')),
     ...(spec.olmCatalogPlacement === 'guest' ? [] : CATALOGS),
     ...(BY_PLATFORM.get(platform) ?? []),
   ];

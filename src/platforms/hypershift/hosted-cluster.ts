@@ -17,6 +17,7 @@ export type HostedCluster = KubeObject<{
   platform?: { type?: string };
   etcd?: { managementType?: string };
   olmCatalogPlacement?: string;
+  capabilities?: { disabled?: string[] };
   configuration?: { authentication?: { type?: string } };
 }>;
 
@@ -53,7 +54,7 @@ export const HOSTED_CLUSTER_KIND: Kind = defineKind(`HostedCluster.${HYPERSHIFT}
     labels,
     platform: fields({ type: text }, lenient),
     etcd: fields({ managementType: text }, lenient),
-    olmCatalogPlacement: text,
+    olmCatalogPlacement: text, capabilities: fields({ disabled: list(text) }, lenient),
     configuration: fields({ authentication: fields({ type: text }, lenient) }, lenient),
   }),
 });

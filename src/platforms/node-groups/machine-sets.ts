@@ -16,7 +16,7 @@ import { parseDuration, parseMilli } from '../../model/quantity.ts';
 import { hasLabels, labelOf } from '../../model/selector.ts';
 import { CLUSTER_API, MACHINE_API } from '../machines/kinds.ts';
 import { WORKER } from '../topology/roles.ts';
-import { afterReservation } from '../topology/sizes.ts';
+import { afterReservation, autoSized } from '../topology/sizes.ts';
 import {
   amended,
   EXPENDABLE_BELOW,
@@ -87,7 +87,7 @@ function openShiftSize(documents: Documents, name: string | undefined, stated: R
   const type = instanceType(name);
   const capacity = type ? capacityOf(type, 250) : stated;
   if (peer?.sized) return sizeOf(peer);
-  return capacity ? [{ name, capacity, allocatable: afterReservation('Worker', capacity) }] : [];
+  return capacity ? [{ name, capacity, allocatable: afterReservation(capacity, autoSized(capacity)) }] : [];
 }
 
 function workerTemplate(

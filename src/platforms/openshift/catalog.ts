@@ -22,9 +22,9 @@ const onMasters = (...more: Toleration[]): PodSpec => ({
 
 const SHORT_NODE_OUTAGE = [tolerateTwoMinutes(UNREACHABLE), tolerateTwoMinutes(NOT_READY)];
 const BEFORE_THE_NETWORK = [tolerateNoSchedule(NETWORK_UNAVAILABLE), tolerateNoSchedule(NOT_READY)];
-const OPERATOR = onMasters(...SHORT_NODE_OUTAGE);
-const ON_EVERY_NODE: PodSpec = { nodeSelector: LINUX, tolerations: [{ operator: 'Exists' }] };
-const ON_LINUX: PodSpec = { nodeSelector: LINUX };
+export const OPERATOR = onMasters(...SHORT_NODE_OUTAGE);
+export const ON_EVERY_NODE: PodSpec = { nodeSelector: LINUX, tolerations: [{ operator: 'Exists' }] };
+export const ON_LINUX: PodSpec = { nodeSelector: LINUX };
 
 export const ETCD: Component = { id: 'etcd/etcd', requests: [370, 960], priority: NODE_CRITICAL };
 
@@ -154,5 +154,16 @@ export function monitoringComponents(replicas: number, hosted: boolean): Control
     { id: 'monitoring/kube-state-metrics', requests: [4, 110], pod: ON_LINUX },
     { id: 'monitoring/openshift-state-metrics', requests: [3, 72], pod: ON_LINUX },
     { id: 'monitoring/telemeter-client', requests: [3, 70], pod: ON_LINUX },
+  ];
+}
+
+export function userWorkloadMonitoring(replicas: number, hosted: boolean): Controlled[] {
+  const id = 'user-workload-monitoring/user-workload';
+  const paired = { id, replicas, onePerNode: true, pod: ON_LINUX, priority: USER_CRITICAL, pdb: { maxUnavailable: 1 } };
+  return [
+    { ...paired, kind: 'Prometheus', requests: [6, 30], pdbName: 'prometheus-user-workload' },
+    { ...paired, kind: 'ThanosRuler', requests: [1, 21], pdbName: 'thanos-ruler-user-workload' },
+    { ...paired, kind: 'Alertmanager', requests: [4, 40], pdbName: 'alertmanager-user-workload' },
+    { id: 'user-workload-monitoring/prometheus-operator', requests: [2, 27], pod: hosted ? ON_LINUX : onMasters() },
   ];
 }

@@ -18,7 +18,7 @@ export interface Component {
 
 export interface Controlled extends Component {
   /** `Deployment` if absent. */
-  kind?: 'DaemonSet' | 'Prometheus' | 'Alertmanager';
+  kind?: 'DaemonSet' | 'Prometheus' | 'Alertmanager' | 'ThanosRuler';
   replicas?: number;
   /** Whether required anti-affinity keeps the replicas on separate nodes. */
   onePerNode?: boolean;
@@ -74,7 +74,7 @@ function workloadObject(component: Controlled, labels: Labels): KubeObject {
     const term = { labelSelector: { matchLabels: labels }, topologyKey: HOSTNAME };
     spec.affinity = { ...spec.affinity, podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } };
   }
-  if (kind === 'Prometheus' || kind === 'Alertmanager') {
+  if (kind !== 'Deployment' && kind !== 'DaemonSet') {
     const { containers, ...placement } = spec;
     const own = { ...placement, replicas, podMetadata: { labels }, resources: containers![0]!.resources };
     return { apiVersion: 'monitoring.coreos.com/v1', kind, metadata, spec: own };
@@ -89,7 +89,7 @@ function workloadObject(component: Controlled, labels: Labels): KubeObject {
 /** The workload and, if it has more than one replica, its PodDisruptionBudget. */
 export function controlledObjects(component: Controlled): KubeObject[] {
   const { name } = metadataOf(component);
-  const labels = { app: name };
+  const labels = { app: name === 'user-workload' ? component.pdbName! : name };
   const { replicas = 1, pdb, pdbName = name } = component;
   const workload = workloadObject(component, labels);
   if (!pdb || replicas < 2) return [workload];

@@ -10,12 +10,13 @@ import { isArbiter, isCloud, isMaster, isOnPremises } from '../topology/roles.ts
 import type { Design } from '../topology/topology.ts';
 import { controlledObjects, NODE_CRITICAL, nodePod, pdbObject } from './component.ts';
 import type { Component, Controlled } from './component.ts';
-import { clusterConfig, CONFIG_GROUP } from './config.ts';
+import { clusterConfig, CONFIG_GROUP, withRelease } from './config.ts';
 import { defaultRouter } from './ingress.ts';
 import { installConfigsIn } from './installer/install-config.ts';
 import type { InstallConfig } from './installer/install-config.ts';
 import { platformOf } from './installer/install-topology.ts';
 import { defaultRegistry } from './registry.ts';
+import { cloudStorage, clusterOperators } from './catalog-operators.ts';
 
 const INFRA_NAMESPACES: Record<string, string> = { BareMetal: 'kni' };
 
@@ -65,12 +66,14 @@ function isEnabled(capability: string | undefined, install: InstallConfig | unde
 
 function controlledComponents(design: Design, nodes: readonly Node[]): Controlled[] {
   const { controlPlaneTopology, infrastructureTopology } = design.object.status;
+  const { provider = 'None' } = design.object.spec;
   const masters = nodes.filter(isMaster).length;
   const hosted = controlPlaneTopology === EXTERNAL || masters === 0;
   const infra = replicasFor(infrastructureTopology);
   return [
     ...catalog.NODE_AGENTS.filter(({ id }) => !hosted || !id.startsWith('machine-config')),
-    ...(hosted ? [] : catalog.controlPlaneComponents(masters)),
+    ...(hosted ? [] : [...catalog.controlPlaneComponents(masters), ...clusterOperators(masters, provider)]),
+    ...cloudStorage(provider, masters),
     ...catalog.consoleComponents(hosted ? infra : replicasFor(controlPlaneTopology), hosted),
     ...catalog.monitoringComponents(infra, hosted),
   ];
@@ -103,7 +106,7 @@ export function componentsOf(design: Design, nodes: readonly Node[], input: Docu
   const infra = replicasFor(infrastructureTopology);
   const controlled = controlledComponents(design, nodes);
   const configs = configObjects(design, input);
-  const installed = new Documents([...generatedFrom(design, configs), ...nodes.map(({ document }) => document)]);
+  const installed = new Documents([...withRelease(generatedFrom(design, configs), clusterConfig(input).version), ...nodes.map(({ document }) => document)]);
   const operands = [
     ...(isEnabled('Ingress', install) ? [defaultRouter(installed)] : []),
     ...(isCloud(provider) && isEnabled('ImageRegistry', install) ? [defaultRegistry(installed, infra)] : []),

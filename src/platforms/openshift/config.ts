@@ -10,6 +10,7 @@ export type Infrastructure = KubeObject<
   {
     controlPlaneTopology?: string;
     infrastructureTopology?: string;
+        cpuPartitioning?: string;
     platform?: string;
     platformStatus?: { type?: string };
   }
@@ -27,7 +28,8 @@ type Etcd = KubeObject<{ controlPlaneHardwareSpeed?: EtcdProfile | '' }>;
 export interface ClusterConfig {
   controlPlaneTopology?: string;
   infrastructureTopology?: string;
-  provider?: string;
+    provider?: string;
+  cpuPartitioningMode?: string;
   mastersSchedulable?: boolean;
   defaultNodeSelector?: string;
   schedulerProfile?: string;
@@ -51,7 +53,7 @@ function infrastructureSettings(documents: Documents): ClusterConfig {
   return {
     controlPlaneTopology: status.controlPlaneTopology || undefined,
     infrastructureTopology: status.infrastructureTopology || undefined,
-    provider: status.platformStatus?.type || status.platform || undefined,
+    cpuPartitioningMode: status.cpuPartitioning, provider: status.platformStatus?.type || status.platform || undefined,
   };
 }
 
@@ -64,6 +66,15 @@ function schedulerSettings(documents: Documents): ClusterConfig {
   };
 }
 
+const STATED_RELEASE = 'StatedRelease';
+
+/** Puts the release that the user gave among the documents, where each operator's model finds it. */
+export function withRelease(all: Document[], version: string | undefined): Document[] {
+  if (version === undefined) return all;
+  const object = { apiVersion: `${CONFIG_GROUP}/v1`, kind: STATED_RELEASE, metadata: { name: 'version' }, status: { desired: { version } } };
+  return [...all, { object, source: { file: '--openshift-version', line: 0 }, generated: true }];
+}
+
 export function clusterConfig(documents: Documents): ClusterConfig {
   const etcd = configObject<Etcd>(documents, 'Etcd', 'operator.openshift.io')?.object.spec;
   return {
@@ -72,7 +83,7 @@ export function clusterConfig(documents: Documents): ClusterConfig {
     ingressPlacement: configObject<IngressConfig>(documents, 'Ingress')?.object.status?.defaultPlacement,
     workerLatencyProfile: configObject<NodeConfig>(documents, 'Node')?.object.spec?.workerLatencyProfile,
     etcdProfile: etcd?.controlPlaneHardwareSpeed || undefined,
-    version: documents.of<ClusterVersion>('ClusterVersion', CONFIG_GROUP)[0]?.object.status?.desired?.version,
+    version: (documents.of<ClusterVersion>(STATED_RELEASE, CONFIG_GROUP)[0] ?? documents.of<ClusterVersion>('ClusterVersion', CONFIG_GROUP)[0])?.object.status?.desired?.version,
   };
 }
 

@@ -3,19 +3,19 @@ import { fields, integer, text } from '../../model/decode.ts';
 import { refOf } from '../../model/document.ts';
 import type { Document, Documents } from '../../model/document.ts';
 import { HOSTNAME, ROLE_PREFIX, ZONE } from '../../model/objects.ts';
-import type { KubeObject, Labels, LabelSelector, PodSpec, Toleration } from '../../model/objects.ts';
+import type { Affinity, KubeObject, Labels, LabelSelector, PodSpec, SelectorRequirement, Toleration } from '../../model/objects.ts';
 import { defineKind } from '../../model/schema/kind.ts';
 import type { Kind } from '../../model/schema/kind.ts';
 import { labelSelector } from '../../model/schema/metadata.ts';
 import { tolerations } from '../../model/schema/pod.ts';
-import { selectsWorkload } from '../../model/selector.ts';
+import { requirementsOf, selectsWorkload } from '../../model/selector.ts';
 import { labelsOf } from '../../placement/target.ts';
 import type { Owner } from '../../placement/target.ts';
-import { findByName, pdbFor, reconcileOperand } from '../operated.ts';
+import { ALWAYS_ALLOW, findByName, pdbFor, reconcileOperand } from '../operated.ts';
 import type { Deployment, Operand, Reconciled } from '../operated.ts';
 import { isCloud } from '../topology/roles.ts';
 import { workloadsIn } from '../workload-kinds.ts';
-import { clusterConfig } from './config.ts';
+import { clusterConfig, isBefore } from './config.ts';
 
 interface Publishing {
   type?: string;
@@ -92,7 +92,9 @@ interface RouterLayout {
   hostPorts: number[] | undefined;
   /** Whether required anti-affinity keeps the replicas on separate nodes. */
   antiAffinity: boolean;
-  replicas: number;
+    replicas: number;
+  /** Whether the release is older than 4.23. */
+  isEarly: boolean;
 }
 
 function layoutOf(documents: Documents, controller: IngressController): RouterLayout {
@@ -104,24 +106,39 @@ function layoutOf(documents: Documents, controller: IngressController): RouterLa
     onMasters,
     hostPorts,
     antiAffinity: !hostPorts && !single,
-    replicas: controller.spec?.replicas ?? (single ? 1 : 2),
+    replicas: controller.spec?.replicas ?? (single ? 1 : 2), isEarly: isBefore(cluster.version, 23),
   };
 }
 
-function routerPod(
-  { metadata, spec }: IngressController,
-  { onMasters, hostPorts, antiAffinity }: RouterLayout,
-): PodSpec {
+const isPlain = ({ operator, values }: SelectorRequirement): boolean => operator === 'In' && values?.length === 1;
+
+/** The operator turns the selector into a map, which only `In` with one value allows. */
+function selectorOf({ spec }: IngressController): Labels | undefined {
+  const selector = spec?.nodePlacement?.nodeSelector;
+  if (!selector?.matchLabels && !selector?.matchExpressions) return undefined;
+  return Object.fromEntries(requirementsOf(selector).filter(isPlain).map(({ key, values }) => [key, values![0]!]));
+}
+
+const NOT_REMOTE: Affinity['nodeAffinity'] = {
+  requiredDuringSchedulingIgnoredDuringExecution: {
+    nodeSelectorTerms: [{ matchExpressions: [{ key: 'node.openshift.io/remote-worker', operator: 'NotIn', values: [''] }] }],
+  },
+};
+
+function routerPod(controller: IngressController, { onMasters, hostPorts, antiAffinity, isEarly }: RouterLayout): PodSpec {
+  const { metadata, spec } = controller;
+  const selector = selectorOf(controller);
+  const requests = isEarly ? { cpu: '100m', memory: '256Mi' } : { cpu: '125m', memory: '320Mi' };
   const ports = hostPorts?.map((each) => ({ containerPort: each, hostPort: each }));
   const placement = spec?.nodePlacement ?? {};
   // The operator tells revisions apart by a hash label of its own, which has the same effect as this one.
   const peers = { labelSelector: { matchLabels: routerLabels(metadata.name) }, matchLabelKeys: ['pod-template-hash'] };
   return {
     containers: [
-      { name: 'router', resources: { requests: { cpu: '125m', memory: '320Mi' } }, ...(ports && { ports }) },
+      { name: 'router', resources: { requests }, ...(ports && { ports }) },
     ],
     hostNetwork: hostPorts !== undefined,
-    nodeSelector: placement.nodeSelector?.matchLabels ?? {
+    nodeSelector: selector ?? {
       'kubernetes.io/os': 'linux',
       [ROLE_PREFIX + (onMasters ? 'master' : 'worker')]: '',
     },
@@ -129,19 +146,19 @@ function routerPod(
     topologySpreadConstraints: [{ maxSkew: 1, topologyKey: ZONE, whenUnsatisfiable: 'ScheduleAnyway', ...peers }],
     priorityClassName: 'system-cluster-critical',
     terminationGracePeriodSeconds: 3600,
-    ...(antiAffinity && {
-      affinity: {
-        podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: HOSTNAME, ...peers }] },
-      },
-    }),
+    affinity: {
+      ...(!selector && { nodeAffinity: NOT_REMOTE }),
+      ...(antiAffinity && { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: HOSTNAME, ...peers }] } }),
+    },
   };
 }
 
-function statedFields({ spec = {} }: IngressController): Operand['stated'] {
+function statedFields(controller: IngressController): Operand['stated'] {
+  const { spec = {} } = controller;
   const placement = spec.nodePlacement ?? {};
   const given = {
     replicas: spec.replicas,
-    nodeSelector: placement.nodeSelector?.matchLabels,
+    nodeSelector: selectorOf(controller),
     tolerations: placement.tolerations,
   };
   return (['replicas', 'nodeSelector', 'tolerations'] as const).filter((field) => given[field] !== undefined);
@@ -169,7 +186,7 @@ function routerOf(documents: Documents, controller: IngressController): Operand 
   const maxUnavailable = controller.spec?.replicas === undefined ? '50%' : replicas === 2 ? 1 : '25%';
   return {
     deployment,
-    pdb: replicas > 1 ? pdbFor(deployment, { maxUnavailable }) : undefined,
+    pdb: replicas > 1 ? pdbFor(deployment, { maxUnavailable, ...(!layout.isEarly && ALWAYS_ALLOW) }) : undefined,
     stated: statedFields(controller),
   };
 }
@@ -218,9 +235,9 @@ export function impliedIngressController(documents: Documents): Document[] {
 
 export function reconcileRouters(documents: Documents): Reconciled[] {
   return controllersIn(documents).map((document) => {
-    const reconciled = reconcileOperand(documents, document, (object) => routerOf(documents, object));
-    if (!document.object.spec?.nodePlacement?.nodeSelector?.matchExpressions?.length) return reconciled;
-    const reason = 'the ingress operator does not support matchExpressions in its node selector, so they are left out';
-    return { ...reconciled, notModelled: [{ object: refOf(document.object), reason }] };
+    const expressions = document.object.spec?.nodePlacement?.nodeSelector?.matchExpressions ?? [];
+    if (expressions.every(isPlain)) return reconcileOperand(documents, document, (object) => routerOf(documents, object));
+    const reason = 'of matchExpressions the ingress operator takes only In with one value, so it fails to reconcile this and leaves the router as it is; use spec.nodePlacement.nodeSelector.matchLabels';
+    return { notModelled: [{ object: refOf(document.object), reason }] };
   });
 }

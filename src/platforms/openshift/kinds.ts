@@ -4,6 +4,8 @@ import { defineKind } from '../../model/schema/kind.ts';
 import type { Kind } from '../../model/schema/kind.ts';
 import { TOPOLOGY_KIND } from '../topology/topology.ts';
 import { AGENT_CONFIG_KIND, INSTALL_CONFIG_KIND } from './installer/install-config.ts';
+import { SITE_KINDS } from './installer/site.ts';
+import { NODE_SETTING_KINDS } from './node-settings.ts';
 
 function config(name: string, part: 'spec' | 'status', shape: Record<string, Decoder>): Kind {
   return defineKind(name, 'Cluster', { [part]: fields(shape, { unknown: 'drop' }) }, { unknown: 'drop' });
@@ -12,10 +14,12 @@ function config(name: string, part: 'spec' | 'status', shape: Record<string, Dec
 export const OPENSHIFT_KINDS: Kind[] = [
   TOPOLOGY_KIND,
   INSTALL_CONFIG_KIND,
-  AGENT_CONFIG_KIND,
+    AGENT_CONFIG_KIND,
+  ...SITE_KINDS,
+  ...NODE_SETTING_KINDS,
   config('Infrastructure.config.openshift.io', 'status', {
     controlPlaneTopology: text,
-    infrastructureTopology: text,
+    infrastructureTopology: text, cpuPartitioning: anyText,
     platform: anyText,
     platformStatus: fields({ type: anyText }, { unknown: 'drop' }),
   }),

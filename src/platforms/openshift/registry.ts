@@ -11,9 +11,10 @@ import { resources } from '../../model/schema/resources.ts';
 import { affinity, tolerations, topologySpreadConstraints } from '../../model/schema/pod.ts';
 import { selectsWorkload } from '../../model/selector.ts';
 import type { Owner } from '../../placement/target.ts';
-import { pdbFor, reconcileOperand } from '../operated.ts';
+import { ALWAYS_ALLOW, pdbFor, reconcileOperand } from '../operated.ts';
 import type { Deployment, Operand, Reconciled } from '../operated.ts';
 import { workloadsIn } from '../workload-kinds.ts';
+import { clusterConfig, isBefore } from './config.ts';
 
 type Config = KubeObject<PodSpec & { managementState?: string; replicas?: number; rolloutStrategy?: string }>;
 
@@ -44,6 +45,10 @@ function managedIn(documents: Documents): Document<Config>[] {
   return configsIn(documents).filter(({ object }) => object.spec?.managementState !== 'Unmanaged');
 }
 
+function isEarly(documents: Documents): boolean {
+  return isBefore(clusterConfig(documents).version, 23);
+}
+
 function defaultSpread(documents: Documents): TopologySpreadConstraint[] {
   const zoned = documents.of('Node').some(({ object }) => object.metadata.labels?.[ZONE] !== undefined);
   return [HOSTNAME, `${ROLE_PREFIX}worker`, ...(zoned ? [ZONE] : [])].map((topologyKey) => ({
@@ -51,7 +56,7 @@ function defaultSpread(documents: Documents): TopologySpreadConstraint[] {
     topologyKey,
     whenUnsatisfiable: 'DoNotSchedule',
     labelSelector: { matchLabels: LABELS },
-    matchLabelKeys: ['pod-template-hash'],
+        ...(!isEarly(documents) && { matchLabelKeys: ['pod-template-hash'], nodeTaintsPolicy: 'Honor' }),
   }));
 }
 
@@ -93,7 +98,7 @@ function registryOf(documents: Documents, { spec = {} }: Config): Operand {
   };
   const stated: Operand['stated'] = SETTINGS.filter((field) => spec[field] !== undefined);
   if (removed || spec.replicas !== undefined) stated.push('replicas');
-  return { deployment, pdb: pdbFor(deployment, { minAvailable: replicas > 1 ? 1 : 0 }), stated };
+  return { deployment, pdb: pdbFor(deployment, { minAvailable: replicas > 1 ? 1 : 0, ...(!isEarly(documents) && ALWAYS_ALLOW) }), stated };
 }
 
 function defaultConfig(replicas: number | undefined): Config {

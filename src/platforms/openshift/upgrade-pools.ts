@@ -47,6 +47,11 @@ function poolOf(node: Node, given: ReadonlyMap<string, Document<MachineConfigPoo
   return name ?? { none: 'no MachineConfigPool selects it' };
 }
 
+export function poolNameOf(node: Node, pools: readonly Document<MachineConfigPool>[]): string | undefined {
+  const pool = poolOf(node, new Map(pools.map((each) => [each.object.metadata.name, each])));
+  return typeof pool === 'string' ? pool : undefined;
+}
+
 /** Sorts nodes by zone, with unlabelled nodes last, and then oldest first. */
 function inUpdateOrder(a: Node, b: Node): number {
   const [first, second] = [labelOf(a.labels, ZONE), labelOf(b.labels, ZONE)];

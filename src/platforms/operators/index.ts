@@ -13,6 +13,10 @@ import { RABBITMQ } from './rabbitmq.ts';
 import { ROOK } from './rook/kinds.ts';
 import { STRIMZI } from './strimzi.ts';
 import type { WorkloadKindObject } from './workload-kind.ts';
+import { LOGGING } from './add-ons/logging.ts';
+import { LVM_CLUSTER } from './add-ons/lvm.ts';
+import { STORAGE_CLUSTER } from './add-ons/storage-cluster.ts';
+import { SUBSCRIPTION } from './add-ons/subscription.ts';
 
 /** The built-in kinds. Reading, live reading, must-gathers and the reader's role all follow from this list. */
 export const OPERATOR_KINDS: readonly OperatorKind[] = [
@@ -22,12 +26,16 @@ export const OPERATOR_KINDS: readonly OperatorKind[] = [
   ...ECK,
   ...KEDA,
   ...KUBEVIRT,
+    ...LOGGING,
   ...LONGHORN,
+  LVM_CLUSTER,
   ...OPENKRUISE,
   ...PROMETHEUS_OPERATOR,
   ...RABBITMQ,
   ...ROOK,
+    STORAGE_CLUSTER,
   ...STRIMZI,
+  SUBSCRIPTION,
 ];
 
 const NODE_BOUND = new Set(OPERATOR_KINDS.flatMap(({ kind, nodeBound }) => (nodeBound ? kind : [])));

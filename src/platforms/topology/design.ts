@@ -11,6 +11,7 @@ import { deriveStatus } from './derive.ts';
 import { presetTopology } from './presets.ts';
 import { countOf, roleOf } from './topology.ts';
 import type { Design, Pool, Topology, TopologySpec } from './topology.ts';
+import { siteTopologies } from '../openshift/installer/site.ts';
 
 export function topologiesIn(documents: Documents): readonly Document<Topology>[] {
   return documents.of<Topology>('Topology', 'stowage.dev');
@@ -68,7 +69,7 @@ function topologySources(
   const agent = agentConfigIn(documents)?.object;
   const installs = installConfigsIn(documents).map((install) => installTopology(install, agent, assumed));
   return {
-    installed: atMostOne([...installs, ...topologies.filter(({ generated }) => generated)]),
+    installed: atMostOne([...installs, ...siteTopologies(documents), ...topologies.filter(({ generated }) => generated)]),
     written: atMostOne(topologies.filter(({ generated }) => !generated)),
   };
 }
@@ -100,22 +101,47 @@ function withOverrides(
   return { spec, status };
 }
 
+/** A preset's pools with the user's sizes. Its counts and zones stay, as they are what makes the shape. */
+function sizedPools(preset: readonly Pool[], given: readonly Pool[]): Pool[] {
+  const sized = preset.map((pool) => {
+    const { hosts: _hosts, ...own } = given.find((each) => matchingPool(preset, each) === pool) ?? pool;
+    return { ...own, ...pool, zones: pool.zones };
+  });
+  const isExtra = (pool: Pool): boolean => !matchingPool(preset, pool) && pool.name !== 'worker' && roleOf(pool) !== 'ControlPlane' && roleOf(pool) !== 'Arbiter';
+  return [...sized, ...given.filter(isExtra)];
+}
+
+function onPreset(name: string, { installed, written }: ReturnType<typeof topologySources>, assumed: NotModelled[]): Document<Topology> {
+  const preset = presetTopology(name);
+  const given = installed && written ? mergedPools(installed.object.spec.pools, written, assumed) : (installed ?? written)?.object.spec.pools;
+  const { spec } = preset.object;
+  const { cpuPartitioningMode } = { ...written?.object.spec, ...installed?.object.spec };
+  const own = { ...spec, ...(cpuPartitioningMode && { cpuPartitioningMode }), pools: sizedPools(spec.pools, given ?? []) };
+  return { ...preset, object: { ...preset.object, spec: own } };
+}
+
+/** Whether the input says which nodes there are, and not only how large they are. */
+function describesNodes({ installed, written }: ReturnType<typeof topologySources>): boolean {
+  return installed !== undefined || (written?.object.spec.pools.some(({ count, hosts }) => count !== undefined || hosts) ?? false);
+}
+
 /** Merges everything that describes the cluster into one Topology. */
 export function resolveDesign(
   documents: Documents,
   options: PlatformOptions,
   assumed: NotModelled[],
 ): Design | undefined {
-  const { installed, written } = topologySources(documents, assumed);
-  const given = installed ?? written;
-  const preset = presetInUse(options.topology, given !== undefined || documents.of('Node').length > 0, assumed);
-  const base = preset === undefined ? given : presetTopology(preset);
+  const sources = topologySources(documents, assumed);
+  const { installed, written } = sources;
+  const hasNodes = documents.of('Node').length > 0 || (!options.compared && describesNodes(sources));
+  const preset = presetInUse(options.topology, hasNodes, assumed);
+  const base = preset === undefined ? (installed ?? written) : onPreset(preset, sources, assumed);
   if (!base) return undefined;
 
   // The installer derives the status from its own pools, so it is computed before a Topology adds any.
   const { spec, status } = withOverrides({ ...written?.object.spec, ...base.object.spec }, documents, options);
   if (preset !== undefined) status.preset = preset;
-  if (installed && written) spec.pools = mergedPools(spec.pools, written, assumed);
+  else if (installed && written) spec.pools = mergedPools(spec.pools, written, assumed);
   const metadata = (written ?? base).object.metadata;
   return { object: { ...base.object, metadata, spec, status }, source: base.source, generated: true };
 }

@@ -3,7 +3,7 @@ import { amountOf, formatAmount } from '../../model/quantity.ts';
 import { count, listOf } from '../../model/words.ts';
 import { isBefore } from '../openshift/config.ts';
 import { countsOf, DUAL_REPLICA } from './derive.ts';
-import { minimumSize } from './sizes.ts';
+import { supportedSize } from './sizes.ts';
 import { countOf, roleOf } from './topology.ts';
 import type { Design, EtcdProfile, Pool } from './topology.ts';
 
@@ -64,9 +64,8 @@ export function* supportFaults({ object: { spec, status } }: Design, version: st
 export function* sizeFaults({ object: { spec } }: Design, version: string | undefined): Generator<Fault> {
   const counts = countsOf(spec.pools);
   for (const pool of spec.pools.filter((each) => countOf(each) > 0)) {
-    const minimum = minimumSize(roleOf(pool), counts);
-    // Since OpenShift 4.22, a single node needs only 4 CPUs.
-    const cpu = isBefore(version, 22) ? minimum.cpu : Math.min(minimum.cpu, 4);
+    const minimum = supportedSize(roleOf(pool), counts, version);
+    const { cpu } = minimum;
     const needs: [keyof Pool & ('cpu' | 'memory' | 'disk'), string, number, string][] = [
       ['cpu', 'cpu', cpu * 1000, `${cpu} CPUs`],
       ['memory', 'memory', minimum.memory * 1e9, `${minimum.memory} GB of memory`],

@@ -6,9 +6,10 @@ import { HOSTNAME, ZONE } from '../../model/objects.ts';
 import type { Labels, NodeObject, Taint } from '../../model/objects.ts';
 import { countsOf, deriveStatus } from './derive.ts';
 import { ARBITER, CONTROL_PLANE, INFRA, isOnPremises, MASTER, noSchedule, WORKER } from './roles.ts';
-import { afterReservation, minimumSize } from './sizes.ts';
+import { afterReservation, minimumSize, openShiftReservation } from './sizes.ts';
 import { countOf, roleOf } from './topology.ts';
-import type { Pool, Role, Topology, TopologySpec } from './topology.ts';
+import type { Pool, Role, Topology, TopologySpec, TopologyStatus } from './topology.ts';
+import { amountOf } from '../../model/quantity.ts';
 
 export const POOL_ANNOTATION = 'stowage.dev/pool';
 
@@ -26,7 +27,7 @@ function roleKeys(role: Role, spec: TopologySpec, mastersSchedulable: boolean): 
   return { labels, taints: [openshift ? MASTER : CONTROL_PLANE] };
 }
 
-function statusOf(pool: Pool, spec: TopologySpec): NodeObject['status'] {
+function statusOf(pool: Pool, spec: TopologySpec, cluster: { status: TopologyStatus; version?: string }): NodeObject['status'] {
   const openshift = spec.platform !== 'Kubernetes';
   const minimum = minimumSize(roleOf(pool), countsOf(spec.pools));
   const capacity = {
@@ -36,7 +37,9 @@ function statusOf(pool: Pool, spec: TopologySpec): NodeObject['status'] {
     'ephemeral-storage': pool.disk ?? `${minimum.disk}G`,
     pods: pool.pods ?? (openshift ? 250 : 110),
   };
-  return { capacity, allocatable: openshift ? afterReservation(roleOf(pool), capacity) : capacity };
+  const usual = openshift ? openShiftReservation(roleOf(pool), capacity, cluster) : { cpu: 0, memory: 0, eviction: 0 };
+  const of = (name: 'cpu' | 'memory'): number => pool.reserved?.[name] === undefined ? usual[name] : amountOf(name, pool.reserved[name]);
+  return { capacity, allocatable: afterReservation(capacity, { ...usual, cpu: of('cpu'), memory: of('memory') }) };
 }
 
 function systemLabels({ architecture = 'amd64' }: Pool, { platform }: TopologySpec): Labels {
@@ -50,10 +53,10 @@ function systemLabels({ architecture = 'amd64' }: Pool, { platform }: TopologySp
 }
 
 /** The nodes that a Topology describes, pool by pool. */
-export function topologyNodes({ object: { spec, status }, source }: Document<Topology>): Document<NodeObject>[] {
+export function topologyNodes({ object: { spec, status = deriveStatus(spec) }, source }: Document<Topology>, version?: string): Document<NodeObject>[] {
   const total = sum(spec.pools, countOf);
   if (total > MAX_NODES) throw new InputError(`${total} nodes are more than the limit of ${MAX_NODES}`, source);
-  const { mastersSchedulable } = status ?? deriveStatus(spec);
+  const { mastersSchedulable } = status;
   const taken = new Set(spec.pools.flatMap(({ hosts = [] }) => hosts));
   const freeName = (pool: Pool, from: number): string => {
     let index = from;
@@ -68,7 +71,7 @@ export function topologyNodes({ object: { spec, status }, source }: Document<Top
     const isReplaced = (taint: Taint): boolean =>
       own.some(({ key, effect }) => key === taint.key && effect === taint.effect);
     const taints = [...keys.taints.map(noSchedule).filter((taint) => !isReplaced(taint)), ...own];
-    const sizes = statusOf(pool, spec);
+    const sizes = statusOf(pool, spec, { status, version });
     return Array.from({ length: countOf(pool) }, (_, index): Document<NodeObject> => {
       const name = hosts[index] || freeName(pool, index);
       const zone = zones[index % zones.length];

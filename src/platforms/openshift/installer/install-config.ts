@@ -52,6 +52,7 @@ export interface InstallConfig extends KubeObject {
   arbiter?: MachinePool;
   compute?: MachinePool[];
   platform?: Record<string, PlatformSettings>;
+    cpuPartitioningMode?: string;
   capabilities?: { baselineCapabilitySet?: string; additionalEnabledCapabilities?: string[] };
 }
 
@@ -99,8 +100,9 @@ function byPlatform<T>(settings: Decoder<T | undefined>): Decoder {
 }
 
 function credentialFaults(credential: Record<string, unknown>, earlier: Record<string, unknown>[]): string[] {
-  const missing = ['hostname', 'address', 'username', 'password'].filter((key) => (credential[key] ?? '') === '');
-  const repeated = ['hostname', 'address'].filter(
+  const needed = [...(credential['macAddress'] ? [] : ['hostname']), 'address', 'username', 'password'];
+  const missing = needed.filter((key) => (credential[key] ?? '') === '');
+  const repeated = ['hostname', 'macAddress', 'address'].filter(
     (key) => filled(credential[key]) && earlier.some((other) => other[key] === credential[key]),
   );
   const verification = filled(credential['certificateVerification']) ?? 'Enabled';
@@ -113,7 +115,7 @@ function credentialFaults(credential: Record<string, unknown>, earlier: Record<s
 }
 
 const credentials: Decoder<Credential[] | undefined> = (value) =>
-  looseList((each) => (isRecord(each) ? each : {}))(value)?.map((credential, at, all) => ({
+  looseList((each): Record<string, unknown> => (isRecord(each) ? { hostname: each['hostName'], ...each } : {}))(value)?.map((credential, at, all) => ({
     hostname: filled(credential['hostname']),
     faults: credentialFaults(credential, all.slice(0, at)),
   }));
@@ -167,7 +169,7 @@ export const INSTALL_CONFIG_KIND = unnamed(
       arbiter: machinePool,
       compute: list(machinePool),
       platform: byPlatform(platformSettings),
-      capabilities: loose({ baselineCapabilitySet: filled, additionalEnabledCapabilities: looseList(filled) }),
+      cpuPartitioningMode: filled, capabilities: loose({ baselineCapabilitySet: filled, additionalEnabledCapabilities: looseList(filled) }),
     },
     { unknown: 'drop' },
   ),

@@ -66,7 +66,7 @@ function* credentialFaults(field: string, credentials: readonly { faults: readon
     if (faults.length > 0)
       yield fault(
         `${field}[${at}] ${listOf(faults, 6)}.`,
-        'Give each node its own hostname and Redfish address, with a username and password.',
+        'Give each node its own hostname or macAddress, and Redfish address, with a username and password.',
       );
   }
 }

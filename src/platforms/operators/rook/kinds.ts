@@ -61,8 +61,7 @@ function isOnlyDomainDown(type: string, leaving: Pod, cluster: Cluster): boolean
   return osds.every((osd) => osd.ready || (ofPod(osd) === undefined ? isHere : ofPod(osd) === ofPod(leaving)));
 }
 
-function budgets({ object, workloads }: Context): Budget[] {
-  if (!cephSpec(object).disruptionManagement?.managePodBudgets) return [];
+export function cephBudgets(workloads: readonly WorkloadSpec[]): Budget[] {
   const mons = sum(workloads, ({ operated, replicas = 1 }) => (operated?.quorum ? replicas : 0));
   const of = (name: string, app: string, maxUnavailable: number): Budget => ({
     name,
@@ -80,7 +79,7 @@ function hasPortableOsds({ metadata, spec }: KubeObject, documents: Documents): 
 }
 
 /** Once an OSD is down, Rook lets the rest of its failure domain go, and blocks every other until the data is clean. */
-function duringDrain(present: Budget[], context: Context): Budget[] {
+export function cephBudgetsDuringDrain(present: Budget[], context: Context): Budget[] {
   const others = present.filter(({ name }) => !name.startsWith(OSD));
   if (others.length === present.length) return present;
   const type = failureDomain(present, context);
@@ -88,7 +87,7 @@ function duringDrain(present: Budget[], context: Context): Budget[] {
     name: OSD,
     spec: { selector: { matchLabels: { app: OSD } }, maxUnavailable: 0 },
     cause: `Rook lets the OSDs of only one ${type} be down at a time, and an OSD of another ${type} is down`,
-    remedy: `Bring back or remove the OSD of CephCluster ${qualifiedName(context.object.metadata)} that is down, and wait until Ceph's placement groups are clean. Drain one ${type} at a time.`,
+    remedy: `Bring back or remove the OSD of ${context.object.kind} ${qualifiedName(context.object.metadata)} that is down, and wait until Ceph's placement groups are clean. Drain one ${type} at a time.`,
     lifts: (leaving, cluster) => isOnlyDomainDown(type, leaving, cluster),
     // A portable OSD is a host of its own.
     outAtOnce: { most: type === 'host' && hasPortableOsds(context.object, context.documents) ? 0 : 1 },
@@ -148,8 +147,8 @@ export const ROOK: OperatorKind[] = [
       'spec.storage.storageClassDeviceSets[].preparePlacement.topologySpreadConstraints': pod.topologySpreadConstraints,
     },
     refine: refineDaemons,
-    budgets,
-    duringDrain,
+        budgets: ({ object, workloads }) => cephSpec(object).disruptionManagement?.managePodBudgets ? cephBudgets(workloads) : [],
+    duringDrain: cephBudgetsDuringDrain,
   },
   { group: GROUP, kind: 'CephBlockPool', ignore: true, reads: { 'spec.failureDomain': text } },
 ];
