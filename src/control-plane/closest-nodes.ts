@@ -18,6 +18,8 @@ export function outsized({ resources }: Cluster, { template }: Pod, node: number
     .map(({ resource }) => resources[resource]!.name);
 }
 
+const WEIGHTS = [0, 1e2, 1e4, 1e6];
+
 /** A full node is closer than one that is too small, and that is closer than one without the resource. */
 function capacityGap({ resources }: Cluster, { template }: Pod, node: number): Gap {
   const gap = { distance: 0, kind: 0 };
@@ -25,7 +27,7 @@ function capacityGap({ resources }: Cluster, { template }: Pod, node: number): G
     const all = resources[resource]!.allocatable[node]!;
     const short = amount - all + resources[resource]!.requested[node]!;
     const grade = short <= 0 ? 0 : amount <= all ? 1 : all > 0 ? 2 : 3;
-    if (grade > 0) gap.distance += 100 ** grade + Math.min(10, short / amount);
+    if (grade > 0) gap.distance += WEIGHTS[grade]! + Math.min(10, short / amount);
     gap.kind = gap.kind * 4 + grade;
   }
   return gap;
@@ -45,8 +47,14 @@ function gapOf(cluster: Cluster, pod: Pod, filter: PluginFilter, node: Node): Ga
 
 /** The closest of the nodes, and then those that reject the pod for the same cause. */
 export function closestNodes(cluster: Cluster, pod: Pod, filter: PluginFilter, indexes: Int32Array): Node[] {
-  const gaps = Array.from(indexes, (index) => gapOf(cluster, pod, filter, cluster.nodes[index]!));
-  const best = gaps.reduce((least, { distance }, at) => (distance < gaps[least]!.distance ? at : least), 0);
-  const alike = indexes.filter((_, at) => at !== best && gaps[at]!.kind === gaps[best]!.kind);
-  return [indexes[best]!, ...alike].map((index) => cluster.nodes[index]!);
+  const kinds: Gap['kind'][] = [];
+  let [best, least] = [0, Infinity];
+  for (let at = 0; at < indexes.length; at++) {
+    const { distance, kind } = gapOf(cluster, pod, filter, cluster.nodes[indexes[at]!]!);
+    kinds.push(kind);
+    if (distance < least) [best, least] = [at, distance];
+  }
+  const closest = [cluster.nodes[indexes[best]!]!];
+  for (let at = 0; at < indexes.length; at++) if (at !== best && kinds[at] === kinds[best]) closest.push(cluster.nodes[indexes[at]!]!);
+  return closest;
 }

@@ -28,7 +28,7 @@ const FEATURES = {
   /** A VolumeAttachment counts against its node's limit, even with no pod. */
   attachmentsInLimits: from(32),
   /** Preemption is not tried where a request is above all that the node has. */
-  oversizedIsUnresolvable: from(33),
+  oversizedIsUnresolvable: from(34),
   /** NodeResourcesBalancedAllocation skips a pod that requests nothing. */
   balanceSkipsBestEffort: from(33),
   /** "didn't match PersistentVolume's node affinity", in place of "had volume node affinity conflict". */

@@ -7,9 +7,29 @@ import type { Pod, Template } from '../model/pod.ts';
 /** With this few Pending pods, a full run simply tries them all again. */
 const FEW_PENDING = 50;
 
+interface Placeable {
+  /** What tells this state of the cluster from any other. */
+  state: unknown[];
+  pods: readonly Pod[];
+  /** Those that a change on another node could help. */
+  wakeable?: Pod[];
+}
+
+const newPlaceable = (): Placeable => ({ state: [], pods: [] });
+
+/** Every scenario of a check starts from the same Pending pods, and there may be thousands. */
+function placeableIn(world: World): Placeable {
+  const { cluster, scheduler } = world;
+  const known = world.derived(newPlaceable);
+  const state = [cluster.lastChange, cluster.pending.size, cluster.nodes.length, cluster.pendingSince(cluster.nextPodId - 1)[0]];
+  if (cluster.pending.size > FEW_PENDING && state.every((part, at) => part === known.state[at])) return known;
+  const pods = [...cluster.pending].filter((pod) => pod.nodeName !== undefined || scheduler.candidates(pod).length > 0);
+  return Object.assign(known, { state, pods, wakeable: undefined });
+}
+
 /** The Pending pods that some node could ever take. */
-export function placeablePending({ cluster, scheduler }: World): Pod[] {
-  return [...cluster.pending].filter((pod) => pod.nodeName !== undefined || scheduler.candidates(pod).length > 0);
+export function placeablePending(world: World): readonly Pod[] {
+  return placeableIn(world).pods;
 }
 
 /** The Pending pods for which taking these pods off a closed node might open another. */
@@ -17,14 +37,14 @@ export function wokenBy(world: World, leaving: readonly Pod[]): Pod[] {
   const { conflicts, nodeSets } = world.scheduler;
   if (world.cluster.pending.size === 0) return [];
   const templates = unique(leaving.map(({ template }) => template));
+  const needsNoPod = ({ template, nodeName }: Pod): boolean =>
+    nodeName !== undefined || (nodeSets.of(template).barredBy & NodeState.Cordoned) === 0 || conflicts.countsNodes(template);
   const mayOpen = (template: Template): boolean =>
-    (nodeSets.of(template).barredBy & NodeState.Cordoned) === 0 ||
-    conflicts.countsNodes(template) ||
     conflicts.watchedWidely(template).some((key) => templates.some((other) => conflicts.held(other).has(key)));
+  const placeable = placeableIn(world);
+  placeable.wakeable ??= placeable.pods.filter((pod) => needsNoPod(pod) || conflicts.watchedWidely(pod.template).length > 0);
   const known = new Map<Template, boolean>();
-  return placeablePending(world).filter(
-    ({ template, nodeName }) => nodeName !== undefined || memo(known, template, () => mayOpen(template)),
-  );
+  return placeable.wakeable.filter((pod) => needsNoPod(pod) || memo(known, pod.template, () => mayOpen(pod.template)));
 }
 
 /** The older Pending pods that a drain or loss schedules, within `only` if that is given. */

@@ -128,9 +128,10 @@ export function pendingProblems(
   world: World,
   since: number,
   fitsOnReturn: (pod: Pod) => boolean,
+  pods = world.cluster.pendingSince(since),
 ): ProblemOf<'pending'>[] {
   const known = new Map<Template, { unplaced: UnschedulableReason; serving: number; fitsOnReturn: boolean }>();
-  return world.cluster.pendingSince(since).map((pod) => {
+  return pods.map((pod) => {
     const { template } = pod;
     const { workload } = template;
     let about = pod.pinnedTo === undefined ? known.get(template) : undefined;

@@ -160,11 +160,11 @@ export class Scheduler {
     if ('refusal' in filters) return filters;
 
     const pinned = this.#cluster.node(pod.pinnedTo);
-    let nodes: Int32Array = pinned
-      ? Int32Array.of(pinned.index)
-      : Int32Array.from(this.#cluster.present(), ({ index }) => index);
+    const present = pinned ? [pinned] : this.#cluster.present();
+    let nodes: Int32Array = new Int32Array(present.length);
+    for (let at = 0; at < present.length; at++) nodes[at] = present[at]!.index;
     for (const filter of nodes.length > 0 ? nearestMissOrder(filters) : []) {
-      const passing = narrow(nodes, filter);
+      const passing = filter.narrow?.(nodes) ?? narrow(nodes, filter);
       if (passing.length === 0) return { filter, nodes };
       nodes = passing;
     }

@@ -110,9 +110,11 @@ class Prover {
     };
     if (!this.#isOrderly()) return proof;
     if (hooks.neverDrains) return { ...proof, completes: !stops, keepsPlaced: true, neverWaits: true };
-    return [...cluster.pods()].every((pod) => this.#layout.movers.has(pod) || isSafe(pod))
-      ? this.#strengthened(proof, arrivals)
-      : proof;
+    const atRisk = [...cluster.pods()].filter((pod) => !this.#layout.movers.has(pod) && !isSafe(pod));
+    if (atRisk.length === 0) return this.#strengthened(proof, arrivals);
+    // A DaemonSet's pod that is preempted may stay Pending, but only leaves more room, and holds up no drain.
+    const isHarmless = atRisk.every(({ template }) => template.workload.controller.perNode && template.pdbs.length === 0);
+    return isHarmless ? { ...proof, completes: this.#strengthened(proof, arrivals).completes } : proof;
   }
 
   #alwaysForces(): boolean {
@@ -258,8 +260,8 @@ class Prover {
       const spare = this.#spareOf(pod);
       if (spare >= 0) return true;
       // Skip the blocked pod, whose node is already cordoned, and Pending pods, which occupy no node.
-      const { competitors, perNode } = this.#layout.prospectOf(pod);
-      const pending = -spare - 1;
+      const { competitors, perNode, preemptable } = this.#layout.prospectOf(pod);
+      const pending = -spare - 1 - preemptable;
       return (
         this.#isInPlace &&
         perNode &&

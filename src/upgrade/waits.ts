@@ -2,7 +2,7 @@
 import { quorumSize } from '../control-plane/quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { unique } from '../model/collections.ts';
-import { podName, type Workload } from '../model/pod.ts';
+import { byId, isPending, podName, type Workload } from '../model/pod.ts';
 import type { ProblemOf } from '../scenario/outcome.ts';
 import { recording } from '../scenario/run.ts';
 import { pendingProblems } from '../scenario/scheduling.ts';
@@ -36,7 +36,8 @@ export class Waits {
     };
     const worse = unique([...listed].map(({ template }) => template.workload)).filter(isWorse);
     if (worse.length === 0) return;
-    const pending = recording(world, () => pendingProblems(world, since, () => true));
+    const pods = worse.flatMap((workload) => [...workload.pods].filter((pod) => isPending(pod) && pod.id >= since).sort(byId));
+    const pending = recording(world, () => pendingProblems(world, since, () => true, pods));
     for (const workload of worse) {
       const problems = pending.filter((problem) => problem.workload === workload);
       for (const problem of problems) {

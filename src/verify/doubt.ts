@@ -23,22 +23,17 @@ function narrowed(world: World, disruption: Disruption, parts: readonly Part[]):
   const partitionOf = world.derived(partitionsOf);
   const open = new Set(parts.flatMap(({ workloads }) => [...workloads].map(partitionOf)));
   const whole = disruption();
-  const pods = [...(whole.named ?? []).flatMap((node) => node.pods), ...world.cluster.pending];
+  const placed = (whole.named ?? []).flatMap((node) => node.pods);
+  const pods = [...placed, ...retried(world, placed, undefined)];
   const isApart = ({ template: { workload } }: Pod): boolean =>
     !staysOnNode(workload) && !open.has(partitionOf(workload));
-  if (!pods.some(isApart)) return whole;
-  const woken = retried(
-    world,
-    pods.filter(({ node }) => node),
-    undefined,
-  );
-  return disruption(new Set(pods.filter((pod) => !isApart(pod) && (pod.node || woken.has(pod)))));
+  return pods.some(isApart) ? disruption(new Set(pods.filter((pod) => !isApart(pod)))) : whole;
 }
 
 /** Whether the runs that were tried already show the worst that can happen to the workload, and that runs differ. */
-function isShown(workload: Workload, goal: Goal, verified: readonly Verified[]): boolean {
+function isShown(workload: Workload, goal: Goal, byWorkload: ReadonlyMap<Workload, Verified[]>): boolean {
   const guarded = goal === 'placed' && (someTemplate(workload)?.pdbs.length ?? 0) > 0;
-  return verified.some(({ problems: [problem], certainty }) => {
+  return (byWorkload.get(workload) ?? []).some(({ problems: [problem], certainty }) => {
     if (certainty !== 'sometimes' || problem?.workload !== workload) return false;
     if (problem.kind !== 'pending') return problem.kind === 'blocked';
     return !guarded && (goal === 'placed' || problem.unplaced.lacksCapacity);
@@ -46,8 +41,7 @@ function isShown(workload: Workload, goal: Goal, verified: readonly Verified[]):
 }
 
 /** Whether the runs show all that the part can end with on any feasible nodes. `drain-loops` finds returning pods itself. */
-function isCovered({ exploration }: Part, verified: readonly Verified[]): boolean {
-  const seen = new Set(verified.map(({ problems }) => problemKey(problems[0]!)));
+function isCovered({ exploration }: Part, seen: ReadonlySet<string>): boolean {
   const possible = exploration.runs.flatMap(({ outcome }) => outcome.problems);
   return (
     exploration.exhaustive && possible.every((problem) => problem.kind === 'returned' || seen.has(problemKey(problem)))
@@ -89,7 +83,8 @@ function outranked(world: World, workloads: readonly Workload[]): Workload[] {
   const partitionOf = world.derived(partitionsOf);
   const priorityOf = (workload: Workload): number => someTemplate(workload)?.priority ?? Infinity;
   const top = Math.max(...workloads.map(priorityOf));
-  return world.cluster.workloads.filter(
+    if (top <= world.cluster.templates.lowestPriority) return [];
+return world.cluster.workloads.filter(
     (each) => !staysOnNode(each) && priorityOf(each) < top && partitionOf(each) === partitionOf(workloads[0]!),
   );
 }
@@ -104,24 +99,27 @@ export function explorePartition(
   const exploration = explore(world, phases, effort);
   if (exploration.exhaustive) return { exploration, inDoubt: [] };
 
-  let verified = problemsOf(exploration);
-  const uncovered = parts.filter((part) => !isCovered(part, verified)).flatMap(({ workloads }) => [...workloads]);
+  const verified = problemsOf(exploration);
+  const grouped = (all: Verified[]): Map<Workload, Verified[]> => groupBy(all, ({ problems }) => problems[0]!.workload);
+  const seen = grouped(verified);
+  const keys = new Set(verified.map(({ problems }) => problemKey(problems[0]!)));
+  const uncovered = parts.filter((part) => !isCovered(part, keys)).flatMap(({ workloads }) => [...workloads]);
   const lower = uncovered.length > 0 ? outranked(world, uncovered) : [];
   const mayPreempt = lower.length > 0 && world.cluster.podCount < effort.steps;
   const safe = new Set(mayPreempt ? world.trial(() => preemptingTheirWay(inquiry, uncovered)) : []);
-  const open = uncovered.filter((workload) => !safe.has(workload) && !isShown(workload, goal, verified));
+  const open = uncovered.filter((workload) => !safe.has(workload) && !isShown(workload, goal, seen));
 
   // A pod is most likely to be left over when it comes last, and least likely when it comes first.
   const cost = exploration.runs[0]!.events.length * (1 + world.cluster.nodes.length / 100);
   const random = seeded(effort.seed);
-  const seen = new Set(verified.map(({ problems }) => problems[0]!.workload));
+  
   for (const workload of [...open, ...safe].slice(0, Math.floor(effort.steps / cost))) {
     const turn = { workload, last: !seen.has(workload) };
     exploration.runs.push(tryRun(world, phases, { random, shuffle: true, turn }));
     effort.onSpent?.(cost);
   }
-  verified = problemsOf(exploration);
+    const shown = grouped(problemsOf(exploration));
   const victims = preempts(exploration) ? lower : [];
-  const inDoubt = unique([...open, ...victims]).filter((each) => !safe.has(each) && !isShown(each, goal, verified));
+  const inDoubt = unique([...open, ...victims]).filter((each) => !safe.has(each) && !isShown(each, goal, shown));
   return { exploration, inDoubt };
 }

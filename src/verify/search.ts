@@ -2,7 +2,7 @@ import type { World } from '../control-plane/world.ts';
 import { compareText } from '../model/collections.ts';
 import { type PodChange, preemptionsBetween } from '../model/history.ts';
 import type { Node } from '../model/node.ts';
-import type { Pod } from '../model/pod.ts';
+import { isPending, type Pod } from '../model/pod.ts';
 import { preemptorsKey } from '../scenario/cascades.ts';
 import { NOTHING, outcomeOf } from '../scenario/outcome.ts';
 import type { Ending, Outcome } from '../scenario/outcome.ts';
@@ -19,8 +19,8 @@ export interface SearchOptions {
   onSpent?: (steps: number) => void;
   /** More nodes that must not be treated as alike, because something after these phases names them. */
   named?: readonly Node[];
-  /** Tries only one node for each pod, where it is known that the choice cannot matter. */
-  anyNode?: boolean;
+  /** The only pods of the search, where it is known that all open nodes serve them alike. One such node is then tried. */
+  anyNode?: readonly Pod[];
   /** Takes the place of `Symmetry`. */
   names?: StateNames;
   /** Returning false gives the search up. */
@@ -68,7 +68,7 @@ class Search {
       const since = this.#world.cluster.nextPodId;
       phase.begin();
       const symmetry =
-        this.#options.names ?? new Symmetry(this.#world, this.#namedDuring(phase), since, phase.stateOf?.bind(phase));
+        this.#options.names ?? new Symmetry(this.#world, this.#namedDuring(phase), since, phase.stateOf?.bind(phase), this.#options.anyNode?.filter(isPending));
       const seen = new Set<string>();
       const next = (): boolean => this.enter(at + 1, joined(before, phase.end()));
       try {
@@ -151,12 +151,25 @@ class Search {
     return (this.left -= steps + (journal.version - before) / LIMITS.changesPerStep) >= 0;
   }
 
+  /** Each closed node that the pod may enter, and one open node. */
+  #oneOfEach({ count, subject }: Choices): number[] {
+    const { state } = this.#world.cluster;
+    const choices: number[] = [];
+    let hasOpen = false;
+    for (let choice = 0; choice < count; choice++) {
+      const isOpen = !subject || !state[(subject(choice) as Node).index];
+      if (!isOpen || !hasOpen) choices.push(choice);
+      hasOpen ||= isOpen;
+    }
+    return choices;
+  }
+
   #takeEach(level: Level, task: Task, options: Choices, tied: ReadonlySet<string>): boolean {
     if (this.#options.allows?.(task, options) === false) return false;
     if (!this.#list(options)) return false;
     const one = this.#options.anyNode && task.name === 'schedule';
     if (!one && options.count > this.left && options.count > LIMITS.depth) return false;
-    for (const choice of one ? [0] : distinct(options, level.symmetry, tied)) {
+    for (const choice of one ? this.#oneOfEach(options) : distinct(options, level.symmetry, tied)) {
       if (--this.left < 0) return false;
       if (!this.#branch(() => (options.take(choice), this.#expand(level)))) return false;
     }

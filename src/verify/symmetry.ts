@@ -31,6 +31,7 @@ export class Symmetry {
   /** The pods that were Pending already. There may be thousands, so a state names only those that no longer are. */
   readonly #waited: Pod[];
   readonly #waitedTied: Pod[];
+  readonly #waiting: number;
   readonly #bindings: number;
   readonly #outer: ((node: Node) => void) | undefined;
   readonly #ids = new Map<string, number>();
@@ -42,23 +43,27 @@ export class Symmetry {
 
   readonly #stateOf: ((node: Node) => string) | undefined;
 
-  /** `since` is the first id of the pods that the phase made, and `stateOf` gives what it keeps about a node. */
-  constructor(world: World, named: readonly Node[], since: number, stateOf?: (node: Node) => string) {
+  /** `since` is the first id of the pods that the phase made, and `stateOf` gives what it keeps about a node. 
+   * A search that tries few nodes and pods gives those that are Pending as `waiting`, and then no nodes are compared.
+   */
+  constructor(world: World, named: readonly Node[], since: number, stateOf?: (node: Node) => string, waiting?: readonly Pod[]) {
+    const compares = waiting === undefined;
     this.#stateOf = stateOf;
     const { cluster } = world;
     this.#world = world;
     this.#classes = world.derived(nodeClasses);
-    if (cluster.nodes.length <= LIMITS.symmetricNodes) {
+        const isCompared = compares && cluster.nodes.length <= LIMITS.symmetricNodes;
+    if (isCompared) {
       this.#classes = this.#classes.slice();
       for (const { index } of named) this.#classes[index] = -1 - index;
     }
     this.#since = since;
-    this.#waited = [...cluster.pending].filter(({ id }) => id < since);
+    this.#waited = (waiting ?? [...cluster.pending]).filter(({ id }) => id < since);
+    this.#waiting = cluster.pending.size - cluster.pendingSince(since).length;
     this.#waitedTied = this.#waited.filter(tieOf);
     this.#bindings = cluster.storage.bindings.size;
     this.#highestPriority = cluster.templates.highestPriority;
-    if (cluster.nodes.length <= LIMITS.symmetricNodes)
-      for (const node of cluster.nodes) this.#initial.set(node, this.#sign(node));
+    if (isCompared) for (const node of cluster.nodes) this.#initial.set(node, this.#sign(node));
     this.#outer = cluster.onChange;
     cluster.onChange = (node) => this.#touched.set(node, undefined);
   }
@@ -88,8 +93,7 @@ export class Symmetry {
     const { cluster } = this.#world;
     const { storage } = cluster;
     const parts = cluster.pendingSince(this.#since).map((pod) => this.#token(pod));
-    for (const pod of this.#waited)
-      if (!isPending(pod)) parts.push(`-${this.#token({ ...pod, node: undefined, ready: false, terminating: false })}`);
+    for (const pod of cluster.pending.size - parts.length === this.#waiting ? [] : this.#waited) if (!isPending(pod)) parts.push(`-${this.#token({ ...pod, node: undefined, ready: false, terminating: false })}`);
     for (const [{ id }, { template, pinnedTo }] of this.#world.quotas.waiting)
       parts.push(`${id} awaits ${template.id}${pinnedTo}`);
     for (const node of this.#touched.keys()) {

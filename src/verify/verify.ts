@@ -5,7 +5,9 @@ import { NodeState } from '../model/node.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import type { Problem } from '../scenario/outcome.ts';
 import type { Movement, Phase } from '../scenario/phase.ts';
-import { Bounds } from './bounds/scheduling.ts';
+import { SAMPLED_ABOVE } from '../scenario/scheduling.ts';
+import type { Bounds } from './bounds/scheduling.ts';
+import { boundsWithoutStuck } from './bounds/stuck.ts';
 import { explorePartition } from './doubt.ts';
 import { type Certainty, certaintyOf, type Effort, type Exploration, problemKey, searchRuns } from './explore.ts';
 import { components, partitionsOf } from './independence.ts';
@@ -29,10 +31,12 @@ export interface Verified<F extends Problem = Problem> {
 export interface Part {
   workloads: Set<Workload>;
   exploration: Exploration;
-  preempts: boolean;
+    preempts: boolean;
+  /** Whether some pod had so few feasible nodes that their scores decide among them. */
+  isScored: boolean;
 }
 
-/** Whether the pod is sure of a node, and fares the same on any. */
+/** Whether the pod is sure of a node, and fares the same on any that is open. */
 function faresAlike({ scheduler }: World, bounds: Bounds, pod: Pod): boolean {
   const { template } = pod;
   // A StatefulSet may go on to make pods that the bounds did not count.
@@ -40,7 +44,7 @@ function faresAlike({ scheduler }: World, bounds: Bounds, pod: Pod): boolean {
   if (controller.stableIdentity && pods.size < replicas) return false;
   const closed = NodeState.Cordoned | NodeState.Unreachable;
   const avoidsClosedNodes = (scheduler.nodeSets.of(template).barredBy & closed) === closed;
-  return avoidsClosedNodes && bounds.alwaysPlaced(pod);
+  return (avoidsClosedNodes || (template.claims.length === 0 && scheduler.conflicts.watched(template).length === 0)) && bounds.alwaysPlaced(pod);
 }
 
 /**
@@ -52,14 +56,9 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, { st
     const phase = disruption();
     phase.begin();
     const { arrivals, leaving, doubtful, entangled } = phase.movement();
-    const bounds = new Bounds(
-      world,
-      arrivals.map(({ pod }) => pod),
-      leaving,
-    );
-    const unproved = arrivals.filter(
-      ({ pod }) => !(goal === 'capacity' ? bounds.neverLacksCapacity(pod) : bounds.alwaysPlaced(pod)),
-    );
+    const isProved = (by: Bounds, pod: Pod): boolean => (goal === 'capacity' ? by.neverLacksCapacity(pod) : by.alwaysPlaced(pod));
+    const { bounds, stuck } = boundsWithoutStuck(world, { arrivals, leaving, doubtful, entangled }, isProved);
+    const unproved = arrivals.filter(({ pod }) => stuck.has(pod) || !isProved(bounds, pod));
     const inDoubt = new Set([...(goal === 'capacity' ? [] : doubtful), ...unproved.map(({ of }) => of)]);
     if (inDoubt.size === 0) return { sets: [], shortOfCapacity: new Set<Workload>(), nodeMatters: new Set<Pod>() };
     const all = components(world, [...new Set([...leaving, ...doubtful])]);
@@ -67,7 +66,7 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, { st
     const apart = all.filter((pods) => pods.some((pod) => inDoubt.has(pod)));
     const related = entangled ? [apart.flat()] : apart;
     const members = new Set(related.flat());
-    const own = arrivals.filter(({ of }) => members.has(of));
+    const own = arrivals.filter(({ pod, of }) => members.has(of) && !stuck.has(pod));
     const tight = own.filter(
       ({ pod }) => (!bounds.alwaysPlaced(pod) && !bounds.neverLacksCapacity(pod)) || bounds.dependsOnNewNodes(pod),
     );
@@ -79,15 +78,15 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, { st
   });
   return sets.map((pods) => {
     const workloads = new Set(pods.map((pod) => pod.template.workload));
-    const part: Part = { workloads, exploration: { runs: [], exhaustive: false }, preempts: false };
+    const part: Part = { workloads, exploration: { runs: [], exhaustive: false }, preempts: false, isScored: false };
     if (pods.length > LIMITS.podsAlone || sets.length > LIMITS.parts) return part;
     part.exploration = searchRuns(world, [disruption(new Set(pods))], {
       breadth: 'feasible',
       steps,
       onSpent,
-      anyNode: !pods.some((pod) => nodeMatters.has(pod)),
-      allows: ({ name, pod }, { preempts = false }) => {
-        part.preempts ||= preempts;
+      anyNode: pods.some((pod) => nodeMatters.has(pod)) ? undefined : pods,
+      allows: ({ name, pod }, { preempts = false, count }) => { part.preempts ||= preempts;
+ part.isScored ||= name === 'schedule' && count <= SAMPLED_ABOVE;
         return !preempts && !(name === 'schedule' && shortOfCapacity.has(pod!.template.workload));
       },
     });
@@ -125,9 +124,7 @@ export interface Verification {
 /** What goes wrong in a drain or loss. It is simulated in full only where the bounds and the parts leave doubt. */
 export function verify(world: World, disruption: Disruption, goal: Goal, effort: Effort): Verification {
   const parts = decompose(world, disruption, goal, effort);
-  const isSettled = ({ exploration }: Part): boolean =>
-    exploration.exhaustive &&
-    (effort.strict || problemsOf(exploration).every(({ certainty }) => certainty === 'always'));
+  const isSettled = ({ exploration, isScored }: Part): boolean => exploration.exhaustive && (effort.strict || !isScored || problemsOf(exploration).every(({ certainty }) => certainty === 'always'));
   const settled = parts.filter(isSettled);
   const proved = settled.flatMap(({ exploration }) => problemsOf(exploration));
   if (settled.length === parts.length) return { verified: proved, cascades: [], inDoubt: [] };

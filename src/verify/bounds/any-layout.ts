@@ -18,6 +18,8 @@ export interface Prospect {
   isWide: boolean;
   /** Whether evicting pods of a lower priority could ever help it. */
   mayPreempt: boolean;
+  /** How many of the nodes that count as full it could still take by preemption. */
+  preemptable: number;
   /** How many places are to spare with so many of `nodes` cordoned. At 0 or more, it has a node in every state of rest. */
   spare: (cordoned: number) => number;
 }
@@ -35,19 +37,20 @@ const NO_PROSPECT: Prospect = {
   perNode: false,
   isWide: false,
   mayPreempt: true,
+  preemptable: 0,
   spare: () => -Infinity,
 };
 
-/** How many of these amounts fit into `total`, taking the smallest first. */
+/** How many of these ascending amounts fit into `total`. */
 function howManyFit(amounts: number[], total: number): number {
-  const over = amounts.sort((a, b) => a - b).findIndex((amount) => (total -= amount) < -1e-9);
+  const over = amounts.findIndex((amount) => (total -= amount) < -1e-9);
   return over < 0 ? amounts.length : over;
 }
 
 function domainSizes(nodes: readonly Node[], topology: TopologyDomains | undefined): number[] {
   const byDomain = groupBy(nodes, ({ index }) => topology?.domainOf[index] ?? index);
   byDomain.delete(-1);
-  return [...byDomain.values()].map(({ length }) => length);
+  return [...byDomain.values()].map(({ length }) => length).sort((a, b) => a - b);
 }
 
 /**
@@ -62,8 +65,8 @@ export class AnyLayout {
   readonly #holders = new Map<ConflictKey, Pod[]>();
   /** By node index, then resource. */
   readonly #fixed: number[][];
-  readonly #loads = new Map<NodeSet, Load>();
-  readonly #prospects = new Map<Template, Prospect>();
+  readonly #loads = new Map<number, Map<NodeSet, Load>>();
+  readonly #prospects = new Map<Template | string, Prospect>();
 
   constructor(world: World) {
     const { cluster, controllers } = world;
@@ -92,10 +95,19 @@ export class AnyLayout {
   prospectOf(pod: Pod): Prospect {
     const arrival = this.movers.get(pod) ?? pod;
     if ((arrival.pinnedTo ?? arrival.nodeName) !== undefined) return NO_PROSPECT;
-    return memo(this.#prospects, arrival.template, () => this.#prospect(pod, arrival));
+    return memo(this.#prospects, arrival.template, () => memo(this.#prospects, this.#likenessOf(arrival), () => this.#prospect(pod, arrival)));
   }
 
-  #templatesOf(pod: Pod): Template[] {
+    /** Pods that ask only for capacity have the same prospect if their requests, nodes and priority are the same. */
+  #likenessOf(pod: Pod): Template | string {
+    const { scheduler } = this.#world;
+    const { template } = pod;
+    const { requests, priority, spec, profile } = template;
+    if (!scheduler.constraints(pod)?.every(({ kind }) => kind === 'capacity')) return template;
+    return JSON.stringify([scheduler.nodeSets.of(template).id, requests, priority, spec.preemptionPolicy, profile.preempts]);
+  }
+
+#templatesOf(pod: Pod): Template[] {
     return unique([pod.template, this.movers.get(pod)?.template ?? pod.template]);
   }
 
@@ -125,6 +137,7 @@ export class AnyLayout {
       competitors,
       perNode: spreads.length === 0 && domainSizes(nodes, wide[0]).every((size) => size === 1),
       isWide: wide.length > 0,
+      preemptable: full > 0 && template.spec.preemptionPolicy !== 'Never' && template.profile.preempts ? full - this.#capacity(template, labelled, template.priority).full : 0,
       mayPreempt: outranks || spreads.length > 0 || full > 0 || nodes.length < reachable.length,
       spare: (cordoned) => Math.max(...ways.map((spare) => spare(cordoned + full))),
     };
@@ -187,10 +200,10 @@ export class AnyLayout {
     return nodes.every((node) => cluster.isUp(node)) ? nodes.filter((node) => !cluster.altered.has(node)) : undefined;
   }
 
-  /** The nodes that are large enough, and the most of them that all the other pods could fill together. */
-  #capacity(template: Template, reachable: readonly Node[]): { nodes: Node[]; full: number } {
+  /** The nodes that are large enough, and the most of them that the other pods of at least that priority could fill together. */
+  #capacity(template: Template, reachable: readonly Node[], priority = -Infinity): { nodes: Node[]; full: number } {
     const { resources } = this.#world.cluster;
-    const { total, largest, weight } = this.#loadOn(this.#world.scheduler.nodeSets.of(template));
+    const { total, largest, weight } = this.#loadOn(this.#world.scheduler.nodeSets.of(template), priority);
     const nodes: Node[] = [];
     const toFill: number[] = [];
     for (const node of reachable) {
@@ -203,12 +216,12 @@ export class AnyLayout {
       if (least >= 0) nodes.push(node);
       if (least >= 0 && least < Infinity) toFill.push(least);
     }
-    return { nodes, full: howManyFit(toFill, weight) };
+    return { nodes, full: howManyFit(toFill.sort((a, b) => a - b), weight) };
   }
 
-  #loadOn(set: NodeSet): Load {
+  #loadOn(set: NodeSet, priority: number): Load {
     const { cluster, scheduler } = this.#world;
-    return memo(this.#loads, set, () => {
+    return memo(memo(this.#loads, priority, () => new Map()), set, () => {
       const has = (index: number): boolean => (set.selected[index]! & set.tolerated[index]!) === 1;
       const overlaps = new Map<NodeSet, boolean>();
       const largest = cluster.resources.map(({ allocatable }) =>
@@ -217,6 +230,7 @@ export class AnyLayout {
       const total: number[] = [];
       const weight = sum(this.movers.keys(), (pod) => {
         const templates = this.#templatesOf(pod);
+        if (templates.every((template) => template.priority < priority)) return 0;
         const sets = templates.map((template) => scheduler.nodeSets.of(template));
         const named = pod.node ?? cluster.node(pod.nodeName);
         const enters = sets.some((other) => memo(overlaps, other, () => other.candidates.some(has)));

@@ -9,7 +9,9 @@ interface Demand {
   pods: number;
   total: number[];
   largest: number[];
-  /** The sum of the pods' weights. weight(pod) = max over resources of request / mean request. */
+  /** What a request is divided by to weigh it. Any positive numbers give a sound bound. */
+  scale: readonly number[];
+  /** The sum of the pods' weights, each of which is that of its heaviest request. */
   weight: number;
 }
 
@@ -38,14 +40,23 @@ interface Survey {
   worst: Cost;
 }
 
+const MANY_PODS = 16;
+
 const newOverlaps = (): Map<string, boolean> => new Map();
 
 /** Keeps rounding from tipping a sum of weights the unsafe way. */
 const MARGIN = 1 + 1e-9;
 
-function demandOf(templates: readonly [Template, number][], resources: number): Demand {
-  const zeros = (): number[] => Array.from({ length: resources }, () => 0);
-  const demand: Demand = { pods: 0, total: zeros(), largest: zeros(), weight: 0 };
+/** What the average node has free. Against that, the resource that runs out first weighs most. */
+function usualFree({ cluster: { resources, nodes } }: World): number[] {
+  return resources.map(({ allocatable, requested }) =>
+    Math.max(1, sum(nodes, ({ index }) => Math.max(0, Math.min(allocatable[index]!, 2 ** 60) - requested[index]!)) / nodes.length),
+  );
+}
+
+function demandOf(templates: readonly [Template, number][], scale: readonly number[]): Demand {
+  const zeros = (): number[] => scale.map(() => 0);
+  const demand: Demand = { pods: 0, total: zeros(), largest: zeros(), scale, weight: 0 };
   for (const [{ requests }, pods] of templates) {
     demand.pods += pods;
     for (const { resource, amount } of requests) {
@@ -55,8 +66,8 @@ function demandOf(templates: readonly [Template, number][], resources: number): 
   }
   for (const [{ requests }, pods] of templates) {
     let share = 0;
-    for (const { resource, amount } of requests) share = Math.max(share, amount / demand.total[resource]!);
-    demand.weight += share * demand.pods * pods * MARGIN;
+    for (const { resource, amount } of requests) share = Math.max(share, amount / scale[resource]!);
+    demand.weight += share * pods * MARGIN;
   }
   return demand;
 }
@@ -71,7 +82,8 @@ export class FreeCapacity {
   readonly #world: World;
   readonly #bySet = new Map<NodeSet, Map<Template, number>>();
   readonly #surveys = new Map<Int32Array, Map<string, Survey>>();
-  readonly #competing = new Map<NodeSet | undefined, Demand>();
+    readonly #scans = new Map<Int32Array, Map<string, boolean>>();
+readonly #competing = new Map<NodeSet | undefined, Demand>();
 
   /** `arrivals` counts the pods of each template. */
   constructor(world: World, arrivals: ReadonlyMap<Template, number>) {
@@ -98,7 +110,11 @@ export class FreeCapacity {
       if (swamped) return false;
       if (outlasts(worst, demand, competitors + unusable)) return true;
     }
-    return outlasts(this.#cost(requests, nodes, demand, { usable, competitors }), demand, competitors);
+        const scan = (): boolean => outlasts(this.#cost(requests, nodes, demand, { usable, competitors }), demand, competitors);
+    if (competitors + unusable > 0 || demand.pods < MANY_PODS) return scan();
+    // With no other constraint, pods of one size and node set fare alike.
+    const key = `${this.#world.scheduler.nodeSets.of(pod.template).id} ${requests.map(({ resource, amount }) => `${resource}=${amount}`).join()}`;
+    return memo(memo(this.#scans, nodes, () => new Map()), key, scan);
   }
 
   /** What it takes to fill the nodes against a pod with these requests. It stops once that is out of reach. */
@@ -125,7 +141,7 @@ export class FreeCapacity {
         const total = demand.total[resource]!;
         if (slack >= total - amount) continue;
         pods = Math.min(pods, Math.floor(slack / demand.largest[resource]!) + 1);
-        weight = Math.min(weight, (slack * demand.pods) / total);
+        weight = Math.min(weight, slack / demand.scale[resource]!);
       }
       if (pods <= 0) continue;
       cost.pods += pods;
@@ -180,13 +196,17 @@ export class FreeCapacity {
     return memo(this.#competing, own, () => {
       const sets = [...this.#bySet].filter(([set]) => !own || set === own || this.#overlap(own, set));
       return demandOf(
-        sets.flatMap(([, templates]) => [...templates]),
-        cluster.resources.length,
-      );
+        sets.flatMap(([, templates]) => [...templates]), this.#scale());
     });
   }
 
-  #overlap(a: NodeSet, b: NodeSet): boolean {
+    #scale(): number[] {
+    const { nodes, resources } = this.#world.cluster;
+    const known = nodes.length > LIMITS.symmetricNodes ? this.#world.derived(usualFree) : [];
+    return known.length === resources.length ? known : usualFree(this.#world);
+  }
+
+#overlap(a: NodeSet, b: NodeSet): boolean {
     const known = this.#world.derived(newOverlaps);
     return memo(known, `${a.id} ${b.id}`, () => a.candidates.some((node) => b.selected[node]! & b.tolerated[node]!));
   }

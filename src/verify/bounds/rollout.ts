@@ -57,6 +57,12 @@ function fitsInPlace({ cluster, scheduler }: World, old: Pod, fresh: Pod): boole
   return Boolean(isOpen) && isNoLarger && (scheduler.constraints(fresh)?.every(passes) ?? false);
 }
 
+/** The first nodes mostly answer, which spares a look at them all. */
+function hasNode({ cluster, scheduler }: World, pod: Pod): boolean {
+  const first = scheduler.candidates(pod).subarray(0, 2);
+  return first.some((index) => !scheduler.test(pod, cluster.nodes[index]!)) || scheduler.feasible(pod).length > 0;
+}
+
 /** Each old pod that goes leaves a place for a new one, so the rollout only has to begin. */
 function replacesInPlace(world: World, workload: Workload, old: readonly Pod[], fresh: readonly Pod[]): boolean {
   const { priority } = fresh[0]!.template;
@@ -67,7 +73,7 @@ function replacesInPlace(world: World, workload: Workload, old: readonly Pod[], 
   if (strategy.keepsOld) return false;
   if (workload.controller.stableIdentity) return strategy.type !== 'Recreate' && (strategy.maxUnavailable ?? 1) === 1;
   const deletesFirst = strategy.type === 'Recreate' || rollingLimits(strategy, workload.replicas).unavailable > 0;
-  return deletesFirst || world.scheduler.feasible(fresh[0]!).length > 0;
+  return deletesFirst || hasNode(world, fresh[0]!);
 }
 
 /** Whether a new pod can want a volume that an old pod, or any other, has on another node. */
@@ -116,8 +122,9 @@ export function surelyRollsOut(world: World, workload: Workload): boolean {
     if (!fresh || fresh.some((pod) => mayWaitForVolume(world, pod))) return false;
     if (!staysWithinQuota(world, workload, old, fresh)) return false;
     if (workload.controller.perNode) return fitsEveryNode(world, workload, old, fresh[0]!);
+    if (replacesInPlace(world, workload, old, fresh)) return true;
     const bounds = new Bounds(world, [...fresh, ...placeablePending(world)], old);
-    return fresh.every((pod) => bounds.alwaysPlaced(pod)) || replacesInPlace(world, workload, old, fresh);
+    return fresh.every((pod) => bounds.alwaysPlaced(pod));
   });
 }
 

@@ -1,6 +1,6 @@
 import { templatesFor } from '../../control-plane/autoscaler/launch.ts';
 import type { World } from '../../control-plane/world.ts';
-import { groupBy, memo, tally } from '../../model/collections.ts';
+import { groupBy, memo, sum, tally } from '../../model/collections.ts';
 import type { TopologyDomains } from '../../model/node.ts';
 import type { Pod, Spread, Template } from '../../model/pod.ts';
 import type { ConflictKey, Constraint } from '../../scheduler/declaration.ts';
@@ -106,14 +106,23 @@ export class Bounds {
     if (wide.some(({ key }) => this.#arrivals.othersHolding(pod, [key]) > 0)) return false;
     const usable = (node: number): boolean => wide.every(({ passes }) => passes(node)) && split.usable(node);
     const access = wide.length === 0 ? split : { ...split, usable, unusable: Infinity };
-    const hasCapacity = ({ nodes, within }: Region): boolean =>
-      this.#capacity.remains(pod, nodes, access) || (supply?.serves(pod, within) ?? false);
+    const capacity = spread && !supply ? this.#inOneDomain(pod, spread) : this.#capacity;
+    const hasCapacity = ({ nodes, within }: Region): boolean => capacity.remains(pod, nodes, access) || (supply?.serves(pod, within) ?? false);
     return spread
       ? this.#spreadStaysOpen(pod, spread, hasCapacity, supply?.newDomains(pod.template, spread) ?? [])
       : hasCapacity({ nodes: this.#world.scheduler.candidates(pod) });
   }
 
-  /** Whether, whenever the pod's other constraints allow some node, they allow one with free capacity. */
+    /** A spread lets no domain have more than its share and the skew, so only that many can compete there. */
+  #inOneDomain({ template }: Pod, spread: Spread): FreeCapacity {
+    const arriving = this.#arrivals.counts.get(template);
+    if (this.#arrivals.counts.size > 1 || !arriving || !spread.self || this.#times > 1) return this.#capacity;
+    const { domains, now } = this.#counts(template, spread);
+    const share = Math.floor((sum(now.values(), (each) => each) + arriving) / Math.max(1, domains.count));
+    return new FreeCapacity(this.#world, new Map([[template, Math.min(arriving, share + spread.constraint.maxSkew + 1)]]));
+  }
+
+/** Whether, whenever the pod's other constraints allow some node, they allow one with free capacity. */
   neverLacksCapacity(pod: Pod): boolean {
     if (pod.nodeName !== undefined) return false;
     const prove = (): boolean => {

@@ -16,8 +16,9 @@ function rolloutAgrees(name: string, { dump, findings, simulation }: Evidence) {
   // Pods that wait or crash already are not the next rollout's fault.
   const own = dump.filter(({ kind, metadata }) => kind === 'Pod' && metadata.labels?.app === name);
   const unhealthy = own.some(({ metadata, spec }) => !spec.nodeName || metadata.annotations?.[CRASHES]);
-  const stalls = findings.some(({ rule, object }) => rule === 'rollout-stalls' && object.name === name);
-  return { 'rollout-stalls': unhealthy || stalls === !simulation.completes };
+  const reports = (wanted: string) => findings.some(({ rule, object }) => rule === wanted && object.name === name);
+  const stalls = reports('rollout-stalls');
+  return { 'rollout-stalls': unhealthy || reports('would-not-return') || stalls === !simulation.completes };
 }
 
 function drainAgrees(node: string, { dump, findings, simulation }: Evidence) {
@@ -27,7 +28,7 @@ function drainAgrees(node: string, { dump, findings, simulation }: Evidence) {
   const strands = simulation.findings.some(({ rule }) => rule === 'drain-strands');
   return {
     'drain-blocked': reports('drain-blocked') === !simulation.completes,
-    'drain-strands': !simulation.completes || reports('drain-strands') === strands,
+    'drain-strands': !simulation.completes || reports('would-not-return') || reports('drain-strands') === strands,
   };
 }
 
