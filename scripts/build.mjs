@@ -23,6 +23,11 @@ const { outputFiles } = await build({
   write: false,
 });
 
+const forBrowsers = { bundle: true, minify: true, target: 'es2023', legalComments: 'eof', write: false };
+const page = await build({ ...forBrowsers, outdir: 'dist/page', entryPoints: { app: 'src/report/html/app/main.tsx', style: 'src/report/html/app/style.css', engine: 'src/report/html/engine/worker.ts' } });
+const browser = await build({ ...forBrowsers, outfile: 'dist/browser.js', format: 'esm', entryPoints: ['src/browser.ts'] });
+outputFiles.push(...page.outputFiles, ...browser.outputFiles);
+
 // Renamed into place, chunks first, so that a running test never loads half a build.
 const isEntry = ({ path }) => Number(/[\\/](cli|index|(fleet-)?worker)\.js$/.test(path));
 for (const { path, contents } of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) {

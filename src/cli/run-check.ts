@@ -30,7 +30,8 @@ async function checkFleet(paths: string[], flags: CheckFlags): Promise<void> {
   const { fleetStatus, judgeFleet } = await import('./run-fleet.ts');
   const fleet = await judgeFleet(paths, flags);
   if (flags.output === 'sarif') write((await import('../report/data/sarif.ts')).toSarif(fleetAsReport(fleet), { version: VERSION }));
-  else await emit(fleet, flags, async (style) => (await import('../report/text/fleet.ts')).fleetText(fleet, style));
+    else if (flags.output === 'html') write((await import('../report/html/page.ts')).reportHtml({ documents: [], gaps: [], notices: [] }, {}, { ...fleetAsReport(fleet), clusters: fleet.clusters }));
+else await emit(fleet, flags, async (style) => (await import('../report/text/fleet.ts')).fleetText(fleet, style));
   process.exitCode = fleetStatus(fleet, (report) => fails(report, flags));
 }
 
@@ -40,7 +41,7 @@ export async function runCheck(paths: string[], flags: CheckFlags): Promise<void
   const baseline = flags.baseline === undefined ? undefined : await loadBaseline(flags.baseline);
   const input = await readInput(paths, flags);
   const shapes = flags.topology ?? [];
-  const options = { ...engineOptions({ ...flags, topology: shapes.slice(0, 1) }), waivers, onProgress: showProgress };
+  const options = { ...engineOptions({ ...flags, topology: shapes.slice(0, 1) }), compared: shapes.length > 1, waivers, onProgress: showProgress };
   const whole = shapes.length > 1 ? checkShapes(input, options, shapes) : check(input, options);
   const report = baseline ? sinceBaseline(whole, baseline) : whole;
   notify(report.notices);

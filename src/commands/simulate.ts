@@ -163,10 +163,13 @@ function rolloutOf(world: World, workload: Workload, effort: Effort): Scenario {
 
 /** One scenario, with its impact and its steps. */
 export function simulate(input: Input, options: SimulateOptions): Simulation {
+  return simulatePrepared(prepare(input, options), options);
+}
+
+export function simulatePrepared(prepared: Prepared, options: SimulateOptions): Simulation {
   const { disruptions = [], rollout } = options;
   if (disruptions.length > 0 === (rollout !== undefined))
     throw new InputError('give one scenario: --drain or --lose, --rollout, or --upgrade');
-  const prepared = prepare(input, options);
   const { world } = prepared;
   requireNodes(world);
   const effort = effortOf(options, STEPS.simulate);

@@ -13,7 +13,7 @@ export function stateOfCluster({ error, upgrade, summary, coverage, undecided }:
   return undecided ? 'Undecided' : coverage?.complete ? 'No findings' : 'Partial';
 }
 
-export function fleetVerdict({ clusters, baselined }: FleetReport): string {
+export function fleetVerdict({ clusters, baselined }: Pick<FleetReport, 'clusters' | 'baselined'>): string {
   const having = (state: string): number => clusters.filter((each) => stateOfCluster(each) === state).length;
   const lead = clusters.some(({ upgrade }) => upgrade)
     ? `${having('Go')} of ${count(clusters.length, 'cluster')} can go.`

@@ -43,7 +43,7 @@ function addedLines({ nodesAdded }: Simulation, style: TextStyle): string[] {
   return groups.length > 0 ? wrap(`${listOf(groups)}.`, style, 'New nodes: ') : [];
 }
 
-function certaintySentence(
+export function certaintySentence(
   { completes, certainty, assumptions }: Simulation | UpgradeSimulation,
   upgrade: Upgrade | undefined,
 ): string {
@@ -54,7 +54,7 @@ function certaintySentence(
   return `Every run ${completes ? 'completes' : 'stops'}; the details are from ${certainty === 'sometimes' ? 'the worst' : 'one'} run.`;
 }
 
-function isClear({ pendingAfter, coverage, assumptions, impact }: Simulation): boolean {
+export function isClear({ pendingAfter, coverage, assumptions, impact }: Simulation): boolean {
   return (
     impact.every((row) => ['none', 'fewer'].includes(harmOf(row))) &&
     pendingAfter === 0 &&
@@ -67,12 +67,16 @@ function pendingOf({ pendingAfter }: Simulation): string {
   return pendingAfter === 0 ? 'no pod' : count(pendingAfter, 'pod');
 }
 
+export function endingSentence(simulation: Simulation): string {
+  return `${simulation.completes ? 'Completes' : 'Does not complete'}, with ${pendingOf(simulation)} left Pending.`;
+}
+
 function scenarioLines(simulation: Simulation, style: TextStyle): string[] {
   const { bold, red, green, yellow } = style.colors;
   const { completes, coverage } = simulation;
   const paint = !completes ? red : isClear(simulation) ? green : yellow;
   const partial = coverage.complete ? '' : ' The input is partial: see what is missing, below.';
-  const ending = `${completes ? 'Completes' : 'Does not complete'}, with ${pendingOf(simulation)} left Pending.`;
+  const ending = endingSentence(simulation);
   const gist = impactSentence(simulation);
   return [
     bold(paint(completes ? gist : `${ending} ${gist}`)),

@@ -24,7 +24,7 @@ export interface Prospect {
   spare: (cordoned: number) => number;
 }
 
-/** The pods that can be on some nodes: their total by resource, and the sum of each one's largest share of a node. */
+/** The pods that can be on some nodes: the most that one node can get by resource, and the sum of each one's largest share of a node. */
 interface Load {
   total: number[];
   largest: number[];
@@ -219,6 +219,17 @@ export class AnyLayout {
     return { nodes, full: howManyFit(toFill.sort((a, b) => a - b), weight) };
   }
 
+  /** Whether it shares no node with another pod of its template, now or after any move. */
+  #runsApart(pod: Pod): boolean {
+    const { scheduler } = this.#world;
+    const { template, node } = pod;
+    const isApart = (each: Constraint): boolean =>
+      each.kind === 'exclusion' && (!each.topology || (each.topology.perNode && each.topology.complete)) && scheduler.conflicts.held(template).has(each.key);
+    const next = this.movers.get(pod);
+    if (!next || scheduler.conflicts.watched(template).length === 0) return false;
+    return !node?.pods.some((other) => other !== pod && other.template === template) && (scheduler.constraints(next)?.some(isApart) ?? false);
+  }
+
   #loadOn(set: NodeSet, priority: number): Load {
     const { cluster, scheduler } = this.#world;
     return memo(memo(this.#loads, priority, () => new Map()), set, () => {
@@ -227,7 +238,8 @@ export class AnyLayout {
       const largest = cluster.resources.map(({ allocatable }) =>
         set.candidates.reduce((most, index) => Math.max(most, allocatable[index]!), 1),
       );
-      const total: number[] = [];
+            const total: number[] = [];
+      const apart = new Set<Template>();
       const weight = sum(this.movers.keys(), (pod) => {
         const templates = this.#templatesOf(pod);
         if (templates.every((template) => template.priority < priority)) return 0;
@@ -235,13 +247,14 @@ export class AnyLayout {
         const named = pod.node ?? cluster.node(pod.nodeName);
         const enters = sets.some((other) => memo(overlaps, other, () => other.candidates.some(has)));
         if (!enters && !(named && has(named.index))) return 0;
+                const isCounted = templates.length === 1 && this.#runsApart(pod) && apart.size === apart.add(pod.template).size;
         let share = 0;
         for (const [resource, requests] of groupBy(
           templates.flatMap((each) => each.requests),
           (each) => each.resource,
         )) {
           const amount = Math.max(...requests.map((request) => request.amount));
-          total[resource] = (total[resource] ?? 0) + amount;
+          if (!isCounted) total[resource] = (total[resource] ?? 0) + amount;
           share = Math.max(share, amount / largest[resource]!);
         }
         return share;
