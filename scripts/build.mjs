@@ -10,7 +10,12 @@ const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 if (release) rmSync('dist', { recursive: true, force: true });
 
 const { outputFiles } = await build({
-  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', worker: 'src/operator/worker.ts', 'fleet-worker': 'src/cli/fleet-worker.ts' },
+  entryPoints: {
+    cli: 'src/cli/main.ts',
+    index: 'src/index.ts',
+    worker: 'src/operator/worker.ts',
+    'fleet-worker': 'src/cli/fleet-worker.ts',
+  },
   outdir: 'dist',
   bundle: true,
   // Each command loads only its own chunks, which keeps start-up short.
@@ -24,8 +29,21 @@ const { outputFiles } = await build({
 });
 
 const forBrowsers = { bundle: true, minify: true, target: 'es2023', legalComments: 'eof', write: false };
-const page = await build({ ...forBrowsers, outdir: 'dist/page', entryPoints: { app: 'src/report/html/app/main.tsx', style: 'src/report/html/app/style.css', engine: 'src/report/html/engine/worker.ts' } });
-const browser = await build({ ...forBrowsers, outfile: 'dist/browser.js', format: 'esm', entryPoints: ['src/browser.ts'] });
+const page = await build({
+  ...forBrowsers,
+  outdir: 'dist/page',
+  entryPoints: {
+    app: 'src/report/html/app/main.tsx',
+    style: 'src/report/html/app/style.css',
+    engine: 'src/report/html/engine/worker.ts',
+  },
+});
+const browser = await build({
+  ...forBrowsers,
+  outfile: 'dist/browser.js',
+  format: 'esm',
+  entryPoints: ['src/browser.ts'],
+});
 outputFiles.push(...page.outputFiles, ...browser.outputFiles);
 
 // Renamed into place, chunks first, so that a running test never loads half a build.

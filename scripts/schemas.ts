@@ -18,6 +18,8 @@ const OUTPUTS = {
   upgrade: 'UpgradeSimulation',
   'machine-plan': 'MachinePlan',
   sizing: 'Sizing',
+  'shape-sizing': 'ShapeSizing',
+  'fleet-report': 'FleetReport',
   'fix-plan': 'FixPlan',
 };
 

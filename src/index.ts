@@ -56,3 +56,5 @@ export { joinFleet } from './check/fleet.ts';
 export type { ClusterResult, FleetCluster, FleetFinding, FleetReport } from './check/fleet.ts';
 export { sizeShapes } from './commands/size-shapes.ts';
 export type { ShapeSizing, SizedPool, SizedShape } from './commands/size-shapes.ts';
+export { toJunit } from './report/data/junit.ts';
+export { toMarkdown } from './report/data/markdown.ts';

@@ -185,11 +185,35 @@ rules:
       - list
       - watch
   - apiGroups:
+      - loki.grafana.com
+    resources:
+      - lokistacks
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - observability.openshift.io
+    resources:
+      - clusterlogforwarders
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - longhorn.io
     resources:
       - instancemanagers
       - replicas
       - settings
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - lvm.topolvm.io
+    resources:
+      - lvmclusters
     verbs:
       - get
       - list
@@ -233,6 +257,14 @@ rules:
       - list
       - watch
   - apiGroups:
+      - ocs.openshift.io
+    resources:
+      - storageclusters
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - kafka.strimzi.io
     resources:
       - kafkanodepools
@@ -250,6 +282,14 @@ rules:
       - list
       - watch
   - apiGroups:
+      - operators.coreos.com
+    resources:
+      - subscriptions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - stowage.dev
     resources:
       - nodegroups
@@ -257,6 +297,23 @@ rules:
       - requirements
       - topologies
       - workloadkinds
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - machineconfiguration.openshift.io
+    resources:
+      - kubeletconfigs
+      - machineconfigpools
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - performance.openshift.io
+    resources:
+      - performanceprofiles
     verbs:
       - get
       - list
@@ -279,14 +336,6 @@ rules:
     resources:
       - etcds
       - ingresscontrollers
-    verbs:
-      - get
-      - list
-      - watch
-  - apiGroups:
-      - machineconfiguration.openshift.io
-    resources:
-      - machineconfigpools
     verbs:
       - get
       - list
@@ -372,5 +421,7 @@ rules:
       - cluster-autoscaler-status
       - admin-gates
       - admin-acks
+      - cluster-monitoring-config
+      - user-workload-monitoring-config
     verbs:
       - get

@@ -174,6 +174,16 @@ spec:
                                 - NoSchedule
                                 - PreferNoSchedule
                                 - NoExecute
+                      reserved:
+                        type: object
+                        description: What each kubelet reserves for the system, in place of the platform's default.
+                        properties:
+                          cpu:
+                            x-kubernetes-int-or-string: true
+                            pattern: ^\+?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
+                          memory:
+                            x-kubernetes-int-or-string: true
+                            pattern: ^\+?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$
                       roundTripMs:
                         type: number
                         minimum: 0
@@ -188,6 +198,12 @@ spec:
                 fencing:
                   type: boolean
                   description: Whether two control-plane nodes can power each other off.
+                cpuPartitioningMode:
+                  type: string
+                  enum:
+                    - None
+                    - AllNodes
+                  description: AllNodes moves the platform's pods to reserved CPUs.
                 etcdProfile:
                   type: string
                   enum:

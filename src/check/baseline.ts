@@ -26,9 +26,9 @@ export function lastingKey({ rule, object, nodes }: KnownFinding): string {
 }
 
 /** The findings that the baseline lacks, or has as less severe. Each known finding excuses only one. */
-export function newFindings(findings: readonly Finding[], baseline: Baseline): Finding[] {
+export function newFindings<T extends KnownFinding>(findings: readonly T[], baseline: Baseline): T[] {
   const unused = new Set(baseline.findings);
-  const unmatched = (left: readonly Finding[], keyOf: (finding: KnownFinding) => string): Finding[] => {
+  const unmatched = (left: readonly T[], keyOf: (finding: KnownFinding) => string): T[] => {
     const known = groupBy(unused, keyOf);
     return left.filter((finding) => {
       const match = known.get(keyOf(finding))?.find((each) => unused.has(each) && !isWorse(finding, each));

@@ -52,7 +52,10 @@ export function joinFleet(given: readonly ClusterResult[], baseline?: FleetBasel
   const flat = (some: readonly ClusterResult[]): { name: string; finding: Finding }[] =>
     some.flatMap(({ name, findings }) => findings.map((finding) => ({ name, finding })));
   const causes = groupBy(flat(results), ({ finding }) => `${finding.severity} ${lastingKey(finding)}`);
-  const findings = [...causes.values()].map((own) => ({ ...own[0]!.finding, clusters: [...new Set(own.map(({ name }) => name))] }));
+  const findings = [...causes.values()].map((own) => ({
+    ...own[0]!.finding,
+    clusters: [...new Set(own.map(({ name }) => name))],
+  }));
   return {
     apiVersion: API_VERSION,
     kind: 'FleetReport',
@@ -72,16 +75,35 @@ export function splitFleet({ clusters, findings }: FleetReport): ClusterResult[]
 
 /** The fleet as one Report, for the formats that take one. Each message names its clusters. */
 export function fleetAsReport({ clusters, findings, baselined }: FleetReport, mostNames = 5): Report {
-  const total = (field: 'nodes' | 'pods' | 'workloads'): number => clusters.reduce((all, { summary }) => all + (summary?.[field] ?? 0), 0);
+  const total = (field: 'nodes' | 'pods' | 'workloads'): number =>
+    clusters.reduce((all, { summary }) => all + (summary?.[field] ?? 0), 0);
   const lacks = clusters.flatMap(({ name, error, coverage, undecided }) =>
-    [...(error ? [error] : []), ...(coverage?.gaps ?? []), ...(undecided ? ['Some questions are undecided; check it alone to see them.'] : [])].map((gap) => ({ name, gap })),
+    [
+      ...(error ? [error] : []),
+      ...(coverage?.gaps ?? []),
+      ...(undecided ? ['Some questions are undecided; check it alone to see them.'] : []),
+    ].map((gap) => ({ name, gap })),
   );
-  const gaps = [...groupBy(lacks, ({ gap }) => gap)].map(([gap, own]) => `${listOf(own.map(({ name }) => name), mostNames)}: ${gap}`);
+  const gaps = [...groupBy(lacks, ({ gap }) => gap)].map(
+    ([gap, own]) =>
+      `${listOf(
+        own.map(({ name }) => name),
+        mostNames,
+      )}: ${gap}`,
+  );
   return {
     apiVersion: API_VERSION,
     kind: 'Report',
-    summary: { nodes: total('nodes'), pods: total('pods'), workloads: total('workloads'), ...countBySeverity(findings) },
-    findings: findings.map(({ clusters: names, ...each }) => ({ ...each, message: `On ${listOf(names, mostNames)}: ${each.message}` })),
+    summary: {
+      nodes: total('nodes'),
+      pods: total('pods'),
+      workloads: total('workloads'),
+      ...countBySeverity(findings),
+    },
+    findings: findings.map(({ clusters: names, ...each }) => ({
+      ...each,
+      message: `On ${listOf(names, mostNames)}: ${each.message}`,
+    })),
     requirements: [],
     undecided: [],
     coverage: { complete: gaps.length === 0, gaps },

@@ -33,7 +33,7 @@ export interface ShapesReport extends Report {
 }
 
 export interface ShapeColumn {
-    topology: string;
+  topology: string;
   report: Report;
   /** The keys of the workloads that the shape has. */
   installed?: ReadonlySet<string>;
@@ -70,11 +70,16 @@ function matrixOf(input: Input, columns: readonly ShapeColumn[]): Matrix {
   const serious = columns.map(({ report }) => report.findings.filter(({ severity }) => severity !== 'note'));
   const byObject = serious.map((findings) => groupBy(findings, ({ object }) => refKey(object)));
   const objects = [...ownWorkloads(input), ...serious.flat().map(({ object }) => object)];
-  const workloads = new Set([...ownWorkloads(input).map(refKey), ...columns.flatMap(({ installed = [] }) => [...installed])]);
+  const workloads = new Set([
+    ...ownWorkloads(input).map(refKey),
+    ...columns.flatMap(({ installed = [] }) => [...installed]),
+  ]);
   const rows = [...new Map(objects.map((object) => [refKey(object), object]))].map(([key, object]) => ({
     object,
-    cells: columns.map(({ topology, installed }, at): MatrixCell => { const found = byObject[at]!.get(key) ?? [];
- if (found.length === 0 && workloads.has(key) && installed?.has(key) === false) return { topology, verdict: 'not installed', rules: [] };
+    cells: columns.map(({ topology, installed }, at): MatrixCell => {
+      const found = byObject[at]!.get(key) ?? [];
+      if (found.length === 0 && workloads.has(key) && installed?.has(key) === false)
+        return { topology, verdict: 'not installed', rules: [] };
       const verdict = found.length === 0 ? 'ok' : found[0]!.severity === 'error' ? 'error' : 'warning';
       return { topology, verdict, rules: found.map(({ rule }) => rule) };
     }),
@@ -92,7 +97,11 @@ export function checkShapes(input: Input, options: CheckOptions, topologies: rea
   const columns = unique(topologies).map((topology) => {
     const own = { ...options, topology, compared: topologies.length > 1 };
     const { documents } = prepare(input, own);
-    return { topology, report: check(input, own), installed: new Set(ownWorkloads({ ...input, documents: [...documents.all] }).map(refKey)) };
+    return {
+      topology,
+      report: check(input, own),
+      installed: new Set(ownWorkloads({ ...input, documents: [...documents.all] }).map(refKey)),
+    };
   });
   return joinShapes(input, columns);
 }

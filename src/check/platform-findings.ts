@@ -5,8 +5,11 @@ import type { Finding } from './findings.ts';
 
 /** Gives the platform's own workloads remedies that their owner can follow, and one finding for a tolerated cordon. */
 export function forTheOwner({ world, platform }: Prepared, findings: readonly Finding[]): Finding[] {
-  const managed = new Set(world.cluster.workloads.filter((each) => isManaged(platform, each)).map(({ ref }) => refKey(ref)));
-  const about = (rule: string, key: string): Finding | undefined => findings.find((each) => each.rule === rule && refKey(each.object) === key);
+  const managed = new Set(
+    world.cluster.workloads.filter((each) => isManaged(platform, each)).map(({ ref }) => refKey(ref)),
+  );
+  const about = (rule: string, key: string): Finding | undefined =>
+    findings.find((each) => each.rule === rule && refKey(each.object) === key);
   return findings.flatMap((finding) => {
     const key = refKey(finding.object);
     if (!managed.has(key)) return finding;

@@ -14,6 +14,9 @@ export interface InputFlags extends ClusterAccess {
   platform?: 'openshift' | 'kubernetes';
   openshiftVersion?: string;
   kubernetesVersion?: string;
+  values?: string[];
+  set?: string[];
+  releaseName?: string;
   live?: boolean;
   skipInvalid?: boolean;
   seed: number;
@@ -84,7 +87,7 @@ export function inputCommand(
   const command = program
     .command(name)
     .description(description)
-    .argument('[path...]', 'files, folders, archives or -; with none, the current cluster')
+    .argument('[path...]', 'files, folders, archives, charts, kustomizations or -; with none, the current cluster')
     .option('-n, --namespace <name>', 'the namespace of objects that name none')
     .addOption(
       new Option('--topology <shape>', 'use the nodes of this preset if the input has none')
@@ -103,6 +106,9 @@ export function inputCommand(
       "the Kubernetes release to judge by; the default is the cluster's own, or else 1.34",
       statedKubernetesVersion,
     )
+    .option('-f, --values <file>', 'a values file for a Helm chart among the paths; it can be repeated', repeated)
+    .option('--set <key=value>', 'a value for that chart, as in helm; it can be repeated', repeated)
+    .option('--release-name <name>', "the chart's release name (default: release-name)")
     .option('--skip-invalid', 'report an invalid file in a folder as a gap, and read the other files')
     .option('--live', 'read the current cluster, and apply the paths over it')
     .option('--seed <number>', "the seed for the scheduler's choice among equally good nodes", wholeNumber, 0);

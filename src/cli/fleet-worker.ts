@@ -25,16 +25,31 @@ function resultOf(name: string, result: Report | UpgradeSimulation): ClusterResu
   const findings = result.findings.map(({ steps: _steps, ...finding }) => finding);
   const { coverage } = result;
   if (result.kind === 'Report') {
-    const undecided = result.undecided.length + (result.requirements ?? []).filter(({ verdict }) => verdict === 'undecided').length;
+    const undecided =
+      result.undecided.length + (result.requirements ?? []).filter(({ verdict }) => verdict === 'undecided').length;
     return { name, summary: result.summary, coverage, ...(undecided > 0 && { undecided }), findings };
   }
   const { verdict, duration, pools } = result.upgrade;
   const nodes = pools.flatMap((pool) => pool.nodes).length;
-  const summary = { nodes, pods: result.impact.reduce((all, { replicas }) => all + replicas, 0), workloads: result.impact.length, ...countBySeverity(findings) };
-  return { name, summary, coverage, upgrade: { verdict, duration: { minSeconds: duration.minSeconds, maxSeconds: duration.maxSeconds } }, findings };
+  const summary = {
+    nodes,
+    pods: result.impact.reduce((all, { replicas }) => all + replicas, 0),
+    workloads: result.impact.length,
+    ...countBySeverity(findings),
+  };
+  return {
+    name,
+    summary,
+    coverage,
+    upgrade: { verdict, duration: { minSeconds: duration.minSeconds, maxSeconds: duration.maxSeconds } },
+    findings,
+  };
 }
 
-function fromSaved({ name, upgrade, change }: FleetTask, saved: Report | FleetReport | UpgradeSimulation): ClusterResult[] {
+function fromSaved(
+  { name, upgrade, change }: FleetTask,
+  saved: Report | FleetReport | UpgradeSimulation,
+): ClusterResult[] {
   if (change.documents.length > 0) throw new InputError('it is a saved report, and no change can be applied over that');
   const results = saved.kind === 'FleetReport' ? splitFleet(saved) : [resultOf(name, saved)];
   if (results.some((each) => each.summary && Boolean(each.upgrade) !== upgrade))
@@ -49,7 +64,11 @@ async function judged(task: FleetTask): Promise<ClusterResult[]> {
   const own = path
     ? await load([path], { ...reading, refuseEmpty: true })
     : await (await import('../input/live/read.ts')).readCluster({ ...reading, context: name });
-  const input = { documents: overlay([own.documents, change.documents]), gaps: [...own.gaps, ...change.gaps], notices: [] };
+  const input = {
+    documents: overlay([own.documents, change.documents]),
+    gaps: [...own.gaps, ...change.gaps],
+    notices: [],
+  };
   return [resultOf(name, upgrade ? simulateUpgrade(input, options) : check(input, options))];
 }
 

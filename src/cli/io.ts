@@ -28,9 +28,21 @@ function mayLackPipe(paths: readonly string[], flags: InputFlags, { documents }:
   );
 }
 
+export function loadOptions({
+  namespace,
+  skipInvalid,
+  values,
+  set,
+  releaseName,
+  kubernetesVersion,
+  openshiftVersion,
+}: InputFlags): LoadOptions {
+  return { namespace, skipInvalid, chart: { values, set, releaseName, kubernetesVersion, openshiftVersion } };
+}
+
 /** The paths alone, which may be none. */
 export async function readPaths(paths: readonly string[], flags: InputFlags, more: LoadOptions = {}): Promise<Loaded> {
-  const input = await load(paths, { namespace: flags.namespace, skipInvalid: flags.skipInvalid, onProgress: showProgress, ...more });
+  const input = await load(paths, { ...loadOptions(flags), onProgress: showProgress, ...more });
   notify(input.notices);
   return input;
 }

@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
 import { unifiedDiff } from '../edit/diff.ts';
 import { Manifests, type Rewrite, writeRewrites } from '../edit/fix-files.ts';
-import { fix } from '../fix/fix.ts';
+import { type Fix, fix, type Fixes } from '../fix/fix.ts';
 
 import { InputError } from '../model/errors.ts';
 import { listOf } from '../model/words.ts';
@@ -12,6 +12,12 @@ import { fixText } from '../report/text/fix.ts';
 import { type InputFlags, kubectlFlagsOf, type OutputFlags } from './flags.ts';
 import { emit, engineOptions, notify, readInput, readWaivers } from './io.ts';
 import { showProgress } from './progress.ts';
+import { newFindings } from '../check/baseline.ts';
+import { check, type CheckOptions } from '../check/check.ts';
+import { checkShapes } from '../check/matrix.ts';
+import { renderableAt } from '../input/files/rendered.ts';
+import { groupBy } from '../model/collections.ts';
+import { postRenderPatch, type Refuter, SourceFixer } from './fix-sources.ts';
 
 export interface FixFlags extends InputFlags, OutputFlags {
   write?: boolean;
@@ -44,6 +50,44 @@ function plannedFile({ path: real, encoding, before, after }: Rewrite, root: str
   return { path, diff, withheld, written };
 }
 
+/** Notes in each fix of a rendered object how it was made at the source, or else the patch that makes it afterwards. */
+async function fixSources(
+  { fixes, after }: Fixes,
+  paths: readonly string[],
+  flags: FixFlags,
+  options: CheckOptions,
+): Promise<Rewrite[]> {
+  const sourceOf = ({ changes }: Fix): string | undefined =>
+    changes.map(({ document }) => document.renderedFrom).find(Boolean);
+  const rewrites: Rewrite[] = [];
+  for (const [from, own] of groupBy(fixes.filter(sourceOf), sourceOf)) {
+    if (paths.includes('-'))
+      throw new InputError(
+        'fix reads the input again to prove an edit of a chart or kustomization, so save standard input to a file',
+      );
+    const fixer = new SourceFixer(from!, flags);
+    const refute: Refuter = async (variant, made) => {
+      const input = await readInput(
+        paths.map((path) => (renderableAt(path)?.file === from ? variant.path : path)),
+        variant.flags,
+      );
+      const { findings } = flags.topology ? checkShapes(input, options, flags.topology) : check(input, options);
+      const known = [...after.findings, ...fixes.filter((each) => !made.includes(each)).flatMap(({ mends }) => mends)];
+      return newFindings(findings, { findings: known }).filter(({ severity }) => severity !== 'note');
+    };
+    const made: Fix[] = [];
+    for (const each of own) {
+      const step = each.changes.every(({ document }) => document.renderedFrom === from)
+        ? await fixer.make(each, made, refute)
+        : undefined;
+      if (step) made.push(Object.assign(each, { steps: [...each.steps, step] }));
+      else each.postRenderPatch = postRenderPatch(each);
+    }
+    rewrites.push(...fixer.rewrites());
+  }
+  return rewrites;
+}
+
 export async function runFix(paths: string[], flags: FixFlags): Promise<void> {
   const piped = paths.includes('-');
   const waivers = await readWaivers(flags);
@@ -51,10 +95,14 @@ export async function runFix(paths: string[], flags: FixFlags): Promise<void> {
   const manifests = new Manifests(input.texts?.get('<stdin>'));
   const { destinationOf, refusal } = manifests;
   const { checks, write = false } = flags;
-  const result = fix(input, {
+  const options = {
     ...engineOptions({ ...flags, topology: [] }),
-    topologies: flags.topology, compared: (flags.topology?.length ?? 0) > 1,
+    compared: (flags.topology?.length ?? 0) > 1,
     waivers,
+  };
+  const result = fix(input, {
+    ...options,
+    topologies: flags.topology,
     checks,
     destinationOf,
     refusal,
@@ -63,7 +111,12 @@ export async function runFix(paths: string[], flags: FixFlags): Promise<void> {
   notify(result.after.notices);
 
   const changes = result.fixes.flatMap((each) => each.changes);
-  const rewrites = manifests.rewrites(changes.filter(({ destination }) => destination === 'file'));
+  const rewrites = [
+    ...manifests.rewrites(
+      changes.filter(({ destination, document }) => destination === 'file' && !document.renderedFrom),
+    ),
+    ...(await fixSources(result, paths, flags, options)),
+  ];
   if (write) {
     if (rewrites.some(({ path }) => !path))
       throw new InputError('--write cannot edit standard input; leave it out to get a diff');
@@ -78,5 +131,5 @@ export async function runFix(paths: string[], flags: FixFlags): Promise<void> {
   if (!write && !process.stdout.isTTY) notify(files.flatMap(({ withheld }) => withheld ?? []));
   const plan = fixPlan(result, files, kubectlFlagsOf(flags));
   await emit(plan, flags, (style) => fixText(plan, style, process.stdout.isTTY));
-  process.exitCode = plan.summary.errors > 0 ? 1 : 0;
+  process.exitCode = plan.summary.errors > 0 || plan.fixes.some((each) => each.postRenderPatch) ? 1 : 0;
 }

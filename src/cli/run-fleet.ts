@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { Tinypool } from 'tinypool';
-import { type ClusterResult, fleetAsReport, type FleetReport, joinFleet } from '../check/fleet.ts';
+import { type ClusterResult, type FleetReport, joinFleet } from '../check/fleet.ts';
 import { loadBaseline } from '../input/files/baseline.ts';
 import { fleetEntries } from '../input/files/fleet.ts';
 import { accessOf } from '../input/options.ts';
@@ -17,13 +17,18 @@ const MOST_THREADS = 4;
 type Flags = InputFlags & FleetFlags & { waivers?: string; baseline?: string; strict?: boolean };
 
 async function entriesOf(flags: Flags): Promise<{ name: string; path?: string }[]> {
-  if (flags.live || flags.context) throw new InputError('a fleet names its own clusters, so --live and --context do not go with it');
+  if (flags.live || flags.context)
+    throw new InputError('a fleet names its own clusters, so --live and --context do not go with it');
   if (flags.fleet !== undefined) return fleetEntries(flags.fleet);
   return (await import('../input/live/kubeconfig.ts')).contextNames(flags).map((name) => ({ name }));
 }
 
 /** Checks each cluster or, with `upgrade`, simulates its upgrade. One that fails stops no other. */
-export async function judgeFleet(paths: readonly string[], flags: Flags, upgrade?: UpgradeOptions): Promise<FleetReport> {
+export async function judgeFleet(
+  paths: readonly string[],
+  flags: Flags,
+  upgrade?: UpgradeOptions,
+): Promise<FleetReport> {
   const entries = await entriesOf(flags);
   const baseline = flags.baseline === undefined ? undefined : await loadBaseline(flags.baseline);
   const { documents, gaps } = await readPaths(paths, flags);
@@ -34,7 +39,11 @@ export async function judgeFleet(paths: readonly string[], flags: Flags, upgrade
     upgrade: upgrade !== undefined,
   };
   const threads = Math.min(availableParallelism(), MOST_THREADS, entries.length);
-  const pool = new Tinypool({ filename: new URL('fleet-worker.js', import.meta.url).href, minThreads: threads, maxThreads: threads });
+  const pool = new Tinypool({
+    filename: new URL('fleet-worker.js', import.meta.url).href,
+    minThreads: threads,
+    maxThreads: threads,
+  });
   let done = 0;
   const run = (task: FleetTask): Promise<ClusterResult[]> =>
     (pool.run(task) as Promise<ClusterResult[]>)
@@ -48,7 +57,7 @@ export async function judgeFleet(paths: readonly string[], flags: Flags, upgrade
 }
 
 /** 1 if anything was found, or else 2 if a cluster could not be read. */
-export function fleetStatus(fleet: FleetReport, fails: (report: ReturnType<typeof fleetAsReport>) => boolean): number {
-  if (fails(fleetAsReport(fleet))) return 1;
+export function fleetStatus(fleet: FleetReport, fails: () => boolean): number {
+  if (fails()) return 1;
   return fleet.clusters.some(({ error }) => error !== undefined) ? 2 : 0;
 }

@@ -9,7 +9,7 @@ import { listOf } from '../model/words.ts';
 import { KINDS } from '../platforms/kinds.ts';
 import { manifestsJson, manifestsYaml } from '../report/data/render-yaml.ts';
 import type { InputFlags } from './flags.ts';
-import { engineOptions, notify, write } from './io.ts';
+import { engineOptions, loadOptions, notify, write } from './io.ts';
 import { configMapEdits, isMonitoringConfig, type YamlEditor } from '../commands/render-openshift.ts';
 
 export interface RenderFlags extends InputFlags {
@@ -30,7 +30,9 @@ async function patchedLive(patches: readonly Patch[], flags: InputFlags, editYam
     const { apiVersion, kind, metadata } = document.object;
     const { plural } = KINDS.find((each) => each.kind === kind && each.group === groupOf(document.object))!;
     const isWrapped = isMonitoringConfig(document);
-    const whole = await client.get(pathOf(isWrapped ? { apiVersion: 'v1', plural: 'configmaps' } : { apiVersion, plural }, metadata));
+    const whole = await client.get(
+      pathOf(isWrapped ? { apiVersion: 'v1', plural: 'configmaps' } : { apiVersion, plural }, metadata),
+    );
     const own = isWrapped ? configMapEdits(whole, edits, editYaml) : edits;
     // A workload's resourceVersion changes with its status, so it is dropped. A Node keeps its own, so that a taint
     // added meanwhile causes a conflict and is not lost.
@@ -60,7 +62,7 @@ export async function runRender(paths: string[], flags: RenderFlags): Promise<vo
   const live =
     flags.live || paths.length === 0 ? await (await import('../input/live/read.ts')).readCluster(flags) : undefined;
   const beneath = using ? await load(using, { namespace, skipInvalid, beneath: live }) : live;
-  const input = await load(paths, { namespace, skipInvalid, beneath, keepOriginals: true });
+  const input = await load(paths, { ...loadOptions(flags), beneath, keepOriginals: true });
   const { edits, created, elsewhere, notices } = render(input, engineOptions(flags));
 
   const liveSources = new Set(live?.documents.map(({ source }) => source));

@@ -1,17 +1,18 @@
 import { kubeletRefusal } from '../control-plane/kubelet.ts';
 import type { World } from '../control-plane/world.ts';
 import { makePod } from '../model/cluster.ts';
-import { compareText, sum } from '../model/collections.ts';
+import { compareText, groupBy, sum } from '../model/collections.ts';
 import { qualifiedName } from '../model/document.ts';
 import type { Input, NotModelled } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
-import { byId, podName } from '../model/pod.ts';
-import type { Pod } from '../model/pod.ts';
+import { byId, isPending, podName } from '../model/pod.ts';
+import type { Pod, Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { API_VERSION, prepare, requireNodes } from '../prepare/prepare.ts';
-import type { Options } from '../prepare/prepare.ts';
+import type { Options, Prepared } from '../prepare/prepare.ts';
 import { convergence } from '../scenario/converge.ts';
 import { play } from '../scenario/run.ts';
+import { whyNotCreated, whyNotStarted, whyPending } from './root-cause.ts';
 
 export interface ExplainOptions extends Options {
   /** `namespace/name` of a pod or of its workload. By default, every unplaced pod. */
@@ -34,6 +35,9 @@ export interface ExplainedPod {
   name: string;
   /** Where it runs now. Such a pod is explained as if it had to be placed again. */
   node: string | null;
+  /** Why it does not run, and what to do next. Both are absent if nothing is in its way. */
+  cause?: string;
+  action?: string;
   feasible: string[];
   best: string[];
   message: string | null;
@@ -59,20 +63,30 @@ function explainWithNodeName(
   return { feasible, best: feasible, message, preemption: [], nodes: [] };
 }
 
+function nominatedPods({ cluster }: World): Pod[] {
+  return [...cluster.pending].filter(({ nominatedNode }) => nominatedNode);
+}
+
 /** The scheduler counts a nominated pod of equal or higher priority as if it already ran on its nominated node. */
-function bindNominatedPods({ cluster }: World, pod: Pod): void {
-  for (const other of Array.from(cluster.pending)) {
+function bindNominatedPods(world: World, pod: Pod): void {
+  const { cluster } = world;
+  for (const other of world.derived(nominatedPods).filter(isPending)) {
     const node = cluster.node(other.nominatedNode);
     if (node && other !== pod && other.template.priority >= pod.template.priority) cluster.update(other, { node });
   }
 }
 
-function explainAlone(world: World, original: Pod): ExplainedPod {
+function explainAlone(prepared: Prepared, original: Pod): ExplainedPod {
+  const { world } = prepared;
   const { cluster, scheduler } = world;
+  const unstarted = original.node && whyNotStarted(prepared, original);
   const about = { namespace: original.template.namespace, name: original.name, node: original.node?.name ?? null };
   const pod = original.node ? makePod({ ...original, node: undefined, nodeName: undefined }) : original;
   if (original.node) cluster.remove(original);
-  if (pod.nodeName !== undefined) return { ...about, ...explainWithNodeName(world, pod) };
+  if (pod.nodeName !== undefined) {
+    const own = explainWithNodeName(world, pod);
+    return { ...about, ...(unstarted ?? whyPending(prepared, pod, own.feasible.length > 0)), ...own };
+  }
 
   bindNominatedPods(world, pod);
   const feasible = scheduler.feasible(pod).slice();
@@ -83,6 +97,8 @@ function explainAlone(world: World, original: Pod): ExplainedPod {
   const rejections = scheduler.rejections(pod);
   return {
     ...about,
+    ...(unstarted ??
+      (original.node && feasible.length > 0 ? undefined : whyPending(prepared, pod, feasible.length > 0))),
     feasible: names(feasible),
     best: names(scheduler.best(pod, feasible)),
     message: failure?.message ?? null,
@@ -100,42 +116,104 @@ function explainAlone(world: World, original: Pod): ExplainedPod {
   };
 }
 
+function qualified(wanted: string): string {
+  return wanted.includes('/') ? wanted : `default/${wanted}`;
+}
+
 function find({ cluster }: World, wanted: string): Pod | undefined {
-  const name = wanted.includes('/') ? wanted : `default/${wanted}`;
+  const name = qualified(wanted);
   const pods = [...cluster.pods()].sort(byId);
   const owned = pods.filter(({ template }) => qualifiedName(template.workload.ref) === name);
-  return pods.find((pod) => podName(pod) === name) ?? owned.find((pod) => !pod.node) ?? owned[0];
+  return (
+    pods.find((pod) => podName(pod) === name) ??
+    owned.find((pod) => !pod.node) ??
+    owned.find((pod) => !pod.ready) ??
+    owned[0]
+  );
 }
 
 /** Picks the pod to explain. If a replica stays Pending once the others are scheduled, that replica is chosen. */
-function podToExplain(world: World, wanted: string, seed: number): Pod {
+function podToExplain(world: World, wanted: string, seed: number): Pod | undefined {
   const given = find(world, wanted);
   if (given?.source) return given;
   const phases = convergence(world);
-  const unplaced = world.trial(
+  const staysPending = world.trial(
     () => (play(world, phases, { random: seeded(seed) }), find(world, wanted)?.node === undefined),
   );
-  if (unplaced) play(world, phases, { random: seeded(seed) });
+  if (staysPending) play(world, phases, { random: seeded(seed) });
   else for (const workload of world.cluster.workloads) world.controllers.reconcile(workload);
   if (!find(world, wanted)) play(world, phases, { random: seeded(seed) });
-  const pod = find(world, wanted);
+  return find(world, wanted);
+}
+
+/** One explanation, and the names of all the pods that it holds for. */
+interface Alike {
+  pod: ExplainedPod;
+  names: string[];
+}
+
+export interface Explaining {
+  /** Each is worked out as it is asked for, as there may be a row for each of very many pods and nodes. */
+  sets: Iterable<Alike>;
+  notModelled: () => NotModelled[];
+}
+
+function uncreated(prepared: Prepared, workloads: readonly Workload[]): Alike[] {
+  return workloads.flatMap((workload) => {
+    const why = whyNotCreated(prepared, workload);
+    const { namespace, name } = workload.ref;
+    return why
+      ? {
+          names: [name],
+          pod: {
+            namespace,
+            name,
+            node: null,
+            ...why,
+            feasible: [],
+            best: [],
+            message: null,
+            preemption: [],
+            nodes: [],
+          },
+        }
+      : [];
+  });
+}
+
+function named(prepared: Prepared, wanted: string, seed: number): Alike[] {
+  const { world } = prepared;
+  const pod = podToExplain(world, wanted, seed);
+  const refused = uncreated(
+    prepared,
+    world.cluster.workloads.filter(({ ref }) => qualifiedName(ref) === qualified(wanted)),
+  );
+  if (refused.length > 0 && (!pod || pod.ready)) return refused;
   if (!pod) throw new InputError(`there is no pod or workload ${wanted}; give it as NAMESPACE/NAME`);
-  return pod;
+  return [{ pod: world.trial(() => explainAlone(prepared, pod)), names: [pod.name] }];
+}
+
+function* unplaced(prepared: Prepared): Generator<Alike> {
+  const { world } = prepared;
+  const pods = [...world.cluster.pending].sort(byId);
+  const isPlain = ({ template, pinnedTo, nodeName, nominatedNode }: Pod): boolean =>
+    template.claims.length === 0 && (pinnedTo ?? nodeName ?? nominatedNode) === undefined;
+  for (const own of groupBy(pods, (pod) => (isPlain(pod) ? pod.template : pod)).values())
+    yield { pod: world.trial(() => explainAlone(prepared, own[0]!)), names: own.map(({ name }) => name) };
+}
+
+export function explaining(input: Input, { pod, ...options }: ExplainOptions = {}): Explaining {
+  const prepared = prepare(input, options);
+  const { world, notModelled } = prepared;
+  requireNodes(world);
+  if (pod !== undefined) return { sets: named(prepared, pod, options.seed ?? 0), notModelled };
+  for (const workload of world.cluster.workloads) world.controllers.reconcile(workload);
+  return { sets: unplaced(prepared), notModelled };
 }
 
 /** Explains for each node why a pod can or cannot run there. Each pod is considered alone, in the current cluster. */
 export function explain(input: Input, options: ExplainOptions = {}): Explanation {
-  const { world, notModelled } = prepare(input, options);
-  requireNodes(world);
-  if (options.pod === undefined) for (const workload of world.cluster.workloads) world.controllers.reconcile(workload);
-  const pods =
-    options.pod === undefined
-      ? [...world.cluster.pending].sort(byId)
-      : [podToExplain(world, options.pod, options.seed ?? 0)];
-  return {
-    apiVersion: API_VERSION,
-    kind: 'Explanation',
-    pods: pods.map((pod) => world.trial(() => explainAlone(world, pod))),
-    notModelled: notModelled(),
-  };
+  const { sets, notModelled } = explaining(input, options);
+  const pods = [...sets].flatMap(({ pod, names }) => names.map((name) => ({ ...pod, name })));
+  return { apiVersion: API_VERSION, kind: 'Explanation', pods, notModelled: notModelled() };
 }

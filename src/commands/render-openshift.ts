@@ -27,8 +27,11 @@ export function machineSetPatches(documents: Documents): Patch[] {
     const draft = new Draft(document.object);
     const template = ['spec', 'template', 'spec'];
     const labels = valueAt(document.object, [...template, 'metadata', 'labels']) as Labels | undefined;
-    for (const { object: { metadata, spec } } of placementsIn(documents))
-      if (spec.exclusive && labels && selects(spec.nodes, labels)) draft.add([...template, 'taints'], exclusiveTaint(metadata.name));
+    for (const {
+      object: { metadata, spec },
+    } of placementsIn(documents))
+      if (spec.exclusive && labels && selects(spec.nodes, labels))
+        draft.add([...template, 'taints'], exclusiveTaint(metadata.name));
     const edits = draft.take();
     return edits.length > 0 ? { document, edits } : [];
   });
@@ -37,7 +40,10 @@ export function machineSetPatches(documents: Documents): Patch[] {
 /** What a cluster has added to an object would make `oc apply` fail, or is of no use to it. */
 export const SERVER_FIELDS: Edit[] = [
   ['status'],
-  ...['managedFields', 'resourceVersion', 'uid', 'creationTimestamp', 'generation', 'selfLink'].map((name) => ['metadata', name]),
+  ...['managedFields', 'resourceVersion', 'uid', 'creationTimestamp', 'generation', 'selfLink'].map((name) => [
+    'metadata',
+    name,
+  ]),
 ].map((path) => ({ op: 'remove', path }));
 
 /** New nodes come first, and the taints of present ones last, after the tolerations for them. */

@@ -18,7 +18,14 @@ import { type PlacementResult, remarksOn } from '../placement/policy.ts';
 import type { PlatformOptions } from '../platforms/platform.ts';
 import { withShape } from '../platforms/shape.ts';
 import { soundPlacements, withImpliedMonitoring } from '../prepare/policy.ts';
-import { applyRank, configMapEdits, isMonitoringConfig, machineSetPatches, SERVER_FIELDS, type YamlEditor } from './render-openshift.ts';
+import {
+  applyRank,
+  configMapEdits,
+  isMonitoringConfig,
+  machineSetPatches,
+  SERVER_FIELDS,
+  type YamlEditor,
+} from './render-openshift.ts';
 
 type OriginalObject = Record<string, unknown>;
 
@@ -38,9 +45,9 @@ export interface Rendered {
   objects: OriginalObject[];
   /** The edits that make each of `objects` from its original, by the original's source and in the same order. */
   edits: Map<Source, Edit[]>;
-    /** The objects that the input lacks and the Placements need. They are the last of `objects`. */
+  /** The objects that the input lacks and the Placements need. They are the last of `objects`. */
   created: OriginalObject[];
-/** Changes to objects that have no original, such as those of a live cluster. One for each object. */
+  /** Changes to objects that have no original, such as those of a live cluster. One for each object. */
   elsewhere: Patch[];
   /** Warnings about what the Placements could not apply. */
   notices: string[];
@@ -78,7 +85,11 @@ function effectiveOriginals({ documents, originals = [] }: RenderInput): Map<Sou
  * A Node's owner leaves its taints alone, and a platform's own settings are there to be edited.
  */
 function mayBeManaged({ object }: Document, original: OriginalObject | undefined): boolean {
-  if (['Node', 'MachineSet', 'MonitoringConfig'].includes(object.kind) || groupOf(object).endsWith('operator.openshift.io')) return false;
+  if (
+    ['Node', 'MachineSet', 'MonitoringConfig'].includes(object.kind) ||
+    groupOf(object).endsWith('operator.openshift.io')
+  )
+    return false;
   if (object.metadata.ownerReferences?.length) return true;
   return isExported(object) && (!original || valueAt(original, ['metadata', 'uid']) !== undefined);
 }
@@ -122,7 +133,11 @@ function distribute(patches: readonly Patch[], kept: Map<Source, Edited>, { edit
   return sorted;
 }
 
-function newConfigMap({ object: { metadata } }: Document, edits: readonly Edit[], editYaml: YamlEditor): OriginalObject {
+function newConfigMap(
+  { object: { metadata } }: Document,
+  edits: readonly Edit[],
+  editYaml: YamlEditor,
+): OriginalObject {
   return applyEdits({ apiVersion: 'v1', kind: 'ConfigMap', metadata }, configMapEdits({}, edits, editYaml));
 }
 
@@ -132,7 +147,13 @@ function toPrint(kept: Map<Source, Edited>, { originals = [] }: RenderInput): [S
   if (gathered.size === 0) return [...kept];
   return [...kept]
     .filter(([source, { value, edits }]) => (gathered.has(source) ? edits.length > 0 : value['kind'] !== 'Placement'))
-    .map(([source, { value, edits }]): [Source, Edited] => [source, { value, edits: [...edits, ...SERVER_FIELDS.filter(({ path }) => valueAt(applyEdits(value, edits), path) !== undefined)] }])
+    .map(([source, { value, edits }]): [Source, Edited] => [
+      source,
+      {
+        value,
+        edits: [...edits, ...SERVER_FIELDS.filter(({ path }) => valueAt(applyEdits(value, edits), path) !== undefined)],
+      },
+    ])
     .sort(([, a], [, b]) => applyRank(a.value) - applyRank(b.value));
 }
 
@@ -157,7 +178,9 @@ export function render(input: RenderInput, options: PlatformOptions = {}): Rende
   if (described.length > 0)
     notices.push(`${listOf(described)} must change too, but a described cluster has no manifests to print`);
   if (created.length > 0)
-    notices.push("the input has no ConfigMap for monitoring, so a new one is printed; if the cluster has one, give it as a path, or its other settings are lost");
+    notices.push(
+      'the input has no ConfigMap for monitoring, so a new one is printed; if the cluster has one, give it as a path, or its other settings are lost',
+    );
   if (results.length === 0) notices.push('the input has no Placement, so nothing is changed');
   const printed = toPrint(kept, input);
   return {

@@ -179,7 +179,9 @@ export function simulatePrepared(prepared: Prepared, options: SimulateOptions): 
       : rolloutOf(world, workloadNamed(world, rollout), effort);
   const result = withWaivers(simulateScenario(prepared, scenario, effort), prepared, options.waivers);
   if (!world.hooks.fenced || disruptions.every((step) => !('lose' in step))) return result;
-  const frees = fencingFreesPods(world.hooks) ? "and frees the lost node's pods" : "but before OpenShift 4.22 does not free the lost node's pods";
+  const frees = fencingFreesPods(world.hooks)
+    ? "and frees the lost node's pods"
+    : "but before OpenShift 4.22 does not free the lost node's pods";
   const reason = `the result depends on fencing, which lets the other node carry on alone, ${frees}; if the BMC cannot be reached, the API stops`;
   return { ...result, notModelled: [{ object: CLUSTER_REF, reason }, ...result.notModelled] };
 }

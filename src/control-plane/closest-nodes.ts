@@ -55,6 +55,7 @@ export function closestNodes(cluster: Cluster, pod: Pod, filter: PluginFilter, i
     if (distance < least) [best, least] = [at, distance];
   }
   const closest = [cluster.nodes[indexes[best]!]!];
-  for (let at = 0; at < indexes.length; at++) if (at !== best && kinds[at] === kinds[best]) closest.push(cluster.nodes[indexes[at]!]!);
+  for (let at = 0; at < indexes.length; at++)
+    if (at !== best && kinds[at] === kinds[best]) closest.push(cluster.nodes[indexes[at]!]!);
   return closest;
 }

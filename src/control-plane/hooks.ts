@@ -55,7 +55,7 @@ export interface Hooks {
   /** The nodes that hold the members of the cluster's etcd; empty if they lie elsewhere. */
   etcdNodes?: (cluster: Cluster) => Node[];
   /** Two nodes with fencing: the survivor powers its peer off, and carries on alone. */
-    fenced?: boolean;
+  fenced?: boolean;
   /** The fenced node gets no out-of-service taint, so its pods leave as those of any lost node do. */
   fencingLeavesPods?: boolean;
   /** The platform never drains its nodes, as on a single node. */

@@ -67,6 +67,7 @@ export class Manifests {
    * text decides.
    */
   readonly destinationOf = (document: Document): Destination => {
+    if (document.renderedFrom) return 'file';
     // A file this large is a dump, even if the object has no uid.
     if (isTooLarge(document.source.file)) return 'cluster';
     if (!isExported(document.object)) return 'file';
@@ -75,7 +76,7 @@ export class Manifests {
   };
 
   readonly refusal = (patch: Patch): string | undefined => {
-    if (this.destinationOf(patch.document) === 'cluster') return undefined;
+    if (patch.document.renderedFrom || this.destinationOf(patch.document) === 'cluster') return undefined;
     const { file } = patch.document.source;
     const manifest = this.#open(file);
     if (!manifest) return `${file} is not a plain text file`;

@@ -41,6 +41,8 @@ export interface Fix extends FixProof {
   /** The guarantees or capacity that the fix gives up. */
   tradeOffs: string[];
   changes: Change[];
+  /** For a rendered object whose source cannot hold the edit: a kustomization's `patches` that make it afterwards. */
+  postRenderPatch?: string;
 }
 
 export interface FixProof {

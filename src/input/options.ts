@@ -16,6 +16,15 @@ export interface Original {
   gathered?: boolean;
 }
 
+export interface ChartOptions {
+  values?: readonly string[];
+  set?: readonly string[];
+  releaseName?: string;
+  /** Without these, the release is that of the earlier paths. */
+  kubernetesVersion?: string;
+  openshiftVersion?: string;
+}
+
 export interface LoadOptions {
   /** The namespace of objects that name none. The default is `default`. */
   namespace?: string;
@@ -27,6 +36,8 @@ export interface LoadOptions {
   refuseEmpty?: boolean;
   /** An invalid file in a folder or an archive is a gap, and not an error. */
   skipInvalid?: boolean;
+  /** How a Helm chart among the paths is rendered. */
+  chart?: ChartOptions;
   onProgress?: OnProgress;
 }
 

@@ -20,9 +20,11 @@ export interface Document<T = KubeObject> {
   generated?: boolean;
   /** Set on a generated custom resource that stands in for the owner of running pods. */
   implied?: boolean;
-    /** By name, the line of each workload that the object holds, as a ClusterServiceVersion holds Deployments. */
+  /** By name, the line of each workload that the object holds, as a ClusterServiceVersion holds Deployments. */
   lines?: Record<string, number>;
-/** Set on a PodDisruptionBudget that a known operator keeps. */
+  /** The Chart.yaml or kustomization that it was rendered from. Its `source` is then only where a person would look. */
+  renderedFrom?: string;
+  /** Set on a PodDisruptionBudget that a known operator keeps. */
   operator?: PdbOperator;
 }
 

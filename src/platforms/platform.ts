@@ -32,7 +32,7 @@ import { partitioned } from './openshift/partitioning.ts';
 export interface PlatformOptions {
   /** A preset that supplies nodes where the input has none. */
   topology?: string;
-    /** The preset is one of several, so a Topology or install-config only gives it sizes. */
+  /** The preset is one of several, so a Topology or install-config only gives it sizes. */
   compared?: boolean;
   platform?: 'openshift' | 'kubernetes';
   openshiftVersion?: string;
@@ -200,7 +200,7 @@ export function detectPlatform(documents: Documents, options: PlatformOptions & 
       workloadKinds: workloadKindsIn(documents),
       // Only a stated topology implies fencing: two control-plane nodes in a dump may be what is left of three.
       ...(openshift && openshiftHooks(config, stated.controlPlane)),
-            ...designHooks(documents, described, projects),
+      ...designHooks(documents, described, projects),
       fencingLeavesPods: isBefore(config.version, 22),
     },
     owns: (workload) => openshift && (isComponent(workload) || isRunningComponent(workload)),

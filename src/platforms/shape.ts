@@ -21,6 +21,9 @@ import { countOf, roleOf } from './topology/topology.ts';
 import type { Design, Pool } from './topology/topology.ts';
 import { withNodeSettings } from './openshift/node-settings.ts';
 import { statedRelease } from './openshift/release.ts';
+import { identityOf } from '../model/overlay.ts';
+import { generatedFrom } from './operated.ts';
+import { cloudAgents } from './topology/clouds.ts';
 
 function assumedSizes({ object: { spec } }: Design): string[] {
   const counts = countsOf(spec.pools);
@@ -41,11 +44,17 @@ function generateCluster(design: Design, given: Document[], assumed: NotModelled
   if (status.fenced && spec.fencing === undefined)
     reasons.push('its two control-plane nodes are assumed to have fencing');
   const openshift = spec.platform === 'OpenShift';
-  if (openshift) reasons.push("OpenShift's own components are counted, and no add-on whose resource is not in the input");
+  if (openshift)
+    reasons.push("OpenShift's own components are counted, and no add-on whose resource is not in the input");
   assumed.unshift(...reasons.map((reason) => ({ object: CLUSTER_REF, reason })));
+  const identities = new Set(given.map(({ object }) => identityOf(object)));
+  const agents = cloudAgents(status.preset).filter((agent) => !identities.has(identityOf(agent)));
   const plain = topologyNodes(design, clusterConfig(new Documents(given)).version);
   const nodes = status.preset ? withOwnNeeds(plain, given, assumed) : plain;
-  return [...nodes, ...(openshift ? componentsOf(design, nodes.map(makeNode), new Documents(given)) : [])];
+  return [
+    ...nodes,
+    ...(openshift ? componentsOf(design, nodes.map(makeNode), new Documents(given)) : generatedFrom(design, agents)),
+  ];
 }
 
 /** Gives each pool that names an instance type its size. */

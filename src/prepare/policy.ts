@@ -27,7 +27,9 @@ const KIND_NAMES = new Set(POLICY_KINDS.map(({ kind }) => kind));
 
 /** What each Placement changes. Where an operator owns a workload, the patch is aimed at that operator's object. */
 export function evaluatePlacements(documents: Documents, options: PolicyOptions = {}): PlacementResult[] {
-  const owners = [hostedOwners, ingressOwners, registryOwners, monitoringOwners].flatMap((ownersIn) => ownersIn(documents));
+  const owners = [hostedOwners, ingressOwners, registryOwners, monitoringOwners].flatMap((ownersIn) =>
+    ownersIn(documents),
+  );
   return resolvePlacements(documents, owners, KNOWN_WORKLOADS, options);
 }
 
@@ -45,7 +47,9 @@ function placedNamespaces(documents: Documents): Set<string> {
 }
 
 export function withImpliedMonitoring(documents: Documents): Documents {
-  const implied = [...placedNamespaces(documents)].flatMap((namespace) => impliedMonitoringConfig(documents, namespace));
+  const implied = [...placedNamespaces(documents)].flatMap((namespace) =>
+    impliedMonitoringConfig(documents, namespace),
+  );
   return implied.length > 0 ? new Documents([...documents.all, ...implied]) : documents;
 }
 
@@ -53,7 +57,7 @@ function withImpliedOwners(documents: Documents): Documents {
   const named = placedNamespaces(documents);
   const implied = [
     ...(named.has(ROUTER_NAMESPACE) ? impliedIngressController(documents) : []),
-    ...(named.has(REGISTRY_NAMESPACE) ? impliedRegistryConfig(documents) : []), 
+    ...(named.has(REGISTRY_NAMESPACE) ? impliedRegistryConfig(documents) : []),
   ];
   return implied.length > 0 ? new Documents([...documents.all, ...implied]) : documents;
 }
@@ -80,8 +84,8 @@ export function withPolicy(documents: Document[]): Expansion & { confined: Confi
   const results = enforcedPlacements(before);
   const patches = results.flatMap((result) => result.patches);
   const placed = patches.length > 0 ? new Documents(applyPatches(before.all, patches)) : before;
-  const steps = [reconcileHostedClusters, reconcileRouters, reconcileRegistry, reconcileMonitoring].flatMap((reconcile) =>
-    reconcile(placed),
+  const steps = [reconcileHostedClusters, reconcileRouters, reconcileRegistry, reconcileMonitoring].flatMap(
+    (reconcile) => reconcile(placed),
   );
   const removed = new Set(steps.flatMap((step) => step.removed ?? []));
   const kept = applyPatches(

@@ -22,10 +22,10 @@ function violation(plane: ControlPlane): Violation | undefined {
   // A machine outside the listed domains is still apart from the others, and may fill in for an empty one.
   const counts = [...Object.values(spread.domains), spread.unlocated].sort((a, b) => b - a);
   const uneven = counts[0]! - counts[domains.length - 1]! > 1;
-    // A ControlPlaneMachineSet goes by the machines' indexes.
+  // A ControlPlaneMachineSet goes by the machines' indexes.
   const steps = plane.manager.kind === 'ControlPlaneMachineSet' ? sequenceOf(plane, { rebalance: true }).steps : [];
   const due = steps.flatMap((step) => ('remove' in step ? step.remove : []));
-const layout = `The control-plane machines are spread ${describeSpread(spread)}`;
+  const layout = `The control-plane machines are spread ${describeSpread(spread)}`;
   return {
     about: plane,
     certainty: 'always',

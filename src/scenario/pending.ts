@@ -21,7 +21,12 @@ const newPlaceable = (): Placeable => ({ state: [], pods: [] });
 function placeableIn(world: World): Placeable {
   const { cluster, scheduler } = world;
   const known = world.derived(newPlaceable);
-  const state = [cluster.lastChange, cluster.pending.size, cluster.nodes.length, cluster.pendingSince(cluster.nextPodId - 1)[0]];
+  const state = [
+    cluster.lastChange,
+    cluster.pending.size,
+    cluster.nodes.length,
+    cluster.pendingSince(cluster.nextPodId - 1)[0],
+  ];
   if (cluster.pending.size > FEW_PENDING && state.every((part, at) => part === known.state[at])) return known;
   const pods = [...cluster.pending].filter((pod) => pod.nodeName !== undefined || scheduler.candidates(pod).length > 0);
   return Object.assign(known, { state, pods, wakeable: undefined });
@@ -38,11 +43,15 @@ export function wokenBy(world: World, leaving: readonly Pod[]): Pod[] {
   if (world.cluster.pending.size === 0) return [];
   const templates = unique(leaving.map(({ template }) => template));
   const needsNoPod = ({ template, nodeName }: Pod): boolean =>
-    nodeName !== undefined || (nodeSets.of(template).barredBy & NodeState.Cordoned) === 0 || conflicts.countsNodes(template);
+    nodeName !== undefined ||
+    (nodeSets.of(template).barredBy & NodeState.Cordoned) === 0 ||
+    conflicts.countsNodes(template);
   const mayOpen = (template: Template): boolean =>
     conflicts.watchedWidely(template).some((key) => templates.some((other) => conflicts.held(other).has(key)));
   const placeable = placeableIn(world);
-  placeable.wakeable ??= placeable.pods.filter((pod) => needsNoPod(pod) || conflicts.watchedWidely(pod.template).length > 0);
+  placeable.wakeable ??= placeable.pods.filter(
+    (pod) => needsNoPod(pod) || conflicts.watchedWidely(pod.template).length > 0,
+  );
   const known = new Map<Template, boolean>();
   return placeable.wakeable.filter((pod) => needsNoPod(pod) || memo(known, pod.template, () => mayOpen(pod.template)));
 }

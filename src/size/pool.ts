@@ -43,12 +43,22 @@ function designedPool(input: Input, options: Options, design: Design, pool: Pool
   const resize: ResizablePool['prepare'] = (count, size) => {
     const pools = spec.pools.map((each) => (each === pool ? { ...pool, ...size, count } : each));
     const object = { ...design.object, spec: { ...spec, pools }, status: undefined };
-    return prepare({ ...input, documents: [{ object, source: design.source }, ...others] }, { ...options, compared: options.compared ?? design.object.status.preset !== undefined });
+    return prepare(
+      { ...input, documents: [{ object, source: design.source }, ...others] },
+      { ...options, compared: options.compared ?? design.object.status.preset !== undefined },
+    );
   };
   return {
     current: countOf(pool),
-        least: 1,
-    minimum: spec.platform === 'OpenShift' ? supportedSize(roleOf(pool), countsOf(spec.pools), clusterConfig(new Documents(withRelease(others, options.openshiftVersion))).version) : undefined,
+    least: 1,
+    minimum:
+      spec.platform === 'OpenShift'
+        ? supportedSize(
+            roleOf(pool),
+            countsOf(spec.pools),
+            clusterConfig(new Documents(withRelease(others, options.openshiftVersion))).version,
+          )
+        : undefined,
     survey: resize(Math.max(1, countOf(pool), pool.zones?.length ?? 0)).world,
     has: (node) => annotatedPool(node) === pool.name,
     prepare: resize,

@@ -93,7 +93,11 @@ export function smallestNodes(pool: ResizablePool, settings: SizeSettings): Size
   const shrink = (resource: keyof NodeSize): void => {
     const start = Math.ceil(amountOf(resource, (status?.capacity ?? status?.allocatable)?.[resource]) / STEP[resource]);
     const holds = (steps: number): boolean => !attempt({ ...size, [resource]: steps }).failure;
-    size[resource] = leastThat(holds, { least: least[resource], most: size[resource], start: Math.max(start, least[resource]) })!;
+    size[resource] = leastThat(holds, {
+      least: least[resource],
+      most: size[resource],
+      start: Math.max(start, least[resource]),
+    })!;
   };
   // Node scores depend on both sizes, so the CPU is searched again with the memory that was found.
   for (const resource of ['cpu', 'memory', 'cpu'] as const) shrink(resource);
@@ -101,7 +105,12 @@ export function smallestNodes(pool: ResizablePool, settings: SizeSettings): Size
   const { caveats, allocatable, excused } = attempt(size);
   const limits = (['cpu', 'memory'] as const).flatMap((resource) => {
     const less = { ...size, [resource]: size[resource] - 1 };
-    if (pool.minimum && size[resource] === least[resource]) return { limitedBy: 'the supported minimum', certainty: 'always', reason: `OpenShift supports no less than ${sizeOf(size)[resource]} of ${resource} here.` };
+    if (pool.minimum && size[resource] === least[resource])
+      return {
+        limitedBy: 'the supported minimum',
+        certainty: 'always',
+        reason: `OpenShift supports no less than ${sizeOf(size)[resource]} of ${resource} here.`,
+      };
     const failure = less[resource] > 0 && attempt(less).failure;
     if (!failure) return [];
     const short = provedShortOf(pool.prepare(current, sizeOf(less)).world, settings.survive, excused);

@@ -113,7 +113,9 @@ class Prover {
     const atRisk = [...cluster.pods()].filter((pod) => !this.#layout.movers.has(pod) && !isSafe(pod));
     if (atRisk.length === 0) return this.#strengthened(proof, arrivals);
     // A DaemonSet's pod that is preempted may stay Pending, but only leaves more room, and holds up no drain.
-    const isHarmless = atRisk.every(({ template }) => template.workload.controller.perNode && template.pdbs.length === 0);
+    const isHarmless = atRisk.every(
+      ({ template }) => template.workload.controller.perNode && template.pdbs.length === 0,
+    );
     return isHarmless ? { ...proof, completes: this.#strengthened(proof, arrivals).completes } : proof;
   }
 

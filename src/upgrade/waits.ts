@@ -36,7 +36,9 @@ export class Waits {
     };
     const worse = unique([...listed].map(({ template }) => template.workload)).filter(isWorse);
     if (worse.length === 0) return;
-    const pods = worse.flatMap((workload) => [...workload.pods].filter((pod) => isPending(pod) && pod.id >= since).sort(byId));
+    const pods = worse.flatMap((workload) =>
+      [...workload.pods].filter((pod) => isPending(pod) && pod.id >= since).sort(byId),
+    );
     const pending = recording(world, () => pendingProblems(world, since, () => true, pods));
     for (const workload of worse) {
       const problems = pending.filter((problem) => problem.workload === workload);

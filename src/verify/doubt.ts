@@ -83,8 +83,8 @@ function outranked(world: World, workloads: readonly Workload[]): Workload[] {
   const partitionOf = world.derived(partitionsOf);
   const priorityOf = (workload: Workload): number => someTemplate(workload)?.priority ?? Infinity;
   const top = Math.max(...workloads.map(priorityOf));
-    if (top <= world.cluster.templates.lowestPriority) return [];
-return world.cluster.workloads.filter(
+  if (top <= world.cluster.templates.lowestPriority) return [];
+  return world.cluster.workloads.filter(
     (each) => !staysOnNode(each) && priorityOf(each) < top && partitionOf(each) === partitionOf(workloads[0]!),
   );
 }
@@ -112,13 +112,13 @@ export function explorePartition(
   // A pod is most likely to be left over when it comes last, and least likely when it comes first.
   const cost = exploration.runs[0]!.events.length * (1 + world.cluster.nodes.length / 100);
   const random = seeded(effort.seed);
-  
+
   for (const workload of [...open, ...safe].slice(0, Math.floor(effort.steps / cost))) {
     const turn = { workload, last: !seen.has(workload) };
     exploration.runs.push(tryRun(world, phases, { random, shuffle: true, turn }));
     effort.onSpent?.(cost);
   }
-    const shown = grouped(problemsOf(exploration));
+  const shown = grouped(problemsOf(exploration));
   const victims = preempts(exploration) ? lower : [];
   const inDoubt = unique([...open, ...victims]).filter((each) => !safe.has(each) && !isShown(each, goal, shown));
   return { exploration, inDoubt };

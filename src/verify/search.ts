@@ -68,7 +68,14 @@ class Search {
       const since = this.#world.cluster.nextPodId;
       phase.begin();
       const symmetry =
-        this.#options.names ?? new Symmetry(this.#world, this.#namedDuring(phase), since, phase.stateOf?.bind(phase), this.#options.anyNode?.filter(isPending));
+        this.#options.names ??
+        new Symmetry(
+          this.#world,
+          this.#namedDuring(phase),
+          since,
+          phase.stateOf?.bind(phase),
+          this.#options.anyNode?.filter(isPending),
+        );
       const seen = new Set<string>();
       const next = (): boolean => this.enter(at + 1, joined(before, phase.end()));
       try {

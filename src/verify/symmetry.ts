@@ -43,16 +43,22 @@ export class Symmetry {
 
   readonly #stateOf: ((node: Node) => string) | undefined;
 
-  /** `since` is the first id of the pods that the phase made, and `stateOf` gives what it keeps about a node. 
+  /** `since` is the first id of the pods that the phase made, and `stateOf` gives what it keeps about a node.
    * A search that tries few nodes and pods gives those that are Pending as `waiting`, and then no nodes are compared.
    */
-  constructor(world: World, named: readonly Node[], since: number, stateOf?: (node: Node) => string, waiting?: readonly Pod[]) {
+  constructor(
+    world: World,
+    named: readonly Node[],
+    since: number,
+    stateOf?: (node: Node) => string,
+    waiting?: readonly Pod[],
+  ) {
     const compares = waiting === undefined;
     this.#stateOf = stateOf;
     const { cluster } = world;
     this.#world = world;
     this.#classes = world.derived(nodeClasses);
-        const isCompared = compares && cluster.nodes.length <= LIMITS.symmetricNodes;
+    const isCompared = compares && cluster.nodes.length <= LIMITS.symmetricNodes;
     if (isCompared) {
       this.#classes = this.#classes.slice();
       for (const { index } of named) this.#classes[index] = -1 - index;
@@ -93,7 +99,8 @@ export class Symmetry {
     const { cluster } = this.#world;
     const { storage } = cluster;
     const parts = cluster.pendingSince(this.#since).map((pod) => this.#token(pod));
-    for (const pod of cluster.pending.size - parts.length === this.#waiting ? [] : this.#waited) if (!isPending(pod)) parts.push(`-${this.#token({ ...pod, node: undefined, ready: false, terminating: false })}`);
+    for (const pod of cluster.pending.size - parts.length === this.#waiting ? [] : this.#waited)
+      if (!isPending(pod)) parts.push(`-${this.#token({ ...pod, node: undefined, ready: false, terminating: false })}`);
     for (const [{ id }, { template, pinnedTo }] of this.#world.quotas.waiting)
       parts.push(`${id} awaits ${template.id}${pinnedTo}`);
     for (const node of this.#touched.keys()) {

@@ -31,7 +31,7 @@ export interface Verified<F extends Problem = Problem> {
 export interface Part {
   workloads: Set<Workload>;
   exploration: Exploration;
-    preempts: boolean;
+  preempts: boolean;
   /** Whether some pod had so few feasible nodes that their scores decide among them. */
   isScored: boolean;
 }
@@ -44,7 +44,10 @@ function faresAlike({ scheduler }: World, bounds: Bounds, pod: Pod): boolean {
   if (controller.stableIdentity && pods.size < replicas) return false;
   const closed = NodeState.Cordoned | NodeState.Unreachable;
   const avoidsClosedNodes = (scheduler.nodeSets.of(template).barredBy & closed) === closed;
-  return (avoidsClosedNodes || (template.claims.length === 0 && scheduler.conflicts.watched(template).length === 0)) && bounds.alwaysPlaced(pod);
+  return (
+    (avoidsClosedNodes || (template.claims.length === 0 && scheduler.conflicts.watched(template).length === 0)) &&
+    bounds.alwaysPlaced(pod)
+  );
 }
 
 /**
@@ -56,7 +59,8 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, { st
     const phase = disruption();
     phase.begin();
     const { arrivals, leaving, doubtful, entangled } = phase.movement();
-    const isProved = (by: Bounds, pod: Pod): boolean => (goal === 'capacity' ? by.neverLacksCapacity(pod) : by.alwaysPlaced(pod));
+    const isProved = (by: Bounds, pod: Pod): boolean =>
+      goal === 'capacity' ? by.neverLacksCapacity(pod) : by.alwaysPlaced(pod);
     const { bounds, stuck } = boundsWithoutStuck(world, { arrivals, leaving, doubtful, entangled }, isProved);
     const unproved = arrivals.filter(({ pod }) => stuck.has(pod) || !isProved(bounds, pod));
     const inDoubt = new Set([...(goal === 'capacity' ? [] : doubtful), ...unproved.map(({ of }) => of)]);
@@ -85,8 +89,9 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, { st
       steps,
       onSpent,
       anyNode: pods.some((pod) => nodeMatters.has(pod)) ? undefined : pods,
-      allows: ({ name, pod }, { preempts = false, count }) => { part.preempts ||= preempts;
- part.isScored ||= name === 'schedule' && count <= SAMPLED_ABOVE;
+      allows: ({ name, pod }, { preempts = false, count }) => {
+        part.preempts ||= preempts;
+        part.isScored ||= name === 'schedule' && count <= SAMPLED_ABOVE;
         return !preempts && !(name === 'schedule' && shortOfCapacity.has(pod!.template.workload));
       },
     });
@@ -124,7 +129,9 @@ export interface Verification {
 /** What goes wrong in a drain or loss. It is simulated in full only where the bounds and the parts leave doubt. */
 export function verify(world: World, disruption: Disruption, goal: Goal, effort: Effort): Verification {
   const parts = decompose(world, disruption, goal, effort);
-  const isSettled = ({ exploration, isScored }: Part): boolean => exploration.exhaustive && (effort.strict || !isScored || problemsOf(exploration).every(({ certainty }) => certainty === 'always'));
+  const isSettled = ({ exploration, isScored }: Part): boolean =>
+    exploration.exhaustive &&
+    (effort.strict || !isScored || problemsOf(exploration).every(({ certainty }) => certainty === 'always'));
   const settled = parts.filter(isSettled);
   const proved = settled.flatMap(({ exploration }) => problemsOf(exploration));
   if (settled.length === parts.length) return { verified: proved, cascades: [], inDoubt: [] };

@@ -11,11 +11,11 @@ export function defineCheck(program: Command): void {
       'stowage check must-gather/',
       'stowage check dump.yaml change.yaml',
       'stowage check manifests/ --topology single --topology arbiter --topology ha',
-            'stowage check --fleet sites/ release/',
-'helm template chart/ | stowage check - --topology ha -o sarif',
+      'stowage check --fleet sites/ release/',
+      'stowage check chart/ --values prod.yaml --topology eks -o markdown',
     ],
   );
-  withFleet(withRequireComplete(withStrict(withOutput(command, 'sarif', 'html'))))
+  withFleet(withRequireComplete(withStrict(withOutput(command, 'sarif', 'html', 'markdown', 'junit'))))
     .addOption(
       new Option('--fail-on <severity>', 'exit 1 on findings of this severity or worse')
         .choices(['error', 'warning', 'note', 'never'])

@@ -3,7 +3,7 @@ import type { Simulation } from '../../check/simulation.ts';
 import type { DisruptionStep, SimulateOptions } from '../../commands/simulate.ts';
 import { InputError } from '../../model/errors.ts';
 import {
-    type FleetFlags,
+  type FleetFlags,
   withFleet,
   inNamespace,
   inputCommand,
@@ -34,19 +34,29 @@ async function upgradeFleet(paths: string[], flags: SimulateFlags, procedure: Up
   const fleet = await judgeFleet(paths, flags, procedure);
   await emit(fleet, flags, async (style) => (await import('../../report/text/fleet.ts')).fleetText(fleet, style));
   const failing = ['no-go', ...(flags.requireComplete ? ['undecided'] : [])];
-  process.exitCode = fleetStatus(fleet, () => fleet.clusters.some(({ upgrade }) => upgrade && failing.includes(upgrade.verdict)));
+  process.exitCode = fleetStatus(fleet, () =>
+    fleet.clusters.some(({ upgrade }) => upgrade && failing.includes(upgrade.verdict)),
+  );
 }
 
 async function run(paths: string[], flags: SimulateFlags, disruptions: DisruptionStep[]): Promise<void> {
   const { upgrade, maxUnavailable, maxSurge, pool, to, nodeTime } = flags;
   if ([disruptions.length > 0, flags.rollout !== undefined, upgrade].filter(Boolean).length !== 1)
     throw new InputError('give one scenario: --drain or --lose, --rollout, or --upgrade');
-  const own = { 'max-unavailable': maxUnavailable, 'max-surge': maxSurge, pool, to, 'node-time': nodeTime, fleet: flags.fleet, 'all-contexts': flags.allContexts };
+  const own = {
+    'max-unavailable': maxUnavailable,
+    'max-surge': maxSurge,
+    pool,
+    to,
+    'node-time': nodeTime,
+    fleet: flags.fleet,
+    'all-contexts': flags.allContexts,
+  };
   const [stray] = Object.entries(own).find(([, value]) => value !== undefined && !upgrade) ?? [];
   if (stray) throw new InputError(`--${stray} goes with --upgrade`);
-    const procedure = { maxUnavailable, maxSurge, pools: pool, to, nodeTime };
+  const procedure = { maxUnavailable, maxSurge, pools: pool, to, nodeTime };
   if (flags.fleet !== undefined || flags.allContexts) return upgradeFleet(paths, flags, procedure);
-const { emit, engineOptions, readInput, readWaivers } = await import('../io.ts');
+  const { emit, engineOptions, readInput, readWaivers } = await import('../io.ts');
   const options = { ...engineOptions(flags), waivers: await readWaivers(flags) };
   const input = await readInput(paths, flags);
   const rollout = inNamespace(flags.rollout, flags);

@@ -10,15 +10,23 @@ type SizeFlags = InputFlags &
 async function runShapes(paths: string[], flags: SizeFlags): Promise<void> {
   const { emit, engineOptions, readInput, readWaivers } = await import('../io.ts');
   const { sizeShapes } = await import('../../commands/size-shapes.ts');
-  const options = { ...engineOptions({ ...flags, topology: [] }), survive: flags.survive, waivers: await readWaivers(flags) };
+  const options = {
+    ...engineOptions({ ...flags, topology: [] }),
+    survive: flags.survive,
+    waivers: await readWaivers(flags),
+  };
   const result = sizeShapes(await readInput(paths, flags), options, flags.topology);
   await emit(result, flags, async (style) => (await import('../../report/text/shapes.ts')).shapesText(result, style));
-  process.exitCode = result.shapes.some(({ errors, pools }) => errors.length === 0 && pools.every(({ cpu }) => cpu !== null)) ? 0 : 1;
+  process.exitCode = result.shapes.some(
+    ({ errors, pools }) => errors.length === 0 && pools.every(({ cpu }) => cpu !== null),
+  )
+    ? 0
+    : 1;
 }
 
 async function run(paths: string[], flags: SizeFlags, command: Command): Promise<void> {
   const { pool, survive, resources, shrink } = flags;
-    if (resources && (pool === undefined || (flags.topology?.length ?? 0) > 1)) return runShapes(paths, flags);
+  if (resources && (pool === undefined || (flags.topology?.length ?? 0) > 1)) return runShapes(paths, flags);
   if (pool === undefined && flags.fit === undefined) command.error('error: give either --pool or --fit');
   const [{ emit, engineOptions, readInput, readWaivers }, { size }] = await Promise.all([
     import('../io.ts'),
@@ -46,8 +54,8 @@ export function defineSize(program: Command): void {
     [
       'stowage size dump.yaml --pool worker --survive zone',
       'stowage size topology.yaml apps/ --pool master --resources',
-            'stowage size apps/ --resources --topology two-node,arbiter,compact',
-'stowage size dump.yaml --pool general --shrink',
+      'stowage size apps/ --resources --topology two-node,arbiter,compact',
+      'stowage size dump.yaml --pool general --shrink',
       'stowage size dump.yaml --fit shop/web',
     ],
   );
@@ -64,7 +72,10 @@ export function defineSize(program: Command): void {
         .choices(['node', 'zone', 'none'])
         .default('node'),
     )
-    .option('--resources', "keep the pool's count, and find the CPU and memory of each node; without --pool, of every pool in each --topology")
+    .option(
+      '--resources',
+      "keep the pool's count, and find the CPU and memory of each node; without --pool, of every pool in each --topology",
+    )
     .option('--shrink', 'find the nodes that can be drained and removed, in order')
     .option('--waivers <file>', 'leave no room for the shortages that this file waives')
     .action(run);

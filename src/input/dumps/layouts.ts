@@ -82,6 +82,8 @@ function kindOf(resource: string, group: string | undefined): Kind | undefined {
   const plural = Object.hasOwn(SHORT_NAMES, plain) ? SHORT_NAMES[plain] : plain;
   // They are large, and the status of a PodDisruptionBudget tells all that is read from them.
   if (plural === 'customresourcedefinitions') return undefined;
+  // Only `explain` reads them, and they are most of a dump.
+  if (plural === 'events') return undefined;
   const wanted = group === 'core' ? '' : group === 'extensions' ? 'apps' : group;
   return KINDS.find((kind) => kind.plural === plural && (wanted === undefined || kind.group === wanted));
 }

@@ -18,7 +18,7 @@ const finding = fields<Partial<KnownFinding> & { clusters?: string[] }>(
     rule: text,
     severity: oneOf(...SEVERITIES),
     object: (value) => ({ namespace: '', ...object(value) }),
-        nodes: list(text),
+    nodes: list(text),
     clusters: list(text),
   },
   { required: ['rule', 'severity', 'object'], unknown: 'drop' },
@@ -43,7 +43,8 @@ export async function loadBaseline(file: string): Promise<Baseline> {
   const notReport = 'is not a Report; make a baseline with stowage check -o json';
   try {
     const value = yaml.load(textOf(file));
-    if (!isRecord(value) || (value['kind'] !== 'Report' && value['kind'] !== 'FleetReport')) throw new FieldError(notReport);
+    if (!isRecord(value) || (value['kind'] !== 'Report' && value['kind'] !== 'FleetReport'))
+      throw new FieldError(notReport);
     return report(value);
   } catch (error) {
     if (error instanceof FieldError) throw new InputError(error.message, source, error.path);

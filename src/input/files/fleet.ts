@@ -13,8 +13,11 @@ const EXTENSION = /(\.(ya?ml|json|tar|tgz|gz|ini))+$/i;
 
 export function fleetEntries(folder: string): { name: string; path: string }[] {
   const source = { file: folder, line: 0 };
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw new InputError('--fleet takes a folder with an entry for each cluster', source);
-  const files = readdirSync(folder).filter((file) => !/^\.|\.md$/i.test(file)).sort(compareText);
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+    throw new InputError('--fleet takes a folder with an entry for each cluster', source);
+  const files = readdirSync(folder)
+    .filter((file) => !/^\.|\.md$/i.test(file))
+    .sort(compareText);
   if (files.length === 0) throw new InputError('the folder is empty', source);
   const nameOf = (file: string): string => file.replace(EXTENSION, '');
   const isShared = (file: string): boolean => files.some((other) => other !== file && nameOf(other) === nameOf(file));
@@ -24,10 +27,21 @@ export function fleetEntries(folder: string): { name: string; path: string }[] {
 const lenient = { unknown: 'drop' } as const;
 const present = (value: unknown): unknown => value;
 const finding = fields(
-  { rule: text, severity: oneOf(...SEVERITIES), message: text, remedy: text, nodes: list(text), object: fields({ kind: text, name: text }, lenient), source: fields({ file: text }, lenient) },
+  {
+    rule: text,
+    severity: oneOf(...SEVERITIES),
+    message: text,
+    remedy: text,
+    nodes: list(text),
+    object: fields({ kind: text, name: text }, lenient),
+    source: fields({ file: text }, lenient),
+  },
   { ...lenient, required: ['rule', 'severity', 'message', 'remedy', 'nodes', 'object', 'source'] },
 );
-const saved = fields({ apiVersion: oneOf(API_VERSION), findings: list(finding), kind: present }, { ...lenient, required: ['apiVersion', 'findings'] });
+const saved = fields(
+  { apiVersion: oneOf(API_VERSION), findings: list(finding), kind: present },
+  { ...lenient, required: ['apiVersion', 'findings'] },
+);
 
 /** The JSON that an earlier run wrote, if the file is that. */
 export async function savedResult(path: string): Promise<unknown> {
@@ -40,6 +54,10 @@ export async function savedResult(path: string): Promise<unknown> {
     return value;
   } catch (error) {
     const field = error instanceof FieldError ? error.path : [];
-    throw new InputError(`the saved report is ${error instanceof FieldError ? `invalid: ${error.message}` : 'cut short or damaged'}`, { file: path, line: 0 }, field);
+    throw new InputError(
+      `the saved report is ${error instanceof FieldError ? `invalid: ${error.message}` : 'cut short or damaged'}`,
+      { file: path, line: 0 },
+      field,
+    );
   }
 }

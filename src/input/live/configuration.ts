@@ -13,7 +13,8 @@ const CONFIG_MAPS = { kind: 'ConfigMap', apiVersion: 'v1', plural: 'configmaps',
 export const NAMED_CONFIG_MAPS = [
   { namespace: 'kube-system', name: 'cluster-autoscaler-status' },
   { namespace: 'openshift-config-managed', name: 'admin-gates' },
-  { namespace: 'openshift-config', name: 'admin-acks' }, ...[...MONITORING_CONFIGS].map(([namespace, name]) => ({ namespace, name })),
+  { namespace: 'openshift-config', name: 'admin-acks' },
+  ...[...MONITORING_CONFIGS].map(([namespace, name]) => ({ namespace, name })),
 ];
 
 function nothingIfRefused(error: unknown): Stored[] {

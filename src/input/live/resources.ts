@@ -31,7 +31,11 @@ const NEVER_LISTED = new Set([
   'KubeSchedulerConfiguration',
   'ServerVersion',
   'AutoscalerStatus',
-  'AdminKeys', 'MonitoringConfig', 'ClusterInstance', 'SiteConfig',
+  'AdminKeys',
+  'Event',
+  'MonitoringConfig',
+  'ClusterInstance',
+  'SiteConfig',
   'CustomResourceDefinition',
 ]);
 

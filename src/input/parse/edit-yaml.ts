@@ -12,7 +12,8 @@ export function yamlEditorFor(library: () => typeof Yaml): (text: string, edits:
       const blank = edit.path.findIndex((_, at) => at > 0 && !isCollection(document.getIn(edit.path.slice(0, at))));
       if (edit.op !== 'remove' && blank > 0) document.setIn(edit.path.slice(0, blank), document.createNode({}));
       if (edit.op === 'remove') document.deleteIn(edit.path);
-      else if (edit.op === 'append' && isCollection(document.getIn(edit.path))) document.addIn(edit.path, document.createNode(edit.value));
+      else if (edit.op === 'append' && isCollection(document.getIn(edit.path)))
+        document.addIn(edit.path, document.createNode(edit.value));
       else document.setIn(edit.path, document.createNode(edit.op === 'set' ? edit.value : [edit.value]));
     }
     return document.toString({ lineWidth: 0, directives: false });

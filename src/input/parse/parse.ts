@@ -19,6 +19,11 @@ export function parse(texts: string | readonly SourceText[], options: LoadOption
     reading.texts?.set(file, text);
     return finishPath(reading);
   });
-  const loaded = combinePaths(sources.map(({ file }) => file), paths, reading, options);
+  const loaded = combinePaths(
+    sources.map(({ file }) => file),
+    paths,
+    reading,
+    options,
+  );
   return { ...loaded, ...(options.keepOriginals && { editYaml: yamlEditorFor(() => yaml) }) };
 }

@@ -136,7 +136,7 @@ export class Reading {
     if (!object && mayMakePods(value)) this.#deferred.push({ value, source, among: this.documents, original });
   }
 
-    #locateDeployments(document: Document, { text, line }: Piece['excerpt']): void {
+  #locateDeployments(document: Document, { text, line }: Piece['excerpt']): void {
     const path = ['spec', 'install', 'spec', 'deployments'];
     const { object, source } = document;
     if (object.kind !== 'ClusterServiceVersion') return;
@@ -147,7 +147,7 @@ export class Reading {
     document.lines = Object.fromEntries(lines);
   }
 
-/** Call it once every path is read. What no WorkloadKind among `documents` declares is then counted as unread. */
+  /** Call it once every path is read. What no WorkloadKind among `documents` declares is then counted as unread. */
   readDeferred(documents: readonly Document[]): void {
     const kinds = declaredKinds(documents);
     for (const each of this.#deferred.splice(0)) {

@@ -6,8 +6,8 @@ import { valueAt } from '../../model/patch.ts';
 import { countLines, offsetOfLine } from './window.ts';
 import type { Excerpt } from './window.ts';
 
-const HELM = 'Render it first, as in: helm template CHART | stowage check -';
-const KUSTOMIZE = 'Render it first: kubectl kustomize FOLDER | stowage check -';
+const HELM = "Give the chart's own folder as a path, or render it first, as in: helm template CHART | stowage check -";
+const KUSTOMIZE = 'Give its own folder as a path, or render it first: kubectl kustomize FOLDER | stowage check -';
 const JINJA = 'this is an unrendered Jinja template. Render it first, with the playbook that uses it or with jinja2';
 const ELLIPSIS_PROBLEM = '"..." stands for lines that were left out of an excerpt. Remove it, or fill them in';
 const PLACEHOLDER = /\{\{|\$\{|^\$\(?[A-Z_]+\)?$/;
@@ -76,7 +76,7 @@ function isMergePatch(object: Record<string, unknown>): boolean {
 }
 
 /** A kustomization that only lists files beside it changes nothing, so those files can be read as they are. */
-function changesNothing(kustomization: Record<string, unknown>): boolean {
+export function changesNothing(kustomization: Record<string, unknown>): boolean {
   const { apiVersion: _version, kind: _kind, metadata: _metadata, resources, ...changes } = kustomization;
   const isLocal = (resource: unknown): boolean => !/^\.\.|^\/|:|github\.com/.test(String(resource));
   return Object.keys(changes).length === 0 && [resources ?? []].flat().every(isLocal);

@@ -9,6 +9,7 @@ import { QUOTA_KIND } from './quota.ts';
 import { containerAmounts, nodeAmounts, rangeLimits, storageAmounts } from './resources.ts';
 import { CONFIGURATION_KINDS } from './scheduler.ts';
 import { WORKLOAD_KINDS } from './workloads.ts';
+import { EVENT_KIND } from './event.ts';
 
 const phase = fields({ phase: text });
 
@@ -95,6 +96,7 @@ const STORAGE_KINDS: Kind[] = [
 ];
 
 export const KUBERNETES_KINDS: Kind[] = [
+  EVENT_KIND,
   ...WORKLOAD_KINDS,
   ...STORAGE_KINDS,
   ...CONFIGURATION_KINDS,

@@ -63,7 +63,11 @@ const ON_EVERY_PLATFORM = [
   component('olm-operator', 1, [20, 190]),
 ];
 
-const CAPABILITIES: Record<string, string> = { 'cluster-image-registry-operator': 'ImageRegistry', 'cluster-node-tuning-operator': 'NodeTuning', 'ingress-operator': 'Ingress' };
+const CAPABILITIES: Record<string, string> = {
+  'cluster-image-registry-operator': 'ImageRegistry',
+  'cluster-node-tuning-operator': 'NodeTuning',
+  'ingress-operator': 'Ingress',
+};
 
 const OAUTH = [
   component('openshift-oauth-apiserver', 3, [175, 130]),

@@ -54,7 +54,8 @@ export const HOSTED_CLUSTER_KIND: Kind = defineKind(`HostedCluster.${HYPERSHIFT}
     labels,
     platform: fields({ type: text }, lenient),
     etcd: fields({ managementType: text }, lenient),
-    olmCatalogPlacement: text, capabilities: fields({ disabled: list(text) }, lenient),
+    olmCatalogPlacement: text,
+    capabilities: fields({ disabled: list(text) }, lenient),
     configuration: fields({ authentication: fields({ type: text }, lenient) }, lenient),
   }),
 });

@@ -41,14 +41,40 @@ function paired(masters: number): Pick<Controlled, 'replicas' | 'onePerNode' | '
 }
 
 export function clusterOperators(masters: number, provider: string): Controlled[] {
-  const machines: Controlled = { id: 'machine-api/machine-api-controllers', requests: [70, 140], pod: OPERATOR, capability: 'MachineAPI' };
+  const machines: Controlled = {
+    id: 'machine-api/machine-api-controllers',
+    requests: [70, 140],
+    pod: OPERATOR,
+    capability: 'MachineAPI',
+  };
   return [
-    ...SINGLE.map(([id, cpu, memory, capability]): Controlled => ({ id, requests: [cpu, memory], pod: OPERATOR, capability })),
+    ...SINGLE.map(([id, cpu, memory, capability]): Controlled => ({
+      id,
+      requests: [cpu, memory],
+      pod: OPERATOR,
+      capability,
+    })),
     ...(provider === 'None' || provider === 'External' ? [] : [machines]),
-    { ...paired(masters), id: 'operator-lifecycle-manager/packageserver', requests: [10, 50], capability: 'OperatorLifecycleManager' },
-    { ...paired(masters), id: 'cluster-storage-operator/csi-snapshot-controller', requests: [10, 50], capability: 'CSISnapshot' },
+    {
+      ...paired(masters),
+      id: 'operator-lifecycle-manager/packageserver',
+      requests: [10, 50],
+      capability: 'OperatorLifecycleManager',
+    },
+    {
+      ...paired(masters),
+      id: 'cluster-storage-operator/csi-snapshot-controller',
+      requests: [10, 50],
+      capability: 'CSISnapshot',
+    },
     { ...paired(masters), id: 'multus/multus-admission-controller', requests: [20, 70], pdb: undefined },
-    { ...paired(masters), id: 'controller-manager/controller-manager', requests: [100, 100], replicas: masters, pdb: undefined },
+    {
+      ...paired(masters),
+      id: 'controller-manager/controller-manager',
+      requests: [100, 100],
+      replicas: masters,
+      pdb: undefined,
+    },
     { id: 'kube-storage-version-migrator/migrator', requests: [10, 200], pod: ON_LINUX },
     { id: 'network-diagnostics/network-check-source', requests: [10, 40], pod: ON_LINUX },
   ];
@@ -57,7 +83,19 @@ export function clusterOperators(masters: number, provider: string): Controlled[
 /** A cloud's disk driver, sized as that of AWS. A hosted cluster has only its node agents. */
 export function cloudStorage(provider: string, masters: number): Controlled[] {
   const driver = { capability: 'Storage' };
-  const agent: Controlled = { ...driver, kind: 'DaemonSet', id: 'cluster-csi-drivers/csi-driver-node', requests: [30, 150], priority: NODE_CRITICAL, pod: ON_EVERY_NODE };
-  const controller: Controlled = { ...driver, ...paired(masters), id: 'cluster-csi-drivers/csi-driver-controller', requests: [110, 400] };
+  const agent: Controlled = {
+    ...driver,
+    kind: 'DaemonSet',
+    id: 'cluster-csi-drivers/csi-driver-node',
+    requests: [30, 150],
+    priority: NODE_CRITICAL,
+    pod: ON_EVERY_NODE,
+  };
+  const controller: Controlled = {
+    ...driver,
+    ...paired(masters),
+    id: 'cluster-csi-drivers/csi-driver-controller',
+    requests: [110, 400],
+  };
   return isCloud(provider) ? [agent, ...(masters > 0 ? [controller] : [])] : [];
 }

@@ -106,7 +106,10 @@ export function componentsOf(design: Design, nodes: readonly Node[], input: Docu
   const infra = replicasFor(infrastructureTopology);
   const controlled = controlledComponents(design, nodes);
   const configs = configObjects(design, input);
-  const installed = new Documents([...withRelease(generatedFrom(design, configs), clusterConfig(input).version), ...nodes.map(({ document }) => document)]);
+  const installed = new Documents([
+    ...withRelease(generatedFrom(design, configs), clusterConfig(input).version),
+    ...nodes.map(({ document }) => document),
+  ]);
   const operands = [
     ...(isEnabled('Ingress', install) ? [defaultRouter(installed)] : []),
     ...(isCloud(provider) && isEnabled('ImageRegistry', install) ? [defaultRegistry(installed, infra)] : []),

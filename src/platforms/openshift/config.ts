@@ -10,7 +10,7 @@ export type Infrastructure = KubeObject<
   {
     controlPlaneTopology?: string;
     infrastructureTopology?: string;
-        cpuPartitioning?: string;
+    cpuPartitioning?: string;
     platform?: string;
     platformStatus?: { type?: string };
   }
@@ -28,7 +28,7 @@ type Etcd = KubeObject<{ controlPlaneHardwareSpeed?: EtcdProfile | '' }>;
 export interface ClusterConfig {
   controlPlaneTopology?: string;
   infrastructureTopology?: string;
-    provider?: string;
+  provider?: string;
   cpuPartitioningMode?: string;
   mastersSchedulable?: boolean;
   defaultNodeSelector?: string;
@@ -53,7 +53,8 @@ function infrastructureSettings(documents: Documents): ClusterConfig {
   return {
     controlPlaneTopology: status.controlPlaneTopology || undefined,
     infrastructureTopology: status.infrastructureTopology || undefined,
-    cpuPartitioningMode: status.cpuPartitioning, provider: status.platformStatus?.type || status.platform || undefined,
+    cpuPartitioningMode: status.cpuPartitioning,
+    provider: status.platformStatus?.type || status.platform || undefined,
   };
 }
 
@@ -71,7 +72,12 @@ const STATED_RELEASE = 'StatedRelease';
 /** Puts the release that the user gave among the documents, where each operator's model finds it. */
 export function withRelease(all: Document[], version: string | undefined): Document[] {
   if (version === undefined) return all;
-  const object = { apiVersion: `${CONFIG_GROUP}/v1`, kind: STATED_RELEASE, metadata: { name: 'version' }, status: { desired: { version } } };
+  const object = {
+    apiVersion: `${CONFIG_GROUP}/v1`,
+    kind: STATED_RELEASE,
+    metadata: { name: 'version' },
+    status: { desired: { version } },
+  };
   return [...all, { object, source: { file: '--openshift-version', line: 0 }, generated: true }];
 }
 
@@ -83,7 +89,10 @@ export function clusterConfig(documents: Documents): ClusterConfig {
     ingressPlacement: configObject<IngressConfig>(documents, 'Ingress')?.object.status?.defaultPlacement,
     workerLatencyProfile: configObject<NodeConfig>(documents, 'Node')?.object.spec?.workerLatencyProfile,
     etcdProfile: etcd?.controlPlaneHardwareSpeed || undefined,
-    version: (documents.of<ClusterVersion>(STATED_RELEASE, CONFIG_GROUP)[0] ?? documents.of<ClusterVersion>('ClusterVersion', CONFIG_GROUP)[0])?.object.status?.desired?.version,
+    version: (
+      documents.of<ClusterVersion>(STATED_RELEASE, CONFIG_GROUP)[0] ??
+      documents.of<ClusterVersion>('ClusterVersion', CONFIG_GROUP)[0]
+    )?.object.status?.desired?.version,
   };
 }
 

@@ -3,7 +3,15 @@ import { fields, integer, text } from '../../model/decode.ts';
 import { refOf } from '../../model/document.ts';
 import type { Document, Documents } from '../../model/document.ts';
 import { HOSTNAME, ROLE_PREFIX, ZONE } from '../../model/objects.ts';
-import type { Affinity, KubeObject, Labels, LabelSelector, PodSpec, SelectorRequirement, Toleration } from '../../model/objects.ts';
+import type {
+  Affinity,
+  KubeObject,
+  Labels,
+  LabelSelector,
+  PodSpec,
+  SelectorRequirement,
+  Toleration,
+} from '../../model/objects.ts';
 import { defineKind } from '../../model/schema/kind.ts';
 import type { Kind } from '../../model/schema/kind.ts';
 import { labelSelector } from '../../model/schema/metadata.ts';
@@ -92,7 +100,7 @@ interface RouterLayout {
   hostPorts: number[] | undefined;
   /** Whether required anti-affinity keeps the replicas on separate nodes. */
   antiAffinity: boolean;
-    replicas: number;
+  replicas: number;
   /** Whether the release is older than 4.23. */
   isEarly: boolean;
 }
@@ -106,7 +114,8 @@ function layoutOf(documents: Documents, controller: IngressController): RouterLa
     onMasters,
     hostPorts,
     antiAffinity: !hostPorts && !single,
-    replicas: controller.spec?.replicas ?? (single ? 1 : 2), isEarly: isBefore(cluster.version, 23),
+    replicas: controller.spec?.replicas ?? (single ? 1 : 2),
+    isEarly: isBefore(cluster.version, 23),
   };
 }
 
@@ -116,16 +125,25 @@ const isPlain = ({ operator, values }: SelectorRequirement): boolean => operator
 function selectorOf({ spec }: IngressController): Labels | undefined {
   const selector = spec?.nodePlacement?.nodeSelector;
   if (!selector?.matchLabels && !selector?.matchExpressions) return undefined;
-  return Object.fromEntries(requirementsOf(selector).filter(isPlain).map(({ key, values }) => [key, values![0]!]));
+  return Object.fromEntries(
+    requirementsOf(selector)
+      .filter(isPlain)
+      .map(({ key, values }) => [key, values![0]!]),
+  );
 }
 
 const NOT_REMOTE: Affinity['nodeAffinity'] = {
   requiredDuringSchedulingIgnoredDuringExecution: {
-    nodeSelectorTerms: [{ matchExpressions: [{ key: 'node.openshift.io/remote-worker', operator: 'NotIn', values: [''] }] }],
+    nodeSelectorTerms: [
+      { matchExpressions: [{ key: 'node.openshift.io/remote-worker', operator: 'NotIn', values: [''] }] },
+    ],
   },
 };
 
-function routerPod(controller: IngressController, { onMasters, hostPorts, antiAffinity, isEarly }: RouterLayout): PodSpec {
+function routerPod(
+  controller: IngressController,
+  { onMasters, hostPorts, antiAffinity, isEarly }: RouterLayout,
+): PodSpec {
   const { metadata, spec } = controller;
   const selector = selectorOf(controller);
   const requests = isEarly ? { cpu: '100m', memory: '256Mi' } : { cpu: '125m', memory: '320Mi' };
@@ -134,9 +152,7 @@ function routerPod(controller: IngressController, { onMasters, hostPorts, antiAf
   // The operator tells revisions apart by a hash label of its own, which has the same effect as this one.
   const peers = { labelSelector: { matchLabels: routerLabels(metadata.name) }, matchLabelKeys: ['pod-template-hash'] };
   return {
-    containers: [
-      { name: 'router', resources: { requests }, ...(ports && { ports }) },
-    ],
+    containers: [{ name: 'router', resources: { requests }, ...(ports && { ports }) }],
     hostNetwork: hostPorts !== undefined,
     nodeSelector: selector ?? {
       'kubernetes.io/os': 'linux',
@@ -148,7 +164,9 @@ function routerPod(controller: IngressController, { onMasters, hostPorts, antiAf
     terminationGracePeriodSeconds: 3600,
     affinity: {
       ...(!selector && { nodeAffinity: NOT_REMOTE }),
-      ...(antiAffinity && { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: HOSTNAME, ...peers }] } }),
+      ...(antiAffinity && {
+        podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: HOSTNAME, ...peers }] },
+      }),
     },
   };
 }
@@ -236,8 +254,10 @@ export function impliedIngressController(documents: Documents): Document[] {
 export function reconcileRouters(documents: Documents): Reconciled[] {
   return controllersIn(documents).map((document) => {
     const expressions = document.object.spec?.nodePlacement?.nodeSelector?.matchExpressions ?? [];
-    if (expressions.every(isPlain)) return reconcileOperand(documents, document, (object) => routerOf(documents, object));
-    const reason = 'of matchExpressions the ingress operator takes only In with one value, so it fails to reconcile this and leaves the router as it is; use spec.nodePlacement.nodeSelector.matchLabels';
+    if (expressions.every(isPlain))
+      return reconcileOperand(documents, document, (object) => routerOf(documents, object));
+    const reason =
+      'of matchExpressions the ingress operator takes only In with one value, so it fails to reconcile this and leaves the router as it is; use spec.nodePlacement.nodeSelector.matchLabels';
     return { notModelled: [{ object: refOf(document.object), reason }] };
   });
 }

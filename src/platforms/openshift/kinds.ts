@@ -14,12 +14,13 @@ function config(name: string, part: 'spec' | 'status', shape: Record<string, Dec
 export const OPENSHIFT_KINDS: Kind[] = [
   TOPOLOGY_KIND,
   INSTALL_CONFIG_KIND,
-    AGENT_CONFIG_KIND,
+  AGENT_CONFIG_KIND,
   ...SITE_KINDS,
   ...NODE_SETTING_KINDS,
   config('Infrastructure.config.openshift.io', 'status', {
     controlPlaneTopology: text,
-    infrastructureTopology: text, cpuPartitioning: anyText,
+    infrastructureTopology: text,
+    cpuPartitioning: anyText,
     platform: anyText,
     platformStatus: fields({ type: anyText }, { unknown: 'drop' }),
   }),

@@ -58,7 +58,10 @@ const settings = fields({
   resources,
   volumeClaimTemplate: claimTemplate,
 });
-const known = fields({ enableUserWorkload: flag, ...Object.fromEntries([...KEYS.values()].map((key) => [key, settings])) });
+const known = fields({
+  enableUserWorkload: flag,
+  ...Object.fromEntries([...KEYS.values()].map((key) => [key, settings])),
+});
 const spec: Decoder = (value, manifest) => {
   if (!isRecord(value)) throw new FieldError('the config.yaml of this ConfigMap is not a valid YAML map');
   return known(value, manifest);
@@ -71,7 +74,15 @@ function configsIn(documents: Documents): readonly Document<Config>[] {
   return documents.of(MONITORING_CONFIG_KIND.kind, STATUS_GROUP);
 }
 
-export function monitoringKeyOf({ kind, namespace, name }: { kind: string; namespace?: string; name: string }): string | undefined {
+export function monitoringKeyOf({
+  kind,
+  namespace,
+  name,
+}: {
+  kind: string;
+  namespace?: string;
+  name: string;
+}): string | undefined {
   return KEYS.get(`${kind} ${namespace}/${name}`);
 }
 
@@ -95,7 +106,9 @@ function pathsOf({ kind }: KubeObject): Record<string, FieldPath> {
   const isBuiltIn = kind === 'Deployment' || kind === 'DaemonSet';
   const pod = isBuiltIn ? ['spec', 'template', 'spec'] : ['spec'];
   return {
-    ...Object.fromEntries(['nodeSelector', 'tolerations', 'topologySpreadConstraints'].map((each) => [each, [...pod, each]])),
+    ...Object.fromEntries(
+      ['nodeSelector', 'tolerations', 'topologySpreadConstraints'].map((each) => [each, [...pod, each]]),
+    ),
     resources: isBuiltIn ? [...pod, 'containers', 0, 'resources'] : ['spec', 'resources'],
     ...(!isBuiltIn && { volumeClaimTemplate: ['spec', 'storage', 'volumeClaimTemplate'] }),
   };
@@ -106,7 +119,8 @@ function configured({ object }: Document, now: Settings, before: Settings): Draf
   const draft = new Draft(object);
   for (const [name, path] of Object.entries(pathsOf(object))) {
     const [wanted, had] = [now, before].map((each) => valueAt(each, [name]));
-    const usual = name === 'nodeSelector' ? LINUX : name === 'resources' ? (valueAt(object, path) as Resources) : undefined;
+    const usual =
+      name === 'nodeSelector' ? LINUX : name === 'resources' ? (valueAt(object, path) as Resources) : undefined;
     if (!sameValue(wanted, had)) draft.set(path, wanted ?? usual);
   }
   return draft;
@@ -118,7 +132,9 @@ export function monitoringOwners(documents: Documents): Owner[] {
     return managedIn(documents.all, namespace).flatMap((managed): Owner | Owner[] => {
       const key = keyOf(managed)!;
       const isChild = ({ object: { metadata } }: Document): boolean =>
-        metadata.ownerReferences?.some((owner) => owner.kind === managed.object.kind && owner.name === managed.object.metadata.name) ?? false;
+        metadata.ownerReferences?.some(
+          (owner) => owner.kind === managed.object.kind && owner.name === managed.object.metadata.name,
+        ) ?? false;
       const workloadOf = (object: KubeObject): WorkloadSpec =>
         workloadsIn(configured(managed, settingsOf(object as Config, key), {}).object)[0]!;
       const isSteered = key !== WEBHOOK && key !== 'nodeExporter';
@@ -131,10 +147,12 @@ export function monitoringOwners(documents: Documents): Owner[] {
           tolerations: ['spec', key, 'tolerations'],
           spread: ['spec', key, 'topologySpreadConstraints'],
         },
-        isSelectedBy: (wanted) => isSteered && selectsWorkload(wanted, namespace, ...labelsOf(workloadOf(document.object))),
+        isSelectedBy: (wanted) =>
+          isSteered && selectsWorkload(wanted, namespace, ...labelsOf(workloadOf(document.object))),
         workloadOf,
         // The operator itself has no setting, and the cluster version operator would undo an edit.
-        owns: (each) => each === managed || isChild(each) || each.object.metadata.name === 'cluster-monitoring-operator',
+        owns: (each) =>
+          each === managed || isChild(each) || each.object.metadata.name === 'cluster-monitoring-operator',
       };
     });
   });
@@ -145,22 +163,37 @@ export function impliedMonitoringConfig(documents: Documents, namespace: string)
   const name = MONITORING_CONFIGS.get(namespace);
   const [managed] = name ? managedIn(documents.all, namespace) : [];
   if (!managed || configsIn(documents).some(({ object }) => object.metadata.namespace === namespace)) return [];
-  const object = { apiVersion: `${STATUS_GROUP}/v1`, kind: MONITORING_CONFIG_KIND.kind, metadata: { name: name!, namespace }, spec: {} };
+  const object = {
+    apiVersion: `${STATUS_GROUP}/v1`,
+    kind: MONITORING_CONFIG_KIND.kind,
+    metadata: { name: name!, namespace },
+    spec: {},
+  };
   return [{ object, source: { ...managed.source }, generated: true }];
 }
 
 /** What `enableUserWorkload` adds to a cluster that does not run it yet. */
 function userWorkloads(documents: Documents): Document[] {
-  const [main, user] = [PLATFORM, USER].map((namespace) => configsIn(documents).find(({ object }) => object.metadata.namespace === namespace));
+  const [main, user] = [PLATFORM, USER].map((namespace) =>
+    configsIn(documents).find(({ object }) => object.metadata.namespace === namespace),
+  );
   if (!main?.object.spec?.enableUserWorkload || managedIn(documents.all, USER).length > 0) return [];
   if (isExported(main.object) && (main.previous ?? main.object).spec?.enableUserWorkload) return [];
   const { infrastructureTopology, controlPlaneTopology } = clusterConfig(documents);
-  const components = userWorkloadMonitoring(infrastructureTopology === 'SingleReplica' ? 1 : 2, controlPlaneTopology === 'External');
-  const wanted = components.filter(({ kind }) => kind !== 'Alertmanager' || user?.object.spec?.['alertmanager']?.enabled);
+  const components = userWorkloadMonitoring(
+    infrastructureTopology === 'SingleReplica' ? 1 : 2,
+    controlPlaneTopology === 'External',
+  );
+  const wanted = components.filter(
+    ({ kind }) => kind !== 'Alertmanager' || user?.object.spec?.['alertmanager']?.enabled,
+  );
   return generatedFrom(main, wanted.flatMap(controlledObjects));
 }
 
-function reconciled({ object, previous, source, generated }: Document<Config>, all: readonly Document[]): Required<Omit<Reconciled, 'notModelled'>> {
+function reconciled(
+  { object, previous, source, generated }: Document<Config>,
+  all: readonly Document[],
+): Required<Omit<Reconciled, 'notModelled'>> {
   const result = { added: [] as Document[], removed: [] as Document[], patches: [] as Patch[] };
   for (const document of managedIn(all, object.metadata.namespace)) {
     const key = keyOf(document)!;

@@ -33,9 +33,12 @@ type PerformanceProfile = KubeObject<{
 const PERFORMANCE = 'performance.openshift.io';
 const MI = 2 ** 20;
 const amounts = someFields({ cpu: quantity, memory: quantity });
-const cpuSet = validated((value) => (typeof value === 'number' ? String(value) : text(value)), (set) => {
-  if (!/^\d+(-\d+)?(, ?\d+(-\d+)?)*$/.test(set)) throw new FieldError('expected a set of CPUs such as 0-1,32-33');
-});
+const cpuSet = validated(
+  (value) => (typeof value === 'number' ? String(value) : text(value)),
+  (set) => {
+    if (!/^\d+(-\d+)?(, ?\d+(-\d+)?)*$/.test(set)) throw new FieldError('expected a set of CPUs such as 0-1,32-33');
+  },
+);
 
 export const NODE_SETTING_KINDS: Kind[] = [
   defineKind(`KubeletConfig.${MACHINE_CONFIG}`, 'Cluster', {
@@ -72,8 +75,13 @@ function reservationOf({ spec = {} }: KubeletConfig, capacity: ResourceList): Re
   if (!systemReserved && !kubeReserved && !evictionHard && spec.autoSizingReserved === undefined) return undefined;
   const system = spec.autoSizingReserved ? autoSized(capacity) : FIXED_RESERVATION;
   const of = (name: 'cpu' | 'memory'): number =>
-    (systemReserved?.[name] === undefined ? system[name] : amountOf(name, systemReserved[name])) + amountOf(name, kubeReserved?.[name]);
-  return { cpu: of('cpu'), memory: of('memory'), eviction: evictionThreshold(evictionHard?.['memory.available'], capacity) };
+    (systemReserved?.[name] === undefined ? system[name] : amountOf(name, systemReserved[name])) +
+    amountOf(name, kubeReserved?.[name]);
+  return {
+    cpu: of('cpu'),
+    memory: of('memory'),
+    eviction: evictionThreshold(evictionHard?.['memory.available'], capacity),
+  };
 }
 
 function withKubeletConfig({ capacity, allocatable }: Status, config: KubeletConfig): Status {
@@ -116,9 +124,14 @@ export function withNodeSettings(documents: Documents): Document[] {
   const profiles = documents.of<PerformanceProfile>('PerformanceProfile', PERFORMANCE);
   const settle = (node: Document<NodeObject>): Document => {
     const { status: { capacity, allocatable = capacity } = {}, metadata } = node.object;
-    const own = poolLabels(documents, node).flatMap((pool) => configs.filter(({ object }) => selects(object.spec?.machineConfigPoolSelector, pool)));
-    const profile = profiles.find(({ object }) => object.spec?.nodeSelector && hasLabels(object.spec.nodeSelector, metadata.labels ?? {}));
-    const isNew = (each: Document | undefined): boolean => Boolean(each && (node.generated ?? each.previous ?? !isExported(each.object)));
+    const own = poolLabels(documents, node).flatMap((pool) =>
+      configs.filter(({ object }) => selects(object.spec?.machineConfigPoolSelector, pool)),
+    );
+    const profile = profiles.find(
+      ({ object }) => object.spec?.nodeSelector && hasLabels(object.spec.nodeSelector, metadata.labels ?? {}),
+    );
+    const isNew = (each: Document | undefined): boolean =>
+      Boolean(each && (node.generated ?? each.previous ?? !isExported(each.object)));
     if (!capacity || !allocatable || ![...own, profile].some(isNew)) return node;
     const configured = own.reduce((status, { object }) => withKubeletConfig(status, object), { capacity, allocatable });
     const status = profile ? withProfile(configured, profile.object) : configured;

@@ -56,7 +56,7 @@ function defaultSpread(documents: Documents): TopologySpreadConstraint[] {
     topologyKey,
     whenUnsatisfiable: 'DoNotSchedule',
     labelSelector: { matchLabels: LABELS },
-        ...(!isEarly(documents) && { matchLabelKeys: ['pod-template-hash'], nodeTaintsPolicy: 'Honor' }),
+    ...(!isEarly(documents) && { matchLabelKeys: ['pod-template-hash'], nodeTaintsPolicy: 'Honor' }),
   }));
 }
 
@@ -98,7 +98,11 @@ function registryOf(documents: Documents, { spec = {} }: Config): Operand {
   };
   const stated: Operand['stated'] = SETTINGS.filter((field) => spec[field] !== undefined);
   if (removed || spec.replicas !== undefined) stated.push('replicas');
-  return { deployment, pdb: pdbFor(deployment, { minAvailable: replicas > 1 ? 1 : 0, ...(!isEarly(documents) && ALWAYS_ALLOW) }), stated };
+  return {
+    deployment,
+    pdb: pdbFor(deployment, { minAvailable: replicas > 1 ? 1 : 0, ...(!isEarly(documents) && ALWAYS_ALLOW) }),
+    stated,
+  };
 }
 
 function defaultConfig(replicas: number | undefined): Config {

@@ -69,7 +69,11 @@ function topologySources(
   const agent = agentConfigIn(documents)?.object;
   const installs = installConfigsIn(documents).map((install) => installTopology(install, agent, assumed));
   return {
-    installed: atMostOne([...installs, ...siteTopologies(documents), ...topologies.filter(({ generated }) => generated)]),
+    installed: atMostOne([
+      ...installs,
+      ...siteTopologies(documents),
+      ...topologies.filter(({ generated }) => generated),
+    ]),
     written: atMostOne(topologies.filter(({ generated }) => !generated)),
   };
 }
@@ -105,24 +109,43 @@ function withOverrides(
 function sizedPools(preset: readonly Pool[], given: readonly Pool[]): Pool[] {
   const sized = preset.map((pool) => {
     const { hosts: _hosts, ...own } = given.find((each) => matchingPool(preset, each) === pool) ?? pool;
-    return { ...own, ...pool, zones: pool.zones };
+    const { name, role, count, zones } = pool;
+    return { ...pool, ...own, name, role, count, zones, labels: { ...pool.labels, ...own.labels } };
   });
-  const isExtra = (pool: Pool): boolean => !matchingPool(preset, pool) && pool.name !== 'worker' && roleOf(pool) !== 'ControlPlane' && roleOf(pool) !== 'Arbiter';
+  const isExtra = (pool: Pool): boolean =>
+    !matchingPool(preset, pool) &&
+    pool.name !== 'worker' &&
+    roleOf(pool) !== 'ControlPlane' &&
+    roleOf(pool) !== 'Arbiter';
   return [...sized, ...given.filter(isExtra)];
 }
 
-function onPreset(name: string, { installed, written }: ReturnType<typeof topologySources>, assumed: NotModelled[]): Document<Topology> {
+function onPreset(
+  name: string,
+  { installed, written }: ReturnType<typeof topologySources>,
+  assumed: NotModelled[],
+): Document<Topology> {
   const preset = presetTopology(name);
-  const given = installed && written ? mergedPools(installed.object.spec.pools, written, assumed) : (installed ?? written)?.object.spec.pools;
+  const given =
+    installed && written
+      ? mergedPools(installed.object.spec.pools, written, assumed)
+      : (installed ?? written)?.object.spec.pools;
   const { spec } = preset.object;
   const { cpuPartitioningMode } = { ...written?.object.spec, ...installed?.object.spec };
-  const own = { ...spec, ...(cpuPartitioningMode && { cpuPartitioningMode }), pools: sizedPools(spec.pools, given ?? []) };
+  const own = {
+    ...spec,
+    ...(cpuPartitioningMode && { cpuPartitioningMode }),
+    pools: sizedPools(spec.pools, given ?? []),
+  };
   return { ...preset, object: { ...preset.object, spec: own } };
 }
 
 /** Whether the input says which nodes there are, and not only how large they are. */
 function describesNodes({ installed, written }: ReturnType<typeof topologySources>): boolean {
-  return installed !== undefined || (written?.object.spec.pools.some(({ count, hosts }) => count !== undefined || hosts) ?? false);
+  return (
+    installed !== undefined ||
+    (written?.object.spec.pools.some(({ count, hosts }) => count !== undefined || hosts) ?? false)
+  );
 }
 
 /** Merges everything that describes the cluster into one Topology. */

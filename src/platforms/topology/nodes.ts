@@ -27,7 +27,11 @@ function roleKeys(role: Role, spec: TopologySpec, mastersSchedulable: boolean): 
   return { labels, taints: [openshift ? MASTER : CONTROL_PLANE] };
 }
 
-function statusOf(pool: Pool, spec: TopologySpec, cluster: { status: TopologyStatus; version?: string }): NodeObject['status'] {
+function statusOf(
+  pool: Pool,
+  spec: TopologySpec,
+  cluster: { status: TopologyStatus; version?: string },
+): NodeObject['status'] {
   const openshift = spec.platform !== 'Kubernetes';
   const minimum = minimumSize(roleOf(pool), countsOf(spec.pools));
   const capacity = {
@@ -38,7 +42,8 @@ function statusOf(pool: Pool, spec: TopologySpec, cluster: { status: TopologySta
     pods: pool.pods ?? (openshift ? 250 : 110),
   };
   const usual = openshift ? openShiftReservation(roleOf(pool), capacity, cluster) : { cpu: 0, memory: 0, eviction: 0 };
-  const of = (name: 'cpu' | 'memory'): number => pool.reserved?.[name] === undefined ? usual[name] : amountOf(name, pool.reserved[name]);
+  const of = (name: 'cpu' | 'memory'): number =>
+    pool.reserved?.[name] === undefined ? usual[name] : amountOf(name, pool.reserved[name]);
   return { capacity, allocatable: afterReservation(capacity, { ...usual, cpu: of('cpu'), memory: of('memory') }) };
 }
 
@@ -53,7 +58,10 @@ function systemLabels({ architecture = 'amd64' }: Pool, { platform }: TopologySp
 }
 
 /** The nodes that a Topology describes, pool by pool. */
-export function topologyNodes({ object: { spec, status = deriveStatus(spec) }, source }: Document<Topology>, version?: string): Document<NodeObject>[] {
+export function topologyNodes(
+  { object: { spec, status = deriveStatus(spec) }, source }: Document<Topology>,
+  version?: string,
+): Document<NodeObject>[] {
   const total = sum(spec.pools, countOf);
   if (total > MAX_NODES) throw new InputError(`${total} nodes are more than the limit of ${MAX_NODES}`, source);
   const { mastersSchedulable } = status;

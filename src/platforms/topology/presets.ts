@@ -2,6 +2,7 @@
 import type { Document } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Pool, Topology, TopologySpec } from './topology.ts';
+import { CLOUD_PRESETS } from './clouds.ts';
 
 const ZONES = ['a', 'b', 'c'];
 const masters = (count: number): Pool => ({ name: 'master', role: 'ControlPlane', count });
@@ -14,6 +15,7 @@ const PRESETS = new Map<string, TopologySpec>([
   ['compact', { pools: [masters(3)] }],
   ['ha', { provider: 'AWS', pools: [{ ...masters(3), zones: ZONES }, WORKERS] }],
   ['hosted', { provider: 'AWS', pools: [WORKERS] }],
+  ...Object.entries(CLOUD_PRESETS).map(([name, { spec }]) => [name, spec] as const),
 ]);
 
 export const PRESET_NAMES = [...PRESETS.keys()];

@@ -48,15 +48,27 @@ export function autoSized(capacity: ResourceList): Reservation {
 }
 
 /** OpenShift sizes the reservation of workers by their capacity from 4.21 on, and that of hosted ones from 4.23. */
-export function openShiftReservation(role: Role, capacity: ResourceList, { status, version }: { status: TopologyStatus; version?: string }): Reservation {
+export function openShiftReservation(
+  role: Role,
+  capacity: ResourceList,
+  { status, version }: { status: TopologyStatus; version?: string },
+): Reservation {
   if (role === 'ControlPlane' && status.fenced) return { ...FIXED_RESERVATION, memory: 1.5 * GI };
-  const isFixed = role === 'ControlPlane' || role === 'Arbiter' || isBefore(version, status.controlPlaneTopology === 'External' ? 23 : 21);
+  const isFixed =
+    role === 'ControlPlane' ||
+    role === 'Arbiter' ||
+    isBefore(version, status.controlPlaneTopology === 'External' ? 23 : 21);
   return isFixed ? FIXED_RESERVATION : autoSized(capacity);
 }
 
 /** What the kubelet leaves for pods. Huge pages come out of memory. */
-export function afterReservation(capacity: ResourceList, { cpu, memory, eviction = 100 * 2 ** 20 }: Reservation): ResourceList {
-  const pages = sum(Object.entries(capacity), ([name, amount]) => (name.startsWith('hugepages-') ? amountOf('memory', amount) : 0));
+export function afterReservation(
+  capacity: ResourceList,
+  { cpu, memory, eviction = 100 * 2 ** 20 }: Reservation,
+): ResourceList {
+  const pages = sum(Object.entries(capacity), ([name, amount]) =>
+    name.startsWith('hugepages-') ? amountOf('memory', amount) : 0,
+  );
   if (cpu + memory + eviction + pages === 0) return capacity;
   return {
     ...capacity,

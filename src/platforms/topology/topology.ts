@@ -61,7 +61,9 @@ const pool = field.object(
     /** Further nodes are named POOL-INDEX. */
     hosts: field.list(field.nonEmptyString).annotate({ uniqueItems: true }).describe('Node names, in order.'),
     ...NODE_FIELDS,
-        reserved: field.object({ cpu: field.quantity, memory: field.quantity }).describe("What each kubelet reserves for the system, in place of the platform's default."),
+    reserved: field
+      .object({ cpu: field.quantity, memory: field.quantity })
+      .describe("What each kubelet reserves for the system, in place of the platform's default."),
     roundTripMs: milliseconds.describe('To the other etcd members, at the 99th percentile.'),
     diskLatencyMs: milliseconds.describe('Of one fsync, at the 99th percentile.'),
   },
@@ -87,7 +89,9 @@ const spec = field.object(
     pools: field.list(pool),
     mastersSchedulable: field.boolean.describe('True if absent and there are no workers.'),
     fencing: field.boolean.describe('Whether two control-plane nodes can power each other off.'),
-        cpuPartitioningMode: field.oneOf('None', 'AllNodes').describe("AllNodes moves the platform's pods to reserved CPUs."),
+    cpuPartitioningMode: field
+      .oneOf('None', 'AllNodes')
+      .describe("AllNodes moves the platform's pods to reserved CPUs."),
     etcdProfile: field.oneOf(...ETCD_PROFILES).describe("etcd's controlPlaneHardwareSpeed."),
     roleLabels: field.boolean.annotate({ default: true }).describe('False leaves out the labels and taints of roles.'),
   },

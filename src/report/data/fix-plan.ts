@@ -21,6 +21,8 @@ export interface PlannedFix extends FixProof {
   steps: string[];
   tradeOffs: string[];
   changes: PlannedChange[];
+  /** For a rendered object whose source cannot hold the edit: a kustomization's `patches` that make it afterwards. */
+  postRenderPatch?: string;
 }
 
 export interface PlannedFile {

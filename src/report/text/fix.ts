@@ -57,6 +57,19 @@ function fixLines(planned: PlannedFix, style: TextStyle): string[] {
     ...steps.flatMap((step) => comment(`${step}.`, style, '  ')),
     ...remarksOn(planned).flatMap((remark) => comment(remark, style, '  ')),
     ...tradeOffs.flatMap((tradeOff) => comment(`Trade-off: ${tradeOff}`, style, '  ').map(style.colors.yellow)),
+    ...(planned.postRenderPatch
+      ? [
+          ...comment(
+            'No key of its values or kustomization gives this edit. A post-renderer can make it, with Kustomize:',
+            style,
+            '  ',
+          ),
+          ...planned.postRenderPatch
+            .trimEnd()
+            .split('\n')
+            .map((line) => `#     ${safe(line)}`),
+        ]
+      : []),
     ...changes.flatMap(({ object, revertedBy, command }) => {
       const warning = `Warning: ${refKey(object)} is managed by ${revertedBy}, which would revert this patch. Change it at its source.`;
       return [

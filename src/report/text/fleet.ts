@@ -4,9 +4,24 @@ import { caveatLines, findingsLines } from './findings.ts';
 import { joinLines, type TextStyle, wrap } from './terminal.ts';
 import { describeRange } from './upgrade.ts';
 
-const STATES = ['Could not be read', 'No-go', 'Errors', 'Undecided', 'Warnings', 'Partial', 'Go', 'No findings'] as const;
+const STATES = [
+  'Could not be read',
+  'No-go',
+  'Errors',
+  'Undecided',
+  'Warnings',
+  'Partial',
+  'Go',
+  'No findings',
+] as const;
 
-export function stateOfCluster({ error, upgrade, summary, coverage, undecided }: FleetCluster): (typeof STATES)[number] {
+export function stateOfCluster({
+  error,
+  upgrade,
+  summary,
+  coverage,
+  undecided,
+}: FleetCluster): (typeof STATES)[number] {
   if (error !== undefined || !summary) return 'Could not be read';
   if (upgrade) return ({ go: 'Go', 'no-go': 'No-go', undecided: 'Undecided' } as const)[upgrade.verdict];
   if (summary.errors + summary.warnings > 0) return summary.errors > 0 ? 'Errors' : 'Warnings';
@@ -25,7 +40,8 @@ export function fleetVerdict({ clusters, baselined }: Pick<FleetReport, 'cluster
 export function fleetText(fleet: FleetReport, style: TextStyle): string {
   const most = style.verbose ? Infinity : 10;
   const { findings, coverage } = fleetAsReport(fleet, style.verbose ? Infinity : 5);
-  const named = ({ name, upgrade }: FleetCluster): string => (upgrade?.verdict === 'go' ? `${name} (${describeRange(upgrade.duration)})` : name);
+  const named = ({ name, upgrade }: FleetCluster): string =>
+    upgrade?.verdict === 'go' ? `${name} (${describeRange(upgrade.duration)})` : name;
   return joinLines([
     style.colors.bold(safe(fleetVerdict(fleet))),
     ...STATES.flatMap((state) => {

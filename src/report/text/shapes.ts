@@ -18,7 +18,11 @@ function describeLoss({ apiSurvives, down, staysDown }: SizedPool['loss']): stri
 
 function rowsOf({ name, pools, cpu, memory, errors, upgrade }: SizedShape): string[][] {
   const isSized = pools.every((pool) => pool.cpu !== null);
-  const whole = [isSized ? `${cpu} CPUs, ${memory}Gi` : '', upgrade, errors.length > 0 ? count(errors.length, 'error') : 'passes'];
+  const whole = [
+    isSized ? `${cpu} CPUs, ${memory}Gi` : '',
+    upgrade,
+    errors.length > 0 ? count(errors.length, 'error') : 'passes',
+  ];
   return pools.map((pool, at) => [
     at === 0 ? name : '',
     `${pool.count} ${pool.name}`,
@@ -30,17 +34,28 @@ function rowsOf({ name, pools, cpu, memory, errors, upgrade }: SizedShape): stri
 
 function errorLines({ name, errors }: SizedShape, style: TextStyle): string[] {
   const parts = [...groupBy(errors, ({ rule }) => rule)].map(
-    ([rule, own]) => `${rule} for ${listOf(own.map(({ object }) => objectName(object)), style.verbose ? Infinity : 2)}`,
+    ([rule, own]) =>
+      `${rule} for ${listOf(
+        own.map(({ object }) => objectName(object)),
+        style.verbose ? Infinity : 2,
+      )}`,
   );
   return parts.length > 0 ? ['', ...wrap(`On ${name}, check still finds ${parts.join('; ')}.`, style, '', '  ')] : [];
 }
 
 export function shapesText({ shapes, coverage }: ShapeSizing, style: TextStyle): string {
   return joinLines([
-    ...table(['SHAPE', 'MACHINES', 'EACH', 'YOUR WORKLOADS IF ONE IS LOST', 'IN ALL', 'UPGRADE', 'CHECK'], shapes.flatMap(rowsOf), style),
+    ...table(
+      ['SHAPE', 'MACHINES', 'EACH', 'YOUR WORKLOADS IF ONE IS LOST', 'IN ALL', 'UPGRADE', 'CHECK'],
+      shapes.flatMap(rowsOf),
+      style,
+    ),
     ...shapes.flatMap((shape) => errorLines(shape, style)),
     '',
-    ...wrap('These are the smallest supported machines that hold every request. They leave no margin for use above the requests.', style),
+    ...wrap(
+      'These are the smallest supported machines that hold every request. They leave no margin for use above the requests.',
+      style,
+    ),
     ...caveatLines(coverage, [], style),
   ]);
 }

@@ -20,7 +20,10 @@ function settingOf(ref: ObjectRef): string | undefined {
   if (refKey(ref) === 'Deployment openshift-image-registry/image-registry')
     return "spec.nodeSelector, spec.tolerations or spec.replicas of the image registry's Config";
   const key = kind === 'DaemonSet' ? undefined : monitoringKeyOf(ref);
-  return key && `nodeSelector, tolerations or resources of ${key} in ConfigMap ${namespace}/${MONITORING_CONFIGS.get(namespace)}`;
+  return (
+    key &&
+    `nodeSelector, tolerations or resources of ${key} in ConfigMap ${namespace}/${MONITORING_CONFIGS.get(namespace)}`
+  );
 }
 
 /** An add-on's custom resource lies in a platform namespace too, but a person wrote it. */

@@ -36,9 +36,7 @@ export function tolerationRule({ describe, remedy, ...about }: TolerationCheck):
           about: workload,
           certainty: 'always',
           message,
-          remedy: owned
-            ? `${PLATFORM_MANAGES} A later release may have fixed it.`
-            : remedy,
+          remedy: owned ? `${PLATFORM_MANAGES} A later release may have fixed it.` : remedy,
           // Tolerating a cordon is an error even in a platform workload, because it can block an upgrade.
           severity: owned && about.severity !== 'error' ? 'note' : about.severity,
         };

@@ -95,19 +95,27 @@ export class AnyLayout {
   prospectOf(pod: Pod): Prospect {
     const arrival = this.movers.get(pod) ?? pod;
     if ((arrival.pinnedTo ?? arrival.nodeName) !== undefined) return NO_PROSPECT;
-    return memo(this.#prospects, arrival.template, () => memo(this.#prospects, this.#likenessOf(arrival), () => this.#prospect(pod, arrival)));
+    return memo(this.#prospects, arrival.template, () =>
+      memo(this.#prospects, this.#likenessOf(arrival), () => this.#prospect(pod, arrival)),
+    );
   }
 
-    /** Pods that ask only for capacity have the same prospect if their requests, nodes and priority are the same. */
+  /** Pods that ask only for capacity have the same prospect if their requests, nodes and priority are the same. */
   #likenessOf(pod: Pod): Template | string {
     const { scheduler } = this.#world;
     const { template } = pod;
     const { requests, priority, spec, profile } = template;
     if (!scheduler.constraints(pod)?.every(({ kind }) => kind === 'capacity')) return template;
-    return JSON.stringify([scheduler.nodeSets.of(template).id, requests, priority, spec.preemptionPolicy, profile.preempts]);
+    return JSON.stringify([
+      scheduler.nodeSets.of(template).id,
+      requests,
+      priority,
+      spec.preemptionPolicy,
+      profile.preempts,
+    ]);
   }
 
-#templatesOf(pod: Pod): Template[] {
+  #templatesOf(pod: Pod): Template[] {
     return unique([pod.template, this.movers.get(pod)?.template ?? pod.template]);
   }
 
@@ -137,7 +145,10 @@ export class AnyLayout {
       competitors,
       perNode: spreads.length === 0 && domainSizes(nodes, wide[0]).every((size) => size === 1),
       isWide: wide.length > 0,
-      preemptable: full > 0 && template.spec.preemptionPolicy !== 'Never' && template.profile.preempts ? full - this.#capacity(template, labelled, template.priority).full : 0,
+      preemptable:
+        full > 0 && template.spec.preemptionPolicy !== 'Never' && template.profile.preempts
+          ? full - this.#capacity(template, labelled, template.priority).full
+          : 0,
       mayPreempt: outranks || spreads.length > 0 || full > 0 || nodes.length < reachable.length,
       spare: (cordoned) => Math.max(...ways.map((spare) => spare(cordoned + full))),
     };
@@ -216,7 +227,13 @@ export class AnyLayout {
       if (least >= 0) nodes.push(node);
       if (least >= 0 && least < Infinity) toFill.push(least);
     }
-    return { nodes, full: howManyFit(toFill.sort((a, b) => a - b), weight) };
+    return {
+      nodes,
+      full: howManyFit(
+        toFill.sort((a, b) => a - b),
+        weight,
+      ),
+    };
   }
 
   /** Whether it shares no node with another pod of its template, now or after any move. */
@@ -224,42 +241,52 @@ export class AnyLayout {
     const { scheduler } = this.#world;
     const { template, node } = pod;
     const isApart = (each: Constraint): boolean =>
-      each.kind === 'exclusion' && (!each.topology || (each.topology.perNode && each.topology.complete)) && scheduler.conflicts.held(template).has(each.key);
+      each.kind === 'exclusion' &&
+      (!each.topology || (each.topology.perNode && each.topology.complete)) &&
+      scheduler.conflicts.held(template).has(each.key);
     const next = this.movers.get(pod);
     if (!next || scheduler.conflicts.watched(template).length === 0) return false;
-    return !node?.pods.some((other) => other !== pod && other.template === template) && (scheduler.constraints(next)?.some(isApart) ?? false);
+    return (
+      !node?.pods.some((other) => other !== pod && other.template === template) &&
+      (scheduler.constraints(next)?.some(isApart) ?? false)
+    );
   }
 
   #loadOn(set: NodeSet, priority: number): Load {
     const { cluster, scheduler } = this.#world;
-    return memo(memo(this.#loads, priority, () => new Map()), set, () => {
-      const has = (index: number): boolean => (set.selected[index]! & set.tolerated[index]!) === 1;
-      const overlaps = new Map<NodeSet, boolean>();
-      const largest = cluster.resources.map(({ allocatable }) =>
-        set.candidates.reduce((most, index) => Math.max(most, allocatable[index]!), 1),
-      );
-            const total: number[] = [];
-      const apart = new Set<Template>();
-      const weight = sum(this.movers.keys(), (pod) => {
-        const templates = this.#templatesOf(pod);
-        if (templates.every((template) => template.priority < priority)) return 0;
-        const sets = templates.map((template) => scheduler.nodeSets.of(template));
-        const named = pod.node ?? cluster.node(pod.nodeName);
-        const enters = sets.some((other) => memo(overlaps, other, () => other.candidates.some(has)));
-        if (!enters && !(named && has(named.index))) return 0;
-                const isCounted = templates.length === 1 && this.#runsApart(pod) && apart.size === apart.add(pod.template).size;
-        let share = 0;
-        for (const [resource, requests] of groupBy(
-          templates.flatMap((each) => each.requests),
-          (each) => each.resource,
-        )) {
-          const amount = Math.max(...requests.map((request) => request.amount));
-          if (!isCounted) total[resource] = (total[resource] ?? 0) + amount;
-          share = Math.max(share, amount / largest[resource]!);
-        }
-        return share;
-      });
-      return { total, largest, weight };
-    });
+    return memo(
+      memo(this.#loads, priority, () => new Map()),
+      set,
+      () => {
+        const has = (index: number): boolean => (set.selected[index]! & set.tolerated[index]!) === 1;
+        const overlaps = new Map<NodeSet, boolean>();
+        const largest = cluster.resources.map(({ allocatable }) =>
+          set.candidates.reduce((most, index) => Math.max(most, allocatable[index]!), 1),
+        );
+        const total: number[] = [];
+        const apart = new Set<Template>();
+        const weight = sum(this.movers.keys(), (pod) => {
+          const templates = this.#templatesOf(pod);
+          if (templates.every((template) => template.priority < priority)) return 0;
+          const sets = templates.map((template) => scheduler.nodeSets.of(template));
+          const named = pod.node ?? cluster.node(pod.nodeName);
+          const enters = sets.some((other) => memo(overlaps, other, () => other.candidates.some(has)));
+          if (!enters && !(named && has(named.index))) return 0;
+          const isCounted =
+            templates.length === 1 && this.#runsApart(pod) && apart.size === apart.add(pod.template).size;
+          let share = 0;
+          for (const [resource, requests] of groupBy(
+            templates.flatMap((each) => each.requests),
+            (each) => each.resource,
+          )) {
+            const amount = Math.max(...requests.map((request) => request.amount));
+            if (!isCounted) total[resource] = (total[resource] ?? 0) + amount;
+            share = Math.max(share, amount / largest[resource]!);
+          }
+          return share;
+        });
+        return { total, largest, weight };
+      },
+    );
   }
 }

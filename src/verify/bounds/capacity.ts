@@ -50,7 +50,10 @@ const MARGIN = 1 + 1e-9;
 /** What the average node has free. Against that, the resource that runs out first weighs most. */
 function usualFree({ cluster: { resources, nodes } }: World): number[] {
   return resources.map(({ allocatable, requested }) =>
-    Math.max(1, sum(nodes, ({ index }) => Math.max(0, Math.min(allocatable[index]!, 2 ** 60) - requested[index]!)) / nodes.length),
+    Math.max(
+      1,
+      sum(nodes, ({ index }) => Math.max(0, Math.min(allocatable[index]!, 2 ** 60) - requested[index]!)) / nodes.length,
+    ),
   );
 }
 
@@ -82,8 +85,8 @@ export class FreeCapacity {
   readonly #world: World;
   readonly #bySet = new Map<NodeSet, Map<Template, number>>();
   readonly #surveys = new Map<Int32Array, Map<string, Survey>>();
-    readonly #scans = new Map<Int32Array, Map<string, boolean>>();
-readonly #competing = new Map<NodeSet | undefined, Demand>();
+  readonly #scans = new Map<Int32Array, Map<string, boolean>>();
+  readonly #competing = new Map<NodeSet | undefined, Demand>();
 
   /** `arrivals` counts the pods of each template. */
   constructor(world: World, arrivals: ReadonlyMap<Template, number>) {
@@ -110,11 +113,16 @@ readonly #competing = new Map<NodeSet | undefined, Demand>();
       if (swamped) return false;
       if (outlasts(worst, demand, competitors + unusable)) return true;
     }
-        const scan = (): boolean => outlasts(this.#cost(requests, nodes, demand, { usable, competitors }), demand, competitors);
+    const scan = (): boolean =>
+      outlasts(this.#cost(requests, nodes, demand, { usable, competitors }), demand, competitors);
     if (competitors + unusable > 0 || demand.pods < MANY_PODS) return scan();
     // With no other constraint, pods of one size and node set fare alike.
     const key = `${this.#world.scheduler.nodeSets.of(pod.template).id} ${requests.map(({ resource, amount }) => `${resource}=${amount}`).join()}`;
-    return memo(memo(this.#scans, nodes, () => new Map()), key, scan);
+    return memo(
+      memo(this.#scans, nodes, () => new Map()),
+      key,
+      scan,
+    );
   }
 
   /** What it takes to fill the nodes against a pod with these requests. It stops once that is out of reach. */
@@ -196,17 +204,19 @@ readonly #competing = new Map<NodeSet | undefined, Demand>();
     return memo(this.#competing, own, () => {
       const sets = [...this.#bySet].filter(([set]) => !own || set === own || this.#overlap(own, set));
       return demandOf(
-        sets.flatMap(([, templates]) => [...templates]), this.#scale());
+        sets.flatMap(([, templates]) => [...templates]),
+        this.#scale(),
+      );
     });
   }
 
-    #scale(): number[] {
+  #scale(): number[] {
     const { nodes, resources } = this.#world.cluster;
     const known = nodes.length > LIMITS.symmetricNodes ? this.#world.derived(usualFree) : [];
     return known.length === resources.length ? known : usualFree(this.#world);
   }
 
-#overlap(a: NodeSet, b: NodeSet): boolean {
+  #overlap(a: NodeSet, b: NodeSet): boolean {
     const known = this.#world.derived(newOverlaps);
     return memo(known, `${a.id} ${b.id}`, () => a.candidates.some((node) => b.selected[node]! & b.tolerated[node]!));
   }

@@ -107,22 +107,26 @@ export class Bounds {
     const usable = (node: number): boolean => wide.every(({ passes }) => passes(node)) && split.usable(node);
     const access = wide.length === 0 ? split : { ...split, usable, unusable: Infinity };
     const capacity = spread && !supply ? this.#inOneDomain(pod, spread) : this.#capacity;
-    const hasCapacity = ({ nodes, within }: Region): boolean => capacity.remains(pod, nodes, access) || (supply?.serves(pod, within) ?? false);
+    const hasCapacity = ({ nodes, within }: Region): boolean =>
+      capacity.remains(pod, nodes, access) || (supply?.serves(pod, within) ?? false);
     return spread
       ? this.#spreadStaysOpen(pod, spread, hasCapacity, supply?.newDomains(pod.template, spread) ?? [])
       : hasCapacity({ nodes: this.#world.scheduler.candidates(pod) });
   }
 
-    /** A spread lets no domain have more than its share and the skew, so only that many can compete there. */
+  /** A spread lets no domain have more than its share and the skew, so only that many can compete there. */
   #inOneDomain({ template }: Pod, spread: Spread): FreeCapacity {
     const arriving = this.#arrivals.counts.get(template);
     if (this.#arrivals.counts.size > 1 || !arriving || !spread.self || this.#times > 1) return this.#capacity;
     const { domains, now } = this.#counts(template, spread);
     const share = Math.floor((sum(now.values(), (each) => each) + arriving) / Math.max(1, domains.count));
-    return new FreeCapacity(this.#world, new Map([[template, Math.min(arriving, share + spread.constraint.maxSkew + 1)]]));
+    return new FreeCapacity(
+      this.#world,
+      new Map([[template, Math.min(arriving, share + spread.constraint.maxSkew + 1)]]),
+    );
   }
 
-/** Whether, whenever the pod's other constraints allow some node, they allow one with free capacity. */
+  /** Whether, whenever the pod's other constraints allow some node, they allow one with free capacity. */
   neverLacksCapacity(pod: Pod): boolean {
     if (pod.nodeName !== undefined) return false;
     const prove = (): boolean => {

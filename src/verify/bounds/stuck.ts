@@ -46,5 +46,7 @@ export function boundsWithoutStuck(
   const others = pods.filter((pod) => !stuck.has(pod));
   const bounds = new Bounds(world, others, leaving);
   const { lowestPriority } = world.cluster.templates;
-  return others.every((pod) => pod.template.priority <= lowestPriority || bounds.alwaysPlaced(pod)) ? { bounds, stuck } : plain;
+  return others.every((pod) => pod.template.priority <= lowestPriority || bounds.alwaysPlaced(pod))
+    ? { bounds, stuck }
+    : plain;
 }

@@ -52,7 +52,7 @@ export interface InstallConfig extends KubeObject {
   arbiter?: MachinePool;
   compute?: MachinePool[];
   platform?: Record<string, PlatformSettings>;
-    cpuPartitioningMode?: string;
+  cpuPartitioningMode?: string;
   capabilities?: { baselineCapabilitySet?: string; additionalEnabledCapabilities?: string[] };
 }
 
@@ -115,7 +115,9 @@ function credentialFaults(credential: Record<string, unknown>, earlier: Record<s
 }
 
 const credentials: Decoder<Credential[] | undefined> = (value) =>
-  looseList((each): Record<string, unknown> => (isRecord(each) ? { hostname: each['hostName'], ...each } : {}))(value)?.map((credential, at, all) => ({
+  looseList((each): Record<string, unknown> => (isRecord(each) ? { hostname: each['hostName'], ...each } : {}))(
+    value,
+  )?.map((credential, at, all) => ({
     hostname: filled(credential['hostname']),
     faults: credentialFaults(credential, all.slice(0, at)),
   }));
@@ -169,7 +171,8 @@ export const INSTALL_CONFIG_KIND = unnamed(
       arbiter: machinePool,
       compute: list(machinePool),
       platform: byPlatform(platformSettings),
-      cpuPartitioningMode: filled, capabilities: loose({ baselineCapabilitySet: filled, additionalEnabledCapabilities: looseList(filled) }),
+      cpuPartitioningMode: filled,
+      capabilities: loose({ baselineCapabilitySet: filled, additionalEnabledCapabilities: looseList(filled) }),
     },
     { unknown: 'drop' },
   ),

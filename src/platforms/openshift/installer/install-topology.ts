@@ -120,7 +120,12 @@ export function installTopology(
     assumed.push({ object: CLUSTER_REF, reason });
   }
   const provider = PROVIDERS.find((name) => name.toLowerCase() === platform);
-  const spec = { provider, pools, fencing: credentials.length > 0, ...(install.cpuPartitioningMode === 'AllNodes' && { cpuPartitioningMode: 'AllNodes' as const }) };
+  const spec = {
+    provider,
+    pools,
+    fencing: credentials.length > 0,
+    ...(install.cpuPartitioningMode === 'AllNodes' && { cpuPartitioningMode: 'AllNodes' as const }),
+  };
   const object = { apiVersion: 'stowage.dev/v1', kind: 'Topology', metadata: install.metadata, spec };
   return { object, source, generated: true };
 }

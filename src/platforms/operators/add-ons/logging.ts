@@ -23,7 +23,9 @@ const LOKI: Record<string, [string, number, string]> = {
 };
 const STATEFUL = new Set(['ingester', 'index-gateway', 'compactor', 'ruler']);
 
-function lokiComponent([name, [field, defaultReplicas]]: [string, [string, number, string]]): PodsDeclaration & { name: string } {
+function lokiComponent([name, [field, defaultReplicas]]: [string, [string, number, string]]): PodsDeclaration & {
+  name: string;
+} {
   const at = `spec.template.${field}`;
   return {
     name,
@@ -34,7 +36,11 @@ function lokiComponent([name, [field, defaultReplicas]]: [string, [string, numbe
       'app.kubernetes.io/instance': '{name}',
       'app.kubernetes.io/component': name === 'gateway' ? 'lokistack-gateway' : name,
     },
-    fields: { nodeSelector: `${at}.nodeSelector`, tolerations: `${at}.tolerations`, podAntiAffinity: `${at}.podAntiAffinity` },
+    fields: {
+      nodeSelector: `${at}.nodeSelector`,
+      tolerations: `${at}.tolerations`,
+      podAntiAffinity: `${at}.podAntiAffinity`,
+    },
     antiAffinity: 'Preferred',
     ...(STATEFUL.has(name) && {
       identity: 'Stable',
@@ -66,14 +72,23 @@ function sizedLoki(workload: WorkloadSpec, { object }: ResourceContext): Workloa
   }));
   const sized = withDefaultRequests(workload, LOKI[name]![2].split(' ')[SIZES.indexOf(size)]);
   const replicas = (valueAt(object, workload.paths.replicas!) as number | undefined) || replicasAt(size, name);
-  return { ...withNodeSelector(withPodSpec(sized, { topologySpreadConstraints }), { 'kubernetes.io/os': 'linux' }), replicas };
+  return {
+    ...withNodeSelector(withPodSpec(sized, { topologySpreadConstraints }), { 'kubernetes.io/os': 'linux' }),
+    replicas,
+  };
 }
 
-const ALWAYS_TOLERATED = [MASTER, 'node.kubernetes.io/disk-pressure'].map((key) => ({ key, operator: 'Exists' as const, effect: 'NoSchedule' as const }));
+const ALWAYS_TOLERATED = [MASTER, 'node.kubernetes.io/disk-pressure'].map((key) => ({
+  key,
+  operator: 'Exists' as const,
+  effect: 'NoSchedule' as const,
+}));
 
 function collector(workload: WorkloadSpec): WorkloadSpec {
   const tolerations = [...ALWAYS_TOLERATED, ...(workload.template.spec?.tolerations ?? [])];
-  return withNodeSelector(withPodSpec(workload, { tolerations, priorityClassName: 'system-node-critical' }), { 'kubernetes.io/os': 'linux' });
+  return withNodeSelector(withPodSpec(workload, { tolerations, priorityClassName: 'system-node-critical' }), {
+    'kubernetes.io/os': 'linux',
+  });
 }
 
 export const LOGGING: OperatorKind[] = [
@@ -94,7 +109,9 @@ export const LOGGING: OperatorKind[] = [
     identity: 'PerNode',
     container: 'collector',
     labels: { 'app.kubernetes.io/component': 'collector', 'app.kubernetes.io/instance': '{name}' },
-    fields: Object.fromEntries(['resources', 'nodeSelector', 'affinity', 'tolerations'].map((part) => [part, `spec.collector.${part}`])),
+    fields: Object.fromEntries(
+      ['resources', 'nodeSelector', 'affinity', 'tolerations'].map((part) => [part, `spec.collector.${part}`]),
+    ),
     defaultResources: { requests: { cpu: '500m', memory: '64Mi' } },
     rollout: { maxUnavailable: '100%' },
     refine: collector,

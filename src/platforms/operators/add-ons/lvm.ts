@@ -23,7 +23,9 @@ function onNodesWithDisks(workload: WorkloadSpec, { object }: ResourceContext): 
   const classes = deviceClassesOf(object);
   const terms = classes.flatMap(({ nodeSelector }) => nodeSelector?.nodeSelectorTerms ?? []);
   if (terms.length === 0 || classes.some(({ nodeSelector }) => !nodeSelector)) return workload;
-  return withPodSpec(workload, { affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: terms } } } });
+  return withPodSpec(workload, {
+    affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: terms } } },
+  });
 }
 
 function storageClasses(resource: Document, documents: Documents): Document[] {
@@ -33,12 +35,16 @@ function storageClasses(resource: Document, documents: Documents): Document[] {
     kind: 'StorageClass',
     metadata: {
       name: `lvms-${name}`,
-      ...(isDefault && present.length === 0 && { annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } }),
+      ...(isDefault &&
+        present.length === 0 && { annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } }),
     },
     provisioner: 'topolvm.io',
     volumeBindingMode: 'WaitForFirstConsumer',
   }));
-  return generatedFrom(resource, classes.filter(({ metadata }) => !present.includes(metadata.name)));
+  return generatedFrom(
+    resource,
+    classes.filter(({ metadata }) => !present.includes(metadata.name)),
+  );
 }
 
 export const LVM_CLUSTER: OperatorKind = {
@@ -53,7 +59,9 @@ export const LVM_CLUSTER: OperatorKind = {
       defaultResources: { requests: { cpu: '5m', memory: '45Mi' } },
     },
   ],
-  reads: { 'spec.storage.deviceClasses': list(someFields({ name: text, default: flag, nodeSelector: nodeSelectorTerms })) },
+  reads: {
+    'spec.storage.deviceClasses': list(someFields({ name: text, default: flag, nodeSelector: nodeSelectorTerms })),
+  },
   refine: onNodesWithDisks,
   reconcile: storageClasses,
 };

@@ -6,7 +6,10 @@ export function withDefaultRequests(workload: WorkloadSpec, size: string | undef
   const [main, ...others] = workload.template.spec!.containers!;
   if (size === undefined || !main) return workload;
   const [cores = '', memory = ''] = size.split('/');
-  const usual = { cpu: `${Math.round(1000 * Number(cores))}m`, memory: memory.endsWith('Mi') ? memory : `${1024 * Number(memory)}Mi` };
+  const usual = {
+    cpu: `${Math.round(1000 * Number(cores))}m`,
+    memory: memory.endsWith('Mi') ? memory : `${1024 * Number(memory)}Mi`,
+  };
   const { requests, limits } = main.resources ?? {};
   const resources = { ...main.resources, requests: { ...usual, ...limits, ...requests } };
   return withPodSpec(workload, { containers: [{ ...main, resources }, ...others] });

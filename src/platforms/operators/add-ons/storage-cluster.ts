@@ -2,7 +2,17 @@
 import { unique } from '../../../model/collections.ts';
 import { flag, integer, oneOf, someFields, text } from '../../../model/decode.ts';
 import { type Documents, isExported, qualifiedName } from '../../../model/document.ts';
-import { type ClaimSpec, HOSTNAME, type KubeObject, type Labels, type LabelSelector, type NodeObject, type PodSpec, type Toleration, ZONE } from '../../../model/objects.ts';
+import {
+  type ClaimSpec,
+  HOSTNAME,
+  type KubeObject,
+  type Labels,
+  type LabelSelector,
+  type NodeObject,
+  type PodSpec,
+  type Toleration,
+  ZONE,
+} from '../../../model/objects.ts';
 import { labelSelector } from '../../../model/schema/metadata.ts';
 import { claimSpec } from '../../../model/schema/pod.ts';
 import { requirementsOf, selects } from '../../../model/selector.ts';
@@ -33,7 +43,12 @@ interface DeviceSet {
 
 const KIND = { group: 'ocs.openshift.io', kind: 'StorageCluster' };
 const STORAGE_LABEL = 'cluster.ocs.openshift.io/openshift-storage';
-const STORAGE_TAINT: Toleration = { key: 'node.ocs.openshift.io/storage', operator: 'Equal', value: 'true', effect: 'NoSchedule' };
+const STORAGE_TAINT: Toleration = {
+  key: 'node.ocs.openshift.io/storage',
+  operator: 'Equal',
+  value: 'true',
+  effect: 'NoSchedule',
+};
 const PROFILES = ['lean', 'balanced', 'performance'];
 
 /** Cores/GiB by profile, then on two nodes. */
@@ -48,13 +63,20 @@ const REQUESTS: Record<string, string> = {
   'noobaa-endpoint': '.999/2',
 };
 
-function daemon(name: string, defaultReplicas: number, at = `spec.placement.${name}`): PodsDeclaration & { name: string } {
+function daemon(
+  name: string,
+  defaultReplicas: number,
+  at = `spec.placement.${name}`,
+): PodsDeclaration & { name: string } {
   const parts = ['nodeAffinity', 'podAffinity', 'podAntiAffinity', 'tolerations', 'topologySpreadConstraints'];
   return {
     name,
     defaultReplicas,
     labels: { app: name.startsWith('noobaa') ? name : `rook-ceph-${name}` },
-    fields: { ...Object.fromEntries(parts.map((part) => [part, `${at}.${part}`])), resources: `spec.resources.${name}` },
+    fields: {
+      ...Object.fromEntries(parts.map((part) => [part, `${at}.${part}`])),
+      resources: `spec.resources.${name}`,
+    },
     rollout: { maxSurge: 0, maxUnavailable: 1 },
   };
 }
@@ -65,13 +87,21 @@ const isTwoNode = (documents: Documents): boolean => clusterConfig(documents).co
 
 function isInstalled({ object, documents }: ResourceContext): boolean {
   const { namespace } = object.metadata;
-  return isExported(object) || documents.of('CephCluster', 'ceph.rook.io').some((each) => each.object.metadata.namespace === namespace);
+  return (
+    isExported(object) ||
+    documents.of('CephCluster', 'ceph.rook.io').some((each) => each.object.metadata.namespace === namespace)
+  );
 }
 
 /** The console labels the nodes when it makes the resource, which a described cluster cannot show. */
-function storageNodes({ object, documents }: ResourceContext): { selector: LabelSelector; labels: Labels[]; isAssumed: boolean } {
+function storageNodes({ object, documents }: ResourceContext): {
+  selector: LabelSelector;
+  labels: Labels[];
+  isAssumed: boolean;
+} {
   const nodes = documents.of<NodeObject>('Node');
-  const matching = (selector: LabelSelector): Labels[] => nodes.map((each) => each.object.metadata.labels ?? {}).filter((each) => selects(selector, each));
+  const matching = (selector: LabelSelector): Labels[] =>
+    nodes.map((each) => each.object.metadata.labels ?? {}).filter((each) => selects(selector, each));
   const having = (key: string): LabelSelector => ({ matchExpressions: [{ key, operator: 'Exists' }] });
   const wanted = specOf(object).labelSelector ?? having(STORAGE_LABEL);
   const isAssumed = matching(wanted).length === 0 && nodes.every(({ generated }) => generated);
@@ -92,14 +122,27 @@ function placed(workload: WorkloadSpec, type: string, context: ResourceContext):
   const own: PodSpec = {
     tolerations: [STORAGE_TAINT, ...tolerations],
     affinity: {
-      ...(matchExpressions.length > 0 && { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [{ matchExpressions }] } } }),
+      ...(matchExpressions.length > 0 && {
+        nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [{ matchExpressions }] } },
+      }),
       podAntiAffinity: keptApart(workload.selector!.matchLabels!, isApart),
       ...affinity,
     },
     topologySpreadConstraints:
       topologySpreadConstraints ??
-      (type === 'mgr' || type.startsWith('noobaa') ? undefined : [{ maxSkew: 1, topologyKey, whenUnsatisfiable: 'DoNotSchedule', labelSelector: workload.selector, nodeTaintsPolicy: 'Honor' }]),
-    priorityClassName: type === 'mon' || type === 'osd' || type === 'mgr' ? 'system-node-critical' : 'openshift-user-critical',
+      (type === 'mgr' || type.startsWith('noobaa')
+        ? undefined
+        : [
+            {
+              maxSkew: 1,
+              topologyKey,
+              whenUnsatisfiable: 'DoNotSchedule',
+              labelSelector: workload.selector,
+              nodeTaintsPolicy: 'Honor',
+            },
+          ]),
+    priorityClassName:
+      type === 'mon' || type === 'osd' || type === 'mgr' ? 'system-node-critical' : 'openshift-user-critical',
   };
   const assumes = isAssumed ? `every worker is assumed to get the label ${STORAGE_LABEL}` : undefined;
   return withOperated(withPodSpec(workload, own), { assumes, redundant: type === 'mon' || type === 'osd' });
@@ -118,7 +161,10 @@ function stretchedMons(workload: WorkloadSpec, context: ResourceContext): Worklo
   const data = zonesOf(storageNodes(context).labels).filter((zone) => zone !== location);
   return [
     ...data.slice(0, 2).map((zone) => inZone(zone, 2)),
-    inZone(location, 1, { affinity: { podAntiAffinity: affinity?.podAntiAffinity }, tolerations: [...tolerations, onMaster] }),
+    inZone(location, 1, {
+      affinity: { podAntiAffinity: affinity?.podAntiAffinity },
+      tolerations: [...tolerations, onMaster],
+    }),
   ];
 }
 
@@ -159,7 +205,9 @@ function gaps(documents: Documents): string[] {
   return documents.of(KIND.kind, KIND.group).flatMap(({ object, previous }) => {
     const name = `StorageCluster ${qualifiedName(object.metadata)}`;
     if (!isInstalled({ object, documents })) return [];
-    return previous ? `The change to ${name} is not judged, as it runs already. Give the CephCluster as it would be after the change.` : [];
+    return previous
+      ? `The change to ${name} is not judged, as it runs already. Give the CephCluster as it would be after the change.`
+      : [];
   });
 }
 

@@ -19,13 +19,20 @@ function installedBy({ metadata, spec, status }: Subscription, documents: Docume
   const running = documents
     .of('Deployment', 'apps')
     .filter(({ object }) => object.metadata.namespace === metadata.namespace)
-    .filter(({ object }) => object.metadata.ownerReferences?.some(({ kind, name }) => kind === 'ClusterServiceVersion' && isIts(name)));
-  const bundles = documents.of('ClusterServiceVersion', OLM).filter(({ object }) => !isExported(object) && isIts(object.metadata.name));
+    .filter(({ object }) =>
+      object.metadata.ownerReferences?.some(({ kind, name }) => kind === 'ClusterServiceVersion' && isIts(name)),
+    );
+  const bundles = documents
+    .of('ClusterServiceVersion', OLM)
+    .filter(({ object }) => !isExported(object) && isIts(object.metadata.name));
   const list = ['spec', 'install', 'spec', 'deployments'];
   const pod = ['spec', 'template', 'spec'];
   return [
     ...running.map((each): [Document, FieldPath[]] => [each, [pod]]),
-    ...bundles.map((each): [Document, FieldPath[]] => [each, ((valueAt(each.object, list) ?? []) as unknown[]).map((_, at) => [...list, at, ...pod])]),
+    ...bundles.map((each): [Document, FieldPath[]] => [
+      each,
+      ((valueAt(each.object, list) ?? []) as unknown[]).map((_, at) => [...list, at, ...pod]),
+    ]),
   ];
 }
 
@@ -33,8 +40,10 @@ function installedBy({ metadata, spec, status }: Subscription, documents: Docume
 function override(draft: Draft, pod: FieldPath, config: PodSpec): void {
   if (config.nodeSelector) draft.set([...pod, 'nodeSelector'], config.nodeSelector);
   for (const toleration of config.tolerations ?? []) draft.add([...pod, 'tolerations'], toleration);
-  for (const at of config.resources ? draft.list([...pod, 'containers']).keys() : []) draft.set([...pod, 'containers', at, 'resources'], config.resources);
-  for (const [part, rules] of Object.entries(config.affinity ?? {})) draft.set([...pod, 'affinity', part], sameValue(rules, {}) ? undefined : rules);
+  for (const at of config.resources ? draft.list([...pod, 'containers']).keys() : [])
+    draft.set([...pod, 'containers', at, 'resources'], config.resources);
+  for (const [part, rules] of Object.entries(config.affinity ?? {}))
+    draft.set([...pod, 'affinity', part], sameValue(rules, {}) ? undefined : rules);
 }
 
 function reconcile(resource: Document, documents: Documents): Document[] {
@@ -45,14 +54,22 @@ function reconcile(resource: Document, documents: Documents): Document[] {
     const draft = new Draft(document.object);
     for (const pod of pods) override(draft, pod, config);
     const edits = draft.take();
-    return isExported(document.object) ? applyPatches([document], [{ document, edits }]) : { ...document, object: draft.object };
+    return isExported(document.object)
+      ? applyPatches([document], [{ document, edits }])
+      : { ...document, object: draft.object };
   });
 }
 
 function gaps(documents: Documents): string[] {
-  const unknown = documents.of<Subscription>('Subscription', OLM).filter(({ object }) => !isExported(object) && installedBy(object, documents).length === 0);
+  const unknown = documents
+    .of<Subscription>('Subscription', OLM)
+    .filter(({ object }) => !isExported(object) && installedBy(object, documents).length === 0);
   const names = listOf(unknown.map(({ object }) => qualifiedName(object.metadata)));
-  return unknown.length === 0 ? [] : [`The operator's own pods are not counted for Subscription ${names}. Add its ClusterServiceVersion to the input.`];
+  return unknown.length === 0
+    ? []
+    : [
+        `The operator's own pods are not counted for Subscription ${names}. Add its ClusterServiceVersion to the input.`,
+      ];
 }
 
 export const SUBSCRIPTION: OperatorKind = {

@@ -50,23 +50,32 @@ function unlessInstalled(
   const isKept = object.kind === KUBEVIRT.kind && documents.of(HCO.kind, HCO.group).length > 0;
   if (isInstalled || isKept) return [];
   const placed = object.kind === HCO.kind ? placedByHco(workload, { object, documents }) : workload;
-  const isSingle = documents.of('Node').length === 1 || clusterConfig(documents).controlPlaneTopology === 'SingleReplica';
+  const isSingle =
+    documents.of('Node').length === 1 || clusterConfig(documents).controlPlaneTopology === 'SingleReplica';
   return placed.replicas && isSingle ? { ...placed, replicas: 1 } : placed;
 }
 
 /** v1 keeps the placement elsewhere. With none, the infra pods run on the masters, if the cluster has any. */
 function placedByHco(workload: WorkloadSpec, { object, documents }: ResourceContext): WorkloadSpec {
   const isInfra = !workload.controller?.perNode;
-  const moved = valueAt(object, ['spec', 'deployment', 'nodePlacements', isInfra ? 'infra' : 'workload']) as PodSpec | undefined;
-  if (moved) return withPodSpec(workload, { ...moved, affinity: { ...workload.template.spec?.affinity, ...moved.affinity } });
+  const moved = valueAt(object, ['spec', 'deployment', 'nodePlacements', isInfra ? 'infra' : 'workload']) as
+    PodSpec | undefined;
+  if (moved)
+    return withPodSpec(workload, { ...moved, affinity: { ...workload.template.spec?.affinity, ...moved.affinity } });
   const hasMasters = documents.of('Node').some((node) => node.object.metadata.labels?.[MASTER] !== undefined);
   if (!isInfra || !hasMasters || valueAt(object, ['spec', 'infra', 'nodePlacement'])) return workload;
-  const tolerations = [MASTER, CONTROL_PLANE].map((key) => ({ key, operator: 'Exists' as const, effect: 'NoSchedule' as const }));
+  const tolerations = [MASTER, CONTROL_PLANE].map((key) => ({
+    key,
+    operator: 'Exists' as const,
+    effect: 'NoSchedule' as const,
+  }));
   return withPodSpec(workload, { nodeSelector: { [MASTER]: '' }, tolerations });
 }
 
 function budgets({ workloads }: { workloads: WorkloadSpec[] }): Budget[] {
-  return workloads.flatMap(({ ref, replicas = 0, selector }) => replicas > 1 ? { name: `${ref.component}-pdb`, spec: { selector, minAvailable: replicas - 1 } } : []);
+  return workloads.flatMap(({ ref, replicas = 0, selector }) =>
+    replicas > 1 ? { name: `${ref.component}-pdb`, spec: { selector, minAvailable: replicas - 1 } } : [],
+  );
 }
 
 const nodePlacement = someFields({ nodeSelector: labels, affinity: pod.affinity, tolerations: pod.tolerations });
@@ -77,7 +86,8 @@ const SHARED = {
     component('virt-controller', 'infra', '10m', '275Mi'),
     component('virt-handler', 'workloads', '10m', '325Mi'),
   ],
-  refine: unlessInstalled, budgets,
+  refine: unlessInstalled,
+  budgets,
 };
 
 export const INSTALLATION: OperatorKind[] = [
@@ -92,6 +102,10 @@ export const INSTALLATION: OperatorKind[] = [
   {
     ...HCO,
     ...SHARED,
-    reads: { 'spec.deployment.nodePlacements': someFields({ infra: nodePlacement, workload: nodePlacement }), 'spec.evictionStrategy': text, 'spec.resourceRequirements.vmiCPUAllocationRatio': integer(0) },
+    reads: {
+      'spec.deployment.nodePlacements': someFields({ infra: nodePlacement, workload: nodePlacement }),
+      'spec.evictionStrategy': text,
+      'spec.resourceRequirements.vmiCPUAllocationRatio': integer(0),
+    },
   },
 ];

@@ -147,7 +147,8 @@ export const ROOK: OperatorKind[] = [
       'spec.storage.storageClassDeviceSets[].preparePlacement.topologySpreadConstraints': pod.topologySpreadConstraints,
     },
     refine: refineDaemons,
-        budgets: ({ object, workloads }) => cephSpec(object).disruptionManagement?.managePodBudgets ? cephBudgets(workloads) : [],
+    budgets: ({ object, workloads }) =>
+      cephSpec(object).disruptionManagement?.managePodBudgets ? cephBudgets(workloads) : [],
     duringDrain: cephBudgetsDuringDrain,
   },
   { group: GROUP, kind: 'CephBlockPool', ignore: true, reads: { 'spec.failureDomain': text } },

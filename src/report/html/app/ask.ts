@@ -39,13 +39,22 @@ export interface Answer<T> {
 }
 
 /** The engine's answer, or nothing while it works. `key` must tell this question from any other of its name. */
-export function useAnswer<K extends keyof Questions>(name: K, key: string, ...[argument]: Parameters<Questions[K]>): Answer<ReturnType<Questions[K]>> {
+export function useAnswer<K extends keyof Questions>(
+  name: K,
+  key: string,
+  ...[argument]: Parameters<Questions[K]>
+): Answer<ReturnType<Questions[K]>> {
   const question = `${name} ${key}`;
   const [state, setState] = useState<Answer<ReturnType<Questions[K]>> & { question?: string }>({});
   useEffect(() => {
     let isCurrent = true;
     const show = ({ json, error }: Reply): void => {
-      if (isCurrent) setState({ question, error, value: json === undefined ? undefined : (JSON.parse(json) as ReturnType<Questions[K]>) });
+      if (isCurrent)
+        setState({
+          question,
+          error,
+          value: json === undefined ? undefined : (JSON.parse(json) as ReturnType<Questions[K]>),
+        });
     };
     void memo(answers, question, () => ask(name, argument)).then(show);
     return (): void => void (isCurrent = false);

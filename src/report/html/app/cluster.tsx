@@ -35,20 +35,43 @@ function worstByNode(findings: readonly Finding[]): Map<string, Finding> {
   return worst;
 }
 
-function NodeCard({ node, problem, before, isChosen }: { node: PlannedNode; problem: Finding | undefined; before: DisruptionStep[]; isChosen: boolean }): VNode {
+function NodeCard({
+  node,
+  problem,
+  before,
+  isChosen,
+}: {
+  node: PlannedNode;
+  problem: Finding | undefined;
+  before: DisruptionStep[];
+  isChosen: boolean;
+}): VNode {
   const { name, roles, allocatable, requested } = node;
   const step = problem?.rule.startsWith('drain') ? { drain: name } : { lose: name };
   const used = (resource: 'cpu' | 'memory', label: string): VNode => {
     const share = requested[resource] / allocatable![resource];
-    return <span class="quiet">{label} {Math.round(100 * share)}%<Bar share={share} /></span>;
+    return (
+      <span class="quiet">
+        {label} {Math.round(100 * share)}%<Bar share={share} />
+      </span>
+    );
   };
   return (
     <a class={`node ${problem?.severity ?? ''}`} href={toSteps([...before, step])} aria-current={isChosen || undefined}>
-      <b><Plain text={name} /></b>
-      <span class="quiet"><Plain text={[...roles, count(requested.pods, 'pod')].join(', ')} /></span>
+      <b>
+        <Plain text={name} />
+      </b>
+      <span class="quiet">
+        <Plain text={[...roles, count(requested.pods, 'pod')].join(', ')} />
+      </span>
       {allocatable && used('cpu', 'CPU')}
       {allocatable && used('memory', 'Memory')}
-      {problem && <span><Sign tone={problem.severity} />{PROBLEMS[problem.rule]}</span>}
+      {problem && (
+        <span>
+          <Sign tone={problem.severity} />
+          {PROBLEMS[problem.rule]}
+        </span>
+      )}
     </a>
   );
 }
@@ -59,27 +82,70 @@ export function ClusterMap({ layout, findings, steps }: Shown): VNode {
   const worst = useMemo(() => worstByNode(findings), [findings]);
   const wanted = query.trim().toLowerCase();
   const zones = [...groupBy(layout.nodes, ({ zone }) => zone ?? '')].sort(([a], [b]) => compareText(a, b));
-  const workloads = wanted ? layout.workloads.filter(({ object }) => refKey(object).toLowerCase().includes(wanted)) : [];
+  const workloads = wanted
+    ? layout.workloads.filter(({ object }) => refKey(object).toLowerCase().includes(wanted))
+    : [];
   const before = adds ? steps : [];
   const chosen = new Set(steps.flatMap((step) => Object.values(step)));
-  const rank = ({ name }: PlannedNode): number => (layout.nodes.length > 30 && worst.get(name)?.severity === 'error' ? 0 : 1);
+  const rank = ({ name }: PlannedNode): number =>
+    layout.nodes.length > 30 && worst.get(name)?.severity === 'error' ? 0 : 1;
   return (
     <>
       <p class="actions">
-        <label class="search">Find a workload or node <input type="search" value={query} onInput={({ currentTarget }) => setQuery(currentTarget.value)} /></label>
+        <label class="search">
+          Find a workload or node{' '}
+          <input type="search" value={query} onInput={({ currentTarget }) => setQuery(currentTarget.value)} />
+        </label>
         <a href="#upgrade">Upgrade every node</a>
       </p>
-      <p class="actions"><label><input type="checkbox" checked={adds} onChange={() => setAdds(!adds)} /> Add each choice to the scenario in view</label></p>
+      <p class="actions">
+        <label>
+          <input type="checkbox" checked={adds} onChange={() => setAdds(!adds)} /> Add each choice to the scenario in
+          view
+        </label>
+      </p>
       {wanted && <p role="status">{count(workloads.length, 'workload')} found.</p>}
-      {workloads.length > 0 && <LongList items={workloads} first={12} kind="lines" row={({ object }) => <a href={toWorkload(object)}><Plain text={refKey(object)} /></a>} />}
+      {workloads.length > 0 && (
+        <LongList
+          items={workloads}
+          first={12}
+          kind="lines"
+          row={({ object }) => (
+            <a href={toWorkload(object)}>
+              <Plain text={refKey(object)} />
+            </a>
+          )}
+        />
+      )}
       {zones.map(([zone, all]) => {
         const nodes = all.filter(({ name }) => name.toLowerCase().includes(wanted)).sort((a, b) => rank(a) - rank(b));
         const title = <Plain text={zone ? `Zone ${zone}` : zones.length > 1 ? 'No zone' : 'Nodes'} />;
-        return nodes.length > 0 && (
-          <div class="zone">
-            <h3>{title}{zone && zones.length > 1 && <a href={toSteps([...before, zoneLoss(zone)])}>Lose zone <Plain text={zone} /></a>}</h3>
-            <LongList items={nodes} first={12} kind="nodes" row={(node) => <NodeCard node={node} problem={worst.get(node.name)} before={before} isChosen={chosen.has(node.name)} />} />
-          </div>
+        return (
+          nodes.length > 0 && (
+            <div class="zone">
+              <h3>
+                {title}
+                {zone && zones.length > 1 && (
+                  <a href={toSteps([...before, zoneLoss(zone)])}>
+                    Lose zone <Plain text={zone} />
+                  </a>
+                )}
+              </h3>
+              <LongList
+                items={nodes}
+                first={12}
+                kind="nodes"
+                row={(node) => (
+                  <NodeCard
+                    node={node}
+                    problem={worst.get(node.name)}
+                    before={before}
+                    isChosen={chosen.has(node.name)}
+                  />
+                )}
+              />
+            </div>
+          )
         );
       })}
     </>

@@ -26,7 +26,9 @@ function Cluster({ report, view }: { report: PageReport; view: URLSearchParams }
   return (
     <section id="cluster-map">
       <h2>Try a failure</h2>
-      <Awaited answer={useAnswer('layout', '')}>{(layout) => <ClusterMap layout={layout} findings={report.findings} steps={stepsIn(view)} />}</Awaited>
+      <Awaited answer={useAnswer('layout', '')}>
+        {(layout) => <ClusterMap layout={layout} findings={report.findings} steps={stepsIn(view)} />}
+      </Awaited>
     </section>
   );
 }
@@ -42,14 +44,21 @@ function App({ report }: { report: PageReport }): VNode {
   }, [address]);
   return (
     <>
-      <Header report={report}><button onClick={switchTheme}>Light or dark</button></Header>
+      <Header report={report}>
+        <button onClick={switchTheme}>Light or dark</button>
+      </Header>
       <main>
         <div class={body && plays ? 'stage' : ''}>
           {body && (
             <section id="answer" key={address}>
-              <h2 ref={heading} tabIndex={-1}>{title}</h2>
+              <h2 ref={heading} tabIndex={-1}>
+                {title}
+              </h2>
               {body}
-              <p class="actions"><button onClick={() => history.back()}>Back</button><a href="#">Close</a></p>
+              <p class="actions">
+                <button onClick={() => history.back()}>Back</button>
+                <a href="#">Close</a>
+              </p>
             </section>
           )}
           {plays && <Cluster key="cluster" report={report} view={view} />}

@@ -8,14 +8,19 @@ function address(entries: [string, string][]): string {
   return `#${new URLSearchParams(entries).toString()}`;
 }
 
-export const toSteps = (steps: readonly DisruptionStep[]): string => address(steps.flatMap((step) => Object.entries(step)));
-export const toFindingView = (finding: Pick<Finding, 'rule' | 'object'>): string => address([['finding', findingKey(finding)]]);
+export const toSteps = (steps: readonly DisruptionStep[]): string =>
+  address(steps.flatMap((step) => Object.entries(step)));
+export const toFindingView = (finding: Pick<Finding, 'rule' | 'object'>): string =>
+  address([['finding', findingKey(finding)]]);
 export const toWorkload = (object: ObjectRef): string => address([['workload', refKey(object)]]);
-export const toRollout = (object: ObjectRef): string => address([['rollout', `${object.kind}/${qualifiedName(object)}`]]);
+export const toRollout = (object: ObjectRef): string =>
+  address([['rollout', `${object.kind}/${qualifiedName(object)}`]]);
 export const zoneLoss = (zone: string): DisruptionStep => ({ lose: `${ZONE}=${zone}` });
 
 export function stepsIn(view: URLSearchParams): DisruptionStep[] {
-  return [...view].flatMap(([name, value]): DisruptionStep | DisruptionStep[] => (name === 'drain' ? { drain: value } : name === 'lose' ? { lose: value } : []));
+  return [...view].flatMap(([name, value]): DisruptionStep | DisruptionStep[] =>
+    name === 'drain' ? { drain: value } : name === 'lose' ? { lose: value } : [],
+  );
 }
 
 export function describeStep(step: DisruptionStep): string {

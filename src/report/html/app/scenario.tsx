@@ -13,7 +13,11 @@ import { Bar, LongList, Plain, Sign, Table, type Tone } from './parts.tsx';
 import { toWorkload } from './route.ts';
 import { Findings, Requirements } from './summary.tsx';
 
-const HARMS = [['down', 'Goes down', 'error'], ['quorum', 'Loses its quorum', 'error'], ['fewer', 'Serves with fewer pods', 'warning']] as const;
+const HARMS = [
+  ['down', 'Goes down', 'error'],
+  ['quorum', 'Loses its quorum', 'error'],
+  ['fewer', 'Serves with fewer pods', 'warning'],
+] as const;
 
 function secondsOf(row: Impact): number {
   return (harmOf(row) === 'fewer' ? row.degradedSeconds : row.downSeconds) ?? Infinity;
@@ -21,10 +25,16 @@ function secondsOf(row: Impact): number {
 
 function ImpactLists({ impact }: Pick<Simulation, 'impact'>): VNode {
   const longest = impact.reduce((most, row) => (secondsOf(row) < Infinity ? Math.max(most, secondsOf(row)) : most), 1);
-  const byHarm = groupBy(impact.toSorted((a, b) => Number(Boolean(a.partOf)) - Number(Boolean(b.partOf))), harmOf);
+  const byHarm = groupBy(
+    impact.toSorted((a, b) => Number(Boolean(a.partOf)) - Number(Boolean(b.partOf))),
+    harmOf,
+  );
   const row = (each: Impact, tone: Tone): VNode => (
     <>
-      <a href={toWorkload(each.object)}><Plain text={objectName(each.object)} /></a>: {describeImpact([each])}
+      <a href={toWorkload(each.object)}>
+        <Plain text={objectName(each.object)} />
+      </a>
+      : {describeImpact([each])}
       <Bar share={secondsOf(each) / (1.25 * longest)} tone={tone} />
     </>
   );
@@ -32,11 +42,16 @@ function ImpactLists({ impact }: Pick<Simulation, 'impact'>): VNode {
     <>
       {HARMS.filter(([harm]) => byHarm.has(harm)).map(([harm, title, tone]) => (
         <div data-harm={harm}>
-          <h3><Sign tone={tone} />{title}: {byHarm.get(harm)!.length}</h3>
+          <h3>
+            <Sign tone={tone} />
+            {title}: {byHarm.get(harm)!.length}
+          </h3>
           <LongList items={byHarm.get(harm)!} first={12} row={(each) => row(each, tone)} />
         </div>
       ))}
-      {impact.some((each) => harmOf(each) !== 'none') && <p class="quiet">Bars show for how long, and a full bar means for good. Times are estimates.</p>}
+      {impact.some((each) => harmOf(each) !== 'none') && (
+        <p class="quiet">Bars show for how long, and a full bar means for good. Times are estimates.</p>
+      )}
     </>
   );
 }
@@ -46,15 +61,29 @@ function Details({ simulation }: { simulation: Simulation }): VNode {
   return (
     <>
       {!coverage.complete && <p class="quiet">The input is partial, so more may happen than this shows.</p>}
-      {assumptions.map((each) => <p class="quiet">Assumed: <Plain text={describeAssumption(each)} /></p>)}
+      {assumptions.map((each) => (
+        <p class="quiet">
+          Assumed: <Plain text={describeAssumption(each)} />
+        </p>
+      ))}
       {requirements.length > 0 && <Requirements requirements={requirements} />}
-      {[...groupBy(nodesAdded, ({ group }) => group)].map(([group, own]) => <p>It adds {count(own.length, 'node')} to <Plain text={group} />.</p>)}
+      {[...groupBy(nodesAdded, ({ group }) => group)].map(([group, own]) => (
+        <p>
+          It adds {count(own.length, 'node')} to <Plain text={group} />.
+        </p>
+      ))}
       <Findings findings={findings.filter(({ severity }) => severity === 'error')} first={5} />
       <ImpactLists impact={simulation.impact} />
       <Findings findings={findings.filter(({ severity }) => severity !== 'error')} first={5} />
       <details>
         <summary>The {count(steps.length, 'step')} of the run</summary>
-        <LongList items={steps} kind="lines" row={({ message, atSeconds }) => <Plain text={atSeconds ? `After ${duration(atSeconds)}, ${message}` : message} />} />
+        <LongList
+          items={steps}
+          kind="lines"
+          row={({ message, atSeconds }) => (
+            <Plain text={atSeconds ? `After ${duration(atSeconds)}, ${message}` : message} />
+          )}
+        />
       </details>
     </>
   );
@@ -67,7 +96,10 @@ export function ScenarioView({ simulation }: { simulation: Simulation }): VNode 
   const [lead, rest] = simulation.completes ? sentences : sentences.toReversed();
   return (
     <>
-      <p class={`outcome ${tone}`}><Sign tone={tone} /><b>{lead}</b> {rest} {certaintySentence(simulation, undefined)}</p>
+      <p class={`outcome ${tone}`}>
+        <Sign tone={tone} />
+        <b>{lead}</b> {rest} {certaintySentence(simulation, undefined)}
+      </p>
       <Details simulation={simulation} />
     </>
   );
@@ -78,16 +110,36 @@ export function UpgradeView({ simulation }: { simulation: UpgradeSimulation }): 
   const tone = ({ go: 'good', 'no-go': 'error', undecided: 'warning' } as const)[verdict];
   return (
     <>
-      <p class={`outcome ${tone}`}><Sign tone={tone} /><b><Plain text={upgradeVerdict(simulation)} /></b> {certaintySentence(simulation, simulation.upgrade)}</p>
+      <p class={`outcome ${tone}`}>
+        <Sign tone={tone} />
+        <b>
+          <Plain text={upgradeVerdict(simulation)} />
+        </b>{' '}
+        {certaintySentence(simulation, simulation.upgrade)}
+      </p>
       {simulation.completes && (
         <>
           <h3>It takes {describeRange(time)}</h3>
-          <LongList items={time.parts} row={(part) => <>{describeRange(part)} for <Plain text={part.what} /><Bar share={part.maxSeconds / time.maxSeconds} /></>} />
+          <LongList
+            items={time.parts}
+            row={(part) => (
+              <>
+                {describeRange(part)} for <Plain text={part.what} />
+                <Bar share={part.maxSeconds / time.maxSeconds} />
+              </>
+            )}
+          />
         </>
       )}
       <Table
         head={['Pool', 'Strategy', 'Surge', 'Unavailable', 'Updated']}
-        rows={pools.map((pool) => [<Plain text={pool.name} />, pool.strategy, pool.maxSurge, pool.maxUnavailable, `${pool.updated} of ${pool.nodes.length}`])}
+        rows={pools.map((pool) => [
+          <Plain text={pool.name} />,
+          pool.strategy,
+          pool.maxSurge,
+          pool.maxUnavailable,
+          `${pool.updated} of ${pool.nodes.length}`,
+        ])}
       />
       <Details simulation={simulation} />
     </>

@@ -19,7 +19,11 @@ import { Findings, FindingText, RuleTitle } from './summary.tsx';
 const MOST_NODES = 6;
 
 function Played({ scenario }: { scenario: Pick<SimulateOptions, 'disruptions' | 'rollout'> }): VNode {
-  return <Awaited answer={useAnswer('simulate', JSON.stringify(scenario), scenario)}>{(simulation) => <ScenarioView simulation={simulation} />}</Awaited>;
+  return (
+    <Awaited answer={useAnswer('simulate', JSON.stringify(scenario), scenario)}>
+      {(simulation) => <ScenarioView simulation={simulation} />}
+    </Awaited>
+  );
 }
 
 function Upgraded(): VNode {
@@ -31,7 +35,9 @@ function Disrupted({ steps }: { steps: DisruptionStep[] }): VNode {
   const other: DisruptionStep = 'drain' in last ? { lose: last.drain } : { drain: last.lose };
   return (
     <>
-      <p class="actions"><a href={toSteps([...steps.slice(0, -1), other])}>{'drain' in other ? 'Drain' : 'Lose'} it instead</a></p>
+      <p class="actions">
+        <a href={toSteps([...steps.slice(0, -1), other])}>{'drain' in other ? 'Drain' : 'Lose'} it instead</a>
+      </p>
       <Played scenario={{ disruptions: steps }} />
     </>
   );
@@ -40,23 +46,48 @@ function Disrupted({ steps }: { steps: DisruptionStep[] }): VNode {
 function EffectLine({ step, isBlocking, impact }: Effect): VNode {
   const harm = impact ? harmOf(impact) : 'none';
   const tone = isBlocking || harm === 'down' || harm === 'quorum' ? 'error' : harm === 'fewer' ? 'warning' : 'good';
-  const words = isBlocking ? 'it blocks the drain' : impact && harm !== 'none' ? describeImpact([impact]) : 'no harm to it';
-  return <><Sign tone={tone} /><a href={toSteps([step])}><Plain text={describeStep(step)} /></a>: {words}</>;
+  const words = isBlocking
+    ? 'it blocks the drain'
+    : impact && harm !== 'none'
+      ? describeImpact([impact])
+      : 'no harm to it';
+  return (
+    <>
+      <Sign tone={tone} />
+      <a href={toSteps([step])}>
+        <Plain text={describeStep(step)} />
+      </a>
+      : {words}
+    </>
+  );
 }
 
 function Placed({ place: { object, nodes: all }, layout }: { place: WorkloadPlace; layout: Layout }): VNode {
   const nodes = unique(all.flatMap((node) => node ?? []));
   const pending = all.filter((node) => node === null).length;
   const known = layout.nodes.filter(({ name }) => nodes.includes(name));
-  const zones = unique(layout.nodes.map(({ zone }) => zone)).length > 1 ? unique(known.flatMap(({ zone }) => zone ?? [])) : [];
+  const zones =
+    unique(layout.nodes.map(({ zone }) => zone)).length > 1 ? unique(known.flatMap(({ zone }) => zone ?? [])) : [];
   const own = known.slice(0, MOST_NODES).flatMap(({ name }) => [{ drain: name }, { lose: name }]);
   const answer = useAnswer('effects', refKey(object), { key: refKey(object), steps: [...own, ...zones.map(zoneLoss)] });
   return (
     <>
-      <p>It has {count(all.length, 'pod')}{nodes.length > 0 && <>, on <Plain text={listOf(nodes, 12)} /></>}{pending > 0 && `, with ${pending} Pending`}.</p>
-      <p class="actions"><a href={toRollout(object)}>Roll it out</a></p>
+      <p>
+        It has {count(all.length, 'pod')}
+        {nodes.length > 0 && (
+          <>
+            , on <Plain text={listOf(nodes, 12)} />
+          </>
+        )}
+        {pending > 0 && `, with ${pending} Pending`}.
+      </p>
+      <p class="actions">
+        <a href={toRollout(object)}>Roll it out</a>
+      </p>
       <h3>What each failure does to it</h3>
-      <Awaited answer={answer}>{(effects) => <LongList items={effects} kind="lines" row={(effect) => <EffectLine {...effect} />} />}</Awaited>
+      <Awaited answer={answer}>
+        {(effects) => <LongList items={effects} kind="lines" row={(effect) => <EffectLine {...effect} />} />}
+      </Awaited>
     </>
   );
 }
@@ -74,18 +105,46 @@ function WorkloadView({ name, report }: { name: string; report: PageReport }): V
   );
 }
 
-function FixText({ fix: { proved, steps, tradeOffs, changes, assumptions = [] } }: { fix: FixAnswer['fixes'][number] }): VNode {
+function FixText({
+  fix: { proved, steps, tradeOffs, changes, assumptions = [] },
+}: {
+  fix: FixAnswer['fixes'][number];
+}): VNode {
   return (
     <>
-      <p><b>{proved ? 'Proved' : 'Not proved'}:</b> <Plain text={`${steps.join('. ')}.`} /></p>
-      {assumptions.map((each) => <p class="quiet">Assumed: <Plain text={describeAssumption(each)} /></p>)}
-      {tradeOffs.map((text) => <p><Sign tone="warning" />Trade-off: <Plain text={text} /></p>)}
+      <p>
+        <b>{proved ? 'Proved' : 'Not proved'}:</b> <Plain text={`${steps.join('. ')}.`} />
+      </p>
+      {assumptions.map((each) => (
+        <p class="quiet">
+          Assumed: <Plain text={describeAssumption(each)} />
+        </p>
+      ))}
+      {tradeOffs.map((text) => (
+        <p>
+          <Sign tone="warning" />
+          Trade-off: <Plain text={text} />
+        </p>
+      ))}
       {changes.map(({ object, source, revertedBy, command, text }) => (
         <>
-          {revertedBy && <p><Sign tone="warning" /><Plain text={`${refKey(object)} is managed by ${revertedBy}, which would revert this patch. Change it at its source.`} /></p>}
-          {!command && <p class="quiet"><Plain text={`${refKey(object)}, in ${source.file}:${source.line}`} /></p>}
+          {revertedBy && (
+            <p>
+              <Sign tone="warning" />
+              <Plain
+                text={`${refKey(object)} is managed by ${revertedBy}, which would revert this patch. Change it at its source.`}
+              />
+            </p>
+          )}
+          {!command && (
+            <p class="quiet">
+              <Plain text={`${refKey(object)}, in ${source.file}:${source.line}`} />
+            </p>
+          )}
           <pre>{text}</pre>
-          <p class="actions"><button onClick={() => void navigator.clipboard.writeText(text)}>Copy</button></p>
+          <p class="actions">
+            <button onClick={() => void navigator.clipboard.writeText(text)}>Copy</button>
+          </p>
         </>
       ))}
     </>
@@ -96,20 +155,45 @@ function Fixed({ finding, report }: { finding: Finding; report: PageReport }): V
   const key = findingKey(finding);
   const answer = useAnswer('fix', key, { key, all: report.findings.map(({ rule, object }) => ({ rule, object })) });
   const view = ({ fixes, reason }: FixAnswer): VNode =>
-    fixes.length > 0 ? <>{fixes.map((fix) => <FixText fix={fix} />)}</> : <p><Plain text={`No edit is offered. ${reason ?? ''}`} /></p>;
-  return <><h3>The smallest edit</h3><Awaited answer={answer}>{view}</Awaited></>;
+    fixes.length > 0 ? (
+      <>
+        {fixes.map((fix) => (
+          <FixText fix={fix} />
+        ))}
+      </>
+    ) : (
+      <p>
+        <Plain text={`No edit is offered. ${reason ?? ''}`} />
+      </p>
+    );
+  return (
+    <>
+      <h3>The smallest edit</h3>
+      <Awaited answer={answer}>{view}</Awaited>
+    </>
+  );
 }
 
 function FindingView({ finding, report, plays }: { finding: Finding; report: PageReport; plays: boolean }): VNode {
   const { rule, nodes, object, severity } = finding;
-  const steps = nodes.slice(0, MOST_NODES).map((node) => (/^drain|pod-lost/.test(rule) ? { drain: node } : { lose: node }));
+  const steps = nodes
+    .slice(0, MOST_NODES)
+    .map((node) => (/^drain|pod-lost/.test(rule) ? { drain: node } : { lose: node }));
   return (
     <>
       <FindingText finding={finding} isLinked={false} />
       {plays && (
         <p class="actions">
           {object.namespace && <a href={toWorkload(object)}>Show its pods</a>}
-          {rule === 'rollout-stalls' ? <a href={toRollout(object)}>Roll it out</a> : steps.map((step) => <a href={toSteps([step])}><Plain text={describeStep(step)} /></a>)}
+          {rule === 'rollout-stalls' ? (
+            <a href={toRollout(object)}>Roll it out</a>
+          ) : (
+            steps.map((step) => (
+              <a href={toSteps([step])}>
+                <Plain text={describeStep(step)} />
+              </a>
+            ))
+          )}
         </p>
       )}
       {!report.clusters && severity !== 'note' && <Fixed finding={finding} report={report} />}
@@ -123,12 +207,26 @@ export function viewOf(view: URLSearchParams, report: PageReport, plays: boolean
   const steps = stepsIn(view);
   if (key) {
     const finding = report.findings.find((each) => findingKey(each) === key);
-    if (finding) return [<RuleTitle finding={finding} />, <FindingView finding={finding} report={report} plays={plays} />];
-    return [<Plain text={key} />, <p>The check has no such finding. A scenario can meet one that it does not report.</p>];
+    if (finding)
+      return [<RuleTitle finding={finding} />, <FindingView finding={finding} report={report} plays={plays} />];
+    return [
+      <Plain text={key} />,
+      <p>The check has no such finding. A scenario can meet one that it does not report.</p>,
+    ];
   }
   if (!plays) return undefined;
   if (workload) return [<Plain text={workload} />, <WorkloadView name={workload} report={report} />];
   if (rollout) return [<Plain text={`Roll out ${rollout}`} />, <Played scenario={{ rollout }} />];
   if (view.has('upgrade')) return ['Upgrade every node', <Upgraded />];
-  return steps.length > 0 ? [<Plain text={steps.map(describeStep).join(', then ').replace(/then [DL]/g, (text) => text.toLowerCase())} />, <Disrupted steps={steps} />] : undefined;
+  return steps.length > 0
+    ? [
+        <Plain
+          text={steps
+            .map(describeStep)
+            .join(', then ')
+            .replace(/then [DL]/g, (text) => text.toLowerCase())}
+        />,
+        <Disrupted steps={steps} />,
+      ]
+    : undefined;
 }

@@ -81,7 +81,10 @@ export function questionsAbout({ input, options }: PageCluster): Questions {
         return { ...plan, nodes: plan.nodes.filter(({ name }) => !added.has(name)) };
       });
       const byOwner = [...groupBy(pods, ({ owner }) => refKey(owner)).values()];
-      return { nodes, workloads: byOwner.map((own) => ({ object: own[0]!.owner, nodes: own.map(({ node }) => node) })) };
+      return {
+        nodes,
+        workloads: byOwner.map((own) => ({ object: own[0]!.owner, nodes: own.map(({ node }) => node) })),
+      };
     },
     effects: ({ key, steps }) =>
       steps.map((step) => {
@@ -90,7 +93,9 @@ export function questionsAbout({ input, options }: PageCluster): Questions {
         return { step, isBlocking, impact: impact.find(({ object }) => refKey(object) === key) };
       }),
     fix: ({ key, all }) => {
-      const others = all.filter((each) => findingKey(each) !== key).map(({ rule, object }) => ({ rule, object, reason: 'not asked for' }));
+      const others = all
+        .filter((each) => findingKey(each) !== key)
+        .map(({ rule, object }) => ({ rule, object, reason: 'not asked for' }));
       const plan = fixPlan(fix(input, { ...options, waivers: [...(options.waivers ?? []), ...others] }), [], []);
       const fixes = plan.fixes.map((each) => ({
         ...each,
