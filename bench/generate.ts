@@ -4,14 +4,13 @@ import yaml from 'js-yaml';
 import { seeded } from '../src/model/random.ts';
 import type { Random } from '../src/model/random.ts';
 
-/** `varied`: no two templates share a selector or toleration. `full`: nodes 95% requested. `giant`: one workload has a replica per node. */
-export type Shape = 'plain' | 'varied' | 'full' | 'giant';
+
 
 export interface Recipe {
   nodes: number;
   /** Whether the pods are running, as in a dump. */
   running: boolean;
-  shape?: Shape;
+  
 }
 
 const HOST = 'kubernetes.io/hostname';
@@ -39,7 +38,7 @@ function separation(kind: number, app: string) {
   ][kind];
 }
 
-function application(at: number, replicas: number, shape: Shape, random: Random) {
+function application(at: number, replicas: number, random: Random) {
   const app = `service-${at}`;
   const millicores = [1, 2].map(() => 20 + 10 * random(55));
   const containers = ['server', 'sidecar'].map((name, which) => ({
@@ -49,25 +48,18 @@ function application(at: number, replicas: number, shape: Shape, random: Random)
     livenessProbe: { httpGet: { path: '/healthz', port: 9090, scheme: 'HTTP' }, periodSeconds: 15 },
     resources: { requests: { cpu: `${millicores[which]}m`, memory: `${64 + 16 * random(72)}Mi` } },
   }));
-  const spec: any = { containers, ...separation(shape === 'giant' && at === 0 ? 1 : random(6), app) };
-  if (shape === 'varied') {
-    const matchExpressions = [{ key: 'rack', operator: 'NotIn', values: [`spare-${at}`] }];
-    spec.affinity = {
-      ...spec.affinity,
-      nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [{ matchExpressions }] } },
-    };
-    spec.tolerations = [{ key: `team-${at}`, operator: 'Exists' }];
-  }
-  return { at, app, namespace: `group-${at >> 3}`, replicas, spec, millicores: millicores[0]! + millicores[1]! };
+  const spec: any = { containers, ...separation(random(6), app) };
+  
+  return { at, app, namespace: `group-${at >> 3}`, replicas, spec };
 }
 
 type Application = ReturnType<typeof application>;
 
-function applicationsOf(nodes: number, shape: Shape, random: Random): Application[] {
+function applicationsOf(nodes: number, random: Random): Application[] {
   const applications = [];
   for (let left = nodes * PODS_PER_NODE; left > 0; left -= applications.at(-1)!.replicas) {
-    const replicas = shape === 'giant' && applications.length === 0 ? nodes : SIZES[random(SIZES.length)]!;
-    applications.push(application(applications.length, Math.min(left, replicas), shape, random));
+    const replicas =  SIZES[random(SIZES.length)]!;
+    applications.push(application(applications.length, Math.min(left, replicas), random));
   }
   return applications;
 }
@@ -75,14 +67,9 @@ function applicationsOf(nodes: number, shape: Shape, random: Random): Applicatio
 /** Dealing pods round the nodes, and so round the zones, keeps every rule. */
 const hostOf = (pod: number, nodes: number) => pod % (nodes - (nodes % ZONES));
 
-function* nodeObjects({ nodes, shape }: Recipe, applications: Application[], random: Random) {
-  const requested = Array.from({ length: nodes }, () => 0);
-  let dealt = 0;
-  for (const { replicas, millicores } of applications)
-    for (let each = 0; each < replicas; each++) requested[hostOf(dealt++, nodes)]! += millicores;
-
-  for (let at = 0; at < nodes; at++) {
-    const cpu = shape === 'full' ? `${Math.ceil(requested[at]! / 0.95)}m` : `${32 + 16 * random(3)}`;
+function* nodeObjects({ nodes }: Recipe, random: Random) {
+ for (let at = 0; at < nodes; at++) {
+    const cpu =  `${32 + 16 * random(3)}`;
     const allocatable = { cpu, memory: `${120 * (1 + random(2))}Gi`, pods: '110' };
     const labels = { [HOST]: `host-${at}`, [ZONE]: `site-${at % ZONES}`, 'node-role.kubernetes.io/worker': '' };
     const status = { allocatable, capacity: allocatable, conditions: [{ type: 'Ready', status: 'True' }] };
@@ -91,10 +78,10 @@ function* nodeObjects({ nodes, shape }: Recipe, applications: Application[], ran
 }
 
 function* objects(recipe: Recipe) {
-  const { nodes, running, shape = 'plain' } = recipe;
+  const { nodes, running } = recipe;
   const random = seeded(nodes);
-  const applications = applicationsOf(nodes, shape, random);
-  yield* nodeObjects(recipe, applications, random);
+  const applications = applicationsOf(nodes, random);
+  yield* nodeObjects(recipe, random);
 
   let dealt = 0;
   for (const { at, app, namespace, replicas, spec } of applications) {

@@ -1,17 +1,18 @@
-// npm run bench -- [--files FOLDER] [PART...]. See docs/performance.md.
+// npm run bench -- [--files FOLDER] [--nodes 100,1000] [PART...]. See docs/performance.md.
 import { existsSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { SHARED, shared } from '../test/support/shared.ts';
 import { generate, isBlocking } from './generate.ts';
 import type { Recipe } from './generate.ts';
-import { atMost, inTurn, measure, ratioOf, seconds, stowage, within } from './measure.ts';
+import { atMost, inTurn, measure,  seconds, stowage, within } from './measure.ts';
 import type { Figure } from './measure.ts';
 import { operatorBench } from './operator.ts';
 import { timeRealScheduler } from './real-scheduler.ts';
+import { explainFigures, fleetFigures, hardShapes, pageFigures, requirementFigures } from './parts.ts';
 
 const { values, positionals } = parseArgs({
-  options: { files: { type: 'string', default: '.cache/bench' } },
+  options: { files: { type: 'string', default: '.cache/bench' }, nodes: { type: 'string', default: '1000' } },
   allowPositionals: true,
 });
 
@@ -37,7 +38,7 @@ function readingCost(file: string) {
   return { seconds: (small.seconds * statSync(file).size) / statSync(dump(500)).size };
 }
 
-const PARTS: Record<string, () => Figure[] | Promise<Figure[]>> = {
+const PARTS: Record<string, () => Iterable<Figure> | Promise<Figure[]>> = {
   start() {
     if (!SHARED) console.error('The must-gathers are skipped: STOWAGE_SHARED is not set.');
     const againstBare = (name: string, args: string[], most: number) => {
@@ -64,9 +65,9 @@ const PARTS: Record<string, () => Figure[] | Promise<Figure[]>> = {
     const exact = blocked.every(isBlocking) && blocked.length === Math.floor(fromJson.summary.workloads / 100);
     const same = gist(fromJson) === gist(fromYaml);
     return [
-      atMost('check of 5,000 nodes, against read and JSON.parse', large, readingCost(dump(5000)), 4),
-      within('its memory', large, 1.5),
-      atMost('against 500 nodes', large, small, 13),
+      atMost('check of 5,000 nodes, against read and JSON.parse', large, readingCost(dump(5000)), 1.8),
+      within('its memory', large, 1),
+      atMost('against 500 nodes', large, small, 12),
       {
         name: 'drain-blocked',
         value: `${blocked.length} of ${fromJson.summary.workloads} workloads`,
@@ -79,11 +80,11 @@ const PARTS: Record<string, () => Figure[] | Promise<Figure[]>> = {
     ];
   },
 
-  shapes: () =>
-    (['varied', 'full', 'giant'] as const).map((shape) => {
-      const file = fileOf(`${shape}5000.json`, { nodes: 5000, running: true, shape });
-      return ratioOf(`check of 5,000 nodes, ${shape}, against read and JSON.parse`, check(file), readingCost(file));
-    }),
+    shapes: () => hardShapes(values.files, values.nodes.split(',').map(Number)),
+  explain: () => explainFigures(fresh()),
+  requirements: () => requirementFigures(values.files),
+  fleet: () => fleetFigures(values.files),
+  page: () => pageFigures(values.files, dump(500)),
 
   size: () => [
     atMost(
@@ -99,7 +100,7 @@ const PARTS: Record<string, () => Figure[] | Promise<Figure[]>> = {
     const ours = plan();
     const ratio = real.seconds / ours.seconds;
     const value = `${ratio.toFixed(0)}x (${seconds(real)} / ${seconds(ours)})`;
-    return [{ name: 'kube-scheduler on 15,000 pods, against plan', value, goal: 'at least 100x', met: ratio >= 100 }];
+    return [{ name: 'kube-scheduler on 15,000 pods, against plan', value, goal: 'at least 150x', met: ratio >= 150 }];
   },
 
   operator: operatorBench,

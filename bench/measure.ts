@@ -16,7 +16,8 @@ export interface Figure {
 }
 
 const REPORT_PEAK = `data:text/javascript,import { writeSync } from 'node:fs';
-process.on('exit', () => writeSync(3, String(process.resourceUsage().maxRSS)));`;
+import { isMainThread } from 'node:worker_threads';
+if (isMainThread) process.on('exit', () => writeSync(3, String(process.resourceUsage().maxRSS)));`;
 
 const median = (all: Measured[]) => all.sort((a, b) => a.seconds - b.seconds)[all.length >> 1]!;
 

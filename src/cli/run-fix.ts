@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
 import { unifiedDiff } from '../edit/diff.ts';
 import { Manifests, type Rewrite, writeRewrites } from '../edit/fix-files.ts';
-import { type Fix, fix, type Fixes } from '../fix/fix.ts';
+import { type Change, type Fix, fix, type Fixes } from '../fix/fix.ts';
 
 import { InputError } from '../model/errors.ts';
 import { listOf } from '../model/words.ts';
@@ -88,6 +88,12 @@ async function fixSources(
   return rewrites;
 }
 
+async function writeAll(rewrites: readonly Rewrite[], changes: readonly Change[]): Promise<void> {
+  if (rewrites.some(({ path }) => !path)) throw new InputError('--write cannot edit standard input; leave it out to get a diff');
+  await writeRewrites(rewrites);
+  if (changes.some(({ destination }) => destination === 'cluster')) notify(['--write leaves dumps and clusters alone: run the kubectl commands to change those objects']);
+}
+
 export async function runFix(paths: string[], flags: FixFlags): Promise<void> {
   const piped = paths.includes('-');
   const waivers = await readWaivers(flags);
@@ -117,14 +123,7 @@ export async function runFix(paths: string[], flags: FixFlags): Promise<void> {
     ),
     ...(await fixSources(result, paths, flags, options)),
   ];
-  if (write) {
-    if (rewrites.some(({ path }) => !path))
-      throw new InputError('--write cannot edit standard input; leave it out to get a diff');
-    await writeRewrites(rewrites);
-    if (changes.some(({ destination }) => destination === 'cluster')) {
-      notify(['--write leaves dumps and clusters alone: run the kubectl commands to change those objects']);
-    }
-  }
+  if (write) await writeAll(rewrites, changes);
   const root = rootOf(paths, rewrites);
   if (!write && root !== process.cwd()) notify([`the diff applies in ${root}`]);
   const files = rewrites.map((rewrite) => plannedFile(rewrite, root, write));

@@ -53,11 +53,13 @@ export interface Explanation {
   notModelled: NotModelled[];
 }
 
+type Verdicts = Pick<ExplainedPod, 'feasible' | 'best' | 'message' | 'preemption' | 'nodes'>;
+
 /** A pod with a nodeName bypasses the scheduler, so only that node's kubelet can refuse it. */
 function explainWithNodeName(
   world: World,
   pod: Pod,
-): Pick<ExplainedPod, 'feasible' | 'best' | 'message' | 'preemption' | 'nodes'> {
+): Verdicts {
   const message = kubeletRefusal(world, pod) ?? null;
   const feasible = message === null ? [pod.nodeName!] : [];
   return { feasible, best: feasible, message, preemption: [], nodes: [] };
@@ -76,19 +78,9 @@ function bindNominatedPods(world: World, pod: Pod): void {
   }
 }
 
-function explainAlone(prepared: Prepared, original: Pod): ExplainedPod {
-  const { world } = prepared;
-  const { cluster, scheduler } = world;
-  const unstarted = original.node && whyNotStarted(prepared, original);
-  const about = { namespace: original.template.namespace, name: original.name, node: original.node?.name ?? null };
-  const pod = original.node ? makePod({ ...original, node: undefined, nodeName: undefined }) : original;
-  if (original.node) cluster.remove(original);
-  if (pod.nodeName !== undefined) {
-    const own = explainWithNodeName(world, pod);
-    return { ...about, ...(unstarted ?? whyPending(prepared, pod, own.feasible.length > 0)), ...own };
-  }
-
-  bindNominatedPods(world, pod);
+function explainWithScheduler(world: World, pod: Pod): Verdicts {
+ const { cluster, scheduler } = world;
+ bindNominatedPods(world, pod);
   const feasible = scheduler.feasible(pod).slice();
   const scores = new Map(scheduler.scores(pod, feasible).map((own, at) => [feasible[at], own]));
   const names = (indexes: Iterable<number>): string[] =>
@@ -96,9 +88,6 @@ function explainAlone(prepared: Prepared, original: Pod): ExplainedPod {
   const failure = feasible.length === 0 ? scheduler.failure(pod) : undefined;
   const rejections = scheduler.rejections(pod);
   return {
-    ...about,
-    ...(unstarted ??
-      (original.node && feasible.length > 0 ? undefined : whyPending(prepared, pod, feasible.length > 0))),
     feasible: names(feasible),
     best: names(scheduler.best(pod, feasible)),
     message: failure?.message ?? null,
@@ -114,6 +103,18 @@ function explainAlone(prepared: Prepared, original: Pod): ExplainedPod {
       return { name, reasons: rejection?.reasons ?? [], details: rejection?.details() ?? [], scores: own, total };
     }),
   };
+}
+
+function explainAlone(prepared: Prepared, original: Pod): ExplainedPod {
+  const { world } = prepared;
+  const { node, name, template } = original;
+  const unstarted = node && whyNotStarted(prepared, original);
+  const pod = node ? makePod({ ...original, node: undefined, nodeName: undefined }) : original;
+  if (node) world.cluster.remove(original);
+  const verdicts = (pod.nodeName === undefined ? explainWithScheduler : explainWithNodeName)(world, pod);
+  const fits = verdicts.feasible.length > 0;
+  const why = unstarted ?? (node && fits ? undefined : whyPending(prepared, pod, fits));
+  return { namespace: template.namespace, name, node: node?.name ?? null, ...why, ...verdicts };
 }
 
 function qualified(wanted: string): string {

@@ -84,7 +84,8 @@ function effectiveOriginals({ documents, originals = [] }: RenderInput): Map<Sou
  * Whether something in the cluster may manage the object. A manifest's labels do not tell: Helm's own output has them.
  * A Node's owner leaves its taints alone, and a platform's own settings are there to be edited.
  */
-function mayBeManaged({ object }: Document, original: OriginalObject | undefined): boolean {
+function mayBeManaged({ object, generated }: Document, original: OriginalObject | undefined): boolean {
+  if (generated) return false;
   if (
     ['Node', 'MachineSet', 'MonitoringConfig'].includes(object.kind) ||
     groupOf(object).endsWith('operator.openshift.io')
@@ -119,7 +120,7 @@ interface Sorted {
 function distribute(patches: readonly Patch[], kept: Map<Source, Edited>, { editYaml }: RenderInput): Sorted {
   const sorted: Sorted = { managed: [], elsewhere: [], created: [], described: [] };
   const inMachineSet = patches.some(({ document }) => document.object.kind === 'MachineSet');
-  for (const [document, own] of groupBy(patches, (patch) => patch.document)) {
+  for (const [document, own] of groupBy(patches.filter(({ edits }) => edits.length > 0), (patch) => patch.document)) {
     const { object, source, generated } = document;
     const edits = own.flatMap((patch) => patch.edits);
     const original = generated ? undefined : kept.get(source);
@@ -128,7 +129,7 @@ function distribute(patches: readonly Patch[], kept: Map<Source, Edited>, { edit
     else if (!generated) sorted.elsewhere.push({ document, edits });
     else if (isWrapped) sorted.created.push(newConfigMap(document, edits, editYaml));
     else if (object.kind !== 'Node' || !inMachineSet) sorted.described.push(refKey(refOf(object)));
-    if (!generated && edits.length > 0 && mayBeManaged(document, original?.value)) sorted.managed.push(document);
+    if (mayBeManaged(document, original?.value)) sorted.managed.push(document);
   }
   return sorted;
 }

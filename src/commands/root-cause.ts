@@ -2,14 +2,15 @@
 import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import { unique } from '../model/collections.ts';
 import { nearMiss } from '../model/decode.ts';
-import { refKey } from '../model/document.ts';
+import { type Documents, refKey } from '../model/document.ts';
 import type { KubeObject, PodObject } from '../model/objects.ts';
-import type { Pod, Workload } from '../model/pod.ts';
+import type { Pod, Template, Workload } from '../model/pod.ts';
 import type { EventObject } from '../model/schema/event.ts';
 import { listOf } from '../model/words.ts';
 import type { Prepared } from '../prepare/prepare.ts';
 import { adviceFor, SATISFY_ADMISSION } from '../rules/shared/advice.ts';
 import { claimsOf, reaches } from '../scheduler/claims.ts';
+import type { World } from '../control-plane/world.ts';
 
 export interface RootCause {
   cause: string;
@@ -18,15 +19,12 @@ export interface RootCause {
 
 type Claim = KubeObject<{ storageClassName?: string; volumeName?: string }>;
 
-function claimCause({ documents }: Prepared, { template }: Pod): RootCause | undefined {
+function unboundCause(documents: Documents, claim: Claim): RootCause | undefined {
+  const { name, namespace } = claim.metadata;
   const classes = documents
     .of<KubeObject & { provisioner?: string }>('StorageClass', 'storage.k8s.io')
     .map(({ object }) => object);
-  const names =
-    template.spec.volumes?.flatMap(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName ?? []) ?? [];
-  for (const name of names) {
-    const claim = documents.named<Claim>('PersistentVolumeClaim', '', template.namespace, name)?.object;
-    if (!claim || claim.spec?.volumeName) continue;
+  
     const wanted = claim.spec?.storageClassName;
     const found = classes.find(({ metadata }) => metadata.name === wanted);
     const node = claim.metadata.annotations?.['volume.kubernetes.io/selected-node'];
@@ -38,10 +36,14 @@ function claimCause({ documents }: Prepared, { template }: Pod): RootCause | und
     if (node)
       return {
         cause: `the scheduler chose ${node}, but the provisioner ${found?.provisioner ?? 'of its StorageClass'} has not made the volume for its claim ${name}`,
-        action: `Check that the CSI driver's controller runs, and read the claim's events: kubectl describe pvc ${name} -n ${template.namespace}`,
-      };
-  }
-  return undefined;
+        action: `Check that the CSI driver's controller runs, and read the claim's events: kubectl describe pvc ${name} -n ${namespace}`, };
+ return undefined;
+}
+
+function claimCause({ documents }: Prepared, { template: { spec, namespace } }: Pod): RootCause | undefined {
+  const names = spec.volumes?.flatMap(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName ?? []) ?? [];
+  const claims = names.flatMap((name) => documents.named<Claim>('PersistentVolumeClaim', '', namespace, name)?.object ?? []);
+  return claims.filter((claim) => !claim.spec?.volumeName).map((claim) => unboundCause(documents, claim)).find(Boolean);
 }
 
 function selectorCause({ world, platform }: Prepared, { template }: Pod): RootCause | undefined {
@@ -56,8 +58,11 @@ function selectorCause({ world, platform }: Prepared, { template }: Pod): RootCa
     nearMiss(value, present) ?? present.find((each) => each.replace(/\W/g, '') === value.replace(/\W/g, ''));
   const cause = `no node has the label ${key}=${value} of its nodeSelector${present.length > 0 ? `; they have ${listOf(present)}` : ''}`;
   if (meant) return { cause, action: `Set ${key}: ${meant} in the nodeSelector of ${refKey(template.workload.ref)}.` };
-  if (key !== 'karpenter.sh/nodepool' || platform.nodeGroups.groups.some(({ autoscaling }) => autoscaling))
-    return undefined;
+  const lacksPools = key === 'karpenter.sh/nodepool' && !platform.nodeGroups.groups.some(({ autoscaling }) => autoscaling);
+  return lacksPools ? nodePoolCause(world, template, value, cause) : undefined;
+}
+
+function nodePoolCause(world: World, template: Template, value: string, cause: string): RootCause {
   const [device] = template.requests
     .map(({ resource }) => world.cluster.resources[resource]!.name)
     .filter((name) => name.endsWith('/gpu'));

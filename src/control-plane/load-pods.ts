@@ -114,6 +114,14 @@ function ordinalOf(name: string, { controller, spec }: Workload): number {
 
 type PodOwner = ReturnType<Owners['ofPod']>;
 
+/** What decides which pod a preemption or a scale-down takes first. */
+function rankOf({ metadata, status }: PodObject): { startTime: number; deletionCost: number } {
+  return {
+    startTime: Date.parse(status?.startTime ?? '') || Infinity,
+    deletionCost: Number(labelOf(metadata.annotations, 'controller.kubernetes.io/pod-deletion-cost')) || 0,
+  };
+}
+
 class PodLoader {
   readonly #world: World;
   readonly #owners: Owners;
@@ -207,8 +215,7 @@ class PodLoader {
       neverReady,
       starting: node !== undefined && status.phase === 'Pending',
       ordinal: ordinalOf(metadata.name, workload),
-      startTime: Date.parse(status.startTime ?? '') || Infinity,
-      deletionCost: Number(labelOf(metadata.annotations, 'controller.kubernetes.io/pod-deletion-cost')) || 0,
+      ...rankOf(object),
       nominatedNode: status.nominatedNodeName,
       source,
     });

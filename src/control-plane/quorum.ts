@@ -8,6 +8,7 @@ import { labelOf } from '../model/selector.ts';
 import type { Owners } from './controllers/owners.ts';
 import { majority } from './etcd-quorum.ts';
 import type { World } from './world.ts';
+import type { Operated } from '../model/operated.ts';
 
 export const QUORUM_ANNOTATION = 'stowage.dev/quorum';
 
@@ -30,6 +31,15 @@ function inheritedMark(documents: Documents, object: KubeObject | undefined, dep
   return markOf(object) ?? (next && depth > 0 ? inheritedMark(documents, next.object, depth - 1) : undefined);
 }
 
+function addMarksOfPods(marks: Map<Workload, string>, documents: Documents, owners: Owners): void {
+  for (const document of documents.of<PodObject>('Pod')) {
+    const mark = inheritedMark(documents, document.object);
+    const workload = mark === undefined ? undefined : owners.known(document.object);
+    // A changed workload may have dropped what its running pods still carry.
+    if (workload && !marks.has(workload) && !workload.document?.previous) marks.set(workload, mark!);
+  }
+}
+
 /** Each workload's annotation: its own, its template's, an owner's, or else that of its running pods. */
 export function quorumMarks(
   documents: Documents,
@@ -44,12 +54,7 @@ export function quorumMarks(
       markOf(object) ?? markOf(workload.spec?.template) ?? (isUsed ? inheritedMark(documents, object) : undefined);
     if (mark !== undefined) marks.set(workload, mark);
   }
-  for (const document of isUsed ? documents.of<PodObject>('Pod') : []) {
-    const mark = inheritedMark(documents, document.object);
-    const workload = mark === undefined ? undefined : owners.known(document.object);
-    // A changed workload may have dropped what its running pods still carry.
-    if (workload && !marks.has(workload) && !workload.document?.previous) marks.set(workload, mark!);
-  }
+  if (isUsed) addMarksOfPods(marks, documents, owners);
   return marks;
 }
 
@@ -75,11 +80,15 @@ function recognisedQuorum({ hooks }: World, workload: Workload): Quorum | undefi
   return recognised ? { ...quorum, recognised } : undefined;
 }
 
+function operatedQuorum({ spec }: Workload): Operated['quorum'] {
+  return spec?.operated?.quorum;
+}
+
 /** The quorum to which a workload belongs: by its annotation, of which `"true"` is a majority, by its kind, or by its looks. */
 export function quorumOf(world: World, workload: Workload): Quorum | undefined {
   const mark = world.quorumMarks.get(workload);
-  const own = workload.spec?.operated?.quorum;
-  if (mark === 'false') return undefined;
+  const own = operatedQuorum(workload);
+ if (mark === 'false') return undefined;
   if (mark === undefined && !own) return recognisedQuorum(world, workload);
   const members = own
     ? world
@@ -89,8 +98,8 @@ export function quorumOf(world: World, workload: Workload): Quorum | undefined {
     : [workload];
   if (!members.includes(workload)) return undefined;
   const size = sum(members, ({ replicas }) => replicas);
-  const needed = neededByMark(mark, size) ?? own?.needed ?? majority(size);
-  return { members, size, needed, recognised: mark === undefined ? own?.recognised : undefined };
+  const { needed = majority(size), recognised } = own ?? {};
+ return { members, size, needed: neededByMark(mark, size) ?? needed, recognised: mark === undefined ? recognised : undefined };
 }
 
 /** How many ready replicas a workload needs for its quorum, while the other members stay as they are now. */

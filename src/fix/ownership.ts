@@ -3,7 +3,7 @@ import type { KubeObject, OwnerReference } from '../model/objects.ts';
 import type { Workload } from '../model/pod.ts';
 import type { InputIndex } from './input-index.ts';
 
-export type Owner = Pick<OwnerReference, 'kind' | 'name'> & { apiVersion?: string };
+export type NamedOwner = Pick<OwnerReference, 'kind' | 'name'> & { apiVersion?: string };
 
 /** The kinds that only run a pod template, and know nothing of the application in it. */
 const PLAIN_KINDS = new Set([
@@ -24,12 +24,12 @@ export function ownerOf(object: KubeObject): OwnerReference | undefined {
   return controllerOf(object) ?? object.metadata.ownerReferences?.[0];
 }
 
-export function describeOwner({ kind, name }: Owner): string {
+export function describeOwner({ kind, name }: NamedOwner): string {
   return `${kind} ${name}`;
 }
 
 /** The operator's custom resource that the workload is, or belongs to. */
-export function operatorResourceOf(workload: Workload, inputIndex: InputIndex): Owner | undefined {
+export function operatorResourceOf(workload: Workload, inputIndex: InputIndex): NamedOwner | undefined {
   const { ref, document } = workload;
   const owners = [document, inputIndex.podsOf(workload)[0]].map((each) => each && ownerOf(each.object));
   return [...owners, ref].find((each) => each && each.kind !== 'Node' && !PLAIN_KINDS.has(each.kind));
@@ -49,7 +49,7 @@ const DRAIN_ADVICE = new Map<string, (resource: string) => string>([
   ],
 ]);
 
-export function drainAdviceFor(owner: Owner): string {
+export function drainAdviceFor(owner: NamedOwner): string {
   const resource = describeOwner(owner);
   return (
     DRAIN_ADVICE.get(groupOf({ apiVersion: owner.apiVersion ?? '' }))?.(resource) ??

@@ -21,6 +21,17 @@ function refuseStrayValues(paths: readonly string[], { chart: { values = [], set
     throw new InputError('--values and --set go with a Helm chart, and no path is a folder with a Chart.yaml');
 }
 
+/** `earlier` are the documents of the paths before it. */
+async function readOne(reading: Reading, path: string, options: LoadOptions, earlier: readonly Pick<PathContents, 'documents'>[]): Promise<PathContents> {
+  const kept = reading.originals?.length;
+  const renderable = renderableAt(path);
+  if (renderable) readRendered(reading, renderable, options, earlier.flatMap(({ documents }) => documents));
+  const collection = renderable ? undefined : await readPath(reading, path, options.onProgress ?? (() => {}));
+  const held = finishPath(reading, collection, options.skipInvalid);
+  if (held.dump === 'must-gather') for (const original of reading.originals?.slice(kept) ?? []) original.gathered = true;
+  return held;
+}
+
 /** Reads files, folders, archives, charts, kustomizations and `-`. An object in a later path is applied over the earlier one. */
 export async function load(paths: readonly string[], options: LoadOptions = {}): Promise<Loaded> {
   const reading = new Reading(options, locatorFor(library));
@@ -29,22 +40,11 @@ export async function load(paths: readonly string[], options: LoadOptions = {}):
   const names = paths.map((path) => (path === '-' ? 'standard input' : path));
   const empty: string[] = [];
   for (const [at, path] of paths.entries()) {
-    const [before, kept] = [reading.objects, reading.originals?.length];
-    const renderable = renderableAt(path);
-    const earlier = [options.beneath ?? [], contents].flat();
-    if (renderable)
-      readRendered(
-        reading,
-        renderable,
-        options,
-        earlier.flatMap(({ documents }) => documents),
-      );
-    const collection = renderable ? undefined : await readPath(reading, path, options.onProgress ?? (() => {}));
-    const held = finishPath(reading, collection, options.skipInvalid);
+    const before = reading.objects;
+ const held = await readOne(reading, path, options, [options.beneath ?? [], contents].flat());
     // An empty List is an answer: the cluster has no objects of that kind.
     if (reading.objects === before && held.lists.size + held.damage.length === 0) empty.push(names[at]!);
-    if (held.dump === 'must-gather')
-      for (const original of reading.originals?.slice(kept) ?? []) original.gathered = true;
+    
     contents.push(held);
   }
   // A failed `helm template` leaves an empty file or pipe. That must be an error, whatever else is given.

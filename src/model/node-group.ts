@@ -10,7 +10,7 @@ import type { Edit } from './patch.ts';
 import { amountOf } from './quantity.ts';
 
 /** One size of machine. */
-export interface NodeSize {
+export interface MachineSize {
   /** The instance type, where it is known. */
   name?: string;
   capacity: ResourceList;
@@ -23,7 +23,7 @@ export interface NodeTemplate {
   /** Without the taints that go when the node has started. */
   taints: readonly Taint[];
   /** Smallest first. It is empty where the size is not known. */
-  sizes: readonly NodeSize[];
+  sizes: readonly MachineSize[];
   /** The labels, besides the hostname, that hold the node's own name. */
   nameLabels?: readonly string[];
   /** A node of the input whose CSI drivers it has too. */
@@ -83,7 +83,7 @@ export interface GroupTemplate extends NodeTemplate {
 /** Where a node that a scenario added came from. */
 export interface Launch {
   template: GroupTemplate;
-  size: NodeSize;
+  size: MachineSize;
 }
 
 /** Beyond doubling the cluster, one scenario may add this many nodes. */

@@ -153,7 +153,7 @@ export class Storage {
   attachesToOneNode(claim: ClaimObject): boolean | undefined {
     const volume = this.volumeOf(claim);
     const modes = volume?.spec?.accessModes ?? claim.spec?.accessModes ?? [];
-    if (modes.length === 0 || modes.includes('ReadWriteMany') || modes.includes('ReadOnlyMany')) return false;
+    if (modes.length === 0 || modes.some((mode) => mode.endsWith('Many'))) return false;
     if (this.seenOnSeveralNodes.has(qualifiedName(claim.metadata))) return false;
     const driver = this.driverOf(claim);
     if (driver) return this.#attaches.get(driver) ?? attachesByName(driver);

@@ -9,7 +9,7 @@ import type { PassResult } from './write/reconciler.ts';
  * The main thread keeps the Lease and answers HTTP. A simulation of a large cluster takes seconds and cannot yield,
  * so the controller has a thread of its own, and each periodic check yet another.
  */
-export type Job = ({ role: 'controller' } & ControllerSettings) | { role: 'check'; input: Input };
+export type WorkerJob = ({ role: 'controller' } & ControllerSettings) | { role: 'check'; input: Input };
 
 export interface ControllerSettings {
   access: ClusterAccess;
@@ -37,6 +37,6 @@ export type FromController =
   | { type: 'check'; result: CheckResult }
   | { type: 'stopped' };
 
-export function startWorker(job: Job): Worker {
+export function startWorker(job: WorkerJob): Worker {
   return new Worker(new URL('./worker.js', import.meta.url), { workerData: job });
 }

@@ -1,8 +1,8 @@
 // The entry point of the operator's worker threads, which run the controller or one periodic check.
 import { parentPort, workerData } from 'node:worker_threads';
-import type { Job, ToController } from './messages.ts';
+import type { WorkerJob, ToController } from './messages.ts';
 
-const job = workerData as Job;
+const job = workerData as WorkerJob;
 const port = parentPort!;
 
 if (job.role === 'check') {

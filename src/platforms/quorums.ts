@@ -39,13 +39,17 @@ function programOf({ image = '' }: Container): string {
   return image.replace(/@.*/, '').replace(/^.*\//, '').replace(/:.*/, '');
 }
 
+function usesClaims(workload: Workload): boolean {
+  return Boolean(workload.spec?.stateful?.claims.length) || (podSpecOf(workload).volumes ?? []).some((each) => each.persistentVolumeClaim);
+}
+
 /** Only the first container counts, as agents run the same images beside any application. Sentinel is always a sidecar. */
 export function recognisesQuorum(workload: Workload): string | undefined {
   if (!workload.controller.stableIdentity || workload.spec?.operated) return undefined;
-  const { containers = [], volumes = [] } = podSpecOf(workload);
+  const { containers = [] } = podSpecOf(workload);
   const words = [workload.ref.name, ...Object.values(podLabelsOf(workload))];
   const hasClaims =
-    Boolean(workload.spec?.stateful?.claims.length) || volumes.some((each) => each.persistentVolumeClaim);
+    usesClaims(workload);
   const sentinel = containers.find(
     (each) => /sentinel$/.test(each.name ?? '') && /^(redis|valkey)/.test(programOf(each)),
   );

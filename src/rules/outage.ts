@@ -141,6 +141,11 @@ function outageViolation(world: World, workload: Workload): Violation | undefine
   };
 }
 
+/** Whether other workloads serve in its place. */
+function hasStandIns(world: World, workload: Workload): boolean {
+  return workload.spec?.operated?.redundant === true || (quorumOf(world, workload)?.members.length ?? 0) > 1;
+}
+
 export const outage: Rule = {
   name: 'outage',
   severity: 'warning',
@@ -150,8 +155,7 @@ export const outage: Rule = {
     yield* degradedViolations(context);
     for (const workload of context.workloads) {
       if (staysOnNode(workload) || workload.controller.runsToCompletion) continue;
-      // Other workloads serve in its place.
-      if (workload.spec?.operated?.redundant || (quorumOf(context.world, workload)?.members.length ?? 0) > 1) continue;
+      if (hasStandIns(context.world, workload)) continue;
       const violation = outageViolation(context.world, workload);
       const stake = violation?.severity === 'note' && stakeIn(context, workload);
       if (stake) yield { ...violation, message: `${violation.message} ${stake}`, important: true };

@@ -7,6 +7,7 @@ import { rollingStrategy } from '../scenario/rollout/rollout.ts';
 import { rolloutMayPreempt } from '../verify/bounds/rollout.ts';
 import { usesDefaultScheduler } from './shared/advice.ts';
 import type { Described, Rule } from './shared/rule.ts';
+import type { Workload } from '../model/pod.ts';
 
 const MOST_NAMED = 10;
 
@@ -67,6 +68,10 @@ function onlyMovesPods({ workload, own, following }: Cascade): boolean {
   return workload.controller.perNode && following.length === 0 && own.every(isMadeGood);
 }
 
+function surgeAdvice({ severity }: Described, { controller }: Workload): string {
+  return severity === 'note' || controller.stableIdentity ? '' : ' If a surge pod does it, set maxSurge: 0 and maxUnavailable: 1 in its rollingUpdate strategy.';
+}
+
 export const preempts: Rule = {
   name: 'preempts',
   severity: 'warning',
@@ -91,11 +96,8 @@ export const preempts: Rule = {
       if (!cascade) continue;
       const { certainty, events } = cascade;
       const violation = preemptionViolation(cascade, 'In its next rollout');
-      const surge =
-        violation.severity === 'note' || workload.controller.stableIdentity
-          ? ''
-          : ' If a surge pod does it, set maxSurge: 0 and maxUnavailable: 1 in its rollingUpdate strategy.';
-      yield { ...violation, remedy: violation.remedy + surge, certainty, events };
+      
+      yield { ...violation, remedy: violation.remedy + surgeAdvice(violation, workload), certainty, events };
     }
   },
 };

@@ -11,7 +11,7 @@ import {
   type PlatformEvidence,
   platformEvidence,
   type PlatformLabel,
-  platformOf,
+  nodePlatform,
 } from './shared/platform-evidence.ts';
 import type { Rule, Violation } from './shared/rule.ts';
 
@@ -46,7 +46,7 @@ function landingNodes({ cluster, scheduler }: World, pod: Pod): Node[] {
 function platformsOf({ cluster: { nodes } }: World): Map<PlatformLabel, string[]> {
   return new Map(
     PLATFORM_LABELS.map((key) => {
-      const values = unique(nodes.flatMap((node) => platformOf(node, key) ?? []));
+      const values = unique(nodes.flatMap((node) => nodePlatform(node, key) ?? []));
       return [key, values.length === 1 && nodes.every(({ document }) => document.generated) ? [] : values];
     }),
   );
@@ -59,10 +59,10 @@ export function platformMismatches(world: World, workload: Workload, failures: F
     const evidence = platformEvidence(workload, pod.template.spec, key, failures);
     if (!evidence || !values.some(evidence.excludes)) return [];
     const nodes = landingNodes(world, pod).filter((node) => {
-      const value = platformOf(node, key);
+      const value = nodePlatform(node, key);
       return value !== undefined && evidence.excludes(value);
     });
-    const wrong = unique(nodes.map((node) => platformOf(node, key)!));
+    const wrong = unique(nodes.map((node) => nodePlatform(node, key)!));
     const right = evidence.runsOn.length === 1 && values.includes(evidence.runsOn[0]!) ? evidence.runsOn[0] : undefined;
     return nodes.length > 0 ? { key, evidence, nodes, wrong, right } : [];
   });

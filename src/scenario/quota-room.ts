@@ -41,6 +41,13 @@ function addGrowth(total: Map<QuotaLimit, number>, old: Template, fresh: Templat
     total.set(limit, (total.get(limit) ?? 0) + times * Math.max(0, amount - (old.charges.get(limit) ?? 0)));
 }
 
+function addMissingPods(world: World, quotas: NamespaceQuotas, total: Map<QuotaLimit, number>): void {
+  for (const workload of workloadsUnder(world, quotas)) {
+    if (!workload.spec?.stateful || workload.pods.size >= workload.replicas) continue;
+    for (const { template } of missingPods(world, workload)) for (const [limit, amount] of world.quotas.chargesOf(template)) tally(total, limit, amount);
+  }
+}
+
 function replacementsFit(world: World, quotas: NamespaceQuotas): boolean {
   const total = new Map<QuotaLimit, number>();
   for (const [template, pods] of quotas.members) {
@@ -51,11 +58,7 @@ function replacementsFit(world: World, quotas: NamespaceQuotas): boolean {
     for (const limit of template.charges.keys())
       if (limit.name === POD_OBJECTS) total.set(limit, (total.get(limit) ?? 0) + pods);
   }
-  for (const workload of workloadsUnder(world, quotas)) {
-    if (!workload.spec?.stateful || workload.pods.size >= workload.replicas) continue;
-    for (const { template } of missingPods(world, workload))
-      for (const [limit, amount] of world.quotas.chargesOf(template)) tally(total, limit, amount);
-  }
+  addMissingPods(world, quotas, total);
   return exceededBy(total).length === 0;
 }
 

@@ -28,6 +28,10 @@ const capacityOf = (volume: VolumeObject): bigint => milli(volume.spec?.capacity
 const selectedNodeOf = ({ metadata }: ClaimObject): string | undefined =>
   metadata.annotations?.['volume.kubernetes.io/selected-node'];
 
+function labelledZones({ labels }: VolumeObject['metadata']): string[] | undefined {
+  return (labelOf(labels, ZONE) ?? labelOf(labels, BETA_ZONE))?.split('__');
+}
+
 /**
  * A volume's node affinity. On a node where a CSI driver has taken over an in-tree volume, the volume's zone, from its
  * affinity or else its labels, is looked for under the driver's own key.
@@ -41,8 +45,8 @@ export function volumeTerms({ metadata, spec }: VolumeObject, node: Node): NodeS
     [BETA_ZONE, zoneKey],
     [BETA_REGION, REGION],
   ]);
-  const values = (labelOf(metadata.labels, ZONE) ?? labelOf(metadata.labels, BETA_ZONE))?.split('__');
-  if (!terms) return values && [{ matchExpressions: [{ key: zoneKey, operator: 'In', values }] }];
+  const values = labelledZones(metadata);
+ if (!terms) return values && [{ matchExpressions: [{ key: zoneKey, operator: 'In', values }] }];
   return terms.map((term) => ({
     ...term,
     matchExpressions: term.matchExpressions?.map((each) => ({ ...each, key: keys.get(each.key) ?? each.key })),

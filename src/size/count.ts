@@ -38,6 +38,12 @@ function lacksSpareEtcdMember(world: World, pool: ResizablePool, survive: Surviv
   return member !== undefined && (etcdNodes(world).length < 2 || !etcdQuorum(world, (node) => node === member).holds);
 }
 
+/** Why there can be no fewer nodes, where no pod would lack one. */
+function floorOf(nodes: number, failure: Attempt['failure']): [string, string] {
+  if (failure) return [failure.limitedBy, `With ${count(nodes - 1, 'node')}, losing one loses etcd's quorum.`];
+  return nodes > 1 ? ['pods tied to nodes', `Each of ${count(nodes, 'node')} has a pod that can run nowhere else.`] : ['nothing', 'One node is the least that a pool can have.'];
+}
+
 /** The fewest nodes of the pool with which the scheduler places everything, before and after each loss. */
 export function fewestNodes(pool: ResizablePool, settings: SizeSettings): SizeAnswer {
   const { survive } = settings;
@@ -90,10 +96,6 @@ export function fewestNodes(pool: ResizablePool, settings: SizeSettings): SizeAn
       count: nodes,
       ...explainLimit(step, fewer, provedShortOf(pool.prepare(nodes - 1).world, survive, excused)),
     };
-  const [limitedBy, reason] = fewer
-    ? [fewer.limitedBy, `With ${step}, losing one loses etcd's quorum.`]
-    : nodes > 1
-      ? ['pods tied to nodes', `Each of ${count(nodes, 'node')} has a pod that can run nowhere else.`]
-      : ['nothing', 'One node is the least that a pool can have.'];
+  const [limitedBy, reason] = floorOf(nodes, fewer);
   return { ...common, count: nodes, limitedBy, certainty: 'always', reason };
 }

@@ -65,13 +65,17 @@ function designedPool(input: Input, options: Options, design: Design, pool: Pool
   };
 }
 
+/** A preset's pools are cloned for a count, and built anew only for a size. */
+function designedPools(design: Design | undefined, nodes: readonly Node[], { resources }: SizeOptions): Pool[] {
+  return design && (!design.object.status.preset || resources) && nodes.every(annotatedPool) ? design.object.spec.pools : [];
+}
+
 export function findPool(input: Input, options: SizeOptions & Preparation, name: string): ResizablePool {
   const { world, documents, platform } = prepare(input, options);
   const { groups } = platform.nodeGroups;
   const { nodes } = world.cluster;
   const design = designIn(documents);
-  const isDesigned = design && (!design.object.status.preset || options.resources) && nodes.every(annotatedPool);
-  const pools = isDesigned ? design.object.spec.pools : [];
+  const pools = designedPools(design, nodes, options);
   const members = nodesInPool(nodes, name, groups);
   const names = pools.some((pool) => pool.name === name) ? [name] : unique(members.map(annotatedPool));
   const pool = pools.find((each) => each.name === names[0]);

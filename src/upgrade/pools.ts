@@ -10,7 +10,7 @@ import { listOf } from '../model/words.ts';
 import { controlPlanes, sequenceOf } from '../platforms/machines/control-planes.ts';
 import type { ManagedGroup, UpgradeSettings } from '../platforms/node-groups/group.ts';
 import { driftBudgets, type NodePool } from '../platforms/node-groups/karpenter.ts';
-import { describeTimeout, procedureOf, strategyOf } from '../platforms/node-groups/procedures.ts';
+import { describeTimeout, procedureOf, upgradeStrategyOf } from '../platforms/node-groups/procedures.ts';
 import { nodesInPool } from '../platforms/node-pool.ts';
 import { withoutUndefined } from '../platforms/operators/read.ts';
 import { machineConfigPools, openShiftPlan } from '../platforms/openshift/upgrade-pools.ts';
@@ -55,6 +55,11 @@ function settingsOf(group: ManagedGroup | undefined): UpgradeSettings {
   return { maxUnavailable: Math.min(group.members.length, ...amounts), ...group.upgrade };
 }
 
+function sortForUpgrade(nodes: Node[], { manager, order }: UpgradePool['procedure']): void {
+  if (order === 'by-zone') nodes.sort((a, b) => compareText(a.zone ?? '', b.zone ?? ''));
+  else if (manager === 'Cluster API' || manager === 'HyperShift') nodes.sort((a, b) => compareText(a.name, b.name));
+}
+
 function poolFor(
   group: ManagedGroup | undefined,
   nodes: Node[],
@@ -72,9 +77,7 @@ function poolFor(
     withoutUndefined(stated),
     nodes,
   );
-  const byName = procedure.manager && ['Cluster API', 'HyperShift'].includes(procedure.manager);
-  if (procedure.order === 'by-zone') nodes.sort((a, b) => compareText(a.zone ?? '', b.zone ?? ''));
-  else if (byName) nodes.sort((a, b) => compareText(a.name, b.name));
+  sortForUpgrade(nodes, procedure);
   return {
     about: group ?? { ref: CLUSTER_REF, source: nodes[0]!.document.source },
     name: group?.name ?? (controlPlane ? 'control-plane' : 'worker'),
@@ -194,7 +197,7 @@ function assumedSettings({ platform }: Prepared, { lanes }: UpgradePlan, flags: 
     if (!manager || manager === 'OpenShift' || !group || controlPlane) return [];
     const stated = { ...settingsOf(group), ...flags };
     const assumed = [
-      stated.strategy === undefined && `the strategy ${strategyOf(procedure)}`,
+      stated.strategy === undefined && `the strategy ${upgradeStrategyOf(procedure)}`,
       stated.maxSurge === undefined && maxSurge > 0 && `maxSurge ${maxSurge}`,
       stated.maxUnavailable === undefined && `maxUnavailable ${maxUnavailable}`,
       stated.drainSeconds === undefined && `a blocked drain that ${describeTimeout(procedure)}`,

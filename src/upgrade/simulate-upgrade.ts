@@ -10,7 +10,7 @@ import type { Input, NotModelled } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import type { IntOrPercent } from '../model/objects.ts';
 import { parseDuration } from '../model/quantity.ts';
-import { describeTimeout, strategyOf } from '../platforms/node-groups/procedures.ts';
+import { describeTimeout, upgradeStrategyOf } from '../platforms/node-groups/procedures.ts';
 import { pastUpdateSeconds } from '../platforms/openshift/upgrade-gates.ts';
 import { activePools, stallsOf, type UpgradePlan } from '../platforms/upgrade-plan.ts';
 import { asListed, assumedFor, type Assumption } from '../prepare/assumptions.ts';
@@ -116,7 +116,7 @@ function poolsAfter({ lanes }: UpgradePlan, steps: readonly Step[]): UpgradedPoo
   return lanes.flat().map(({ name, controlPlane, maxUnavailable, paused, nodes, procedure }) => ({
     name,
     controlPlane,
-    strategy: strategyOf(procedure),
+    strategy: upgradeStrategyOf(procedure),
     ...(procedure.manager && { manager: procedure.manager }),
     maxSurge: procedure.maxSurge,
     blockedDrain: describeTimeout(procedure),

@@ -46,6 +46,12 @@ interface Progress {
   halted: boolean;
 }
 
+function restart({ cluster, controllers }: World, pod: Pod): void {
+  if (pod.neverReady || pod.terminating || awaitsVolume(cluster, pod)) return;
+  cluster.update(pod, { ready: true });
+  if (pod.template.workload.spec?.stateful?.ordered) controllers.reconcile(pod.template.workload);
+}
+
 /** Every node is cordoned and drained, and then rebooted or replaced, as its pool's procedure says. */
 export class Upgrade implements Phase {
   readonly named: readonly Node[];
@@ -367,18 +373,14 @@ export class Upgrade implements Phase {
 
   #return(turn: Turn): void {
     const world = this.#world;
-    const { cluster, controllers } = world;
-    const { node } = turn.drain;
-    for (const { drain } of this.#progress.turns)
+    const { cluster } = world;
+ const { node } = turn.drain;
+ for (const { drain } of this.#progress.turns)
       for (const { template } of drain.heldUp)
         this.#waits.setbacks.set(template.workload, `cannot leave ${drain.node.name} until another node returns`);
     cluster.setState(node, NodeState.Unreachable, false);
     if (this.#plan.byOperator || !turn.wasCordoned) cluster.setState(node, NodeState.Cordoned, false);
-    for (const pod of node.pods.slice()) {
-      if (pod.neverReady || pod.terminating || awaitsVolume(cluster, pod)) continue;
-      cluster.update(pod, { ready: true });
-      if (pod.template.workload.spec?.stateful?.ordered) controllers.reconcile(pod.template.workload);
-    }
+    for (const pod of node.pods.slice()) restart(world, pod);
     for (const { name, template, neverReady, node: home } of turn.guards)
       cluster.add({
         name: name.replace(home!.name, node.name),

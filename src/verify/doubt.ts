@@ -9,7 +9,7 @@ import { tryRun } from '../scenario/run.ts';
 import { Bounds } from './bounds/scheduling.ts';
 import { type Effort, type Exploration, explore, problemKey } from './explore.ts';
 import { partitionsOf } from './independence.ts';
-import { type Disruption, type Goal, type Part, preempts, problemsOf, type Verified } from './verify.ts';
+import { type Disruption, type Goal, type Part, showsPreemption, problemsOf, type Verified } from './verify.ts';
 
 interface Inquiry {
   world: World;
@@ -119,7 +119,7 @@ export function explorePartition(
     effort.onSpent?.(cost);
   }
   const shown = grouped(problemsOf(exploration));
-  const victims = preempts(exploration) ? lower : [];
+  const victims = showsPreemption(exploration) ? lower : [];
   const inDoubt = unique([...open, ...victims]).filter((each) => !safe.has(each) && !isShown(each, goal, shown));
   return { exploration, inDoubt };
 }

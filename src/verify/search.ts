@@ -73,8 +73,7 @@ class Search {
           this.#world,
           this.#namedDuring(phase),
           since,
-          phase.stateOf?.bind(phase),
-          this.#options.anyNode?.filter(isPending),
+          { stateOf: phase.stateOf?.bind(phase), waiting: this.#options.anyNode?.filter(isPending) },
         );
       const seen = new Set<string>();
       const next = (): boolean => this.enter(at + 1, joined(before, phase.end()));

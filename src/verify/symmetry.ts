@@ -50,8 +50,7 @@ export class Symmetry {
     world: World,
     named: readonly Node[],
     since: number,
-    stateOf?: (node: Node) => string,
-    waiting?: readonly Pod[],
+    { stateOf, waiting }: { stateOf?: (node: Node) => string; waiting?: readonly Pod[] } = {},
   ) {
     const compares = waiting === undefined;
     this.#stateOf = stateOf;
@@ -99,8 +98,7 @@ export class Symmetry {
     const { cluster } = this.#world;
     const { storage } = cluster;
     const parts = cluster.pendingSince(this.#since).map((pod) => this.#token(pod));
-    for (const pod of cluster.pending.size - parts.length === this.#waiting ? [] : this.#waited)
-      if (!isPending(pod)) parts.push(`-${this.#token({ ...pod, node: undefined, ready: false, terminating: false })}`);
+    if (cluster.pending.size - parts.length !== this.#waiting) parts.push(...this.#waited.filter((pod) => !isPending(pod)).map((pod) => `-${this.#token({ ...pod, node: undefined, ready: false, terminating: false })}`));
     for (const [{ id }, { template, pinnedTo }] of this.#world.quotas.waiting)
       parts.push(`${id} awaits ${template.id}${pinnedTo}`);
     for (const node of this.#touched.keys()) {

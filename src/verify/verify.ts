@@ -114,7 +114,7 @@ export function problemsOf(exploration: Exploration): Verified[] {
   return [...verified.values()];
 }
 
-export function preempts({ runs }: Exploration): boolean {
+export function showsPreemption({ runs }: Exploration): boolean {
   return runs.some(({ events }) => events.some(({ action }) => action === 'preempt'));
 }
 
@@ -139,7 +139,7 @@ export function verify(world: World, disruption: Disruption, goal: Goal, effort:
   const partitionOf = world.derived(partitionsOf);
   const results = [...groupBy(open, ({ workloads: [first] }) => partitionOf(first!))].map(([partition, own]) => {
     const { exploration, inDoubt } = explorePartition({ world, disruption, goal, effort }, own);
-    const upsets = own.some((part) => part.preempts) || preempts(exploration);
+    const upsets = own.some((part) => part.preempts) || showsPreemption(exploration);
     return { partition, seen: problemsOf(exploration), cascades: preemptorsOf(exploration), inDoubt, preempts: upsets };
   });
   // Preemption moves pods that no part knew of.

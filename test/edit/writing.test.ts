@@ -49,7 +49,7 @@ async function cluster() {
 test.each(['SIGINT', 'SIGTERM'])('%s during a write leaves the files as they were, and no others', (name) => {
   const cwd = folder({ a: 'old', b: 'old' });
   const script = `
-    import { replaceFiles } from '${pathToFileURL(resolve('src/edit/replace-files.ts'))}';
+    import { replaceFiles } from '${pathToFileURL(resolve('src/edit/replace-files.ts')).href}';
     function* endless() { process.kill(process.pid, '${name}'); for (let i = 0; i < 1e5; i++) yield 'new'; }
     const at = (file, content) => ({ file, path: process.argv[1] + '/' + file, content });
     await replaceFiles([at('a', ['new']), at('b', endless())]);`;

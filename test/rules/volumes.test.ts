@@ -27,7 +27,7 @@ describe.each([
   ['29-rwo-rolling-update', 'bad', 'error rollout-stalls docs-db', /Multi-Attach/, /maxUnavailable: 1/],
   ['38-volumes-in-three-zones', 'bad', 'warning unschedulable search', /binds at once/, /WaitForFirstConsumer/],
   ['38-volumes-in-three-zones', 'bad-bound', 'error unschedulable search', /in different zones/, undefined],
-])('incident %s, %s', (name, form, expected, message, edit) => {
+])('incident %s, %s', (...[name, form, expected, message, edit]) => {
   const read = (file: string) => load([`test/fixtures/incidents/${name}/${file}.yaml`]);
   const faults = (input: any) => check(input).findings.filter(({ severity }) => severity !== 'note');
 

@@ -54,7 +54,7 @@ describe('procedures', () => {
     ['EKS', EKS, {}, 'no-go', 'error'],
     ['EKS', EKS, { onTimeout: 'Force' }, 'go', 'warning'],
     ['AKS', AKS, {}, 'no-go', 'error'],
-  ])('a blocked drain on %s with %j, %j', (_, labels, settings, verdict, severity) => {
+  ])('a blocked drain on %s with %j, %j', (...[, labels, settings, verdict, severity]) => {
     const result = upgrade([nodes(labels), BLOCKED, group(settings)]);
     expect([result.upgrade.verdict, ...found(result)]).toEqual([verdict, `${severity} drain-blocked db`]);
   });
@@ -97,7 +97,7 @@ describe('procedures', () => {
 
   test('Cluster API replaces the control plane first, with a surge that keeps etcd whole', () => {
     const roles = { 'node-role.kubernetes.io/control-plane': '' };
-    const masters = [...'abc'].map((zone) => node(`m-${zone}`, { zone, labels: roles }));
+    const masters = ['a', 'b', 'c'].map((zone) => node(`m-${zone}`, { zone, labels: roles }));
     const owner = {
       apiVersion: 'controlplane.cluster.x-k8s.io/v1beta1',
       kind: 'KubeadmControlPlane',
@@ -105,11 +105,11 @@ describe('procedures', () => {
       controller: true,
     };
     const labels = { 'cluster.x-k8s.io/cluster-name': 'c', 'cluster.x-k8s.io/control-plane': '' };
-    const machines = [...'abc'].map((zone) => ({
+    const machines = ['a', 'b', 'c'].map((zone) => ({
       ...object('cluster.x-k8s.io/v1beta1', 'Machine', '', { spec: { clusterName: 'c', failureDomain: zone } }),
       metadata: { name: `m-${zone}`, labels, ownerReferences: [owner] },
     }));
-    const failureDomains = Object.fromEntries([...'abc'].map((zone) => [zone, { controlPlane: true }]));
+    const failureDomains = Object.fromEntries(['a', 'b', 'c'].map((zone) => [zone, { controlPlane: true }]));
     const cluster = object('cluster.x-k8s.io/v1beta1', 'Cluster', 'c', {
       spec: { controlPlaneRef: owner },
       status: { failureDomains },
@@ -120,7 +120,7 @@ describe('procedures', () => {
       verdict: 'go',
       pools: [{ strategy: 'Surge', manager: 'Cluster API', updated: 3 }, { updated: 3 }],
     });
-    expect(result.nodesAdded.map(({ zone }) => zone).toSorted()).toEqual([...'abc']);
+    expect(result.nodesAdded.map(({ zone }) => String(zone)).toSorted()).toEqual(['a', 'b', 'c']);
   });
 });
 

@@ -117,5 +117,5 @@ export function plainLoss(world: World, lost: Node[], anyFeasible: boolean) {
       );
     }),
   );
-  return ends.includes(undefined) ? undefined : [...new Set(ends.flat())].sort();
+  return ends.includes(undefined) ? undefined : [...new Set(ends.flat())].map(String).sort();
 }

@@ -35,14 +35,17 @@ export function evictionRefusal(pod: Pod, running = pod.node !== undefined): Evi
   return (running ? operatorRefusal(pod) : undefined) ?? pdbRefusal(pod, running);
 }
 
+function letsUnreadyGo(pdb: Pdb, { healthy, desired }: PdbStatus): boolean {
+  return (healthy >= desired && desired > 0) || pdb.spec.unhealthyPodEvictionPolicy === 'AlwaysAllow';
+}
+
 function pdbRefusal(pod: Pod, running: boolean): EvictionRefusal | undefined {
   const { pdbs } = pod.template;
   const [pdb] = pdbs;
   if (!pdb || !running || pod.starting || pod.terminating) return undefined;
   if (pdbs.length > 1) return { cause: 'several-pdbs', pdbs };
   const status = pdb.status();
-  const met = status.healthy >= status.desired && status.desired > 0;
-  if (!pod.ready && (met || pdb.spec.unhealthyPodEvictionPolicy === 'AlwaysAllow')) return undefined;
+  if (!pod.ready && letsUnreadyGo(pdb, status)) return undefined;
   return status.allowed > 0 || pdb.lifts?.(pod) ? undefined : { cause: 'pdb', pdb, status, ready: pod.ready };
 }
 
@@ -61,7 +64,10 @@ export function describeRefusal(refusal: EvictionRefusal): string {
     const names = listOf(refusal.pdbs.map(({ ref }) => ref.name));
     return `its pods match PodDisruptionBudgets ${names}, and the eviction API refuses a pod that matches more than one`;
   }
-  const { pdb, status } = refusal;
+  return describeBudget(refusal.pdb, refusal.status);
+}
+
+function describeBudget(pdb: Pdb, status: PdbStatus): string {
   if (pdb.document.operator?.cause) return pdb.document.operator.cause;
   const name = `PodDisruptionBudget ${qualifiedName(pdb.ref)}`;
   if (status.unscalable)

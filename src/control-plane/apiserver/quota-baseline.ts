@@ -1,7 +1,7 @@
 // What the input's objects use of each ResourceQuota, and what its status shows to be used by objects that the input lacks.
-import { groupBy, memo, tally } from '../../model/collections.ts';
+import { groupBy, tally } from '../../model/collections.ts';
 import { controllerOf, groupOf, isExported, refOf } from '../../model/document.ts';
-import type { Documents } from '../../model/document.ts';
+import type { Document, Documents } from '../../model/document.ts';
 import type { KubeObject, PodObject } from '../../model/objects.ts';
 import type { Workload } from '../../model/pod.ts';
 import { amountOf } from '../../model/quantity.ts';
@@ -49,40 +49,56 @@ function addUnseen(world: World, limit: QuotaLimit, known: number, workloads: re
   }
 }
 
+function isYetToBeApplied({ object, previous }: Document): boolean {
+  return !isExported(object) && !isExported(previous ?? object) && (object as PodObject).status?.phase === undefined;
+}
+
+/** Counts the objects other than pods, and returns the sources of the pods that are yet to be applied. */
+function countObjects({ cluster }: World, documents: Documents, ofClaim: (claim: ClaimObject) => Charges, added: Map<QuotaLimit, number>): Set<unknown> {
+  const written = new Set<unknown>();
+  for (const document of documents.all) {
+    const { object, source } = document;
+    const own = cluster.quotas.get(object.metadata.namespace ?? '');
+    if (!own) continue;
+    const isNew = isYetToBeApplied(document);
+    if (object.kind === 'Pod' && isNew && !(object as PodObject).spec?.nodeName) written.add(source);
+    const charges = object.kind === 'PersistentVolumeClaim' ? ofClaim(object as ClaimObject) : objectCharges(own.limits, object);
+    for (const [limit, amount] of charges) limit.used += amount;
+    if (isNew) addCharges(added, charges);
+  }
+  return written;
+}
+
+/** A Deployment whose ReplicaSet is not in the input has one all the same. */
+function countReplicaSets(limit: QuotaLimit, workloads: readonly Workload[], sets: readonly Document[], added: Map<QuotaLimit, number>): void {
+  const owners = new Set(sets.map(({ object }) => controllerOf(object)?.name));
+  for (const { controller, ref, document, pods } of workloads) {
+    if (controller.rollout !== 'replica-sets' || owners.has(ref.name)) continue;
+    limit.used++;
+    if (pods.size === 0 && document && !isExported(document.object)) tally(added, limit);
+  }
+}
+
+function chargesOfLeaving({ cluster }: World): Map<QuotaLimit, number> {
+  const leaving = new Map<QuotaLimit, number>();
+  for (const { template, terminating } of cluster.pods())
+    for (const [limit, amount] of terminating ? template.charges : []) if (limit.name !== POD_OBJECTS) tally(leaving, limit, amount);
+  return leaving;
+}
+
 /** Call it once the input's pods are counted. It returns what the objects that are yet to be applied add to each limit. */
 export function countInput(world: World, documents: Documents, ofClaim: (claim: ClaimObject) => Charges): Charges {
   const { quotas, workloads } = world.cluster;
   const added = new Map<QuotaLimit, number>();
-  const leaving = new Map<QuotaLimit, number>();
-  const owners = new Map<string, Set<string | undefined>>();
-  const written = new Set<unknown>();
-  for (const { object, previous, source } of documents.all) {
-    const { namespace = '' } = object.metadata;
-    const own = quotas.get(namespace);
-    if (!own) continue;
-    const isNew =
-      !isExported(object) && !isExported(previous ?? object) && (object as PodObject).status?.phase === undefined;
-    if (object.kind === 'Pod' && isNew && !(object as PodObject).spec?.nodeName) written.add(source);
-    if (object.kind === 'ReplicaSet') memo(owners, namespace, () => new Set()).add(controllerOf(object)?.name);
-    const isClaim = object.kind === 'PersistentVolumeClaim';
-    const charges = isClaim ? ofClaim(object as ClaimObject) : objectCharges(own.limits, object);
-    for (const [limit, amount] of charges) limit.used += amount;
-    if (isNew) addCharges(added, charges);
-  }
-  for (const { template, terminating, source } of world.cluster.pods()) {
-    if (written.has(source)) addCharges(added, template.charges);
-    for (const [limit, amount] of terminating ? template.charges : [])
-      if (limit.name !== POD_OBJECTS) tally(leaving, limit, amount);
-  }
+  const written = countObjects(world, documents, ofClaim, added);
+  for (const { template, source } of world.cluster.pods()) if (written.has(source)) addCharges(added, template.charges);
+  const leaving = chargesOfLeaving(world);
   const byNamespace = groupBy(workloads, ({ ref }) => ref.namespace);
+  const sets = groupBy(documents.of('ReplicaSet', 'apps'), ({ object }) => object.metadata.namespace);
   for (const [namespace, { limits }] of quotas) {
     const own = byNamespace.get(namespace) ?? [];
     for (const limit of limits) {
-      for (const { controller, ref, document, pods } of limit.name === REPLICA_SETS ? own : []) {
-        if (controller.rollout !== 'replica-sets' || owners.get(namespace)?.has(ref.name)) continue;
-        limit.used++;
-        if (pods.size === 0 && document && !isExported(document.object)) tally(added, limit);
-      }
+      if (limit.name === REPLICA_SETS) countReplicaSets(limit, own, sets.get(namespace) ?? [], added);
       addUnseen(world, limit, limit.used - (added.get(limit) ?? 0) + (leaving.get(limit) ?? 0), own);
     }
   }

@@ -1,6 +1,6 @@
 // What a new node of a group would be: its DaemonSet pods, the sizes that hold a pod, and the limits in the way.
 import { memo } from '../../model/collections.ts';
-import { chargeOf, type GroupTemplate, type Launch, type NodeLimit, type NodeSize } from '../../model/node-group.ts';
+import { chargeOf, type GroupTemplate, type Launch, type NodeLimit, type MachineSize } from '../../model/node-group.ts';
 import type { Node } from '../../model/node.ts';
 import { BETA_ZONE, type ResourceList, ZONE } from '../../model/objects.ts';
 import type { Pod, Request, Workload } from '../../model/pod.ts';
@@ -11,7 +11,7 @@ import type { World } from '../world.ts';
 export type Load = readonly number[];
 
 const newLoads = (): Map<GroupTemplate, Load> => new Map();
-const envelopes = new WeakMap<readonly NodeSize[], NodeSize>();
+const envelopes = new WeakMap<readonly MachineSize[], MachineSize>();
 
 function daemonSetsOf({ cluster }: World): Workload[] {
   return cluster.workloads.filter(({ controller, nodeBound }) => controller.perNode && !nodeBound);
@@ -34,7 +34,7 @@ export function startNode(world: World, launch: Launch): Node {
 }
 
 /** A size with the most of each resource that any of the sizes has. It stands in until the real size is chosen. */
-export function envelopeOf({ sizes }: GroupTemplate): NodeSize {
+export function envelopeOf({ sizes }: GroupTemplate): MachineSize {
   return memo(envelopes, sizes, () => {
     const allocatable: ResourceList = {};
     for (const [name, amount] of sizes.flatMap((size) => Object.entries(size.allocatable)))
@@ -63,7 +63,7 @@ export function withRequests(load: Load, requests: readonly Request[]): Load {
   return total;
 }
 
-export function holds({ cluster }: World, { allocatable }: NodeSize, load: Load): boolean {
+export function holds({ cluster }: World, { allocatable }: MachineSize, load: Load): boolean {
   return load.every((amount, resource) => {
     const { name } = cluster.resources[resource]!;
     return amount === 0 || amount <= amountOf(name, allocatable[name]);
@@ -75,7 +75,7 @@ export function limitsOf({ group }: GroupTemplate): readonly NodeLimit[] {
 }
 
 /** The first limit that one more node of this size would exceed.  */
-export function limitInTheWay({ cluster }: World, template: GroupTemplate, size: NodeSize): NodeLimit | undefined {
+export function limitInTheWay({ cluster }: World, template: GroupTemplate, size: MachineSize): NodeLimit | undefined {
   return limitsOf(template).find((limit) => chargeOf(limit, size.capacity) > cluster.nodeGroups.left(limit));
 }
 
@@ -113,7 +113,7 @@ export function templatesFor(world: World, pod: Pod): GroupTemplate[] {
 }
 
 /** The sizes that hold the pod beside the DaemonSets, smallest first. */
-export function sizesFor(world: World, template: GroupTemplate, pod: Pod): NodeSize[] {
+export function sizesFor(world: World, template: GroupTemplate, pod: Pod): MachineSize[] {
   const load = withRequests(daemonLoad(world, template), pod.template.requests);
   return template.sizes.filter((size) => holds(world, size, load));
 }

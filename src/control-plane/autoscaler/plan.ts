@@ -2,7 +2,7 @@
 import { CPU, MEMORY } from '../../model/cluster.ts';
 import { compareText, memo, tally } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
-import { chargeOf, type GroupTemplate, type Launch, type NodeLimit, type NodeSize } from '../../model/node-group.ts';
+import { chargeOf, type GroupTemplate, type Launch, type NodeLimit, type MachineSize } from '../../model/node-group.ts';
 import type { Node } from '../../model/node.ts';
 import type { Labels } from '../../model/objects.ts';
 import type { Pod, Template } from '../../model/pod.ts';
@@ -34,7 +34,7 @@ interface Planned extends Launch {
 }
 
 /** The templates that a pod may use, each with the sizes that hold it. */
-type Offers = Map<GroupTemplate, NodeSize[]>;
+type Offers = Map<GroupTemplate, MachineSize[]>;
 
 function requestOf({ template }: Pod, resource: number): number {
   return template.requests.find((each) => each.resource === resource)?.amount ?? 0;
@@ -73,7 +73,7 @@ class Planner {
     const count = brokenPreferences(pod.template, [...offers.keys()]);
     const broken = ({ group }: GroupTemplate, labels: Labels): number =>
       group.autoscaling!.honorsPreferences ? count(labels) : 0;
-    let best: { node: Node; size: NodeSize; broken: number } | undefined;
+    let best: { node: Node; size: MachineSize; broken: number } | undefined;
     for (const index of feasible) {
       const node = cluster.nodes[index]!;
       const own = broken(node.launch!.template, node.labels);
@@ -99,7 +99,7 @@ class Planner {
   }
 
   /** Whether the limits allow a node of this size, in place of one of the size `before`. */
-  #affords(template: GroupTemplate, size: NodeSize, before?: NodeSize): boolean {
+  #affords(template: GroupTemplate, size: MachineSize, before?: MachineSize): boolean {
     const affords = limitsOf(template).every((limit) => {
       const more = chargeOf(limit, size.capacity) - (before ? chargeOf(limit, before.capacity) : 0);
       return (this.#spent.get(limit) ?? 0) + more <= this.#left.get(limit)!;
@@ -109,12 +109,12 @@ class Planner {
   }
 
   /** The smallest size at which a planned node holds this pod too. */
-  #sizeWith(pod: Pod, node: Node, offers: Offers): NodeSize | undefined {
+  #sizeWith(pod: Pod, node: Node, offers: Offers): MachineSize | undefined {
     const { template, size: before, allowance } = this.#planned.get(node.index)!;
     const load = withRequests(loadOf(this.#world, node), pod.template.requests);
     if (holds(this.#world, before, load)) return before;
     const sizes = offers.get(template) ?? [];
-    const isThrifty = ({ capacity }: NodeSize): boolean =>
+    const isThrifty = ({ capacity }: MachineSize): boolean =>
       limitsOf(template).every(
         (limit) => chargeOf(limit, capacity) <= allowance.get(limit)! + chargeOf(limit, sizes[0]!.capacity),
       );
@@ -136,7 +136,7 @@ class Planner {
     return this.#join(pod, node, size, offers);
   }
 
-  #join(pod: Pod, node: Node, size: NodeSize, offers: Offers): boolean {
+  #join(pod: Pod, node: Node, size: MachineSize, offers: Offers): boolean {
     const planned = this.#planned.get(node.index)!;
     const alone = offers.get(planned.template)?.[0]?.capacity ?? {};
     for (const limit of limitsOf(planned.template)) {

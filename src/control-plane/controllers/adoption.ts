@@ -62,19 +62,23 @@ function withChanges<T extends object>(running: T | undefined, before: T | undef
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as T;
 }
 
+function containersIn({ spec }: PodTemplateSpec): Container[] {
+  return spec?.containers ?? [];
+}
+
 /** Keeps what the operator adds and Stowage does not know of, such as sidecars and labels. */
 function changedTemplate(running: PodTemplateSpec, before: PodTemplateSpec, after: PodTemplateSpec): PodTemplateSpec {
   if (sameValue(before, after)) return running;
   const named = ({ spec }: PodTemplateSpec, name: string | undefined): Container | undefined =>
     spec?.containers?.find((each) => each.name === name);
-  const [main] = after.spec?.containers ?? [];
+  const [main] = containersIn(after);
   // The main container is the first, if Stowage does not know its name.
-  const alias = named(running, main?.name) ? undefined : running.spec?.containers?.[0];
-  const kept = (running.spec?.containers ?? []).flatMap((container) => {
+  const alias = named(running, main?.name) ? undefined : containersIn(running)[0];
+  const kept = containersIn(running).flatMap((container) => {
     const [was, is] = [before, after].map((each) => named(each, container === alias ? main?.name : container.name));
     return was && !is ? [] : withChanges(container, was, is);
   });
-  const added = (after.spec?.containers ?? []).filter(({ name }) => !named(before, name) && !named(running, name));
+  const added = containersIn(after).filter(({ name }) => !named(before, name) && !named(running, name));
   return {
     metadata: {
       ...running.metadata,
@@ -143,6 +147,25 @@ export interface Reconciliation {
 /** How the resource came into the input. One that is `implied` stands in for the owner of pods in a dump. */
 export type Origin = 'dump' | 'manifest' | 'implied';
 
+/** The one workload that the operator has made stands for the resource, with what has changed in that. */
+function throughChild(own: WorkloadSpec, child: WorkloadSpec, before: WorkloadSpec, isChanged: boolean): Reconciliation {
+  const made = { ...child, ref: own.ref, labels: own.labels, paths: own.paths, operated: own.operated };
+  // An operator that sets OnDelete replaces the pods itself.
+  if (own.strategy && (child.strategy?.type === 'OnDelete' || !child.stateful)) made.strategy = own.strategy;
+  const template = changedTemplate(child.template, before.template, own.template);
+  const replicas = before.replicas === own.replicas ? child.replicas : own.replicas;
+  return { spec: { ...made, template, replicas }, previous: isChanged ? made : undefined };
+}
+
+function runningOf({ children: [child, ...others], pods }: Adopted): { running: PodTemplateSpec | undefined; count: number } {
+  if (child) return { running: child.template, count: sum([child, ...others], ({ replicas = 1 }) => replicas) };
+  return { running: pods[0] && templateOfPod(pods[0]), count: pods.length };
+}
+
+function withMembers(own: WorkloadSpec, pods: PodObject[]): WorkloadSpec['stateful'] {
+  return own.stateful && pods.length > 0 ? { ...own.stateful, members: membersOf(own, pods) } : own.stateful;
+}
+
 /** What the operator works from, and what it worked from before the resource was changed. */
 export function reconciled(
   own: WorkloadSpec,
@@ -151,26 +174,19 @@ export function reconciled(
   origin: Origin,
 ): Reconciliation {
   const [child] = children;
-  const running = child?.template ?? (pods[0] && templateOfPod(pods[0]));
-  if (!running) return { spec: own, previous: earlier };
-  const count = child ? sum(children, ({ replicas = 1 }) => replicas) : pods.length;
+ const { running, count } = runningOf({ children, pods });
+ if (!running) return { spec: own, previous: earlier };
+  
   const unknownBefore = { ...own, replicas: count, template: templateBehind(own.template, running.spec) };
   const before = earlier ?? (origin === 'manifest' ? unknownBefore : own);
-  const isSame = sameValue(before.template, own.template) && before.replicas === own.replicas;
-  if (child && children.length === 1) {
-    const made = { ...child, ref: own.ref, labels: own.labels, paths: own.paths, operated: own.operated };
-    // An operator that sets OnDelete replaces the pods itself.
-    if (own.strategy && (child.strategy?.type === 'OnDelete' || !child.stateful)) made.strategy = own.strategy;
-    const template = changedTemplate(running, before.template, own.template);
-    const replicas = before.replicas === own.replicas ? child.replicas : own.replicas;
-    return { spec: { ...made, template, replicas }, previous: earlier || !isSame ? made : undefined };
-  }
-  const stateful = own.stateful && pods.length > 0 ? { ...own.stateful, members: membersOf(own, pods) } : own.stateful;
-  const replicas = child && before.replicas === own.replicas ? count : own.replicas;
+  const isChanged = earlier !== undefined || !sameValue(before.template, own.template) || before.replicas !== own.replicas;
+ if (children.length === 1) return throughChild(own, child!, before, isChanged);
+ const stateful = withMembers(own, pods);
+ const replicas = child && before.replicas === own.replicas ? count : own.replicas;
   const spec = { ...own, stateful, replicas };
   if (origin === 'implied') {
     const template = { ...running, metadata: own.template.metadata };
     return { spec: { ...spec, template, strategy: undefined }, previous: undefined };
   }
-  return { spec, previous: earlier || !isSame ? before : undefined };
+  return { spec, previous: isChanged ? before : undefined };
 }

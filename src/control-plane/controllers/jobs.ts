@@ -31,6 +31,10 @@ function toleranceOf(spec: JobSpec, failed: number): Omit<Job, 'workload' | 'spe
   return { tolerates: Math.max(0, limit - failed), reason, byIndex: false };
 }
 
+function templatedJob({ document }: Workload): NonNullable<CronJobSpec['jobTemplate']>['spec'] {
+  return (document?.object.spec as CronJobSpec | undefined)?.jobTemplate?.spec;
+}
+
 /** The Job controller's count of failed pods. */
 export class Jobs {
   /** The pod that failed each Job, in the order in which they failed. */
@@ -101,7 +105,7 @@ export class Jobs {
     const name = labelOf(labels, 'batch.kubernetes.io/job-name') ?? labelOf(labels, 'job-name');
     const own = this.#objects.get(refKey(workload.ref)) ?? [];
     const object = own.find(({ metadata }) => metadata.name === name) ?? own[0];
-    const spec = object?.spec ?? (workload.document?.object.spec as CronJobSpec | undefined)?.jobTemplate?.spec;
+    const spec = object?.spec ?? templatedJob(workload);
     const failed = object?.status?.failed ?? 0;
     return spec && memo(this.#jobs, object ?? workload, () => ({ workload, spec, ...toleranceOf(spec, failed) }));
   }

@@ -68,10 +68,9 @@ export class Owners {
     const entries = [...this.#entries];
     if (!entries.some(([, { spec }]) => spec.operated)) return adopted;
     for (const [key, entry] of entries) {
-      const { document, spec } = entry;
-      if (spec.operated || spec.controller?.runsToCompletion || this.#parentOf(entry)) continue;
-      const adopter = this.#adopters.of(document.object, spec.template.metadata?.labels);
-      if (!adopter || adopter.spec.controller?.perNode !== spec.controller?.perNode) continue;
+      const { spec } = entry;
+ const adopter = this.#adopterOfWorkload(entry);
+ if (!adopter) continue;
       this.#adoptedBy.set(key, adopter);
       // A ReplicaSet is only one revision, so it says less than the resource does.
       if (spec.ref.kind !== 'ReplicaSet') of(adopter).children.push(spec);
@@ -82,6 +81,13 @@ export class Owners {
       if (adopter && !['Succeeded', 'Failed'].includes(object.status?.phase ?? '')) of(adopter).pods.push(object);
     }
     return adopted;
+  }
+
+  #adopterOfWorkload(entry: Entry): Entry | undefined {
+    const { document, spec } = entry;
+    if (spec.operated || spec.controller?.runsToCompletion || this.#parentOf(entry)) return undefined;
+    const adopter = this.#adopters.of(document.object, spec.template.metadata?.labels);
+    return adopter?.spec.controller?.perNode === spec.controller?.perNode ? adopter : undefined;
   }
 
   #adopterOf(object: KubeObject, { kind, name }: OwnerReference): Entry | undefined {

@@ -7,6 +7,7 @@ import type { Workload } from '../../model/pod.ts';
 import { selects } from '../../model/selector.ts';
 import { groupBy } from '../../model/collections.ts';
 import type { Owners } from './owners.ts';
+import type { ObjectRef } from '../../model/document.ts';
 
 interface Served {
   subresources?: { scale?: object };
@@ -47,6 +48,11 @@ function blamedBy(pdb: Pdb, ownerOf: ReadonlyMap<Workload, OwnerReference>): Wor
   return named.length > 0 ? named : custom;
 }
 
+function noteFinished({ status, metadata }: PodObject, ref: ObjectRef, pdbs: readonly Pdb[]): void {
+  if (status?.phase !== 'Succeeded' && status?.phase !== 'Failed') return;
+  for (const pdb of pdbs) if (selects(pdb.spec.selector, metadata.labels)) pdb.finishedOwner ??= { ref };
+}
+
 /** Call it once the input's pods are in. */
 export function markUnscalable(cluster: Cluster, documents: Documents, owners: Owners): void {
   if (cluster.pdbs.length === 0) return;
@@ -56,18 +62,16 @@ export function markUnscalable(cluster: Cluster, documents: Documents, owners: O
   const mark = (workload: Workload): void => {
     workload.controller = { ...workload.controller, scalable: false };
   };
-  for (const { object } of documents.of<PodObject>('Pod')) {
-    const { namespace = '', labels } = object.metadata;
-    const owner = controllerOf(object);
-    const pdbs = pdbsIn.get(namespace);
-    if (!owner || !pdbs || owner.kind === 'ReplicaSet') continue;
+  const visit = (object: PodObject, owner: OwnerReference, pdbs: readonly Pdb[]): void => {
     const { ref, controller, workload } = owners.find(object, owner);
     const hasScale = scales.get(`${owner.kind}.${groupOf(owner)}`);
     if (workload && hasScale === false) mark(workload);
     if (workload && hasScale === undefined && groupOf(owner).includes('.')) unknown.set(workload, owner);
-    const finished = object.status?.phase === 'Succeeded' || object.status?.phase === 'Failed';
-    if (!finished || (hasScale ?? controller.scalable)) continue;
-    for (const pdb of pdbs) if (selects(pdb.spec.selector, labels)) pdb.finishedOwner ??= { ref };
+    if (!(hasScale ?? controller.scalable)) noteFinished(object, ref, pdbs);
+  };
+  for (const { object } of documents.of<PodObject>('Pod')) {
+    const [owner, pdbs] = [controllerOf(object), pdbsIn.get(object.metadata.namespace ?? '')];
+    if (owner && pdbs && owner.kind !== 'ReplicaSet') visit(object, owner, pdbs);
   }
   for (const workload of cluster.pdbs.flatMap((pdb) => blamedBy(pdb, unknown))) mark(workload);
 }

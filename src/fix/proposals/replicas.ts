@@ -64,10 +64,8 @@ export function scaleTo(context: FixContext, replicas: number, extraCost = 0): P
   const patches: Patch[] = [];
   if (autoscaler) {
     const { minReplicas, maxReplicas } = autoscaler.spec;
-    const raised = [minReplicas !== replicas && autoscaler.fields[0], maxReplicas < replicas && autoscaler.fields[1]];
-    const edits = raised.flatMap((name): Edit[] =>
-      name ? [{ op: 'set', path: ['spec', name], value: replicas }] : [],
-    );
+    const raised = autoscaler.fields.filter((_, at) => (at === 0 ? minReplicas !== replicas : maxReplicas < replicas));
+ const edits = raised.flatMap((name): Edit[] => (name ? [{ op: 'set', path: ['spec', name], value: replicas }] : []));
     patches.push({ document: autoscaler.document, edits });
   }
   if ((spec.replicas ?? (autoscaler ? replicas : 1)) < replicas)

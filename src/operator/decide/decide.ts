@@ -12,7 +12,7 @@ import {
   type LeftAlone,
   lostToleration,
   nameOf,
-  type Obstacle,
+  type WriteObstacle,
   type OtherWriters,
   podPath,
 } from './left-alone.ts';
@@ -25,7 +25,7 @@ export interface PlacementVerdict extends PlacementResult {
   /** Why some or all of it is held back. */
   harms: string[];
   /** The objects that get nothing from it, because others control their fields. */
-  obstacles: Obstacle[];
+  obstacles: WriteObstacle[];
   /** Whether it waits as a whole, because it is new and can place none of its workloads. */
   placesNothing: boolean;
 }

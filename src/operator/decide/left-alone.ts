@@ -11,12 +11,12 @@ import type { ManagedObject } from './compare-additions.ts';
 import { type Applier, ownedField, takenField } from './field-owners.ts';
 
 /** Why an object gets nothing from a Placement. */
-export interface Obstacle {
+export interface WriteObstacle {
   reason: 'Contested' | 'FieldConflict';
   message: string;
 }
 
-export interface LeftAlone extends Obstacle {
+export interface LeftAlone extends WriteObstacle {
   /** With all that the Placements ask of it. */
   subject: ManagedObject;
   /** The Placements of which it gets nothing. */
@@ -45,7 +45,7 @@ function remedy({ op, path, value }: Addition): string {
   return op === 'append' ? `add ${json} to ${field}` : `leave out ${field} or set it to ${json}`;
 }
 
-type Blocked = Obstacle & { additions: Addition[] };
+type Blocked = WriteObstacle & { additions: Addition[] };
 
 function conflictOf(subject: ManagedObject, appliers: readonly Applier[]): Blocked | undefined {
   if (appliers.length === 0) return undefined;

@@ -3,7 +3,7 @@ import type { Input } from '../../model/document.ts';
 import { Hosted } from './hosted.ts';
 import { installOf } from './install.ts';
 import type { Inventory } from './inventory.ts';
-import { nodesOf } from './nodes.ts';
+import { inventoryNodes } from './nodes.ts';
 import { projectDefaults } from './projects.ts';
 
 /**
@@ -14,7 +14,7 @@ export function clusterOf(inventory: Inventory): Input {
   inventory.close();
   const undeclared = inventory.undeclaredChildren();
   const install = installOf(inventory);
-  const { installed, added } = nodesOf(install);
+  const { installed, added } = inventoryNodes(install);
   const hosted = new Hosted(
     install,
     installed.map(({ object }) => object),

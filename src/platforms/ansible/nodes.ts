@@ -112,7 +112,7 @@ function nodeName(own: Settings): string {
 }
 
 /** The Nodes of the install, and those that a scale-up adds later. An inventory does not say how large they are. */
-export function nodesOf(install: Install): { installed: Document<NodeObject>[]; added: Document<NodeObject>[] } {
+export function inventoryNodes(install: Install): { installed: Document<NodeObject>[]; added: Document<NodeObject>[] } {
   const { inventory, settings, minor, gaps } = install;
   const hostsOf = (group: string): Set<InventoryEntry> =>
     new Set([...inventory.hostsOf(group), ...inventory.hostsOf(`new_${group}`)]);

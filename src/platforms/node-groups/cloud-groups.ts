@@ -3,12 +3,12 @@ import { groupBy } from '../../model/collections.ts';
 import { type Document, type Documents, type ObjectRef, refOf } from '../../model/document.ts';
 import type { Container, KubeObject } from '../../model/objects.ts';
 import { valueAt } from '../../model/patch.ts';
-import { EXPENDABLE_BELOW, type ManagedGroup, type Manager, namesOf, nodesOf, templatesLike } from './group.ts';
+import { EXPENDABLE_BELOW, type ManagedGroup, type GroupManager, namesOf, nodesOf, templatesLike } from './group.ts';
 import { NODE_POOL } from './karpenter.ts';
 import { STATUS_GROUP } from './kinds.ts';
 
 /** Each label, with who manages its nodes, and how long that takes to delete a lost one. */
-const GROUP_LABELS: [label: string, manager: Manager, repairSeconds?: number][] = [
+const GROUP_LABELS: [label: string, manager: GroupManager, repairSeconds?: number][] = [
   [NODE_POOL, 'Karpenter', 120],
   ['eks.amazonaws.com/nodegroup', 'EKS', 300],
   ['alpha.eksctl.io/nodegroup-name', 'EKS', 300],

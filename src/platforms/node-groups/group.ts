@@ -2,7 +2,7 @@
 import { compareText, groupBy, sum, unique } from '../../model/collections.ts';
 import { type Document, type Documents, refOf } from '../../model/document.ts';
 import { formatPath } from '../../model/errors.ts';
-import { chargeOf, type NodeGroup, type NodeLimit, type NodeSize, type NodeTemplate } from '../../model/node-group.ts';
+import { chargeOf, type NodeGroup, type NodeLimit, type MachineSize, type NodeTemplate } from '../../model/node-group.ts';
 import { allocatableOf, makeNode, type Node } from '../../model/node.ts';
 import {
   BETA_REGION,
@@ -19,7 +19,7 @@ import { isConditionTaint } from '../../model/taints.ts';
 import { annotatedPool, poolOf } from '../node-pool.ts';
 import { INSTANCE_TYPE } from './instance-types.ts';
 
-export type Manager = 'Karpenter' | 'EKS' | 'GKE' | 'AKS' | 'kOps' | 'OpenShift' | 'Cluster API' | 'HyperShift';
+export type GroupManager = 'Karpenter' | 'EKS' | 'GKE' | 'AKS' | 'kOps' | 'OpenShift' | 'Cluster API' | 'HyperShift';
 
 /** What a group's own objects say about its upgrade. The rest is its manager's default. */
 export interface UpgradeSettings {
@@ -31,7 +31,7 @@ export interface UpgradeSettings {
 }
 
 export interface ManagedGroup extends NodeGroup {
-  manager?: Manager;
+  manager?: GroupManager;
   /** The object that describes it, if the input has one. */
   document?: Document;
   upgrade?: UpgradeSettings;
@@ -55,7 +55,7 @@ export const namesOf = (nodes: readonly Node[]): string[] => nodes.map(({ name }
 const PASSING_TAINT =
   /^(ToBeDeletedBy|DeletionCandidateOf)ClusterAutoscaler$|^karpenter\.sh\/(disrupt|unregistered)|^(startup|status|ignore)-taint\.cluster-autoscaler|agent-not-ready$|\/uninitialized$|^UpdateInProgress$|\/(outdated-revision|scheduled-for-update|out-of-service|shutdown)$/;
 
-export function sizeOf({ document: { object }, labels, sized }: Node): NodeSize[] {
+export function sizeOf({ document: { object }, labels, sized }: Node): MachineSize[] {
   const allocatable = allocatableOf(object);
   return sized ? [{ name: labels[INSTANCE_TYPE], capacity: object.status?.capacity ?? allocatable, allocatable }] : [];
 }

@@ -1,7 +1,7 @@
 // Finds a cluster's node groups, in whichever form its platform has them, and amends them with the user's NodeGroups.
 import { type Document, type Documents, refOf } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
-import type { NodeSize, NodeTemplate } from '../../model/node-group.ts';
+import type { MachineSize, NodeTemplate } from '../../model/node-group.ts';
 import { makeNode, type Node } from '../../model/node.ts';
 import { type Labels, ZONE } from '../../model/objects.ts';
 import { parseDuration } from '../../model/quantity.ts';
@@ -86,14 +86,14 @@ function poolRaise(
 /** What the template says of a node's size, over what the group's nodes have. The reservation for the system stays as it is. */
 function sizesOf(
   { instanceType: name, cpu, memory, disk, pods, resources }: Written,
-  known: readonly NodeSize[],
-): readonly NodeSize[] {
+  known: readonly MachineSize[],
+): readonly MachineSize[] {
   const type = instanceType(name);
   const stated = withoutUndefined({
     ...(type && capacityOf(type, pods ?? 110)),
     ...resources,
     ...withoutUndefined({ cpu, memory, pods, 'ephemeral-storage': disk }),
-  }) as NodeSize['capacity'];
+  }) as MachineSize['capacity'];
   if (Object.keys(stated).length === 0) return name === undefined ? known : known.filter((size) => size.name === name);
   const [like] = known;
   const defaults = { pods: 110, 'ephemeral-storage': '100Gi' };
@@ -152,6 +152,11 @@ function membersFor(
   throw new InputError(`there is no node group ${name}, so spec.nodes or spec.template is needed${known}`, source);
 }
 
+function upgradeOf({ spec }: NodeGroupObject, base: ManagedGroup | undefined): ManagedGroup['upgrade'] {
+  const { drainTimeout, ...upgrade } = spec.upgrade ?? {};
+  return { ...base?.upgrade, ...upgrade, ...(drainTimeout && { drainSeconds: parseDuration(drainTimeout) }) };
+}
+
 function declaredGroup(
   documents: Documents,
   document: Document<NodeGroupObject>,
@@ -165,7 +170,7 @@ function declaredGroup(
   const members = membersFor(documents, document, named, groups);
   const base = named ?? groups.find((group) => group.members.includes(members[0]?.name ?? ''));
   const known = named && !spec.nodes ? named.templates : templatesLike(members);
-  const { drainTimeout, ...upgrade } = spec.upgrade ?? {};
+  
   const own = { ref: refOf(document.object), source: document.source };
   return {
     ...base,
@@ -178,7 +183,7 @@ function declaredGroup(
     ...(!named?.declaredIn && {
       declaredIn: { labels: `spec.template.labels of NodeGroup ${name}`, sizes: `spec.template of NodeGroup ${name}` },
     }),
-    upgrade: { ...base?.upgrade, ...upgrade, ...(drainTimeout && { drainSeconds: parseDuration(drainTimeout) }) },
+    upgrade: upgradeOf(document.object, base),
   };
 }
 

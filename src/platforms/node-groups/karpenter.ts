@@ -1,7 +1,7 @@
 // Karpenter's NodePools. A pool has a template for each choice that some pod's selectors can tell apart.
 import { compareText, groupBy, memo, unique } from '../../model/collections.ts';
 import { type Document, type Documents, refOf } from '../../model/document.ts';
-import type { NodeLimit, NodeSize, NodeTemplate } from '../../model/node-group.ts';
+import type { NodeLimit, MachineSize, NodeTemplate } from '../../model/node-group.ts';
 import type { Node } from '../../model/node.ts';
 import {
   type IntOrPercent,
@@ -76,7 +76,7 @@ type NodeClass = KubeObject<{ kubelet?: { maxPods?: number } }, { subnets?: { zo
 /** A type of machine, with the labels that follow from it. */
 interface Offer {
   labels: Labels;
-  size: NodeSize;
+  size: MachineSize;
 }
 
 export const NODE_POOL = `${KARPENTER}/nodepool`;
@@ -248,7 +248,7 @@ class Pool {
     return all.filter(isAllowed);
   }
 
-  #byWhatPodsSee(offers: readonly Offer[]): { labels: Labels; sizes: NodeSize[] }[] {
+  #byWhatPodsSee(offers: readonly Offer[]): { labels: Labels; sizes: MachineSize[] }[] {
     const keys = [...this.#selected].filter(([key]) => OF_TYPE.test(key));
     const seen = ({ labels }: Offer): string =>
       keys
@@ -256,9 +256,9 @@ class Pool {
           labels[key] === undefined || values.has(EVERY) || values.has(labels[key]) ? labels[key] : EVERY,
         )
         .join();
-    const amounts = ({ capacity }: NodeSize): number[] =>
+    const amounts = ({ capacity }: MachineSize): number[] =>
       ['nvidia.com/gpu', 'cpu', 'memory'].map((name) => amountOf(name, capacity[name]));
-    const bySize = (a: NodeSize, b: NodeSize): number =>
+    const bySize = (a: MachineSize, b: MachineSize): number =>
       amounts(a)
         .map((amount, at) => amount - amounts(b)[at]!)
         .find(Boolean) ?? 0;
@@ -277,7 +277,7 @@ class Pool {
   }
 }
 
-function sizesByType(documents: Documents): Map<string | undefined, NodeSize> {
+function sizesByType(documents: Documents): Map<string | undefined, MachineSize> {
   return new Map(
     documents
       .derived(nodesOf)

@@ -15,9 +15,10 @@ import { labels, resourceList, texts } from '../../model/schema/metadata.ts';
 import { taints } from '../../model/schema/pod.ts';
 import { CLUSTER_API, MACHINE_API } from '../machines/kinds.ts';
 import { NODE_GROUP_KIND } from './node-group.ts';
+import { HYPERSHIFT } from '../../placement/hosted-profile.ts';
 
 export const KARPENTER = 'karpenter.sh';
-export const HYPERSHIFT = 'hypershift.openshift.io';
+
 export const OPENSHIFT_AUTOSCALING = 'autoscaling.openshift.io';
 /** The cluster autoscaler's status ConfigMap is kept as an object of this group, with its numbers alone. */
 export const STATUS_GROUP = 'autoscaler.stowage.dev';

@@ -8,7 +8,7 @@ import {
   refKey,
   refOf,
 } from '../../model/document.ts';
-import type { Autoscaling, NodeLimit, NodeSize, NodeTemplate } from '../../model/node-group.ts';
+import type { Autoscaling, NodeLimit, MachineSize, NodeTemplate } from '../../model/node-group.ts';
 import type { Node } from '../../model/node.ts';
 import type { KubeObject, Labels, ResourceList, Taint } from '../../model/objects.ts';
 import { valueAt } from '../../model/patch.ts';
@@ -32,7 +32,8 @@ import {
   usedBy,
 } from './group.ts';
 import { capacityOf, GPU, INSTANCE_TYPE, instanceType } from './instance-types.ts';
-import { HYPERSHIFT, OPENSHIFT_AUTOSCALING } from './kinds.ts';
+import {  OPENSHIFT_AUTOSCALING } from './kinds.ts';
+import { HYPERSHIFT } from '../../placement/hosted-profile.ts';
 
 interface Timeout {
   timeout?: string;
@@ -82,7 +83,7 @@ function withAnnotated(template: NodeTemplate, object: KubeObject): NodeTemplate
 }
 
 /** A machine of OpenShift's, going by a node of the same type where the cluster has one. */
-function openShiftSize(documents: Documents, name: string | undefined, stated: ResourceList | undefined): NodeSize[] {
+function openShiftSize(documents: Documents, name: string | undefined, stated: ResourceList | undefined): MachineSize[] {
   const peer = documents.derived(nodesOf).find(({ labels }) => name !== undefined && labels[INSTANCE_TYPE] === name);
   const type = instanceType(name);
   const capacity = type ? capacityOf(type, 250) : stated;

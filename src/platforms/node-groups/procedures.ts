@@ -5,7 +5,7 @@ import type { IntOrPercent } from '../../model/objects.ts';
 import { scaled } from '../../model/quantity.ts';
 import { duration } from '../../model/words.ts';
 import { IN_PLACE, type Procedure } from '../upgrade-plan.ts';
-import type { Manager, UpgradeSettings } from './group.ts';
+import type { GroupManager, UpgradeSettings } from './group.ts';
 
 type Defaults = Partial<Omit<Procedure, 'maxSurge'>> & {
   strategy: NonNullable<UpgradeSettings['strategy']>;
@@ -17,7 +17,7 @@ const MINUTE = 60;
 const REPLACED: Defaults = { strategy: 'Surge', oldNodes: 'deleted', surgeNodes: 'stay', order: 'fixed' };
 const MACHINES: Defaults = { ...REPLACED, marks: 'soft-taint' };
 
-const DEFAULTS: Record<Manager, Defaults> = {
+const DEFAULTS: Record<GroupManager, Defaults> = {
   EKS: {
     ...REPLACED,
     maxSurge: (nodes, maxUnavailable) => Math.max(maxUnavailable, 2 * unique(nodes.map(({ zone }) => zone)).length),
@@ -45,7 +45,7 @@ const DEFAULTS: Record<Manager, Defaults> = {
   OpenShift: { strategy: 'InPlace' },
 };
 
-function blueGreen(manager: Manager | undefined): Defaults {
+function blueGreen(manager: GroupManager | undefined): Defaults {
   const isAks = manager === 'AKS';
   return {
     strategy: 'BlueGreen',
@@ -60,7 +60,7 @@ function blueGreen(manager: Manager | undefined): Defaults {
   };
 }
 
-function defaultsFor(manager: Manager | undefined, { strategy, maxSurge }: UpgradeSettings): Defaults {
+function defaultsFor(manager: GroupManager | undefined, { strategy, maxSurge }: UpgradeSettings): Defaults {
   const own = manager ? DEFAULTS[manager] : DEFAULTS.OpenShift;
   const wanted = strategy ?? (maxSurge ? 'Surge' : own.strategy);
   if (wanted === own.strategy) return own;
@@ -81,7 +81,7 @@ function limitsOf(defaults: Defaults, stated: UpgradeSettings, nodes: readonly N
 }
 
 export function procedureOf(
-  manager: Manager | undefined,
+  manager: GroupManager | undefined,
   stated: UpgradeSettings,
   nodes: readonly Node[],
 ): { procedure: Procedure; maxUnavailable: number } {
@@ -93,7 +93,7 @@ export function procedureOf(
   return { procedure: { ...IN_PLACE, ...rest, manager, maxSurge, drainSeconds, forces }, maxUnavailable };
 }
 
-export function strategyOf({ oldNodes, maxSurge }: Procedure): NonNullable<UpgradeSettings['strategy']> {
+export function upgradeStrategyOf({ oldNodes, maxSurge }: Procedure): NonNullable<UpgradeSettings['strategy']> {
   if (oldNodes === 'deleted-last') return 'BlueGreen';
   return oldNodes === 'reboot' && maxSurge === 0 ? 'InPlace' : 'Surge';
 }

@@ -117,6 +117,11 @@ function describeChange(added: number, leaving: readonly Node[]): string[] {
     : [];
 }
 
+function removeNodes(documents: Documents, gone: ReadonlySet<string>, changes: Map<Document, Document[]>): void {
+  for (const name of gone) changes.set(documents.named('Node', '', undefined, name)!, []);
+  for (const pod of gone.size > 0 ? documents.of<PodObject>('Pod') : []) if (gone.has(pod.object.spec?.nodeName ?? '')) changes.set(pod, unbound(pod));
+}
+
 /** With `keepsLeaving`, the nodes that go are only named, so that their drains can be played. A second pass changes nothing. */
 export function withResizedGroups(given: Document[], keepsLeaving = false): Resized {
   const documents = new Documents(given);
@@ -146,10 +151,7 @@ export function withResizedGroups(given: Document[], keepsLeaving = false): Resi
     );
     result.leaving.push(...leaving.map(({ name }) => name));
   }
-  const gone = new Set(keepsLeaving ? [] : result.leaving);
-  for (const name of gone) changes.set(documents.named('Node', '', undefined, name)!, []);
-  for (const pod of gone.size > 0 ? documents.of<PodObject>('Pod') : [])
-    if (gone.has(pod.object.spec?.nodeName ?? '')) changes.set(pod, unbound(pod));
+  if (!keepsLeaving) removeNodes(documents, new Set(result.leaving), changes);
   return changes.size === 0
     ? result
     : { ...result, documents: given.flatMap((document) => changes.get(document) ?? document) };

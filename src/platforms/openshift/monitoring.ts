@@ -2,7 +2,7 @@
 import { type Decoder, FieldError, fields, flag, isRecord } from '../../model/decode.ts';
 import { type Document, type Documents, type FieldPath, isExported } from '../../model/document.ts';
 import type { KubeObject, PodSpec, Resources } from '../../model/objects.ts';
-import { type Patch, sameValue, valueAt } from '../../model/patch.ts';
+import { sameValue, valueAt } from '../../model/patch.ts';
 import { defineKind, type Kind } from '../../model/schema/kind.ts';
 import { labels } from '../../model/schema/metadata.ts';
 import { tolerations, topologySpreadConstraints } from '../../model/schema/pod.ts';
@@ -190,29 +190,21 @@ function userWorkloads(documents: Documents): Document[] {
   return generatedFrom(main, wanted.flatMap(controlledObjects));
 }
 
-function reconciled(
-  { object, previous, source, generated }: Document<Config>,
-  all: readonly Document[],
-): Required<Omit<Reconciled, 'notModelled'>> {
-  const result = { added: [] as Document[], removed: [] as Document[], patches: [] as Patch[] };
-  for (const document of managedIn(all, object.metadata.namespace)) {
-    const key = keyOf(document)!;
-    const now = settingsOf(object, key);
-    const running = document.generated ? undefined : (previous ?? (isExported(object) ? object : undefined));
-    const draft = configured(document, now, running ? settingsOf(running, key) : {});
-    const edits = draft.take();
-    const isOff = now.enabled === false && document.generated;
-    if (isOff || (edits.length > 0 && document.generated)) result.removed.push(document);
-    if (isOff || edits.length === 0) continue;
-    // A finding then leads to the ConfigMap, which is what a person can edit.
-    if (document.generated) result.added.push({ ...document, object: draft.object, ...(!generated && { source }) });
-    else result.patches.push({ document, edits });
+function reconciled({ object, previous, source, generated }: Document<Config>, document: Document): Reconciled {
+  const key = keyOf(document)!;
+  const now = settingsOf(object, key);
+  if (!document.generated) {
+    const running = previous ?? (isExported(object) ? object : undefined);
+    return { patches: [{ document, edits: configured(document, now, running ? settingsOf(running, key) : {}).take() }] };
   }
-  return result;
+  if (now.enabled === false) return { removed: [document] };
+  const draft = configured(document, now, {});
+  // A finding then leads to the ConfigMap, which is what a person can edit.
+  return draft.take().length > 0 ? { removed: [document], added: [{ ...document, object: draft.object, ...(!generated && { source }) }] } : {};
 }
 
 export function reconcileMonitoring(documents: Documents): Reconciled[] {
   const user = userWorkloads(documents);
-  const steps = configsIn(documents).map((config) => reconciled(config, [...documents.all, ...user]));
-  return [...steps, { added: user.filter((each) => !steps.some(({ removed }) => removed.includes(each))) }];
+  const steps = configsIn(documents).flatMap((config) => managedIn([...documents.all, ...user], config.object.metadata.namespace).map((each) => reconciled(config, each)));
+  return [...steps, { added: user.filter((each) => !steps.some(({ removed }) => removed?.includes(each))) }];
 }

@@ -95,6 +95,11 @@ function withKubeletConfig({ capacity, allocatable }: Status, config: KubeletCon
   };
 }
 
+function cpusIn(set: string | undefined): number {
+  const ranges = set?.split(',').map((range) => range.split('-').map(Number)) ?? [];
+  return sum(ranges, ([first = 0, last = first]) => last - first + 1);
+}
+
 function withProfile({ capacity: before, allocatable }: Status, { spec = {} }: PerformanceProfile): Status {
   const pages: Record<string, number> = {};
   for (const { size = spec.hugepages?.defaultHugepagesSize ?? '1G', count = 0 } of spec.hugepages?.pages ?? []) {
@@ -103,8 +108,7 @@ function withProfile({ capacity: before, allocatable }: Status, { spec = {} }: P
   }
   const sized = Object.entries(pages).map(([name, bytes]) => [name, formatAmount('memory', bytes)] as const);
   const capacity = { ...before, ...Object.fromEntries(sized) };
-  const ranges = spec.cpu?.reserved?.split(',').map((range) => range.split('-').map(Number)) ?? [];
-  const cpu = 1000 * sum(ranges, ([first = 0, last = first]) => last - first + 1);
+  const cpu = 1000 * cpusIn(spec.cpu?.reserved);
   return { capacity, allocatable: { ...allocatable, ...afterReservation(capacity, { cpu, memory: 1000 * MI }) } };
 }
 

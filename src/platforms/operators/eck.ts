@@ -36,10 +36,16 @@ function quorumOf({ metadata, spec }: KubeObject): Operated['quorum'] {
   return { name: `Elasticsearch ${metadata.name}`, ...(masters === 2 && { recognised }) };
 }
 
+function withDataClaim({ stateful, template }: WorkloadSpec): WorkloadSpec['stateful'] {
+  const data = { metadata: { name: 'elasticsearch-data' }, spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } } };
+  const hasData = stateful!.claims.length > 0 || template.spec?.volumes?.some((volume) => volume.name === data.metadata.name);
+  return hasData ? stateful : { ...stateful!, claims: [data] };
+}
+
 function refine(declared: WorkloadSpec, { object, item }: ResourceContext & { item: unknown }): WorkloadSpec {
   const { config: { roles: own = ROLES } = {}, zoneAwareness } = item as NodeSet;
   const { name } = object.metadata;
-  const { affinity, topologySpreadConstraints: written = [], volumes = [] } = declared.template.spec!;
+  const { affinity, topologySpreadConstraints: written = [] } = declared.template.spec!;
   const topologyKey = zoneAwareness?.topologyKey ?? ZONE;
   const spreads = zoneAwareness && written.every((each) => each.topologyKey !== topologyKey);
   const byZone = {
@@ -54,15 +60,10 @@ function refine(declared: WorkloadSpec, { object, item }: ResourceContext & { it
   });
   const labels = Object.fromEntries(ROLES.map((role) => [`${PREFIX}/node-${role}`, String(own.includes(role))]));
   const workload = withPodLabels(steered, { ...labels, 'common.k8s.elastic.co/type': 'elasticsearch' });
-  const stateful = workload.stateful!;
-  const data = {
-    metadata: { name: 'elasticsearch-data' },
-    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
-  };
-  const hasData = stateful.claims.length > 0 || volumes.some((volume) => volume.name === data.metadata.name);
+  
   return {
     ...withOperated(workload, { quorum: own.includes('master') ? quorumOf(object) : undefined }),
-    stateful: hasData ? stateful : { ...stateful, claims: [data] },
+    stateful: withDataClaim(workload),
   };
 }
 

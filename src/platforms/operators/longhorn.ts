@@ -58,7 +58,7 @@ function isProtected(cluster: Cluster, name: string): boolean {
 }
 
 function budgets({ object }: ResourceContext): Budget[] {
-  const { nodeID = '', type } = (object.spec ?? {}) as { nodeID?: string; type?: string };
+  const { nodeID, type } = managerOf(object);
   const matchLabels = {
     'longhorn.io/component': 'instance-manager',
     'longhorn.io/node': nodeID,
@@ -67,8 +67,12 @@ function budgets({ object }: ResourceContext): Budget[] {
   return [{ name: object.metadata.name, spec: { minAvailable: 1, selector: { matchLabels } } }];
 }
 
+function managerOf({ spec }: KubeObject): { nodeID: string; type?: string } {
+  return { nodeID: '', ...(spec as object | undefined) };
+}
+
 function duringDrain(present: Budget[], { object, documents }: ResourceContext): Budget[] {
-  const { nodeID = '', type } = (object.spec ?? {}) as { nodeID?: string; type?: string };
+  const { nodeID, type } = managerOf(object);
   const policy = settingOf(documents, 'node-drain-policy');
   const volumes = documents.derived(volumesByNode).get(nodeID) ?? [];
   const nodes = documents.derived(managedNodes);

@@ -9,7 +9,7 @@ import { labels } from '../../model/schema/metadata.ts';
 import * as pod from '../../model/schema/pod.ts';
 import { resources } from '../../model/schema/resources.ts';
 import type { WorkloadSpec } from '../../model/workload-spec.ts';
-import { componentsOf, type KindDeclaration, type PodsDeclaration } from './workload-kind.ts';
+import { declaredPods, type KindDeclaration, type PodsDeclaration } from './workload-kind.ts';
 
 /** One custom resource, with the rest of the input. */
 export interface ResourceContext {
@@ -145,7 +145,7 @@ function decoderOf(leaves: readonly Leaf[]): Decoder {
 
 /** The entry for the table of kinds. Its decoder keeps only the fields that the kind names. */
 export function kindOfOperator(operator: OperatorKind): Kind {
-  const reads = [...componentsOf(operator).flatMap(readsOf), ...Object.entries(operator.reads ?? {})];
+  const reads = [...declaredPods(operator).flatMap(readsOf), ...Object.entries(operator.reads ?? {})];
   const leaves = reads.flatMap(([path, decode]) =>
     path ? { steps: path.replaceAll('[]', '.[]').split('.'), decode } : [],
   );

@@ -8,7 +8,7 @@ import { type Operated, POD_PARTS } from '../../model/operated.ts';
 import { valueAt } from '../../model/patch.ts';
 import { type ClaimTemplate, strategyOf, type WorkloadSpec } from '../../model/workload-spec.ts';
 import { type Budget, type OperatorKind, POD_SPEC_FIELDS, type ResourceContext } from './operator-kind.ts';
-import { componentsOf, type PodsDeclaration } from './workload-kind.ts';
+import { declaredPods, type PodsDeclaration } from './workload-kind.ts';
 
 const TRAITS = {
   Stable: CONTROLLERS.StatefulSet,
@@ -48,7 +48,7 @@ class Component {
 }
 
 function componentsIn(kind: OperatorKind, object: api.KubeObject): Component[] {
-  const all = componentsOf(kind).flatMap((declared) => {
+  const all = declaredPods(kind).flatMap((declared) => {
     if (!declared.forEach) return new Component(declared, object);
     const at = declared.forEach.split('.');
     const items = valueAt(object, at);
@@ -141,9 +141,9 @@ function claimsIn(component: Component): ClaimTemplate[] {
   return [...own, ...(component.get<ClaimTemplate[]>(volumeClaimTemplates) ?? [])];
 }
 
-function pathsIn(component: Component): Pick<WorkloadSpec, 'paths'> & Pick<Operated, 'parts'> {
-  const { template, podSpec, replicas, fields = {} } = component.declared;
-  const whole = podSpec ?? (template && `${template}.spec`);
+/** `whole` is the path of the pod's spec, if the resource has one. */
+function partsIn(component: Component, whole: string | undefined): Operated['parts'] {
+  const { fields = {} } = component.declared;
   const parts: Operated['parts'] = {};
   for (const part of POD_PARTS) {
     const isAffinity = AFFINITIES.some((each) => each === part);
@@ -151,31 +151,43 @@ function pathsIn(component: Component): Pick<WorkloadSpec, 'paths'> & Pick<Opera
     const written = fields[part] ?? (within && `${within}.${part}`);
     if (written) parts[part] = component.path(written);
   }
+  return parts;
+}
+
+function pathsIn(component: Component): Pick<WorkloadSpec, 'paths'> & Pick<Operated, 'parts'> {
+  const { template, podSpec, replicas, fields = {} } = component.declared;
+  const whole = podSpec ?? (template && `${template}.spec`);
+  const parts = partsIn(component, whole);
   const metadata = fields.labels?.replace(/\.labels$/, '') ?? `${template ?? 'spec'}.metadata`;
   const paths = { podSpec: component.path(whole ?? 'spec'), podMetadata: component.path(metadata) };
   return { paths: { ...paths, ...(replicas && { replicas: component.path(replicas) }) }, parts };
+}
+
+function labelsIn(component: Component): { metadata: api.PodTemplateSpec['metadata']; selected: api.Labels; isFindable: boolean } {
+  const { declared, name } = component;
+  const written = component.get<api.PodTemplateSpec>(declared.template)?.metadata;
+  const own = Object.fromEntries(Object.entries(declared.labels ?? {}).map(([key, each]) => [key, component.fill(each)]));
+  const given = { ...written?.labels, ...component.get<api.Labels>(declared.fields?.labels), ...own };
+  const known = declared.labels ? own : given;
+  // A PodDisruptionBudget or an anti-affinity needs some label to select by.
+  const selected = Object.keys(known).length > 0 ? known : { 'app.kubernetes.io/instance': component.fill() };
+  const isFindable = declared.labels !== undefined || (name !== undefined && known === selected);
+  return { metadata: { ...written, labels: { ...given, ...selected } }, selected, isFindable };
 }
 
 function workloadOf(component: Component): WorkloadSpec {
   const { declared, object, name } = component;
   const { identity = 'Interchangeable', rollout: { type, podManagementPolicy, ...rollingUpdate } = {} } = declared;
   const controller = TRAITS[identity];
-  const written = component.get<api.PodTemplateSpec>(declared.template)?.metadata;
-  const own = Object.fromEntries(
-    Object.entries(declared.labels ?? {}).map(([key, each]) => [key, component.fill(each)]),
-  );
-  const given = { ...written?.labels, ...component.get<api.Labels>(declared.fields?.labels), ...own };
-  const known = declared.labels ? own : given;
-  // A PodDisruptionBudget or an anti-affinity needs some label to select by.
-  const selected = Object.keys(known).length > 0 ? known : { 'app.kubernetes.io/instance': component.fill() };
+  const { metadata, selected, isFindable } = labelsIn(component);
   const { paths, parts } = pathsIn(component);
   const ordered = podManagementPolicy === 'OrderedReady';
-  const isFindable = declared.labels !== undefined || (name !== undefined && known === selected);
+  
   return {
     ref: { ...refOf(object), ...(name !== undefined && { component: name }) },
     controller,
     labels: object.metadata.labels ?? {},
-    template: { metadata: { ...written, labels: { ...given, ...selected } }, spec: podSpecIn(component, selected) },
+    template: { metadata, spec: podSpecIn(component, selected) },
     selector: { matchLabels: selected },
     replicas: controller.perNode
       ? undefined

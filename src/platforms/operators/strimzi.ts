@@ -73,12 +73,17 @@ function claimsOf(given: Storage = {}): ClaimTemplate[] {
     }));
 }
 
+function replicationOf(documents: Documents, pool: KubeObject): { copies: number; inSync: number; rack: unknown } {
+  const { config = {}, rack } = brokerSpec(kafkaOf(documents, pool)?.object);
+  const { [REPLICATION]: copies = 1, [IN_SYNC]: inSync = 1 } = config;
+  return { copies, inSync, rack };
+}
+
 /** Controllers vote across pools. Brokers can spare as many as a partition has replicas beyond those that a write needs. */
 function quorumOf(pool: KubeObject, documents: Documents): NonNullable<WorkloadSpec['operated']>['quorum'] {
   const cluster = clusterOf(pool);
   const pools = poolsOf(documents, pool.metadata.namespace, cluster).map(({ object }) => object);
-  const { config = {}, rack } = brokerSpec(kafkaOf(documents, pool)?.object);
-  const { [REPLICATION]: copies = 1, [IN_SYNC]: inSync = 1 } = config;
+  const { copies, inSync, rack } = replicationOf(documents, pool);
   const brokers = pools.filter((each) => hasRole(each, 'broker'));
   // With racks, a partition's replicas are kept apart, so more brokers than replicas may go together.
   const spare = copies < 2 || (rack && podsIn(brokers) > copies) ? Infinity : copies - inSync;

@@ -139,7 +139,7 @@ export const WORKLOAD_KIND = defineOwnKind('WorkloadKind', {
   spec,
 });
 
-export function componentsOf(declaration: KindDeclaration): PodsDeclaration[] {
+export function declaredPods(declaration: KindDeclaration): PodsDeclaration[] {
   if (declaration.ignore) return [];
   return declaration.components ?? [declaration];
 }

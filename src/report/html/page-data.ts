@@ -14,7 +14,7 @@ export interface PageCluster {
 }
 
 /** The ids of the elements that hold each part, as gzip in base64. */
-export type Part = 'report' | 'cluster' | 'engine';
+export type PagePart = 'report' | 'cluster' | 'engine';
 
 export async function unpack(packed: string): Promise<string> {
   const binary = atob(packed);

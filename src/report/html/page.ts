@@ -7,7 +7,7 @@ import { renderToString } from 'preact-render-to-string';
 import type { CheckOptions } from '../../check/check.ts';
 import type { Input } from '../../model/document.ts';
 import { StaticPage } from './app/summary.tsx';
-import type { PageCluster, PageReport, Part } from './page-data.ts';
+import type { PageCluster, PageReport, PagePart } from './page-data.ts';
 
 function built(name: string): string {
   return readFileSync(createRequire(import.meta.url).resolve(`#page/${name}`), 'utf8');
@@ -18,7 +18,7 @@ function hashOf(source: string): string {
 }
 
 /** Base64 holds no markup, so nothing in the input can end its element. */
-function packed(id: Part, text: string): string {
+function packed(id: PagePart, text: string): string {
   return `<script type="application/gzip" id="${id}">${gzipSync(text, { level: 4 }).toString('base64')}</script>`;
 }
 

@@ -12,9 +12,9 @@ const FOLDED_FROM = 3;
 /** What a hosted control plane needs to answer its API. */
 const SERVING = /^(etcd|kube-apiserver)$/;
 
-export type Harm = 'down' | 'quorum' | 'fewer' | 'none';
+export type ImpactKind = 'down' | 'quorum' | 'fewer' | 'none';
 
-export function harmOf({ downSeconds, quorum, lowest, replicas, mayGoDown }: Impact): Harm {
+export function harmOf({ downSeconds, quorum, lowest, replicas, mayGoDown }: Impact): ImpactKind {
   if (mayGoDown || lowest >= replicas) return 'none';
   if (downSeconds === 0) return 'fewer';
   return quorum !== undefined && quorum > 1 ? 'quorum' : 'down';
@@ -56,7 +56,7 @@ function rowLines(rows: readonly Impact[]): string[] {
 }
 
 /** One line for all the platform's workloads that fare alike. */
-function platformLines(rows: readonly Impact[], harm: Harm): string[] {
+function platformLines(rows: readonly Impact[], harm: ImpactKind): string[] {
   const alike = groupBy(rows, (row) => (harm === 'fewer' ? 'fewer pods Ready' : row.downSeconds === null));
   return [...alike].map(([key, own]) => {
     const names = listOf(
@@ -96,7 +96,7 @@ const OWNERS = [
 /** The gist, as a sentence. */
 export function impactSentence({ impact }: Pick<Simulation, 'impact'>): string {
   const harms = groupBy(impact, harmOf);
-  const clause = (harm: Harm, one: string, many: string): string[] => {
+  const clause = (harm: ImpactKind, one: string, many: string): string[] => {
     const rows = harms.get(harm) ?? [];
     const owners = groupBy(rows, ({ partOf }) => partOf);
     const who = OWNERS.flatMap(([partOf, noun]) => (owners.has(partOf) ? count(owners.get(partOf)!.length, noun) : []));
@@ -133,7 +133,7 @@ export function impactLines(
     const body = [...shown.flatMap((line) => wrap(line, style, '  ', '    ')), ...moreLine(shown, lines)];
     return lines.length === 0 ? [] : ['', style.colors.bold(title), ...body];
   };
-  const of = (partOf: Impact['partOf'], harm: Harm): Impact[] =>
+  const of = (partOf: Impact['partOf'], harm: ImpactKind): Impact[] =>
     (owners.get(partOf) ?? []).filter((row) => harmOf(row) === harm);
   const sections = harms.flatMap((harm) => {
     const lines = section(TITLES[harm], rowLines(of(undefined, harm)));

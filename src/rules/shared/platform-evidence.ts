@@ -22,7 +22,7 @@ export interface PlatformEvidence {
   certain: boolean;
 }
 
-export function platformOf({ labels }: Node, key: PlatformLabel): string | undefined {
+export function nodePlatform({ labels }: Node, key: PlatformLabel): string | undefined {
   return labelOf(labels, key) ?? labelOf(labels, `beta.${key}`);
 }
 
@@ -121,7 +121,7 @@ export function failuresIn(documents: Documents): Failures {
 function observed(pods: readonly Pod[], key: PlatformLabel, failures: Failures): PlatformEvidence | undefined {
   const failureOf = (pod: Pod): ReturnType<Failures['get']> => failures.get(podName(pod));
   if (!pods.some(failureOf)) return undefined;
-  const groups = [...groupBy(pods, ({ node }) => platformOf(node!, key))].flatMap(([value, own]) =>
+  const groups = [...groupBy(pods, ({ node }) => nodePlatform(node!, key))].flatMap(([value, own]) =>
     value === undefined ? [] : { value, works: own.some(({ ready }) => ready), failed: own.filter(failureOf) },
   );
   const good = groups.filter(({ works }) => works);
@@ -149,7 +149,7 @@ function observed(pods: readonly Pod[], key: PlatformLabel, failures: Failures):
 
 function observedFor(pods: readonly Pod[], key: PlatformLabel, failures: Failures): PlatformEvidence | undefined {
   // Failures on Windows say nothing about the architecture of those nodes.
-  const comparable = pods.filter(({ node }) => platformOf(node!, 'kubernetes.io/os') !== 'windows');
+  const comparable = pods.filter(({ node }) => nodePlatform(node!, 'kubernetes.io/os') !== 'windows');
   if (key === 'kubernetes.io/arch') return observed(comparable, key, failures);
   const seen = observed(pods, key, failures);
   // On Linux alone, it is the architecture that a kubelet blames.
@@ -172,7 +172,7 @@ export function platformEvidence(
     ({ source, node, template }) => source && node && imagesOf(template.spec) === imagesOf(spec),
   );
   // A pod that is Ready there refutes whatever the manifest suggests.
-  const works = new Set(pods.filter(({ ready }) => ready).map(({ node }) => platformOf(node!, key)));
+  const works = new Set(pods.filter(({ ready }) => ready).map(({ node }) => nodePlatform(node!, key)));
   if (written && ![...works].some((value) => value !== undefined && written.excludes(value))) return written;
   return observedFor(pods, key, failures);
 }

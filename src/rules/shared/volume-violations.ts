@@ -10,6 +10,7 @@ import { earlyClaims } from '../../scheduler/volume-zones.ts';
 import { adviceFor } from './advice.ts';
 import { pendingPremises } from './premises.ts';
 import type { Violation } from './rule.ts';
+import type { Pod } from '../../model/pod.ts';
 
 export const RECREATE_FOR_VOLUME =
   'Set strategy.type: Recreate, so that the old pod releases the volume before the new one needs it, or use a ReadWriteMany volume.';
@@ -34,10 +35,14 @@ export function unattachedViolation({ cluster }: World, workload: Workload, surg
   };
 }
 
+function hasUnsettledClaims(pod: Pod): boolean {
+  return pod.template.claims.length > 0 && !(pod.source && pod.node && pod.ready);
+}
+
 /** Volumes that are made before the pod has a node can end up apart, or where the pod may not run. */
 export function earlyBindingViolation({ cluster, scheduler }: World, workload: Workload): Violation | undefined {
   const pod = workload.pods.values().next().value;
-  if (!pod?.template.claims.length || (pod.source && pod.node && pod.ready)) return undefined;
+  if (!pod || !hasUnsettledClaims(pod)) return undefined;
   const early = earlyClaims(cluster, pod);
   const zones = unique(early.flatMap((each) => each.zones));
   if (zones.length === 0) return undefined;

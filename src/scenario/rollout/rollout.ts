@@ -45,6 +45,13 @@ export function notAnswering(nodes: readonly Node[]): string {
   return `${listOf(nodes.map(({ name }) => name))} ${nodes.length > 1 ? 'do' : 'does'} not answer`;
 }
 
+function otherCause(workload: Workload, down: Node[]): string {
+  if (rollingStrategy(workload)!.paused) return 'it is paused';
+  const held = [...workload.pods].find((pod) => pod.held);
+  if (held) return describeHold(held);
+  return down.length > 0 ? notAnswering(down) : 'its pods do not turn Ready';
+}
+
 /** The update of workloads, side by side: to the template that a later path gave each, or else as `kubectl rollout restart`. */
 export class Rollout implements Phase {
   readonly #world: World;
@@ -131,7 +138,7 @@ export class Rollout implements Phase {
     }
     const unplaced = activePods(workload).findLast((pod) => !pod.node);
     const isPaused = rollingStrategy(workload)!.paused;
-    const held = [...workload.pods].find((pod) => pod.held);
+    
     const unstarted = activePods(workload).findLast((pod) => awaitsVolume(world.cluster, pod));
     const obstacle = unplaced
       ? whyUnschedulable(world, unplaced)
@@ -140,11 +147,10 @@ export class Rollout implements Phase {
     const refusal = isPaused ? undefined : world.controllers.refusalOf(workload);
     const down = downNodes(world, workload);
     const cause =
-      (isPaused ? 'it is paused' : undefined) ??
+      
       (waiting && `the next pod ${unplaced ? 'has no node' : 'does not start'}: ${waiting.reason}`) ??
       (refusal && `the API server refuses its pods: ${refusal.rejected}`) ??
-      (held && describeHold(held)) ??
-      (down.length > 0 ? notAnswering(down) : 'its pods do not turn Ready');
+      otherCause(workload, down);
     const reason = `stops at ${unfinished}, because ${cause}`;
     world.log({ action: 'stop', message: `the rollout of ${name} ${reason}` });
     return { kind: 'stalled', workload, reason, refusal, waiting, down };

@@ -18,6 +18,13 @@ function isCounted(storage: Storage, claim: ClaimObject): boolean {
   return plugin?.counted ?? true;
 }
 
+function addInlineDisks({ template }: Pod, volumes: Map<string, Set<string>>): void {
+  for (const volume of template.spec.volumes ?? []) {
+    const id = volume.awsElasticBlockStore?.volumeID ?? volume.gcePersistentDisk?.pdName;
+    if (id) memo(volumes, inTreePluginOf(volume)!.driver, () => new Set()).add(id);
+  }
+}
+
 /** The distinct volumes of some pods, by CSI driver. */
 function volumesOf(storage: Storage, pods: readonly Pod[]): Map<string, Set<string>> {
   const volumes = new Map<string, Set<string>>();
@@ -27,10 +34,7 @@ function volumesOf(storage: Storage, pods: readonly Pod[]): Map<string, Set<stri
       const driver = claim && isCounted(storage, claim) && storage.driverOf(claim);
       if (driver) memo(volumes, driver, () => new Set()).add(claim.spec?.volumeName ?? claimKey(pod, use));
     }
-    for (const volume of pod.template.disks.length > 0 ? (pod.template.spec.volumes ?? []) : []) {
-      const id = volume.awsElasticBlockStore?.volumeID ?? volume.gcePersistentDisk?.pdName;
-      if (id) memo(volumes, inTreePluginOf(volume)!.driver, () => new Set()).add(id);
-    }
+    if (pod.template.disks.length > 0) addInlineDisks(pod, volumes);
   }
   return volumes;
 }

@@ -53,6 +53,10 @@ function domainSizes(nodes: readonly Node[], topology: TopologyDomains | undefin
   return [...byDomain.values()].map(({ length }) => length).sort((a, b) => a - b);
 }
 
+function canPreempt({ spec, profile }: Template): boolean {
+  return spec.preemptionPolicy !== 'Never' && profile.preempts;
+}
+
 /**
  * Bounds that hold for every layout of the pods, since an upgrade moves them all, many times. The argument: a pod has
  * a node if its nodes outnumber those that are cordoned, those that all other pods together could fill, and its competitors.
@@ -146,10 +150,10 @@ export class AnyLayout {
       perNode: spreads.length === 0 && domainSizes(nodes, wide[0]).every((size) => size === 1),
       isWide: wide.length > 0,
       preemptable:
-        full > 0 && template.spec.preemptionPolicy !== 'Never' && template.profile.preempts
+        full > 0 && canPreempt(template)
           ? full - this.#capacity(template, labelled, template.priority).full
           : 0,
-      mayPreempt: outranks || spreads.length > 0 || full > 0 || nodes.length < reachable.length,
+      mayPreempt: outranks || spreads.length + full > 0 || nodes.length < reachable.length,
       spare: (cordoned) => Math.max(...ways.map((spare) => spare(cordoned + full))),
     };
   }

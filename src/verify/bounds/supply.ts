@@ -13,7 +13,7 @@ import {
 import { hasPreferences } from '../../control-plane/autoscaler/preferences.ts';
 import type { World } from '../../control-plane/world.ts';
 import { memo, sum } from '../../model/collections.ts';
-import { chargeOf, type GroupTemplate, type NodeLimit, type NodeSize } from '../../model/node-group.ts';
+import { chargeOf, type GroupTemplate, type NodeLimit, type MachineSize } from '../../model/node-group.ts';
 import type { Node, TopologyDomains } from '../../model/node.ts';
 import { HOSTNAME } from '../../model/objects.ts';
 import type { Pod, Spread, Template } from '../../model/pod.ts';
@@ -27,7 +27,7 @@ import type { Arrivals } from './arrivals.ts';
 interface Batch {
   pod: Pod;
   count: number;
-  sizes: Map<GroupTemplate, NodeSize>;
+  sizes: Map<GroupTemplate, MachineSize>;
 }
 
 function passesOn({ index }: Node, constraint: Constraint): boolean {

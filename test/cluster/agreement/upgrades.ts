@@ -97,7 +97,7 @@ class Script {
   private async finish(trial: Trial, at: number): Promise<void> {
     const { api } = this.lab.plane;
     const { id, strategy, old } = trial;
-    if (strategy === 'InPlace') return void (await this.cordon(trial, old[at]!.name, false));
+    if (strategy === 'InPlace') return this.cordon(trial, old[at]!.name, false);
     for (const { name } of strategy === 'Surge' ? [old[at]!] : at === old.length - 1 ? old : []) {
       await api.delete(ref('v1', 'Node', isolatedName(id, name)));
       // The pod garbage collector would take a minute.

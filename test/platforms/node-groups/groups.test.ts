@@ -137,7 +137,7 @@ describe('a lost node', () => {
 describe('what-ifs', () => {
   test('a count adds nodes to the zones that have the fewest', () => {
     const { nodes: planned } = plan(inputOf([nodes(4), group({ count: 6 })]));
-    expect(planned.map(({ zone }) => zone).toSorted()).toEqual([...'aabbcc']);
+    expect(planned.map(({ zone }) => String(zone)).toSorted()).toEqual(['a', 'a', 'b', 'b', 'c', 'c']);
   });
 
   test('the nodes that go are drained first', () => {

@@ -33,7 +33,7 @@ describe('incidents', () => {
 
   test('with one OSD down, Rook blocks the other hosts', () => {
     const found = serious(check(incident('57-rook-osd-budgets/bad')));
-    expect(new Set(found.map(({ rule, nodes }) => `${rule} ${nodes}`))).toEqual(
+    expect(new Set(found.map(({ rule, nodes }) => `${rule} ${nodes.join()}`))).toEqual(
       new Set(['drain-blocked w2', 'drain-blocked w3']),
     );
   });

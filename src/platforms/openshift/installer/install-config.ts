@@ -15,7 +15,7 @@ export interface Host {
 }
 
 /** What can be wrong with a fencing credential. Its address, user name and password are never kept. */
-export interface Credential {
+export interface FencingCredential {
   hostname?: string;
   faults: string[];
 }
@@ -36,7 +36,7 @@ export interface MachinePool {
   replicas?: number;
   architecture?: string;
   platform?: Record<string, MachineSettings>;
-  fencing?: { credentials?: Credential[] };
+  fencing?: { credentials?: FencingCredential[] };
 }
 
 export interface PlatformSettings {
@@ -114,7 +114,7 @@ function credentialFaults(credential: Record<string, unknown>, earlier: Record<s
   ];
 }
 
-const credentials: Decoder<Credential[] | undefined> = (value) =>
+const credentials: Decoder<FencingCredential[] | undefined> = (value) =>
   looseList((each): Record<string, unknown> => (isRecord(each) ? { hostname: each['hostName'], ...each } : {}))(
     value,
   )?.map((credential, at, all) => ({

@@ -111,12 +111,18 @@ function storageNodes({ object, documents }: ResourceContext): {
 
 const zonesOf = (labels: readonly Labels[]): string[] => unique(labels.flatMap((each) => each[ZONE] ?? []));
 
+function defaultSpread({ selector }: WorkloadSpec, type: string, context: ResourceContext): PodSpec['topologySpreadConstraints'] {
+  if (type === 'mgr' || type.startsWith('noobaa')) return undefined;
+  const { flexibleScaling, arbiter } = specOf(context.object);
+  const topologyKey = !flexibleScaling && zonesOf(storageNodes(context).labels).length >= (arbiter?.enable ? 2 : 3) ? ZONE : HOSTNAME;
+  return [{ maxSkew: 1, topologyKey, whenUnsatisfiable: 'DoNotSchedule', labelSelector: selector, nodeTaintsPolicy: 'Honor' }];
+}
+
 /** With fewer than three zones the operator deals the nodes into racks, which is modelled by host. */
 function placed(workload: WorkloadSpec, type: string, context: ResourceContext): WorkloadSpec {
-  const { selector, labels, isAssumed } = storageNodes(context);
-  const { flexibleScaling, arbiter } = specOf(context.object);
+  const { selector, isAssumed } = storageNodes(context);
   const { affinity, tolerations = [], topologySpreadConstraints } = workload.template.spec!;
-  const topologyKey = !flexibleScaling && zonesOf(labels).length >= (arbiter?.enable ? 2 : 3) ? ZONE : HOSTNAME;
+  
   const matchExpressions = requirementsOf(selector);
   const isApart = type === 'mon' && !isTwoNode(context.documents);
   const own: PodSpec = {
@@ -129,18 +135,7 @@ function placed(workload: WorkloadSpec, type: string, context: ResourceContext):
       ...affinity,
     },
     topologySpreadConstraints:
-      topologySpreadConstraints ??
-      (type === 'mgr' || type.startsWith('noobaa')
-        ? undefined
-        : [
-            {
-              maxSkew: 1,
-              topologyKey,
-              whenUnsatisfiable: 'DoNotSchedule',
-              labelSelector: workload.selector,
-              nodeTaintsPolicy: 'Honor',
-            },
-          ]),
+      topologySpreadConstraints ?? defaultSpread(workload, type, context),
     priorityClassName:
       type === 'mon' || type === 'osd' || type === 'mgr' ? 'system-node-critical' : 'openshift-user-critical',
   };
@@ -181,19 +176,28 @@ function isAbsent(type: string, context: ResourceContext): boolean {
   return type === 'rgw' && isCloud(clusterConfig(context.documents).provider);
 }
 
+function requestsOf(type: string, profile: string, twoNode: boolean): string | undefined {
+  const sizes = REQUESTS[type]!.split(' ');
+  return sizes[twoNode ? 3 : -1] ?? sizes[PROFILES.indexOf(profile)] ?? sizes[0];
+}
+
 function refine(declared: WorkloadSpec, context: ResourceContext & { item: unknown }): WorkloadSpec | WorkloadSpec[] {
   const type = context.item ? 'osd' : declared.ref.component!;
   if (isAbsent(type, context)) return [];
   const { resourceProfile = 'balanced', arbiter } = specOf(context.object);
-  const sizes = REQUESTS[type]!.split(' ');
+  
   const twoNode = isTwoNode(context.documents);
-  const size = sizes[twoNode ? 3 : -1] ?? sizes[PROFILES.indexOf(resourceProfile)] ?? sizes[0];
+  const size = requestsOf(type, resourceProfile, twoNode);
   const workload = withDirectPods(placed(withDefaultRequests(declared, size), type, context));
   if (context.item) return onDisks(workload, { ...(twoNode && { replica: 2 }), ...(context.item as DeviceSet) });
   // On two nodes the third mon floats between them on a replicated disk, so the quorum outlives either.
   if (twoNode) return type === 'mgr' ? { ...workload, replicas: 1 } : withOperated(workload, { quorum: undefined });
-  if (!arbiter?.enable) return workload;
-  return type === 'mon' ? stretchedMons(workload, context) : type === 'rgw' ? { ...workload, replicas: 2 } : workload;
+  return arbiter?.enable ? stretched(workload, type, context) : workload;
+}
+
+function stretched(workload: WorkloadSpec, type: string, context: ResourceContext): WorkloadSpec | WorkloadSpec[] {
+  if (type === 'mon') return stretchedMons(workload, context);
+  return type === 'rgw' ? { ...workload, replicas: 2 } : workload;
 }
 
 function budgets(context: ResourceContext & { workloads: WorkloadSpec[] }): Budget[] {

@@ -47,27 +47,37 @@ function instanceOf({ object: { metadata }, documents }: ResourceContext): Insta
   return instance && !hasEnded(instance) ? instance : undefined;
 }
 
+function evictionStrategyOf(machine: MachineSpec, context: ResourceContext): string {
+  return machine.evictionStrategy ?? instanceOf(context)?.spec?.evictionStrategy ?? context.documents.derived(clusterSettings).evictionStrategy;
+}
+
+/** Why it cannot migrate, if it cannot. A running machine's own condition has the last word. */
+function migrationOf(machine: MachineSpec, context: ResourceContext): { why?: string; doubt?: string } {
+  const { object, documents } = context;
+  const said = instanceOf(context)?.status?.conditions?.[0];
+  const own = vmSpec(object).template?.metadata?.annotations ?? object.metadata.annotations;
+  const { cause, doubt } = migrationObstacle(machine, object, own, documents);
+  if (!said) return { why: cause, doubt };
+  return said.status === 'True' ? {} : { why: cause ?? `its condition LiveMigratable is False${said.reason ? ` (${said.reason})` : ''}` };
+}
+
 /** What a drain does to it. A running instance knows whether it can migrate. */
 function evictionOf(
   machine: MachineSpec,
   at: string,
   context: ResourceContext,
 ): Pick<Operated, 'eviction' | 'evictionDoubt'> {
-  const { object, documents } = context;
-  const instance = instanceOf(context);
-  const strategy =
-    machine.evictionStrategy ?? instance?.spec?.evictionStrategy ?? documents.derived(clusterSettings).evictionStrategy;
-  if (strategy === 'External')
+  const { object } = context;
+ const strategy = evictionStrategyOf(machine, context);
+ if (strategy === 'External')
     return {
       evictionDoubt: 'its evictionStrategy is External, so another controller is assumed to shut it down in a drain',
     };
   if (!strategy.startsWith('LiveMigrate')) return {};
-  const [said] = instance?.status?.conditions ?? [];
-  const own = vmSpec(object).template?.metadata?.annotations ?? object.metadata.annotations;
-  const { cause, doubt } = migrationObstacle(machine, object, own, documents);
-  if (said ? said.status === 'True' : !cause) return { eviction: 'migrates', evictionDoubt: said ? undefined : doubt };
+  const { why, doubt } = migrationOf(machine, context);
+ if (!why) return { eviction: 'migrates', evictionDoubt: doubt };
   if (strategy !== 'LiveMigrate') return {};
-  const why = cause ?? `its condition LiveMigratable is False${said?.reason ? ` (${said.reason})` : ''}`;
+  
   return {
     eviction: {
       cause: `its evictionStrategy is LiveMigrate, and it cannot migrate, as ${why}`,
@@ -122,14 +132,19 @@ function instanceTypeOf({ object, documents }: ResourceContext): MachineSpec['do
   return type && { cpu: { cores: cpu?.guest }, memory };
 }
 
+function sizedMachine(context: ResourceContext): MachineSpec {
+  const { template, instancetype } = vmSpec(context.object);
+  const size = instancetype && (instanceTypeOf(context) ?? instanceOf(context)?.spec?.domain);
+  return { ...template?.spec, domain: { ...template?.spec?.domain, ...size } };
+}
+
 function refineMachine(declared: WorkloadSpec, context: ResourceContext): WorkloadSpec | WorkloadSpec[] {
-  const { running, runStrategy = running ? 'Always' : 'Halted', template, instancetype } = vmSpec(context.object);
-  const instance = instanceOf(context);
+  const { running, runStrategy = running ? 'Always' : 'Halted' } = vmSpec(context.object);
+ const instance = instanceOf(context);
   const restarts = runStrategy === 'Always' || runStrategy === 'RerunOnFailure';
   const starts = runStrategy === 'Always' || ((restarts || runStrategy === 'Once') && !isExported(context.object));
   if (!starts && (!instance || runStrategy === 'Halted')) return [];
-  const size = instancetype && (instanceTypeOf(context) ?? instance?.spec?.domain);
-  const machine = { ...template?.spec, domain: { ...template?.spec?.domain, ...size } };
+  const machine = sizedMachine(context);
   const workload = launcherOf(declared, machine, 'spec.template.spec', context);
   return restarts ? workload : unrestarted(workload);
 }

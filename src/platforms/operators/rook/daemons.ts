@@ -186,16 +186,19 @@ function planned(workload: WorkloadSpec, type: string, context: ResourceContext 
   return (type === 'mon' ? stretched(apart, spec) : [apart]).map((each) => (claim ? onClaims(each, [claim]) : each));
 }
 
-export function refineDaemons(declared: WorkloadSpec, context: ResourceContext & { item: unknown }): WorkloadSpec[] {
-  const { object, documents, item } = context;
-  const { external, placement, priorityClassNames, storage } = cephSpec(object);
-  if (external?.enable) return [];
-  const type = item ? 'osd' : declared.ref.component!;
+function withCommonSettings(declared: WorkloadSpec, type: string, object: KubeObject): WorkloadSpec {
+  const { placement, priorityClassNames } = cephSpec(object);
   const priorityClassName = priorityClassNames?.[type] ?? priorityClassNames?.['all'];
   const steered = withPodSpec(placed(declared, placement?.['all']), { priorityClassName });
-  const workload = withDirectPods(
-    withOperated(withPodLabels(steered, { rook_cluster: object.metadata.namespace ?? '' }), { redundant: true }),
-  );
+  return withDirectPods(withOperated(withPodLabels(steered, { rook_cluster: object.metadata.namespace ?? '' }), { redundant: true }));
+}
+
+export function refineDaemons(declared: WorkloadSpec, context: ResourceContext & { item: unknown }): WorkloadSpec[] {
+  const { object, documents, item } = context;
+  const { external, storage } = cephSpec(object);
+  if (external?.enable) return [];
+  const type = item ? 'osd' : declared.ref.component!;
+  const workload = withCommonSettings(declared, type, object);
   const seen = documents.derived(daemonLabels).get(`${object.metadata.namespace} rook-ceph-${type}`);
   if (!seen) return planned(workload, type, { ...context, item: item || undefined });
   const isListed = (name: string | undefined): boolean =>

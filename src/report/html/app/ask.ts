@@ -2,11 +2,11 @@
 import { useEffect, useState } from 'preact/hooks';
 import { memo, once } from '../../../model/collections.ts';
 import type { Questions } from '../engine/questions.ts';
-import { type Part, unpack } from '../page-data.ts';
+import { type PagePart, unpack } from '../page-data.ts';
 
 type Reply = { id: number; json?: string; error?: string };
 
-export function packedPart(id: Part): string {
+export function packedPart(id: PagePart): string {
   return document.getElementById(id)?.textContent ?? '';
 }
 

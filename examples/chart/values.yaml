@@ -1,0 +1,4 @@
+replicaCount: 3
+updateStrategy: {}
+podDisruptionBudget:
+  maxUnavailable: 1
