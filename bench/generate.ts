@@ -4,13 +4,10 @@ import yaml from 'js-yaml';
 import { seeded } from '../src/model/random.ts';
 import type { Random } from '../src/model/random.ts';
 
-
-
 export interface Recipe {
   nodes: number;
   /** Whether the pods are running, as in a dump. */
   running: boolean;
-  
 }
 
 const HOST = 'kubernetes.io/hostname';
@@ -49,7 +46,7 @@ function application(at: number, replicas: number, random: Random) {
     resources: { requests: { cpu: `${millicores[which]}m`, memory: `${64 + 16 * random(72)}Mi` } },
   }));
   const spec: any = { containers, ...separation(random(6), app) };
-  
+
   return { at, app, namespace: `group-${at >> 3}`, replicas, spec };
 }
 
@@ -58,7 +55,7 @@ type Application = ReturnType<typeof application>;
 function applicationsOf(nodes: number, random: Random): Application[] {
   const applications = [];
   for (let left = nodes * PODS_PER_NODE; left > 0; left -= applications.at(-1)!.replicas) {
-    const replicas =  SIZES[random(SIZES.length)]!;
+    const replicas = SIZES[random(SIZES.length)]!;
     applications.push(application(applications.length, Math.min(left, replicas), random));
   }
   return applications;
@@ -68,8 +65,8 @@ function applicationsOf(nodes: number, random: Random): Application[] {
 const hostOf = (pod: number, nodes: number) => pod % (nodes - (nodes % ZONES));
 
 function* nodeObjects({ nodes }: Recipe, random: Random) {
- for (let at = 0; at < nodes; at++) {
-    const cpu =  `${32 + 16 * random(3)}`;
+  for (let at = 0; at < nodes; at++) {
+    const cpu = `${32 + 16 * random(3)}`;
     const allocatable = { cpu, memory: `${120 * (1 + random(2))}Gi`, pods: '110' };
     const labels = { [HOST]: `host-${at}`, [ZONE]: `site-${at % ZONES}`, 'node-role.kubernetes.io/worker': '' };
     const status = { allocatable, capacity: allocatable, conditions: [{ type: 'Ready', status: 'True' }] };

@@ -5,7 +5,7 @@ import { parseArgs } from 'node:util';
 import { SHARED, shared } from '../test/support/shared.ts';
 import { generate, isBlocking } from './generate.ts';
 import type { Recipe } from './generate.ts';
-import { atMost, inTurn, measure,  seconds, stowage, within } from './measure.ts';
+import { atMost, inTurn, measure, seconds, stowage, within } from './measure.ts';
 import type { Figure } from './measure.ts';
 import { operatorBench } from './operator.ts';
 import { timeRealScheduler } from './real-scheduler.ts';
@@ -80,7 +80,7 @@ const PARTS: Record<string, () => Iterable<Figure> | Promise<Figure[]>> = {
     ];
   },
 
-    shapes: () => hardShapes(values.files, values.nodes.split(',').map(Number)),
+  shapes: () => hardShapes(values.files, values.nodes.split(',').map(Number)),
   explain: () => explainFigures(fresh()),
   requirements: () => requirementFigures(values.files),
   fleet: () => fleetFigures(values.files),

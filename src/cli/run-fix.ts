@@ -89,9 +89,11 @@ async function fixSources(
 }
 
 async function writeAll(rewrites: readonly Rewrite[], changes: readonly Change[]): Promise<void> {
-  if (rewrites.some(({ path }) => !path)) throw new InputError('--write cannot edit standard input; leave it out to get a diff');
+  if (rewrites.some(({ path }) => !path))
+    throw new InputError('--write cannot edit standard input; leave it out to get a diff');
   await writeRewrites(rewrites);
-  if (changes.some(({ destination }) => destination === 'cluster')) notify(['--write leaves dumps and clusters alone: run the kubectl commands to change those objects']);
+  if (changes.some(({ destination }) => destination === 'cluster'))
+    notify(['--write leaves dumps and clusters alone: run the kubectl commands to change those objects']);
 }
 
 export async function runFix(paths: string[], flags: FixFlags): Promise<void> {

@@ -56,10 +56,7 @@ export interface Explanation {
 type Verdicts = Pick<ExplainedPod, 'feasible' | 'best' | 'message' | 'preemption' | 'nodes'>;
 
 /** A pod with a nodeName bypasses the scheduler, so only that node's kubelet can refuse it. */
-function explainWithNodeName(
-  world: World,
-  pod: Pod,
-): Verdicts {
+function explainWithNodeName(world: World, pod: Pod): Verdicts {
   const message = kubeletRefusal(world, pod) ?? null;
   const feasible = message === null ? [pod.nodeName!] : [];
   return { feasible, best: feasible, message, preemption: [], nodes: [] };
@@ -79,8 +76,8 @@ function bindNominatedPods(world: World, pod: Pod): void {
 }
 
 function explainWithScheduler(world: World, pod: Pod): Verdicts {
- const { cluster, scheduler } = world;
- bindNominatedPods(world, pod);
+  const { cluster, scheduler } = world;
+  bindNominatedPods(world, pod);
   const feasible = scheduler.feasible(pod).slice();
   const scores = new Map(scheduler.scores(pod, feasible).map((own, at) => [feasible[at], own]));
   const names = (indexes: Iterable<number>): string[] =>

@@ -120,7 +120,10 @@ interface Sorted {
 function distribute(patches: readonly Patch[], kept: Map<Source, Edited>, { editYaml }: RenderInput): Sorted {
   const sorted: Sorted = { managed: [], elsewhere: [], created: [], described: [] };
   const inMachineSet = patches.some(({ document }) => document.object.kind === 'MachineSet');
-  for (const [document, own] of groupBy(patches.filter(({ edits }) => edits.length > 0), (patch) => patch.document)) {
+  for (const [document, own] of groupBy(
+    patches.filter(({ edits }) => edits.length > 0),
+    (patch) => patch.document,
+  )) {
     const { object, source, generated } = document;
     const edits = own.flatMap((patch) => patch.edits);
     const original = generated ? undefined : kept.get(source);

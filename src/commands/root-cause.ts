@@ -24,26 +24,32 @@ function unboundCause(documents: Documents, claim: Claim): RootCause | undefined
   const classes = documents
     .of<KubeObject & { provisioner?: string }>('StorageClass', 'storage.k8s.io')
     .map(({ object }) => object);
-  
-    const wanted = claim.spec?.storageClassName;
-    const found = classes.find(({ metadata }) => metadata.name === wanted);
-    const node = claim.metadata.annotations?.['volume.kubernetes.io/selected-node'];
-    if (wanted && !found && classes.length > 0)
-      return {
-        cause: `its claim ${name} names the StorageClass ${wanted}, which does not exist`,
-        action: `Create that StorageClass, or create PersistentVolumeClaim ${name} again with the storageClassName ${listOf(classes.map(({ metadata }) => metadata.name)).replace(' and ', ' or ')}.`,
-      };
-    if (node)
-      return {
-        cause: `the scheduler chose ${node}, but the provisioner ${found?.provisioner ?? 'of its StorageClass'} has not made the volume for its claim ${name}`,
-        action: `Check that the CSI driver's controller runs, and read the claim's events: kubectl describe pvc ${name} -n ${namespace}`, };
- return undefined;
+
+  const wanted = claim.spec?.storageClassName;
+  const found = classes.find(({ metadata }) => metadata.name === wanted);
+  const node = claim.metadata.annotations?.['volume.kubernetes.io/selected-node'];
+  if (wanted && !found && classes.length > 0)
+    return {
+      cause: `its claim ${name} names the StorageClass ${wanted}, which does not exist`,
+      action: `Create that StorageClass, or create PersistentVolumeClaim ${name} again with the storageClassName ${listOf(classes.map(({ metadata }) => metadata.name)).replace(' and ', ' or ')}.`,
+    };
+  if (node)
+    return {
+      cause: `the scheduler chose ${node}, but the provisioner ${found?.provisioner ?? 'of its StorageClass'} has not made the volume for its claim ${name}`,
+      action: `Check that the CSI driver's controller runs, and read the claim's events: kubectl describe pvc ${name} -n ${namespace}`,
+    };
+  return undefined;
 }
 
 function claimCause({ documents }: Prepared, { template: { spec, namespace } }: Pod): RootCause | undefined {
   const names = spec.volumes?.flatMap(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName ?? []) ?? [];
-  const claims = names.flatMap((name) => documents.named<Claim>('PersistentVolumeClaim', '', namespace, name)?.object ?? []);
-  return claims.filter((claim) => !claim.spec?.volumeName).map((claim) => unboundCause(documents, claim)).find(Boolean);
+  const claims = names.flatMap(
+    (name) => documents.named<Claim>('PersistentVolumeClaim', '', namespace, name)?.object ?? [],
+  );
+  return claims
+    .filter((claim) => !claim.spec?.volumeName)
+    .map((claim) => unboundCause(documents, claim))
+    .find(Boolean);
 }
 
 function selectorCause({ world, platform }: Prepared, { template }: Pod): RootCause | undefined {
@@ -58,7 +64,8 @@ function selectorCause({ world, platform }: Prepared, { template }: Pod): RootCa
     nearMiss(value, present) ?? present.find((each) => each.replace(/\W/g, '') === value.replace(/\W/g, ''));
   const cause = `no node has the label ${key}=${value} of its nodeSelector${present.length > 0 ? `; they have ${listOf(present)}` : ''}`;
   if (meant) return { cause, action: `Set ${key}: ${meant} in the nodeSelector of ${refKey(template.workload.ref)}.` };
-  const lacksPools = key === 'karpenter.sh/nodepool' && !platform.nodeGroups.groups.some(({ autoscaling }) => autoscaling);
+  const lacksPools =
+    key === 'karpenter.sh/nodepool' && !platform.nodeGroups.groups.some(({ autoscaling }) => autoscaling);
   return lacksPools ? nodePoolCause(world, template, value, cause) : undefined;
 }
 

@@ -88,7 +88,7 @@ function operatedQuorum({ spec }: Workload): Operated['quorum'] {
 export function quorumOf(world: World, workload: Workload): Quorum | undefined {
   const mark = world.quorumMarks.get(workload);
   const own = operatedQuorum(workload);
- if (mark === 'false') return undefined;
+  if (mark === 'false') return undefined;
   if (mark === undefined && !own) return recognisedQuorum(world, workload);
   const members = own
     ? world
@@ -99,7 +99,12 @@ export function quorumOf(world: World, workload: Workload): Quorum | undefined {
   if (!members.includes(workload)) return undefined;
   const size = sum(members, ({ replicas }) => replicas);
   const { needed = majority(size), recognised } = own ?? {};
- return { members, size, needed: neededByMark(mark, size) ?? needed, recognised: mark === undefined ? recognised : undefined };
+  return {
+    members,
+    size,
+    needed: neededByMark(mark, size) ?? needed,
+    recognised: mark === undefined ? recognised : undefined,
+  };
 }
 
 /** How many ready replicas a workload needs for its quorum, while the other members stay as they are now. */

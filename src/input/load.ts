@@ -22,13 +22,25 @@ function refuseStrayValues(paths: readonly string[], { chart: { values = [], set
 }
 
 /** `earlier` are the documents of the paths before it. */
-async function readOne(reading: Reading, path: string, options: LoadOptions, earlier: readonly Pick<PathContents, 'documents'>[]): Promise<PathContents> {
+async function readOne(
+  reading: Reading,
+  path: string,
+  options: LoadOptions,
+  earlier: readonly Pick<PathContents, 'documents'>[],
+): Promise<PathContents> {
   const kept = reading.originals?.length;
   const renderable = renderableAt(path);
-  if (renderable) readRendered(reading, renderable, options, earlier.flatMap(({ documents }) => documents));
+  if (renderable)
+    readRendered(
+      reading,
+      renderable,
+      options,
+      earlier.flatMap(({ documents }) => documents),
+    );
   const collection = renderable ? undefined : await readPath(reading, path, options.onProgress ?? (() => {}));
   const held = finishPath(reading, collection, options.skipInvalid);
-  if (held.dump === 'must-gather') for (const original of reading.originals?.slice(kept) ?? []) original.gathered = true;
+  if (held.dump === 'must-gather')
+    for (const original of reading.originals?.slice(kept) ?? []) original.gathered = true;
   return held;
 }
 
@@ -41,10 +53,10 @@ export async function load(paths: readonly string[], options: LoadOptions = {}):
   const empty: string[] = [];
   for (const [at, path] of paths.entries()) {
     const before = reading.objects;
- const held = await readOne(reading, path, options, [options.beneath ?? [], contents].flat());
+    const held = await readOne(reading, path, options, [options.beneath ?? [], contents].flat());
     // An empty List is an answer: the cluster has no objects of that kind.
     if (reading.objects === before && held.lists.size + held.damage.length === 0) empty.push(names[at]!);
-    
+
     contents.push(held);
   }
   // A failed `helm template` leaves an empty file or pipe. That must be an error, whatever else is given.

@@ -40,7 +40,10 @@ function programOf({ image = '' }: Container): string {
 }
 
 function usesClaims(workload: Workload): boolean {
-  return Boolean(workload.spec?.stateful?.claims.length) || (podSpecOf(workload).volumes ?? []).some((each) => each.persistentVolumeClaim);
+  return (
+    Boolean(workload.spec?.stateful?.claims.length) ||
+    (podSpecOf(workload).volumes ?? []).some((each) => each.persistentVolumeClaim)
+  );
 }
 
 /** Only the first container counts, as agents run the same images beside any application. Sentinel is always a sidecar. */
@@ -48,8 +51,7 @@ export function recognisesQuorum(workload: Workload): string | undefined {
   if (!workload.controller.stableIdentity || workload.spec?.operated) return undefined;
   const { containers = [] } = podSpecOf(workload);
   const words = [workload.ref.name, ...Object.values(podLabelsOf(workload))];
-  const hasClaims =
-    usesClaims(workload);
+  const hasClaims = usesClaims(workload);
   const sentinel = containers.find(
     (each) => /sentinel$/.test(each.name ?? '') && /^(redis|valkey)/.test(programOf(each)),
   );

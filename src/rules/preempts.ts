@@ -69,7 +69,9 @@ function onlyMovesPods({ workload, own, following }: Cascade): boolean {
 }
 
 function surgeAdvice({ severity }: Described, { controller }: Workload): string {
-  return severity === 'note' || controller.stableIdentity ? '' : ' If a surge pod does it, set maxSurge: 0 and maxUnavailable: 1 in its rollingUpdate strategy.';
+  return severity === 'note' || controller.stableIdentity
+    ? ''
+    : ' If a surge pod does it, set maxSurge: 0 and maxUnavailable: 1 in its rollingUpdate strategy.';
 }
 
 export const preempts: Rule = {
@@ -96,7 +98,7 @@ export const preempts: Rule = {
       if (!cascade) continue;
       const { certainty, events } = cascade;
       const violation = preemptionViolation(cascade, 'In its next rollout');
-      
+
       yield { ...violation, remedy: violation.remedy + surgeAdvice(violation, workload), certainty, events };
     }
   },

@@ -44,7 +44,8 @@ function addGrowth(total: Map<QuotaLimit, number>, old: Template, fresh: Templat
 function addMissingPods(world: World, quotas: NamespaceQuotas, total: Map<QuotaLimit, number>): void {
   for (const workload of workloadsUnder(world, quotas)) {
     if (!workload.spec?.stateful || workload.pods.size >= workload.replicas) continue;
-    for (const { template } of missingPods(world, workload)) for (const [limit, amount] of world.quotas.chargesOf(template)) tally(total, limit, amount);
+    for (const { template } of missingPods(world, workload))
+      for (const [limit, amount] of world.quotas.chargesOf(template)) tally(total, limit, amount);
   }
 }
 

@@ -46,7 +46,7 @@ export function volumeTerms({ metadata, spec }: VolumeObject, node: Node): NodeS
     [BETA_REGION, REGION],
   ]);
   const values = labelledZones(metadata);
- if (!terms) return values && [{ matchExpressions: [{ key: zoneKey, operator: 'In', values }] }];
+  if (!terms) return values && [{ matchExpressions: [{ key: zoneKey, operator: 'In', values }] }];
   return terms.map((term) => ({
     ...term,
     matchExpressions: term.matchExpressions?.map((each) => ({ ...each, key: keys.get(each.key) ?? each.key })),

@@ -41,7 +41,9 @@ function lacksSpareEtcdMember(world: World, pool: ResizablePool, survive: Surviv
 /** Why there can be no fewer nodes, where no pod would lack one. */
 function floorOf(nodes: number, failure: Attempt['failure']): [string, string] {
   if (failure) return [failure.limitedBy, `With ${count(nodes - 1, 'node')}, losing one loses etcd's quorum.`];
-  return nodes > 1 ? ['pods tied to nodes', `Each of ${count(nodes, 'node')} has a pod that can run nowhere else.`] : ['nothing', 'One node is the least that a pool can have.'];
+  return nodes > 1
+    ? ['pods tied to nodes', `Each of ${count(nodes, 'node')} has a pod that can run nowhere else.`]
+    : ['nothing', 'One node is the least that a pool can have.'];
 }
 
 /** The fewest nodes of the pool with which the scheduler places everything, before and after each loss. */

@@ -67,7 +67,9 @@ function designedPool(input: Input, options: Options, design: Design, pool: Pool
 
 /** A preset's pools are cloned for a count, and built anew only for a size. */
 function designedPools(design: Design | undefined, nodes: readonly Node[], { resources }: SizeOptions): Pool[] {
-  return design && (!design.object.status.preset || resources) && nodes.every(annotatedPool) ? design.object.spec.pools : [];
+  return design && (!design.object.status.preset || resources) && nodes.every(annotatedPool)
+    ? design.object.spec.pools
+    : [];
 }
 
 export function findPool(input: Input, options: SizeOptions & Preparation, name: string): ResizablePool {

@@ -374,8 +374,8 @@ export class Upgrade implements Phase {
   #return(turn: Turn): void {
     const world = this.#world;
     const { cluster } = world;
- const { node } = turn.drain;
- for (const { drain } of this.#progress.turns)
+    const { node } = turn.drain;
+    for (const { drain } of this.#progress.turns)
       for (const { template } of drain.heldUp)
         this.#waits.setbacks.set(template.workload, `cannot leave ${drain.node.name} until another node returns`);
     cluster.setState(node, NodeState.Unreachable, false);

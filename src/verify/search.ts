@@ -69,12 +69,10 @@ class Search {
       phase.begin();
       const symmetry =
         this.#options.names ??
-        new Symmetry(
-          this.#world,
-          this.#namedDuring(phase),
-          since,
-          { stateOf: phase.stateOf?.bind(phase), waiting: this.#options.anyNode?.filter(isPending) },
-        );
+        new Symmetry(this.#world, this.#namedDuring(phase), since, {
+          stateOf: phase.stateOf?.bind(phase),
+          waiting: this.#options.anyNode?.filter(isPending),
+        });
       const seen = new Set<string>();
       const next = (): boolean => this.enter(at + 1, joined(before, phase.end()));
       try {

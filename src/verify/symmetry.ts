@@ -98,7 +98,12 @@ export class Symmetry {
     const { cluster } = this.#world;
     const { storage } = cluster;
     const parts = cluster.pendingSince(this.#since).map((pod) => this.#token(pod));
-    if (cluster.pending.size - parts.length !== this.#waiting) parts.push(...this.#waited.filter((pod) => !isPending(pod)).map((pod) => `-${this.#token({ ...pod, node: undefined, ready: false, terminating: false })}`));
+    if (cluster.pending.size - parts.length !== this.#waiting)
+      parts.push(
+        ...this.#waited
+          .filter((pod) => !isPending(pod))
+          .map((pod) => `-${this.#token({ ...pod, node: undefined, ready: false, terminating: false })}`),
+      );
     for (const [{ id }, { template, pinnedTo }] of this.#world.quotas.waiting)
       parts.push(`${id} awaits ${template.id}${pinnedTo}`);
     for (const node of this.#touched.keys()) {

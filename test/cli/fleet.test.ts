@@ -13,13 +13,19 @@ const sites = () =>
     'sites/torn.yaml': 'kind: [',
     'change.json': list(deployment('web', 3, apart('web'))),
   });
-const errorsOf = ({ findings }: any) => findings.filter(({ severity }: any) => severity === 'error').map(({ rule, clusters }: any) => [rule, clusters]);
+const errorsOf = ({ findings }: any) =>
+  findings.filter(({ severity }: any) => severity === 'error').map(({ rule, clusters }: any) => [rule, clusters]);
 
 test('it says which sites a change breaks, and a damaged one stops no other', () => {
   const run = stowage(['check', '--fleet', 'sites', 'change.json', '-o', 'json'], { cwd: sites() });
   const fleet = run.json();
   expect([run.status, fleet.kind, errorsOf(fleet)]).toEqual([1, 'FleetReport', [['unschedulable', ['small', 'tiny']]]]);
-  expect(fleet.clusters.map(({ name, error }: any) => [name, Boolean(error)])).toEqual([['large', false], ['small', false], ['tiny', false], ['torn', true]]);
+  expect(fleet.clusters.map(({ name, error }: any) => [name, Boolean(error)])).toEqual([
+    ['large', false],
+    ['small', false],
+    ['tiny', false],
+    ['torn', true],
+  ]);
 });
 
 test('a site that cannot be read is never a pass', () => {
@@ -32,7 +38,9 @@ test('a baseline excuses a finding only on the sites that had it', () => {
   const args = ['check', '--fleet', 'sites', 'change.json', '-o', 'json'];
   writeFileSync(join(cwd, 'known.json'), stowage(args, { cwd }).stdout);
   writeFileSync(join(cwd, 'sites/large.json'), list(workers(2)));
-  expect(errorsOf(stowage([...args, '--baseline', 'known.json'], { cwd }).json())).toEqual([['unschedulable', ['large']]]);
+  expect(errorsOf(stowage([...args, '--baseline', 'known.json'], { cwd }).json())).toEqual([
+    ['unschedulable', ['large']],
+  ]);
 });
 
 test('saved reports of a fleet and of one site are merged', () => {
@@ -41,13 +49,20 @@ test('saved reports of a fleet and of one site are merged', () => {
     'shard.json': stowage(['check', '--fleet', 'sites', 'change.json', '-o', 'json'], { cwd }).stdout,
     'other.json': stowage(['check', 'sites/small.json', 'change.json', '-o', 'json'], { cwd }).stdout,
   });
-  expect(errorsOf(stowage(['check', '--fleet', saved, '-o', 'json']).json())).toEqual([['unschedulable', ['other', 'small', 'tiny']]]);
-  expect(stowage(['check', '--fleet', saved, '-o', 'sarif']).json().runs[0].results[0].message.text).toContain('On other, small and tiny');
+  expect(errorsOf(stowage(['check', '--fleet', saved, '-o', 'json']).json())).toEqual([
+    ['unschedulable', ['other', 'small', 'tiny']],
+  ]);
+  expect(stowage(['check', '--fleet', saved, '-o', 'sarif']).json().runs[0].results[0].message.text).toContain(
+    'On other, small and tiny',
+  );
 });
 
 test('an upgrade is go or no-go by site', () => {
   const db = running(deployment('db', 1), ['w1']);
-  const fleet = folder({ 'a.json': list(workers(2), db), 'b.json': list(workers(2), db, pdb('db', { minAvailable: 1 })) });
+  const fleet = folder({
+    'a.json': list(workers(2), db),
+    'b.json': list(workers(2), db, pdb('db', { minAvailable: 1 })),
+  });
   const run = stowage(['simulate', '--upgrade', '--fleet', fleet, '-o', 'json']);
   expect([run.status, ...run.json().clusters.map(({ upgrade }: any) => upgrade.verdict)]).toEqual([1, 'go', 'no-go']);
 });
@@ -56,5 +71,7 @@ test('each context of a kubeconfig is a cluster', () => {
   const contexts = ['east', 'west'].map((name) => ({ name, context: { cluster: name } }));
   const cwd = folder({ config: JSON.stringify({ apiVersion: 'v1', kind: 'Config', contexts }) });
   const { clusters } = stowage(['check', '--all-contexts', '--kubeconfig', 'config', '-o', 'json'], { cwd }).json();
-  expect(clusters.map(({ error }: any) => error)).toEqual(contexts.map(({ name }) => expect.stringContaining(`the cluster ${name} has no server`)));
+  expect(clusters.map(({ error }: any) => error)).toEqual(
+    contexts.map(({ name }) => expect.stringContaining(`the cluster ${name} has no server`)),
+  );
 });

@@ -20,22 +20,47 @@ describe.each(['helm', 'helm3'] as const)('with %s', (helm) => {
     const [finding] = run('check', 'chart', '--values', 'prod.yaml', '-o', 'json').json().findings;
     expect(finding).toMatchObject({ rule: 'drain-blocked', source: { file: 'chart/templates/web.yaml' } });
     expect(run('fix', 'chart', '--values', 'prod.yaml', '--write').status).toBe(0);
-    expect(readFileSync(join(cwd, 'prod.yaml'), 'utf8')).toBe(readFileSync('examples/chart-prod.yaml', 'utf8').replace('maxUnavailable: 0', 'maxUnavailable: 1'));
+    expect(readFileSync(join(cwd, 'prod.yaml'), 'utf8')).toBe(
+      readFileSync('examples/chart-prod.yaml', 'utf8').replace('maxUnavailable: 0', 'maxUnavailable: 1'),
+    );
     expect(run('check', 'chart', '--values', 'prod.yaml').status).toBe(0);
   });
 
   test('where no key gives the edit, fix offers a patch and writes nothing', async () => {
     const { cwd, run } = await workspace(helm);
-    const { status, stdout } = run('fix', 'chart', '-f', 'prod.yaml', '--set', 'podDisruptionBudget.maxUnavailable=0', '--write');
+    const { status, stdout } = run(
+      'fix',
+      'chart',
+      '-f',
+      'prod.yaml',
+      '--set',
+      'podDisruptionBudget.maxUnavailable=0',
+      '--write',
+    );
     expect([status, stdout]).toEqual([1, expect.stringMatching(/post-renderer[^]*\/spec\/maxUnavailable/)]);
     expect(readFileSync(join(cwd, 'prod.yaml'), 'utf8')).toBe(readFileSync('examples/chart-prod.yaml', 'utf8'));
   });
 
   test("a failed render is exit 2 with Helm's message, and only the hooks of an installation count", async () => {
     const { cwd, run } = await workspace(helm);
-    const hook = (event: string) => JSON.stringify({ ...deployment(event, 1, { resources: { requests: { cpu: '99' } } }), metadata: { name: event, annotations: { 'helm.sh/hook': event } } });
-    for (const event of ['pre-install', 'pre-delete']) writeFileSync(join(cwd, `chart/templates/${event}.yaml`), hook(event).replaceAll('}}', '} }').replaceAll('}}', '} }'));
-    expect(new Set(run('plan', 'chart', '-o', 'json').json().pods.map(({ owner }: any) => owner.name).filter((name: string) => name.startsWith('pre-')))).toEqual(new Set(['pre-install']));
+    const hook = (event: string) =>
+      JSON.stringify({
+        ...deployment(event, 1, { resources: { requests: { cpu: '99' } } }),
+        metadata: { name: event, annotations: { 'helm.sh/hook': event } },
+      });
+    for (const event of ['pre-install', 'pre-delete'])
+      writeFileSync(
+        join(cwd, `chart/templates/${event}.yaml`),
+        hook(event).replaceAll('}}', '} }').replaceAll('}}', '} }'),
+      );
+    expect(
+      new Set(
+        run('plan', 'chart', '-o', 'json')
+          .json()
+          .pods.map(({ owner }: any) => owner.name)
+          .filter((name: string) => name.startsWith('pre-')),
+      ),
+    ).toEqual(new Set(['pre-install']));
     writeFileSync(join(cwd, 'chart/templates/bad.yaml'), '{{ fail "no licence key" }}');
     expect(run('check', 'chart')).toMatchObject({ status: 2, stderr: expect.stringContaining('no licence key') });
   });

@@ -20,7 +20,9 @@ test.each([
   ['shop/noip', /scheduled on k-b1.*has not started it/, /events/],
   ['shop/typo', /ondemand.*they have on-demand/, /capacity-type: on-demand/],
 ])('%s gets its cause and an action', (pod, cause, action) => {
-  expect(explain(fixture(PENDING), { pod }).pods).toMatchObject([{ cause: expect.stringMatching(cause), action: expect.stringMatching(action) }]);
+  expect(explain(fixture(PENDING), { pod }).pods).toMatchObject([
+    { cause: expect.stringMatching(cause), action: expect.stringMatching(action) },
+  ]);
 });
 
 test('an event tells why a pod does not start, and the rest of its message is not kept', () => {
@@ -40,12 +42,16 @@ test('an event tells why a pod does not start, and the rest of its message is no
 
 test('a workload whose pods are never created is explained', () => {
   const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'team' }, spec: { hard: { pods: '0' } } };
-  expect(explain(fixture([workers(1), quota, deployment('web', 1)]), { pod: 'web' }).pods[0]!.cause).toContain('ResourceQuota default/team');
+  expect(explain(fixture([workers(1), quota, deployment('web', 1)]), { pod: 'web' }).pods[0]!.cause).toContain(
+    'ResourceQuota default/team',
+  );
 });
 
 test.each([0, 3])("the streamed JSON and YAML of %i pods are the library's result", (replicas) => {
   const items = [...workers(2), deployment('web', replicas), deployment('api', replicas, { nodeSelector: { a: 'b' } })];
-  const printed = (format: string) => stowage(['explain', '-', '-o', format], { input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) }).stdout;
+  const printed = (format: string) =>
+    stowage(['explain', '-', '-o', format], { input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) })
+      .stdout;
   const expected = explain(fixture(items));
   expect(printed('json')).toBe(`${JSON.stringify(expected, undefined, 2)}\n`);
   expect(yaml.load(printed('yaml'))).toEqual(expected);

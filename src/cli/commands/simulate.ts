@@ -126,7 +126,11 @@ export function defineSimulate(program: Command): void {
       amount,
     )
     .option('--max-surge <count|percent>', 'in an upgrade, how many nodes are added to each such pool first', amount)
-    .option('--pool <name>', 'upgrade only this pool; repeat it for stages in order', (name, before: string[] | undefined) => [...(before ?? []), name])
+    .option(
+      '--pool <name>',
+      'upgrade only this pool; repeat it for stages in order',
+      (name, before: string[] | undefined) => [...(before ?? []), name],
+    )
     .option('--to <version>', 'the release to upgrade to; by default, the next minor')
     .option('--node-time <duration>', 'how long a drained node takes to be updated or replaced, such as 5m')
     .option('--waivers <file>', 'waive rules for objects that cannot be annotated')

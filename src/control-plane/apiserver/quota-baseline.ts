@@ -54,7 +54,12 @@ function isYetToBeApplied({ object, previous }: Document): boolean {
 }
 
 /** Counts the objects other than pods, and returns the sources of the pods that are yet to be applied. */
-function countObjects({ cluster }: World, documents: Documents, ofClaim: (claim: ClaimObject) => Charges, added: Map<QuotaLimit, number>): Set<unknown> {
+function countObjects(
+  { cluster }: World,
+  documents: Documents,
+  ofClaim: (claim: ClaimObject) => Charges,
+  added: Map<QuotaLimit, number>,
+): Set<unknown> {
   const written = new Set<unknown>();
   for (const document of documents.all) {
     const { object, source } = document;
@@ -62,7 +67,8 @@ function countObjects({ cluster }: World, documents: Documents, ofClaim: (claim:
     if (!own) continue;
     const isNew = isYetToBeApplied(document);
     if (object.kind === 'Pod' && isNew && !(object as PodObject).spec?.nodeName) written.add(source);
-    const charges = object.kind === 'PersistentVolumeClaim' ? ofClaim(object as ClaimObject) : objectCharges(own.limits, object);
+    const charges =
+      object.kind === 'PersistentVolumeClaim' ? ofClaim(object as ClaimObject) : objectCharges(own.limits, object);
     for (const [limit, amount] of charges) limit.used += amount;
     if (isNew) addCharges(added, charges);
   }
@@ -70,7 +76,12 @@ function countObjects({ cluster }: World, documents: Documents, ofClaim: (claim:
 }
 
 /** A Deployment whose ReplicaSet is not in the input has one all the same. */
-function countReplicaSets(limit: QuotaLimit, workloads: readonly Workload[], sets: readonly Document[], added: Map<QuotaLimit, number>): void {
+function countReplicaSets(
+  limit: QuotaLimit,
+  workloads: readonly Workload[],
+  sets: readonly Document[],
+  added: Map<QuotaLimit, number>,
+): void {
   const owners = new Set(sets.map(({ object }) => controllerOf(object)?.name));
   for (const { controller, ref, document, pods } of workloads) {
     if (controller.rollout !== 'replica-sets' || owners.has(ref.name)) continue;
@@ -82,7 +93,8 @@ function countReplicaSets(limit: QuotaLimit, workloads: readonly Workload[], set
 function chargesOfLeaving({ cluster }: World): Map<QuotaLimit, number> {
   const leaving = new Map<QuotaLimit, number>();
   for (const { template, terminating } of cluster.pods())
-    for (const [limit, amount] of terminating ? template.charges : []) if (limit.name !== POD_OBJECTS) tally(leaving, limit, amount);
+    for (const [limit, amount] of terminating ? template.charges : [])
+      if (limit.name !== POD_OBJECTS) tally(leaving, limit, amount);
   return leaving;
 }
 

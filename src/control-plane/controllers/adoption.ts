@@ -148,7 +148,12 @@ export interface Reconciliation {
 export type Origin = 'dump' | 'manifest' | 'implied';
 
 /** The one workload that the operator has made stands for the resource, with what has changed in that. */
-function throughChild(own: WorkloadSpec, child: WorkloadSpec, before: WorkloadSpec, isChanged: boolean): Reconciliation {
+function throughChild(
+  own: WorkloadSpec,
+  child: WorkloadSpec,
+  before: WorkloadSpec,
+  isChanged: boolean,
+): Reconciliation {
   const made = { ...child, ref: own.ref, labels: own.labels, paths: own.paths, operated: own.operated };
   // An operator that sets OnDelete replaces the pods itself.
   if (own.strategy && (child.strategy?.type === 'OnDelete' || !child.stateful)) made.strategy = own.strategy;
@@ -157,7 +162,10 @@ function throughChild(own: WorkloadSpec, child: WorkloadSpec, before: WorkloadSp
   return { spec: { ...made, template, replicas }, previous: isChanged ? made : undefined };
 }
 
-function runningOf({ children: [child, ...others], pods }: Adopted): { running: PodTemplateSpec | undefined; count: number } {
+function runningOf({ children: [child, ...others], pods }: Adopted): {
+  running: PodTemplateSpec | undefined;
+  count: number;
+} {
   if (child) return { running: child.template, count: sum([child, ...others], ({ replicas = 1 }) => replicas) };
   return { running: pods[0] && templateOfPod(pods[0]), count: pods.length };
 }
@@ -174,15 +182,16 @@ export function reconciled(
   origin: Origin,
 ): Reconciliation {
   const [child] = children;
- const { running, count } = runningOf({ children, pods });
- if (!running) return { spec: own, previous: earlier };
-  
+  const { running, count } = runningOf({ children, pods });
+  if (!running) return { spec: own, previous: earlier };
+
   const unknownBefore = { ...own, replicas: count, template: templateBehind(own.template, running.spec) };
   const before = earlier ?? (origin === 'manifest' ? unknownBefore : own);
-  const isChanged = earlier !== undefined || !sameValue(before.template, own.template) || before.replicas !== own.replicas;
- if (children.length === 1) return throughChild(own, child!, before, isChanged);
- const stateful = withMembers(own, pods);
- const replicas = child && before.replicas === own.replicas ? count : own.replicas;
+  const isChanged =
+    earlier !== undefined || !sameValue(before.template, own.template) || before.replicas !== own.replicas;
+  if (children.length === 1) return throughChild(own, child!, before, isChanged);
+  const stateful = withMembers(own, pods);
+  const replicas = child && before.replicas === own.replicas ? count : own.replicas;
   const spec = { ...own, stateful, replicas };
   if (origin === 'implied') {
     const template = { ...running, metadata: own.template.metadata };

@@ -69,8 +69,8 @@ export class Owners {
     if (!entries.some(([, { spec }]) => spec.operated)) return adopted;
     for (const [key, entry] of entries) {
       const { spec } = entry;
- const adopter = this.#adopterOfWorkload(entry);
- if (!adopter) continue;
+      const adopter = this.#adopterOfWorkload(entry);
+      if (!adopter) continue;
       this.#adoptedBy.set(key, adopter);
       // A ReplicaSet is only one revision, so it says less than the resource does.
       if (spec.ref.kind !== 'ReplicaSet') of(adopter).children.push(spec);

@@ -65,7 +65,9 @@ export function scaleTo(context: FixContext, replicas: number, extraCost = 0): P
   if (autoscaler) {
     const { minReplicas, maxReplicas } = autoscaler.spec;
     const raised = autoscaler.fields.filter((_, at) => (at === 0 ? minReplicas !== replicas : maxReplicas < replicas));
- const edits = raised.flatMap((name): Edit[] => (name ? [{ op: 'set', path: ['spec', name], value: replicas }] : []));
+    const edits = raised.flatMap((name): Edit[] =>
+      name ? [{ op: 'set', path: ['spec', name], value: replicas }] : [],
+    );
     patches.push({ document: autoscaler.document, edits });
   }
   if ((spec.replicas ?? (autoscaler ? replicas : 1)) < replicas)

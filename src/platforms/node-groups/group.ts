@@ -2,7 +2,13 @@
 import { compareText, groupBy, sum, unique } from '../../model/collections.ts';
 import { type Document, type Documents, refOf } from '../../model/document.ts';
 import { formatPath } from '../../model/errors.ts';
-import { chargeOf, type NodeGroup, type NodeLimit, type MachineSize, type NodeTemplate } from '../../model/node-group.ts';
+import {
+  chargeOf,
+  type NodeGroup,
+  type NodeLimit,
+  type MachineSize,
+  type NodeTemplate,
+} from '../../model/node-group.ts';
 import { allocatableOf, makeNode, type Node } from '../../model/node.ts';
 import {
   BETA_REGION,

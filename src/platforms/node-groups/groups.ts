@@ -170,7 +170,7 @@ function declaredGroup(
   const members = membersFor(documents, document, named, groups);
   const base = named ?? groups.find((group) => group.members.includes(members[0]?.name ?? ''));
   const known = named && !spec.nodes ? named.templates : templatesLike(members);
-  
+
   const own = { ref: refOf(document.object), source: document.source };
   return {
     ...base,

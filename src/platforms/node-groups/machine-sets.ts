@@ -32,7 +32,7 @@ import {
   usedBy,
 } from './group.ts';
 import { capacityOf, GPU, INSTANCE_TYPE, instanceType } from './instance-types.ts';
-import {  OPENSHIFT_AUTOSCALING } from './kinds.ts';
+import { OPENSHIFT_AUTOSCALING } from './kinds.ts';
 import { HYPERSHIFT } from '../../placement/hosted-profile.ts';
 
 interface Timeout {
@@ -83,7 +83,11 @@ function withAnnotated(template: NodeTemplate, object: KubeObject): NodeTemplate
 }
 
 /** A machine of OpenShift's, going by a node of the same type where the cluster has one. */
-function openShiftSize(documents: Documents, name: string | undefined, stated: ResourceList | undefined): MachineSize[] {
+function openShiftSize(
+  documents: Documents,
+  name: string | undefined,
+  stated: ResourceList | undefined,
+): MachineSize[] {
   const peer = documents.derived(nodesOf).find(({ labels }) => name !== undefined && labels[INSTANCE_TYPE] === name);
   const type = instanceType(name);
   const capacity = type ? capacityOf(type, 250) : stated;

@@ -119,7 +119,8 @@ function describeChange(added: number, leaving: readonly Node[]): string[] {
 
 function removeNodes(documents: Documents, gone: ReadonlySet<string>, changes: Map<Document, Document[]>): void {
   for (const name of gone) changes.set(documents.named('Node', '', undefined, name)!, []);
-  for (const pod of gone.size > 0 ? documents.of<PodObject>('Pod') : []) if (gone.has(pod.object.spec?.nodeName ?? '')) changes.set(pod, unbound(pod));
+  for (const pod of gone.size > 0 ? documents.of<PodObject>('Pod') : [])
+    if (gone.has(pod.object.spec?.nodeName ?? '')) changes.set(pod, unbound(pod));
 }
 
 /** With `keepsLeaving`, the nodes that go are only named, so that their drains can be played. A second pass changes nothing. */

@@ -195,16 +195,22 @@ function reconciled({ object, previous, source, generated }: Document<Config>, d
   const now = settingsOf(object, key);
   if (!document.generated) {
     const running = previous ?? (isExported(object) ? object : undefined);
-    return { patches: [{ document, edits: configured(document, now, running ? settingsOf(running, key) : {}).take() }] };
+    return {
+      patches: [{ document, edits: configured(document, now, running ? settingsOf(running, key) : {}).take() }],
+    };
   }
   if (now.enabled === false) return { removed: [document] };
   const draft = configured(document, now, {});
   // A finding then leads to the ConfigMap, which is what a person can edit.
-  return draft.take().length > 0 ? { removed: [document], added: [{ ...document, object: draft.object, ...(!generated && { source }) }] } : {};
+  return draft.take().length > 0
+    ? { removed: [document], added: [{ ...document, object: draft.object, ...(!generated && { source }) }] }
+    : {};
 }
 
 export function reconcileMonitoring(documents: Documents): Reconciled[] {
   const user = userWorkloads(documents);
-  const steps = configsIn(documents).flatMap((config) => managedIn([...documents.all, ...user], config.object.metadata.namespace).map((each) => reconciled(config, each)));
+  const steps = configsIn(documents).flatMap((config) =>
+    managedIn([...documents.all, ...user], config.object.metadata.namespace).map((each) => reconciled(config, each)),
+  );
   return [...steps, { added: user.filter((each) => !steps.some(({ removed }) => removed?.includes(each))) }];
 }

@@ -37,8 +37,12 @@ function quorumOf({ metadata, spec }: KubeObject): Operated['quorum'] {
 }
 
 function withDataClaim({ stateful, template }: WorkloadSpec): WorkloadSpec['stateful'] {
-  const data = { metadata: { name: 'elasticsearch-data' }, spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } } };
-  const hasData = stateful!.claims.length > 0 || template.spec?.volumes?.some((volume) => volume.name === data.metadata.name);
+  const data = {
+    metadata: { name: 'elasticsearch-data' },
+    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+  };
+  const hasData =
+    stateful!.claims.length > 0 || template.spec?.volumes?.some((volume) => volume.name === data.metadata.name);
   return hasData ? stateful : { ...stateful!, claims: [data] };
 }
 
@@ -60,7 +64,7 @@ function refine(declared: WorkloadSpec, { object, item }: ResourceContext & { it
   });
   const labels = Object.fromEntries(ROLES.map((role) => [`${PREFIX}/node-${role}`, String(own.includes(role))]));
   const workload = withPodLabels(steered, { ...labels, 'common.k8s.elastic.co/type': 'elasticsearch' });
-  
+
   return {
     ...withOperated(workload, { quorum: own.includes('master') ? quorumOf(object) : undefined }),
     stateful: withDataClaim(workload),

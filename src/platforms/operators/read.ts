@@ -163,10 +163,16 @@ function pathsIn(component: Component): Pick<WorkloadSpec, 'paths'> & Pick<Opera
   return { paths: { ...paths, ...(replicas && { replicas: component.path(replicas) }) }, parts };
 }
 
-function labelsIn(component: Component): { metadata: api.PodTemplateSpec['metadata']; selected: api.Labels; isFindable: boolean } {
+function labelsIn(component: Component): {
+  metadata: api.PodTemplateSpec['metadata'];
+  selected: api.Labels;
+  isFindable: boolean;
+} {
   const { declared, name } = component;
   const written = component.get<api.PodTemplateSpec>(declared.template)?.metadata;
-  const own = Object.fromEntries(Object.entries(declared.labels ?? {}).map(([key, each]) => [key, component.fill(each)]));
+  const own = Object.fromEntries(
+    Object.entries(declared.labels ?? {}).map(([key, each]) => [key, component.fill(each)]),
+  );
   const given = { ...written?.labels, ...component.get<api.Labels>(declared.fields?.labels), ...own };
   const known = declared.labels ? own : given;
   // A PodDisruptionBudget or an anti-affinity needs some label to select by.
@@ -182,7 +188,7 @@ function workloadOf(component: Component): WorkloadSpec {
   const { metadata, selected, isFindable } = labelsIn(component);
   const { paths, parts } = pathsIn(component);
   const ordered = podManagementPolicy === 'OrderedReady';
-  
+
   return {
     ref: { ...refOf(object), ...(name !== undefined && { component: name }) },
     controller,

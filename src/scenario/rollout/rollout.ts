@@ -138,7 +138,7 @@ export class Rollout implements Phase {
     }
     const unplaced = activePods(workload).findLast((pod) => !pod.node);
     const isPaused = rollingStrategy(workload)!.paused;
-    
+
     const unstarted = activePods(workload).findLast((pod) => awaitsVolume(world.cluster, pod));
     const obstacle = unplaced
       ? whyUnschedulable(world, unplaced)
@@ -147,7 +147,6 @@ export class Rollout implements Phase {
     const refusal = isPaused ? undefined : world.controllers.refusalOf(workload);
     const down = downNodes(world, workload);
     const cause =
-      
       (waiting && `the next pod ${unplaced ? 'has no node' : 'does not start'}: ${waiting.reason}`) ??
       (refusal && `the API server refuses its pods: ${refusal.rejected}`) ??
       otherCause(workload, down);

@@ -150,9 +150,7 @@ export class AnyLayout {
       perNode: spreads.length === 0 && domainSizes(nodes, wide[0]).every((size) => size === 1),
       isWide: wide.length > 0,
       preemptable:
-        full > 0 && canPreempt(template)
-          ? full - this.#capacity(template, labelled, template.priority).full
-          : 0,
+        full > 0 && canPreempt(template) ? full - this.#capacity(template, labelled, template.priority).full : 0,
       mayPreempt: outranks || spreads.length + full > 0 || nodes.length < reachable.length,
       spare: (cordoned) => Math.max(...ways.map((spare) => spare(cordoned + full))),
     };

@@ -111,18 +111,25 @@ function storageNodes({ object, documents }: ResourceContext): {
 
 const zonesOf = (labels: readonly Labels[]): string[] => unique(labels.flatMap((each) => each[ZONE] ?? []));
 
-function defaultSpread({ selector }: WorkloadSpec, type: string, context: ResourceContext): PodSpec['topologySpreadConstraints'] {
+function defaultSpread(
+  { selector }: WorkloadSpec,
+  type: string,
+  context: ResourceContext,
+): PodSpec['topologySpreadConstraints'] {
   if (type === 'mgr' || type.startsWith('noobaa')) return undefined;
   const { flexibleScaling, arbiter } = specOf(context.object);
-  const topologyKey = !flexibleScaling && zonesOf(storageNodes(context).labels).length >= (arbiter?.enable ? 2 : 3) ? ZONE : HOSTNAME;
-  return [{ maxSkew: 1, topologyKey, whenUnsatisfiable: 'DoNotSchedule', labelSelector: selector, nodeTaintsPolicy: 'Honor' }];
+  const topologyKey =
+    !flexibleScaling && zonesOf(storageNodes(context).labels).length >= (arbiter?.enable ? 2 : 3) ? ZONE : HOSTNAME;
+  return [
+    { maxSkew: 1, topologyKey, whenUnsatisfiable: 'DoNotSchedule', labelSelector: selector, nodeTaintsPolicy: 'Honor' },
+  ];
 }
 
 /** With fewer than three zones the operator deals the nodes into racks, which is modelled by host. */
 function placed(workload: WorkloadSpec, type: string, context: ResourceContext): WorkloadSpec {
   const { selector, isAssumed } = storageNodes(context);
   const { affinity, tolerations = [], topologySpreadConstraints } = workload.template.spec!;
-  
+
   const matchExpressions = requirementsOf(selector);
   const isApart = type === 'mon' && !isTwoNode(context.documents);
   const own: PodSpec = {
@@ -134,8 +141,7 @@ function placed(workload: WorkloadSpec, type: string, context: ResourceContext):
       podAntiAffinity: keptApart(workload.selector!.matchLabels!, isApart),
       ...affinity,
     },
-    topologySpreadConstraints:
-      topologySpreadConstraints ?? defaultSpread(workload, type, context),
+    topologySpreadConstraints: topologySpreadConstraints ?? defaultSpread(workload, type, context),
     priorityClassName:
       type === 'mon' || type === 'osd' || type === 'mgr' ? 'system-node-critical' : 'openshift-user-critical',
   };
@@ -185,7 +191,7 @@ function refine(declared: WorkloadSpec, context: ResourceContext & { item: unkno
   const type = context.item ? 'osd' : declared.ref.component!;
   if (isAbsent(type, context)) return [];
   const { resourceProfile = 'balanced', arbiter } = specOf(context.object);
-  
+
   const twoNode = isTwoNode(context.documents);
   const size = requestsOf(type, resourceProfile, twoNode);
   const workload = withDirectPods(placed(withDefaultRequests(declared, size), type, context));

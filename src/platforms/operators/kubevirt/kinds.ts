@@ -48,7 +48,11 @@ function instanceOf({ object: { metadata }, documents }: ResourceContext): Insta
 }
 
 function evictionStrategyOf(machine: MachineSpec, context: ResourceContext): string {
-  return machine.evictionStrategy ?? instanceOf(context)?.spec?.evictionStrategy ?? context.documents.derived(clusterSettings).evictionStrategy;
+  return (
+    machine.evictionStrategy ??
+    instanceOf(context)?.spec?.evictionStrategy ??
+    context.documents.derived(clusterSettings).evictionStrategy
+  );
 }
 
 /** Why it cannot migrate, if it cannot. A running machine's own condition has the last word. */
@@ -58,7 +62,9 @@ function migrationOf(machine: MachineSpec, context: ResourceContext): { why?: st
   const own = vmSpec(object).template?.metadata?.annotations ?? object.metadata.annotations;
   const { cause, doubt } = migrationObstacle(machine, object, own, documents);
   if (!said) return { why: cause, doubt };
-  return said.status === 'True' ? {} : { why: cause ?? `its condition LiveMigratable is False${said.reason ? ` (${said.reason})` : ''}` };
+  return said.status === 'True'
+    ? {}
+    : { why: cause ?? `its condition LiveMigratable is False${said.reason ? ` (${said.reason})` : ''}` };
 }
 
 /** What a drain does to it. A running instance knows whether it can migrate. */
@@ -68,16 +74,16 @@ function evictionOf(
   context: ResourceContext,
 ): Pick<Operated, 'eviction' | 'evictionDoubt'> {
   const { object } = context;
- const strategy = evictionStrategyOf(machine, context);
- if (strategy === 'External')
+  const strategy = evictionStrategyOf(machine, context);
+  if (strategy === 'External')
     return {
       evictionDoubt: 'its evictionStrategy is External, so another controller is assumed to shut it down in a drain',
     };
   if (!strategy.startsWith('LiveMigrate')) return {};
   const { why, doubt } = migrationOf(machine, context);
- if (!why) return { eviction: 'migrates', evictionDoubt: doubt };
+  if (!why) return { eviction: 'migrates', evictionDoubt: doubt };
   if (strategy !== 'LiveMigrate') return {};
-  
+
   return {
     eviction: {
       cause: `its evictionStrategy is LiveMigrate, and it cannot migrate, as ${why}`,
@@ -140,7 +146,7 @@ function sizedMachine(context: ResourceContext): MachineSpec {
 
 function refineMachine(declared: WorkloadSpec, context: ResourceContext): WorkloadSpec | WorkloadSpec[] {
   const { running, runStrategy = running ? 'Always' : 'Halted' } = vmSpec(context.object);
- const instance = instanceOf(context);
+  const instance = instanceOf(context);
   const restarts = runStrategy === 'Always' || runStrategy === 'RerunOnFailure';
   const starts = runStrategy === 'Always' || ((restarts || runStrategy === 'Once') && !isExported(context.object));
   if (!starts && (!instance || runStrategy === 'Halted')) return [];

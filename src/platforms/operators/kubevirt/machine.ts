@@ -59,7 +59,8 @@ export const dataVolumeSpec = someFields({ pvc: claimFields, storage: claimField
 const MEBIBYTE = 2 ** 20;
 
 function virtualCpus({ domain: { cpu = {}, resources = {} } = {} }: MachineSpec): number {
-  if (cpu.cores ?? cpu.sockets ?? cpu.threads) return [cpu.cores, cpu.sockets, cpu.threads].reduce<number>((all, each) => all * (each || 1), 1);
+  if (cpu.cores ?? cpu.sockets ?? cpu.threads)
+    return [cpu.cores, cpu.sockets, cpu.threads].reduce<number>((all, each) => all * (each || 1), 1);
   return Math.max(1, Math.ceil(amountOf('cpu', resources.limits?.['cpu'] ?? resources.requests?.['cpu']) / 1000));
 }
 
@@ -81,7 +82,9 @@ function overheadBytes(machine: MachineSpec, guest: number): number {
 function cpuRequest(machine: MachineSpec, ratio: number): Quantity {
   const { cpu, resources } = machine.domain ?? {};
   if (cpu?.dedicatedCpuPlacement) return virtualCpus(machine);
-  return resources?.requests?.['cpu'] ?? resources?.limits?.['cpu'] ?? `${Math.ceil((virtualCpus(machine) * 1000) / ratio)}m`;
+  return (
+    resources?.requests?.['cpu'] ?? resources?.limits?.['cpu'] ?? `${Math.ceil((virtualCpus(machine) * 1000) / ratio)}m`
+  );
 }
 
 function guestBytes({ domain: { memory, resources } = {} }: MachineSpec): number {
@@ -91,12 +94,12 @@ function guestBytes({ domain: { memory, resources } = {} }: MachineSpec): number
 /** The resources of the `compute` container. `ratio` is the number of virtual CPUs to a requested one. */
 export function launcherResources(machine: MachineSpec, ratio: number): Resources {
   const { memory = {}, resources: { limits = {} } = {} } = machine.domain ?? {};
- const guest = guestBytes(machine);
+  const guest = guestBytes(machine);
   const mebibytes = (bytes: number): string => `${Math.ceil(bytes / MEBIBYTE)}Mi`;
   const pages = memory.hugepages?.pageSize;
   const exclusive: Record<string, Quantity> = pages ? { [`hugepages-${pages}`]: mebibytes(guest) } : {};
   for (const name of passedDevices(machine)) exclusive[name] = Number(exclusive[name] ?? 0) + 1;
-  
+
   const overhead = overheadBytes(machine, guest);
   const most = limits['memory'] === undefined ? undefined : mebibytes(amountOf('memory', limits['memory']) + overhead);
   return {

@@ -190,7 +190,9 @@ function withCommonSettings(declared: WorkloadSpec, type: string, object: KubeOb
   const { placement, priorityClassNames } = cephSpec(object);
   const priorityClassName = priorityClassNames?.[type] ?? priorityClassNames?.['all'];
   const steered = withPodSpec(placed(declared, placement?.['all']), { priorityClassName });
-  return withDirectPods(withOperated(withPodLabels(steered, { rook_cluster: object.metadata.namespace ?? '' }), { redundant: true }));
+  return withDirectPods(
+    withOperated(withPodLabels(steered, { rook_cluster: object.metadata.namespace ?? '' }), { redundant: true }),
+  );
 }
 
 export function refineDaemons(declared: WorkloadSpec, context: ResourceContext & { item: unknown }): WorkloadSpec[] {

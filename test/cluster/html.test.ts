@@ -26,7 +26,11 @@ function big() {
 
 let browser: Browser;
 beforeAll(async () => {
-  browser = await chromium.launch({ executablePath: execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim() });
+  browser = await chromium.launch({
+    executablePath: execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim(),
+    chromiumSandbox: process.getuid?.() !== 0,
+    args: ['--disable-background-networking'],
+  });
 });
 afterAll(() => browser.close());
 
@@ -45,7 +49,8 @@ async function open(html: string, settings = {}) {
 }
 
 const answer = (page: Page) => page.locator('#answer');
-const settled = (page: Page) => page.waitForFunction(() => document.querySelector('.brand button') && !document.querySelector('.working'));
+const settled = (page: Page) =>
+  page.waitForFunction(() => document.querySelector('.brand button') && !document.querySelector('.working'));
 
 async function go(page: Page, view: Record<string, string>) {
   await page.evaluate(() => document.querySelector('#answer')?.setAttribute('data-old', ''));
@@ -62,9 +67,12 @@ async function agreesWithSimulate(input: any, options = {}) {
     await go(page, step as Record<string, string>);
     const expected = simulate(input, { ...options, disruptions: [step] });
     const text = await page.locator('.outcome').textContent();
-    for (const sentence of [impactSentence(expected), endingSentence(expected)]) expect(text, JSON.stringify(step)).toContain(sentence);
+    for (const sentence of [impactSentence(expected), endingSentence(expected)])
+      expect(text, JSON.stringify(step)).toContain(sentence);
     const down = expected.impact.filter((row) => harmOf(row) === 'down').length;
-    expect(await page.locator('[data-harm=down] h3').allTextContents()).toEqual(down > 0 ? [`✕Goes down: ${down}`] : []);
+    expect(await page.locator('[data-harm=down] h3').allTextContents()).toEqual(
+      down > 0 ? [`✕Goes down: ${down}`] : [],
+    );
   }
 }
 
@@ -72,12 +80,16 @@ describe('every drain and loss agrees with simulate', () => {
   test('on the shop', async () => agreesWithSimulate(await shop()));
   test('where a pod goes back to the lost node', () => agreesWithSimulate(fixture('page/lands-on-lost-node.json')));
   test('on two nodes', () => agreesWithSimulate(fixture(), { topology: 'two-node' }));
-  test.skipIf(!SHARED)('on a must-gather', async () => agreesWithSimulate(await load([shared('samples/clusters/openshift-aws-must-gather')])));
+  test.skipIf(!SHARED)('on a must-gather', async () =>
+    agreesWithSimulate(await load([shared('samples/clusters/openshift-aws-must-gather')])),
+  );
 });
 
 test('without scripts, it gives the verdict and the worst finding', async () => {
   const page = await open(htmlOf(await shop()), { javaScriptEnabled: false });
-  expect(await page.locator('header').textContent()).toMatch(/2 problems will break routine work.*The worst: Deployment shop\/checkout/);
+  expect(await page.locator('header').textContent()).toMatch(
+    /2 problems will break routine work.*The worst: Deployment shop\/checkout/,
+  );
   expect(await page.locator('main').textContent()).toContain('Its next rollout stops');
 });
 
@@ -95,7 +107,9 @@ test('any workload is found, and a long list can be read to its end', async () =
   const page = await open(htmlOf(big()));
   await page.getByRole('searchbox').fill('app-299');
   await page.locator('#cluster-map').getByRole('link', { name: 'Deployment default/app-299' }).click();
-  await answer(page).getByText(/Lose w3: down for/).waitFor();
+  await answer(page)
+    .getByText(/Lose w3: down for/)
+    .waitFor();
   await go(page, { lose: 'w1' });
   await page.locator('[data-harm=down]').getByRole('button', { name: 'Show all 100' }).click();
   await expect.poll(() => page.locator('[data-harm=down] li').count()).toBe(100);
@@ -133,7 +147,11 @@ test('names with dots stay distinct', async () => {
   const input = fixture('page/dotted-names.json');
   const page = await open(htmlOf(input));
   await settled(page);
-  expect((await page.locator('.node b').allTextContents()).sort()).toEqual(plan(input).nodes.map(({ name }) => name).sort());
+  expect((await page.locator('.node b').allTextContents()).sort()).toEqual(
+    plan(input)
+      .nodes.map(({ name }) => name)
+      .sort(),
+  );
 });
 
 test('on a phone and by keyboard, the answer comes into view and takes the focus', async () => {
@@ -158,7 +176,11 @@ test.each(['light', 'dark'])('axe finds no violation in the %s theme', async (co
   await page.evaluate(axe.source);
   for (const view of [{ lose: `${ZONE}=a` }, { finding: 'drain-blocked Deployment shop/checkout' }, { upgrade: '' }]) {
     await go(page, view as Record<string, string>);
-    expect(await page.evaluate('axe.run({ preload: false }).then(({ violations }) => violations.map(({ id, nodes }) => id + nodes[0].html))')).toEqual([]);
+    expect(
+      await page.evaluate(
+        'axe.run({ preload: false }).then(({ violations }) => violations.map(({ id, nodes }) => id + nodes[0].html))',
+      ),
+    ).toEqual([]);
   }
 });
 
@@ -168,16 +190,24 @@ test('no secret is in the page, and markup stays text', async () => {
   const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'a' }, stringData: { a: 'CANARY' } };
   const text = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [...workers(1), web, secret] });
   const html = htmlOf(parse(text, { keepOriginals: true }));
-  const packed = [...html.matchAll(/application\/gzip" id="\w+">([^<]*)/g)].map(([, data]) => gunzipSync(Buffer.from(data!, 'base64')).toString());
+  const packed = [...html.matchAll(/application\/gzip" id="\w+">([^<]*)/g)].map(([, data]) =>
+    gunzipSync(Buffer.from(data!, 'base64')).toString(),
+  );
   expect([packed.length, [html, ...packed].join().includes('CANARY')]).toEqual([3, false]);
   const page = await open(html);
   await settled(page);
-  expect([await page.locator('img').count(), await page.locator('header').textContent()]).toEqual([0, expect.stringContaining('</script><img src=x>')]);
+  expect([await page.locator('img').count(), await page.locator('header').textContent()]).toEqual([
+    0,
+    expect.stringContaining('</script><img src=x>'),
+  ]);
 });
 
 test("the package's browser bundle checks a cluster", async () => {
   const page = await open('<!doctype html>');
-  const texts = [readFileSync('dist/browser.js', 'utf8'), ['nodes', 'workloads'].map((name) => readFileSync(`examples/shop/${name}.yaml`, 'utf8')).join('\n---\n')];
+  const texts = [
+    readFileSync('dist/browser.js', 'utf8'),
+    ['nodes', 'workloads'].map((name) => readFileSync(`examples/shop/${name}.yaml`, 'utf8')).join('\n---\n'),
+  ];
   const run = `(async ([code, text]) => { const { check, parse } = await import(URL.createObjectURL(new Blob([code], { type: 'text/javascript' }))); return check(parse(text)).summary; })(${JSON.stringify(texts)})`;
   expect(await page.evaluate(run)).toEqual(check(await load(['examples/shop'])).summary);
 });
