@@ -59,15 +59,19 @@ function nodeNamed({ cluster }: World, name: string): Node {
   return node;
 }
 
-function zoneNamed(target: string): string | undefined {
-  const wanted = target.includes('=') ? parseLabels(target) : {};
+function isSelector({ cluster }: World, target: string): boolean {
+  return target.includes('=') && !cluster.node(target);
+}
+
+function zoneNamed(world: World, target: string): string | undefined {
+  const wanted = isSelector(world, target) ? parseLabels(target) : {};
   return Object.keys(wanted).length === 1 ? (wanted['zone'] ?? wanted[ZONE] ?? wanted[BETA_ZONE]) : undefined;
 }
 
 function nodesMatching(world: World, target: string): Node[] {
-  if (!target.includes('=')) return [nodeNamed(world, target)];
+  if (!isSelector(world, target)) return [nodeNamed(world, target)];
   const wanted = parseLabels(target);
-  const zone = zoneNamed(target);
+  const zone = zoneNamed(world, target);
   const labelled = world.cluster.nodes.filter(({ labels }) => hasLabels(wanted, labels));
   const nodes =
     labelled.length > 0 || zone === undefined ? labelled : world.cluster.nodes.filter((node) => node.zone === zone);
@@ -81,7 +85,7 @@ function isDetermined(world: World, step: DisruptionStep, lostNodes: LostNodes |
     return nodes.length > 1
       ? surelyDrains(world, nodes)
       : partsAgree(world, (only) => new Drain(world, nodes[0]!, only), effort);
-  const options = { zone: zoneNamed(step.lose), lostNodes: lostNodes ?? ('platform' as const) };
+  const options = { zone: zoneNamed(world, step.lose), lostNodes: lostNodes ?? ('platform' as const) };
   const loss = (only?: ReadonlySet<Pod>): Loss => new Loss(world, nodes, { ...options, only });
   return loss().deletesNodes ? surelyRecovers(world, loss()) : partsAgree(world, loss, effort);
 }
@@ -93,7 +97,7 @@ function asRequirementsNameIt(
   lostNodes: LostNodes | undefined,
 ): Pick<Scenario, 'kind' | 'single'> {
   const nodes = nodesMatching(world, 'drain' in step ? step.drain : step.lose);
-  const zone = 'lose' in step ? zoneNamed(step.lose) : undefined;
+  const zone = 'lose' in step ? zoneNamed(world, step.lose) : undefined;
   if (nodes.length > 1 && zone === undefined) return {};
   const single = (): SingleScenario =>
     'drain' in step
@@ -113,7 +117,7 @@ function disruptionScenario(
       ? drainsOf(world, nodesMatching(world, step.drain))
       : [
           new Loss(world, nodesMatching(world, step.lose), {
-            zone: zoneNamed(step.lose),
+            zone: zoneNamed(world, step.lose),
             lostNodes: lostNodes ?? 'platform',
           }),
         ];
@@ -124,7 +128,7 @@ function disruptionScenario(
     foreseen: () => {
       if (lost.length === 0) return [];
       const overloaded = lost.some(isMaster) ? survivorLoadViolations({ cluster: world.cluster, platform }) : [];
-      const how = { zone: losses.map(zoneNamed).find(Boolean), lostNodes };
+      const how = { zone: losses.map((target) => zoneNamed(world, target)).find(Boolean), lostNodes };
       const violations = [...lossViolations(world, lost, how), [noFailoverRoom, overloaded] as const];
       return violations.flatMap(([rule, own]) => [...gather(rule, own).values()]);
     },

@@ -40,6 +40,8 @@ const TREES = words(`
 const IDENTITY = words('apiVersion kind metadata name namespace');
 const READ_KINDS = new Set(KINDS.map(({ kind }) => kind));
 
+const MAY_HOLD_SECRETS = /secret|passw|token|credential|auth|key|env|data|config|annotation|args/i;
+
 /** A comment has no path. One that is not plain words may be a setting that was commented out, or a password. */
 const PLAIN_WORDS = /^#+(?: ?\(?(?:[A-Z]?[a-z]{1,14}(?:'[st])?|[AI]|\d{1,3})[).,;!?]*(?= |$))*$/;
 
@@ -62,10 +64,23 @@ function* privateIn(pair: Pair, isRead: boolean): Generator<unknown> {
   else if (!TREES.has(key) && !(SCALARS.has(key) && isScalar(value))) yield value;
 }
 
+/** A chart's values have no kind, and nest under any name. A number is not safe as such: it may be a PIN. */
+function* privateInValues(map: YAMLMap): Generator<unknown> {
+  for (const pair of map.items) {
+    const [key = '', { value }] = [keyText(pair), pair];
+    if (MAY_HOLD_SECRETS.test(key)) yield value;
+    else if (isMap(value) && key && !TREES.has(key)) yield* privateInValues(value);
+    else if (!isScalar(value) || !(typeof value.value === 'boolean' || key === 'replicaCount'))
+      yield* privateIn(pair, true);
+  }
+}
+
 /** The items of a typed list, such as a DeploymentList, need not name their kind. */
 function* privateInObject(map: YAMLMap, listed: string): Generator<unknown> {
   const written = map.get('kind');
   const kind = typeof written === 'string' ? written : listed;
+  if (kind === '' && !map.has('items') && !map.has('apiVersion') && !map.has('metadata'))
+    return yield* privateInValues(map);
   for (const pair of map.items) {
     const isList = keyText(pair) === 'items' && (kind === '' || kind.endsWith('List'));
     yield* isList ? privateNodes(pair.value, kind.replace(/List$/, '')) : privateIn(pair, READ_KINDS.has(kind));

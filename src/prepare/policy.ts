@@ -17,6 +17,7 @@ import {
   reconcileRegistry,
   REGISTRY_NAMESPACE,
   registryOwners,
+  unplaceableBesideRegistry,
 } from '../platforms/openshift/registry.ts';
 import type { Expansion } from '../platforms/platform.ts';
 import { POLICY_KINDS } from '../platforms/policy-kinds.ts';
@@ -27,8 +28,8 @@ const KIND_NAMES = new Set(POLICY_KINDS.map(({ kind }) => kind));
 
 /** What each Placement changes. Where an operator owns a workload, the patch is aimed at that operator's object. */
 export function evaluatePlacements(documents: Documents, options: PolicyOptions = {}): PlacementResult[] {
-  const owners = [hostedOwners, ingressOwners, registryOwners, monitoringOwners].flatMap((ownersIn) =>
-    ownersIn(documents),
+  const owners = [hostedOwners, ingressOwners, registryOwners, unplaceableBesideRegistry, monitoringOwners].flatMap(
+    (ownersIn) => ownersIn(documents),
   );
   return resolvePlacements(documents, owners, KNOWN_WORKLOADS, options);
 }

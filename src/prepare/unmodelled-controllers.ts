@@ -153,7 +153,7 @@ function unreadAutoscalers({ world, platform }: Surroundings): { object: ObjectR
     return [
       {
         object: CLUSTER_REF,
-        reason: `Karpenter manages its nodes, and those that it would add are not counted, as the input lacks its NodePools; ${collect}`,
+        reason: `an autoscaler, Karpenter, manages its nodes, and those that it would add are not counted, as the input lacks its NodePools; ${collect}`,
       },
     ];
   const hasRanges = groups.some(({ manager, autoscaling }) => autoscaling && manager !== 'Karpenter');

@@ -6,17 +6,17 @@ import { folder, stowage } from '../support/cli.ts';
 import { deployment, pdb } from '../support/objects.ts';
 import { binary } from './support/binaries.ts';
 
-async function workspace(tool: 'helm' | 'helm3' | 'kubectl', files = {}) {
+function workspace(tool: 'helm' | 'helm3' | 'kubectl', files = {}) {
   const [cwd, bin] = [folder(files), folder()];
-  symlinkSync(await binary(tool), join(bin, tool.replace('3', '')));
+  symlinkSync(binary(tool), join(bin, tool.replace('3', '')));
   cpSync('examples/chart', join(cwd, 'chart'), { recursive: true });
   cpSync('examples/chart-prod.yaml', join(cwd, 'prod.yaml'));
   return { cwd, run: (...args: string[]) => stowage([...args, '--topology', 'eks'], { cwd, env: { PATH: bin } }) };
 }
 
 describe.each(['helm', 'helm3'] as const)('with %s', (helm) => {
-  test('a finding points at its template, and fix repairs the values file', async () => {
-    const { cwd, run } = await workspace(helm);
+  test('a finding points at its template, and fix repairs the values file', () => {
+    const { cwd, run } = workspace(helm);
     const [finding] = run('check', 'chart', '--values', 'prod.yaml', '-o', 'json').json().findings;
     expect(finding).toMatchObject({ rule: 'drain-blocked', source: { file: 'chart/templates/web.yaml' } });
     expect(run('fix', 'chart', '--values', 'prod.yaml', '--write').status).toBe(0);
@@ -26,8 +26,8 @@ describe.each(['helm', 'helm3'] as const)('with %s', (helm) => {
     expect(run('check', 'chart', '--values', 'prod.yaml').status).toBe(0);
   });
 
-  test('where no key gives the edit, fix offers a patch and writes nothing', async () => {
-    const { cwd, run } = await workspace(helm);
+  test('where no key gives the edit, fix offers a patch and writes nothing', () => {
+    const { cwd, run } = workspace(helm);
     const { status, stdout } = run(
       'fix',
       'chart',
@@ -41,8 +41,8 @@ describe.each(['helm', 'helm3'] as const)('with %s', (helm) => {
     expect(readFileSync(join(cwd, 'prod.yaml'), 'utf8')).toBe(readFileSync('examples/chart-prod.yaml', 'utf8'));
   });
 
-  test("a failed render is exit 2 with Helm's message, and only the hooks of an installation count", async () => {
-    const { cwd, run } = await workspace(helm);
+  test("a failed render is exit 2 with Helm's message, and only the hooks of an installation count", () => {
+    const { cwd, run } = workspace(helm);
     const hook = (event: string) =>
       JSON.stringify({
         ...deployment(event, 1, { resources: { requests: { cpu: '99' } } }),
@@ -66,8 +66,8 @@ describe.each(['helm', 'helm3'] as const)('with %s', (helm) => {
   });
 });
 
-test('fix adds a patch to a kustomization', async () => {
-  const { cwd, run } = await workspace('kubectl', {
+test('fix adds a patch to a kustomization', () => {
+  const { cwd, run } = workspace('kubectl', {
     'base/kustomization.yaml': 'resources: [web.json, pdb.json]\n',
     'base/web.json': JSON.stringify(deployment('web', 3)),
     'base/pdb.json': JSON.stringify(pdb('web', { minAvailable: 3 })),

@@ -49,10 +49,10 @@ describe('what an operator owns', () => {
   });
 
   test("a budget with no owner is not loosened over an operator's pods", () => {
-    const manager = { apiVersion: 'longhorn.io/v1beta2', kind: 'InstanceManager', name: 'im' };
+    const manager = DATABASE;
     const objects = [workers(2), owned(podOn('im', 'w1', { app: 'im' }), manager), pdb('im', { minAvailable: 1 })];
     const { edited, unfixed } = run(objects);
-    expect([edited, unfixed.map(({ remedy }) => remedy)]).toEqual([[], [expect.stringContaining('node-drain-policy')]]);
+    expect([edited, unfixed.map(({ remedy }) => remedy)]).toEqual([[], [expect.stringContaining('Database main')]]);
   });
 
   test("nor over an operator's StatefulSet", () => {

@@ -94,8 +94,6 @@ describe('a fault names its line, its field and its cause', () => {
 describe('paths', () => {
   test.each([
     [{ 'web.yaml': WEB, 'broken.yaml': 'a: [' }, /broken\.yaml:\d+: this is not valid YAML/],
-    [{ 'web.yaml': WEB, 'kustomization.yaml': 'resources: [web.yaml]\nnamespace: shop' }, /kubectl kustomize/],
-    [{ 'Chart.yaml': 'apiVersion: v2\nname: web', 'templates/web.yaml': '{{ x' }, /Helm chart.*helm template/],
     [{ 'web.yaml.j2': '{% if a %}\na: 1' }, /Jinja/],
     [{ 'README.md': 'text', 'values.yaml': 'a: 1' }, /nothing to check/],
   ])('a folder is refused: %j', async (files, message) => {

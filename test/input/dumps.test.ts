@@ -147,7 +147,7 @@ describe('dumps, as folders and as archives', () => {
 describe('coverage', () => {
   const gapsOf = (...objects: unknown[]) => check(parse(toYaml(...objects))).coverage.gaps;
   const reported = { ...w1, status: { ...w1.status, images: [{ names: ['pause'], sizeBytes: 1 }] } };
-  const rollout = { ...deployment('web', 1), apiVersion: 'argoproj.io/v1alpha1', kind: 'Rollout' };
+  const rollout = { ...deployment('web', 1), apiVersion: 'example.com/v1', kind: 'Rollout' };
   const snapshot = { apiVersion: 'stowage.dev/v1', kind: 'Snapshot', objects: 3, gaps: ['Jobs were forbidden.'] };
 
   test('a written scenario and a whole dump are complete', () => {
@@ -163,7 +163,7 @@ describe('coverage', () => {
     ['Some nodes are missing.', [node('w2'), web, webPod]],
     ['The capacity of 1 node is missing.', [{ ...w1, status: {} }, web, webPod]],
     ['Controllers are missing for 1 workload.', [w1, webPod]],
-    ['1 object of kind Rollout (argoproj.io) was not read.', [w1, web, webPod, rollout]],
+    ['1 object of kind Rollout (example.com) was not read.', [w1, web, webPod, rollout]],
     ['Jobs were forbidden.', [snapshot, w1, web, webPod]],
   ])('%s', (gap, objects) => {
     expect(gapsOf(...objects).map((each) => each.slice(0, gap.length))).toEqual([gap]);

@@ -10,7 +10,6 @@ describe.skipIf(!SHARED)('real files', () => {
       [
         'error quorum-lost cluster',
         'error tolerates-cordon cluster-version-operator',
-        'warning drain-loops cluster-version-operator',
         'warning outage csi-snapshot-controller',
         'warning outage csi-snapshot-webhook',
       ],

@@ -52,7 +52,6 @@ describe('among manifests', () => {
     object('v1', 'Binding'),
     object('tekton.dev/v1', 'PipelineRun'),
     object('argoproj.io/v1alpha1', 'Application'),
-    object('operators.coreos.com/v1alpha1', 'Subscription'),
     object('admissionregistration.k8s.io/v1beta1', 'MutatingAdmissionPolicy'),
     object('kyverno.io/v1', 'ClusterPolicy', { spec: { rules: [{ mutate: {} }] } }),
     object('machineconfiguration.openshift.io/v1', 'MachineConfig', { spec: { kernelArguments: ['hugepages=9'] } }),

@@ -14,11 +14,14 @@ test.each(['ha', 'arbiter'])('deploy/ passes check on the %s preset', (topology)
   expect(result.status).toBe(0);
 });
 
-test('no role reaches Secrets or ConfigMaps, deletes, or uses a wildcard', () => {
+test('no role reaches Secrets or ConfigMaps but by name, deletes, or uses a wildcard', () => {
   const roles = ['rbac', 'reader'].flatMap((name) => yaml.loadAll(readFileSync(`deploy/base/${name}.yaml`, 'utf8')));
   const granted = roles
     .flatMap((role: any) => role.rules ?? [])
-    .flatMap(({ resources, verbs }) => [...resources, ...verbs]);
+    .flatMap(({ resources, resourceNames, verbs }) => [
+      ...(resourceNames && resources.join() === 'configmaps' ? [] : resources),
+      ...verbs,
+    ]);
   expect(granted).toContain('nodes');
   expect(granted.filter((word) => /^(secrets|configmaps|delete.*|\*)$/.test(word))).toEqual([]);
 });

@@ -270,7 +270,7 @@ describe.skipIf(!SHARED)('on a must-gather', () => {
     };
     const change = folder({ 'placement.json': JSON.stringify(placement), 'set.json': JSON.stringify(set) });
     const { objects } = render(await load([gathered(), change], { keepOriginals: true }));
-    expect(objects.map(({ kind }) => kind)).toEqual(['MachineSet', 'IngressController', 'Config', 'ConfigMap']);
+    expect(objects.map(({ kind }) => kind)).toEqual(['MachineSet', 'IngressController', 'ConfigMap']);
     const moved = await load([gathered(), folder({ 'all.yaml': stowage(['render', gathered(), change]).stdout })]);
     expect(alarms(moved).filter((each) => /unschedulable|rollout-stalls/.test(each))).toEqual([]);
     expect(podsOf(moved, 'Prometheus').map((pod) => pod.node)).toEqual([

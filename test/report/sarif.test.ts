@@ -29,7 +29,9 @@ test("a result has its rule, a relative encoded path and the object's line", () 
 });
 
 test('a fingerprint survives moved lines', () => {
-  const [first, moved] = [BROKEN, `\n\n\n${BROKEN}`].map((input) => runOf(['-'], { input }).results[0]);
+  const [first, moved] = [BROKEN, `\n\n\n${BROKEN}`].map(
+    (text) => runOf(['a.yaml'], { cwd: folder({ 'a.yaml': text }) }).results[0],
+  );
   expect(moved.partialFingerprints).toEqual(first.partialFingerprints);
   expect(moved.locations).not.toEqual(first.locations);
 });

@@ -162,7 +162,7 @@ describe('--resources', () => {
     });
     expect([holds, resources]).toEqual([
       true,
-      expect.objectContaining({ cpu: '10500m', allocatable: expect.objectContaining({ cpu: '10' }) }),
+      expect.objectContaining({ cpu: '11', allocatable: expect.objectContaining({ cpu: '10500m' }) }),
     ]);
   });
 

@@ -110,7 +110,8 @@ function syntaxError({ reason, mark }: yaml.YAMLException, excerpt: Excerpt): In
 
 /** `lines` is filled with the line of each map. */
 export function parseFully(excerpt: Excerpt, lines?: Map<unknown, number>, options = OPTIONS): unknown {
-  const { text } = excerpt;
+  // A support bundle's redactor writes this without quotes, where YAML would take it for an alias.
+  const text = excerpt.text.replace(/([:-] )(\*{3}HIDDEN\*{3})$/gm, '$1"$2"');
   const merges: Merges = new Map();
   const listeners = [
     ...(lines || text.includes('{{') ? [watcher(excerpt, lines)] : []),

@@ -10,10 +10,10 @@ import { labels } from '../../model/schema/metadata.ts';
 import { resources } from '../../model/schema/resources.ts';
 import { affinity, tolerations, topologySpreadConstraints } from '../../model/schema/pod.ts';
 import { selectsWorkload } from '../../model/selector.ts';
-import type { Owner } from '../../placement/target.ts';
+import { type Owner, targetsIn } from '../../placement/target.ts';
 import { ALWAYS_ALLOW, pdbFor, reconcileOperand } from '../operated.ts';
 import type { Deployment, Operand, Reconciled } from '../operated.ts';
-import { workloadsIn } from '../workload-kinds.ts';
+import { KNOWN_WORKLOADS, workloadsIn } from '../workload-kinds.ts';
 import { clusterConfig, isBefore } from './config.ts';
 
 type Config = KubeObject<PodSpec & { managementState?: string; replicas?: number; rolloutStrategy?: string }>;
@@ -113,6 +113,19 @@ function defaultConfig(replicas: number | undefined): Config {
 /** The registry of a new cluster. */
 export function defaultRegistry(documents: Documents, replicas: number): Operand {
   return registryOf(documents, defaultConfig(replicas));
+}
+
+/** The operators revert an edit to these, and the Config's placement does not apply to them. */
+const BESIDE_REGISTRY = new Set(['node-ca', 'image-pruner', 'cluster-image-registry-operator']);
+
+export function unplaceableBesideRegistry(documents: Documents): Owner[] {
+  return [documents.of('DaemonSet', 'apps'), documents.of('Deployment', 'apps'), documents.of('CronJob', 'batch')]
+    .flat()
+    .filter(
+      ({ object: { metadata } }) => metadata.namespace === REGISTRY_NAMESPACE && BESIDE_REGISTRY.has(metadata.name),
+    )
+    .flatMap((document) => targetsIn(document, KNOWN_WORKLOADS))
+    .map((target) => ({ ...target, isSelectedBy: () => false, owns: (document) => document === target.document }));
 }
 
 export function registryOwners(documents: Documents): Owner[] {

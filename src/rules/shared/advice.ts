@@ -100,6 +100,7 @@ function adviceByCause({ plugin, untolerated, growth, reason, pod }: Unschedulab
   if (untolerated) return 'Add that taint to its tolerations if the pod belongs there.';
   if (plugin === 'NodeUnschedulable' && pod.template.workload.spec?.operated?.redundant)
     return 'Bring its node back before you take out another. It is tied to that node, and starts again when it returns.';
+  if (plugin === 'PodTopologySpread' && !pod.template.spec.topologySpreadConstraints?.length) return undefined;
   return BY_CAUSE.find(([words]) => reason.includes(words))?.[1];
 }
 

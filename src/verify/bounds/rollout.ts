@@ -107,7 +107,7 @@ function staysWithinQuota(world: World, workload: Workload, old: readonly Pod[],
 /** Whether a restart completes whichever nodes are chosen, shown without running it. False only means doubt. */
 export function surelyRollsOut(world: World, workload: Workload): boolean {
   const strategy = rollingStrategy(workload);
-  if (!strategy || strategy.paused) return false;
+  if (!strategy || strategy.paused || world.quotas.waiting.has(workload)) return false;
   if (world.webhooks.atRisk().some(({ workloads }) => workloads.includes(workload))) return false;
   const old = [...workload.pods];
   // A node agent that is not Ready is simply replaced first, unless its replacement would be no better.

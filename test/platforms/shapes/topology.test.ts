@@ -112,8 +112,8 @@ describe('topology-unsupported', () => {
     PRESET_NAMES.filter((name) => findings('topology-unsupported', [given], { topology: name }).length > 0).join();
 
   it.each([
-    ['single, ha', 'two-node,arbiter,compact,hosted'],
-    ['["HighlyAvailable", "HighlyAvailableArbiter"]', 'single,two-node,hosted'],
+    ['single, ha', 'two-node,arbiter,compact,hosted,eks,gke,aks'],
+    ['["HighlyAvailable", "HighlyAvailableArbiter"]', 'single,two-node,hosted,eks,gke,aks'],
   ])('reads %s on a workload', (value, shapes) => {
     expect(refusing({ ...deployment('op', 1), metadata: metadata(value) })).toBe(shapes);
   });
@@ -133,7 +133,7 @@ describe('topology-unsupported', () => {
       metadata: { name: 'cluster', namespace: 'openshift-machine-api' },
       spec: { replicas: 3 },
     };
-    expect(refusing(set)).toBe('single,two-node,arbiter,hosted');
+    expect(refusing(set)).toBe('single,two-node,arbiter,hosted,eks,gke,aks');
   });
 });
 
