@@ -11,7 +11,7 @@ test('each format gives an assumption beside its finding', () => {
   const input = inputOf([KARPENTER, deployment('big', 1, { cpu: '20' })]);
   const report = check(input);
   expect(reportText(report)).toMatch(/big \(rests on an assumption\)\n[^]*Assumed: The cluster: an autoscaler[^]*Fix:/);
-  expect(reportHtml(input, {}, report)).toContain('<b>Assumed</b> The cluster: an autoscaler');
+  expect(reportHtml(input, {}, report)).toContain('Assumed: The cluster: an autoscaler');
   expect(JSON.parse(toSarif(report)).runs[0].results[0]).toMatchObject({
     level: 'warning',
     message: { text: expect.stringContaining('Assumed: The cluster: an autoscaler') },
