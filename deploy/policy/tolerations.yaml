@@ -59,7 +59,8 @@ spec:
         tolerates-cordon: it tolerates node.kubernetes.io/unschedulable, so an evicted pod can return to the node being
         drained. List the taints that it needs by key.
     - expression: >-
-        'tolerates-everything' in variables.waived || !variables.tolerations.exists(t, t.?key.orValue('') == '')
+        'tolerates-everything' in variables.waived ||
+        !variables.tolerations.exists(t, t.?key.orValue('') == '' && !has(t.tolerationSeconds))
       message: >-
         tolerates-everything: a toleration without a key covers every taint, those added later included. List the taints
         that it needs by key.

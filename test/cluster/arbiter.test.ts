@@ -35,7 +35,8 @@ function creatable(object: any) {
   const template = { metadata: own.template.metadata, spec };
   const parallel = own.controller.stableIdentity && { podManagementPolicy: 'Parallel' };
   const { replicas, selector } = own;
-  return { apiVersion: 'apps/v1', kind: own.controller, metadata, spec: { replicas, selector, template, ...parallel } };
+  const kind = own.controller.stableIdentity ? 'StatefulSet' : object.kind;
+  return { apiVersion: 'apps/v1', kind, metadata, spec: { replicas, selector, template, ...parallel } };
 }
 
 function ownerOf({ metadata: { namespace, name, ownerReferences: [owner] = [] as any[] } }: any) {

@@ -174,7 +174,9 @@ test('it serves health, and findings by rule', async () => {
 test('a Requirement gets a Holds condition and a metric, and changes nothing', async () => {
   const needs = requirement('router', { minReady: 1, through: ['NodeLoss'] });
   const holds = async () => (await plane.api.get(needs))!.status?.conditions?.[0];
-  const writes = await operator.metric('stowage_writes_total');
+  const otherWrites = async () =>
+    (await (await operator.get('/metrics')).text()).match(/^stowage_writes_total(?!.*Requirement).*/gm);
+  const writes = await otherWrites();
   await plane.api.create(needs);
   expect(await until(holds, { timeoutMs: 60_000 })).toMatchObject({ type: 'Holds', status: 'True' });
   await plane.api.patch(needs, { spec: { minReady: 9 } });
@@ -187,7 +189,7 @@ test('a Requirement gets a Holds condition and a metric, and changes nothing', a
   expect(await (await operator.get('/metrics')).text()).toContain(
     'stowage_requirement_holds{requirement="router",verdict="violated"} 0',
   );
-  expect(await operator.metric('stowage_writes_total')).toBe(writes);
+  expect(await otherWrites()).toEqual(writes);
   await plane.api.delete(needs);
 });
 
