@@ -104,7 +104,7 @@ function whyNoEdit({ object }: Finding, inputIndex: InputIndex): string {
   const resource = workload.document ? undefined : operatorResourceOf(workload, inputIndex);
   if (resource) return `Its pods belong to ${describeOwner(resource)}, so any change has to be made there.`;
   return workload.document
-    ? 'This object is not in the input. Stowage generated it from its model of the platform, so there is nothing to edit.'
+    ? 'The platform or an operator makes this object, and the input has no manifest of it to edit.'
     : 'Only its pods are in the input, so there is no manifest to edit.';
 }
 

@@ -25,6 +25,10 @@ export function remedyInOwnFields({ about, remedy }: Pick<Violation, 'about' | '
   return [
     named,
     ...(counts && !remedy.includes(replicas) ? [`Their number is ${replicas}.`] : []),
-    ...(lacking.size > 0 ? [`Stowage knows no field of a ${spec.ref.kind} for ${listOf([...lacking])}.`] : []),
+    ...(lacking.size > 0
+      ? [
+          `Stowage knows no field of a ${spec.ref.kind} for ${listOf([...lacking])}; if another resource makes it, look there.`,
+        ]
+      : []),
   ].join(' ');
 }

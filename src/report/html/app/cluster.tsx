@@ -117,37 +117,39 @@ export function ClusterMap({ layout, findings, steps }: Shown): VNode {
           )}
         />
       )}
-      {zones.map(([zone, all]) => {
-        const nodes = all.filter(({ name }) => name.toLowerCase().includes(wanted)).sort((a, b) => rank(a) - rank(b));
-        const title = <Plain text={zone ? `Zone ${zone}` : zones.length > 1 ? 'No zone' : 'Nodes'} />;
-        return (
-          nodes.length > 0 && (
-            <div class="zone">
-              <h3>
-                {title}
-                {zone && zones.length > 1 && (
-                  <a href={toSteps([...before, zoneLoss(zone)])}>
-                    Lose zone <Plain text={zone} />
-                  </a>
-                )}
-              </h3>
-              <LongList
-                items={nodes}
-                first={12}
-                kind="nodes"
-                row={(node) => (
-                  <NodeCard
-                    node={node}
-                    problem={worst.get(node.name)}
-                    before={before}
-                    isChosen={chosen.has(node.name)}
-                  />
-                )}
-              />
-            </div>
-          )
-        );
-      })}
+      <div class="zones">
+        {zones.map(([zone, all]) => {
+          const nodes = all.filter(({ name }) => name.toLowerCase().includes(wanted)).sort((a, b) => rank(a) - rank(b));
+          const title = <Plain text={zone ? `Zone ${zone}` : zones.length > 1 ? 'No zone' : 'Nodes'} />;
+          return (
+            nodes.length > 0 && (
+              <div class="zone">
+                <h3>
+                  {title}
+                  {zone && zones.length > 1 && (
+                    <a href={toSteps([...before, zoneLoss(zone)])}>
+                      Lose zone <Plain text={zone} />
+                    </a>
+                  )}
+                </h3>
+                <LongList
+                  items={nodes}
+                  first={12}
+                  kind="nodes"
+                  row={(node) => (
+                    <NodeCard
+                      node={node}
+                      problem={worst.get(node.name)}
+                      before={before}
+                      isChosen={chosen.has(node.name)}
+                    />
+                  )}
+                />
+              </div>
+            )
+          );
+        })}
+      </div>
     </>
   );
 }
