@@ -1,5 +1,16 @@
 import { describe, expect, test } from 'vitest';
-import { check, checkShapes, load, machines, plan, render, simulate, size, sizeShapes } from '../../src/index.ts';
+import {
+  check,
+  checkShapes,
+  load,
+  parse,
+  machines,
+  plan,
+  render,
+  simulate,
+  size,
+  sizeShapes,
+} from '../../src/index.ts';
 import { folder, stowage } from '../support/cli.ts';
 import { alarms, fixture, serious } from '../support/fixtures.ts';
 import { deployment, workers } from '../support/objects.ts';
@@ -301,4 +312,9 @@ test("a Placement keeps the other settings and the comments of monitoring's Conf
   expect(printed.data['config.yaml']).toContain(
     '# Ours\nprometheusK8s:\n  retention: 30d\n  nodeSelector:\n    pool: a\n',
   );
+});
+
+test.each(['LVMCLUSTER', 'LVMCluster.', 'ＬVMCluster'])('the kind %s is refused as a typo', (kind) => {
+  const text = JSON.stringify({ apiVersion: 'lvm.topolvm.io/v1alpha1', kind, metadata: { name: 'a' } });
+  expect(() => parse(text)).toThrow('did you mean LVMCluster?');
 });

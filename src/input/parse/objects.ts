@@ -54,11 +54,18 @@ function identified(object: Raw): Raw {
     : object;
 }
 
+/** A custom group may have real kinds one letter apart, so only case, width and punctuation count as a typo. */
+function refuseMisspelled(group: string, kind: string): void {
+  const plain = kind.normalize('NFKC').toLowerCase().replace(/\W/g, '');
+  const meant = KINDS.find((each) => each.group === group && each.kind.toLowerCase() === plain);
+  if (meant) throw new FieldError(`unknown kind; did you mean ${meant.kind}?`, 'kind');
+}
+
 function refuseTypo(apiVersion: string, kind: string): void {
   const group = groupOf({ apiVersion });
   const own = group === OWN_GROUP || apiVersion === OWN_GROUP;
   // A custom resource's group has a dot. In any other group, a near match for a built-in kind is a typo.
-  if (!own && group.includes('.')) return;
+  if (!own && group.includes('.')) return refuseMisspelled(group, kind);
   const candidates = KINDS.filter((each) => (own ? each.group === OWN_GROUP : /^[a-z]*(\.k8s\.io)?$/.test(each.group)));
   const names = candidates.map((each) => each.kind);
   const meant = candidates.find((each) => each.kind === nearMiss(kind, names));
