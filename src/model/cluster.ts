@@ -53,6 +53,8 @@ export class Cluster extends Nodes {
   /** Pods that wait for a node. */
   readonly pending = new Set<Pod>();
   readonly pdbs: readonly Pdb[];
+  /** Those of them that selected a finished pod in the input. */
+  readonly withFinishedPods: Pdb[] = [];
   readonly quotas: ReadonlyMap<string, NamespaceQuotas>;
   readonly groups = new GroupIndex((namespace) => this.namespaceLabels(namespace));
   readonly templates = new Templates(this);

@@ -24,8 +24,8 @@ export class Pdb {
   readonly workloads = new Map<Workload, number>();
   /** Whether its operator lets the pod go now, whatever the numbers say. Absent if it never does. */
   readonly lifts: ((pod: Pod) => boolean) | undefined;
-  /** An owner without a scale whose finished pods it selects. The disruption controller counts those too. */
-  finishedOwner: { ref: ObjectRef } | undefined;
+  /** The finished pods that it selects, by their owners, which have no scale. The disruption controller counts those too. */
+  finished: readonly { ref: ObjectRef; nodeName: string | undefined }[] = [];
   #selected = 0;
   #healthy = 0;
 
@@ -35,6 +35,10 @@ export class Pdb {
     this.document = document;
     this.ref = refOf(document.object);
     this.spec = document.object.spec ?? {};
+  }
+
+  get finishedOwner(): { ref: ObjectRef } | undefined {
+    return this.finished[0];
   }
 
   count(pod: Pod, by: 1 | -1): void {

@@ -106,6 +106,15 @@ export class Drain implements Phase {
       world.cluster.setState(each, NodeState.Cordoned, true);
       world.log({ action: 'cordon', node: each });
     }
+    // A finished pod is evicted whatever its PodDisruptionBudget allows, and then no longer counts in it.
+    for (const pdb of world.cluster.withFinishedPods) {
+      if (!pdb.finished.some(({ nodeName }) => nodeName === node.name)) continue;
+      world.cluster.journal.assign(
+        pdb,
+        'finished',
+        pdb.finished.filter(({ nodeName }) => nodeName !== node.name),
+      );
+    }
     this.#since = world.cluster.nextPodId;
     this.#listed = drainable(node).filter((pod) => this.#only?.has(pod) ?? true);
     this.#casualties = new Casualties(world, this.#listed);

@@ -15,8 +15,11 @@ function nodeClasses({ cluster: { nodes, pdbs }, scheduler }: World): number[] {
   const keys = scheduler.conflicts.nodeKeys();
   const classes = new Map<string, number>();
   const read = unique(pdbs.flatMap(({ document }) => document.operator?.nodeLabels ?? []));
-  return nodes.map(({ index, ready, labels }) =>
-    memo(classes, `${ready} ${keys[index]} ${JSON.stringify(read.map((key) => labels[key]))}`, () => index),
+  const apart = new Set(pdbs.flatMap(({ finished }) => finished.map(({ nodeName }) => nodeName)));
+  return nodes.map(({ index, name, ready, labels }) =>
+    apart.has(name)
+      ? index
+      : memo(classes, `${ready} ${keys[index]} ${JSON.stringify(read.map((key) => labels[key]))}`, () => index),
   );
 }
 

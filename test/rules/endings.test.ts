@@ -65,8 +65,12 @@ describe('a PodDisruptionBudget that cannot be computed', () => {
       metadata: { ...first.metadata, ownerReferences, labels: { app: 'web' } },
       status: { phase: 'Succeeded' },
     };
-    expect(drain([web, done, pdb('web', { maxUnavailable: 1 })]).findings[0]!.message).toMatch(/finished pods of Job/);
-    expect(drain([web, done, pdb('web', { minAvailable: 1 })]).completes).toBe(true);
+    const objects = [web, done, pdb('web', { maxUnavailable: 1 })];
+    expect(drain(objects, 'w2').findings[0]!.message).toMatch(/finished pods of Job/);
+    expect(drain([web, done, pdb('web', { minAvailable: 1 })], 'w2').completes).toBe(true);
+    // The drain of its own node removes it.
+    expect(drain(objects, 'w1')).toMatchObject({ completes: true, certainty: 'always' });
+    expect(findings('drain-blocked', [NODES, objects])).toMatchObject([{ nodes: expect.not.arrayContaining(['w1']) }]);
   });
 
   test('leaves a drain between the runs of a CronJob in doubt', async () => {

@@ -48,9 +48,15 @@ function blamedBy(pdb: Pdb, ownerOf: ReadonlyMap<Workload, OwnerReference>): Wor
   return named.length > 0 ? named : custom;
 }
 
-function noteFinished({ status, metadata }: PodObject, ref: ObjectRef, pdbs: readonly Pdb[]): void {
+function noteFinished({ status, metadata, spec }: PodObject, ref: ObjectRef, pdbs: readonly Pdb[]): void {
   if (status?.phase !== 'Succeeded' && status?.phase !== 'Failed') return;
-  for (const pdb of pdbs) if (selects(pdb.spec.selector, metadata.labels)) pdb.finishedOwner ??= { ref };
+  // A drain cannot remove a pod that a finalizer holds.
+  const nodeName = metadata.finalizers?.length ? undefined : spec?.nodeName;
+  for (const pdb of pdbs) {
+    const isNew =
+      selects(pdb.spec.selector, metadata.labels) && !pdb.finished.some((each) => each.nodeName === nodeName);
+    if (isNew) pdb.finished = [...pdb.finished, { ref, nodeName }];
+  }
 }
 
 /** Call it once the input's pods are in. */
@@ -73,5 +79,6 @@ export function markUnscalable(cluster: Cluster, documents: Documents, owners: O
     const [owner, pdbs] = [controllerOf(object), pdbsIn.get(object.metadata.namespace ?? '')];
     if (owner && pdbs && owner.kind !== 'ReplicaSet') visit(object, owner, pdbs);
   }
+  cluster.withFinishedPods.push(...cluster.pdbs.filter(({ finishedOwner }) => finishedOwner));
   for (const workload of cluster.pdbs.flatMap((pdb) => blamedBy(pdb, unknown))) mark(workload);
 }

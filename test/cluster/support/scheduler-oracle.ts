@@ -29,6 +29,9 @@ function schedulerOptions(version: string, profiles: readonly KubeObject[] = [{}
   };
 }
 
+/** An ephemeral volume's claim comes after its pod, and reaches the scheduler's two caches at different times. */
+const CLAIM_NOT_SEEN_YET = /waiting for ephemeral volume|could not find v1.PersistentVolumeClaim/;
+
 const QUICKLY = { intervalMs: 2 };
 
 export const nameOf = ({ metadata }: KubeObject) => `${metadata.namespace}/${metadata.name}`;
@@ -48,7 +51,7 @@ export class SchedulerOracle {
     this.plane = plane;
     this.stop = plane.api.watch('v1', 'Pod', (_type, pod) => {
       const decided = pod.spec.nodeName || pod.status.conditions?.length;
-      const early = !pod.spec.nodeName && pod.status.conditions?.[0].message?.includes('waiting for ephemeral volume');
+      const early = !pod.spec.nodeName && CLAIM_NOT_SEEN_YET.test(pod.status.conditions?.[0].message ?? '');
       if (decided && !early && !this.verdicts.has(pod.metadata.uid)) this.verdicts.set(pod.metadata.uid, pod);
     });
   }
