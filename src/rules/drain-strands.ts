@@ -6,6 +6,7 @@ import { count } from '../model/words.ts';
 import type { Problem } from '../scenario/outcome.ts';
 import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
 import { replacementPremises } from './shared/premises.ts';
+import { refusedViolation } from './shared/quota-violations.ts';
 import type { Described, Rule } from './shared/rule.ts';
 import { cannotReturn } from './would-not-return.ts';
 
@@ -54,6 +55,12 @@ export const drainStrands: Rule = {
       if (blocked.has(`${workload.id} ${node.index}`) || !usesDefaultScheduler(workload)) continue;
       if (fitsOnReturn ? workload.spec?.operated?.redundant : cannotReturn(world, workload)) continue;
       yield { ...strandedViolation(world, problems[0]!, node, problems.length), certainty, events };
+    }
+    // A pod that already waits for a quota can take the room that an evicted one leaves.
+    for (const { problems, node, certainty, events } of scenarios.drains('refused')) {
+      const { workload } = problems[0]!;
+      if (blocked.has(`${workload.id} ${node.index}`) || cannotReturn(world, workload)) continue;
+      yield { ...refusedViolation(problems[0]!), certainty, events };
     }
   },
 };

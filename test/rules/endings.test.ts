@@ -194,3 +194,11 @@ describe('a webhook that must admit its own pods', () => {
     expect(said(drain(guard(['w1', 'w2'])))).toEqual([]);
   });
 });
+
+test('a pod that waits for a quota can take the room that a drain frees', () => {
+  const spec = { hard: { pods: '2' } };
+  const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'team', namespace: 'default' }, spec };
+  const objects = [running(deployment('web', 1), ['w1']), running(deployment('late', 2), ['w2']), quota];
+  const web = findings('drain-strands', [NODES, objects]).find(({ object }) => object.name === 'web');
+  expect(web).toMatchObject({ certainty: 'sometimes', nodes: ['w1'], message: expect.stringContaining('has no room') });
+});
