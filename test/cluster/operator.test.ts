@@ -162,6 +162,12 @@ test('a StatefulSet that made a pod while its toleration was reset recovers', as
   expect(operator.logs('changed an object').filter(({ object }) => object === 'Node n5')).toHaveLength(3);
   for (const object of [policy, db]) await plane.api.delete(object);
   await label(plane, 'n5', { db: null });
+  // The operator undoes its changes after the deletion, and later tests count its writes.
+  await until(async () => {
+    const [node, daemonSet] = [(await plane.api.get(ref('v1', 'Node', 'n5')))!, (await plane.api.get(agent))!];
+    return !node.spec.taints && !daemonSet.spec.template.spec.tolerations?.some(({ value }: any) => value === 'db');
+  });
+  await nudge();
 });
 
 test('it serves health, and findings by rule', async () => {
