@@ -2,6 +2,7 @@
 import { groupBy, unique } from '../model/collections.ts';
 import type { ObjectRef } from '../model/document.ts';
 import type { Workload } from '../model/pod.ts';
+import { premisesOfAll } from '../rules/shared/premises.ts';
 import type { Found } from './checker.ts';
 import { type Candidate, worstCandidateFirst } from './findings.ts';
 
@@ -35,5 +36,5 @@ export function joinedOver(
   if (alike.length < placements || alike.some(({ certainty }) => certainty === 'sometimes'))
     return { ...first, certainty: 'sometimes' };
   const proved = alike.every(({ certainty }) => certainty === 'always') && (first.anyPlacement || isProved(first));
-  return { ...first, certainty: proved ? 'always' : 'unknown' };
+  return { ...first, restsOn: premisesOfAll(alike), certainty: proved ? 'always' : 'unknown' };
 }

@@ -13,7 +13,9 @@ import { API_VERSION, type Coverage, type Prepared } from '../prepare/prepare.ts
 import { noFailoverRoom } from '../rules/no-failover-room.ts';
 import { preemptionViolation, preempts } from '../rules/preempts.ts';
 import { aboutMembers, RequirementJudge, requirementViolated } from '../rules/requirement-violated.ts';
+import { premisesOfAll } from '../rules/shared/premises.ts';
 import { violationOfProblems } from '../rules/shared/problems.ts';
+import type { Rule, Violation } from '../rules/shared/rule.ts';
 import type { Outcome } from '../scenario/outcome.ts';
 
 import { type Run, tryRun } from '../scenario/run.ts';
@@ -94,11 +96,14 @@ export function partsAgree(world: World, disruption: Disruption, effort: Effort)
   );
 }
 
-function findingsOf(world: World, exploration: Exploration, during: ScenarioKind | undefined): Candidate[] {
-  const violations = problemsOf(exploration).map(({ problems, certainty }) => {
-    const [rule, violation] = violationOfProblems(world, problems);
-    return { rule, violation: { certainty, ...violation, ...(rule === noFailoverRoom && { during }) } };
-  });
+function findingsOf(exploration: Exploration, during: ScenarioKind | undefined): Candidate[] {
+  const violations: { rule: Rule; violation: Violation }[] = problemsOf(exploration).map(
+    ({ problems, variants, certainty }) => {
+      const [rule, violation] = violationOfProblems(problems);
+      const restsOn = premisesOfAll([violation, ...variants.map((each) => violationOfProblems([each])[1])]);
+      return { rule, violation: { certainty, ...violation, restsOn, ...(rule === noFailoverRoom && { during }) } };
+    },
+  );
   for (const cascade of preemptorsOf(exploration)) {
     const violation = { certainty: cascade.certainty, ...preemptionViolation(cascade, 'To be scheduled') };
     violations.push({ rule: preempts, violation });
@@ -199,7 +204,7 @@ export function simulateScenario(prepared: Prepared, scenario: Scenario, effort:
   const { outcome, events } = run;
   const agree = runs.every((each) => verdictOf(each.outcome) === verdictOf(outcome));
   const assumptions = prepared.assumptions();
-  const problems = findingsOf(world, { runs, exhaustive: exhaustive && !visits.verdictOnly }, kind);
+  const problems = findingsOf({ runs, exhaustive: exhaustive && !visits.verdictOnly }, kind);
   const assumed = assumedInRuns(assumptions, runs, problems);
   const all = [...problems, ...foreseen, ...visits.joinedBreaches(everyPlacement)];
   const findings = all.map((each) => findingUnder(assumptions, each));

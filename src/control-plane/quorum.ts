@@ -119,3 +119,8 @@ export function countedWith(world: World, workload: Workload): Workload[] {
   const required = world.requirements.of(workload).flatMap(({ members }) => members);
   return unique([...(quorumOf(world, workload)?.members ?? [workload]), ...required]);
 }
+
+/** Whether the workload is down just now, or has lost its quorum. */
+export function isOutOfService(world: World, workload: Workload): boolean {
+  return workload.ready < (quorumSize(world, workload) ?? 1);
+}

@@ -8,7 +8,7 @@ import { listOf } from '../model/words.ts';
 import type { Premise } from '../prepare/assumptions.ts';
 import type { Problem } from '../scenario/outcome.ts';
 import { adviceFor, finalizerRemedy, RECOVER_NODE } from './shared/advice.ts';
-import { replacementPremises } from './shared/premises.ts';
+import { replacementPremises, verifiedViolation } from './shared/premises.ts';
 import type { Described, Rule, RuleContext, Violation } from './shared/rule.ts';
 
 /** Whether the PDB refuses even when every pod that it expects is healthy. */
@@ -137,8 +137,6 @@ export const drainBlocked: Rule = {
   *check(context) {
     yield* violationsAtNextRun(context);
     if (context.cluster.nodes.length === 0) return yield* violationsWithoutNodes(context);
-    for (const { problems, certainty, events } of context.scenarios.drains('blocked')) {
-      yield { ...blockedViolation(problems[0]!), certainty, events };
-    }
+    for (const verified of context.scenarios.drains('blocked')) yield verifiedViolation(verified, blockedViolation);
   },
 };

@@ -1,27 +1,19 @@
-import { quorumSize } from '../control-plane/quorum.ts';
-import type { World } from '../control-plane/world.ts';
 import { qualifiedName } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import { count } from '../model/words.ts';
-import type { Problem } from '../scenario/outcome.ts';
+import { isMild, type Problem } from '../scenario/outcome.ts';
 import { adviceFor, usesDefaultScheduler } from './shared/advice.ts';
-import { replacementPremises } from './shared/premises.ts';
+import { replacementPremises, verifiedViolation } from './shared/premises.ts';
 import { refusedViolation } from './shared/quota-violations.ts';
 import type { Described, Rule } from './shared/rule.ts';
 import { cannotReturn } from './would-not-return.ts';
 
-export function strandedViolation(
-  world: World,
-  problem: Extract<Problem, { kind: 'pending' }>,
-  node: Node,
-  pods: number,
-): Described {
-  const { workload, unplaced, serving, fitsOnReturn } = problem;
-  const staysAvailable = serving >= (quorumSize(world, workload) ?? 1);
+export function strandedViolation(problem: Extract<Problem, { kind: 'pending' }>, node: Node, pods: number): Described {
+  const { workload, unplaced, serving, fitsOnReturn, outOfService } = problem;
   const waits = fitsOnReturn ? 'until the node returns' : 'even after the node returns';
   const others =
     serving === 0 ? 'the other members keep' : `${serving} other ${serving === 1 ? 'pod keeps' : 'pods keep'}`;
-  const service = staysAvailable ? `${others} serving` : serving > 0 ? 'its quorum is lost' : 'it is down meanwhile';
+  const service = !outOfService ? `${others} serving` : serving > 0 ? 'its quorum is lost' : 'it is down meanwhile';
   const secondDrain = problem.spends
     ? ` PodDisruptionBudget ${qualifiedName(problem.spends.ref)} then allows 0 disruptions, so draining another node that runs its pods blocks until ${pods === 1 ? 'this pod is' : 'these pods are'} Ready.`
     : '';
@@ -29,7 +21,7 @@ export function strandedViolation(
     about: workload,
     nodes: [node.name],
     during: 'Drain',
-    severity: staysAvailable && fitsOnReturn ? 'note' : 'warning',
+    severity: isMild(problem) ? 'note' : 'warning',
     message: `Draining ${node.name} leaves ${count(pods, 'pod')} Pending ${waits}, and ${service}: ${unplaced.reason}.${secondDrain}`,
     remedy: adviceFor(unplaced),
     restsOn: ['eviction', ...replacementPremises(unplaced)],
@@ -50,11 +42,12 @@ export const drainStrands: Rule = {
         .filter(({ certainty }) => certainty !== 'sometimes')
         .map(({ problems, node }) => `${problems[0]!.workload.id} ${node.index}`),
     );
-    for (const { problems, node, certainty, events } of scenarios.drains('pending')) {
+    for (const verified of scenarios.drains('pending')) {
+      const { problems, node } = verified;
       const { workload, fitsOnReturn } = problems[0]!;
       if (blocked.has(`${workload.id} ${node.index}`) || !usesDefaultScheduler(workload)) continue;
       if (fitsOnReturn ? workload.spec?.operated?.redundant : cannotReturn(world, workload)) continue;
-      yield { ...strandedViolation(world, problems[0]!, node, problems.length), certainty, events };
+      yield verifiedViolation(verified, (problem) => strandedViolation(problem, node, problems.length));
     }
     // A pod that already waits for a quota can take the room that an evicted one leaves.
     for (const { problems, node, certainty, events } of scenarios.drains('refused')) {

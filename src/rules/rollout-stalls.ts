@@ -16,7 +16,7 @@ import {
   SATISFY_ADMISSION,
   usesDefaultScheduler,
 } from './shared/advice.ts';
-import { pendingPremises } from './shared/premises.ts';
+import { pendingPremises, verifiedViolation } from './shared/premises.ts';
 import type { Described, Rule, RuleContext, Violation } from './shared/rule.ts';
 import { RECREATE_FOR_VOLUME, unattachedViolation } from './shared/volume-violations.ts';
 import { cannotReturn } from './would-not-return.ts';
@@ -105,17 +105,15 @@ function* nextRolloutViolations({ world, scenarios }: RuleContext, workload: Wor
   const blocked = blockedByDownNodes(world, workload);
   if (blocked) return yield blocked;
   if (cannotReturn(world, workload)) return;
-  for (const { problems, certainty, events } of scenarios.stalls(workload)) {
-    const problem = problems[0]!;
+  for (const verified of scenarios.stalls(workload)) {
+    const problem = verified.problems[0]!;
     // The next rollout is how pods that are never Ready get fixed, so they alone are only a note.
     const severity = !problem.waiting && [...workload.pods].some(({ neverReady }) => neverReady) ? 'note' : 'error';
     // A pause is on purpose, but easily forgotten.
     const paused = rollingStrategy(workload)!.paused;
     yield {
-      ...stalledViolation(problem, 'Its next rollout'),
+      ...verifiedViolation(verified, (each) => stalledViolation(each, 'Its next rollout')),
       severity: paused ? 'warning' : severity,
-      certainty,
-      events,
     };
   }
 }

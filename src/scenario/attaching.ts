@@ -1,4 +1,5 @@
 import { whyNotAttached } from '../control-plane/controllers/attach-detach.ts';
+import { isOutOfService } from '../control-plane/quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { awaitsVolume, holderElsewhere, podsAwaitingVolumes, setAwaitsVolume } from '../model/attachment.ts';
 import { podName } from '../model/pod.ts';
@@ -31,6 +32,7 @@ export function attachProblems(world: World, since: number): ProblemOf<'pending'
     const { workload, pdbs } = pod.template;
     world.log({ action: 'pending', pod, message: `${podName(pod)} does not start: ${unplaced.reason}` });
     const spends = workload.ready > 0 ? pdbs.find((pdb) => pdb.status().allowed === 0) : undefined;
-    return { kind: 'pending', workload, pod, unplaced, serving: workload.ready, fitsOnReturn: false, spends } as const;
+    const service = { serving: workload.ready, outOfService: isOutOfService(world, workload) };
+    return { kind: 'pending', workload, pod, unplaced, ...service, fitsOnReturn: false, spends } as const;
   });
 }

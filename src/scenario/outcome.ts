@@ -29,6 +29,8 @@ export type Problem = { workload: Workload } &
         unplaced: UnschedulableReason;
         /** How many of the workload's pods are Ready meanwhile. */
         serving: number;
+        /** Whether that is too few for it to work: none, or less than its quorum. */
+        outOfService: boolean;
         /** The node whose drain left the pod Pending, if a drain did. */
         drained?: Node;
         fitsOnReturn: boolean;
@@ -47,6 +49,18 @@ export type Problem = { workload: Workload } &
   );
 
 export type ProblemOf<K extends Problem['kind']> = Extract<Problem, { kind: K }>;
+
+/** Whether a drain leaves the pod Pending only until its node returns, while its workload keeps serving. */
+export function isMild(problem: Problem): boolean {
+  return problem.kind === 'pending' && problem.drained !== undefined && problem.fitsOnReturn && !problem.outOfService;
+}
+
+/** The plugin that keeps a pod waiting, where that is what the problem comes from. */
+export function causeOf(problem: Problem): string {
+  return (
+    (problem.kind === 'pending' ? problem.unplaced : 'waiting' in problem ? problem.waiting : undefined)?.plugin ?? ''
+  );
+}
 
 /** How one phase ended. */
 export interface Ending {

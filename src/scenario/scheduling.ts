@@ -1,4 +1,5 @@
 import { kubeletRefusal } from '../control-plane/kubelet.ts';
+import { isOutOfService } from '../control-plane/quorum.ts';
 import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
@@ -148,6 +149,6 @@ export function pendingProblems(
       message: `${template.namespace}/${pod.name} stays Pending: ${about.unplaced.reason}`,
     });
     const spends = about.serving > 0 ? template.pdbs.find((pdb) => pdb.status().allowed === 0) : undefined;
-    return { kind: 'pending', workload, pod, spends, ...about };
+    return { kind: 'pending', workload, pod, spends, outOfService: isOutOfService(world, workload), ...about };
   });
 }

@@ -74,7 +74,7 @@ class Shrinking {
     const certainty = bad.length < runs.length ? 'sometimes' : exhaustive ? 'always' : 'unknown';
     const [problem] = bad[0].outcome.problems;
     if (!problem) return { limitedBy: 'preemption', certainty, reason: `Draining ${name} preempts running pods.` };
-    const [rule, { message }] = violationOfProblems(world, [problem]);
+    const [rule, { message }] = violationOfProblems([problem]);
     return { limitedBy: rule.name, certainty, reason: `${refKey(problem.workload.ref)}: ${message}` };
   }
 

@@ -1,5 +1,4 @@
 // The pods that are Pending while a node is out, and what that does to their workloads.
-import { quorumSize } from '../control-plane/quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { unique } from '../model/collections.ts';
 import { byId, isPending, podName, type Workload } from '../model/pod.ts';
@@ -51,8 +50,8 @@ export class Waits {
         });
       }
       world.cluster.journal.set(this.worst, workload, problems);
-      const { serving, unplaced } = problems[0]!;
-      if (serving < (quorumSize(world, workload) ?? 1))
+      const { outOfService, unplaced } = problems[0]!;
+      if (outOfService)
         this.setbacks.set(
           workload,
           `is down until a node returns${unplaced.lacksCapacity ? `: ${unplaced.reason}` : ''}`,

@@ -2,7 +2,7 @@ import type { World } from '../control-plane/world.ts';
 import { compareText } from '../model/collections.ts';
 import { seeded } from '../model/random.ts';
 import { preemptorsKey } from '../scenario/cascades.ts';
-import type { Outcome, Problem } from '../scenario/outcome.ts';
+import { causeOf, isMild, type Outcome, type Problem } from '../scenario/outcome.ts';
 import type { Phase } from '../scenario/phase.ts';
 import { recording, tryRun } from '../scenario/run.ts';
 import type { Run } from '../scenario/run.ts';
@@ -35,7 +35,8 @@ export function problemKey(problem: Problem): string {
 }
 
 function outcomeKey({ completes, pendingAfter, problems, preemptions }: Outcome): string {
-  return `${completes} ${pendingAfter} ${problems.map(problemKey).sort(compareText).join()} ${preemptorsKey(preemptions)}`;
+  const keys = problems.map((problem) => `${problemKey(problem)} ${causeOf(problem)}${isMild(problem) ? ' mild' : ''}`);
+  return `${completes} ${pendingAfter} ${keys.sort(compareText).join()} ${preemptorsKey(preemptions)}`;
 }
 
 function keep(runs: Map<string, Run>, { outcome, events }: Run): void {

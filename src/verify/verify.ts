@@ -1,15 +1,15 @@
 import type { Event } from '../control-plane/events.ts';
 import type { World } from '../control-plane/world.ts';
-import { groupBy, memo } from '../model/collections.ts';
+import { groupBy } from '../model/collections.ts';
 import { NodeState } from '../model/node.ts';
 import type { Pod, Workload } from '../model/pod.ts';
-import type { Problem } from '../scenario/outcome.ts';
+import { causeOf, isMild, type Problem } from '../scenario/outcome.ts';
 import type { Movement, Phase } from '../scenario/phase.ts';
 import { SAMPLED_ABOVE } from '../scenario/scheduling.ts';
 import type { Bounds } from './bounds/scheduling.ts';
 import { boundsWithoutStuck } from './bounds/stuck.ts';
 import { explorePartition } from './doubt.ts';
-import { type Certainty, certaintyOf, type Effort, type Exploration, problemKey, searchRuns } from './explore.ts';
+import { type Certainty, type Effort, type Exploration, problemKey, searchRuns } from './explore.ts';
 import { components, partitionsOf } from './independence.ts';
 import { LIMITS } from './limits.ts';
 import { preemptorsOf, type VerifiedCascade } from './preemptors.ts';
@@ -23,6 +23,8 @@ export type Goal = 'placed' | 'capacity';
 export interface Verified<F extends Problem = Problem> {
   /** Those of one kind about one workload, from the shortest run that shows them. */
   problems: F[];
+  /** One more for each other cause that it has in other runs. */
+  variants: F[];
   certainty: Certainty;
   events: Event[];
 }
@@ -99,19 +101,25 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, { st
   });
 }
 
-/** Each kind of problem about each workload that some run shows, with how certain it is. */
-export function problemsOf(exploration: Exploration): Verified[] {
-  const verified = new Map<string, Verified>();
-  for (const { outcome, events } of exploration.runs.toSorted((a, b) => a.events.length - b.events.length)) {
-    const own = new Map<string, Problem[]>();
-    for (const problem of outcome.problems) memo(own, problemKey(problem), () => []).push(problem);
-    for (const [key, problems] of own) {
-      const holds = ({ problems: others }: { problems: Problem[] }): boolean =>
-        others === outcome.problems || others.some((problem) => problemKey(problem) === key);
-      memo(verified, key, () => ({ problems, certainty: certaintyOf(exploration, holds), events }));
+/** Each kind of problem about each workload that some run shows, with how certain it is. A mild one yields to any other. */
+export function problemsOf({ runs, exhaustive }: Exploration): Verified[] {
+  const seen = new Map<string, Omit<Verified, 'certainty'> & { showing: number }>();
+  for (const { outcome, events } of runs.toSorted((a, b) => a.events.length - b.events.length)) {
+    for (const [key, problems] of groupBy(outcome.problems, problemKey)) {
+      const [known, problem] = [seen.get(key), problems[0]!];
+      const graver = known ? Number(isMild(known.problems[0]!)) - Number(isMild(problem)) : 1;
+      if (graver > 0) seen.set(key, { problems, variants: [], events, showing: 1 });
+      if (!known || graver !== 0) continue;
+      known.showing++;
+      if (![known.problems[0]!, ...known.variants].map(causeOf).includes(causeOf(problem)))
+        known.variants.push(problem);
     }
   }
-  return [...verified.values()];
+  const inEvery = exhaustive ? 'always' : 'unknown';
+  return Array.from(seen.values(), ({ showing, ...rest }) => ({
+    ...rest,
+    certainty: showing < runs.length ? 'sometimes' : inEvery,
+  }));
 }
 
 export function showsPreemption({ runs }: Exploration): boolean {

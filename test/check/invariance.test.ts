@@ -71,6 +71,29 @@ test('a DaemonSet that preempts has a choice of victims', () => {
   expectAlike(answers(objects, 0), answers(shuffled(renamed(objects), 890309244), 890309244));
 });
 
+test('a pod that fits once its node returns in one run, and not in another, is a warning in either order', () => {
+  const objects = randomObjects(392081, SMALL);
+  for (const [input, seed] of [
+    [objects, 0],
+    [shuffled(renamed(objects), 392081), 392081],
+  ] as const)
+    expect(answers(input, seed).certainties.get('drain-strands app0')).toBe('sometimes');
+});
+
+test('a finding that rests on an assumption in only some placements is not certain in any order', () => {
+  const objects = randomObjects(500087, SMALL);
+  for (const [input, seed] of [
+    [objects, 0],
+    [shuffled(renamed(objects), 500087), 500087],
+  ] as const)
+    expect(answers(input, seed).certainties.get('unschedulable app2')).toBe('unknown');
+});
+
+test.each([600020, 600025])('unrelated pods and nodes leave a spread that blocks failover certain: %i', (seed) => {
+  const objects = countsOnlyOwnNodes(randomObjects(seed, SMALL));
+  expectAlike(answers(objects, 0), answers([...objects, ...unrelated(objects)], seed));
+});
+
 test('thousands of unrelated pods change no answer', () => {
   forSeeds(12, (seed) => {
     const objects = countsOnlyOwnNodes(randomObjects(seed, SMALL));

@@ -44,7 +44,7 @@ test('on tiny clusters the search finds the outcomes of plain enumeration', () =
       const plain = enumerate(world, phase, breadth);
       if (!plain) continue;
       const { runs, exhaustive } = searchRuns(world, [phase], { breadth, steps: 1e6 });
-      expect({ exhaustive, outcomes: runs.map(({ outcome }) => summary(outcome)).sort() }).toEqual({
+      expect({ exhaustive, outcomes: [...new Set(runs.map(({ outcome }) => summary(outcome)))].sort() }).toEqual({
         exhaustive: true,
         outcomes: plain,
       });

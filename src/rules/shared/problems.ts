@@ -1,6 +1,5 @@
 // The one way from a problem that a run showed to the rule that reports it.
 import { describeRefusal } from '../../control-plane/apiserver/eviction.ts';
-import type { World } from '../../control-plane/world.ts';
 import { podName } from '../../model/pod.ts';
 import type { Problem, ProblemOf } from '../../scenario/outcome.ts';
 import { blockedViolation, drainBlocked } from '../drain-blocked.ts';
@@ -14,7 +13,6 @@ import { adviceFor, loopRemedy } from './advice.ts';
 import { replacementPremises, returnPremises } from './premises.ts';
 import { refusedViolation } from './quota-violations.ts';
 import type { Described, Rule } from './rule.ts';
-import { isOutOfService } from './spread-after-loss.ts';
 
 export function forcedViolation(problem: ProblemOf<'blocked'>): Described {
   const { node, refusal, forced } = problem;
@@ -38,14 +36,10 @@ function returnedViolation({ workload, pod, node, must, endless }: ProblemOf<'re
   };
 }
 
-function unplacedViolation(
-  world: World,
-  { workload, unplaced, serving }: ProblemOf<'pending'>,
-  pods: number,
-): Described {
+function unplacedViolation({ workload, unplaced, outOfService }: ProblemOf<'pending'>, pods: number): Described {
   return {
     about: workload,
-    severity: unplaced.lacksCapacity || isOutOfService(world, workload, serving) ? 'warning' : 'note',
+    severity: unplaced.lacksCapacity || outOfService ? 'warning' : 'note',
     message: `${pods} of its pods cannot be scheduled again: ${unplaced.reason}.`,
     remedy: adviceFor(unplaced),
     restsOn: replacementPremises(unplaced),
@@ -53,7 +47,7 @@ function unplacedViolation(
 }
 
 /** `problems` are of one kind and about one workload. */
-export function violationOfProblems(world: World, problems: readonly Problem[]): [Rule, Described] {
+export function violationOfProblems(problems: readonly Problem[]): [Rule, Described] {
   const problem = problems[0]!;
   const nodes = problems.flatMap((each) => ('node' in each ? each.node.name : []));
   switch (problem.kind) {
@@ -71,7 +65,7 @@ export function violationOfProblems(world: World, problems: readonly Problem[]):
       return [drainLoops, { ...returnedViolation(problem), nodes }];
     case 'pending':
       return problem.drained
-        ? [drainStrands, strandedViolation(world, problem, problem.drained, problems.length)]
-        : [noFailoverRoom, unplacedViolation(world, problem, problems.length)];
+        ? [drainStrands, strandedViolation(problem, problem.drained, problems.length)]
+        : [noFailoverRoom, unplacedViolation(problem, problems.length)];
   }
 }

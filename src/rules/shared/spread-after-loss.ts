@@ -1,8 +1,7 @@
 // A lost zone still counts as a domain with no pods, so a hard spread can keep replacements out of the other zones.
-import { quorumSize } from '../../control-plane/quorum.ts';
 import type { World } from '../../control-plane/world.ts';
 import { groupBy } from '../../model/collections.ts';
-import type { Pod, Spread, Workload } from '../../model/pod.ts';
+import type { Pod, Spread } from '../../model/pod.ts';
 import { seeded } from '../../model/random.ts';
 import { count } from '../../model/words.ts';
 import { Loss } from '../../scenario/loss.ts';
@@ -15,13 +14,8 @@ import { replacementPremises } from './premises.ts';
 import type { RuleContext, Violation } from './rule.ts';
 import { type FailureDomain, zonesOf } from './scenarios.ts';
 
-/** Above this many pods, a search for each workload and zone would cost more than a note is worth. */
-const SEARCHED_UP_TO = 300;
-
-/** Whether the workload is down, or has lost its quorum, with so many pods Ready. */
-export function isOutOfService(world: World, workload: Workload, serving: number): boolean {
-  return serving < (quorumSize(world, workload) ?? 1);
-}
+/** Each search takes a whole zone down, so only this many are made. */
+const MOST_SEARCHES = 30;
 
 /** Whether the constraint refuses the pod on every other node once the zone is empty. More pods there only add skew. */
 function closesOtherZones(world: World, pod: Pod, spread: Spread, zone: FailureDomain): boolean {
@@ -43,10 +37,8 @@ function closesOtherZones(world: World, pod: Pod, spread: Spread, zone: FailureD
   });
 }
 
-function certaintyFor(world: World, zone: FailureDomain, lost: readonly Pod[], effort: Effort): Certainty {
+function searchedCertainty(world: World, zone: FailureDomain, lost: readonly Pod[], effort: Effort): Certainty {
   const [pod] = lost as [Pod];
-  if (pod.template.spread.some((spread) => closesOtherZones(world, pod, spread, zone))) return 'always';
-  if (world.cluster.podCount > SEARCHED_UP_TO) return 'unknown';
   const exploration = explore(world, [new Loss(world, zone.nodes, { only: new Set(lost) })], effort);
   return certaintyOf(exploration, ({ problems }) =>
     problems.some(({ workload }) => workload === pod.template.workload),
@@ -54,9 +46,12 @@ function certaintyFor(world: World, zone: FailureDomain, lost: readonly Pod[], e
 }
 
 /** Whether it holds wherever the pods are first scheduled: a skew of 1 then puts a pod in every zone. */
-function fillsEveryZone({ template: { spread, workload } }: Pod): boolean {
-  return spread.some(
-    (each) => isHard(each) && each.constraint.maxSkew === 1 && workload.replicas >= each.topology.values.length,
+function fillsEveryZone({ scheduler }: World, { template }: Pod): boolean {
+  const hard = template.spread.filter(isHard);
+  return hard.some(
+    (each) =>
+      each.constraint.maxSkew === 1 &&
+      template.workload.replicas >= scheduler.spreadDomains.of(template, each, hard).count,
   );
 }
 
@@ -66,9 +61,8 @@ function violationOf(
   problems: readonly ProblemOf<'pending'>[],
   certainty: Certainty,
 ): Violation {
-  const { workload, unplaced, serving } = problems[0]!;
-  const out = isOutOfService(world, workload, serving);
-  const anyPlacement = !out && fillsEveryZone(lost[0]!);
+  const { workload, unplaced, serving, outOfService: out } = problems[0]!;
+  const anyPlacement = !out && fillsEveryZone(world, lost[0]!);
   const asGiven = [...workload.pods].every(({ source }) => source);
   const stopped = serving > 0 ? 'its quorum is lost' : 'it is down';
   const service = out ? stopped : `it keeps serving with ${serving} of ${count(workload.replicas, 'pod')}`;
@@ -89,7 +83,7 @@ export function* spreadAfterLossViolations({ world, workloads, effort }: RuleCon
   const spreading = workloads
     .filter(usesDefaultScheduler)
     .flatMap(({ pods }) => [...pods].filter(({ node, template }) => node?.ready && template.spread.some(isHard)));
-
+  let searches = 0;
   for (const zone of spreading.length > 0 ? world.derived(zonesOf) : []) {
     const lost = spreading.filter(({ node }) => zone.has(node!));
     if (lost.length === 0) continue;
@@ -104,7 +98,10 @@ export function* spreadAfterLossViolations({ world, workloads, effort }: RuleCon
     for (const [workload, problems] of groupBy(held, (problem) => problem.workload)) {
       const own = lostBy.get(workload);
       if (!own) continue;
-      const certainty = certaintyFor(world, zone, own, effort);
+      const isProved = own[0]!.template.spread.some((spread) => closesOtherZones(world, own[0]!, spread, zone));
+      const unproved = (): Certainty =>
+        ++searches > MOST_SEARCHES ? 'unknown' : searchedCertainty(world, zone, own, effort);
+      const certainty = isProved ? 'always' : unproved();
       const shown =
         certainty === 'sometimes' ? events.filter(({ pod }) => !pod || pod.template.workload === workload) : undefined;
       yield { ...violationOf(world, { zone, lost: own }, problems, certainty), events: shown };

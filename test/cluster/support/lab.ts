@@ -221,15 +221,19 @@ export class Lab {
     } while (before !== after || (await this.retriesCreation(retry)));
   }
 
-  /** A controller whose pod a quota refused backs off for minutes. A change to its object has it try again now. */
+  /**
+   * A controller whose pod a quota refused backs off for minutes, and a Recreate rollout beside a pod that has ended
+   * waits for its progress deadline (`recreate.test.ts`). A change to its object has each try again now.
+   */
   private async retriesCreation(retry: () => Promise<unknown>): Promise<boolean> {
     const { api } = this.plane;
-    if ((await api.list('v1', 'ResourceQuota')).length === 0) return false;
+    const hasQuotas = (await api.list('v1', 'ResourceQuota')).length > 0;
+    const hasEnded = (await api.list('v1', 'Pod', { fieldSelector: 'status.phase=Failed' })).length > 0;
+    if (!hasQuotas && !hasEnded) return false;
     const pods = async () => (await api.list('v1', 'Pod')).map(({ metadata }) => metadata.uid).join();
     const before = await pods();
-    const owners = await Promise.all(
-      ['ReplicaSet', 'StatefulSet', 'DaemonSet'].map((kind) => api.list('apps/v1', kind)),
-    );
+    const kinds = hasQuotas ? ['ReplicaSet', 'StatefulSet', 'DaemonSet'] : ['Deployment'];
+    const owners = await Promise.all(kinds.map((kind) => api.list('apps/v1', kind)));
     const annotations = { 'example.com/retry': String(Date.now()) };
     await Promise.all(owners.flat().map((owner) => api.patch(owner, { metadata: { annotations } })));
     await this.rest.reached(retry);
