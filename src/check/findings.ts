@@ -1,8 +1,9 @@
-import { type Step, toStep } from '../control-plane/events.ts';
+import { type Event, type Step, toStep } from '../control-plane/events.ts';
 import { compareText, groupBy, memo, unique } from '../model/collections.ts';
 import { type NotModelled, type ObjectRef, refKey, type Source } from '../model/document.ts';
 import type { Workload } from '../model/pod.ts';
 import type { ScenarioKind } from '../model/requirement.ts';
+import { count } from '../model/words.ts';
 import { RULES } from '../rules/index.ts';
 import { remedyInOwnFields } from '../rules/shared/own-fields.ts';
 import type { Breach, Rule, Severity, Violation } from '../rules/shared/rule.ts';
@@ -82,6 +83,17 @@ export function gather(
   return into;
 }
 
+const byWorkload = new WeakMap<readonly Event[], Map<unknown, Event[]>>();
+
+/** Of a run that is too long to read, only what happens to the object's own pods. */
+function stepsAbout(about: Violation['about'], events: readonly Event[]): Step[] {
+  if (events.length <= MOST_STEPS) return events.map(toStep);
+  const own = memo(byWorkload, events, () => groupBy(events, ({ pod }) => pod?.template.workload)).get(about) ?? events;
+  const shown = own.slice(-MOST_STEPS);
+  const message = `${count(events.length - shown.length, 'other step')} of this run ${events.length - shown.length === 1 ? 'is' : 'are'} left out`;
+  return [{ action: 'note', message }, ...shown.map(toStep)];
+}
+
 export function toFinding({
   rule,
   severity,
@@ -106,7 +118,7 @@ export function toFinding({
     message,
     remedy: remedyInOwnFields({ about, remedy }),
     source: about.source,
-    ...((sometimes || breach) && events && { steps: events.slice(-MOST_STEPS).map(toStep) }),
+    ...((sometimes || breach) && events && { steps: stepsAbout(about, events) }),
     ...(important && { important }),
     ...(breach && { breach }),
   };

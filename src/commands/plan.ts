@@ -1,5 +1,5 @@
 import { type AddedNode, addedNode } from '../check/simulation.ts';
-import { type UnschedulableReason, whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
+import { unschedulableMessage, whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
 import { type Cluster, CPU, MEMORY, PODS } from '../model/cluster.ts';
 import { compareText, memo } from '../model/collections.ts';
@@ -100,14 +100,15 @@ function plannedNode(cluster: Cluster, node: Node): PlannedNode {
 }
 
 function plannedPods(world: World): PlannedPod[] {
-  const known = new Map<Template | Pod, UnschedulableReason>();
+  const known = new Map<Template | Pod, { message: string; reason: string }>();
   const pods = [...world.cluster.pods()].map((pod): PlannedPod => {
     const { name, node, template } = pod;
     const { namespace, workload } = template;
     if (node) return { namespace, name, owner: workload.ref, node: node.name, message: null };
-    const { message, reason } = memo(known, pod.pinnedTo === undefined ? template : pod, () =>
-      whyUnschedulable(world, pod),
-    );
+    const { message, reason } = memo(known, pod.pinnedTo === undefined ? template : pod, () => ({
+      message: unschedulableMessage(world, pod),
+      reason: whyUnschedulable(world, pod).reason,
+    }));
     return { namespace, name, owner: workload.ref, node: null, message, reason };
   });
   for (const [{ ref }, rejected] of world.controllers.refusals()) {

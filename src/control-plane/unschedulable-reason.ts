@@ -9,7 +9,7 @@ import { claimsOf, reaches } from '../scheduler/claims.ts';
 import type { Plugin } from '../scheduler/framework.ts';
 import { volumeZoneConflict } from '../scheduler/volume-zones.ts';
 import { type Obstacle, obstacleToGrowth } from './autoscaler/obstacle.ts';
-import { closestNodes, outsized } from './closest-nodes.ts';
+import { type Closest, closestNodes, NAMED, outsized } from './closest-nodes.ts';
 import { kubeletRefusal } from './kubelet.ts';
 import type { World } from './world.ts';
 
@@ -31,8 +31,6 @@ export interface UnschedulableReason {
   /** Why no autoscaler adds a node for it. `reason` says so too. */
   growth?: Obstacle;
   pod: Pod;
-  /** The scheduler's whole message. It costs far more, and is right only until the cluster next changes. */
-  readonly message: string;
 }
 
 type Miss = Pick<UnschedulableReason, 'reason' | 'plugin' | 'tests' | 'tooLarge' | 'untolerated'>;
@@ -54,11 +52,9 @@ function localVolumeOf({ cluster }: World, pod: Pod): UnschedulableReason['local
   return volume && { name: volume.metadata.name, node: cluster.nodes.find((node) => reaches(volume, node))?.name };
 }
 
-function likewise(nodes: readonly Node[]): string {
-  if (nodes.length < 2) return '';
-  const others =
-    nodes.length > 3 ? count(nodes.length - 1, 'other node') : listOf(nodes.slice(1).map(({ name }) => name));
-  return ` (likewise ${others})`;
+function likewise({ first, count: all }: Closest): string {
+  if (all < 2) return '';
+  return ` (likewise ${all > NAMED ? count(all - 1, 'other node') : listOf(first.slice(1).map(({ name }) => name))})`;
 }
 
 /** Says why those of the nodes that are closed only for now take no pod. Undefined if there is none. */
@@ -69,7 +65,9 @@ function awayForNow({ cluster }: World, pod: Pod, nodes: readonly Node[]): strin
     barringTaints(pod.template.spec.tolerations, node.taints).every(isConditionTaint),
   );
   if (away.length === 0) return undefined;
-  return [...groupBy(away, stateOf)].map(([state, own]) => `${own[0]!.name} is ${state}${likewise(own)}`).join(', ');
+  return [...groupBy(away, stateOf)]
+    .map(([state, own]) => `${own[0]!.name} is ${state}${likewise({ first: own, count: own.length })}`)
+    .join(', ');
 }
 
 /** Where no open node could ever take the pod, the closest is a closed one that could. */
@@ -105,7 +103,7 @@ function nearestMiss(world: World, pod: Pod): Miss {
   if (away) return { reason: `${away}, and it may run nowhere else`, plugin: 'NodeUnschedulable' };
 
   const closest = closestNodes(cluster, pod, filter, nodes);
-  const first = closest[0]!;
+  const first = closest.first[0]!;
   const details = filter.reject(first).details().join(' and ');
   const miss = { reason: `on ${first.name}, ${details}${likewise(closest)}`, plugin, tests };
   const local = tests === 'volume-reach' && localVolumeOf(world, pod);
@@ -121,17 +119,36 @@ function nearestMiss(world: World, pod: Pod): Miss {
   return { ...miss, tooLarge, ...closedMiss(world, pod, suits, only) };
 }
 
+const newShortages = (): Map<string | undefined, Miss> => new Map();
+
+/** Thousands of pods in a full cluster have the same few sizes. */
+function sharedMiss(world: World, pod: Pod): Miss {
+  const [known, size] = [world.current(newShortages), world.scheduler.sizeKey(pod)];
+  const miss = known.get(size) ?? nearestMiss(world, pod);
+  if (size && miss.tests === 'capacity' && !miss.tooLarge) known.set(size, miss);
+  return miss;
+}
+
 export function whyUnschedulable(world: World, pod: Pod): UnschedulableReason {
-  const miss = nearestMiss(world, pod);
+  const miss = sharedMiss(world, pod);
   const growth = ['PreFilter', 'VolumeConflict'].includes(miss.plugin) ? undefined : obstacleToGrowth(world, pod);
+  const { plugin, tests, tooLarge, untolerated } = miss;
+  const reason = growth ? `${miss.reason}; no node is added, as ${growth.reason}` : miss.reason;
+  const localVolume = localVolumeOf(world, pod);
   return {
-    ...miss,
-    ...(growth && { growth, reason: `${miss.reason}; no node is added, as ${growth.reason}` }),
-    lacksCapacity: miss.tests === 'capacity',
-    localVolume: localVolumeOf(world, pod),
+    reason,
+    plugin,
+    tests,
+    lacksCapacity: tests === 'capacity',
+    tooLarge,
+    untolerated,
+    localVolume,
+    growth,
     pod,
-    get message() {
-      return pod.nodeName === undefined ? world.scheduler.failure(pod).message : miss.reason;
-    },
   };
+}
+
+/** The scheduler's whole message, or the kubelet's for a pod that skips the scheduler. It costs far more than the reason. */
+export function unschedulableMessage(world: World, pod: Pod): string {
+  return pod.nodeName === undefined ? world.scheduler.failure(pod).message : (kubeletRefusal(world, pod) ?? '');
 }

@@ -48,6 +48,7 @@ export class World {
   events: Event[] | undefined;
   readonly #assumptions = new Map<string, NotModelled>();
   readonly #derived = new WeakMap<object, Map<unknown, unknown>>();
+  readonly #current = new WeakMap<object, WeakMap<object, Map<unknown, unknown>>>();
 
   constructor(documents: Documents, hooks: Hooks = {}) {
     this.hooks = hooks;
@@ -104,5 +105,16 @@ export class World {
       derive,
       () => derive(this),
     ) as T;
+  }
+
+  /** The same for something that follows from the nodes' states and the placed pods too. It is kept for when undo brings those back. */
+  current<T>(derive: (world: World) => T): T {
+    const { condition, lastChange = this } = this.cluster;
+    const known = memo(
+      memo(this.#current, lastChange, () => new WeakMap()),
+      condition,
+      () => new Map(),
+    );
+    return memo(known, derive, () => derive(this)) as T;
   }
 }

@@ -1,4 +1,4 @@
-import { memo, tally } from './collections.ts';
+import { memo, tally, unique } from './collections.ts';
 import type { Documents } from './document.ts';
 import { InputError } from './errors.ts';
 import { DEFAULT_FEATURES } from './features.ts';
@@ -10,7 +10,7 @@ import type { NodeGroup } from './node-group.ts';
 import { Nodes } from './nodes.ts';
 import type { KubeObject, Labels, PdbSpec } from './objects.ts';
 import { Pdb } from './pdb.ts';
-import { byId, claimKey, isPending } from './pod.ts';
+import { awaitedNode, byId, claimKey, isPending } from './pod.ts';
 import type { Pod, PodState, Workload } from './pod.ts';
 
 import type { Profile } from './profile.ts';
@@ -52,6 +52,8 @@ export class Cluster extends Nodes {
   readonly workloads: Workload[] = [];
   /** Pods that wait for a node. */
   readonly pending = new Set<Pod>();
+  /** Those of them that wait for one node by name. */
+  readonly awaitingOneNode = new Set<Pod>();
   readonly pdbs: readonly Pdb[];
   /** Those of them that selected a finished pod in the input. */
   readonly withFinishedPods: Pdb[] = [];
@@ -66,6 +68,8 @@ export class Cluster extends Nodes {
   nextPodId = 0;
   /** The latest change to a pod. The pods of the input are no change. */
   lastChange: PodChange | undefined;
+  /** Another object for each set of Pending pods, as a key for what follows from them. */
+  pendingSet: object = {};
 
   /** By id. Those from `nextPodId` on were undone. */
   readonly #made: Pod[] = [];
@@ -132,6 +136,14 @@ export class Cluster extends Nodes {
   scale(workload: Workload, replicas: number): void {
     this.journal.assign(workload, 'rescaled', workload.rescaled || replicas !== workload.replicas);
     this.journal.assign(workload, 'replicas', replicas);
+    this.notePdbChange(unique([...workload.pods].flatMap(({ template }) => template.pdbs)));
+  }
+
+  /** For a change to their status that no pod's coming or going brings. */
+  notePdbChange(pdbs: readonly Pdb[]): void {
+    const note = (): void => pdbs.forEach((pdb) => pdb.turnover++);
+    note();
+    this.journal.record(note);
   }
 
   add(init: PodInit): Pod {
@@ -140,35 +152,35 @@ export class Cluster extends Nodes {
     }
     const pod = makePod(init, this.nextPodId++);
     this.#made[pod.id] = pod;
-    const { lastChange } = this;
+    const { lastChange, pendingSet } = this;
     this.#count(pod, 1);
     if (pod.node && !pod.source) this.#note(pod, UNPLACED, pod);
     this.journal.record(() => {
-      this.lastChange = lastChange;
       this.#count(pod, -1);
+      this.#rewind(lastChange, pendingSet);
       this.nextPodId--;
     });
     return pod;
   }
 
   remove(pod: Pod): void {
-    const { lastChange } = this;
+    const { lastChange, pendingSet } = this;
     this.#count(pod, -1);
     this.#note(pod, pod, UNPLACED);
     this.journal.record(() => {
-      this.lastChange = lastChange;
       this.#count(pod, 1);
+      this.#rewind(lastChange, pendingSet);
     });
   }
 
   update(pod: Pod, change: Partial<PodState>): void {
     const before: PodState = { node: pod.node, ready: pod.ready, terminating: pod.terminating };
-    const { lastChange } = this;
+    const { lastChange, pendingSet } = this;
     this.#put(pod, change);
     this.#note(pod, before, pod);
     this.journal.record(() => {
-      this.lastChange = lastChange;
       this.#put(pod, before);
+      this.#rewind(lastChange, pendingSet);
     });
   }
 
@@ -181,6 +193,17 @@ export class Cluster extends Nodes {
     });
   }
 
+  #rewind(lastChange: PodChange | undefined, pendingSet: object): void {
+    this.lastChange = lastChange;
+    this.pendingSet = pendingSet;
+  }
+
+  #countPending(pod: Pod, present: boolean): void {
+    keep(this.pending, pod, present);
+    if (awaitedNode(pod) !== undefined) keep(this.awaitingOneNode, pod, present);
+    this.pendingSet = {};
+  }
+
   #note(pod: Pod, before: PodState, after: PodState): void {
     const moved = before.node !== after.node;
     const lost = moved || (before.ready && !after.ready) || (!before.terminating && after.terminating);
@@ -189,6 +212,7 @@ export class Cluster extends Nodes {
       previous: this.lastChange,
       serial: (this.lastChange?.serial ?? 0) + 1,
       pod,
+      wasPending: !before.node,
       placedOn: moved ? after.node : undefined,
       lostFrom: lost ? before.node : undefined,
       readyBefore: readyAfter - Number(after.ready) + Number(before.ready),
@@ -229,7 +253,7 @@ export class Cluster extends Nodes {
   #countOnNode(pod: Pod, by: 1 | -1): void {
     const { template, node } = pod;
     const present = by > 0;
-    if (!node) return keep(this.pending, pod, present);
+    if (!node) return this.#countPending(pod, present);
 
     if (present) node.pods.splice(node.pods.findLastIndex((other) => other.id < pod.id) + 1, 0, pod);
     else node.pods.splice(node.pods.lastIndexOf(pod), 1);
@@ -240,6 +264,7 @@ export class Cluster extends Nodes {
       const resource = this.resources[index]!;
       const free = resource.allocatable[node.index]! - (resource.requested[node.index]! += by * amount);
       if (free < resource.leastFree) resource.leastFree = free;
+      resource.mostFree.changed(node.index);
     }
     this.scored[CPU][node.index]! += by * template.scored[CPU];
     this.scored[MEMORY][node.index]! += by * template.scored[MEMORY];

@@ -10,6 +10,8 @@ export interface PodChange {
   /** One more than that of the change before. */
   readonly serial: number;
   readonly pod: Pod;
+  /** Whether it had no node before. */
+  readonly wasPending: boolean;
   /** The node on which this change placed the pod. */
   readonly placedOn: Node | undefined;
   /** The node on which the pod stopped being Ready, started to terminate or ceased to exist. */

@@ -3,6 +3,7 @@ import type { Documents } from './document.ts';
 import { InputError } from './errors.ts';
 import { Journal } from './journal.ts';
 import { MAX_NODES } from './limits.ts';
+import { MostFree } from './most-free.ts';
 import { type Launch, launchedNode, type NodeGroup, NodeGroups } from './node-group.ts';
 import { allocatableOf, initialState, makeNode, type Node, NodeState, TopologyDomains } from './node.ts';
 import type { NodeObject, Taint } from './objects.ts';
@@ -19,6 +20,7 @@ export interface Resource {
   readonly requested: Float64Array;
   /** No node has ever had less free, so a request of no more than this fits them all. */
   leastFree: number;
+  readonly mostFree: MostFree;
 }
 
 /** Is told that the last node has come or gone. It is how a table by node index stays right. */
@@ -51,6 +53,8 @@ export class Nodes {
   lostZones: readonly string[] = [];
   /** Another object for each set of nodes that exist, as a key for what follows from them. */
   membership: object = {};
+  /** The same for the nodes and their states. */
+  condition: object = {};
   /** Told of each node whose pods or state change, undo included. */
   onChange: ((node: Node) => void) | undefined;
 
@@ -103,7 +107,13 @@ export class Nodes {
     const known = this.resources.findIndex((resource) => resource.name === name);
     if (known >= 0) return known;
     const [allocatable, requested] = [new Float64Array(this.slots), new Float64Array(this.slots)];
-    const resource = { name, allocatable, requested, leastFree: Infinity };
+    const resource = {
+      name,
+      allocatable,
+      requested,
+      leastFree: Infinity,
+      mostFree: new MostFree(allocatable, requested),
+    };
     for (const node of this.#nodes) measure(resource, node, this.deviceResources);
     return this.resources.push(resource) - 1;
   }
@@ -126,6 +136,7 @@ export class Nodes {
     const before = this.state[node.index]!;
     this.#putState(node, on ? before | state : before & ~state);
     this.journal.record(() => this.#putState(node, before));
+    this.journal.assign(this, 'condition', {});
   }
 
   /** Gives the node a PreferNoSchedule taint that says it is yet to be updated, or takes that away. */
@@ -164,6 +175,7 @@ export class Nodes {
       this.#tell(node, -1);
     });
     this.nodeGroups.count(node, 1);
+    this.journal.assign(this, 'condition', {});
     this.journal.assign(this, 'membership', {});
     return node;
   }
@@ -192,5 +204,6 @@ function measure(resource: Resource, { index, sized, document }: Node, unlisted:
   const listed = amountOf(resource.name, allocatableOf(document.object)[resource.name]);
   const amount = !sized || (listed === 0 && unlisted.has(resource.name)) ? BOUNDLESS : listed;
   resource.allocatable[index] = amount;
+  resource.mostFree.changed(index);
   resource.leastFree = Math.min(resource.leastFree, amount);
 }

@@ -26,6 +26,8 @@ export class Pdb {
   readonly lifts: ((pod: Pod) => boolean) | undefined;
   /** The finished pods that it selects, by their owners, which have no scale. The disruption controller counts those too. */
   finished: readonly { ref: ObjectRef; nodeName: string | undefined }[] = [];
+  /** Rises whenever its status may have changed. */
+  turnover = 0;
   #selected = 0;
   #healthy = 0;
 
@@ -42,6 +44,7 @@ export class Pdb {
   }
 
   count(pod: Pod, by: 1 | -1): void {
+    this.turnover++;
     this.#selected += by;
     if (pod.ready && !pod.terminating) this.#healthy += by;
     tally(this.workloads, pod.template.workload, by);

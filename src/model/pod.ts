@@ -174,3 +174,8 @@ export function podLabelsOf(workload: Workload): Labels {
 export function isPending(pod: Pod): boolean {
   return pod.exists && !pod.node;
 }
+
+/** The one node that a Pending pod waits for, if any. */
+export function awaitedNode({ pinnedTo, nodeName, nominatedNode }: Pod): string | undefined {
+  return pinnedTo ?? nodeName ?? nominatedNode;
+}

@@ -4,7 +4,7 @@ import { NodeState } from '../model/node.ts';
 import { activePods, type Pod, staysOnNode, type Workload } from '../model/pod.ts';
 import { canEnterCordoned } from '../scenario/drain.ts';
 import { schedulingOptions } from '../scenario/scheduling.ts';
-import type { Verified } from '../verify/verify.ts';
+import type { Verified } from '../verify/problems.ts';
 import { loopRemedy } from './shared/advice.ts';
 import { returnPremises } from './shared/premises.ts';
 import type { Rule, Violation } from './shared/rule.ts';
@@ -19,11 +19,11 @@ function returnToNode(world: World, pod: Pod): 'none' | 'possible' | 'only' {
     const replacement = [...pod.template.workload.pods].find(({ id }) => id >= since);
     const options = replacement && schedulingOptions(world, replacement, 'feasible');
     if (!options) return 'none';
-    const nodes = Array.from(
-      { length: options.count },
-      (_, choice) => options.subject?.(choice) ?? world.cluster.node(replacement.nodeName),
-    );
-    return !nodes.includes(node) ? 'none' : nodes.length === 1 ? 'only' : 'possible';
+    for (let choice = 0; choice < options.count; choice++) {
+      if ((options.subject?.(choice) ?? world.cluster.node(replacement.nodeName)) === node)
+        return options.count === 1 ? 'only' : 'possible';
+    }
+    return 'none';
   });
 }
 

@@ -2,14 +2,9 @@
 import type { World } from '../control-plane/world.ts';
 import { groupBy, memo, tally, unique } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
-import type { Pod, Template, Workload } from '../model/pod.ts';
+import { awaitedNode, type Pod, type Template, type Workload } from '../model/pod.ts';
 import type { ConflictKey } from '../scheduler/declaration.ts';
 import { shortOfQuota } from './quota-room.ts';
-
-/** The one node that a Pending pod waits for, if any. */
-export function awaitedNode({ pinnedTo, nodeName, nominatedNode }: Pod): string | undefined {
-  return pinnedTo ?? nodeName ?? nominatedNode;
-}
 
 function requestedBy(pods: readonly Pod[]): Map<number, number> {
   const total = new Map<number, number>();

@@ -1,10 +1,10 @@
 import type { World } from '../control-plane/world.ts';
-import { byId } from '../model/pod.ts';
+import { awaitedNode, byId } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { selectsNode } from '../model/selector.ts';
 import { barringTaints, isConditionTaint, secondsTolerated } from '../model/taints.ts';
 import { attachTasks } from './attaching.ts';
-import { awaitedNode, racesOfPinned } from './contention.ts';
+import { racesOfPinned } from './contention.ts';
 import { createWaiting, creationTasks } from './creation.ts';
 import type { Ending } from './outcome.ts';
 import type { Phase, Task } from './phase.ts';

@@ -1,6 +1,6 @@
 import { describeRefusal, evictionRefusal, migrates, migrationTarget } from '../control-plane/apiserver/eviction.ts';
 import type { World } from '../control-plane/world.ts';
-import { unique } from '../model/collections.ts';
+import { memo, unique } from '../model/collections.ts';
 import { NodeState } from '../model/node.ts';
 import type { Node } from '../model/node.ts';
 import { podName } from '../model/pod.ts';
@@ -89,6 +89,7 @@ export class Drain implements Phase {
   #listed: Pod[] = [];
   #woken = new Set<Pod>();
   #contested = false;
+  #evictions = new Map<Pod, Task>();
   #casualties: Casualties | undefined;
 
   /** `only` narrows the drain to some pods, for a proof about them alone. The nodes `along` are cordoned with this one. */
@@ -114,9 +115,11 @@ export class Drain implements Phase {
         'finished',
         pdb.finished.filter(({ nodeName }) => nodeName !== node.name),
       );
+      world.cluster.notePdbChange([pdb]);
     }
     this.#since = world.cluster.nextPodId;
     this.#listed = drainable(node).filter((pod) => this.#only?.has(pod) ?? true);
+    this.#evictions = new Map();
     this.#casualties = new Casualties(world, this.#listed);
     this.#woken = retried(world, this.#listed, this.#only);
     const movers = [...this.#listed.filter((pod) => !pod.template.workload.nodeBound), ...this.#woken];
@@ -129,17 +132,17 @@ export class Drain implements Phase {
     const world = this.#world;
     const leaving = this.#listed
       .filter((pod) => pod.exists)
-      .map((pod) =>
-        pod.terminating
-          ? goneTask(world, pod)
-          : evictTask(world, pod, this.#contested || world.scheduler.conflicts.lingers(pod.template)),
-      );
+      .map((pod) => (pod.terminating ? goneTask(world, pod) : memo(this.#evictions, pod, () => this.#evictTask(pod))));
     return [
       ...leaving,
       ...attachTasks(world),
       ...creationTasks(world),
       ...waitingPods(world, this.#since, this.#woken).map((pod) => scheduleTask(world, pod)),
     ];
+  }
+
+  #evictTask(pod: Pod): Task {
+    return evictTask(this.#world, pod, this.#contested || this.#world.scheduler.conflicts.lingers(pod.template));
   }
 
   end(): Ending {
@@ -194,7 +197,7 @@ export class Drain implements Phase {
         : pod.template.pdbs.length === 0 && !isUnowned(pod.template.workload);
       if (!plain || pod.terminating || !world.cluster.isUp(this.#node)) movement.doubtful.push(pod);
     }
-    return withRefusals(world, withCasualties(world, movement));
+    return { ...withRefusals(world, withCasualties(world, movement)), firstWith: (pods) => pods };
   }
 
   /** Whether the pod can be evicted in its turn, and its PodDisruptionBudget recovers once its replacement has a node. */

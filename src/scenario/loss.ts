@@ -168,10 +168,9 @@ export class Loss implements Phase {
     const world = this.#world;
     // Pods that time out later wait for the replacements of the earlier ones, which are scheduled within seconds.
     const tierOf = (pod: Pod): number => (this.#outOfService ? -pod.template.priority : this.#clock.now);
-    const tasks = waitingPods(world, this.#since, this.#woken).map((pod): Task => ({
-      ...scheduleTask(world, pod, tierOf(pod)),
-      arose: this.#madeAt.get(pod.id),
-    }));
+    const tasks = waitingPods(world, this.#since, this.#woken).map((pod) =>
+      scheduleTask(world, pod, tierOf(pod), this.#madeAt.get(pod.id)),
+    );
     for (const pod of this.#deleted) {
       const at = pod.exists && !pod.terminating ? this.#deletionOf(pod) : undefined;
       if (at === undefined) continue;
@@ -284,6 +283,8 @@ export class Loss implements Phase {
       const successor = this.#whyNotReplaced(pod) ? undefined : world.controllers.admittedSuccessor(pod);
       if (successor) arrivals.push({ pod: successor, of: pod });
     }
-    return withRefusals(world, withCasualties(world, { leaving, arrivals, doubtful: woken }, this.#stranded));
+    const movement = withRefusals(world, withCasualties(world, { leaving, arrivals, doubtful: woken }, this.#stranded));
+    const goByNode = !this.deletesNodes && !this.#outOfService && this.#order?.goesByNode;
+    return goByNode ? { ...movement, firstWith: (pods) => this.#order!.firstWith(pods) } : movement;
   }
 }

@@ -1,5 +1,5 @@
 import type { Node } from '../model/node.ts';
-import type { Pod } from '../model/pod.ts';
+import type { Pod, Workload } from '../model/pod.ts';
 import type { Random } from '../model/random.ts';
 import type { Ending } from './outcome.ts';
 
@@ -15,7 +15,7 @@ export interface Choices {
   /** What tells apart the choices of one subject, such as the victims on a node. */
   details?: (choice: number) => readonly (Pod | string)[];
   /** Goes one way without listing them all, which is all that a single run needs. Unless `shuffle`, ties go by input order. */
-  draw?: (random: Random, shuffle: boolean) => void;
+  draw?: (random: Random, shuffle: boolean, rank?: (workload: Workload) => number) => void;
   /** What listing the choices cost, in steps of a search, and whether there were too many to list. */
   listing?: () => { steps: number; partial: boolean };
   preempts?: boolean;
@@ -46,6 +46,8 @@ export interface Movement {
   doubtful: Pod[];
   /** Pods whose going can free capacity elsewhere or stop pod creation, and so bears on every pod in doubt. */
   entangled?: Pod[];
+  /** The fewest leaving pods that include these and can move before all the rest. Absent where that is not known. */
+  firstWith?: (pods: readonly Pod[]) => readonly Pod[];
 }
 
 /**

@@ -1,9 +1,10 @@
 import type { Event } from '../control-plane/events.ts';
 import type { World } from '../control-plane/world.ts';
+import type { Node } from '../model/node.ts';
 import { isPending, type Workload } from '../model/pod.ts';
 import { type Random, shuffled } from '../model/random.ts';
 import { type Ending, NOTHING, type Outcome, outcomeOf } from './outcome.ts';
-import type { Breadth, Phase, Task } from './phase.ts';
+import type { Breadth, Choices, Phase, Task } from './phase.ts';
 import { scaleUp } from './scale-up.ts';
 
 export interface Run {
@@ -16,10 +17,16 @@ export interface RunOptions {
   breadth?: Breadth;
   /** Takes racing tasks in a random order, rather than in the order in which they arose. */
   shuffle?: boolean;
-  /** A workload whose pods go before, or after, all that they race with. */
-  turn?: { workload: Workload; last: boolean };
+  /** Of the pods that race, those of a workload with a lower rank go first. */
+  rank?: (workload: Workload) => number;
+  /** The nodes that a pod takes if it has the choice. */
+  prefers?: (node: Node) => boolean;
   /** Takes away all the pods that may go before any replacement is Ready, as happens when pods need time to start. */
   eager?: boolean;
+  /** Takes all the tasks that are listed before it lists them again, as a large run does. */
+  inBatches?: boolean;
+  /** Told whenever a task is taken or a node is added. A run without either is the only one that there is. */
+  onStep?: () => void;
 }
 
 export function byTier(a: Task, b: Task): number {
@@ -46,19 +53,30 @@ export function goesOn(outcome: Ending): boolean {
 /** Past this many tasks, listing them afresh after every step would take quadratic time. */
 const FEW_TASKS = 64;
 
-function inTurn(tasks: Task[], { random, shuffle, turn }: RunOptions): Task[] {
+function isBatch(tasks: readonly Task[], { inBatches = false }: RunOptions): boolean {
+  return inBatches || tasks.length > FEW_TASKS;
+}
+
+function inTurn(tasks: Task[], run: RunOptions): Task[] {
+  const { random, shuffle, rank } = run;
   if (shuffle) shuffled(tasks, random);
-  const order = tasks.length > FEW_TASKS ? byArising : byTier;
-  if (!turn) return tasks.sort(order);
-  const rank = ({ pod }: Task): number => Number((pod?.template.workload === turn.workload) === turn.last);
-  return tasks.sort((a, b) => order(a, b) || rank(a) - rank(b));
+  const order = isBatch(tasks, run) ? byArising : byTier;
+  if (!rank) return tasks.sort(order);
+  const ranked = tasks.map((task) => ({ task, place: task.pod ? rank(task.pod.template.workload) : 0 }));
+  return ranked.sort((a, b) => order(a.task, b.task) || a.place - b.place).map(({ task }) => task);
+}
+
+function choose({ name }: Task, { count, subject }: Choices, { random, prefers }: RunOptions): number {
+  for (let choice = 0; prefers && subject && name === 'schedule' && choice < count; choice++)
+    if (prefers(subject(choice) as Node)) return choice;
+  return random(count);
 }
 
 /** False if the task cannot go. */
-function perform(task: Task, { random, breadth = 'best', shuffle = false }: RunOptions): boolean {
-  const options = task.options(breadth);
-  if (options?.draw) options.draw(random, shuffle);
-  else options?.take(random(options.count));
+function perform(task: Task, run: RunOptions): boolean {
+  const options = task.options(run.breadth ?? 'best');
+  if (options?.draw) options.draw(run.random, run.shuffle ?? false, run.rank);
+  else options?.take(choose(task, options, run));
   return options !== undefined;
 }
 
@@ -76,7 +94,7 @@ function advance(world: World, phase: Phase, run: RunOptions): boolean {
   for (const task of tasks) {
     if (!perform(task, run)) continue;
     moved = true;
-    if (tasks.length <= FEW_TASKS) break;
+    if (!isBatch(tasks, run)) break;
   }
   return moved || scaleUp(world, tasks);
 }
@@ -88,7 +106,7 @@ export function play(world: World, phases: readonly Phase[], options: RunOptions
   let outcome: Ending = NOTHING;
   for (const phase of phases) {
     phase.begin();
-    while (advance(world, phase, options));
+    while (advance(world, phase, options)) options.onStep?.();
     outcome = joined(outcome, phase.end());
     if (!goesOn(outcome)) break;
   }

@@ -100,8 +100,8 @@ function nodeOptions(world: World, pod: Pod, indexes: Int32Array): Choices {
   return { count: indexes.length, take: (choice) => place(world, pod, subject(choice)), subject };
 }
 
-export function scheduleTask(world: World, pod: Pod, tier = 0): Task {
-  return { name: 'schedule', pod, tier, options: (breadth) => schedulingOptions(world, pod, breadth) };
+export function scheduleTask(world: World, pod: Pod, tier = 0, arose?: number): Task {
+  return { name: 'schedule', pod, tier, arose, options: (breadth) => schedulingOptions(world, pod, breadth) };
 }
 
 /** A terminating pod goes, unless a finalizer holds it or its kubelet is not there to say so. */

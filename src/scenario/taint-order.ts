@@ -3,7 +3,7 @@ import type { TaintQueue } from '../control-plane/controllers/node-lifecycle.ts'
 import type { World } from '../control-plane/world.ts';
 import { unique } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
-import type { Pod } from '../model/pod.ts';
+import type { Pod, Workload } from '../model/pod.ts';
 import { shuffled } from '../model/random.ts';
 import type { Choices, Task } from './phase.ts';
 
@@ -41,6 +41,17 @@ export class TaintOrder {
     return tainted === undefined ? undefined : tainted + staysSeconds(pod);
   }
 
+  /** Whether the pods of any node can go before those of all the others. */
+  get goesByNode(): boolean {
+    return !this.#gapsMatter;
+  }
+
+  /** These pods, and those that go before the last of them if their nodes have the first turns. */
+  firstWith(pods: readonly Pod[]): Pod[] {
+    const earlier = unique(pods.map(({ node }) => node!)).slice(0, -1);
+    return unique([...pods, ...earlier.flatMap((node) => this.#pods.get(node)!)]);
+  }
+
   /** All that the rest of the run depends on, about one node. */
   stateOf(node: Node): string {
     const queue = this.#queueOf.get(node);
@@ -68,11 +79,20 @@ export class TaintOrder {
       count: nodes.length,
       take: (choice) => this.#taint(nodes[choice]!, next),
       subject: (choice) => nodes[choice]!,
-      draw: (random, shuffle) => {
-        for (const [turn, node] of (shuffle ? shuffled([...waiting], random) : waiting).entries())
+      draw: (random, shuffle, rank) => {
+        const inOrder = shuffle ? shuffled([...waiting], random) : waiting;
+        for (const [turn, node] of (rank ? this.#ranked(inOrder, rank) : inOrder).entries())
           this.#taint(node, next + interval * turn);
       },
     };
+  }
+
+  /** A node goes by the rank of its pods that is furthest from 0. */
+  #ranked(nodes: readonly Node[], rank: (workload: Workload) => number): Node[] {
+    const furthest = (most: number, { template }: Pod): number =>
+      Math.abs(rank(template.workload)) > Math.abs(most) ? rank(template.workload) : most;
+    const ranks = new Map(nodes.map((node) => [node, this.#pods.get(node)?.reduce(furthest, 0) ?? 0]));
+    return nodes.toSorted((a, b) => ranks.get(a)! - ranks.get(b)!);
   }
 
   #taint(node: Node, at: number): void {

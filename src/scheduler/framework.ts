@@ -32,6 +32,10 @@ export interface Filter {
   passes: (node: number) => boolean;
   /** Does the work of `narrow` faster, for a filter that many pods meet. */
   narrow?: (nodes: Int32Array) => Int32Array;
+  /** A few nodes in order, among which are all that pass, where the filter knows that most do not. */
+  shortlist?: () => readonly number[] | undefined;
+  /** Equal for two nodes only if `reject` says the same of them. */
+  likeness?: (node: number) => unknown;
   /** Only for a node that does not pass. */
   reject: (node: Node) => Omit<Rejection, 'plugin'>;
 }

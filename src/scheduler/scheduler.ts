@@ -2,7 +2,7 @@ import { holderElsewhere, setAwaitsVolume, sharesVolume } from '../model/attachm
 import type { Cluster } from '../model/cluster.ts';
 import { memo } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
-import type { Pod } from '../model/pod.ts';
+import { awaitedNode, type Pod, type Template } from '../model/pod.ts';
 import type { Profile } from '../model/profile.ts';
 import { bindClaims } from './claims.ts';
 import type { Volumes } from './claims.ts';
@@ -10,6 +10,7 @@ import { Conflicts } from './conflicts.ts';
 import type { Constraint } from './declaration.ts';
 import { narrow } from './framework.ts';
 import type { Plugin, PluginFilter, Refusal, Rejection } from './framework.ts';
+import { KnownVictims } from './known-victims.ts';
 import { afterFilters, afterRefusal, GATED, histogram, NO_NODES, unavailable } from './message.ts';
 import { NodeSets } from './node-sets.ts';
 import { Candidates, whyNoPreemption } from './plugins/default-preemption.ts';
@@ -44,7 +45,15 @@ function prepare(enabled: readonly Enabled[], pod: Pod): PluginFilter[] | Refusa
   for (const { plugin, filterFor } of enabled) {
     const filter = filterFor(pod);
     if (filter && 'refusal' in filter) return filter;
-    if (filter) filters.push({ plugin, passes: filter.passes, narrow: filter.narrow, reject: filter.reject });
+    if (!filter) continue;
+    filters.push({
+      plugin,
+      passes: filter.passes,
+      narrow: filter.narrow,
+      shortlist: filter.shortlist,
+      likeness: filter.likeness,
+      reject: filter.reject,
+    });
   }
   return filters;
 }
@@ -72,7 +81,8 @@ export class Scheduler {
   readonly #cluster: Cluster;
   readonly #plugins: readonly Plugin[];
   readonly #pipelines = new Map<Profile, Pipeline>();
-
+  readonly #victims = new Map<string, KnownVictims>();
+  readonly #sizeKeys = new Map<Template, string>();
   readonly #found: Int32Array;
 
   constructor(cluster: Cluster, plugins = PLUGINS) {
@@ -133,14 +143,25 @@ export class Scheduler {
 
   /** The indexes of the nodes that pass every filter. The next call overwrites them. */
   feasible(pod: Pod): Int32Array {
-    const found = this.#found;
     const filters = prepare(this.#pipeline(pod.template.profile).changing, pod);
-    if ('refusal' in filters || pod.template.spec.schedulingGates?.length) return found.subarray(0, 0);
-    const { state } = this.#cluster;
-    const { barredBy } = this.nodeSets.of(pod.template);
+    if ('refusal' in filters || pod.template.spec.schedulingGates?.length) return this.#found.subarray(0, 0);
+    let nodes = this.#open(pod, filters);
+    for (const filter of filters) if (nodes.length > 0) nodes = filter.narrow?.(nodes) ?? narrow(nodes, filter);
+    return nodes;
+  }
+
+  /** The candidates that are not closed to the pod, less some that a filter is sure to reject. */
+  #open(pod: Pod, filters: readonly PluginFilter[]): Int32Array {
+    const found = this.#found;
+    const { state, altered } = this.#cluster;
+    const { barredBy, selected, tolerated } = this.nodeSets.of(pod.template);
     const candidates = this.candidates(pod);
+    const few = candidates.length > 1 ? filters.find(({ shortlist }) => shortlist)?.shortlist!() : undefined;
     let length = 0;
-    if (this.#cluster.altered.size === 0) {
+    if (few) {
+      for (const node of few)
+        if (selected[node]! & tolerated[node]! && !(state[node]! & barredBy)) found[length++] = node;
+    } else if (altered.size === 0) {
       found.set(candidates);
       length = candidates.length;
     } else {
@@ -148,9 +169,24 @@ export class Scheduler {
         if ((state[candidates[at]!]! & barredBy) === 0) found[length++] = candidates[at]!;
       }
     }
-    let nodes: Int32Array = found.subarray(0, length);
-    for (const filter of filters) nodes = filter.narrow?.(nodes) ?? narrow(nodes, filter);
-    return nodes;
+    return found.subarray(0, length);
+  }
+
+  /** For a pod that only free capacity can keep off its open candidates: a key that it shares with all that fit alike. */
+  sizeKey(pod: Pod): string | undefined {
+    const { template } = pod;
+    if (awaitedNode(pod) !== undefined || template.claims.length > 0 || this.conflicts.watched(template).length > 0)
+      return undefined;
+    if (!this.constraints(pod)?.every(({ kind }) => kind === 'capacity')) return undefined;
+    return memo(this.#sizeKeys, template, () => {
+      const requests = template.requests.map(({ resource, amount }) => `${resource}=${amount}`);
+      return `${this.nodeSets.of(template).id} ${template.spec.schedulerName ?? ''} ${requests.join()}`;
+    });
+  }
+
+  /** Whether the pod would preempt if it fitted nowhere and that helped. */
+  mayPreempt({ template: { priority, spec, profile } }: Pod): boolean {
+    return profile.preempts && priority > this.#cluster.templates.lowestPriority && spec.preemptionPolicy !== 'Never';
   }
 
   /** For a pod with no feasible node: the nodes that came closest, and the filter that stopped them. */
@@ -159,13 +195,14 @@ export class Scheduler {
     const filters = prepare(this.#pipeline(pod.template.profile).all, pod);
     if ('refusal' in filters) return filters;
 
+    const open = this.#open(pod, []);
     const pinned = this.#cluster.node(pod.pinnedTo);
-    const present = pinned ? [pinned] : this.#cluster.present();
-    let nodes: Int32Array = new Int32Array(present.length);
-    for (let at = 0; at < present.length; at++) nodes[at] = present[at]!.index;
-    for (const filter of nodes.length > 0 ? nearestMissOrder(filters) : []) {
+    let nodes =
+      open.length > 0 ? open : Int32Array.from(pinned ? [pinned] : this.#cluster.present(), ({ index }) => index);
+    const left = open.length > 0 ? filters.filter(({ plugin }) => !plugin.precomputed) : filters;
+    for (const filter of nodes.length > 0 ? nearestMissOrder(left) : []) {
       const passing = filter.narrow?.(nodes) ?? narrow(nodes, filter);
-      if (passing.length === 0) return { filter, nodes };
+      if (passing.length === 0) return { filter, nodes: nodes.slice() };
       nodes = passing;
     }
     return { refusal: NO_NODES };
@@ -205,13 +242,10 @@ export class Scheduler {
 
   /** For a pod with no feasible node. Undefined if preemption cannot help it. */
   preemptionCandidates(pod: Pod): Candidates | undefined {
-    const { priority, spec, profile } = pod.template;
-    if (!profile.preempts) return undefined;
-    if (priority <= this.#cluster.templates.lowestPriority || spec.preemptionPolicy === 'Never') return undefined;
+    if (!this.mayPreempt(pod)) return undefined;
     const filters = prepare(this.#pipeline(pod.template.profile).changing, pod);
-    if ('refusal' in filters || spec.schedulingGates?.length) return undefined;
-    const { barredBy } = this.nodeSets.of(pod.template);
-    const open = this.candidates(pod).filter((node) => (this.#cluster.state[node]! & barredBy) === 0);
+    if ('refusal' in filters || pod.template.spec.schedulingGates?.length) return undefined;
+    const open = this.#open(pod, []).slice();
     const others = filters.filter(({ plugin }) => plugin.tests !== 'capacity');
     const candidates = new Candidates(this.#preemptor(pod), open, (node) => others.every(({ passes }) => passes(node)));
     return candidates.exist ? candidates : undefined;
@@ -220,7 +254,12 @@ export class Scheduler {
   #preemptor(pod: Pod): Preemptor {
     const watched = this.conflicts.watched(pod.template);
     const interacts = ({ template }: Pod): boolean => watched.some((key) => this.conflicts.held(template).has(key));
-    return { cluster: this.#cluster, pod, interacts, test: (node) => this.test(pod, node) };
+    const { priority } = pod.template;
+    const size = this.sizeKey(pod);
+    const known = size
+      ? memo(this.#victims, `${size} ${priority}`, () => new KnownVictims(this.#cluster, priority))
+      : undefined;
+    return { cluster: this.#cluster, pod, interacts, test: (node) => this.test(pod, node), known };
   }
 
   /** For a pod with no feasible node. */

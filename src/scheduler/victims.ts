@@ -10,6 +10,8 @@ export interface Preemption {
   victims: Pod[];
   /** How many victims break a PodDisruptionBudget, which is only a preference here. */
   violations: number;
+  /** What it is ranked by, once that is worked out. */
+  measures?: number[];
 }
 
 /** A node with all its lower pods taken off, so that the preemptor fits. */
@@ -49,6 +51,7 @@ function preemptionOf({ node, sorts }: Emptied, victims: readonly Pod[], breakin
       (a, b) => (sorts ? 0 : Number(breaking.has(b)) - Number(breaking.has(a))) || byImportance(a, b),
     ),
     violations: victims.filter((pod) => breaking.has(pod)).length,
+    measures: undefined,
   };
 }
 

@@ -3,13 +3,17 @@ import type { World } from '../control-plane/world.ts';
 import { groupBy, unique } from '../model/collections.ts';
 import { type Pod, someTemplate, staysOnNode, type Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
+import { isMild } from '../scenario/outcome.ts';
 import { retried } from '../scenario/pending.ts';
 import type { Phase } from '../scenario/phase.ts';
 import { tryRun } from '../scenario/run.ts';
 import { Bounds } from './bounds/scheduling.ts';
-import { type Effort, type Exploration, explore, problemKey } from './explore.ts';
+import { crowdingRuns } from './contested.ts';
+import { type Effort, type Exploration, explore, problemKey, stepsOf } from './explore.ts';
 import { partitionsOf } from './independence.ts';
-import { type Disruption, type Goal, type Part, showsPreemption, problemsOf, type Verified } from './verify.ts';
+import type { Disruption, Goal, Part } from './parts.ts';
+import { showsPreemption } from './preemptors.ts';
+import { problemsOf, type Verified } from './problems.ts';
 
 interface Inquiry {
   world: World;
@@ -60,7 +64,17 @@ function preemptingTheirWay({ world, disruption, goal }: Inquiry, workloads: rea
   const watched = own.flatMap(({ template }) => scheduler.conflicts.watched(template));
   const isBystander = ({ template }: Pod): boolean =>
     watched.every((key) => !scheduler.conflicts.held(template).has(key));
-  return [...groupBy(own, ({ template }) => template.priority)].flatMap(([priority, pods]) =>
+  // A pod that outranks them and has to preempt could take them as its victims.
+  const asIs = new Bounds(
+    world,
+    arrivals.map(({ pod }) => pod),
+    leaving,
+  );
+  const top = arrivals
+    .filter(({ pod }) => scheduler.mayPreempt(pod) && !asIs.alwaysPlaced(pod))
+    .reduce((most, { pod }) => Math.max(most, pod.template.priority), -Infinity);
+  const highest = own.filter(({ template }) => template.priority >= top);
+  return [...groupBy(highest, ({ template }) => template.priority)].flatMap(([priority, pods]) =>
     world.trial(() => {
       const yields = (pod: Pod): boolean => pod.template.priority < priority && isBystander(pod);
       for (const pod of [...cluster.pods()]) if (pod.node && yields(pod)) cluster.remove(pod);
@@ -89,37 +103,99 @@ function outranked(world: World, workloads: readonly Workload[]): Workload[] {
   );
 }
 
-/** Explores the disruption for the parts of one partition. */
-export function explorePartition(
-  inquiry: Inquiry,
-  parts: readonly Part[],
-): { exploration: Exploration; inDoubt: Workload[] } {
-  const { world, disruption, goal, effort } = inquiry;
-  const phases = [narrowed(world, disruption, parts)];
-  const exploration = explore(world, phases, effort);
-  if (exploration.exhaustive) return { exploration, inDoubt: [] };
+/** Whether the runs differ in each problem that the part can have on any feasible nodes, which no search can add to. */
+function variesInAll({ exploration }: Part, seen: ReadonlyMap<Workload, Verified[]>): boolean {
+  const gist = ({ problems: [problem] }: Verified): string => `${problemKey(problem!)} ${isMild(problem!)}`;
+  const varies = (possible: Verified): boolean =>
+    (seen.get(possible.problems[0]!.workload) ?? []).some(
+      (each) => each.certainty === 'sometimes' && gist(each) === gist(possible),
+    );
+  return exploration.exhaustive && problemsOf(exploration).every(varies);
+}
 
-  const verified = problemsOf(exploration);
-  const grouped = (all: Verified[]): Map<Workload, Verified[]> => groupBy(all, ({ problems }) => problems[0]!.workload);
-  const seen = grouped(verified);
-  const keys = new Set(verified.map(({ problems }) => problemKey(problems[0]!)));
-  const uncovered = parts.filter((part) => !isCovered(part, keys)).flatMap(({ workloads }) => [...workloads]);
+/** What some runs settle about the parts of one partition. */
+class Evidence {
+  readonly verified: Verified[];
+  readonly byWorkload: ReadonlyMap<Workload, Verified[]>;
+  /** The parts that more runs could say more about. */
+  readonly open: Part[];
+
+  constructor(exploration: Exploration, parts: readonly Part[]) {
+    const fit = new Set(parts.flatMap(({ contest }) => (contest?.fitsFirst ? contest.pod.template.workload : [])));
+    this.verified = problemsOf(exploration).map((each) =>
+      fit.has(each.problems[0]!.workload) ? { ...each, certainty: 'sometimes' } : each,
+    );
+    this.byWorkload = groupBy(this.verified, ({ problems }) => problems[0]!.workload);
+    const varies = (workload: Workload): boolean => this.byWorkload.get(workload)?.[0]!.certainty === 'sometimes';
+    this.open = parts.filter((part) =>
+      part.contest ? !varies(part.contest.pod.template.workload) : !variesInAll(part, this.byWorkload),
+    );
+  }
+}
+
+interface Explored {
+  exploration: Exploration;
+  seen: Verified[];
+  inDoubt: Workload[];
+}
+
+/** Tries each workload in doubt first or last, as far as the steps allow, and names those that stay in doubt. */
+function inTurns(
+  inquiry: Inquiry,
+  phases: readonly Phase[],
+  parts: readonly Part[],
+  exploration: Exploration,
+): Explored {
+  const { world, goal, effort } = inquiry;
+  const before = new Evidence(exploration, parts);
+  const keys = new Set(before.verified.map(({ problems }) => problemKey(problems[0]!)));
+  const uncovered = before.open.filter((part) => !isCovered(part, keys)).flatMap(({ workloads }) => [...workloads]);
   const lower = uncovered.length > 0 ? outranked(world, uncovered) : [];
-  const mayPreempt = lower.length > 0 && world.cluster.podCount < effort.steps;
+  const cost = stepsOf(world, exploration.runs[0]!);
+  // The proof goes over every pod, which is affordable in a small cluster, or beside a run that is as large.
+  const mayPreempt = lower.length > 0 && world.cluster.podCount < Math.max(effort.steps, cost);
   const safe = new Set(mayPreempt ? world.trial(() => preemptingTheirWay(inquiry, uncovered)) : []);
-  const open = uncovered.filter((workload) => !safe.has(workload) && !isShown(workload, goal, seen));
+  const open = uncovered.filter((workload) => !safe.has(workload) && !isShown(workload, goal, before.byWorkload));
 
   // A pod is most likely to be left over when it comes last, and least likely when it comes first.
-  const cost = exploration.runs[0]!.events.length * (1 + world.cluster.nodes.length / 100);
   const random = seeded(effort.seed);
-
-  for (const workload of [...open, ...safe].slice(0, Math.floor(effort.steps / cost))) {
-    const turn = { workload, last: !seen.has(workload) };
-    exploration.runs.push(tryRun(world, phases, { random, shuffle: true, turn }));
+  const tried = [...open, ...safe].slice(0, Math.floor(effort.steps / cost));
+  for (const workload of tried) {
+    const own = before.byWorkload.has(workload) ? -1 : 1;
+    exploration.runs.push(
+      tryRun(world, phases, { random, shuffle: true, rank: (each) => (each === workload ? own : 0) }),
+    );
     effort.onSpent?.(cost);
   }
-  const shown = grouped(problemsOf(exploration));
-  const victims = showsPreemption(exploration) ? lower : [];
-  const inDoubt = unique([...open, ...victims]).filter((each) => !safe.has(each) && !isShown(each, goal, shown));
-  return { exploration, inDoubt };
+  const after = tried.length > 0 ? new Evidence(exploration, parts) : before;
+  const victims = lower;
+  const settled = new Set(parts.flatMap(({ contest }) => contest?.pod.template.workload ?? []));
+  for (const { workloads } of after.open) for (const workload of workloads) settled.delete(workload);
+  const isOpen = (each: Workload): boolean =>
+    !safe.has(each) && !settled.has(each) && !isShown(each, goal, after.byWorkload);
+  return { exploration, seen: after.verified, inDoubt: unique([...open, ...victims]).filter(isOpen) };
+}
+
+/** Explores the disruption for the parts of one partition. */
+export function explorePartition(inquiry: Inquiry, parts: readonly Part[]): Explored {
+  const { world, disruption, effort } = inquiry;
+  const phases = [narrowed(world, disruption, parts)];
+  const runs = crowdingRuns(
+    world,
+    phases,
+    parts.flatMap(({ contest }) => contest ?? []),
+    effort,
+  );
+  const crowded = { runs, exhaustive: false };
+  const { open, verified } = new Evidence(crowded, parts);
+  // Runs by chance would show no more of a contest than these did, and a search takes the square of their steps.
+  const isSearchable = runs[0] && stepsOf(world, runs[0]) * runs[0].events.length < effort.steps * 4;
+  if (runs[0] && open.every(({ contest }) => contest && !isSearchable))
+    return { exploration: crowded, seen: verified, inDoubt: open.flatMap(({ workloads }) => [...workloads]) };
+
+  const mayVary = open.every(({ exploration, contest }) => exploration.exhaustive || contest);
+  const isEnough = mayVary ? (sofar: Exploration): boolean => new Evidence(sofar, parts).open.length === 0 : undefined;
+  const exploration = explore(world, phases, effort, { runs: () => runs, isEnough });
+  if (exploration.exhaustive) return { exploration, seen: problemsOf(exploration), inDoubt: [] };
+  return inTurns(inquiry, phases, parts, exploration);
 }

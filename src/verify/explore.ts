@@ -60,25 +60,47 @@ export function searchRuns(
   return { runs: [...runs.values()], exhaustive };
 }
 
+/** What it costs to play the run, in steps of a search. */
+export function stepsOf({ cluster }: World, { events }: Run): number {
+  return events.length * (1 + cluster.nodes.length / 100);
+}
+
+/** What a caller already has, and when it needs no more. */
+export interface Known {
+  runs?: () => readonly Run[];
+  isEnough?: (exploration: Exploration) => boolean;
+}
+
 /** One seeded run, then a search. If that runs out of steps, some shuffled runs look further afield. */
-export function explore(world: World, phases: readonly Phase[], { seed, strict, steps, onSpent }: Effort): Exploration {
+export function explore(world: World, phases: readonly Phase[], effort: Effort, known: Known = {}): Exploration {
+  const { seed, strict, steps, onSpent } = effort;
   const runs = new Map<string, Run>();
+  const sampled = (): Exploration => ({ runs: [...runs.values()], exhaustive: false });
   const before = world.cluster.journal.version;
-  const first = tryRun(world, phases, { random: seeded(seed) });
-  keep(runs, first);
+  let isOnly = true;
+  const first = tryRun(world, phases, { random: seeded(seed), onStep: () => (isOnly = false) });
+  if (isOnly) return { runs: [first], exhaustive: true };
+  for (const run of [first, ...(known.runs?.() ?? [])]) keep(runs, run);
   const changes = world.cluster.journal.version - before;
-  const cost = first.events.length * (1 + world.cluster.nodes.length / 100) + changes / LIMITS.changesPerStep;
+  const cost = stepsOf(world, first) + changes / LIMITS.changesPerStep;
   const breadth = strict ? 'feasible' : 'possible';
+  const random = seeded(seed + 1);
+  let samples = Math.min(LIMITS.sampledRuns, Math.floor(steps / 4 / cost));
+  const sample = (): boolean => {
+    for (; samples > 0 && !known.isEnough?.(sampled()); samples--) {
+      keep(runs, tryRun(world, phases, { random, breadth, shuffle: true }));
+      onSpent?.(cost);
+    }
+    return known.isEnough?.(sampled()) ?? false;
+  };
+  // Runs that differ are found far sooner by chance than by a search.
+  if (known.isEnough && sample()) return sampled();
   // A search takes at least about the square of one run's steps.
   const hopeful = cost * first.events.length < steps * 4;
   if (hopeful && searchRuns(world, phases, { breadth, steps, onSpent }, runs).exhaustive)
-    return { runs: [...runs.values()], exhaustive: true };
-  const random = seeded(seed + 1);
-  for (let left = Math.min(LIMITS.sampledRuns, Math.floor(steps / 4 / cost)); left > 0; left--) {
-    keep(runs, tryRun(world, phases, { random, breadth, shuffle: true }));
-    onSpent?.(cost);
-  }
-  return { runs: [...runs.values()], exhaustive: false };
+    return { ...sampled(), exhaustive: true };
+  sample();
+  return sampled();
 }
 
 export function certaintyOf({ runs, exhaustive }: Exploration, holds: (outcome: Outcome) => boolean): Certainty {

@@ -9,6 +9,8 @@ export const LIMITS = {
   changesPerStep: 8,
   /** Shuffled runs of a scenario, after its search gives up. */
   sampledRuns: 24,
+  /** Runs of a scenario that each try to leave some pods without room. */
+  crowdingRuns: 8,
   /** Initial placements that are each verified, when the search can list them all. */
   placements: 400,
   /** Initial placements that are sampled, when it cannot. */

@@ -1,9 +1,9 @@
 import type { World } from '../control-plane/world.ts';
-import { compareText, memo, unique } from '../model/collections.ts';
+import { compareText, groupBy, memo, unique } from '../model/collections.ts';
+import { changesBetween, type PodChange } from '../model/history.ts';
 import type { Node } from '../model/node.ts';
-import { isPending } from '../model/pod.ts';
+import { awaitedNode, isPending } from '../model/pod.ts';
 import type { Pod } from '../model/pod.ts';
-import { awaitedNode } from '../scenario/contention.ts';
 import { LIMITS } from './limits.ts';
 
 /** Names states, nodes and pods, so that a search can try only one of several that are interchangeable. */
@@ -31,9 +31,9 @@ export class Symmetry {
   readonly #world: World;
   readonly #classes: number[];
   readonly #since: number;
-  /** The pods that were Pending already. There may be thousands, so a state names only those that no longer are. */
-  readonly #waited: Pod[];
-  readonly #waitedTied: Pod[];
+  readonly #start: PodChange | undefined;
+  /** The pods that were Pending already, each for a node by name. */
+  readonly #waitedTied: readonly Pod[];
   readonly #waiting: number;
   readonly #bindings: number;
   readonly #outer: ((node: Node) => void) | undefined;
@@ -66,9 +66,9 @@ export class Symmetry {
       for (const { index } of named) this.#classes[index] = -1 - index;
     }
     this.#since = since;
-    this.#waited = (waiting ?? [...cluster.pending]).filter(({ id }) => id < since);
+    this.#start = cluster.lastChange;
     this.#waiting = cluster.pending.size - cluster.pendingSince(since).length;
-    this.#waitedTied = this.#waited.filter(tieOf);
+    this.#waitedTied = (waiting ?? [...cluster.awaitingOneNode]).filter((pod) => pod.id < since && tieOf(pod));
     this.#bindings = cluster.storage.bindings.size;
     this.#highestPriority = cluster.templates.highestPriority;
     if (isCompared) for (const node of cluster.nodes) this.#initial.set(node, this.#sign(node));
@@ -103,9 +103,9 @@ export class Symmetry {
     const parts = cluster.pendingSince(this.#since).map((pod) => this.#token(pod));
     if (cluster.pending.size - parts.length !== this.#waiting)
       parts.push(
-        ...this.#waited
-          .filter((pod) => !isPending(pod))
-          .map((pod) => `-${this.#token({ ...pod, node: undefined, ready: false, terminating: false })}`),
+        ...this.#noLongerWaiting().map(
+          (pod) => `-${this.#token({ ...pod, node: undefined, ready: false, terminating: false })}`,
+        ),
       );
     for (const [{ id }, { template, pinnedTo }] of this.#world.quotas.waiting)
       parts.push(`${id} awaits ${template.id}${pinnedTo}`);
@@ -127,6 +127,14 @@ export class Symmetry {
     return `${parts.sort(compareText).join()} ${this.#world.jobs.key()}`;
   }
 
+  /** Thousands of pods may have been Pending already, so a state names only those that no longer are. */
+  #noLongerWaiting(): Pod[] {
+    const changes = changesBetween(this.#start, this.#world.cluster.lastChange).filter(
+      ({ pod }) => pod.id < this.#since,
+    );
+    return [...groupBy(changes, ({ pod }) => pod)].flatMap(([pod, [first]]) => (first!.wasPending ? pod : []));
+  }
+
   #token(pod: Pod): string {
     const { template } = pod;
     const flags = [
@@ -139,7 +147,7 @@ export class Symmetry {
     ].reduce((bits, on) => bits * 2 + Number(on), 0);
     const age = template.priority < this.#highestPriority && pod.startTime < Infinity ? pod.startTime : '';
     const claims = template.claims.some(({ ephemeral }) => ephemeral) ? pod.name : '';
-    return `${template.id}.${flags}.${pod.deletionCost}.${age}${claims}${pod.node ? '' : tieOf(pod)}`;
+    return `${template.id}.${pod.ordinal}.${flags}.${pod.deletionCost}.${age}${claims}${pod.node ? '' : tieOf(pod)}`;
   }
 
   #sign(node: Node): number {

@@ -7,8 +7,10 @@ import type { Breadth, Phase } from '../../src/scenario/phase.ts';
 import { Rollout } from '../../src/scenario/rollout/rollout.ts';
 import { surelyRollsOut } from '../../src/verify/bounds/rollout.ts';
 import { problemKey, searchRuns } from '../../src/verify/explore.ts';
-import { problemsOf, verify } from '../../src/verify/verify.ts';
-import type { Disruption, Verified } from '../../src/verify/verify.ts';
+import { problemsOf } from '../../src/verify/problems.ts';
+import { verify } from '../../src/verify/verify.ts';
+import type { Disruption } from '../../src/verify/parts.ts';
+import type { Verified } from '../../src/verify/problems.ts';
 import { forSeeds, randomWorld } from '../support/random-cluster.ts';
 
 const summary = ({ completes, pendingAfter, problems }: Outcome) =>

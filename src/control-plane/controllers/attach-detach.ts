@@ -37,7 +37,6 @@ export function whyNotAttached(cluster: Cluster, pod: Pod): UnschedulableReason 
   return {
     pod,
     reason,
-    message: reason,
     plugin: isDown ? `${ATTACH_DETACH}Down` : ATTACH_DETACH,
     lacksCapacity: false,
   };

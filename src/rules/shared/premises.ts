@@ -4,7 +4,7 @@ import { unique } from '../../model/collections.ts';
 import type { Workload } from '../../model/pod.ts';
 import type { Premise } from '../../prepare/assumptions.ts';
 import type { Problem } from '../../scenario/outcome.ts';
-import type { Verified } from '../../verify/verify.ts';
+import type { Verified } from '../../verify/problems.ts';
 import type { Described, Violation } from './rule.ts';
 
 /** The plugins that would refuse a pod on a new node too. */

@@ -7,18 +7,13 @@ import type { ScenarioKind } from '../../model/requirement.ts';
 import { Drain } from '../../scenario/drain.ts';
 import { Loss } from '../../scenario/loss.ts';
 import type { Problem, ProblemOf } from '../../scenario/outcome.ts';
-import { Rollout } from '../../scenario/rollout/rollout.ts';
-import { type Effort, type Exploration, explore } from '../../verify/explore.ts';
+import type { Effort, Exploration } from '../../verify/explore.ts';
 import { preemptorsOf, type VerifiedCascade } from '../../verify/preemptors.ts';
+import { exploreRollout } from '../../verify/rollout.ts';
 import { type Doubts, TOO_MANY_RUNS } from '../../verify/undecided.ts';
-import {
-  type Disruption,
-  type Goal,
-  problemsOf,
-  type Verification,
-  type Verified,
-  verify,
-} from '../../verify/verify.ts';
+import type { Disruption, Goal } from '../../verify/parts.ts';
+import { problemsOf, type Verified } from '../../verify/problems.ts';
+import { type Verification, verify } from '../../verify/verify.ts';
 
 /** One node, or one zone. */
 export interface FailureDomain {
@@ -155,9 +150,7 @@ export class Scenarios {
   }
 
   #rollout(workload: Workload): Exploration {
-    return memo(this.#rollouts, workload, () =>
-      explore(this.#world, [new Rollout(this.#world, workload)], this.#effort),
-    );
+    return memo(this.#rollouts, workload, () => exploreRollout(this.#world, workload, this.#effort));
   }
 
   #verify(scenario: string, disruption: Disruption, goal: Goal): Verification {

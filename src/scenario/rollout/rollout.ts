@@ -6,7 +6,7 @@ import { awaitsVolume } from '../../model/attachment.ts';
 import { compareText, unique } from '../../model/collections.ts';
 import { refKey } from '../../model/document.ts';
 import type { Node } from '../../model/node.ts';
-import { activePods } from '../../model/pod.ts';
+import { activePods, isPending } from '../../model/pod.ts';
 import type { Pod, Workload } from '../../model/pod.ts';
 import { listOf } from '../../model/words.ts';
 import type { Strategy } from '../../model/workload-spec.ts';
@@ -14,7 +14,7 @@ import { attachTasks } from '../attaching.ts';
 import { contendingRollouts } from '../contention.ts';
 import { creationTasks } from '../creation.ts';
 import type { Ending, Problem } from '../outcome.ts';
-import { placeablePending } from '../pending.ts';
+import { placeablePending, type Queue, queueOf, tasksForRoom } from '../pending.ts';
 import type { Phase, Task } from '../phase.ts';
 import { pendingProblems, scheduleTask, waitingPods } from '../scheduling.ts';
 import { rollDaemonSet } from './daemon-set.ts';
@@ -62,6 +62,7 @@ export class Rollout implements Phase {
   #tiers = new Map<Workload, number>();
   #since = 0;
   #woken = new Set<Pod>();
+  #forRoom: Queue['forRoom'] = [];
 
   /** Each workload must have a `rollingStrategy`. */
   constructor(world: World, workloads: Workload | readonly Workload[], restart = true) {
@@ -76,7 +77,10 @@ export class Rollout implements Phase {
     this.#since = world.cluster.nextPodId;
     if (this.#restart) world.webhooks.watch();
     // Any waiting pod may take the capacity that an old pod leaves.
-    this.#woken = new Set(placeablePending(world));
+    // A new template may shut some of them out, and a rollout's own go in its turn, so then none stands for another.
+    const areAlike = this.#restart && workloads.every(({ pods }) => ![...pods].some(isPending));
+    const { forRoom, others } = areAlike ? queueOf(world) : { forRoom: [], others: placeablePending(world) };
+    [this.#forRoom, this.#woken] = [forRoom, new Set(others)];
     this.#rollers = new Map(workloads.map((workload) => [workload, this.#start(workload)]));
     const racing = workloads.length > 1 ? contendingRollouts(world, workloads) : new Set();
     this.#tiers = new Map(
@@ -106,6 +110,7 @@ export class Rollout implements Phase {
       ...waitingPods(world, this.#since, this.#woken).map((pod) =>
         scheduleTask(world, pod, tiers.get(pod.template.workload)),
       ),
+      ...tasksForRoom(world, this.#forRoom),
       ...attachTasks(world),
       ...creationTasks(world, undefined, (workload) => this.#rollers.get(workload)?.sync),
       ...[...this.#rollers].flatMap(([workload, roller]) =>

@@ -7,6 +7,7 @@ import { isEmptySelector } from '../../model/selector.ts';
 import { shuffled } from '../../model/random.ts';
 import type { Random } from '../../model/random.ts';
 import type { Rejection } from '../framework.ts';
+import type { KnownVictims } from '../known-victims.ts';
 import { NOT_HELPFUL } from '../message.ts';
 import { testedRequests } from './node-resources-fit.ts';
 import { byImportance, hasTies, victimsInOrder, VictimSearch } from '../victims.ts';
@@ -20,6 +21,8 @@ export interface Preemptor {
   interacts: (other: Pod) => boolean;
   /** Runs every filter afresh on one node. */
   test: (node: Node) => Rejection | undefined;
+  /** Set where only the pod's size and priority decide its victims. */
+  known?: KnownVictims;
 }
 
 const NO_VICTIMS = 'No preemption victims found for incoming pod';
@@ -65,16 +68,20 @@ function byMoving({ cluster, test }: Preemptor, node: Node, lower: readonly Pod[
 }
 
 /** Lower is better, and each measure only breaks the ties of the one before. */
-const MEASURES: ((choice: Preemption) => number)[] = [
-  ({ violations }) => violations,
-  ({ victims }) => victims[0]?.template.priority ?? -Infinity,
-  ({ victims }) => sum(victims, (victim) => victim.template.priority + 2 ** 31),
-  ({ victims }) => victims.length,
-  ({ victims }) => -(victims.toSorted(byImportance)[0]?.startTime ?? Infinity),
-];
+function measuresOf(way: Preemption): number[] {
+  const { violations, victims } = way;
+  return (way.measures ??= [
+    violations,
+    victims[0]?.template.priority ?? -Infinity,
+    sum(victims, (victim) => victim.template.priority + 2 ** 31),
+    victims.length,
+    -(victims.toSorted(byImportance)[0]?.startTime ?? Infinity),
+  ]);
+}
 
 function byMeasures(a: Preemption, b: Preemption): number {
-  for (const measure of MEASURES) if (measure(a) !== measure(b)) return measure(a) < measure(b) ? -1 : 1;
+  const [ours, theirs] = [measuresOf(a), measuresOf(b)];
+  for (let at = 0; at < ours.length; at++) if (ours[at] !== theirs[at]) return ours[at]! < theirs[at]! ? -1 : 1;
   return 0;
 }
 
@@ -113,7 +120,9 @@ export class Candidates {
     this.#preemptor = preemptor;
     this.#passesButForCapacity = passesButForCapacity;
     this.#enough = Math.max(100, Math.floor(nodes.length / 10));
-    const first = nodes.findIndex((node) => this.#onEmptied(node, () => true) ?? false);
+    const first = nodes.findIndex(
+      (node) => (preemptor.known ? this.#inOrder(node) : this.#onEmptied(node, () => true)) !== undefined,
+    );
     this.#nodes = nodes.subarray(first < 0 ? nodes.length : first);
   }
 
@@ -126,7 +135,7 @@ export class Candidates {
     const ways: Preemption[] = [];
     let harmless = false;
     for (const node of random ? shuffled([...this.#nodes], random) : this.#nodes) {
-      const way = this.#onEmptied(node, victimsInOrder, random);
+      const way = random ? this.#onEmptied(node, victimsInOrder, random) : this.#inOrder(node);
       if (!way) continue;
       harmless ||= way.violations === 0;
       if (ways.length < this.#enough || way.violations === 0) ways.push(way);
@@ -139,6 +148,13 @@ export class Candidates {
   /** Every way that is the best of some sample, with tied pods in some order. */
   all(): AllPreemptions {
     return (this.#all ??= this.#list());
+  }
+
+  readonly #find = (node: number): Preemption | undefined => this.#onEmptied(node, victimsInOrder);
+
+  #inOrder(node: number): Preemption | undefined {
+    const { known } = this.#preemptor;
+    return known ? known.on(node, this.#find) : this.#find(node);
   }
 
   #list(): AllPreemptions {

@@ -15,7 +15,7 @@ import {
 } from '../../model/selector.ts';
 import { readsLabels, readsNames, STATIC } from '../declaration.ts';
 import { normalize } from '../framework.ts';
-import type { Context, FilterPlugin, Plugin, ScorePlugin } from '../framework.ts';
+import type { Context, Filter, FilterPlugin, Plugin, ScorePlugin } from '../framework.ts';
 import { nodesNamedBy } from '../selections.ts';
 
 /** The only nodes that are tried, when every required term names its nodes. */
@@ -46,13 +46,21 @@ function mismatches(spec: PodSpec, node: Node): string[] {
 /** A profile's `addedAffinity`, as if a pod had it. */
 const addedBy = ({ args }: Profile): PodSpec => ({ affinity: { nodeAffinity: args.addedAffinity } });
 
-function filter({ nodeSets, profile }: Context): FilterPlugin {
+/** A node selector alone says the same of all nodes with the same values of its labels. */
+function likenessUnder(cluster: Cluster, spec: PodSpec): Filter['likeness'] {
+  if (requiredNodeTerms(spec)) return undefined;
+  const labels = Object.keys(spec.nodeSelector ?? {}).map((key) => cluster.topology(key).domainOf);
+  return labels.length === 1 ? (node) => labels[0]![node] : (node) => labels.map((each) => each[node]).join();
+}
+
+function filter({ cluster, nodeSets, profile }: Context): FilterPlugin {
   const allowed = nodeSets.selections.ofProfile(profile).members;
   return (pod) => {
     if (namedNodes(pod)?.length === 0) return { refusal: 'pod affinity terms conflict' };
     const { selected } = nodeSets.of(pod.template);
     return {
       passes: (node) => selected[node] === 1,
+      likeness: profile.args.addedAffinity ? undefined : likenessUnder(cluster, pod.template.spec),
       reject: (node) =>
         allowed[node.index] === 1
           ? {

@@ -14,7 +14,7 @@ import { type ScoredResource, scoredResources } from '../scored-resources.ts';
 const ORDER = ['pods', 'cpu', 'memory', 'ephemeral-storage'];
 const rank = (name: string): number => (ORDER.includes(name) ? ORDER.indexOf(name) : ORDER.length);
 
-type Need = Omit<Resource, 'leastFree'> & Request;
+type Need = Omit<Resource, 'leastFree' | 'mostFree'> & Request;
 
 /** Tests three resources a pass, which is all that most pods ask for. */
 function withCapacity(nodes: Int32Array, needs: readonly Need[]): Int32Array {
@@ -66,6 +66,14 @@ function filter({ cluster, profile }: Context): FilterPlugin {
           nodes,
           needs.filter(({ resource, amount }) => amount > cluster.resources[resource]!.leastFree),
         ),
+      shortlist: () => {
+        for (const { resource, amount } of needs) {
+          const { leastFree, mostFree } = cluster.resources[resource]!;
+          const few = amount > leastFree && mostFree.nodesWith(amount, cluster.nodes.length);
+          if (few) return few;
+        }
+        return undefined;
+      },
       reject: ({ index }) => {
         const short = needs
           .map((need) => ({

@@ -16,7 +16,7 @@ import { rollingLimits } from '../../scenario/rollout/deployment.ts';
 import { rollingStrategy } from '../../scenario/rollout/rollout.ts';
 import { templatesOf } from '../independence.ts';
 import { LIMITS } from '../limits.ts';
-import type { Goal } from '../verify.ts';
+import type { Goal } from '../parts.ts';
 import { mayWaitForVolume } from './rollout.ts';
 import { Bounds } from './scheduling.ts';
 

@@ -1,10 +1,12 @@
 // Proves that a rollout completes, without running it: every new pod has a node even with all old pods in place.
 import type { World } from '../../control-plane/world.ts';
 import { singleNodeClaims, sharesVolume } from '../../model/attachment.ts';
+import { unique } from '../../model/collections.ts';
+import { NodeState } from '../../model/node.ts';
 import type { Pod, Workload } from '../../model/pod.ts';
 import { scaled } from '../../model/quantity.ts';
 import { addCharges, exceededBy } from '../../model/quota.ts';
-import { placeablePending } from '../../scenario/pending.ts';
+import { placeablePending, queueOf } from '../../scenario/pending.ts';
 import { rolloutCharges } from '../../scenario/quota-room.ts';
 import { daemonUpdate } from '../../scenario/rollout/daemon-set.ts';
 import { rollingLimits } from '../../scenario/rollout/deployment.ts';
@@ -66,7 +68,7 @@ function hasNode({ cluster, scheduler }: World, pod: Pod): boolean {
 /** Each old pod that goes leaves a place for a new one, so the rollout only has to begin. */
 function replacesInPlace(world: World, workload: Workload, old: readonly Pod[], fresh: readonly Pod[]): boolean {
   const { priority } = fresh[0]!.template;
-  if (placeablePending(world).some(({ template }) => template.priority >= priority)) return false;
+  if (queueOf(world).highestPriority >= priority) return false;
   if (!old.every((pod, at) => fitsInPlace(world, pod, fresh[at]!))) return false;
   // A StatefulSet's pod could take the place of another that has no other.
   const strategy = rollingStrategy(workload)!;
@@ -104,6 +106,27 @@ function staysWithinQuota(world: World, workload: Workload, old: readonly Pod[],
   return world.quotas.waitingIn(quotas).length === 0 && exceededBy(charges).length === 0;
 }
 
+/** Pods that wait for room can take only the nodes that the old pods leave, so it is enough that the others suffice. */
+function alwaysFit(world: World, old: readonly Pod[], fresh: readonly Pod[]): boolean {
+  const { cluster, scheduler } = world;
+  const { forRoom, others } = queueOf(world);
+  const fitBeside = (waiting: readonly Pod[]): boolean => {
+    const bounds = new Bounds(world, [...fresh, ...waiting], old);
+    return fresh.every((pod) => bounds.alwaysPlaced(pod));
+  };
+  const isPlain = (pod: Pod): boolean =>
+    scheduler.sizeKey(pod) !== undefined &&
+    (scheduler.nodeSets.of(pod.template).barredBy & NodeState.Unschedulable) > 0;
+  // A victim of preemption would leave room anywhere.
+  if (forRoom.length === 0 || !unique(fresh).every(isPlain) || others.some((pod) => scheduler.mayPreempt(pod)))
+    return fitBeside(placeablePending(world));
+  const fitElsewhere = (): boolean => {
+    for (const { node } of old) cluster.setState(node!, NodeState.Unschedulable, true);
+    return fitBeside(others);
+  };
+  return world.trial(fitElsewhere) || (hasNode(world, fresh[0]!) && fitBeside(placeablePending(world)));
+}
+
 /** Whether a restart completes whichever nodes are chosen, shown without running it. False only means doubt. */
 export function surelyRollsOut(world: World, workload: Workload): boolean {
   const strategy = rollingStrategy(workload);
@@ -123,8 +146,7 @@ export function surelyRollsOut(world: World, workload: Workload): boolean {
     if (!staysWithinQuota(world, workload, old, fresh)) return false;
     if (workload.controller.perNode) return fitsEveryNode(world, workload, old, fresh[0]!);
     if (replacesInPlace(world, workload, old, fresh)) return true;
-    const bounds = new Bounds(world, [...fresh, ...placeablePending(world)], old);
-    return fresh.every((pod) => bounds.alwaysPlaced(pod));
+    return alwaysFit(world, old, fresh);
   });
 }
 

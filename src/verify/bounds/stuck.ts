@@ -1,7 +1,7 @@
 // Proves that an arriving pod cannot fit. Such a pod is Pending in every run, and takes no capacity from the others.
-import { templatesFor } from '../../control-plane/autoscaler/launch.ts';
+import { isOpen } from '../../control-plane/autoscaler/launch.ts';
 import type { World } from '../../control-plane/world.ts';
-import { memo } from '../../model/collections.ts';
+import { memo, unique } from '../../model/collections.ts';
 import type { Pod, Template } from '../../model/pod.ts';
 import type { Movement } from '../../scenario/phase.ts';
 import type { Constraint } from '../../scheduler/declaration.ts';
@@ -14,14 +14,12 @@ function onlyTightens(constraint: Constraint): boolean {
 }
 
 /** It holds as long as pods leave only nodes that are closed to this one, and none is preempted. */
-function fitsNowhere(world: World, pod: Pod, leaving: readonly Pod[]): boolean {
-  const { cluster, scheduler } = world;
-  const { barredBy } = scheduler.nodeSets.of(pod.template);
+function fitsNowhere(world: World, pod: Pod): boolean {
+  const { scheduler } = world;
   return (
     scheduler.feasible(pod).length === 0 &&
-    leaving.every(({ node }) => !node || cluster.is(node, barredBy)) &&
     (scheduler.constraints(pod)?.every(onlyTightens) ?? false) &&
-    templatesFor(world, pod).length === 0 &&
+    !scheduler.nodeSets.of(pod.template).future.some((template) => isOpen(world, template)) &&
     !scheduler.preemptionCandidates(pod)
   );
 }
@@ -35,18 +33,20 @@ export function boundsWithoutStuck(
   const plain = { bounds: new Bounds(world, pods, leaving), stuck: new Set<Pod>() };
   if (entangled || pods.every((pod) => isProved(plain.bounds, pod))) return plain;
   const known = new Map<Template, boolean>();
+  const states = unique(leaving.flatMap(({ node }) => (node ? world.cluster.state[node.index]! : [])));
+  const staysClosed = ({ template }: Pod): boolean =>
+    states.every((state) => state & world.scheduler.nodeSets.of(template).barredBy);
   const isStuck = (pod: Pod): boolean =>
     pod.pinnedTo === undefined &&
     pod.nodeName === undefined &&
     pod.template.claims.length === 0 &&
     !pod.template.workload.controller.runsToCompletion &&
-    memo(known, pod.template, () => !plain.bounds.alwaysPlaced(pod) && fitsNowhere(world, pod, leaving));
+    memo(known, pod.template, () => staysClosed(pod) && !plain.bounds.alwaysPlaced(pod) && fitsNowhere(world, pod));
   const stuck = new Set(pods.filter(isStuck));
   if (stuck.size === 0) return plain;
   const others = pods.filter((pod) => !stuck.has(pod));
   const bounds = new Bounds(world, others, leaving);
-  const { lowestPriority } = world.cluster.templates;
-  return others.every((pod) => pod.template.priority <= lowestPriority || bounds.alwaysPlaced(pod))
+  return others.every((pod) => !world.scheduler.mayPreempt(pod) || bounds.alwaysPlaced(pod))
     ? { bounds, stuck }
     : plain;
 }
