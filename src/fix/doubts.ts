@@ -2,6 +2,7 @@
 import type { Report } from '../check/check.ts';
 import { POD_RULES } from '../check/checker.ts';
 import type { Finding } from '../check/findings.ts';
+import { memo } from '../model/collections.ts';
 import { refKey } from '../model/document.ts';
 import type { NotModelled, ObjectRef } from '../model/document.ts';
 import type { Pod, Workload } from '../model/pod.ts';
@@ -24,13 +25,18 @@ export function isSimulated({ rule }: Finding): boolean {
   return POD_RULES.some(({ name }) => name === rule);
 }
 
+const byObject = new WeakMap<readonly Undecided[], Map<string, Undecided[]>>();
+
 /** The undecided questions that could hide the finding. */
 export function questionsOn(finding: Finding, undecided: readonly Undecided[]): Undecided[] {
   if (!isSimulated(finding)) return [];
-  return undecided.filter(
-    ({ scenario, objects }) =>
-      !UNRELATED[finding.rule]?.test(scenario) && objects.some((each) => refKey(each) === refKey(finding.object)),
-  );
+  const index = memo(byObject, undecided, () => {
+    const questions = new Map<string, Undecided[]>();
+    for (const each of undecided)
+      for (const object of each.objects) memo(questions, refKey(object), () => []).push(each);
+    return questions;
+  });
+  return (index.get(refKey(finding.object)) ?? []).filter(({ scenario }) => !UNRELATED[finding.rule]?.test(scenario));
 }
 
 /** The questions that are undecided now, each with only the objects for which it was settled before. */

@@ -48,7 +48,7 @@ const SIZED_RULES: Record<string, Survive> = {
   'no-failover-room': 'node',
 };
 const OTHER_RULES = ['preempts', 'rollout-stalls', 'outage', 'quorum-lost', 'ineffective-spread'];
-const MOST = { kinds: 3, zones: 2, nodes: 128 };
+const MOST = { kinds: 3, zones: 2, nodes: 128, sizings: 3 };
 
 export function describeHardware({ nodes, like, newZones, room, sizing, rescheduled }: Hardware): string {
   const amounts = Object.entries(room ?? {}).map(([resource, amount]) => `${amount} ${resource}`);
@@ -104,6 +104,10 @@ function copiesToTry(usable: readonly Node[], { nodes: named }: Finding): NodeCo
   ];
 }
 
+function keyOf({ like, newZones, room }: NodeCopies, nodes: number): string {
+  return JSON.stringify([nodes, like.map(({ name }) => name), newZones, [...(room ?? [])]]);
+}
+
 function toHardware({ like, newZones, room }: NodeCopies, nodes: number): Hardware {
   const amounts = [...(room ?? [])].map(([resource, amount]) => [resource, formatAmount(resource, amount)] as const);
   return {
@@ -120,6 +124,10 @@ export class HardwareAdvisor {
   readonly #verifier: FixVerifier;
   readonly #input: Input;
   readonly #reports = new Map<string, CheckedReport>();
+  /** Thousands of findings ask about the same few sets of nodes. */
+  readonly #usable = new Map<string, readonly Node[]>();
+  readonly #pools = new Map<readonly Node[], { name: string | undefined }>();
+  readonly #copies = new Map<string, NodeCopies>();
   readonly #sizings = new Map<string, Sizing>();
 
   constructor(inputIndex: InputIndex, verifier: FixVerifier, input: Input) {
@@ -133,7 +141,9 @@ export class HardwareAdvisor {
     const workload = this.#inputIndex.workload(object);
     if (!workload || workload.controller.perNode || !(rule in SIZED_RULES || OTHER_RULES.includes(rule)))
       return undefined;
-    const usable = usableNodes(workload, this.#inputIndex.nodes);
+    const { nodeSelector, affinity, tolerations } = podSpecOf(workload);
+    const steering = JSON.stringify([nodeSelector, affinity?.nodeAffinity, tolerations]);
+    const usable = memo(this.#usable, steering, () => usableNodes(workload, this.#inputIndex.nodes));
     if (usable.length === 0) return undefined;
     const room = podRequests(podSpecOf(workload));
     const tooSmall = ({ sized, document }: Node): boolean =>
@@ -141,20 +151,24 @@ export class HardwareAdvisor {
     if (usable.every(tooSmall)) return this.#fewest(finding, [{ like: usable.slice(0, 1), room }]);
     // With a second node it would be another shape.
     if (this.#inputIndex.shape === 'single') return undefined;
-    const survive = isZoneLoss(finding) ? 'zone' : SIZED_RULES[rule];
-    const sized = survive ? this.#fromSize(finding, usable, survive) : this.#fromShortage(finding, usable);
+    return this.#moreLike(finding, usable);
+  }
 
-    return sized === 'no-help' ? undefined : (sized ?? this.#fewest(finding, copiesToTry(usable, finding)));
+  #moreLike(finding: Finding, usable: readonly Node[]): Hardware | undefined {
+    const survive = isZoneLoss(finding) ? 'zone' : SIZED_RULES[finding.rule];
+    const sized = survive ? this.#fromSize(finding, usable, survive) : this.#fromShortage(finding, usable);
+    if (sized) return sized === 'no-help' ? undefined : sized;
+    return this.#fewest(finding, copiesToTry(usable, finding));
   }
 
   /** What `size` says of the workload's pool, unless it leaves the workload out or counts something else. */
   #sizing({ object }: Finding, usable: readonly Node[], survive: Survive): (Sizing & { count: number }) | undefined {
     const { nodes, options } = this.#inputIndex;
-    const pool = poolNameOf(usable, nodes);
+    const { name: pool } = memo(this.#pools, usable, () => ({ name: poolNameOf(usable, nodes) }));
     if (pool === undefined || (survive === 'zone' && unique(nodes.flatMap(({ zone }) => zone ?? [])).length < 2))
       return undefined;
     const key = `${pool} ${survive}`;
-    if (this.#verifier.left <= 0 && !this.#sizings.has(key)) return undefined;
+    if (this.#verifier.left <= 0 && this.#sizings.size >= MOST.sizings && !this.#sizings.has(key)) return undefined;
     const sizing = memo(this.#sizings, key, () => size(this.#input, { ...options, pool, survive }));
     const total = sizing.count ?? sizing.countForTheRest;
     const isLeftOut = [...sizing.beyondHelp, ...sizing.leftOut].some((each) => refKey(each.object) === refKey(object));
@@ -174,7 +188,8 @@ export class HardwareAdvisor {
     const { nodes, prepared } = this.#inputIndex;
     const members = nodesInPool(nodes, sizing.pool!);
     if (members.length !== sizing.current) return undefined;
-    const copies = (more: number): NodeCopies => ({ like: nodesToCopy(prepared.world, members, more) });
+    const copies = (more: number): NodeCopies =>
+      memo(this.#copies, `${sizing.pool} ${more}`, () => ({ like: nodesToCopy(prepared.world, members, more) }));
     const more = Math.max(0, sizing.count - sizing.current);
     const hardware = {
       ...toHardware(copies(more), more),
@@ -185,7 +200,13 @@ export class HardwareAdvisor {
     if (survive === 'node' && isZoneLoss(left)) return this.#fromSize(finding, usable, 'zone');
     const plenty = more + this.#plenty(finding);
     if (!this.#left(finding, copies(plenty), plenty)) return { ...hardware, rescheduled: true };
-    return more > 0 ? 'no-help' : undefined;
+    if (more === 0) return undefined;
+    // With no check left to tell, a shortage of capacity is still what `size` counts.
+    return finding.rule === 'no-failover-room' &&
+      !this.#reports.has(keyOf(copies(plenty), plenty)) &&
+      /lack capacity/.test(finding.message)
+      ? { ...hardware, rescheduled: true }
+      : 'no-help';
   }
 
   #plenty({ object }: Finding): number {
@@ -211,7 +232,7 @@ export class HardwareAdvisor {
   /** The finding as it is with the nodes added. Once the checks have run out, it is taken to remain. */
   #left(finding: Finding, copies: NodeCopies, nodes: number): Finding | undefined {
     const { options } = this.#inputIndex;
-    const key = JSON.stringify([nodes, copies.like.map(({ name }) => name), copies.newZones, [...(copies.room ?? [])]]);
+    const key = keyOf(copies, nodes);
     if (this.#verifier.left <= 0 && !this.#reports.has(key)) return finding;
     const checked = memo(this.#reports, key, () =>
       this.#verifier.check(withNodesAdded(this.#input, options, copies, nodes), [options.topology]),

@@ -194,8 +194,8 @@ export class FixPlanner {
     more: (search: FixSearch) => Proposal[],
   ): void {
     const open = this.#open();
-    const gone = open.filter((finding) => !checked.unresolved(finding, this.checked));
-    this.doubted.push(...open.filter((finding) => !checked.remains(finding) && !gone.includes(finding)));
+    const gone = new Set(open.filter((finding) => !checked.unresolved(finding, this.checked)));
+    this.doubted.push(...open.filter((finding) => !checked.remains(finding) && !gone.has(finding)));
     const opened = newlyUndecided(checked.report, this.checked.report);
     const own = new Set(batch.map(({ finding }) => refKey(finding.object)));
     // Credit findings resolved on other objects to the fix that edited a shared PDB or webhook.

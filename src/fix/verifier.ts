@@ -3,7 +3,9 @@ import type { CheckOptions, Report } from '../check/check.ts';
 import { findingKey, isWorse } from '../check/findings.ts';
 import type { Finding } from '../check/findings.ts';
 import { joinShapes } from '../check/matrix.ts';
+import { memo } from '../model/collections.ts';
 import type { Input } from '../model/document.ts';
+import type { Undecided } from '../verify/undecided.ts';
 import { isSimulated, newlyUndecided, questionsOn } from './doubts.ts';
 
 /** The shapes on which a finding occurs, if several were checked. */
@@ -20,6 +22,7 @@ export class CheckedReport {
   readonly report: Report;
   readonly #findings: Map<string, Finding>;
   readonly #byShape: Map<string, Finding>[];
+  readonly #opened = new WeakMap<CheckedReport, Undecided[]>();
 
   /** `parts` are the reports on each shape that `report` joins. */
   constructor(report: Report, parts: readonly Report[] = [report]) {
@@ -38,7 +41,8 @@ export class CheckedReport {
   unresolved(finding: Finding, before: CheckedReport): Finding | undefined {
     const now = this.remains(finding);
     if (now) return now;
-    const open = finding.certainty === 'sometimes' ? this.report.undecided : newlyUndecided(this.report, before.report);
+    const opened = (): Undecided[] => memo(this.#opened, before, () => newlyUndecided(this.report, before.report));
+    const open = finding.certainty === 'sometimes' ? this.report.undecided : opened();
     return questionsOn(finding, open).length > 0 ? finding : undefined;
   }
 

@@ -68,6 +68,8 @@ const keyOf = ({ labels, spec }: TemplateInit): string => JSON.stringify([labels
 /** Works out a pod spec once, and gives equal pods the same Template. */
 export class Templates {
   readonly all: Template[] = [];
+  /** How many distinct required terms of pod affinity they have. A new one can bear on any template. */
+  termCount = 0;
   lowestPriority = Infinity;
   highestPriority = -Infinity;
   readonly #cluster: Cluster;
@@ -141,8 +143,9 @@ export class Templates {
     const group = this.#cluster.groups.group(clauseOf(written, namespace));
     const topology = this.#cluster.topology(written.topologyKey);
     let term = group.terms.find((each) => each.topology === topology && each.anti === anti && each.weight === weight);
-    if (!term)
-      group.terms.push((term = { written, group, topology, anti, required: weight === 0, weight, holders: new Map() }));
+    if (term) return term;
+    group.terms.push((term = { written, group, topology, anti, required: weight === 0, weight, holders: new Map() }));
+    this.termCount += Number(term.required);
     return term;
   }
 

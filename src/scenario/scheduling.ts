@@ -18,7 +18,7 @@ import type { Breadth, Choices, Task } from './phase.ts';
 /** Past this many feasible nodes the real scheduler scores only a sample, so any of them may win. */
 export const SAMPLED_ABOVE = 100;
 
-const newFailures = (): Map<Template, number> => new Map();
+const newFailures = (): Map<unknown, number> => new Map();
 
 function place(world: World, pod: Pod, node: Node, volumes?: Volumes): void {
   world.controllers.bind(pod, node, volumes);
@@ -42,15 +42,18 @@ function preemptAndPlace(world: World, pod: Pod, { node, victims }: Preemption):
   world.cluster.notePreemption({ pod, node, victims, replacements });
 }
 
-/** Whether the pod fails to schedule whenever another of its template does, so that one try serves for all. */
-function failsAlike({ pinnedTo, template }: Pod): boolean {
-  return pinnedTo === undefined && template.claims.length === 0;
+/** What the pod shares with all that fail to schedule whenever it does, so that one try serves for them all. */
+function failureKey({ scheduler }: World, pod: Pod): unknown {
+  const { pinnedTo, template } = pod;
+  if (pinnedTo !== undefined || template.claims.length > 0) return pod;
+  return (!scheduler.mayPreempt(pod) && scheduler.sizeKey(pod)) || template;
 }
 
 function preemptionOptions(world: World, pod: Pod): Choices | undefined {
   const candidates = world.scheduler.preemptionCandidates(pod);
   if (!candidates) {
-    if (failsAlike(pod)) world.derived(newFailures).set(pod.template, world.cluster.journal.version);
+    const key = failureKey(world, pod);
+    if (key !== pod) world.derived(newFailures).set(key, world.cluster.journal.version);
     return undefined;
   }
   const take = (way: Preemption): void => preemptAndPlace(world, pod, way);
@@ -84,7 +87,7 @@ export function schedulingOptions(world: World, pod: Pod, breadth: Breadth): Cho
   if (pod.nodeName !== undefined) {
     return kubeletRefusal(world, pod) ? undefined : single(() => place(world, pod, cluster.node(pod.nodeName)!));
   }
-  if (failsAlike(pod) && world.derived(newFailures).get(pod.template) === cluster.journal.version) return undefined;
+  if (world.derived(newFailures).get(failureKey(world, pod)) === cluster.journal.version) return undefined;
   const feasible = scheduler.feasible(pod);
   if (feasible.length === 0) return preemptionOptions(world, pod);
   const nominated = cluster.node(pod.nominatedNode);

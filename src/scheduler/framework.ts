@@ -1,6 +1,6 @@
 import type { Cluster } from '../model/cluster.ts';
 import type { Node } from '../model/node.ts';
-import type { Pod } from '../model/pod.ts';
+import type { Pod, Template } from '../model/pod.ts';
 import type { Profile } from '../model/profile.ts';
 import type { Declaration } from './declaration.ts';
 import type { NodeSets } from './node-sets.ts';
@@ -55,8 +55,11 @@ export type FilterPlugin = (pod: Pod) => Filter | Refusal | undefined;
 
 export interface ScorePlugin {
   weight: number;
-  /** A node's score depends only on the template and that node's own pods, so it can be kept until they change. */
-  local?: boolean;
+  /**
+   * Set if a node's score depends only on that node's own pods and on what this gives for the template. The score is
+   * then kept until those pods change.
+   */
+  local?: (template: Template) => string;
   /**
    * Writes a score from 0 to 100 for each of `nodes` into `out`, or returns the one score that they all get, which
    * spares a pass over them. Undefined means that upstream skips the plugin.

@@ -1,19 +1,28 @@
 import type { Cluster } from '../model/cluster.ts';
+import { memo } from '../model/collections.ts';
 import type { Pod, Template } from '../model/pod.ts';
 import type { ScorePlugin } from './framework.ts';
 
 type NamedScore = ScorePlugin & { name: string };
 
-/** Adds up the score plugins. Replicas come one after another, so local scores are kept for the last template. */
+/** By node index: the sum of the local scores, and the node's turnover when that was worked out. */
+interface Kept {
+  scores: Float64Array;
+  at: Float64Array;
+}
+
+/** For so many kinds of pod, the local scores are kept at a time. */
+const MOST_KEPT = 64;
+
+/** Adds up the score plugins. */
 export class Ranking {
   readonly #cluster: Cluster;
   readonly #plugins: readonly NamedScore[];
   readonly #local: ScorePlugin[];
   readonly #relative: ScorePlugin[];
-  #template: Template | undefined;
-  /** By node index: the sum of the local scores, and the node's turnover when that was worked out. */
-  readonly #kept: Float64Array;
-  readonly #keptAt: Float64Array;
+  readonly #keys = new Map<Template, string>();
+  /** Oldest first. */
+  readonly #kept = new Map<string, Kept>();
   readonly #picked: Int32Array;
   readonly #out: Float64Array;
   readonly #totals: Float64Array;
@@ -24,8 +33,6 @@ export class Ranking {
     this.#plugins = plugins;
     this.#local = plugins.filter(({ local }) => local);
     this.#relative = plugins.filter(({ local }) => !local);
-    this.#kept = new Float64Array(length);
-    this.#keptAt = new Float64Array(length);
     this.#picked = new Int32Array(length);
     this.#out = new Float64Array(length);
     this.#totals = new Float64Array(length);
@@ -79,13 +86,24 @@ export class Ranking {
     return { totals, scale };
   }
 
+  #keptFor(template: Template): Kept {
+    const own = memo(this.#keys, template, () => this.#local.map(({ local }) => local!(template)).join(' '));
+    // A score may be a share of all the nodes.
+    const key = this.#cluster.nodes.length === this.#cluster.given ? own : `${own} ${this.#cluster.nodes.length}`;
+    return memo(this.#kept, key, () => {
+      const { slots } = this.#cluster;
+      const [oldest, reused] = this.#kept.size >= MOST_KEPT ? this.#kept.entries().next().value! : [];
+      this.#kept.delete(oldest ?? key);
+      const kept = reused ?? { scores: new Float64Array(slots), at: new Float64Array(slots) };
+      kept.at.fill(-1);
+      return kept;
+    });
+  }
+
   #refresh(pod: Pod, feasible: Int32Array): Float64Array {
     const { turnover } = this.#cluster;
-    const kept = this.#kept;
-    const keptAt = this.#keptAt;
+    const { scores: kept, at: keptAt } = this.#keptFor(pod.template);
     const stale = this.#picked;
-    if (pod.template !== this.#template) keptAt.fill(-1, 0, this.#cluster.nodes.length);
-    this.#template = pod.template;
     let length = 0;
     for (let at = 0; at < feasible.length; at++) {
       const node = feasible[at]!;

@@ -2,7 +2,7 @@ import { holderElsewhere, setAwaitsVolume, sharesVolume } from '../model/attachm
 import type { Cluster } from '../model/cluster.ts';
 import { memo } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
-import { awaitedNode, type Pod, type Template } from '../model/pod.ts';
+import { awaitedNode, type Pod } from '../model/pod.ts';
 import type { Profile } from '../model/profile.ts';
 import { bindClaims } from './claims.ts';
 import type { Volumes } from './claims.ts';
@@ -31,6 +31,12 @@ export interface Failure {
   /** By node index; empty when the pod was refused outright. */
   rejections: Rejection[];
   preemptions: Preemption[];
+}
+
+/** What the pods with one `sizeKey` share. Their only filter reads the free capacity as it is, so it is made once. */
+interface Size {
+  key: string;
+  filters: readonly PluginFilter[];
 }
 
 const NOT_NAMED: Rejection = {
@@ -82,7 +88,9 @@ export class Scheduler {
   readonly #plugins: readonly Plugin[];
   readonly #pipelines = new Map<Profile, Pipeline>();
   readonly #victims = new Map<string, KnownVictims>();
-  readonly #sizeKeys = new Map<Template, string>();
+  readonly #sizes = new Map<string, Size>();
+  /** By template id. */
+  readonly #sizeOfTemplate: ({ termCount: number; size: Size | undefined } | undefined)[] = [];
   readonly #found: Int32Array;
 
   constructor(cluster: Cluster, plugins = PLUGINS) {
@@ -143,7 +151,7 @@ export class Scheduler {
 
   /** The indexes of the nodes that pass every filter. The next call overwrites them. */
   feasible(pod: Pod): Int32Array {
-    const filters = prepare(this.#pipeline(pod.template.profile).changing, pod);
+    const filters = this.#changing(pod);
     if ('refusal' in filters || pod.template.spec.schedulingGates?.length) return this.#found.subarray(0, 0);
     let nodes = this.#open(pod, filters);
     for (const filter of filters) if (nodes.length > 0) nodes = filter.narrow?.(nodes) ?? narrow(nodes, filter);
@@ -174,14 +182,36 @@ export class Scheduler {
 
   /** For a pod that only free capacity can keep off its open candidates: a key that it shares with all that fit alike. */
   sizeKey(pod: Pod): string | undefined {
+    return this.#sizeOf(pod)?.key;
+  }
+
+  #sizeOf(pod: Pod): Size | undefined {
     const { template } = pod;
-    if (awaitedNode(pod) !== undefined || template.claims.length > 0 || this.conflicts.watched(template).length > 0)
-      return undefined;
-    if (!this.constraints(pod)?.every(({ kind }) => kind === 'capacity')) return undefined;
-    return memo(this.#sizeKeys, template, () => {
-      const requests = template.requests.map(({ resource, amount }) => `${resource}=${amount}`);
-      return `${this.nodeSets.of(template).id} ${template.spec.schedulerName ?? ''} ${requests.join()}`;
-    });
+    if (awaitedNode(pod) !== undefined || template.claims.length > 0) return undefined;
+    const { termCount } = this.#cluster.templates;
+    const known = this.#sizeOfTemplate[template.id];
+    if (known && (known.termCount === termCount || !known.size)) return known.size;
+    const isPlain =
+      this.conflicts.watched(template).length === 0 && this.constraints(pod)?.every(({ kind }) => kind === 'capacity');
+    const size = isPlain ? (known?.size ?? this.#newSize(pod)) : undefined;
+    while (this.#sizeOfTemplate.length < template.id) this.#sizeOfTemplate.push(undefined);
+    this.#sizeOfTemplate[template.id] = { termCount, size };
+    return size;
+  }
+
+  #newSize(pod: Pod): Size {
+    const { requests, spec, profile } = pod.template;
+    const amounts = requests.map(({ resource, amount }) => `${resource}=${amount}`);
+    const key = `${this.nodeSets.of(pod.template).id} ${spec.schedulerName ?? ''} ${amounts.join()}`;
+    return memo(this.#sizes, key, () => ({
+      key,
+      filters: prepare(this.#pipeline(profile).changing, pod) as PluginFilter[],
+    }));
+  }
+
+  /** The filters that `NodeSets` does not already apply. */
+  #changing(pod: Pod): readonly PluginFilter[] | Refusal {
+    return this.#sizeOf(pod)?.filters ?? prepare(this.#pipeline(pod.template.profile).changing, pod);
   }
 
   /** Whether the pod would preempt if it fitted nowhere and that helped. */
@@ -243,7 +273,7 @@ export class Scheduler {
   /** For a pod with no feasible node. Undefined if preemption cannot help it. */
   preemptionCandidates(pod: Pod): Candidates | undefined {
     if (!this.mayPreempt(pod)) return undefined;
-    const filters = prepare(this.#pipeline(pod.template.profile).changing, pod);
+    const filters = this.#changing(pod);
     if ('refusal' in filters || pod.template.spec.schedulingGates?.length) return undefined;
     const open = this.#open(pod, []).slice();
     const others = filters.filter(({ plugin }) => plugin.tests !== 'capacity');

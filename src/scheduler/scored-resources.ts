@@ -32,3 +32,7 @@ export function scoredResources(
   }
   return scored;
 }
+
+export function amountsOf(resources: readonly ScoredResource[]): string {
+  return resources.map(({ resource, amount }) => `${resource}=${amount}`).join();
+}

@@ -12,7 +12,7 @@ import type { UpgradePlan, UpgradePool } from '../platforms/upgrade-plan.ts';
 import type { Outcome } from '../scenario/outcome.ts';
 import { tryRun } from '../scenario/run.ts';
 import type { AnyLayout } from '../verify/bounds/any-layout.ts';
-import type { Effort } from '../verify/explore.ts';
+import { type Effort, stepsOf } from '../verify/explore.ts';
 import type { Range } from './duration.ts';
 import { proveUpgrade } from './proof.ts';
 import type { Proof } from './proof.ts';
@@ -33,7 +33,7 @@ export interface MostAtOnce {
 }
 
 /** The work limit counts events, weighted by cluster size, and not time, so the same input gives the same answer. */
-const WORK = { all: 2_000_000, perWidth: 6000 };
+const WORK = { all: 500_000, perWidth: 6000 };
 const MAX_SHUFFLES = 12;
 /** Up to this width every value is tried, since a lucky drain order can let a larger one pass where a smaller fails. */
 const STEPWISE = 8;
@@ -102,23 +102,25 @@ export function mostAtOnce(world: World, plan: UpgradePlan, layout: AnyLayout, e
   const forced = new Set(narrowest.overridden.map(({ template }) => template.workload));
   let unavoidable: ReadonlyMap<Workload, string> = new Map();
   const harms = new Map<number, string | undefined>();
+  // Each pod is evicted and scheduled at least once.
+  const perRun = 2 * world.cluster.podCount * (1 + world.cluster.nodes.length / 100);
   let left = WORK.all;
   const isSafe = (width: number): boolean | undefined => {
-    if (left <= 0) return undefined;
+    if (left <= 0 || (proved > 0 && perRun > WORK.all)) return undefined;
     const upgrade = new Upgrade(world, withWidth(plan, width));
     const random = seeded(effort.seed);
     for (let run = 0, spent = 0; run <= MAX_SHUFFLES && spent < WORK.perWidth && !harms.get(width); run++) {
       const breadth = effort.strict ? 'feasible' : 'possible';
-      const { outcome, events } = tryRun(world, [upgrade], { random, breadth, shuffle: run > 0 });
-      const cost = events.length * (1 + world.cluster.nodes.length / 100);
+      const played = tryRun(world, [upgrade], { random, breadth, shuffle: run > 0 });
+      const cost = stepsOf(world, played);
       [spent, left] = [spent + cost, left - cost];
       if (width === 1) unavoidable = upgrade.setbacks;
       const setback = [...upgrade.setbacks].find(([workload]) => !unavoidable.has(workload));
-      harms.set(width, whyItStops(outcome, forced) ?? (setback && `${refKey(setback[0].ref)} ${setback[1]}`));
+      harms.set(width, whyItStops(played.outcome, forced) ?? (setback && `${refKey(setback[0].ref)} ${setback[1]}`));
     }
     return harms.get(width) === undefined;
   };
-  const from = proved === most || isSafe(1) ? Math.max(1, proved) : 0;
+  const from = proved === most || proved > 1 || isSafe(1) !== false ? Math.max(1, proved) : 0;
   const nodes = from && largest(from, most, isSafe);
   const [unsafe] = [...harms].filter(([, harm]) => harm).sort(([a], [b]) => a - b);
   return {

@@ -1,5 +1,6 @@
 import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import type { World } from '../control-plane/world.ts';
+import { memo } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { podName } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
@@ -26,6 +27,7 @@ export class RetryingDrain {
   /** The pods from this id on were made after it began. */
   readonly since: number;
   readonly #world: World;
+  readonly #evictions = new Map<Pod, Task>();
 
   constructor(world: World, node: Node) {
     this.#world = world;
@@ -61,7 +63,9 @@ export class RetryingDrain {
       .map((pod) =>
         pod.terminating
           ? goneTask(world, pod)
-          : evictTask(world, pod, contested || world.scheduler.conflicts.lingers(pod.template)),
+          : memo(this.#evictions, pod, () =>
+              evictTask(world, pod, contested || world.scheduler.conflicts.lingers(pod.template)),
+            ),
       );
   }
 

@@ -68,6 +68,7 @@ export class Upgrade implements Phase {
   readonly #forced = new Map<Node, Problem[]>();
   #scalesUp: { state: unknown[]; answer: boolean } | undefined;
 
+  #rest: { version: number; isAtRest: boolean } | undefined;
   #since = 0;
   #contested = false;
   #casualties: Casualties | undefined;
@@ -179,11 +180,19 @@ export class Upgrade implements Phase {
 
   /** The scheduler takes a moment and a node takes minutes, so a node's steps wait until no pod can be scheduled. */
   #atRest<T>(step: T): T | undefined {
-    if (this.#progress.halted) return undefined;
-    if (creationTasks(this.#world).some((task) => task.options('feasible'))) return undefined;
-    for (const pod of this.#world.cluster.pending)
-      if (schedulingOptions(this.#world, pod, 'feasible')) return undefined;
-    return this.#awaitsNewNode() ? undefined : step;
+    const { journal } = this.#world.cluster;
+    if (this.#rest?.version !== journal.version) {
+      const isAtRest = this.#isAtRest();
+      this.#rest = { version: journal.version, isAtRest };
+    }
+    return this.#rest.isAtRest ? step : undefined;
+  }
+
+  #isAtRest(): boolean {
+    if (this.#progress.halted) return false;
+    if (creationTasks(this.#world).some((task) => task.options('feasible'))) return false;
+    for (const pod of this.#world.cluster.pending) if (schedulingOptions(this.#world, pod, 'feasible')) return false;
+    return !this.#awaitsNewNode();
   }
 
   /** An autoscaler acts once no task can go, so the nodes' steps stand back for it. */
@@ -273,7 +282,8 @@ export class Upgrade implements Phase {
     cluster.journal.set(this.#reached, node, 'out');
     const turn = { pool, drain: new RetryingDrain(world, node), guards, wasCordoned, rebooting: false };
     this.#setTurns([...this.#progress.turns, turn]);
-    world.webhooks.watch(this.#progress.turns.flatMap(({ drain }) => drain.left));
+    if (world.webhooks.atRisk().length > 0)
+      world.webhooks.watch(this.#progress.turns.flatMap(({ drain }) => drain.left));
   }
 
   #setTurns(turns: readonly Turn[]): void {

@@ -12,7 +12,6 @@ import { crowdingRuns } from './contested.ts';
 import { type Effort, type Exploration, explore, problemKey, stepsOf } from './explore.ts';
 import { partitionsOf } from './independence.ts';
 import type { Disruption, Goal, Part } from './parts.ts';
-import { showsPreemption } from './preemptors.ts';
 import { problemsOf, type Verified } from './problems.ts';
 
 interface Inquiry {

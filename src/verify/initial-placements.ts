@@ -2,7 +2,7 @@
 import type { World } from '../control-plane/world.ts';
 import { sum } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
-import { activePods, type Workload } from '../model/pod.ts';
+import { activePods, type Pod, type Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { convergence, rollsOut } from '../scenario/converge.ts';
 import type { Outcome } from '../scenario/outcome.ts';
@@ -67,6 +67,19 @@ export function isSearchable(world: World, movers: readonly Workload[], steps: n
   return pods * pods < steps * 4;
 }
 
+/** Whether only DaemonSets' pods were placed, each on its own node, and none of them was in the way of any pod. */
+function isOnlyWay({ quotas, scheduler }: World, settled: Outcome): boolean {
+  const isPlain = ({ template }: Pod): boolean =>
+    template.claims.length === 0 && scheduler.conflicts.watchedWidely(template).length === 0;
+  return (
+    settled.pendingAfter + settled.nodesAdded.length + quotas.waiting.size === 0 &&
+    [...settled.workloads()].every(
+      ([{ controller }, { lost, placed }]) =>
+        controller.perNode && lost.size === 0 && [...placed.keys()].every(isPlain),
+    )
+  );
+}
+
 interface Question extends Effort {
   /** The nodes and workloads that it names. Without any, it is about the whole cluster. */
   about: readonly (Node | Workload)[];
@@ -82,7 +95,7 @@ export function eachInitialPlacement(world: World, question: Question, visit: Pl
   const { seed, strict, steps, about, except } = question;
   const movers = world.trial(() => {
     const settled = play(world, convergence(world, except), { random: seeded(seed) });
-    const found = settled.workloads().size > 0 ? moversOf(world, settled) : [];
+    const found = settled.workloads().size > 0 && !isOnlyWay(world, settled) ? moversOf(world, settled) : [];
     visit(settled);
     return found;
   });

@@ -74,7 +74,7 @@ test.each([
     for (const workload of world.cluster.workloads.filter(({ replicas, ready }) => ready === replicas).slice(0, 4)) {
       const plain = searchRuns(world, [plainRollout(world, workload)], { breadth: 'possible', steps: 8000 });
       const endsOf = ({ runs: all }: typeof plain) =>
-        [...new Set(all.map(({ outcome }) => outcome.completes))].sort().join();
+        [...new Set(all.map(({ outcome }) => String(outcome.completes)))].sort().join();
       if (surelyRollsOut(world, workload)) expect(endsOf(plain)).toBe('true');
       const ours = exploreRollout(world, workload, { seed, strict: false, steps: 8000 });
       if (!plain.exhaustive || (!ours.exhaustive && endsOf(ours) !== 'false,true')) continue;

@@ -40,7 +40,7 @@ function score({ cluster }: Context): ScorePlugin {
   let known: Map<string, Image> | undefined;
   return {
     weight: 1,
-    local: true,
+    local: ({ spec }) => ((known ??= imagesOn(cluster.nodes)).size > 0 ? imagesOf(spec, cluster.features).join() : ''),
     score: ({ template }, nodes, out) => {
       const images = (known ??= imagesOn(cluster.nodes));
       if (images.size === 0) return 0;

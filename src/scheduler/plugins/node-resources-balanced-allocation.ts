@@ -1,7 +1,7 @@
 import { allocatableOf } from '../../model/node.ts';
 import { STATIC } from '../declaration.ts';
 import type { Context, Plugin, ScorePlugin } from '../framework.ts';
-import { scoredResources } from '../scored-resources.ts';
+import { amountsOf, scoredResources } from '../scored-resources.ts';
 import type { ScoredResource } from '../scored-resources.ts';
 
 /** 100 less the standard deviation, in percent, of the node's shares in use. `added` is 1 to count the pod, or 0. */
@@ -26,7 +26,7 @@ function score({ cluster, profile }: Context): ScorePlugin {
   const shares = new Float64Array(profile.args.resources?.length || 2);
   return {
     weight: 1,
-    local: true,
+    local: (template) => amountsOf(scoredResources(cluster, template, profile.args.resources)),
     score: ({ template }, nodes, out) => {
       const resources = scoredResources(cluster, template, profile.args.resources);
       if (balanceSkipsBestEffort && resources.every(({ amount }) => amount === 0)) return undefined;

@@ -8,7 +8,7 @@ import { formatAmount } from '../../model/quantity.ts';
 import { scoredRequest } from '../../model/requests.ts';
 import { STATIC } from '../declaration.ts';
 import type { Context, FilterPlugin, Plugin, ScorePlugin } from '../framework.ts';
-import { type ScoredResource, scoredResources } from '../scored-resources.ts';
+import { amountsOf, type ScoredResource, scoredResources } from '../scored-resources.ts';
 
 /** Upstream lists a node's shortfalls in this order, and extended resources after them. */
 const ORDER = ['pods', 'cpu', 'memory', 'ephemeral-storage'];
@@ -141,7 +141,7 @@ function score({ cluster, profile }: Context): ScorePlugin {
   const countsUsed = curve !== undefined || strategy.type === 'MostAllocated';
   return {
     weight: 1,
-    local: true,
+    local: (template) => amountsOf(withAssumedRequests(cluster, template, strategy)),
     score: ({ template }, nodes, out) => {
       const resources = withAssumedRequests(cluster, template, strategy);
       for (let at = 0; at < nodes.length; at++) {
