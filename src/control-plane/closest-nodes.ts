@@ -63,7 +63,7 @@ function gapsOf(cluster: Cluster, pod: Pod, filter: PluginFilter, indexes: Int32
   const gaps = { distances: new Float64Array(indexes.length), kinds: Array<string>(indexes.length) };
   for (let at = 0; at < indexes.length; at++) {
     const index = indexes[at]!;
-    const likeness = filter.likeness ? filter.likeness(index) : index;
+    const likeness = typeof filter.likeness === 'function' ? filter.likeness(index) : (filter.likeness ?? index);
     let gap = known.get(likeness);
     if (!gap) {
       const causes = causesOn(cluster.nodes[index]!);
@@ -77,6 +77,11 @@ function gapsOf(cluster: Cluster, pod: Pod, filter: PluginFilter, indexes: Int32
 
 /** The closest of the nodes, and then those that reject the pod for the same cause. */
 export function closestNodes(cluster: Cluster, pod: Pod, filter: PluginFilter, indexes: Int32Array): Closest {
+  const fitsAnyEmpty = pod.template.requests.every(
+    ({ resource, amount }) => amount <= cluster.resources[resource]!.smallest,
+  );
+  if (filter.likeness === 'all' && fitsAnyEmpty)
+    return { first: Array.from(indexes.subarray(0, NAMED), (index) => cluster.nodes[index]!), count: indexes.length };
   const { distances, kinds } = gapsOf(cluster, pod, filter, indexes);
   let best = 0;
   for (let at = 1; at < indexes.length; at++) if (distances[at]! < distances[best]!) best = at;

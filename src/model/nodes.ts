@@ -20,6 +20,8 @@ export interface Resource {
   readonly requested: Float64Array;
   /** No node has ever had less free, so a request of no more than this fits them all. */
   leastFree: number;
+  /** Nor has any ever been smaller. */
+  smallest: number;
   readonly mostFree: MostFree;
 }
 
@@ -112,6 +114,7 @@ export class Nodes {
       allocatable,
       requested,
       leastFree: Infinity,
+      smallest: Infinity,
       mostFree: new MostFree(allocatable, requested),
     };
     for (const node of this.#nodes) measure(resource, node, this.deviceResources);
@@ -204,6 +207,7 @@ function measure(resource: Resource, { index, sized, document }: Node, unlisted:
   const listed = amountOf(resource.name, allocatableOf(document.object)[resource.name]);
   const amount = !sized || (listed === 0 && unlisted.has(resource.name)) ? BOUNDLESS : listed;
   resource.allocatable[index] = amount;
+  resource.smallest = Math.min(resource.smallest, amount);
   resource.mostFree.changed(index);
   resource.leastFree = Math.min(resource.leastFree, amount);
 }

@@ -58,6 +58,8 @@ export interface LossOptions {
   outOfService?: boolean;
   /** The zone that is lost as a whole, so that no node can be added there. */
   zone?: string;
+  /** Leaves out the closing notes on every workload, where the run is shown only as evidence for one. */
+  quiet?: boolean;
   /** `platform` lets each node's group delete and replace it, which none does while a whole zone is down. The default is `stay`. */
   lostNodes?: LostNodes | 'platform';
 }
@@ -67,6 +69,7 @@ export class Loss implements Phase {
   readonly named: readonly Node[];
   readonly #world: World;
   readonly #only: ReadonlySet<Pod> | undefined;
+  readonly #quiet: boolean;
   readonly #outOfService: boolean;
   readonly #zone: string | undefined;
   /** The time of the last deletion. */
@@ -87,7 +90,7 @@ export class Loss implements Phase {
   constructor(
     world: World,
     nodes: readonly Node[],
-    { only, outOfService = false, zone, lostNodes = 'stay' }: LossOptions = {},
+    { only, quiet = only !== undefined, outOfService = false, zone, lostNodes = 'stay' }: LossOptions = {},
   ) {
     const asked = lostNodes !== 'platform' ? lostNodes : zone === undefined ? undefined : 'stay';
     for (const node of nodes) {
@@ -98,6 +101,7 @@ export class Loss implements Phase {
     this.#outOfService = outOfService;
     this.#world = world;
     this.#only = only;
+    this.#quiet = quiet;
     this.named = nodes;
   }
 
@@ -242,7 +246,7 @@ export class Loss implements Phase {
       ...deadlocks,
       ...refusedProblems(world, replaced, this.#since),
     ];
-    if (world.events && !this.#only) this.#tell();
+    if (world.events && !this.#quiet) this.#tell();
 
     return { completes: this.#quorumHolds, pendingAfter: world.cluster.pending.size, problems };
   }

@@ -34,8 +34,8 @@ export interface Filter {
   narrow?: (nodes: Int32Array) => Int32Array;
   /** A few nodes in order, among which are all that pass, where the filter knows that most do not. */
   shortlist?: () => readonly number[] | undefined;
-  /** Equal for two nodes only if `reject` says the same of them. */
-  likeness?: (node: number) => unknown;
+  /** Equal for two nodes only if `reject` gives the same cause for them. `all` says that it does for any two. */
+  likeness?: ((node: number) => unknown) | 'all';
   /** Only for a node that does not pass. */
   reject: (node: Node) => Omit<Rejection, 'plugin'>;
 }

@@ -33,14 +33,11 @@ function narrowed(world: World, disruption: Disruption, parts: readonly Part[]):
   return pods.some(isApart) ? disruption(new Set(pods.filter((pod) => !isApart(pod)))) : whole;
 }
 
-/** Whether the runs that were tried already show the worst that can happen to the workload, and that runs differ. */
-function isShown(workload: Workload, goal: Goal, byWorkload: ReadonlyMap<Workload, Verified[]>): boolean {
-  const guarded = goal === 'placed' && (someTemplate(workload)?.pdbs.length ?? 0) > 0;
-  return (byWorkload.get(workload) ?? []).some(({ problems: [problem], certainty }) => {
-    if (certainty !== 'sometimes' || problem?.workload !== workload) return false;
-    if (problem.kind !== 'pending') return problem.kind === 'blocked';
-    return !guarded && (goal === 'placed' || problem.unplaced.lacksCapacity);
-  });
+/** Whether it is the worst that can happen to its workload, and runs differ in it. */
+function isWorst({ problems: [problem], certainty }: Verified, goal: Goal, mayBlock: boolean): boolean {
+  if (certainty !== 'sometimes') return false;
+  if (problem!.kind !== 'pending') return problem!.kind === 'blocked';
+  return !mayBlock && (goal === 'placed' || problem!.unplaced.lacksCapacity);
 }
 
 /** Whether the runs show all that the part can end with on any feasible nodes. `drain-loops` finds returning pods itself. */
@@ -154,7 +151,12 @@ function inTurns(
   // The proof goes over every pod, which is affordable in a small cluster, or beside a run that is as large.
   const mayPreempt = lower.length > 0 && world.cluster.podCount < Math.max(effort.steps, cost);
   const safe = new Set(mayPreempt ? world.trial(() => preemptingTheirWay(inquiry, uncovered)) : []);
-  const open = uncovered.filter((workload) => !safe.has(workload) && !isShown(workload, goal, before.byWorkload));
+  const single = new Set(parts.flatMap(({ isSingle, workloads }) => (isSingle ? [...workloads] : [])));
+  const mayBlock = (workload: Workload): boolean =>
+    goal === 'placed' && !single.has(workload) && (someTemplate(workload)?.pdbs.length ?? 0) > 0;
+  const isShownIn = ({ byWorkload }: Evidence, workload: Workload): boolean =>
+    (byWorkload.get(workload) ?? []).some((verified) => isWorst(verified, goal, mayBlock(workload)));
+  const open = uncovered.filter((workload) => !safe.has(workload) && !isShownIn(before, workload));
 
   // A pod is most likely to be left over when it comes last, and least likely when it comes first.
   const random = seeded(effort.seed);
@@ -170,8 +172,7 @@ function inTurns(
   const victims = lower;
   const settled = new Set(parts.flatMap(({ contest }) => contest?.pod.template.workload ?? []));
   for (const { workloads } of after.open) for (const workload of workloads) settled.delete(workload);
-  const isOpen = (each: Workload): boolean =>
-    !safe.has(each) && !settled.has(each) && !isShown(each, goal, after.byWorkload);
+  const isOpen = (each: Workload): boolean => !safe.has(each) && !settled.has(each) && !isShownIn(after, each);
   return { exploration, seen: after.verified, inDoubt: unique([...open, ...victims]).filter(isOpen) };
 }
 

@@ -27,6 +27,8 @@ export interface Part {
   preempts: boolean;
   /** Whether some pod had so few feasible nodes that their scores decide among them. */
   isScored: boolean;
+  /** Whether it is one pod that is sure to leave its node, and to be made again. */
+  isSingle: boolean;
   /** Set where the only question is whether other pods take its room. */
   contest?: Contest;
 }
@@ -36,6 +38,7 @@ interface Doubt {
   pods: Pod[];
   /** None of their replacements fits anywhere, so every run ends alike. */
   isStuck: boolean;
+  isSingle: boolean;
   contest: Contest | undefined;
   /** The workloads whose fate capacity can decide. */
   tight: ReadonlySet<Workload>;
@@ -93,6 +96,7 @@ function doubtsIn(world: World, phase: ReturnType<Disruption>, goal: Goal): Doub
     const tight = new Set(own.filter(isTight).map(workloadOf));
     return {
       pods,
+      isSingle: isSimple && pods.length === 1,
       isStuck: isSimple && own.length === 0,
       contest: isSimple && tight.size > 0 ? contests?.of(pods) : undefined,
       tight,
@@ -101,8 +105,8 @@ function doubtsIn(world: World, phase: ReturnType<Disruption>, goal: Goal): Doub
   });
 }
 
-function partOf({ pods, contest }: Doubt, exploration: Exploration = { runs: [], exhaustive: false }): Part {
-  return { workloads: new Set(pods.map(workloadOf)), exploration, preempts: false, isScored: false, contest };
+function partOf({ pods, contest, isSingle }: Doubt, exploration: Exploration = { runs: [], exhaustive: false }): Part {
+  return { workloads: new Set(pods.map(workloadOf)), exploration, preempts: false, isScored: false, isSingle, contest };
 }
 
 /** One run serves them all. */

@@ -112,7 +112,7 @@ export class Scenarios {
       this.progress('Losing nodes and zones', at, domains.length);
       return this.#verify(
         `lose ${domain.label}`,
-        (only) => new Loss(world, domain.nodes, { only, zone: domain.zone }),
+        (only) => new Loss(world, domain.nodes, { only, zone: domain.zone, quiet: true }),
         'capacity',
       )
         .verified.filter((verified): verified is Of<'pending'> => this.#concerns(verified, 'pending'))

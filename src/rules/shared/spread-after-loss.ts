@@ -1,6 +1,6 @@
 // A lost zone still counts as a domain with no pods, so a hard spread can keep replacements out of the other zones.
 import type { World } from '../../control-plane/world.ts';
-import { groupBy } from '../../model/collections.ts';
+import { groupBy, memo, unique } from '../../model/collections.ts';
 import type { Pod, Spread } from '../../model/pod.ts';
 import { seeded } from '../../model/random.ts';
 import { count } from '../../model/words.ts';
@@ -17,6 +17,8 @@ import { type FailureDomain, zonesOf } from './scenarios.ts';
 /** Each search takes a whole zone down, so only this many are made. */
 const MOST_SEARCHES = 30;
 
+const newDomains = (): Map<string, number[]> => new Map();
+
 /** Whether the constraint refuses the pod on every other node once the zone is empty. More pods there only add skew. */
 function closesOtherZones(world: World, pod: Pod, spread: Spread, zone: FailureDomain): boolean {
   const { group, topology, constraint, self } = spread;
@@ -27,19 +29,25 @@ function closesOtherZones(world: World, pod: Pod, spread: Spread, zone: FailureD
   if (lost < 0 || members.some((each) => each.workload !== workload)) return false;
   const pods = members.flatMap(({ placed }) => [...placed]).filter(({ terminating }) => !terminating);
   const byDomain = groupBy(pods, ({ node }) => topology.domainOf[node!.index]!);
-  const { candidates, selected } = world.scheduler.nodeSets.of(pod.template);
+  const { id, candidates, selected } = world.scheduler.nodeSets.of(pod.template);
   if (!pods.every(({ node }) => selected[node!.index]) || !byDomain.get(lost)?.every(({ node }) => zone.has(node!)))
     return false;
-  return candidates.every((index) => {
-    const domain = topology.domainOf[index]!;
-    if (zone.has(world.cluster.nodes[index]!) || domain < 0) return true;
-    return domain !== lost && (byDomain.get(domain)?.length ?? 0) + self > constraint.maxSkew;
-  });
+  const others = memo(world.derived(newDomains), `${id} ${topology.key} ${zone.label}`, () =>
+    unique(
+      Array.from(
+        candidates.filter((index) => !zone.has(world.cluster.nodes[index]!)),
+        (index) => topology.domainOf[index]!,
+      ),
+    ),
+  );
+  return others.every(
+    (domain) => domain < 0 || (domain !== lost && (byDomain.get(domain)?.length ?? 0) + self > constraint.maxSkew),
+  );
 }
 
 function searchedCertainty(world: World, zone: FailureDomain, lost: readonly Pod[], effort: Effort): Certainty {
   const [pod] = lost as [Pod];
-  const exploration = explore(world, [new Loss(world, zone.nodes, { only: new Set(lost) })], effort);
+  const exploration = explore(world, [new Loss(world, zone.nodes, { only: new Set(lost), zone: zone.zone })], effort);
   return certaintyOf(exploration, ({ problems }) =>
     problems.some(({ workload }) => workload === pod.template.workload),
   );
@@ -87,7 +95,7 @@ export function* spreadAfterLossViolations({ world, workloads, effort }: RuleCon
   for (const zone of spreading.length > 0 ? world.derived(zonesOf) : []) {
     const lost = spreading.filter(({ node }) => zone.has(node!));
     if (lost.length === 0) continue;
-    const { outcome, events } = tryRun(world, [new Loss(world, zone.nodes, { only: new Set(lost) })], {
+    const { outcome, events } = tryRun(world, [new Loss(world, zone.nodes, { only: new Set(lost), zone: zone.zone })], {
       random: seeded(0),
     });
     const held = outcome.problems.filter(

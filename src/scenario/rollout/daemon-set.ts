@@ -7,7 +7,7 @@ import { scaled } from '../../model/quantity.ts';
 import type { Strategy } from '../../model/workload-spec.ts';
 import type { Task } from '../phase.ts';
 import { goneTask } from '../scheduling.ts';
-import { DaemonSlots, type Slot } from './daemon-slots.ts';
+import { DaemonSlots, type DaemonSlot } from './daemon-slots.ts';
 import { deleteOld } from './strategy.ts';
 import type { Roller, Rolling } from './strategy.ts';
 
@@ -47,8 +47,8 @@ export function rollDaemonSet(rolling: Rolling): Roller {
   const slots = new DaemonSlots(rolling, wanted);
   const onNoSlot = [...workload.pods].filter(({ pinnedTo }) => !world.cluster.node(pinnedTo));
 
-  const isEmpty = ({ pods, old, fresh }: Slot): boolean => (surge > 0 ? !old && !fresh : pods.length === 0);
-  const create = ({ node }: Slot): void => {
+  const isEmpty = ({ pods, old, fresh }: DaemonSlot): boolean => (surge > 0 ? !old && !fresh : pods.length === 0);
+  const create = ({ node }: DaemonSlot): void => {
     if (wanted.has(node)) world.controllers.create(workload, { pinnedTo: node.name });
   };
 
@@ -82,7 +82,8 @@ export function rollDaemonSet(rolling: Rolling): Roller {
       const busy = all.filter(({ old, fresh }) => (surge > 0 ? old && fresh : !old && !fresh?.ready)).length;
       const others = replaced ? [replaced] : busy < free ? all.filter(({ old, fresh }) => old && !fresh) : [];
       const count = others.length + (!replaced && busy < free ? slots.untouched.length : 0);
-      const slotAt = (choice: number): Slot => others[choice] ?? slots.of(slots.untouched[choice - others.length]!);
+      const slotAt = (choice: number): DaemonSlot =>
+        others[choice] ?? slots.of(slots.untouched[choice - others.length]!);
       const take = (choice: number): void => {
         const slot = slotAt(choice);
         if (surge > 0 && !replaced) create(slot);

@@ -6,7 +6,7 @@ import type { Node } from '../../model/node.ts';
 import { byId, type Pod } from '../../model/pod.ts';
 import type { Rolling } from './strategy.ts';
 
-export interface Slot {
+export interface DaemonSlot {
   node: Node;
   /** Terminating ones included. */
   pods: readonly Pod[];
@@ -22,10 +22,10 @@ export class DaemonSlots {
   readonly #rolling: Rolling;
   readonly #cluster: Cluster;
   readonly #wanted: ReadonlySet<Node>;
-  readonly #slots = new Map<Node, Slot>();
+  readonly #slots = new Map<Node, DaemonSlot>();
   readonly #places = new Map<Node, number>();
   /** The slots that are neither untouched nor done. */
-  readonly #busy = new Map<Node, Slot>();
+  readonly #busy = new Map<Node, DaemonSlot>();
   readonly #seen: { change: PodChange | undefined; podId: number };
 
   constructor(rolling: Rolling, wanted: ReadonlySet<Node>) {
@@ -57,15 +57,15 @@ export class DaemonSlots {
     return this;
   }
 
-  of(node: Node): Slot {
+  of(node: Node): DaemonSlot {
     return this.#slots.get(node)!;
   }
 
-  all(): Slot[] {
+  all(): DaemonSlot[] {
     return [...this.#slots.values()];
   }
 
-  busy(): Slot[] {
+  busy(): DaemonSlot[] {
     return [...this.#busy.values()].sort((a, b) => a.node.index - b.node.index);
   }
 

@@ -49,8 +49,9 @@ const addedBy = ({ args }: Profile): PodSpec => ({ affinity: { nodeAffinity: arg
 /** A node selector alone says the same of all nodes with the same values of its labels. */
 function likenessUnder(cluster: Cluster, spec: PodSpec): Filter['likeness'] {
   if (requiredNodeTerms(spec)) return undefined;
-  const labels = Object.keys(spec.nodeSelector ?? {}).map((key) => cluster.topology(key).domainOf);
-  return labels.length === 1 ? (node) => labels[0]![node] : (node) => labels.map((each) => each[node]).join();
+  const labels = Object.keys(spec.nodeSelector ?? {}).map((key) => cluster.topology(key));
+  if (labels.every(({ values }) => values.length === 0)) return 'all';
+  return (node) => labels.map(({ domainOf }) => domainOf[node]).join();
 }
 
 function filter({ cluster, nodeSets, profile }: Context): FilterPlugin {

@@ -14,7 +14,7 @@ import { amountsOf, type ScoredResource, scoredResources } from '../scored-resou
 const ORDER = ['pods', 'cpu', 'memory', 'ephemeral-storage'];
 const rank = (name: string): number => (ORDER.includes(name) ? ORDER.indexOf(name) : ORDER.length);
 
-type Need = Omit<Resource, 'leastFree' | 'mostFree'> & Request;
+type Need = Pick<Resource, 'name' | 'allocatable' | 'requested'> & Request;
 
 /** Tests three resources a pass, which is all that most pods ask for. */
 function withCapacity(nodes: Int32Array, needs: readonly Need[]): Int32Array {

@@ -31,6 +31,7 @@ function filter({ spreadDomains }: Context): FilterPlugin {
     return {
       passes: (node) => broken(node) === undefined,
       narrow: (nodes) => rules.reduce((left, { domainOf, closed }) => outside(left, domainOf, closed), nodes),
+      likeness: hard.every(({ topology }) => topology.complete) ? 'all' : undefined,
       reject: ({ index }) => {
         const { spread, domains, counts, least, domainOf } = broken(index)!;
         const { key, values } = spread.topology;

@@ -86,6 +86,7 @@ export class FreeCapacity {
   readonly #bySet = new Map<NodeSet, Map<Template, number>>();
   readonly #surveys = new Map<Int32Array, Map<string, Survey>>();
   readonly #scans = new Map<Int32Array, Map<string, boolean>>();
+  readonly #few = new Map<number, number[] | false>();
   readonly #competing = new Map<NodeSet | undefined, Demand>();
 
   /** `arrivals` counts the pods of each template. */
@@ -106,6 +107,7 @@ export class FreeCapacity {
    */
   remains(pod: Pod, nodes: Int32Array, { usable, competitors, unusable }: Access): boolean {
     const { requests } = pod.template;
+    if (this.#fitsOnNone(requests[0]!, usable)) return false;
     const demand = this.#demandOn(pod);
     // With this many arrivals a scan for each would be long, and one survey answers for most of them.
     if (demand.pods * 4 >= nodes.length) {
@@ -123,6 +125,18 @@ export class FreeCapacity {
       key,
       scan,
     );
+  }
+
+  /** In a full cluster, this spares the larger pods a look at every node. */
+  #fitsOnNone({ resource, amount }: Request, usable: Access['usable']): boolean {
+    const { resources, nodes } = this.#world.cluster;
+    const { leastFree, mostFree } = resources[resource]!;
+    const few = memo(
+      this.#few,
+      amount * resources.length + resource,
+      () => amount > leastFree && (mostFree.nodesWith(amount, nodes.length) ?? false),
+    );
+    return few && !few.some(usable);
   }
 
   /** What it takes to fill the nodes against a pod with these requests. It stops once that is out of reach. */

@@ -19,7 +19,7 @@ import { HOSTNAME } from '../../model/objects.ts';
 import type { Pod, Spread, Template } from '../../model/pod.ts';
 import { amountOf } from '../../model/quantity.ts';
 import { labelOf } from '../../model/selector.ts';
-import type { Constraint } from '../../scheduler/declaration.ts';
+import type { ConflictKey, Constraint } from '../../scheduler/declaration.ts';
 import { isHard } from '../../scheduler/spread-domains.ts';
 import type { Arrivals } from './arrivals.ts';
 
@@ -121,13 +121,13 @@ export class Supply {
   /** The arrivals whose constraints an empty node of the template meets, apart from the skew of a spread. */
   #takenBy(template: GroupTemplate): Set<Template> {
     const { scheduler } = this.#world;
-    const pods = [...this.#batches().values()].filter(({ sizes }) => sizes.has(template)).map(({ pod }) => pod);
-    return memo(this.#taken, template, () =>
-      onNewNode(this.#world, template, (node) => {
+    return memo(this.#taken, template, () => {
+      const pods = [...this.#batches().values()].filter(({ sizes }) => sizes.has(template)).map(({ pod }) => pod);
+      return onNewNode(this.#world, template, (node) => {
         const taken = pods.filter((pod) => scheduler.constraints(pod)?.every((each) => passesOn(node, each)));
         return new Set(taken.map((pod) => pod.template));
-      }),
-    );
+      });
+    });
   }
 
   #isAmple(template: GroupTemplate): boolean {
@@ -155,17 +155,29 @@ export class Supply {
 
   /** When a node is added, each earlier one of its template holds a competitor of the pod, or is too full for it. */
   #mostNodes(templates: readonly GroupTemplate[], batches: readonly Batch[]): number {
-    const { conflicts } = this.#world.scheduler;
     let [competitors, large, weight, largestSmall] = [0, 0, 0, 0];
     for (const { pod, count, sizes } of batches) {
       const share = Math.max(...templates.map((each) => (sizes.has(each) ? this.#shareOf(pod, each) : 0)));
-      competitors = Math.max(competitors, this.#arrivals.othersHolding(pod, conflicts.watched(pod.template)));
+      competitors = Math.max(competitors, this.#arrivals.othersHolding(pod, this.#keysOnNode(pod, templates)));
       weight += share * count;
       if (share > 0.5) large += count;
       else largestSmall = Math.max(largestSmall, share);
     }
     const used = templates.filter((each) => batches.some(({ sizes }) => sizes.has(each)));
     return used.length * (1 + competitors) + large + Math.floor(weight / (1 - largestSmall) + 1e-9);
+  }
+
+  /** The keys whose holders can close one of a template's nodes to the pod. A spread over zones closes all or none. */
+  #keysOnNode(pod: Pod, templates: readonly GroupTemplate[]): ConflictKey[] {
+    const { scheduler } = this.#world;
+    const keys = scheduler.conflicts.watched(pod.template);
+    const isShared = ({ key }: TopologyDomains): boolean =>
+      key !== HOSTNAME && templates.every(({ labels, nameLabels }) => key in labels && !nameLabels?.includes(key));
+    for (const each of keys.length > 0 ? (scheduler.constraints(pod) ?? []) : []) {
+      const at = each.kind === 'skew' && isShared(each.spread.topology) ? keys.indexOf(each.spread.group!) : -1;
+      if (at >= 0) keys.splice(at, 1);
+    }
+    return keys;
   }
 
   /** The pod's largest request, as a share of what a new node has free. */

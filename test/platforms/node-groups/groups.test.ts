@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { check, plan, simulate, size } from '../../../src/index.ts';
 import { alarms, fixed, serious } from '../../support/fixtures.ts';
-import { deployment, inputOf, node, pdb, running, workload, ZONE } from '../../support/objects.ts';
+import { deployment, inputOf, node, pdb, running, spread, workload, ZONE } from '../../support/objects.ts';
 import { forSeeds, randomObjects } from '../../support/random-cluster.ts';
 
 const EKS = { 'eks.amazonaws.com/nodegroup': 'general' };
@@ -28,6 +28,13 @@ describe('scale-up', () => {
     const input = inputOf([FULL, group({ maxCount: 9 })]);
     const { nodesAdded } = simulate(input, { disruptions: [{ lose: `${ZONE}=a` }] });
     expect(nodesAdded).toEqual([expect.objectContaining({ zone: expect.stringMatching(/b|c/) })]);
+  });
+
+  test('a spread over zones leaves the pods of a lost zone Pending, whatever nodes can be added', () => {
+    const web = running(deployment('web', 3, spread('web', ZONE)), ['w1', 'w2', 'w3']);
+    const { findings, undecided } = check(inputOf([nodes(3), web, group({ maxCount: 9 })]));
+    expect(findings).toMatchObject([{ rule: 'no-failover-room', severity: 'note', certainty: 'always' }]);
+    expect(undecided).toEqual([]);
   });
 
   test.each([
