@@ -84,7 +84,7 @@ export function settled(input: Input, options: Options = {}): Prepared {
   return prepared;
 }
 
-function plannedNode(cluster: Cluster, node: Node): PlannedNode {
+export function plannedNode(cluster: Cluster, node: Node): PlannedNode {
   const amounts = (side: 'allocatable' | 'requested'): Amounts => {
     const of = (resource: number): number => cluster.resources[resource]![side][node.index]!;
     return { cpu: of(CPU), memory: of(MEMORY), pods: of(PODS) };

@@ -1,15 +1,15 @@
-// The HTML report, in Chromium.
-import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+// The HTML report, in Chromium and Firefox.
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { gunzipSync } from 'node:zlib';
 import axe from 'axe-core';
-import { type Browser, chromium, type Page } from 'playwright-core';
+import type { Browser, Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { check, load, parse, plan, reportHtml, simulate } from '../../src/index.ts';
 import { harmOf, impactSentence } from '../../src/report/text/impact.ts';
 import { endingSentence } from '../../src/report/text/simulation.ts';
+import { launchChromium, launchFirefox } from '../support/browser.ts';
 import { folder } from '../support/cli.ts';
 import { fixture } from '../support/fixtures.ts';
 import { deployment, pdb, running, workers } from '../support/objects.ts';
@@ -26,16 +26,12 @@ function big() {
 
 let browser: Browser;
 beforeAll(async () => {
-  browser = await chromium.launch({
-    executablePath: execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim(),
-    chromiumSandbox: process.getuid?.() !== 0,
-    args: ['--disable-background-networking'],
-  });
+  browser = await launchChromium();
 });
 afterAll(() => browser.close());
 
-async function open(html: string, settings = {}) {
-  const page = await browser.newPage(settings);
+async function open(html: string, settings = {}, own = browser) {
+  const page = await own.newPage(settings);
   const errors: string[] = [];
   page.on('pageerror', ({ message }) => errors.push(message));
   page.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
@@ -59,8 +55,8 @@ async function go(page: Page, view: Record<string, string>) {
   await settled(page);
 }
 
-async function agreesWithSimulate(input: any, options = {}) {
-  const page = await open(htmlOf(input, options));
+async function agreesWithSimulate(input: any, options = {}, own = browser) {
+  const page = await open(htmlOf(input, options), {}, own);
   const { nodes } = plan(input, options);
   const zones = [...new Set(nodes.flatMap(({ zone }) => zone ?? []))].map((zone) => ({ lose: `${ZONE}=${zone}` }));
   for (const step of [...nodes.flatMap(({ name }) => [{ drain: name }, { lose: name }]), ...zones]) {
@@ -80,9 +76,19 @@ describe('every drain and loss agrees with simulate', () => {
   test('on the shop', async () => agreesWithSimulate(await shop()));
   test('where a pod goes back to the lost node', () => agreesWithSimulate(fixture('page/lands-on-lost-node.json')));
   test('on two nodes', () => agreesWithSimulate(fixture(), { topology: 'two-node' }));
-  test.skipIf(!SHARED)('on a must-gather', async () =>
-    agreesWithSimulate(await load([shared('samples/clusters/openshift-aws-must-gather')])),
+  test.each([
+    ['arbiter-site', { topology: 'arbiter' }],
+    ['arbiter', {}],
+    ['node-groups', {}],
+  ])('on examples/%s', async (name, options) => agreesWithSimulate(await load([`examples/${name}`]), options));
+  test.skipIf(!SHARED).each(SHARED ? readdirSync(shared('samples/clusters')) : ['each'])('on the sample %s', async (name) =>
+    agreesWithSimulate(await load([shared(`samples/clusters/${name}`)])),
   );
+  test('in Firefox, from a file', async () => {
+    const firefox = await launchFirefox();
+    onTestFinished(() => firefox.close());
+    await agreesWithSimulate(await shop(), {}, firefox);
+  });
 });
 
 test('without scripts, it gives the verdict and the worst finding', async () => {

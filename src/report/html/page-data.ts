@@ -5,6 +5,7 @@ import type { Matrix } from '../../check/matrix.ts';
 import type { Waiver } from '../../check/waivers.ts';
 import type { Input } from '../../model/document.ts';
 import type { Options } from '../../prepare/prepare.ts';
+import type { Differences } from './differences.ts';
 
 export type PageReport = Report & { matrix?: Matrix; clusters?: FleetCluster[] };
 
@@ -12,6 +13,8 @@ export interface PageCluster {
   input: Input;
   options: Options & { waivers?: readonly Waiver[] };
 }
+
+export type EmbeddedCluster = Pick<Input, 'gaps'> & Pick<PageCluster, 'options'> & { documents: Differences };
 
 /** The ids of the elements that hold each part, as gzip in base64. */
 export type PagePart = 'report' | 'cluster' | 'engine';

@@ -7,7 +7,8 @@ import { renderToString } from 'preact-render-to-string';
 import type { CheckOptions } from '../../check/check.ts';
 import type { Input } from '../../model/document.ts';
 import { StaticPage } from './app/summary.tsx';
-import type { PageCluster, PageReport, PagePart } from './page-data.ts';
+import { toDifferences } from './differences.ts';
+import type { EmbeddedCluster, PageReport, PagePart } from './page-data.ts';
 
 function built(name: string): string {
   return readFileSync(createRequire(import.meta.url).resolve(`#page/${name}`), 'utf8');
@@ -26,7 +27,7 @@ function packed(id: PagePart, text: string): string {
 export function reportHtml({ documents, gaps }: Input, options: CheckOptions, report: PageReport): string {
   const [script, style] = [built('app.js'), built('style.css')];
   // The documents hold only the fields that Stowage reads, and so no secret.
-  const cluster: PageCluster = { input: { documents, gaps, notices: [] }, options };
+  const cluster: EmbeddedCluster = { documents: toDifferences(documents), gaps, options };
   const policy = `default-src 'none'; script-src ${hashOf(script)}; style-src ${hashOf(style)}; worker-src blob:; base-uri 'none'; form-action 'none'`;
   const canPlay = report.summary.nodes > 0 && !report.clusters;
   return [

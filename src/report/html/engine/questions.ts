@@ -3,10 +3,10 @@ import yaml from 'js-yaml';
 import { type Finding, findingKey } from '../../../check/findings.ts';
 import type { Impact } from '../../../check/impact.ts';
 import type { Simulation } from '../../../check/simulation.ts';
-import { type Plan, planOf } from '../../../commands/plan.ts';
+import { type Plan, plannedNode } from '../../../commands/plan.ts';
 import { type DisruptionStep, type SimulateOptions, simulatePrepared } from '../../../commands/simulate.ts';
 import { fix } from '../../../fix/fix.ts';
-import { groupBy, once, unique } from '../../../model/collections.ts';
+import { once, unique } from '../../../model/collections.ts';
 import { type ObjectRef, refKey } from '../../../model/document.ts';
 import { formatPath } from '../../../model/errors.ts';
 import { applyEdits, type Edit } from '../../../model/patch.ts';
@@ -74,17 +74,19 @@ export function questionsAbout({ input, options }: PageCluster): Questions {
     upgrade: () => simulateUpgrade(input, options),
     layout: () => {
       const { world } = prepared();
-      const { nodes, pods } = world.trial(() => {
+      const { cluster, controllers } = world;
+      return world.trial(() => {
         play(world, convergence(world), { random: seeded(options.seed ?? 0) });
-        const plan = planOf(prepared());
-        const added = new Set(plan.nodesAdded?.map(({ name }) => name));
-        return { ...plan, nodes: plan.nodes.filter(({ name }) => !added.has(name)) };
+        const refused = new Set(controllers.refusals().map(([workload]) => workload));
+        const workloads = cluster.workloads.map((workload) => ({
+          object: workload.ref,
+          nodes: [...[...workload.pods].map(({ node }) => node?.name ?? null), ...(refused.has(workload) ? [null] : [])],
+        }));
+        return {
+          nodes: cluster.nodes.slice(0, cluster.given).map((node) => plannedNode(cluster, node)),
+          workloads: workloads.filter(({ nodes }) => nodes.length > 0),
+        };
       });
-      const byOwner = [...groupBy(pods, ({ owner }) => refKey(owner)).values()];
-      return {
-        nodes,
-        workloads: byOwner.map((own) => ({ object: own[0]!.owner, nodes: own.map(({ node }) => node) })),
-      };
     },
     effects: ({ key, steps }) =>
       steps.map((step) => {

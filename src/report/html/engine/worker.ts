@@ -1,5 +1,6 @@
 // Runs in the page's Worker. The first message brings the cluster, and each later one a question.
-import { type PageCluster, unpack } from '../page-data.ts';
+import { fromDifferences } from '../differences.ts';
+import { type EmbeddedCluster, unpack } from '../page-data.ts';
 import { type Questions, questionsAbout } from './questions.ts';
 
 export interface Asked {
@@ -9,6 +10,11 @@ export interface Asked {
 }
 
 let loaded: Promise<Questions> | undefined;
+
+async function load(packed: string): Promise<Questions> {
+  const { documents, gaps, options } = JSON.parse(await unpack(packed)) as EmbeddedCluster;
+  return questionsAbout({ input: { documents: fromDifferences(documents), gaps, notices: [] }, options });
+}
 
 async function answer({ id, name, argument }: Asked): Promise<void> {
   try {
@@ -20,6 +26,6 @@ async function answer({ id, name, argument }: Asked): Promise<void> {
 }
 
 addEventListener('message', ({ data }: MessageEvent<string | Asked>) => {
-  if (typeof data === 'string') loaded = unpack(data).then((text) => questionsAbout(JSON.parse(text) as PageCluster));
+  if (typeof data === 'string') loaded = load(data);
   else void answer(data);
 });
