@@ -8,6 +8,7 @@ import { seeded } from '../model/random.ts';
 import type { ScenarioKind } from '../model/requirement.ts';
 import { CONTROL_PLANE_LABEL } from '../placement/hosted-profile.ts';
 import type { Prepared } from '../prepare/prepare.ts';
+import { isUnowned } from '../scenario/lost-pods.ts';
 import type { WorkloadOutcome } from '../scenario/outcome.ts';
 import type { Phase } from '../scenario/phase.ts';
 import { type Run, tryRun } from '../scenario/run.ts';
@@ -30,6 +31,8 @@ export interface Impact {
   partOf?: 'platform' | 'hosted control plane';
   /** Set where nothing is lost while it has no Ready pod: it is a Job, others serve in its place, or a Requirement allows it. */
   mayGoDown?: true;
+  /** Set for a pod that no controller replaces, but whose owner is taken to. The run does not show that. */
+  replacedByOwner?: true;
 }
 
 /** Runs in which no replacement is Ready before it must be show the lowest counts. They may take so many steps. */
@@ -50,9 +53,11 @@ function secondsOrNever(seconds: number | null): number {
 }
 
 function worstFirst(a: Impact, b: Impact): number {
+  const downFor = ({ downSeconds, replacedByOwner }: Impact): number =>
+    replacedByOwner && downSeconds === null ? 1 : secondsOrNever(downSeconds);
   const share = (ready: number, { replicas }: Impact): number => ready / Math.max(1, replicas);
   return (
-    secondsOrNever(b.downSeconds) - secondsOrNever(a.downSeconds) ||
+    downFor(b) - downFor(a) ||
     share(a.after, a) - share(b.after, b) ||
     share(a.lowest, a) - share(b.lowest, b) ||
     compareText(refKey(a.object), refKey(b.object))
@@ -78,6 +83,7 @@ function rowOf({ world, platform }: Prepared, workload: Workload, own: WorkloadO
     degradedSeconds: total(timeline.secondsBelow([workload], own.before, own.before)),
     ...(quorum && { quorum: quorum.needed }),
     ...(partOf && { partOf }),
+    ...(workload.controller.bare && !isUnowned(workload) && { replacedByOwner: true }),
   };
 }
 

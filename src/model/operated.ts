@@ -28,6 +28,8 @@ export interface Operated {
   through?: { kind: string; name: string };
   /** Where the resource sets each part of the pod. It has no field for the others. */
   parts: Partial<Record<PodPart, FieldPath>>;
+  /** Where those others are set, if it is made from a resource that the input lacks. */
+  setIn?: string;
   /** The workloads of a namespace that give the same `name` vote together. They need a majority, unless `needed` is set. */
   quorum?: {
     name: string;

@@ -95,10 +95,15 @@ export function detectRelease(
   };
 }
 
+function isModelled({ version, modelledAs }: KubernetesRelease): boolean {
+  return `${version}.`.startsWith(`${modelledAs}.`);
+}
+
 /** Says so if the release is outside the range, or was never compared. */
-export function releaseCaveats({ version, modelledAs, compared }: KubernetesRelease): NotModelled[] {
+export function releaseCaveats(release: KubernetesRelease): NotModelled[] {
+  const { version, modelledAs, compared } = release;
   if (compared) return [];
-  const reason = `${version}.`.startsWith(`${modelledAs}.`)
+  const reason = isModelled(release)
     ? `Kubernetes ${modelledAs} is modelled from its release notes, and was never compared with the real scheduler`
     : `Kubernetes ${version} is outside the range that is modelled, 1.${OLDEST} to 1.${NEWEST}, and is assumed to behave as ${modelledAs}`;
   return [{ object: CLUSTER_REF, reason }];
@@ -112,6 +117,9 @@ const SOURCES: Record<KubernetesRelease['source'], string> = {
   default: 'the default; --kubernetes-version sets another',
 };
 
-export function describeRelease({ version, source }: KubernetesRelease): string {
-  return `Judged as Kubernetes ${version}, ${SOURCES[source]}.`;
+export function describeRelease(release: KubernetesRelease): string {
+  const { version, source, modelledAs } = release;
+  return isModelled(release)
+    ? `Judged as Kubernetes ${version}, ${SOURCES[source]}.`
+    : `Judged as Kubernetes ${modelledAs}, the nearest that is modelled to ${version}, ${SOURCES[source]}.`;
 }

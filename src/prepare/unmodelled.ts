@@ -102,12 +102,12 @@ export function assumptionsIn(surroundings: Surroundings): Assumption[] {
   return CAUSES.flatMap((cause) => cause(surroundings));
 }
 
+export const PENDING_FITS =
+  'a pod is Pending in the input, but it fits on a node, so it is assumed to be scheduled there';
+
 function defaultsFor({ seenPending, cluster }: World, workload: Workload): string[] {
   const pod = workload.pods.values().next().value;
-  const reasons =
-    seenPending.has(workload) && [...workload.pods].every(({ node }) => node)
-      ? ['a pod is Pending in the input, but it fits on a node, so it is assumed to be scheduled there']
-      : [];
+  const reasons = seenPending.has(workload) && [...workload.pods].every(({ node }) => node) ? [PENDING_FITS] : [];
   if (workload.spec?.operated?.assumes) reasons.push(workload.spec.operated.assumes);
   if (pod?.template.claims.some(({ ephemeral }) => ephemeral && pod.template.quotas?.ofClaim(ephemeral).size))
     reasons.push('the claims of its ephemeral volumes are assumed to fit the ResourceQuotas of its namespace');

@@ -39,6 +39,8 @@ export function probeDelayOf({ template }: Pod): number {
 interface Vacancy {
   at: number;
   from: Node | undefined;
+  /** How many nodes had come back from their reboot when it arose. */
+  returned: number;
   volumeSeconds: number;
 }
 
@@ -77,6 +79,8 @@ export class Timeline {
   readonly #stranded = new Map<Node, Set<Pod>>();
   /** The node of each pod that went down with it. */
   readonly #homes = new Map<Pod, Node>();
+  /** By node, how many had come back from their reboot before it. */
+  readonly #returns = new Map<Node, number>();
   /** When the step of the scenario that is under way began. */
   #since = 0;
   /** When a pod was last taken away. */
@@ -138,8 +142,9 @@ export class Timeline {
 
   #readyTime(pod: Pod): number {
     const home = this.#homes.get(pod);
-    const node = home && (this.#upAt.get(home) ?? 0);
-    return Math.max(this.#upAt.get(pod) ?? this.#latest, node ?? 0) + this.#pace.start + probeDelayOf(pod);
+    // A pod that restarts with its node does not wait for what happens meanwhile in other pools.
+    const back = home && this.#upAt.get(home);
+    return Math.max(this.#upAt.get(pod) ?? back ?? this.#latest, back ?? 0) + this.#pace.start + probeDelayOf(pod);
   }
 
   #place(pod: Pod, node: Node): void {
@@ -147,8 +152,13 @@ export class Timeline {
     const vacancy = this.#vacancies.get(workload)?.shift();
     const inOrder = workload.spec?.stateful?.ordered ? (this.#readyAt.get(workload) ?? 0) : 0;
     const volume = vacancy && vacancy.from !== node ? vacancy.volumeSeconds : 0;
-    const at = Math.max(this.#since, vacancy?.at ?? this.#latest, inOrder, this.#upAt.get(node) ?? 0);
+    const at = Math.max(this.#since, vacancy?.at ?? this.#latest, inOrder, this.#awaited(node, vacancy?.returned));
     this.#upAt.set(pod, at + volume);
+  }
+
+  /** Pools go side by side, so a node that had returned before the pod left may be timed later. The pod did not wait for it. */
+  #awaited(node: Node, returned = 0): number {
+    return (this.#returns.get(node) ?? Infinity) >= returned ? (this.#upAt.get(node) ?? 0) : 0;
   }
 
   #hasDisk(pod: Pod): boolean {
@@ -163,7 +173,12 @@ export class Timeline {
 
   #vacate(pod: Pod, from: Node | undefined, at: number, detach = 0): void {
     const volumeSeconds = this.#hasDisk(pod) ? detach + this.#pace.volumeMove : 0;
-    memo(this.#vacancies, pod.template.workload, () => []).push({ at, from, volumeSeconds });
+    memo(this.#vacancies, pod.template.workload, () => []).push({
+      at,
+      from,
+      returned: this.#returns.size,
+      volumeSeconds,
+    });
     this.#latest = Math.max(this.#latest, at);
   }
 
@@ -226,6 +241,13 @@ export class Timeline {
     if (action !== 'done') return;
     times.done = this.#reach(Math.max(drained, this.#upAt.get(node) ?? 0));
     this.#latest = Math.max(this.#latest, times.done);
-    this.#upAt.set(lane, Math.max(free, times.done) + (this.#downAt.has(node) ? 0 : this.#pace.newNode));
+    this.#upAt.set(lane, Math.max(free, times.done) + this.#handOver(node));
+  }
+
+  /** A rebooted node is back at once. Any other is replaced before the next one's turn. */
+  #handOver(node: Node): number {
+    if (!this.#downAt.has(node)) return this.#pace.newNode;
+    this.#returns.set(node, this.#returns.size);
+    return 0;
   }
 }

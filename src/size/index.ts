@@ -6,6 +6,7 @@ import type { Input, NotModelled } from '../model/document.ts';
 import { InputError } from '../model/errors.ts';
 import { nodesInPool } from '../platforms/node-pool.ts';
 import { API_VERSION, prepare, type Prepared, requireNodes } from '../prepare/prepare.ts';
+import { PENDING_FITS } from '../prepare/unmodelled.ts';
 import { fewestNodes } from './count.ts';
 import { mostThatFit } from './fit.ts';
 import { findPool } from './pool.ts';
@@ -86,6 +87,7 @@ export function size(input: Input, options: SizeOptions): Sizing {
       ...(settings.requirements.beyondHelp ?? []).filter((each) => !rest.beyondHelp.includes(each)),
     ],
     coverage,
-    notModelled: [...assumed, ...notModelled],
+    // Sizing a pool takes every pod off its node, so none was Pending in the input for that reason.
+    notModelled: [...assumed, ...notModelled.filter((each) => fit ?? each.reason !== PENDING_FITS)],
   };
 }

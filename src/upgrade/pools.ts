@@ -145,7 +145,9 @@ function groupPlan(prepared: Prepared, flags: UpgradeSettings): UpgradePlan {
 
 export function hasMachineConfig({ documents, platform }: Prepared): boolean {
   const isHosted = platform.nodeGroups.groups.some(({ manager }) => manager === 'HyperShift');
-  return machineConfigPools(documents).length > 0 || (platform.name === 'OpenShift' && !isHosted);
+  // An Ansible inventory describes OpenShift 3, which a playbook upgrades.
+  const isFromInventory = !platform.design && documents.of('Node').every(({ generated }) => generated);
+  return machineConfigPools(documents).length > 0 || (platform.name === 'OpenShift' && !isHosted && !isFromInventory);
 }
 
 /** A stage is a pool, or some nodes of one. It is played even if it is paused, and no other pool is. */

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { check, simulate } from '../../src/index.ts';
+import { check, simulate, simulateUpgrade } from '../../src/index.ts';
 import { simulationText } from '../../src/report/text/simulation.ts';
 import { webhookServedBy } from '../support/endings.ts';
 import { fixture } from '../support/fixtures.ts';
-import { deployment, inputOf, pdb, running, withSpec, workers, workload } from '../support/objects.ts';
+import { deployment, inputOf, pdb, pod, running, withSpec, workers, workload } from '../support/objects.ts';
 
 const impactOf = (scenario: object, ...objects: any[]) =>
   simulate(inputOf([workers(3), objects]), scenario).impact.map(({ object, replicas, lowest, after, downSeconds }) => [
@@ -108,4 +108,22 @@ test("a preset's own findings appear only where the manifests cause them", () =>
   const onPreset = (...objects: any[]) => check(inputOf(objects), { topology: 'ha' }).findings;
   expect(onPreset().length).toBeGreaterThan(10);
   expect(onPreset(deployment('web', 1)).map(({ object }) => object.name)).toEqual(['web']);
+});
+
+test('a pod whose owner is not its controller is down only until that owner replaces it', () => {
+  const catalog = pod('catalog', { nodeName: 'w1' });
+  catalog.metadata.ownerReferences = [
+    { apiVersion: 'operators.coreos.com/v1alpha1', kind: 'CatalogSource', name: 'a' },
+  ];
+  catalog.status = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] };
+  const simulation = simulate(inputOf([workers(3), catalog]), DRAIN);
+  expect(simulation.impact).toMatchObject([{ replacedByOwner: true }]);
+  expect(simulationText(simulation)).toContain('Pod default/catalog: down until its owner replaces it');
+});
+
+test('pools that are upgraded side by side do not delay the pods of one another', () => {
+  const { impact } = simulateUpgrade(fixture(), { topology: 'ha' });
+  const ofDaemonSets = impact.filter(({ object }) => object.kind === 'DaemonSet');
+  expect(new Set(ofDaemonSets.map(({ downSeconds }) => downSeconds))).toEqual(new Set([0]));
+  expect(Math.max(...impact.map(({ downSeconds }) => downSeconds ?? 0))).toBeLessThan(120);
 });

@@ -4,7 +4,7 @@ import { type Document, Documents, groupOf, isExported, qualifiedName, refKey, r
 import type { KubeObject, PdbSpec, PodObject } from '../../model/objects.ts';
 import { identityOf, isRunningPod } from '../../model/overlay.ts';
 import { sameValue } from '../../model/patch.ts';
-import { count, listOf } from '../../model/words.ts';
+import { listOf } from '../../model/words.ts';
 import type { Expansion } from '../platform.ts';
 import { operatorKindsIn } from './index.ts';
 import { type Budget, kindOfOperator, type OperatorKind } from './operator-kind.ts';
@@ -38,7 +38,7 @@ function missingResources(kind: OperatorKind, implied: readonly Document[]): str
     implied.map(({ object }) => qualifiedName(object.metadata)),
     2,
   );
-  return `The input lacks ${count(implied.length, 'object')} of kind ${kind.kind}. The pods of ${names} are checked as they run now, so replica counts are guessed and rollouts are not checked. Collect them: kubectl get ${resourceName(kind)} -A -o json > ${kindOfOperator(kind).plural}.json`;
+  return `The input lacks the ${kind.kind} ${implied.length > 1 ? 'objects ' : ''}${names}. The pods are checked as they run now, so replica counts are guessed and rollouts are not checked. Collect them: kubectl get ${resourceName(kind)} -A -o json > ${kindOfOperator(kind).plural}.json`;
 }
 
 function isOwnedBy({ metadata }: KubeObject, owner: KubeObject): boolean {

@@ -214,8 +214,12 @@ function refinePodSet(declared: WorkloadSpec, { object, documents }: ResourceCon
   } = pods[0].object;
   const votes = labels['strimzi.io/controller-role'] === 'true' || name.endsWith('-zookeeper');
   const quorum = votes ? { name: `${labels[CLUSTER] ?? name} controllers` } : undefined;
+  const pool = labels['strimzi.io/pool-name'];
+  const setIn = pool
+    ? `spec.template.pod of KafkaNodePool ${namespace}/${pool}`
+    : 'the template.pod of the Kafka or KafkaNodePool that makes it';
   return {
-    ...withDirectPods(withOperated(declared, { quorum })),
+    ...withDirectPods(withOperated(declared, { quorum, setIn })),
     replicas: pods.length,
     template: { spec },
     strategy: undefined,

@@ -19,8 +19,8 @@ export function verdict({ summary, coverage, undecided, baselined, presetOnly }:
   const result = `${found} in ${count(nodes, 'node')}, ${count(workloads, 'workload')} and ${count(pods, 'pod')}.${open}${presetOnly ? ' Only the preset was checked.' : ''}`;
   const [gap] = coverage.gaps;
   if (gap === undefined) return result;
-  const others = coverage.gaps.length > 1 ? ` (and ${count(coverage.gaps.length - 1, 'more gap')})` : '';
-  return `${result} Partial check${others}: ${gistOfGap(gap)}`;
+  const others = coverage.gaps.length > 1 ? ` The input has ${count(coverage.gaps.length - 1, 'more gap')}.` : '';
+  return `${result} Partial check: ${gistOfGap(gap)}${others}`;
 }
 
 function undecidedLines({ undecided }: Report, style: TextStyle): string[] {

@@ -23,7 +23,13 @@ export function assumptionLines(assumptions: readonly NotModelled[], style: Text
   ];
 }
 
-function findingLines(finding: Finding, ownRemedy: boolean, style: TextStyle): string[] {
+/** What a whole group of findings has in common, and is given once. */
+interface Shared {
+  remedy: boolean;
+  assumptions: boolean;
+}
+
+function findingLines(finding: Finding, shared: Shared, style: TextStyle): string[] {
   const { bold, dim } = style.colors;
   const { object, source, nodes, message, remedy, steps = [], assumptions = [] } = finding;
   const label = certaintyLabel(finding);
@@ -31,7 +37,7 @@ function findingLines(finding: Finding, ownRemedy: boolean, style: TextStyle): s
   const place = source.line > 0 ? `${source.file}:${source.line}` : source.file;
   const lines = [`  ${bold(safe(objectName(object)))}${label ? ` (${label})` : ''}`, ...wrap(message, style, '    ')];
   if (nodes.length > 1) lines.push(...wrap(listOf(nodes, style.verbose ? Infinity : 5), style, '    Nodes: '));
-  lines.push(...assumptionLines(assumptions, style, '    '));
+  if (!shared.assumptions) lines.push(...assumptionLines(assumptions, style, '    '));
   const own = steps.filter(({ pod }) => style.verbose || !pod || pod.startsWith(`${object.namespace}/${object.name}`));
   const shown = style.verbose
     ? own
@@ -39,27 +45,33 @@ function findingLines(finding: Finding, ownRemedy: boolean, style: TextStyle): s
   lines.push(
     ...shown.flatMap((step, at) => wrap(step.message, style, at === 0 ? '    Run:   ' : '           ').map(dim)),
   );
-  if (ownRemedy) lines.push(...wrap(remedy, style, '    Fix:   '));
+  if (!shared.remedy) lines.push(...wrap(remedy, style, '    Fix:   '));
   return [...lines, dim(`    ${safe(place)}`)];
 }
 
-/** Lists the findings by rule, worst first. A remedy that a whole group shares is given once. */
+/** Lists the findings by rule, worst first. */
 export function findingsLines(findings: readonly Finding[], style: TextStyle): string[] {
   const { bold, red, yellow, cyan } = style.colors;
   const isShown = ({ severity, important }: Finding): boolean =>
     style.verbose || severity !== 'note' || important === true;
   const shown = findings.filter(isShown);
   const lines = [...groupBy(shown, ({ severity, rule }) => `${severity} ${rule}`).values()].flatMap((group) => {
-    const { severity, rule, remedy } = group[0]!;
+    const { severity, rule, remedy, assumptions = [] } = group[0]!;
     const paint = { error: red, warning: yellow, note: cyan }[severity];
-    const shared = group.length > 1 && group.every((finding) => finding.remedy === remedy);
+    const share = (part: (finding: Finding) => unknown): boolean =>
+      group.length > 1 && group.every((finding) => part(finding) === part(group[0]!));
+    const shared = {
+      remedy: share((each) => each.remedy),
+      assumptions: share((each) => each.assumptions?.map(describeAssumption).join()),
+    };
     const listed = style.verbose ? group : group.slice(0, MOST_PER_RULE);
     return [
       '',
       `${bold(paint(severity.toUpperCase()))} ${bold(rule)}: ${RULES.find(({ name }) => name === rule)?.summary ?? ''}`,
-      ...listed.flatMap((finding) => findingLines(finding, !shared, style)),
+      ...listed.flatMap((finding) => findingLines(finding, shared, style)),
       ...moreLine(listed, group),
-      ...(shared ? wrap(remedy, style, '  Fix: ') : []),
+      ...(shared.assumptions ? assumptionLines(assumptions, style, '  ') : []),
+      ...(shared.remedy ? wrap(remedy, style, '  Fix: ') : []),
     ];
   });
   const folded = findings.filter((finding) => !isShown(finding));

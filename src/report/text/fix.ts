@@ -5,7 +5,7 @@ import { refKey } from '../../model/document.ts';
 import { count, listOf, safe } from '../../model/words.ts';
 import type { FixPlan, PlannedFile, PlannedFix } from '../data/fix-plan.ts';
 import { type TextStyle, wrap } from './terminal.ts';
-import { describeAssumption, describeUndecided, gistOfGap } from './wording.ts';
+import { describeAssumption, describeUndecided, gistOfGap, objectName } from './wording.ts';
 
 const MOST_UNFIXED = 20;
 const MOST_UNDECIDED = 3;
@@ -87,7 +87,7 @@ function unfixedLines(
   const details = tried ? [message, reason, ...(hardware ? [] : [`By hand: ${remedy}`])] : [reason];
   return [
     '#',
-    ...comment(`Not fixed: ${refKey(object)}: ${rule} (${severity})`, style).map(style.colors.bold),
+    ...comment(`Not fixed: ${objectName(object)}: ${rule} (${severity})`, style).map(style.colors.bold),
     ...details.flatMap((each) => comment(each, style, '  ')),
   ];
 }

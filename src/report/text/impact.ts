@@ -23,7 +23,7 @@ export function harmOf({ downSeconds, quorum, lowest, replicas, mayGoDown }: Imp
 function howLong(rows: readonly Impact[]): string {
   const seconds = rows.map(({ downSeconds }) => downSeconds ?? Infinity);
   const [least, most] = [Math.min(...seconds), Math.max(...seconds)];
-  if (most === Infinity) return 'and does not recover';
+  if (most === Infinity) return `and ${rows.length > 1 ? 'do' : 'does'} not recover`;
   return roughly(least) === roughly(most) ? `for about ${roughly(most)}` : `for ${roughly(least)} to ${roughly(most)}`;
 }
 
@@ -31,6 +31,8 @@ function howLong(rows: readonly Impact[]): string {
 export function describeImpact(rows: readonly Impact[]): string {
   const { replicas, lowest, after, quorum } = rows[0]!;
   const harm = harmOf({ ...rows[0]!, mayGoDown: undefined });
+  if (harm === 'down' && rows[0]!.replacedByOwner && rows[0]!.downSeconds === null)
+    return `down until ${rows.length > 1 ? 'their owners replace them' : 'its owner replaces it'}`;
   if (harm === 'down') return `down${rows[0]!.downSeconds === null ? ',' : ''} ${howLong(rows)}`;
   const ready = `${lowest} of ${count(replicas, 'pod')} Ready`;
   if (harm === 'quorum')
@@ -57,14 +59,14 @@ function rowLines(rows: readonly Impact[]): string[] {
 
 /** One line for all the platform's workloads that fare alike. */
 function platformLines(rows: readonly Impact[], harm: ImpactKind): string[] {
-  const alike = groupBy(rows, (row) => (harm === 'fewer' ? 'fewer pods Ready' : row.downSeconds === null));
-  return [...alike].map(([key, own]) => {
+  const alike = groupBy(rows, (row) => harm !== 'fewer' && `${row.downSeconds === null} ${row.replacedByOwner}`);
+  return [...alike.values()].map((own) => {
     const names = listOf(
       own.map(({ object }) => object.name),
       2,
     );
     const what =
-      typeof key === 'string' ? '' : `: ${harm === 'down' ? describeImpact(own) : `without a quorum ${howLong(own)}`}`;
+      harm === 'fewer' ? '' : `: ${harm === 'down' ? describeImpact(own) : `without a quorum ${howLong(own)}`}`;
     return `${own.length} of the platform's workloads (${names})${what}`;
   });
 }
@@ -80,7 +82,7 @@ function hostedLines(rows: readonly Impact[], total: number): string[] {
     const planes = unique(own.map(({ object }) => object.namespace)).length;
     const where = planes === total ? 'each' : `${planes} of them`;
     const some = own.length < names.length * planes ? 'some of ' : '';
-    return `In ${where}, ${some}${names.length === 1 ? 'this component is' : `these ${names.length} components are`} down ${howLong(own).replace('does', names.length === 1 ? 'does' : 'do')}: ${listOf(names, 4)}.`;
+    return `In ${where}, ${some}${names.length === 1 ? 'this component is' : `these ${names.length} components are`} down ${howLong(own).replace(/\bdo(es)?\b/, names.length === 1 ? 'does' : 'do')}: ${listOf(names, 4)}.`;
   });
   return [`${serving}${stopped.length > 0 ? `; the API stops in ${listOf(stopped)}` : ''}.`, ...lines];
 }

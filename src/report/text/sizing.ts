@@ -47,8 +47,8 @@ function detailLines({ remove = [], removeByZone = {}, minCount, maxCount }: Siz
   return [...(remove.length > 0 ? wrap(order, style) : []), ...(minCount && maxCount ? wrap(range, style) : [])];
 }
 
-function proof({ fit, resources, remove, count: amount, certainty, limitedBy }: Sizing): string[] {
-  if (remove || amount === null || limitedBy === 'nothing') return [];
+function proof({ fit, resources, remove, count: amount, certainty }: Sizing): string[] {
+  if (remove || amount === null) return [];
   const step = fit ? 'One more' : resources ? 'Anything less' : 'One fewer';
   return [
     certainty === 'always' ? `${step} is proved impossible.` : `${step} was not found, but is not proved impossible.`,
@@ -73,9 +73,11 @@ export function sizingText(sizing: Sizing, style: TextStyle = textStyle()): stri
   const title = isLed
     ? 'No size can help these'
     : `If these may stay Pending, there is capacity for ${moreOf(sizing, rest ?? 0)}`;
-  const limit = ['', ...wrap([`Limited by ${limitedBy}.`, ...proof(sizing)].join(' '), style), ...wrap(reason, style)];
+  const cause = limitedBy === 'nothing' ? [] : wrap([`Limited by ${limitedBy}.`, ...proof(sizing)].join(' '), style);
+  const limit = ['', ...cause, ...wrap(reason, style)];
   return joinLines([
     ...wrap(verdict(sizing), style).map((line) => bold((holds ? green : red)(line))),
+    ...(coverage.complete ? [] : wrap('The input is partial, and what it lacks is not counted.', style)),
     ...detailLines(sizing, style),
     ...(isLed ? [] : limit),
     ...shortfallLines(title, rest === undefined ? [] : beyondHelp, style),

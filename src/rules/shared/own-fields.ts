@@ -10,7 +10,7 @@ const PART = new RegExp(`(?<![.\\w])(${POD_PARTS.join('|')})\\b`, 'g');
 export function remedyInOwnFields({ about, remedy }: Pick<Violation, 'about' | 'remedy'>): string {
   const { spec } = about as Partial<Workload>;
   if (!spec?.operated) return remedy;
-  const { parts } = spec.operated;
+  const { parts, setIn } = spec.operated;
   const lacking = new Set<string>();
   const { rolling } = spec.paths;
   const named = remedy
@@ -27,7 +27,9 @@ export function remedyInOwnFields({ about, remedy }: Pick<Violation, 'about' | '
     ...(counts && !remedy.includes(replicas) ? [`Their number is ${replicas}.`] : []),
     ...(lacking.size > 0
       ? [
-          `Stowage knows no field of a ${spec.ref.kind} for ${listOf([...lacking])}; if another resource makes it, look there.`,
+          setIn
+            ? `Set ${listOf([...lacking])} in ${setIn}.`
+            : `Stowage knows no field of a ${spec.ref.kind} for ${listOf([...lacking])}; if another resource makes it, look there.`,
         ]
       : []),
   ].join(' ');

@@ -9,6 +9,9 @@ import type { Platform } from '../../platforms/platform.ts';
 
 export const PLATFORM_MANAGES = 'The platform manages this workload and would undo an edit.';
 
+export const ASK_THE_VENDOR =
+  'Upgrade the platform if a later release changes this, or else report it to the vendor. A waiver accepts it meanwhile.';
+
 const EDITS_WORKLOAD = new RegExp(
   `\\b(${POD_PARTS.join('|')}|toleration|replicas|requests?|selector|rollingUpdate|PodDisruptionBudget|anti-affinity|spread)\\b`,
 );
@@ -32,16 +35,33 @@ export function isManaged(platform: Platform, workload: Workload): boolean {
 }
 
 const OTHERWISE: Record<string, string> = {
-  outage: 'If its replicas share a node, delete one pod so that it is scheduled anew.',
   unschedulable: 'Add, label or free a node that it can use.',
   'no-failover-room': 'Add a node that it can use, or use larger ones.',
   'drain-strands': 'Add a node that it can use, or accept the wait.',
   'drain-blocked': 'Bring its other pods back to Ready, on more nodes if they lack one.',
 };
 
-export function ownersRemedy({ rule, remedy, object }: { rule: string; remedy: string; object: ObjectRef }): string {
+interface Told {
+  rule: string;
+  message: string;
+  remedy: string;
+  object: ObjectRef;
+}
+
+/** What helps with no edit to the workload. Nothing does where it has one replica. */
+function otherwise({ rule, message }: Told): string | undefined {
+  if (rule !== 'outage') return OTHERWISE[rule];
+  if (message.startsWith('Every ready replica is on')) return 'Delete one of its pods, so that it is scheduled anew.';
+  return message.startsWith('Every ready replica is in')
+    ? 'Give it a node in another zone, then delete one of its pods.'
+    : undefined;
+}
+
+export function ownersRemedy(finding: Told): string {
+  const { remedy, object } = finding;
   if (remedy.startsWith(PLATFORM_MANAGES) || !EDITS_WORKLOAD.test(remedy)) return remedy;
-  const setting = settingOf(object);
-  const ways = [OTHERWISE[rule], setting && `${OTHERWISE[rule] ? 'Or change' : 'Change'} ${setting}.`].filter(Boolean);
-  return [PLATFORM_MANAGES, ...(ways.length > 0 ? ways : ['A later release may have fixed it.'])].join(' ');
+  const [way, setting] = [otherwise(finding), settingOf(object)];
+  const ways = [way, setting && `${way ? 'Or change' : 'Change'} ${setting}.`].filter(Boolean);
+  const last = finding.message.startsWith('Its only replica') ? 'It runs one replica by design.' : ASK_THE_VENDOR;
+  return [PLATFORM_MANAGES, ...(ways.length > 0 ? ways : [last])].join(' ');
 }

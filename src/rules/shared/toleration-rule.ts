@@ -3,7 +3,7 @@ import type { Toleration } from '../../model/objects.ts';
 import { podSpecOf, staysOnNode } from '../../model/pod.ts';
 import type { Workload } from '../../model/pod.ts';
 import type { Rule, Severity } from './rule.ts';
-import { PLATFORM_MANAGES } from './platform-owned.ts';
+import { ASK_THE_VENDOR, PLATFORM_MANAGES } from './platform-owned.ts';
 
 interface TolerationCheck {
   name: string;
@@ -36,7 +36,7 @@ export function tolerationRule({ describe, remedy, ...about }: TolerationCheck):
           about: workload,
           certainty: 'always',
           message,
-          remedy: owned ? `${PLATFORM_MANAGES} A later release may have fixed it.` : remedy,
+          remedy: owned ? `${PLATFORM_MANAGES} ${ASK_THE_VENDOR}` : remedy,
           // Tolerating a cordon is an error even in a platform workload, because it can block an upgrade.
           severity: owned && about.severity !== 'error' ? 'note' : about.severity,
         };
