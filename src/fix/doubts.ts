@@ -3,9 +3,11 @@ import type { Report } from '../check/check.ts';
 import { POD_RULES } from '../check/checker.ts';
 import type { Finding } from '../check/findings.ts';
 import { memo } from '../model/collections.ts';
-import { refKey } from '../model/document.ts';
+import { refKey, refOf } from '../model/document.ts';
 import type { NotModelled, ObjectRef } from '../model/document.ts';
+import type { Patch } from '../model/patch.ts';
 import type { Pod, Workload } from '../model/pod.ts';
+import { listOf } from '../model/words.ts';
 import { assumedFor } from '../prepare/assumptions.ts';
 import type { Premise } from '../prepare/assumptions.ts';
 import type { Undecided } from '../verify/undecided.ts';
@@ -73,4 +75,23 @@ export function assumptionsBehind(findings: readonly Finding[], inputIndex: Inpu
     return [...(finding.assumptions ?? []), ...after];
   });
   return [...new Map(all.map(({ object, reason }) => [`${refKey(object)} ${reason}`, { object, reason }])).values()];
+}
+
+/** The minor release from which each field that a fix may set is on by default. */
+const SINCE = { minDomains: 27, matchLabelKeys: 27, nodeTaintsPolicy: 26, unhealthyPodEvictionPolicy: 27 };
+
+/** A release that is older than those modelled drops such a field, and the fix then does something else. */
+export function tooNewFields(patches: readonly Patch[], { prepared }: InputIndex): NotModelled[] {
+  const version = prepared.platform.kubernetes?.version ?? '';
+  const minor = Number(version.split('.')[1]);
+  // A controller's pods only follow its template.
+  const own = patches.filter(({ document: { object } }) => object.kind !== 'Pod' || !object.metadata.ownerReferences);
+  return own.flatMap(({ document, edits }) => {
+    const text = JSON.stringify(edits.filter(({ op }) => op !== 'remove'));
+    const fields = Object.entries(SINCE).flatMap(([field, since]) =>
+      minor < since && text.includes(`"${field}"`) ? field : [],
+    );
+    const reason = `the edit needs ${listOf(fields)}, which Kubernetes ${version} ignores, so upgrade the cluster first`;
+    return fields.length > 0 ? { object: refOf(document.object), reason } : [];
+  });
 }

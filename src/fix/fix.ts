@@ -4,7 +4,7 @@ import { groupBy, memo, unique } from '../model/collections.ts';
 import { type Document, type Input, isExported, type NotModelled } from '../model/document.ts';
 import type { Edit, Patch } from '../model/patch.ts';
 import type { Undecided } from '../verify/undecided.ts';
-import { assumptionsBehind } from './doubts.ts';
+import { assumptionsBehind, tooNewFields } from './doubts.ts';
 import { FixDraft } from './draft.ts';
 import { describeHardware, type Hardware, HardwareAdvisor } from './hardware.ts';
 import { type Destination, InputIndex } from './input-index.ts';
@@ -86,7 +86,7 @@ function toFix(verified: VerifiedFix, inputIndex: InputIndex): Fix {
     return { document, edits: patches.flatMap(({ edits }) => edits), destination, ...(revertedBy && { revertedBy }) };
   });
   const tradeOffs = unique(proposals.flatMap(({ tradeOff }) => tradeOff ?? []));
-  const assumptions = assumptionsBehind(resolved, inputIndex);
+  const assumptions = [...assumptionsBehind(resolved, inputIndex), ...tooNewFields(changes, inputIndex)];
   return {
     mends: resolved,
     steps: proposals.map(({ summary }) => summary),

@@ -150,3 +150,13 @@ describe('hardware', () => {
     }
   });
 });
+
+test('a fix is not proved where the cluster is too old for a field that it sets', () => {
+  const input = inputOf([workers(3), running(deployment('web', 2), ['w1', 'w1'])]);
+  const fixOn = (kubernetesVersion: string) => fix(input, { kubernetesVersion }).fixes[0]!;
+  expect(fixOn('1.31').proved).toBe(true);
+  expect(fixOn('1.23')).toMatchObject({
+    proved: false,
+    assumptions: [{ reason: expect.stringContaining('1.23 ignores') }],
+  });
+});
