@@ -81,8 +81,9 @@ describe('every drain and loss agrees with simulate', () => {
     ['arbiter', {}],
     ['node-groups', {}],
   ])('on examples/%s', async (name, options) => agreesWithSimulate(await load([`examples/${name}`]), options));
-  test.skipIf(!SHARED).each(SHARED ? readdirSync(shared('samples/clusters')) : ['each'])('on the sample %s', async (name) =>
-    agreesWithSimulate(await load([shared(`samples/clusters/${name}`)])),
+  test.skipIf(!SHARED).each(SHARED ? readdirSync(shared('samples/clusters')) : ['each'])(
+    'on the sample %s',
+    async (name) => agreesWithSimulate(await load([shared(`samples/clusters/${name}`)])),
   );
   test('in Firefox, from a file', async () => {
     const firefox = await launchFirefox();

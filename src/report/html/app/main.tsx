@@ -3,7 +3,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { type PageReport, unpack } from '../page-data.ts';
 import { packedPart, useAnswer } from './ask.ts';
 import { ClusterMap } from './cluster.tsx';
-import { Awaited } from './parts.tsx';
+import { Awaited, Plain } from './parts.tsx';
 import { stepsIn } from './route.ts';
 import { Header, Results } from './summary.tsx';
 import { viewOf } from './views.tsx';
@@ -25,7 +25,9 @@ function switchTheme(): void {
 function Cluster({ report, view }: { report: PageReport; view: URLSearchParams }): VNode {
   return (
     <section id="cluster-map">
-      <h2>Try a failure</h2>
+      <h2>
+        <Plain text={`Try a failure${report.matrix ? ` on ${report.matrix.topologies[0]!.name}` : ''}`} />
+      </h2>
       <Awaited answer={useAnswer('layout', '')}>
         {(layout) => <ClusterMap layout={layout} findings={report.findings} steps={stepsIn(view)} />}
       </Awaited>

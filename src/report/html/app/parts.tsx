@@ -102,23 +102,25 @@ export function Table({
   rows: readonly (readonly ComponentChildren[])[];
 }): VNode {
   return (
-    <table>
-      <thead>
-        <tr>
-          {head.map((each) => (
-            <th scope="col">{each}</th>
-          ))}
-        </tr>
-      </thead>
-      <tbody>
-        {rows.map((cells) => (
+    <div class="wide" tabIndex={0} role="group" aria-label={head.join(', ')}>
+      <table>
+        <thead>
           <tr>
-            {cells.map((cell) => (
-              <td>{cell}</td>
+            {head.map((each) => (
+              <th scope="col">{each}</th>
             ))}
           </tr>
-        ))}
-      </tbody>
-    </table>
+        </thead>
+        <tbody>
+          {rows.map((cells) => (
+            <tr>
+              {cells.map((cell) => (
+                <td>{cell}</td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
   );
 }

@@ -35,7 +35,7 @@ function ImpactLists({ impact }: Pick<Simulation, 'impact'>): VNode {
         <Plain text={objectName(each.object)} />
       </a>
       : {describeImpact([each])}
-      <Bar share={secondsOf(each) / (1.25 * longest)} tone={tone} />
+      {!each.replacedByOwner && <Bar share={secondsOf(each) / (1.25 * longest)} tone={tone} />}
     </>
   );
   return (

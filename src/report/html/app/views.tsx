@@ -2,7 +2,7 @@
 import type { VNode } from 'preact';
 import { type Finding, findingKey } from '../../../check/findings.ts';
 import type { DisruptionStep, SimulateOptions } from '../../../commands/simulate.ts';
-import { unique } from '../../../model/collections.ts';
+import { compareText, unique } from '../../../model/collections.ts';
 import { refKey } from '../../../model/document.ts';
 import { count, listOf } from '../../../model/words.ts';
 import { describeImpact, harmOf } from '../../text/impact.ts';
@@ -63,7 +63,7 @@ function EffectLine({ step, isBlocking, impact }: Effect): VNode {
 }
 
 function Placed({ place: { object, nodes: all }, layout }: { place: WorkloadPlace; layout: Layout }): VNode {
-  const nodes = unique(all.flatMap((node) => node ?? []));
+  const nodes = unique(all.flatMap((node) => node ?? [])).sort(compareText);
   const pending = all.filter((node) => node === null).length;
   const known = layout.nodes.filter(({ name }) => nodes.includes(name));
   const zones =
@@ -216,7 +216,8 @@ export function viewOf(view: URLSearchParams, report: PageReport, plays: boolean
   }
   if (!plays) return undefined;
   if (workload) return [<Plain text={workload} />, <WorkloadView name={workload} report={report} />];
-  if (rollout) return [<Plain text={`Roll out ${rollout}`} />, <Played scenario={{ rollout }} />];
+  if (rollout)
+    return [<Plain text={`Roll out ${rollout.replace(/^([A-Z]\w*)\//, '$1 ')}`} />, <Played scenario={{ rollout }} />];
   if (view.has('upgrade')) return ['Upgrade every node', <Upgraded />];
   return steps.length > 0
     ? [

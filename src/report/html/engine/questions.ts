@@ -80,7 +80,10 @@ export function questionsAbout({ input, options }: PageCluster): Questions {
         const refused = new Set(controllers.refusals().map(([workload]) => workload));
         const workloads = cluster.workloads.map((workload) => ({
           object: workload.ref,
-          nodes: [...[...workload.pods].map(({ node }) => node?.name ?? null), ...(refused.has(workload) ? [null] : [])],
+          nodes: [
+            ...[...workload.pods].map(({ node }) => node?.name ?? null),
+            ...(refused.has(workload) ? [null] : []),
+          ],
         }));
         return {
           nodes: cluster.nodes.slice(0, cluster.given).map((node) => plannedNode(cluster, node)),
