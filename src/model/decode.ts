@@ -126,12 +126,17 @@ function withinOneEdit(a: string, b: string): boolean {
   return rest(1, 1) || rest(0, 1) || rest(1, 0) || (swapped && rest(2, 2));
 }
 
-/** The field that `key` was probably meant to be. A merely unknown key may belong to a newer Kubernetes. */
-export function nearMiss(key: string, names: string[]): string | undefined {
-  const plain = key
+/** A name without its case, width and punctuation. */
+export function lettersOf(name: string): string {
+  return name
     .normalize('NFKC')
     .toLowerCase()
-    .replace(/[-_\s]/g, '');
+    .replace(/[\s\p{P}\p{Cf}]/gu, '');
+}
+
+/** The field that `key` was probably meant to be. A merely unknown key may belong to a newer Kubernetes. */
+export function nearMiss(key: string, names: string[]): string | undefined {
+  const plain = lettersOf(key);
   return names.find(
     (name) => plain === name.toLowerCase() || (name.length > 4 && withinOneEdit(plain, name.toLowerCase())),
   );

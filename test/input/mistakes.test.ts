@@ -142,3 +142,29 @@ describe('a child group that is never declared', () => {
     expect(() => inventory(host)).toThrow('list hosts under [OSEv3]');
   });
 });
+
+describe('slips that would drop a setting', () => {
+  test.each([
+    ['Node.', 'Node'],
+    ['Confgmap', 'ConfigMap'],
+    ['configmap', 'ConfigMap'],
+  ])('the kind %s is refused', (kind, meant) => {
+    expect(() => read({ apiVersion: 'v1', kind, metadata: { name: 'a' } })).toThrow(`did you mean ${meant}?`);
+  });
+
+  test('a count in quotes is refused, and a variable is not', () => {
+    const machines = (replicas) => ({
+      apiVersion: 'cluster.x-k8s.io/v1beta1',
+      kind: 'MachineDeployment',
+      metadata: { name: 'workers' },
+      spec: { replicas },
+    });
+    expect(() => read(machines('3'))).toThrow(InputError);
+    expect(read(machines('${WORKERS}')).documents).toHaveLength(1);
+  });
+
+  test("an install-config's unknown cpuPartitioningMode is refused", () => {
+    const install = { apiVersion: 'v1', baseDomain: 'example.com', cpuPartitioningMode: 'allnodes' };
+    expect(() => read(install)).toThrow('is not one of None, AllNodes');
+  });
+});

@@ -1,6 +1,6 @@
 // Turns parsed values into Kubernetes objects that hold only the fields that Stowage reads.
 import { annotationFaults } from '../../model/annotations.ts';
-import { FieldError, isRecord, nearMiss } from '../../model/decode.ts';
+import { FieldError, isRecord, lettersOf, nearMiss } from '../../model/decode.ts';
 import { groupOf } from '../../model/document.ts';
 import type { Document, Source } from '../../model/document.ts';
 import { InputError } from '../../model/errors.ts';
@@ -56,8 +56,7 @@ function identified(object: Raw): Raw {
 
 /** A custom group may have real kinds one letter apart, so only case, width and punctuation count as a typo. */
 function refuseMisspelled(group: string, kind: string): void {
-  const plain = kind.normalize('NFKC').toLowerCase().replace(/\W/g, '');
-  const meant = KINDS.find((each) => each.group === group && each.kind.toLowerCase() === plain);
+  const meant = KINDS.find((each) => each.group === group && each.kind.toLowerCase() === lettersOf(kind));
   if (meant) throw new FieldError(`unknown kind; did you mean ${meant.kind}?`, 'kind');
 }
 
@@ -71,6 +70,10 @@ function refuseTypo(apiVersion: string, kind: string): void {
   const meant = candidates.find((each) => each.kind === nearMiss(kind, names));
   if (meant?.kind === kind) throw new FieldError(`a ${kind} has apiVersion ${apiVersionOf(meant)}`, 'apiVersion');
   if (meant) throw new FieldError(`unknown kind; did you mean ${meant.kind}?`, 'kind');
+  // Some ConfigMaps hold settings that are read.
+  if (!group && kind !== 'ConfigMap' && nearMiss(kind, ['ConfigMap'])) {
+    throw new FieldError('unknown kind; did you mean ConfigMap?', 'kind');
+  }
   if (own) throw new FieldError(`unknown kind; those of ${OWN_GROUP} are ${listOf(names)}`, 'kind');
 }
 

@@ -24,11 +24,12 @@ export const OPENSHIFT_AUTOSCALING = 'autoscaling.openshift.io';
 export const STATUS_GROUP = 'autoscaler.stowage.dev';
 
 /** A template may leave a count as `${VARIABLE}`. */
-const count: Decoder = (value) => (typeof value === 'string' ? undefined : integer(0)(value));
-const amount: Decoder = (value) =>
-  typeof value === 'string' && value.startsWith('${')
-    ? undefined
-    : intOrPercent(/^\d+$/.test(String(value)) ? Number(value) : value);
+const orVariable =
+  (decode: Decoder): Decoder =>
+  (value) =>
+    typeof value === 'string' && value.startsWith('${') ? undefined : decode(value);
+const count = orVariable(integer(0));
+const amount = orVariable((value) => intOrPercent(/^\d+$/.test(String(value)) ? Number(value) : value));
 const rolling = someFields({ type: anyText, rollingUpdate: someFields({ maxSurge: amount, maxUnavailable: amount }) });
 const range = someFields({ min: count, max: count });
 const scalars = list((value) => String(value));

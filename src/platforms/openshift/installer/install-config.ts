@@ -1,5 +1,5 @@
 // Decodes the OpenShift installer's install-config.yaml and agent-config.yaml.
-import { anyText, fields, integer, isRecord, list } from '../../../model/decode.ts';
+import { anyText, fields, integer, isRecord, list, oneOf } from '../../../model/decode.ts';
 import type { Decoder } from '../../../model/decode.ts';
 import type { Document, Documents } from '../../../model/document.ts';
 import type { KubeObject } from '../../../model/objects.ts';
@@ -171,7 +171,7 @@ export const INSTALL_CONFIG_KIND = unnamed(
       arbiter: machinePool,
       compute: list(machinePool),
       platform: byPlatform(platformSettings),
-      cpuPartitioningMode: filled,
+      cpuPartitioningMode: (value) => filled(value) && oneOf('None', 'AllNodes')(value),
       capabilities: loose({ baselineCapabilitySet: filled, additionalEnabledCapabilities: looseList(filled) }),
     },
     { unknown: 'drop' },
