@@ -1,4 +1,4 @@
-// npm run bench -- [--files FOLDER] [--nodes 100,1000] [PART...]. See docs/performance.md.
+// npm run bench -- [--files FOLDER] [--nodes 1000,5000] [--earlier CHECKOUT] [PART...]. See docs/performance.md.
 import { existsSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -9,10 +9,16 @@ import { atMost, inTurn, measure, seconds, stowage, within } from './measure.ts'
 import type { Figure } from './measure.ts';
 import { operatorBench } from './operator.ts';
 import { timeRealScheduler } from './real-scheduler.ts';
-import { explainFigures, fleetFigures, hardShapes, pageFigures, requirementFigures } from './parts.ts';
+import { pageFigures } from './page.ts';
+import { explainFigures, fleetFigures, requirementFigures } from './parts.ts';
+import { againstEarlier, daemonSetRollout, growth, hardShapes, searches, withAdditions } from './shapes.ts';
 
 const { values, positionals } = parseArgs({
-  options: { files: { type: 'string', default: '.cache/bench' }, nodes: { type: 'string', default: '1000' } },
+  options: {
+    files: { type: 'string', default: '.cache/bench' },
+    nodes: { type: 'string', default: '1000' },
+    earlier: { type: 'string' },
+  },
   allowPositionals: true,
 });
 
@@ -36,6 +42,10 @@ const plan = () => stowage(['plan', '-o', 'json', fresh()], 5);
 function readingCost(file: string) {
   const small = measure(['-e', 'JSON.parse(fs.readFileSync(process.argv[1], "utf8"))', dump(500)], 3);
   return { seconds: (small.seconds * statSync(file).size) / statSync(dump(500)).size };
+}
+
+function* atEachSize(part: (folder: string, nodes: number) => Iterable<Figure>) {
+  for (const nodes of values.nodes.split(',')) yield* part(values.files, Number(nodes));
 }
 
 const PARTS: Record<string, () => Iterable<Figure> | Promise<Figure[]>> = {
@@ -80,11 +90,16 @@ const PARTS: Record<string, () => Iterable<Figure> | Promise<Figure[]>> = {
     ];
   },
 
-  shapes: () => hardShapes(values.files, values.nodes.split(',').map(Number)),
+  shapes: () => atEachSize(hardShapes),
+  additions: () => atEachSize(withAdditions),
+  growth: () => atEachSize(growth),
+  earlier: () => (values.earlier ? againstEarlier(values.files, values.earlier) : []),
+  searches: () => searches(values.files),
+  daemonset: () => daemonSetRollout(values.files),
   explain: () => explainFigures(fresh()),
   requirements: () => requirementFigures(values.files),
   fleet: () => fleetFigures(values.files),
-  page: () => pageFigures(values.files, dump(500)),
+  page: () => pageFigures(values.files, dump(500), dump(5000)),
 
   size: () => [
     atMost(

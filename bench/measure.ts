@@ -22,7 +22,7 @@ if (isMainThread) process.on('exit', () => writeSync(3, String(process.resourceU
 const median = (all: Measured[]) => all.sort((a, b) => a.seconds - b.seconds)[all.length >> 1]!;
 
 /** The median of some runs of a whole Node process. */
-export function measure(args: string[], runs = 1, { peak = false } = {}): Measured {
+export function measure(args: string[], runs = 1, { peak = false, discard = false } = {}): Measured {
   const all = Array.from({ length: runs }, () => {
     const start = performance.now();
     const { status, stderr, output } = spawnSync(
@@ -33,7 +33,7 @@ export function measure(args: string[], runs = 1, { peak = false } = {}): Measur
         // Node reads these certificates at every start, which would flatter each ratio to `node -e 0`.
         env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },
         maxBuffer: 2 ** 29,
-        stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
+        stdio: ['ignore', discard ? 'ignore' : 'pipe', 'pipe', 'pipe'],
       },
     );
     const seconds = (performance.now() - start) / 1000;
