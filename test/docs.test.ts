@@ -2,11 +2,13 @@ import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { referencePage } from '../scripts/reference.ts';
 import { RULES } from '../src/rules/index.ts';
 import { CLI, folder, stowage } from './support/cli.ts';
 
 const pages = [
   'README.md',
+  'CONTRIBUTING.md',
   ...readdirSync('docs', { recursive: true, encoding: 'utf8' }).map((name) => join('docs', name)),
 ].filter((name) => name.endsWith('.md'));
 const textOf = (page: string) => readFileSync(page, 'utf8');
@@ -16,11 +18,10 @@ const commandsOf = (page: string) =>
   blocks(page, 'sh').flatMap((block) => block.split('\n').filter((line) => line.startsWith('stowage ')));
 const commands = new Set(pages.flatMap(commandsOf));
 
-/** The examples that show a fault, and so exit 1. Every other must exit 0. */
+/** The examples that show a fault, and so exit 1. Every other must exit 0, unless it says otherwise. */
 const FAILING = [
   'stowage check examples/arbiter/apps --topology arbiter',
   'stowage check examples/arbiter/apps --topology single --topology arbiter --topology ha',
-  'stowage check examples/arbiter/install-config.yaml examples/arbiter/sizes.yaml examples/arbiter/apps',
   'stowage check examples/incidents/01-budget-of-one.yaml',
   'stowage check examples/incidents/05-returns-to-cordon-noschedule.yaml',
   'stowage check examples/incidents/05-returns-to-cordon.yaml',
@@ -35,7 +36,6 @@ const FAILING = [
   'stowage check examples/shop/workloads.yaml --topology ha',
   'stowage plan examples/inventory/hosts',
   'stowage plan examples/placement/router-registry/cluster.yaml',
-  'stowage simulate examples/arbiter --lose back-office --drain rack-left',
   'stowage simulate examples/incidents/01-budget-of-one.yaml --upgrade',
   'stowage simulate examples/shop --drain worker-a --drain worker-b',
   'stowage simulate examples/shop examples/shop-change.yaml --rollout shop/web',
@@ -55,7 +55,7 @@ test.each([...commands])('%s', (command) => {
     encoding: 'utf8',
     env: { PATH: process.env.PATH, HOME: cwd, NODE: process.execPath, CLI },
   });
-  expect(status, stdout + stderr).toBe(FAILING.includes(command) ? 1 : 0);
+  expect(status, stdout + stderr).toBe(FAILING.includes(command) || command.endsWith('# exits 1') ? 1 : 0);
   // A crash also exits 1.
   expect(stderr).not.toMatch(/^\s+at /m);
   if (!command.includes('>')) expect(stdout).not.toBe('');
@@ -65,6 +65,10 @@ test("the README's output is real", () => {
   const [command, ...shown] = blocks('README.md', 'text')[0]!.trim().split('\n');
   const words = (text: string) => text.trim().split(/\s+/);
   expect(words(stowage(words(command!).slice(2)).stdout)).toEqual(words(shown.join('\n')));
+});
+
+test('the reference is current', async () => {
+  await expect(referencePage()).toMatchFileSnapshot('../docs/reference.md');
 });
 
 test.each(pages)('the links of %s lead somewhere', (page) => {

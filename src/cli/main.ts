@@ -2,6 +2,7 @@
 import { CommanderError } from 'commander';
 import { systemReason } from '../edit/system-reason.ts';
 import { createProgram } from './program.ts';
+import { VERSION } from './version.ts';
 import { basename } from 'node:path';
 
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
@@ -16,7 +17,7 @@ process.stderr.on('error', () => {});
 try {
   // kubectl asks a program of this name for a plugin's completions.
   if (basename(process.argv[1] ?? '') === 'kubectl_complete-stowage') process.argv.splice(2, 0, 'complete', '--');
-  const program = createProgram();
+  const program = createProgram(VERSION);
   if (process.argv[2] === 'complete') (await import('./completions.ts')).addCompletions(program);
   await program.parseAsync();
 } catch (error) {

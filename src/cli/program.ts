@@ -10,13 +10,12 @@ import { defineRender } from './commands/render.ts';
 import { defineSimulate } from './commands/simulate.ts';
 import { defineSize } from './commands/size.ts';
 import { defineSnapshot } from './commands/snapshot.ts';
-import { VERSION } from './version.ts';
 
 /** Commands import the engine only when they run, so that `--help` is quick. */
-export function createProgram(): Command {
+export function createProgram(version: string): Command {
   const program = new Command(basename(process.argv[1] ?? '') === 'kubectl-stowage' ? 'kubectl stowage' : 'stowage')
     .description('Says where each pod runs, what breaks when a node or zone goes, and the smallest fix.')
-    .version(VERSION)
+    .version(version)
     .showHelpAfterError('Run it with --help for the options.')
     .addHelpText(
       'after',

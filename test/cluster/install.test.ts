@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, join, resolve } from 'node:path';
+import { delimiter, dirname, join, resolve } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { binary } from './support/control-plane.ts';
 
@@ -20,7 +20,7 @@ const outside = Object.fromEntries(
 function run(cwd: string, program: string, args: string[], bin = '') {
   const env = { ...outside, PATH: bin + delimiter + PATH };
   const { status, stdout, stderr } = spawnSync(program, args, { cwd, encoding: 'utf8', env });
-  expect(status, `${program} ${args.join(' ')}\n${stdout}${stderr}`).toBe(0);
+  expect(status, `${program} ${args.join(' ')}\n${stdout}${stderr}`).toBe(args.at(-1)?.endsWith('# exits 1') ? 1 : 0);
   return stdout;
 }
 
@@ -42,6 +42,20 @@ const report: Report = check(parse([]), { topology: 'arbiter' });
 const wrong: string = report.summary.nodes;
 console.log(wrong);
 `;
+
+const WALK_THROUGHS = ['chart', 'cloud-upgrade', 'arbiter'];
+
+/** Runs each page's commands in order, on a copy of the package's own examples. */
+function expectWalkThroughs(project: string, bin: string) {
+  for (const page of WALK_THROUGHS) {
+    const cwd = join(project, page);
+    cpSync(join(project, 'node_modules/kube-stowage/examples'), join(cwd, 'examples'), { recursive: true });
+    const commands = readFileSync(`docs/${page}.md`, 'utf8').match(/(?<=^(\$ )?)stowage .*\bexamples\/.*/gm)!;
+    expect(commands.length).toBeGreaterThan(3);
+    const path = bin + delimiter + dirname(binary('helm'));
+    for (const command of commands) run(cwd, 'bash', ['-c', command], path);
+  }
+}
 
 function expectWorkingInstall(name: string, from: string) {
   const project = join(root, name);
@@ -66,6 +80,7 @@ function expectWorkingInstall(name: string, from: string) {
     'use.ts',
   ]);
   expect(run(project, process.execPath, ['use.js'])).toBe('3\n');
+  expectWalkThroughs(project, bin);
 }
 
 test('a git URL installs', () => {
