@@ -60,7 +60,8 @@ export function podRequests(spec: PodSpec): Map<string, number> {
 /** The request that the NodeResourcesFit score sees. It ignores pod-level requests until the pod is placed. */
 export function scoredRequest(spec: PodSpec, resource: 'cpu' | 'memory', placed: boolean): number {
   const podLevel = placed && Object.keys(spec.resources?.requests ?? {}).length > 0;
-  const requested = podLevel && allContainers(spec).some((each) => each.resources?.requests?.[resource] !== undefined);
+  const lists = [spec.overhead, ...allContainers(spec).map((each) => each.resources?.requests)];
+  const requested = podLevel && lists.some((list) => list?.[resource] !== undefined);
   return total(spec, resource, placed, requested ? undefined : SCORING_DEFAULTS);
 }
 
