@@ -2,7 +2,7 @@ import { ATTACH_DETACH } from '../control-plane/controllers/attach-detach.ts';
 import type { Rejected } from '../control-plane/hooks.ts';
 import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
-import type { Workload } from '../model/pod.ts';
+import { staysOnNode, type Workload } from '../model/pod.ts';
 import { scaled } from '../model/quantity.ts';
 import type { Problem } from '../scenario/outcome.ts';
 import { daemonUpdate } from '../scenario/rollout/daemon-set.ts';
@@ -104,7 +104,8 @@ function mayStall(world: World, workload: Workload): boolean {
 function* nextRolloutViolations({ world, scenarios }: RuleContext, workload: Workload): Generator<Violation> {
   const blocked = blockedByDownNodes(world, workload);
   if (blocked) return yield blocked;
-  if (cannotReturn(world, workload)) return;
+  // `would-not-return` reports the others.
+  if (!staysOnNode(workload) && cannotReturn(world, workload)) return;
   for (const verified of scenarios.stalls(workload)) {
     const problem = verified.problems[0]!;
     // The next rollout is how pods that are never Ready get fixed, so they alone are only a note.

@@ -59,9 +59,8 @@ export function rollDaemonSet(rolling: Rolling): Roller {
       for (const pod of surplus) deleteOld(rolling, pod, false);
       if (isEmpty(slot)) create(slot);
       else if (!old) continue;
-      else if (surge > 0 && !wanted.has(node)) {
-        if (old.ready) deleteOld(rolling, old, false);
-      } else if (!old.ready) {
+      else if (surge > 0 && !wanted.has(node)) deleteOld(rolling, old, false);
+      else if (!old.ready) {
         deleteOld(rolling, old, false);
         if (!fresh && (surge > 0 || !old.exists)) create(slot);
       }
