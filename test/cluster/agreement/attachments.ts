@@ -13,8 +13,8 @@ import { ending, isRefuted, optionsOf } from './disruptions.ts';
 
 const EXPERIMENTS = 80;
 
-/** `unstarted` says whether a new pod was left on a node without its volume. */
-type Recorded = { options: SimulateOptions; real: Result; unstarted: boolean };
+/** `unstarted` says whether a new pod was left on a node without its volume. `waiting` names the workloads of all such pods. */
+type Recorded = { options: SimulateOptions; real: Result; unstarted: boolean; waiting: string[] };
 
 async function record({ seed, size }: Settings): Promise<Case<Recorded>[]> {
   const experiments = indexes(EXPERIMENTS, size).map((index) => attachmentExperiment(seed, index));
@@ -27,10 +27,9 @@ async function record({ seed, size }: Settings): Promise<Case<Recorded>[]> {
       const { id } = experiment;
       const items = [...dumps[at]!, ...CSI_DRIVERS];
       const isNew = ({ metadata }: KubeObject) => items.every((each) => each.metadata.uid !== metadata.uid);
-      const unstarted = (await lab.pods(id)).some(
-        (pod) => isNew(pod) && pod.spec.nodeName && pod.status.phase === 'Pending',
-      );
-      return { id, items, recorded: { options: optionsOf(experiment), real: results.get(id)!, unstarted } };
+      const stuck = (await lab.pods(id)).filter((pod) => pod.spec.nodeName && pod.status.phase === 'Pending');
+      const [unstarted, waiting] = [stuck.some(isNew), stuck.map(({ metadata }) => metadata.labels!['app']!)];
+      return { id, items, recorded: { options: optionsOf(experiment), real: results.get(id)!, unstarted, waiting } };
     });
     return await Promise.all(cases);
   } finally {
@@ -39,24 +38,25 @@ async function record({ seed, size }: Settings): Promise<Case<Recorded>[]> {
 }
 
 /** A drain completes even if a replacement never starts, so its findings have to tell. */
-function drainDifferences({ findings, completes, certainty }: Simulation, unstarted: boolean): string[] {
+function drainDifferences({ findings, completes, certainty }: Simulation, { unstarted, waiting }: Recorded): string[] {
   const told = findings.filter(({ message }) => message.includes('Multi-Attach'));
-  if (!unstarted && told.some((each) => each.certainty === 'always'))
-    return ['Stowage says that a replacement always waits for its volume, and none did'];
+  // A finding is about a workload. Of its pods that wait for one volume, any may get it.
+  if (told.some((each) => each.certainty === 'always' && !waiting.includes(each.object.name)))
+    return ['Stowage says that a pod always waits for its volume, and none of that workload did'];
   const missed =
     unstarted && completes && certainty === 'always' && !findings.some(({ rule }) => rule === 'drain-strands');
   return missed ? ['a replacement waits for its volume, and Stowage does not say so'] : [];
 }
 
 function compare(each: Case<Recorded>) {
-  const { options, real, unstarted } = each.recorded;
+  const { options, real } = each.recorded;
   const simulation = simulate(inputOf(each.items), options);
   const { certainty } = simulation;
   const differences = [
     ...(isRefuted(simulation, real)
       ? [`Stowage says that it ${certainty} ${ending(simulation)}, and the real run ${ending(real)}`]
       : []),
-    ...(options.disruptions ? drainDifferences(simulation, unstarted) : []),
+    ...(options.disruptions ? drainDifferences(simulation, each.recorded) : []),
   ];
   return { ...each, certainty, differences };
 }

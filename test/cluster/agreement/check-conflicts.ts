@@ -18,7 +18,9 @@ function rolloutAgrees(name: string, { dump, findings, simulation }: Evidence) {
   const unhealthy = own.some(({ metadata, spec }) => !spec.nodeName || metadata.annotations?.[CRASHES]);
   const reports = (wanted: string) => findings.some(({ rule, object }) => rule === wanted && object.name === name);
   const stalls = reports('rollout-stalls');
-  return { 'rollout-stalls': unhealthy || reports('would-not-return') || stalls === !simulation.completes };
+  // Nor are pods that a quota refuses already.
+  const refused = !simulation.completes && reports('unschedulable');
+  return { 'rollout-stalls': unhealthy || refused || reports('would-not-return') || stalls === !simulation.completes };
 }
 
 function drainAgrees(node: string, { dump, findings, simulation }: Evidence) {

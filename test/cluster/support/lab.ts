@@ -182,7 +182,7 @@ export class Lab {
     return (await Promise.all(lists)).flat();
   }
 
-  private begin({ id, disruptions, rollout }: Experiment, step: number): Promise<Action> {
+  private async begin({ id, disruptions, rollout }: Experiment, step: number): Promise<Action> {
     const objects = this.installed.get(id)!;
     const disruption = disruptions?.[step];
     if (!disruption) {
@@ -193,9 +193,15 @@ export class Lab {
     }
     if ('drain' in disruption) return drain(this.plane, isolatedName(id, disruption.drain));
     const [key, value] = disruption.lose.split('=') as [string, string?];
-    const labelled = objects.filter(({ kind, metadata }) => kind === 'Node' && metadata.labels[key] === value);
-    const nodes = value === undefined ? [isolatedName(id, key)] : labelled.map(({ metadata }) => metadata.name);
-    return lose(this.plane, nodes);
+    if (value === undefined) return lose(this.plane, [isolatedName(id, key)]);
+    // The zone may have gained nodes since the experiment was installed.
+    const nodes = (await this.dump(id)).filter(
+      ({ kind, metadata }) => kind === 'Node' && metadata.labels[key] === value,
+    );
+    return lose(
+      this.plane,
+      nodes.map(({ metadata }) => metadata.name),
+    );
   }
 
   /** Waits for rest, with `actions` trying again meanwhile. */
