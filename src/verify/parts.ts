@@ -7,7 +7,8 @@ import { seeded } from '../model/random.ts';
 import type { Movement, Phase } from '../scenario/phase.ts';
 import { tryRun } from '../scenario/run.ts';
 import { SAMPLED_ABOVE } from '../scenario/scheduling.ts';
-import type { Bounds } from './bounds/scheduling.ts';
+import { heldBySpread } from './bounds/held-by-spread.ts';
+import { Bounds } from './bounds/scheduling.ts';
 import { boundsWithoutStuck } from './bounds/stuck.ts';
 import { type Contest, Contests } from './contested.ts';
 import { type Effort, type Exploration, searchRuns } from './explore.ts';
@@ -69,10 +70,23 @@ function setsInDoubt(world: World, { leaving, doubtful, entangled }: Movement, i
   return entangled ? [apart.flat()] : apart;
 }
 
+/** A pod that a spread keeps off every node neither lacks capacity nor takes any. */
+function withoutHeld(world: World, movement: Movement): Movement {
+  // One node's loss leaves its zone open, and is asked about far more often.
+  const held = world.cluster.lostZones.length > 0 ? heldBySpread(world, movement) : new Set<Pod>();
+  if (held.size === 0) return movement;
+  const arrivals = movement.arrivals.filter(({ pod }) => !held.has(pod));
+  const pods = arrivals.map(({ pod }) => pod);
+  const bounds = new Bounds(world, pods, movement.leaving);
+  return pods.every((pod) => !world.scheduler.mayPreempt(pod) || bounds.alwaysPlaced(pod))
+    ? { ...movement, arrivals }
+    : movement;
+}
+
 /** Call it in a trial, as it begins the phase. */
 function doubtsIn(world: World, phase: ReturnType<Disruption>, goal: Goal): Doubt[] {
   phase.begin();
-  const movement = phase.movement();
+  const movement = goal === 'capacity' ? withoutHeld(world, phase.movement()) : phase.movement();
   const { arrivals, entangled } = movement;
   const isProved = (by: Bounds, pod: Pod): boolean =>
     goal === 'capacity' ? by.neverLacksCapacity(pod) : by.alwaysPlaced(pod);
