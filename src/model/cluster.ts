@@ -141,7 +141,7 @@ export class Cluster extends Nodes {
 
   /** For a change to their status that no pod's coming or going brings. */
   notePdbChange(pdbs: readonly Pdb[]): void {
-    const note = (): void => pdbs.forEach((pdb) => pdb.turnover++);
+    const note = (): void => pdbs.forEach((pdb) => pdb.noteChange());
     note();
     this.journal.record(note);
   }

@@ -44,7 +44,7 @@ export class Nodes {
   /** By node index, 1 while it has an upgrade's soft taint. */
   readonly outdated: Uint8Array;
   outdatedCount = 0;
-  /** By node index, a count that rises whenever a pod comes or goes there. */
+  /** By node index, a count that rises whenever a pod comes or goes there, or a PodDisruptionBudget read for it changes. */
   readonly turnover: Float64Array;
   /** The nodes whose state is not 0. */
   readonly altered = new Set<Node>();

@@ -26,14 +26,16 @@ export class Pdb {
   readonly lifts: ((pod: Pod) => boolean) | undefined;
   /** The finished pods that it selects, by their owners, which have no scale. The disruption controller counts those too. */
   finished: readonly { ref: ObjectRef; nodeName: string | undefined }[] = [];
-  /** Rises whenever its status may have changed. */
-  turnover = 0;
+  /** The indexes of the nodes whose turnover rises when its status may next have changed. */
+  readonly readFor = new Set<number>();
+  readonly #turnover: Float64Array;
   #selected = 0;
   #healthy = 0;
 
   constructor(document: Document<KubeObject<PdbSpec>>, cluster: Cluster) {
     const lifts = document.operator?.lifts;
     this.lifts = lifts && ((pod) => lifts(pod, cluster));
+    this.#turnover = cluster.turnover;
     this.document = document;
     this.ref = refOf(document.object);
     this.spec = document.object.spec ?? {};
@@ -43,8 +45,14 @@ export class Pdb {
     return this.finished[0];
   }
 
+  noteChange(): void {
+    if (this.readFor.size === 0) return;
+    for (const node of this.readFor) this.#turnover[node]!++;
+    this.readFor.clear();
+  }
+
   count(pod: Pod, by: 1 | -1): void {
-    this.turnover++;
+    this.noteChange();
     this.#selected += by;
     if (pod.ready && !pod.terminating) this.#healthy += by;
     tally(this.workloads, pod.template.workload, by);

@@ -132,17 +132,19 @@ export class Candidates {
 
   /** The ways tied for best in one sample. Without `random`, nodes and tied pods come in the order of the input. */
   sample(random?: Random): Preemption[] {
-    const ways: Preemption[] = [];
-    let harmless = false;
-    for (const node of random ? shuffled([...this.#nodes], random) : this.#nodes) {
-      const way = random ? this.#onEmptied(node, victimsInOrder, random) : this.#inOrder(node);
-      if (!way) continue;
+    const nodes = random ? shuffled([...this.#nodes], random) : this.#nodes;
+    let best: Preemption[] = [];
+    let [found, harmless] = [0, false];
+    for (let at = 0; at < nodes.length && !(harmless && found >= this.#enough); at++) {
+      const way = random ? this.#onEmptied(nodes[at]!, victimsInOrder, random) : this.#inOrder(nodes[at]!);
+      if (!way || (found >= this.#enough && way.violations > 0)) continue;
+      found++;
       harmless ||= way.violations === 0;
-      if (ways.length < this.#enough || way.violations === 0) ways.push(way);
-      if (ways.length >= this.#enough && harmless) break;
+      const order = best[0] ? byMeasures(way, best[0]) : -1;
+      if (order < 0) best = [way];
+      else if (order === 0) best.push(way);
     }
-    const best = ways.reduce((least, way) => (byMeasures(way, least) < 0 ? way : least));
-    return ways.filter((way) => byMeasures(way, best) === 0);
+    return best;
   }
 
   /** Every way that is the best of some sample, with tied pods in some order. */
