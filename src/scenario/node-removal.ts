@@ -1,9 +1,10 @@
 // A Node object is deleted, and a group that keeps a count of nodes replaces it.
 import { assumeSupply, isInLostZone, startNode, zoneOfTemplate } from '../control-plane/autoscaler/launch.ts';
+import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
 import type { Launch } from '../model/node-group.ts';
 import type { Node } from '../model/node.ts';
-import { staysOnNode } from '../model/pod.ts';
+import { type Pod, podName, staysOnNode } from '../model/pod.ts';
 
 /** What becomes of lost nodes, where that is not left to their platform. */
 export type LostNodes = 'stay' | 'deleted';
@@ -44,8 +45,15 @@ export function launchLike({ cluster }: World, node: Node, zone = node.zone): La
 }
 
 export function addNode(world: World, launch: Launch): Node {
-  const node = startNode(world, launch);
+  const unfit: Pod[] = [];
+  const node = startNode(world, launch, (pod) => unfit.push(pod));
   world.log({ action: 'add-node', node });
+  for (const pod of world.events ? unfit : [])
+    world.log({
+      action: 'pending',
+      pod,
+      message: `${podName(pod)} stays Pending: ${whyUnschedulable(world, pod).reason}`,
+    });
   assumeSupply(world, launch.template);
   return node;
 }

@@ -132,7 +132,8 @@ export function pendingProblems(
   world: World,
   since: number,
   fitsOnReturn: (pod: Pod) => boolean,
-  pods = world.cluster.pendingSince(since),
+  // A DaemonSet's pod that does not fit on a new node is told as the node is added, and replaces no pod.
+  pods = world.cluster.pendingSince(since).filter(({ pinnedTo }) => !world.cluster.node(pinnedTo)?.launch),
 ): ProblemOf<'pending'>[] {
   const known = new Map<Template, { unplaced: UnschedulableReason; serving: number; fitsOnReturn: boolean }>();
   return pods.map((pod) => {

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { simulateUpgrade } from '../../src/upgrade/simulate-upgrade.ts';
 import type { UpgradeSimulation } from '../../src/upgrade/simulate-upgrade.ts';
 import { stowage } from '../support/cli.ts';
-import { apart, pdb, deployment, inputOf, node, running, workers } from '../support/objects.ts';
+import { apart, pdb, deployment, inputOf, node, running, workers, workload } from '../support/objects.ts';
 import { SHARED, shared } from '../support/shared.ts';
 
 const upgrade = (objects: any[], options = {}) => simulateUpgrade(inputOf(objects), options);
@@ -31,6 +31,19 @@ function mostOut({ steps }: UpgradeSimulation, among = /./) {
 }
 
 describe('plain Kubernetes', () => {
+  test("a DaemonSet's pod that does not fit on a surge node stays Pending, as on a real control plane", () => {
+    const spec = { nodes: { matchLabels: { pool: 'all' } }, upgrade: { strategy: 'Surge' } };
+    const group = { apiVersion: 'stowage.dev/v1', kind: 'NodeGroup', metadata: { name: 'all' }, spec };
+    const agent = (name: string, priority: number) =>
+      workload('DaemonSet', name, undefined, { cpu: '1500m', priority });
+    const result = upgrade([workers(2, { cpu: '2', labels: { pool: 'all' } }), group, agent('a', 9), agent('b', 0)]);
+    expect(result).toMatchObject({ completes: true, pendingAfter: 2 });
+    expect(result.steps.filter(({ action }) => action === 'pending').map(({ message }) => message)).toEqual([
+      expect.stringMatching(/b-\S+ stays Pending: on all-new-1, .*cpu/),
+      expect.stringMatching(/b-\S+ stays Pending: on all-new-2, .*cpu/),
+    ]);
+  });
+
   test('the control plane goes first and singly, then the workers as many at once as asked', () => {
     const result = upgrade([workers(4), masters()], { maxUnavailable: '50%' });
     expect(order(result)).toEqual(['m1', 'm2', 'm3', 'w1', 'w2', 'w3', 'w4']);

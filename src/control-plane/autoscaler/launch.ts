@@ -17,8 +17,8 @@ function daemonSetsOf({ cluster }: World): Workload[] {
   return cluster.workloads.filter(({ controller, nodeBound }) => controller.perNode && !nodeBound);
 }
 
-/** Adds a Ready node with the DaemonSet pods that fit on it, those of the highest priority first. */
-export function startNode(world: World, launch: Launch): Node {
+/** Adds a Ready node with the DaemonSet pods that fit on it, those of the highest priority first. The others are dropped, or given to `onUnfit`. */
+export function startNode(world: World, launch: Launch, onUnfit?: (pod: Pod) => void): Node {
   const { cluster, controllers, scheduler } = world;
   // The list is the same with one more node, and would otherwise be worked out again.
   const daemonSets = world.derived(daemonSetsOf);
@@ -28,6 +28,7 @@ export function startNode(world: World, launch: Launch): Node {
     .flatMap((workload) => controllers.create(workload, { pinnedTo: node.name }) ?? []);
   for (const pod of agents.sort((a, b) => b.template.priority - a.template.priority)) {
     if (scheduler.feasible(pod).length > 0) scheduler.bind(pod, node);
+    else if (onUnfit) onUnfit(pod);
     else cluster.remove(pod);
   }
   return node;
