@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { InputError, simulate } from '../../src/index.ts';
+import { endingSentence } from '../../src/report/text/simulation.ts';
 import {
   apart,
   pdb,
@@ -69,6 +70,7 @@ describe('losses', () => {
     const simulation = run([masters, running(deployment('web', 1), ['m0'])], { lose: `${ZONE}=a` });
     expect(simulation).toMatchObject({ completes: false, pendingAfter: 0, certainty: 'always' });
     expect(simulation.findings[0]!.rule).toBe('quorum-lost');
+    expect(endingSentence(simulation)).toBe('The control plane stops, as etcd loses its quorum.');
     expect(simulation.steps.filter(({ action }) => action === 'schedule')).toEqual([]);
   });
 

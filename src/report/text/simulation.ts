@@ -68,6 +68,11 @@ function pendingOf({ pendingAfter }: Simulation): string {
 }
 
 export function endingSentence(simulation: Simulation): string {
+  if (
+    !simulation.completes &&
+    simulation.findings.some(({ rule, object }) => rule === 'quorum-lost' && object.kind === 'Cluster')
+  )
+    return 'The control plane stops, as etcd loses its quorum.';
   return `${simulation.completes ? 'Completes' : 'Does not complete'}, with ${pendingOf(simulation)} left Pending.`;
 }
 
