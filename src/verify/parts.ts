@@ -114,7 +114,8 @@ function doubtsIn(world: World, phase: ReturnType<Disruption>, goal: Goal): Doub
       isStuck: isSimple && own.length === 0,
       contest: isSimple && tight.size > 0 ? contests?.of(pods) : undefined,
       tight,
-      anyNode: own.every((pod) => faresAlike(world, bounds, pod)),
+      // The search gives up before it places a tight pod, so it never compares nodes for one.
+      anyNode: own.every((pod) => tight.has(workloadOf(pod))) || own.every((pod) => faresAlike(world, bounds, pod)),
     };
   });
 }
