@@ -1,6 +1,5 @@
 import { type Step, toStep } from '../control-plane/events.ts';
 import type { ReadyMinimum } from '../control-plane/requirements.ts';
-import type { World } from '../control-plane/world.ts';
 import { groupBy, unique } from '../model/collections.ts';
 import type { NotModelled } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
@@ -16,7 +15,6 @@ import { aboutMembers, RequirementJudge, requirementViolated } from '../rules/re
 import { premisesOfAll } from '../rules/shared/premises.ts';
 import { violationOfProblems } from '../rules/shared/problems.ts';
 import type { Rule, Violation } from '../rules/shared/rule.ts';
-import type { Outcome } from '../scenario/outcome.ts';
 
 import { type Run, tryRun } from '../scenario/run.ts';
 import { type Certainty, type Effort, type Exploration, explore } from '../verify/explore.ts';
@@ -24,7 +22,7 @@ import { eachInitialPlacement } from '../verify/initial-placements.ts';
 import { MinReadyProver } from '../verify/min-ready.ts';
 import { preemptorsOf } from '../verify/preemptors.ts';
 import type { SingleScenario } from '../verify/single-scenario.ts';
-import { decompose, type Disruption } from '../verify/parts.ts';
+import { type Varying, verdictOf, withVarying } from '../verify/one-verdict.ts';
 import { problemsOf } from '../verify/problems.ts';
 import { assumedInRuns, capped, findingUnder } from './assumed.ts';
 import { joinedOver } from './evidence.ts';
@@ -76,8 +74,8 @@ export interface Simulation {
 export interface Scenario extends ImpactQuestion {
   /** The scenario as Requirements name it, for the world as it stands. Absent if it goes beyond what they promise. */
   single?: () => SingleScenario;
-  /** Shows, more cheaply than a search, that every run ends alike. */
-  isDetermined?: (effort: Effort) => boolean;
+  /** Shows, more cheaply than a search, that every run ends alike, apart from any problems that it returns. */
+  isDetermined?: (effort: Effort) => boolean | Varying[];
 
   /** The workload whose rollout this is, so that it is not rolled out beforehand. */
   rolls?: Workload;
@@ -87,18 +85,8 @@ export interface Scenario extends ImpactQuestion {
   foreseen?: () => Candidate[];
 }
 
-const verdictOf = ({ completes, pendingAfter }: Outcome): string => `${completes} ${pendingAfter}`;
-
-/** Whether each part of a drain or loss ends alike on any feasible nodes. */
-export function partsAgree(world: World, disruption: Disruption, effort: Effort): boolean {
-  return decompose(world, disruption, 'placed', { ...effort, steps: effort.steps / 10 }).every(
-    ({ exploration: { exhaustive, runs } }) =>
-      exhaustive && new Set(runs.map(({ outcome }) => verdictOf(outcome))).size === 1,
-  );
-}
-
-function findingsOf(exploration: Exploration, during: ScenarioKind | undefined): Candidate[] {
-  const violations: { rule: Rule; violation: Violation }[] = problemsOf(exploration).map(
+function findingsOf(exploration: Exploration, varying: readonly Varying[], during?: ScenarioKind): Candidate[] {
+  const violations: { rule: Rule; violation: Violation }[] = withVarying(problemsOf(exploration), varying).map(
     ({ problems, variants, certainty }) => {
       const [rule, violation] = violationOfProblems(problems);
       const restsOn = premisesOfAll([violation, ...variants.map((each) => violationOfProblems([each])[1])]);
@@ -133,6 +121,8 @@ class Visits {
   /** What is worked out from the first placement alone. */
   first: { foreseen: Candidate[]; notModelled: NotModelled[]; hosted: number } | undefined;
   verdictOnly = false;
+  /** The problems in which runs may differ, though they end alike. */
+  readonly varying: Varying[] = [];
   /** The findings on Requirements, for each placement. */
   readonly breaches: Candidate[][] = [];
   readonly inDoubt = new Set<ReadyMinimum>();
@@ -155,6 +145,7 @@ class Visits {
       : explore(world, scenario.phases, own);
     this.all.runs.push(...runs);
     this.all.exhaustive &&= exhaustive;
+    if (Array.isArray(determined)) this.varying.push(...determined);
     if (determined && scenario.provesVerdictOnly) this.verdictOnly = true;
     const run = runs.toSorted(worstFirst)[0]!;
     if (!this.shown || worstFirst(run, this.shown.run) < 0)
@@ -205,7 +196,7 @@ export function simulateScenario(prepared: Prepared, scenario: Scenario, effort:
   const { outcome, events } = run;
   const agree = runs.every((each) => verdictOf(each.outcome) === verdictOf(outcome));
   const assumptions = prepared.assumptions();
-  const problems = findingsOf({ runs, exhaustive: exhaustive && !visits.verdictOnly }, kind);
+  const problems = findingsOf({ runs, exhaustive: exhaustive && !visits.verdictOnly }, visits.varying, kind);
   const assumed = assumedInRuns(assumptions, runs, problems);
   const all = [...problems, ...foreseen, ...visits.joinedBreaches(everyPlacement)];
   const findings = all.map((each) => findingUnder(assumptions, each));

@@ -1,6 +1,6 @@
 import { gather } from '../check/findings.ts';
 
-import { partsAgree, simulateScenario, withWaivers } from '../check/simulation.ts';
+import { simulateScenario, withWaivers } from '../check/simulation.ts';
 import type { Waiver } from '../check/waivers.ts';
 import type { Scenario, Simulation } from '../check/simulation.ts';
 import type { World } from '../control-plane/world.ts';
@@ -29,6 +29,7 @@ import { rolloutMayPreempt, surelyRollsOut } from '../verify/bounds/rollout.ts';
 import { surelyDrains, surelyRecovers } from '../verify/bounds/node-changes.ts';
 import type { Effort } from '../verify/explore.ts';
 import { STEPS } from '../verify/limits.ts';
+import { partsAgree, type Varying } from '../verify/one-verdict.ts';
 import { drainScenario, lossScenario, rolloutScenario, type SingleScenario } from '../verify/single-scenario.ts';
 import { fencingFreesPods } from '../control-plane/hooks.ts';
 import { CLUSTER_REF } from '../model/document.ts';
@@ -79,7 +80,12 @@ function nodesMatching(world: World, target: string): Node[] {
   return nodes;
 }
 
-function isDetermined(world: World, step: DisruptionStep, lostNodes: LostNodes | undefined, effort: Effort): boolean {
+function isDetermined(
+  world: World,
+  step: DisruptionStep,
+  lostNodes: LostNodes | undefined,
+  effort: Effort,
+): boolean | Varying[] {
   const nodes = nodesMatching(world, 'drain' in step ? step.drain : step.lose);
   if ('drain' in step)
     return nodes.length > 1

@@ -35,6 +35,17 @@ describe('drains', () => {
     expect(story(simulation)).not.toContain('w3 is cordoned');
   });
 
+  test('of two workloads that race for one node, neither is said to be always left Pending', () => {
+    const [web, api] = [deployment('web', 1), deployment('api', 1, apart('web'))];
+    const simulation = run([workers(2), running(web, ['w1']), running(api, ['w1'])], { drain: 'w1' });
+    expect(simulation).toMatchObject({ completes: true, pendingAfter: 1, certainty: 'always' });
+    const stranded = simulation.findings.filter(({ rule }) => rule === 'drain-strands');
+    expect(stranded.map(({ object, certainty }) => `${object.name} ${certainty}`).sort()).toEqual([
+      'api sometimes',
+      'web sometimes',
+    ]);
+  });
+
   test('a race for room is `sometimes`, and the worse run is shown', () => {
     const objects = [
       node('w1'),

@@ -1,12 +1,15 @@
 import { expect, test } from 'vitest';
 import type { World } from '../../src/control-plane/world.ts';
+import { seeded } from '../../src/model/random.ts';
 import { Drain } from '../../src/scenario/drain.ts';
 import { Loss } from '../../src/scenario/loss.ts';
 import type { Outcome } from '../../src/scenario/outcome.ts';
 import type { Breadth, Phase } from '../../src/scenario/phase.ts';
 import { Rollout } from '../../src/scenario/rollout/rollout.ts';
+import { tryRun } from '../../src/scenario/run.ts';
 import { surelyRollsOut } from '../../src/verify/bounds/rollout.ts';
 import { problemKey, searchRuns } from '../../src/verify/explore.ts';
+import { partsAgree, withVarying } from '../../src/verify/one-verdict.ts';
 import { problemsOf } from '../../src/verify/problems.ts';
 import { verify } from '../../src/verify/verify.ts';
 import type { Disruption } from '../../src/verify/parts.ts';
@@ -87,6 +90,23 @@ test('bounds and narrowed searches give the verdicts of a search of the whole', 
     compare((only) => new Loss(world, zone.length > 0 ? zone : [nodes[0]!], { only }), 'capacity');
   });
   expect(found).toBeGreaterThan(100);
+});
+
+test('where one run is shown for all, each problem has the certainty that a search of the whole gives it', () => {
+  let varied = 0;
+  forSeeds(150, (seed) => {
+    const world = randomWorld(seed, MEDIUM);
+    for (const node of world.cluster.nodes.slice(0, 2)) {
+      const drain: Disruption = (only) => new Drain(world, node, only);
+      const varying = partsAgree(world, drain, { seed, strict: false, steps: 200_000 });
+      const whole = varying && searchRuns(world, [drain()], { breadth: 'possible', steps: 5000 });
+      if (!whole || !whole.exhaustive) continue;
+      const one = problemsOf({ runs: [tryRun(world, [drain()], { random: seeded(seed) })], exhaustive: true });
+      expect(verdicts(withVarying(one, varying))).toEqual(verdicts(problemsOf(whole)));
+      varied += varying.length;
+    }
+  });
+  expect(varied).toBeGreaterThan(3);
 });
 
 test('a rollout that the bounds prove completes in every run, on any feasible nodes', () => {
