@@ -8,6 +8,7 @@ import {
   inputOf,
   node,
   pdb,
+  quota,
   running,
   withSpec,
   workers,
@@ -137,6 +138,16 @@ test('an unknown owner bears on a replacement, and only on its own', () => {
     { ...CERTAIN, object: { name: 'web' } },
     assumed('the kind Database'),
   ]);
+});
+
+test.each([
+  [{ maxUnavailable: 1 }, 2, assumed('expects 2 pods and not 3')],
+  [{ maxUnavailable: 1 }, 3, CERTAIN],
+  [{ maxUnavailable: 0 }, 2, CERTAIN],
+  [{ minAvailable: 2 }, 2, CERTAIN],
+])('a quota refuses a third replica, under %j with a status that expects %i', (spec, expectedPods, expected) => {
+  const web = [running(deployment('web', 3), ['w1', 'w2']), { ...pdb('web', spec), status: { expectedPods } }];
+  expect(findings('drain-blocked', [workers(3), web, quota({ pods: '2' })])).toMatchObject([expected]);
 });
 
 test('a stated default is listed, and lowers nothing', () => {

@@ -96,12 +96,17 @@ test('where one run is shown for all, each problem has the certainty that a sear
   let varied = 0;
   forSeeds(150, (seed) => {
     const world = randomWorld(seed, MEDIUM);
-    for (const node of world.cluster.nodes.slice(0, 2)) {
-      const drain: Disruption = (only) => new Drain(world, node, only);
-      const varying = partsAgree(world, drain, { seed, strict: false, steps: 200_000 });
-      const whole = varying && searchRuns(world, [drain()], { breadth: 'possible', steps: 5000 });
+    const disruptions = world.cluster.nodes
+      .slice(0, 2)
+      .flatMap((node): Disruption[] => [
+        (only) => new Drain(world, node, only),
+        (only) => new Loss(world, [node], { only }),
+      ]);
+    for (const disruption of disruptions) {
+      const varying = partsAgree(world, disruption, { seed, strict: false, steps: 200_000 });
+      const whole = varying && searchRuns(world, [disruption()], { breadth: 'possible', steps: 5000 });
       if (!whole || !whole.exhaustive) continue;
-      const one = problemsOf({ runs: [tryRun(world, [drain()], { random: seeded(seed) })], exhaustive: true });
+      const one = problemsOf({ runs: [tryRun(world, [disruption()], { random: seeded(seed) })], exhaustive: true });
       expect(verdicts(withVarying(one, varying))).toEqual(verdicts(problemsOf(whole)));
       varied += varying.length;
     }
