@@ -139,14 +139,9 @@ class Visits {
     const { world } = prepared;
     // The first placement gets all the steps, and the others a share.
     const own = this.first ? { ...effort, steps: effort.steps / 20 } : effort;
-    const determined = scenario.isDetermined?.(own);
-    const { runs, exhaustive } = determined
-      ? { runs: [tryRun(world, scenario.phases, { random: seeded(effort.seed) })], exhaustive: true }
-      : explore(world, scenario.phases, own);
+    const { runs, exhaustive } = this.#explore(own);
     this.all.runs.push(...runs);
     this.all.exhaustive &&= exhaustive;
-    if (Array.isArray(determined)) this.varying.push(...determined);
-    if (determined && scenario.provesVerdictOnly) this.verdictOnly = true;
     const run = runs.toSorted(worstFirst)[0]!;
     if (!this.shown || worstFirst(run, this.shown.run) < 0)
       this.shown = { run, impact: impactOf(prepared, scenario, run, own) };
@@ -156,6 +151,16 @@ class Visits {
       notModelled: prepared.notModelled(),
       hosted: hostedControlPlanes(world.cluster).length,
     };
+  }
+
+  #explore(effort: Effort): Exploration {
+    const { world } = this.#prepared;
+    const { phases, isDetermined, provesVerdictOnly } = this.#scenario;
+    const determined = isDetermined?.(effort);
+    if (!determined) return explore(world, phases, effort);
+    if (determined !== true) this.varying.push(...determined);
+    if (provesVerdictOnly) this.verdictOnly = true;
+    return { runs: [tryRun(world, phases, { random: seeded(effort.seed) })], exhaustive: true };
   }
 
   #judgeRequirements(effort: Effort): void {

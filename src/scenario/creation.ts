@@ -63,7 +63,7 @@ export function withRefusals(world: World, movement: Movement): Movement {
     .flatMap((quotas) => world.quotas.waitingIn(quotas))
     .flatMap(({ template }) => missingPods(world, template.workload));
   return {
-    leaving,
+    ...movement,
     arrivals: [...arrivals, ...waiting.map((pod) => ({ pod, of: pod }))],
     doubtful: unique([...doubtful, ...unsteady, ...rejected, ...waiting]),
   };

@@ -121,7 +121,7 @@ export class Candidates {
     this.#passesButForCapacity = passesButForCapacity;
     this.#enough = Math.max(100, Math.floor(nodes.length / 10));
     const first = nodes.findIndex(
-      (node) => (preemptor.known ? this.#inOrder(node) : this.#onEmptied(node, () => true)) !== undefined,
+      (node) => (preemptor.known ? this.#wayOn(node) : this.#onEmptied(node, () => true)) !== undefined,
     );
     this.#nodes = nodes.subarray(first < 0 ? nodes.length : first);
   }
@@ -136,7 +136,7 @@ export class Candidates {
     let best: Preemption[] = [];
     let [found, harmless] = [0, false];
     for (let at = 0; at < nodes.length && !(harmless && found >= this.#enough); at++) {
-      const way = random ? this.#onEmptied(nodes[at]!, victimsInOrder, random) : this.#inOrder(nodes[at]!);
+      const way = this.#wayOn(nodes[at]!, random);
       if (!way || (found >= this.#enough && way.violations > 0)) continue;
       found++;
       harmless ||= way.violations === 0;
@@ -154,7 +154,8 @@ export class Candidates {
 
   readonly #find = (node: number): Preemption | undefined => this.#onEmptied(node, victimsInOrder);
 
-  #inOrder(node: number): Preemption | undefined {
+  #wayOn(node: number, random?: Random): Preemption | undefined {
+    if (random) return this.#onEmptied(node, victimsInOrder, random);
     const { known } = this.#preemptor;
     return known ? known.on(node, this.#find) : this.#find(node);
   }
