@@ -34,9 +34,10 @@ export function verify(world: World, disruption: Disruption, goal: Goal, effort:
   });
   // Preemption moves pods that no part knew of.
   const upset = new Set(results.filter((result) => result.preempts).map(({ partition }) => partition));
-  const known = new Set(
-    settled.flatMap(({ workloads }) => [...workloads].filter((each) => !upset.has(partitionOf(each)))),
-  );
+  // A DaemonSet is in no partition, and may lose a pod in any.
+  const isUpset = (each: Workload): boolean =>
+    each.controller.perNode ? upset.size > 0 : upset.has(partitionOf(each));
+  const known = new Set(settled.flatMap(({ workloads }) => [...workloads].filter((each) => !isUpset(each))));
   const isKnown = ({ problems }: Verified): boolean => known.has(problems[0]!.workload);
   return {
     verified: [...proved.filter(isKnown), ...results.flatMap(({ seen }) => seen.filter((each) => !isKnown(each)))],
