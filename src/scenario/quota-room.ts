@@ -25,7 +25,10 @@ export function missingPods({ controllers, quotas }: World, workload: Workload):
     const next = refused
       ? makePod({ ...refused, pinnedTo: undefined })
       : spec?.controller && controllers.specimen(workload);
-    return next && !('rejected' in next) ? Array<Pod>(controllers.missing(workload)).fill(next) : [];
+    if (!next || 'rejected' in next) return [];
+    return workload.controller.perNode
+      ? controllers.uncovered(workload).map(({ name }) => ({ ...next, pinnedTo: name }))
+      : Array<Pod>(controllers.missing(workload)).fill(next);
   }
   const present = new Set([...pods].map(({ ordinal }) => ordinal));
   const ordinals = Array.from({ length: replicas }, (_, at) => spec.stateful!.start + at);
@@ -41,7 +44,8 @@ function addGrowth(total: Map<QuotaLimit, number>, old: Template, fresh: Templat
     total.set(limit, (total.get(limit) ?? 0) + times * Math.max(0, amount - (old.charges.get(limit) ?? 0)));
 }
 
-function addMissingPods(world: World, quotas: NamespaceQuotas, total: Map<QuotaLimit, number>): void {
+/** A StatefulSet creates its next pod once the one before is Ready, which any scenario may bring about. */
+export function addMissingPods(world: World, quotas: NamespaceQuotas, total: Map<QuotaLimit, number>): void {
   for (const workload of workloadsUnder(world, quotas)) {
     if (!workload.spec?.stateful || workload.pods.size >= workload.replicas) continue;
     for (const { template } of missingPods(world, workload))

@@ -19,7 +19,8 @@ export interface Size {
 }
 
 /** Set STOWAGE_RUNS to a factor to search further than CI does, and STOWAGE_SEED to a number to search elsewhere. */
-export function forSeeds(runs: number, property: (seed: number) => void) {
+export function forSeeds(runs: number, property: (seed: number) => void, onceFailed: number[] = []) {
+  onceFailed.forEach((seed) => property(seed));
   const numRuns = runs * Number(process.env.STOWAGE_RUNS ?? 1);
   fc.assert(fc.property(fc.noBias(fc.integer({ min: 0, max: 2 ** 30 })), property), {
     numRuns,

@@ -65,30 +65,41 @@ const verdicts = (verified: Verified[]) =>
   verified.map(({ problems, certainty }) => `${problemKey(problems[0]!)} ${certainty}`).sort();
 const MEDIUM = { nodes: [3, 7] as [number, number], workloads: 5, replicas: 4, endings: true, quotas: true };
 
+const RARE = [
+  498813421, // A webhook deadlocks while other pods move.
+  12852681, // A DaemonSet has one pod Pending, and another is preempted.
+  61014383, // A quota lets a DaemonSet's pods in, and they preempt.
+  688377576, // A StatefulSet's next pod takes the quota that a rollout needs.
+];
+
 test('bounds and narrowed searches give the verdicts of a search of the whole', () => {
   let found = 0;
-  forSeeds(250, (seed) => {
-    const world = randomWorld(seed, MEDIUM);
-    const { nodes } = world.cluster;
-    const effort = { seed, strict: seed % 2 === 0, steps: 20_000 };
-    const compare = (disruption: Disruption, goal: 'placed' | 'capacity') => {
-      const whole = searchRuns(world, [disruption()], {
-        breadth: effort.strict ? 'feasible' : 'possible',
-        steps: 5000,
-      });
-      if (!whole.exhaustive) return;
-      const wanted = (all: string[]) => all.filter((verdict) => goal === 'placed' || verdict.includes('capacity'));
-      const expected = wanted(verdicts(problemsOf(whole)));
-      expect(wanted(verdicts(verify(world, disruption, goal, effort).verified))).toEqual(expected);
-      found += expected.length;
-    };
-    for (const node of nodes.slice(0, 2)) {
-      compare((only) => new Drain(world, node, only), 'placed');
-      compare((only) => new Loss(world, [node], { only }), 'placed');
-    }
-    const zone = nodes.filter((node) => node.zone === 'z1');
-    compare((only) => new Loss(world, zone.length > 0 ? zone : [nodes[0]!], { only }), 'capacity');
-  });
+  forSeeds(
+    250,
+    (seed) => {
+      const world = randomWorld(seed, MEDIUM);
+      const { nodes } = world.cluster;
+      const effort = { seed, strict: seed % 2 === 0, steps: 20_000 };
+      const compare = (disruption: Disruption, goal: 'placed' | 'capacity') => {
+        const whole = searchRuns(world, [disruption()], {
+          breadth: effort.strict ? 'feasible' : 'possible',
+          steps: 5000,
+        });
+        if (!whole.exhaustive) return;
+        const wanted = (all: string[]) => all.filter((verdict) => goal === 'placed' || verdict.includes('capacity'));
+        const expected = wanted(verdicts(problemsOf(whole)));
+        expect(wanted(verdicts(verify(world, disruption, goal, effort).verified))).toEqual(expected);
+        found += expected.length;
+      };
+      for (const node of nodes.slice(0, 2)) {
+        compare((only) => new Drain(world, node, only), 'placed');
+        compare((only) => new Loss(world, [node], { only }), 'placed');
+      }
+      const zone = nodes.filter((node) => node.zone === 'z1');
+      compare((only) => new Loss(world, zone.length > 0 ? zone : [nodes[0]!], { only }), 'capacity');
+    },
+    RARE,
+  );
   expect(found).toBeGreaterThan(100);
 });
 
@@ -116,13 +127,17 @@ test('where one run is shown for all, each problem has the certainty that a sear
 
 test('a rollout that the bounds prove completes in every run, on any feasible nodes', () => {
   let proved = 0;
-  forSeeds(150, (seed) => {
-    const world = randomWorld(seed, MEDIUM);
-    for (const workload of world.cluster.workloads.filter((each) => surelyRollsOut(world, each))) {
-      const { runs } = searchRuns(world, [new Rollout(world, workload)], { breadth: 'feasible', steps: 1500 });
-      expect(runs.filter(({ outcome }) => !outcome.completes)).toEqual([]);
-      proved++;
-    }
-  });
+  forSeeds(
+    150,
+    (seed) => {
+      const world = randomWorld(seed, MEDIUM);
+      for (const workload of world.cluster.workloads.filter((each) => surelyRollsOut(world, each))) {
+        const { runs } = searchRuns(world, [new Rollout(world, workload)], { breadth: 'feasible', steps: 1500 });
+        expect(runs.filter(({ outcome }) => !outcome.completes)).toEqual([]);
+        proved++;
+      }
+    },
+    RARE,
+  );
   expect(proved).toBeGreaterThan(100);
 });

@@ -56,8 +56,13 @@ export class Controllers {
   /** How many more pods the workload should have. */
   missing(workload: Workload): number {
     if (!workload.controller.perNode) return Math.max(0, workload.replicas - activePods(workload).length);
+    return this.uncovered(workload).length;
+  }
+
+  /** The nodes for which a DaemonSet has yet to create a pod. */
+  uncovered(workload: Workload): Node[] {
     const covered = new Set([...workload.pods].map((pod) => pod.pinnedTo));
-    return this.targets(workload).filter(({ name }) => !covered.has(name)).length;
+    return this.targets(workload).filter(({ name }) => !covered.has(name));
   }
 
   /** Tries again to create the pods that a quota refused. In a rollout, `sync` says which those are. */

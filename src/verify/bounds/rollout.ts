@@ -7,7 +7,7 @@ import type { Pod, Workload } from '../../model/pod.ts';
 import { scaled } from '../../model/quantity.ts';
 import { addCharges, exceededBy } from '../../model/quota.ts';
 import { placeablePending, queueOf } from '../../scenario/pending.ts';
-import { rolloutCharges } from '../../scenario/quota-room.ts';
+import { addMissingPods, rolloutCharges } from '../../scenario/quota-room.ts';
 import { daemonUpdate } from '../../scenario/rollout/daemon-set.ts';
 import { rollingLimits } from '../../scenario/rollout/deployment.ts';
 import { rollingStrategy } from '../../scenario/rollout/rollout.ts';
@@ -103,6 +103,7 @@ function staysWithinQuota(world: World, workload: Workload, old: readonly Pod[],
   if (!quotas) return true;
   const charges = rolloutCharges(old, fresh, createsFirst(workload));
   if (rollingStrategy(workload)!.keepsOld) for (const { template } of old) addCharges(charges, template.charges);
+  addMissingPods(world, quotas, charges);
   return world.quotas.waitingIn(quotas).length === 0 && exceededBy(charges).length === 0;
 }
 
