@@ -102,7 +102,8 @@ function doubtsIn(world: World, phase: ReturnType<Disruption>, goal: Goal): Doub
   const isTight = (pod: Pod): boolean =>
     (!bounds.alwaysPlaced(pod) && !bounds.neverLacksCapacity(pod)) || bounds.dependsOnNewNodes(pod);
   return setsInDoubt(world, movement, inDoubt).map((pods) => {
-    const own = pods.flatMap((pod) => arrivalOf.get(pod) ?? []).filter((pod) => !stuck.has(pod));
+    const all = pods.flatMap((pod) => arrivalOf.get(pod) ?? []);
+    const own = all.filter((pod) => !stuck.has(pod));
     // A StatefulSet makes its pods in turn, and in a drain a PodDisruptionBudget lets them go in turn.
     const isAlone = pods.length === 1 || (goal === 'capacity' && !workloadOf(pods[0]!).controller.stableIdentity);
     const isSimple =
@@ -115,7 +116,7 @@ function doubtsIn(world: World, phase: ReturnType<Disruption>, goal: Goal): Doub
       contest: isSimple && tight.size > 0 ? contests?.of(pods) : undefined,
       tight,
       // The search gives up before it places a tight pod, so it never compares nodes for one.
-      anyNode: own.every((pod) => tight.has(workloadOf(pod))) || own.every((pod) => faresAlike(world, bounds, pod)),
+      anyNode: own.every((pod) => tight.has(workloadOf(pod))) || all.every((pod) => faresAlike(world, bounds, pod)),
     };
   });
 }

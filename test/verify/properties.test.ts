@@ -70,6 +70,7 @@ const RARE = [
   12852681, // A DaemonSet has one pod Pending, and another is preempted.
   61014383, // A quota lets a DaemonSet's pods in, and they preempt.
   688377576, // A StatefulSet's next pod takes the quota that a rollout needs.
+  844487847, // The node that one pod takes decides why another fits nowhere.
 ];
 
 test('bounds and narrowed searches give the verdicts of a search of the whole', () => {
