@@ -1,7 +1,7 @@
 // Splits the pods of a drain or loss into those that the bounds settle, and parts that can each be searched alone.
 import type { World } from '../control-plane/world.ts';
-import { groupBy } from '../model/collections.ts';
-import { NodeState } from '../model/node.ts';
+import { groupBy, tally, unique } from '../model/collections.ts';
+import { type Node, NodeState } from '../model/node.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import type { Movement, Phase } from '../scenario/phase.ts';
@@ -45,6 +45,8 @@ interface Doubt {
   tight: ReadonlySet<Workload>;
   /** Whether any open node serves them as well as another. */
   anyNode: boolean;
+  /** Whether other pods, by leaving, can give them a node that they would lack alone. */
+  gainsRoom: boolean;
 }
 
 const workloadOf = ({ template }: Pod): Workload => template.workload;
@@ -61,6 +63,22 @@ function faresAlike({ scheduler }: World, bounds: Bounds, pod: Pod): boolean {
     (avoidsClosedNodes || (template.claims.length === 0 && scheduler.conflicts.watched(template).length === 0)) &&
     bounds.alwaysPlaced(pod)
   );
+}
+
+/** Whether some of these arrivals may enter one of the nodes, and it has no room for them all as it stands. */
+function needRoomOn({ cluster, scheduler }: World, nodes: readonly Node[], arrivals: readonly Pod[]): boolean {
+  return nodes.some(({ index }) => {
+    const wanted = new Map<number, number>();
+    for (const { template, pinnedTo } of arrivals) {
+      const { barredBy, selected, tolerated } = scheduler.nodeSets.of(template);
+      if (pinnedTo === undefined && !(cluster.state[index]! & barredBy) && selected[index]! & tolerated[index]!)
+        for (const { resource, amount } of template.requests) tally(wanted, resource, amount);
+    }
+    return [...wanted].some(([resource, amount]) => {
+      const { allocatable, requested } = cluster.resources[resource]!;
+      return amount > allocatable[index]! - requested[index]!;
+    });
+  });
 }
 
 function setsInDoubt(world: World, { leaving, doubtful, entangled }: Movement, inDoubt: Set<Pod>): Pod[][] {
@@ -101,6 +119,8 @@ function doubtsIn(world: World, phase: ReturnType<Disruption>, goal: Goal): Doub
   const contests = noPreemption && !entangled ? new Contests(world, movement, stuck) : undefined;
   const isTight = (pod: Pod): boolean =>
     (!bounds.alwaysPlaced(pod) && !bounds.neverLacksCapacity(pod)) || bounds.dependsOnNewNodes(pod);
+  // The pods of a lost node stay on it.
+  const emptied = unique(movement.leaving.flatMap(({ node }) => (node && world.cluster.isUp(node) ? node : [])));
   return setsInDoubt(world, movement, inDoubt).map((pods) => {
     const all = pods.flatMap((pod) => arrivalOf.get(pod) ?? []);
     const own = all.filter((pod) => !stuck.has(pod));
@@ -115,6 +135,7 @@ function doubtsIn(world: World, phase: ReturnType<Disruption>, goal: Goal): Doub
       isStuck: isSimple && own.length === 0,
       contest: isSimple && tight.size > 0 ? contests?.of(pods) : undefined,
       tight,
+      gainsRoom: needRoomOn(world, emptied, all) && movement.leaving.some((pod) => !pods.includes(pod)),
       // The search gives up before it places a tight pod, so it never compares nodes for one.
       anyNode: own.every((pod) => tight.has(workloadOf(pod))) || all.every((pod) => faresAlike(world, bounds, pod)),
     };
@@ -161,7 +182,8 @@ export function decompose(world: World, disruption: Disruption, goal: Goal, effo
   const doubts = world.trial(() => doubtsIn(world, disruption(), goal));
   const open = doubts.filter(({ isStuck }) => !isStuck);
   const areFew = open.filter(({ contest }) => !contest).length <= LIMITS.parts;
-  const isSearched = ({ pods, contest }: Doubt): boolean => areFew && !contest && pods.length <= LIMITS.podsAlone;
+  const isSearched = ({ pods, contest, gainsRoom }: Doubt): boolean =>
+    areFew && !contest && !gainsRoom && pods.length <= LIMITS.podsAlone;
   const fixed = { ...effort };
   return [
     ...stuckParts(

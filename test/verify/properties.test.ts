@@ -71,6 +71,8 @@ const RARE = [
   61014383, // A quota lets a DaemonSet's pods in, and they preempt.
   688377576, // A StatefulSet's next pod takes the quota that a rollout needs.
   844487847, // The node that one pod takes decides why another fits nowhere.
+  46291530, // A pod that tolerates the cordon fits on the drained node once others have left it.
+  18970980,
 ];
 
 test('bounds and narrowed searches give the verdicts of a search of the whole', () => {
