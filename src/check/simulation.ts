@@ -109,7 +109,9 @@ function worstFirst(a: Run, b: Run): number {
   return (
     Number(a.outcome.completes) - Number(b.outcome.completes) ||
     b.outcome.pendingAfter - a.outcome.pendingAfter ||
-    (a.outcome.completes ? 0 : a.events.length - b.events.length)
+    (a.outcome.completes
+      ? b.outcome.nodesAdded.length - a.outcome.nodesAdded.length
+      : a.events.length - b.events.length)
   );
 }
 
@@ -160,7 +162,13 @@ class Visits {
     if (!determined) return explore(world, phases, effort);
     if (determined !== true) this.varying.push(...determined);
     if (provesVerdictOnly) this.verdictOnly = true;
-    return { runs: [tryRun(world, phases, { random: seeded(effort.seed) })], exhaustive: true };
+    const run = (eager: boolean): Run => tryRun(world, phases, { random: seeded(effort.seed), eager });
+    const first = run(false);
+    // Pods that all leave at once can need more new nodes.
+    return {
+      runs: first.outcome.nodesAdded.length > 0 && !provesVerdictOnly ? [first, run(true)] : [first],
+      exhaustive: true,
+    };
   }
 
   #judgeRequirements(effort: Effort): void {

@@ -10,6 +10,14 @@ import type { SingleScenario } from '../verify/single-scenario.ts';
 import type { Proof } from './proof.ts';
 import { Upgrade } from './upgrade.ts';
 
+/** Anti-affinity keeps no pods apart on a node that lacks its label. */
+function isLabelled({ scheduler }: World, pod: Pod): boolean {
+  const topologies = scheduler.constraints(pod)?.flatMap((each) => (each.kind === 'exclusion' && each.topology) || []);
+  return (topologies ?? []).every(
+    ({ complete, domainOf }) => complete || scheduler.candidates(pod).every((node) => domainOf[node]! >= 0),
+  );
+}
+
 export function upgradeScenario(world: World, plan: UpgradePlan, layout: AnyLayout, proof: Proof): SingleScenario {
   const out = mostOut(plan.lanes, () => true);
   const pools = activePools(plan);
@@ -26,7 +34,7 @@ export function upgradeScenario(world: World, plan: UpgradePlan, layout: AnyLayo
       const { perNode, isWide, competitors, spare } = layout.prospectOf(pod);
       const returns =
         proof.isSureOfNode(pod) || (isInPlace && perNode && spare(0) >= 0 && Boolean(layout.movers.get(pod)));
-      return (perNode || isWide) && returns && pods.every((other) => competitors.has(other));
+      return (perNode || isWide) && returns && isLabelled(world, pod) && pods.every((other) => competitors.has(other));
     };
     const isSpread = new Set(pods.map(({ node }) => node)).size === pods.length;
     return isSpread && pods.every(isApart) ? 2 * out - 1 : Infinity;

@@ -34,9 +34,9 @@ export function problemKey(problem: Problem): string {
   return `${problem.kind} ${problem.workload.id}${'forced' in problem ? ' forced' : ''}${problem.kind === 'pending' && problem.unplaced.lacksCapacity ? ' capacity' : ''}`;
 }
 
-function outcomeKey({ completes, pendingAfter, problems, preemptions }: Outcome): string {
+function outcomeKey({ completes, pendingAfter, problems, preemptions, nodesAdded }: Outcome): string {
   const keys = problems.map((problem) => `${problemKey(problem)} ${causeOf(problem)}${isMild(problem) ? ' mild' : ''}`);
-  return `${completes} ${pendingAfter} ${keys.sort(compareText).join()} ${preemptorsKey(preemptions)}`;
+  return `${completes} ${pendingAfter} ${nodesAdded.length} ${keys.sort(compareText).join()} ${preemptorsKey(preemptions)}`;
 }
 
 function keep(runs: Map<string, Run>, { outcome, events }: Run): void {

@@ -7,6 +7,7 @@ import type { Pod, Workload } from '../model/pod.ts';
 import type { ScenarioKind } from '../model/requirement.ts';
 import { Drain } from '../scenario/drain.ts';
 import { Loss, type LossOptions } from '../scenario/loss.ts';
+import { mayFailJob } from '../scenario/lost-pods.ts';
 import { placeablePending } from '../scenario/pending.ts';
 import type { Phase } from '../scenario/phase.ts';
 import { Rollout } from '../scenario/rollout/rollout.ts';
@@ -80,7 +81,8 @@ export function lossScenario(world: World, nodes: readonly Node[], how: Omit<Los
     label: how.zone === undefined ? `lose ${nodes[0]!.name}` : `lose zone ${how.zone}`,
     nodes,
     phase,
-    mostTaken: (_, pods) => pods.length,
+    // A Job that fails takes its other pods with it.
+    mostTaken: (_, pods) => (pods.some((pod) => mayFailJob(world, pod)) ? Infinity : pods.length),
     survey: once(() => surveyOf(world, phase())),
   };
 }

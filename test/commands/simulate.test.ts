@@ -8,6 +8,7 @@ import {
   inputOf,
   node,
   running,
+  spread,
   workers,
   withSpec,
   workload,
@@ -44,6 +45,14 @@ describe('drains', () => {
       'api sometimes',
       'web sometimes',
     ]);
+  });
+
+  test('the run that is shown adds as many nodes as pods that all leave at once need', () => {
+    const spec = { nodes: { matchLabels: { pool: 'all' } }, maxCount: 5 };
+    const group = { apiVersion: 'stowage.dev/v1', kind: 'NodeGroup', metadata: { name: 'all' }, spec };
+    const web = running(deployment('web', 4, spread('web')), ['w1', 'w2', 'w2', 'w3']);
+    const simulation = run([workers(3, { labels: { pool: 'all' } }), group, web], { drain: 'w2' });
+    expect(simulation).toMatchObject({ pendingAfter: 0, nodesAdded: [{}, {}] });
   });
 
   test('a race for room is `sometimes`, and the worse run is shown', () => {

@@ -62,30 +62,34 @@ test.each([randomUpgrade, managedUpgrade])(
   'no run on any feasible nodes contradicts what the bounds prove: %o',
   (make) => {
     const proved = { true: 0, false: 0, undefined: 0 };
-    forSeeds(300, (seed) => {
-      const { world, plan } = make(seed, { nodes: [2, 7], workloads: 4, replicas: 4 });
-      const layout = new AnyLayout(world);
-      const proof = proveUpgrade(world, plan, layout);
-      const { completes, keepsPlaced, neverWaits } = proof;
-      const { mostTaken, survey } = upgradeScenario(world, plan, layout, proof);
-      proved[`${completes}`]++;
-      const random = seeded(seed);
-      for (let run = 0; run < 12; run++) {
-        const { outcome } = tryRun(world, [new Upgrade(world, plan)], {
-          random,
-          breadth: 'feasible',
-          shuffle: true,
-          eager: run % 2 === 0,
-        });
-        if (completes !== undefined) expect(outcome.completes).toBe(completes);
-        if (keepsPlaced) expect(outcome.pendingAfter).toBe(world.cluster.pending.size);
-        if (neverWaits) expect(outcome.problems.map(({ kind }) => kind)).not.toContain('pending');
-        for (const [workload, { before, lowest }] of survey().preemptors.length > 0 ? [] : outcome.workloads())
-          expect(before - lowest, `${workload.ref.kind} ${workload.ref.name}`).toBeLessThanOrEqual(
-            before && mostTaken([workload], readyPodsOf([workload])),
-          );
-      }
-    });
+    forSeeds(
+      300,
+      (seed) => {
+        const { world, plan } = make(seed, { nodes: [2, 7], workloads: 4, replicas: 4 });
+        const layout = new AnyLayout(world);
+        const proof = proveUpgrade(world, plan, layout);
+        const { completes, keepsPlaced, neverWaits } = proof;
+        const { mostTaken, survey } = upgradeScenario(world, plan, layout, proof);
+        proved[`${completes}`]++;
+        const random = seeded(seed);
+        for (let run = 0; run < 12; run++) {
+          const { outcome } = tryRun(world, [new Upgrade(world, plan)], {
+            random,
+            breadth: 'feasible',
+            shuffle: true,
+            eager: run % 2 === 0,
+          });
+          if (completes !== undefined) expect(outcome.completes).toBe(completes);
+          if (keepsPlaced) expect(outcome.pendingAfter).toBe(world.cluster.pending.size);
+          if (neverWaits) expect(outcome.problems.map(({ kind }) => kind)).not.toContain('pending');
+          for (const [workload, { before, lowest }] of survey().preemptors.length > 0 ? [] : outcome.workloads())
+            expect(before - lowest, `${workload.ref.kind} ${workload.ref.name}`).toBeLessThanOrEqual(
+              before && mostTaken([workload], readyPodsOf([workload])),
+            );
+        }
+      },
+      [168661198],
+    ); // Two pods with a zone anti-affinity share a node without a zone.
     expect(Math.min(proved.true, proved.false)).toBeGreaterThan(40);
   },
 );

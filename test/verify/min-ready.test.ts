@@ -32,32 +32,36 @@ function plainLowest(world: World, phases: Phase[], members: Workload[]) {
 
 test('holds and violated are those of plain enumeration', () => {
   const seen = { holds: 0, violated: 0, undecided: 0 };
-  forSeeds(120, (seed) => {
-    const objects = randomObjects(seed, { nodes: [2, 4], workloads: 3, replicas: 3, endings: true, quotas: true });
-    const { world } = settled(inputOf(objects), { seed });
-    const { nodes, workloads } = world.cluster;
-    const members = seed % 3 === 0 ? workloads.slice(-2) : [workloads[seed % workloads.length]!];
-    const phases = {
-      NodeLoss: nodes.map((node) => new Loss(world, [node])),
-      ZoneLoss: zonesOf(world).map(({ nodes: own, zone }) => new Loss(world, own, { zone })),
-      Drain: nodes.map((node) => new Drain(world, node)),
-      Rollout: members.filter(rollingStrategy).map((each) => new Rollout(world, each)),
-    };
-    for (const kind of ['NodeLoss', 'ZoneLoss', 'Drain', 'Rollout'] as const) {
-      const lowest = plainLowest(world, phases[kind], members);
-      for (const minReady of lowest === undefined ? [] : [lowest, lowest + 1]) {
-        let verdict: keyof typeof seen = 'holds';
-        const judge = new RequirementJudge(
-          world,
-          { seed, strict: false, steps: 20_000 },
-          () => (verdict = 'undecided'),
-        );
-        if (judge.misses({ name: 'r', members, minReady, through: [kind] }).length > 0) verdict = 'violated';
-        seen[verdict]++;
-        expect([minReady > lowest! ? 'violated' : 'holds', 'undecided'], `${kind} ${minReady}`).toContain(verdict);
+  forSeeds(
+    120,
+    (seed) => {
+      const objects = randomObjects(seed, { nodes: [2, 4], workloads: 3, replicas: 3, endings: true, quotas: true });
+      const { world } = settled(inputOf(objects), { seed });
+      const { nodes, workloads } = world.cluster;
+      const members = seed % 3 === 0 ? workloads.slice(-2) : [workloads[seed % workloads.length]!];
+      const phases = {
+        NodeLoss: nodes.map((node) => new Loss(world, [node])),
+        ZoneLoss: zonesOf(world).map(({ nodes: own, zone }) => new Loss(world, own, { zone })),
+        Drain: nodes.map((node) => new Drain(world, node)),
+        Rollout: members.filter(rollingStrategy).map((each) => new Rollout(world, each)),
+      };
+      for (const kind of ['NodeLoss', 'ZoneLoss', 'Drain', 'Rollout'] as const) {
+        const lowest = plainLowest(world, phases[kind], members);
+        for (const minReady of lowest === undefined ? [] : [lowest, lowest + 1]) {
+          let verdict: keyof typeof seen = 'holds';
+          const judge = new RequirementJudge(
+            world,
+            { seed, strict: false, steps: 20_000 },
+            () => (verdict = 'undecided'),
+          );
+          if (judge.misses({ name: 'r', members, minReady, through: [kind] }).length > 0) verdict = 'violated';
+          seen[verdict]++;
+          expect([minReady > lowest! ? 'violated' : 'holds', 'undecided'], `${kind} ${minReady}`).toContain(verdict);
+        }
       }
-    }
-  });
+    },
+    [469129239],
+  ); // A loss fails a Job.
   expect(Math.min(seen.holds, seen.violated)).toBeGreaterThan(300);
   expect(seen.undecided).toBeLessThan(seen.holds / 50);
 });
