@@ -1,7 +1,7 @@
 import { evictionRefusal, migrates } from '../control-plane/apiserver/eviction.ts';
 import { etcdNodes, etcdQuorum } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
-import { groupBy, sum } from '../model/collections.ts';
+import { groupBy, once, sum } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import type { PdbOperator } from '../model/operated.ts';
 import type { Pdb } from '../model/pdb.ts';
@@ -33,6 +33,10 @@ export interface Proof {
   preemptors: Pod[];
   /** Whether the pod is sure of a node at every state of rest. */
   isSureOfNode: (pod: Pod) => boolean;
+  /** Whether no quota or deadlocked webhook can refuse its replacement. */
+  isMadeAgain: (pod: Pod) => boolean;
+  /** Whether its PodDisruptionBudgets hold up no drain, so that none is forced past them. */
+  isNeverHeld: (pod: Pod) => boolean;
 }
 
 /** Whether the eviction API refuses the pod however many of the others turn Ready. */
@@ -106,7 +110,9 @@ class Prover {
       blockers,
       overridden,
       preemptors,
-      isSureOfNode: (pod) => Boolean(this.#layout.movers.get(pod)) && this.#spareOf(pod) >= 0,
+      isSureOfNode: (pod) => this.#isMadeAgain(pod) && this.#spareOf(pod) >= 0,
+      isMadeAgain: (pod) => this.#isMadeAgain(pod),
+      isNeverHeld: (pod) => this.#isNeverHeld(pod),
     };
     if (!this.#isOrderly()) return proof;
     if (hooks.neverDrains) return { ...proof, completes: !stops, keepsPlaced: true, neverWaits: true };
@@ -117,6 +123,30 @@ class Prover {
       ({ template }) => template.workload.controller.perNode && template.pdbs.length === 0,
     );
     return isHarmless ? { ...proof, completes: this.#strengthened(proof, arrivals).completes } : proof;
+  }
+
+  /** A forced drain takes a webhook's last pod in spite of its PodDisruptionBudget. */
+  readonly #webhooksLast = once(() => {
+    const forces = activePools(this.#plan).some(({ procedure }) => procedure.forces);
+    const lasts = (each: Workload): boolean =>
+      keepsAPod(each) && (!forces || [...each.pods].every((pod) => this.#isNeverHeld(pod)));
+    return this.#world.webhooks.atRisk().every(({ workloads }) => workloads.some(lasts));
+  });
+
+  #isNeverHeld(pod: Pod): boolean {
+    return !mayReturn(this.#world, pod) && pod.template.pdbs.every((pdb) => this.#letsAllGo(pdb));
+  }
+
+  #isMadeAgain(pod: Pod): boolean {
+    return Boolean(this.#layout.movers.get(pod)) && this.#webhooksLast() && isSteady(this.#world, pod.template.quotas);
+  }
+
+  #letsAllGo(pdb: Pdb): boolean {
+    const members = [...pdb.workloads.keys()].flatMap(({ pods }) => [...pods]);
+    return this.#neverBlocks(
+      pdb,
+      members.filter(({ template }) => template.pdbs.includes(pdb)),
+    );
   }
 
   #alwaysForces(): boolean {
@@ -172,7 +202,7 @@ class Prover {
     const out = mostOut(lanes, (node) => etcdNodes(world).includes(node));
     return (
       (members <= 1 || left - out >= needed) &&
-      world.webhooks.atRisk().every(({ workloads }) => workloads.some(keepsAPod)) &&
+      this.#webhooksLast() &&
       [...world.cluster.quotas.values()].every((quotas) => isSteady(world, quotas)) &&
       [...unavailable.values()].every(({ fate }) => fate !== 'resumes') &&
       world.cluster.workloads.every(

@@ -8,7 +8,10 @@ import type { AnyLayout } from '../verify/bounds/any-layout.ts';
 import { mostEvicted } from '../verify/bounds/ready-pods.ts';
 import type { SingleScenario } from '../verify/single-scenario.ts';
 import type { Proof } from './proof.ts';
+import { mayReturn } from './retrying-drain.ts';
 import { Upgrade } from './upgrade.ts';
+
+const byTemplate = (pods: readonly Pod[]): Iterable<Pod[]> => groupBy(pods, ({ template }) => template).values();
 
 /** Anti-affinity keeps no pods apart on a node that lacks its label. */
 function isLabelled({ scheduler }: World, pod: Pod): boolean {
@@ -32,8 +35,7 @@ export function upgradeScenario(world: World, plan: UpgradePlan, layout: AnyLayo
     if (staysOnNode(pods[0]!.template.workload)) return isInPlace ? out : Infinity;
     const isApart = (pod: Pod): boolean => {
       const { perNode, isWide, competitors, spare } = layout.prospectOf(pod);
-      const returns =
-        proof.isSureOfNode(pod) || (isInPlace && perNode && spare(0) >= 0 && Boolean(layout.movers.get(pod)));
+      const returns = proof.isSureOfNode(pod) || (isInPlace && perNode && spare(0) >= 0 && proof.isMadeAgain(pod));
       return (perNode || isWide) && returns && isLabelled(world, pod) && pods.every((other) => competitors.has(other));
     };
     const isSpread = new Set(pods.map(({ node }) => node)).size === pods.length;
@@ -41,7 +43,10 @@ export function upgradeScenario(world: World, plan: UpgradePlan, layout: AnyLayo
   };
   const byBudgets = (members: readonly Workload[], pods: readonly Pod[]): number => {
     const isHonoured =
-      !mayForce || (pods.every(proof.isSureOfNode) && !pods.some((pod) => proof.overridden.includes(pod)));
+      !mayForce ||
+      (pods.every(proof.isSureOfNode) && [...byTemplate(pods)].every(([first]) => proof.isNeverHeld(first!)));
+    // A pod that returns to a drained node is deleted with it.
+    if (!isInPlace && pods.some((pod) => mayReturn(world, pod))) return Infinity;
     return isHonoured && !world.hooks.neverDrains && !pods.some(({ template }) => staysOnNode(template.workload))
       ? mostEvicted(world, members, pods)
       : Infinity;
