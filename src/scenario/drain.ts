@@ -13,7 +13,7 @@ import type { Ending, Problem, ProblemOf } from './outcome.ts';
 import { retried, wokenBy } from './pending.ts';
 import { single } from './phase.ts';
 import type { Choices, Movement, Phase, Task } from './phase.ts';
-import { goneTask, pendingProblems, scheduleTask, waitingPods } from './scheduling.ts';
+import { goneTask, mayGoToDownNode, pendingProblems, scheduleTask, waitingPods } from './scheduling.ts';
 
 /** The pods that a drain evicts: all but those of DaemonSets and static pods. */
 export function drainable(node: Node): Pod[] {
@@ -193,7 +193,7 @@ export class Drain implements Phase {
       const successor = world.controllers.admittedSuccessor(pod);
       if (successor) movement.arrivals.push({ pod: successor, of: pod });
       const plain = successor
-        ? !canEnterCordoned(world, successor) && this.#restoresPdb(pod)
+        ? !canEnterCordoned(world, successor) && !mayGoToDownNode(world, successor) && this.#restoresPdb(pod)
         : pod.template.pdbs.length === 0 && !isUnowned(pod.template.workload);
       if (!plain || pod.terminating || !world.cluster.isUp(this.#node)) movement.doubtful.push(pod);
     }

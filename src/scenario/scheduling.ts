@@ -103,6 +103,16 @@ function nodeOptions(world: World, pod: Pod, indexes: Int32Array): Choices {
   return { count: indexes.length, take: (choice) => place(world, pod, subject(choice)), subject };
 }
 
+const notReadyNodes = ({ cluster }: World): Node[] => cluster.nodes.filter(({ ready }) => !ready);
+
+/** Whether the pod tolerates a node that is down, where it would never start. */
+export function mayGoToDownNode(world: World, { template }: Pod): boolean {
+  const { selected, tolerated, barredBy } = world.scheduler.nodeSets.of(template);
+  return world
+    .derived(notReadyNodes)
+    .some((node) => !world.cluster.is(node, barredBy) && selected[node.index]! & tolerated[node.index]!);
+}
+
 export function scheduleTask(world: World, pod: Pod, tier = 0, arose?: number): Task {
   return { name: 'schedule', pod, tier, arose, options: (breadth) => schedulingOptions(world, pod, breadth) };
 }

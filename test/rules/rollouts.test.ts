@@ -108,3 +108,14 @@ describe('the update of a DaemonSet that has Pending pods', () => {
     expect(found).toMatchObject([{ rule: 'rollout-stalls', remedy: expect.not.stringContaining('maxSurge') }]);
   });
 });
+
+test('a pod that tolerates a node that is down is scheduled there, and holds up its rollout', () => {
+  const taints = ['NoSchedule', 'NoExecute'].map((effect) => ({ key: 'node.kubernetes.io/unreachable', effect }));
+  const up = node('w2');
+  const conditions = [{ type: 'Ready', status: 'Unknown' }];
+  const down = { ...up, spec: { taints }, status: { ...up.status, conditions } };
+  const web = running(deployment('web', 2, { tolerations: [{ operator: 'Exists' }] }), ['w1', 'w1']);
+  expect(findings('rollout-stalls', [node('w1'), down, web])).toMatchObject([
+    { object: { name: 'web' }, message: expect.stringContaining('w2 does not answer') },
+  ]);
+});

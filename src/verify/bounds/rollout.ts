@@ -11,6 +11,7 @@ import { addMissingPods, rolloutCharges } from '../../scenario/quota-room.ts';
 import { daemonUpdate } from '../../scenario/rollout/daemon-set.ts';
 import { rollingLimits } from '../../scenario/rollout/deployment.ts';
 import { rollingStrategy } from '../../scenario/rollout/rollout.ts';
+import { mayGoToDownNode } from '../../scenario/scheduling.ts';
 import type { Constraint } from '../../scheduler/declaration.ts';
 import { Bounds } from './scheduling.ts';
 
@@ -146,8 +147,8 @@ export function surelyRollsOut(world: World, workload: Workload): boolean {
     if (!fresh || fresh.some((pod) => mayWaitForVolume(world, pod))) return false;
     if (!staysWithinQuota(world, workload, old, fresh)) return false;
     if (workload.controller.perNode) return fitsEveryNode(world, workload, old, fresh[0]!);
-    if (replacesInPlace(world, workload, old, fresh)) return true;
-    return alwaysFit(world, old, fresh);
+    if (mayGoToDownNode(world, fresh[0]!)) return false;
+    return replacesInPlace(world, workload, old, fresh) || alwaysFit(world, old, fresh);
   });
 }
 
