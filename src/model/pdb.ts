@@ -26,7 +26,7 @@ export class Pdb {
   readonly lifts: ((pod: Pod) => boolean) | undefined;
   /** The finished pods that it selects, by their owners, which have no scale. The disruption controller counts those too. */
   finished: readonly { ref: ObjectRef; nodeName: string | undefined }[] = [];
-  /** The indexes of the nodes whose turnover rises when its status may next have changed. */
+  /** The nodes, by index, whose cached preemption victims depend on its status. `noteChange` marks them stale. */
   readonly readFor = new Set<number>();
   readonly #turnover: Float64Array;
   #selected = 0;

@@ -142,7 +142,7 @@ export function pendingProblems(
   world: World,
   since: number,
   fitsOnReturn: (pod: Pod) => boolean,
-  // A DaemonSet's pod that does not fit on a new node is told as the node is added, and replaces no pod.
+  // `addNode` reports a DaemonSet's pod that does not fit on a new node, so it is left out here.
   pods = world.cluster.pendingSince(since).filter(({ pinnedTo }) => !world.cluster.node(pinnedTo)?.launch),
 ): ProblemOf<'pending'>[] {
   const known = new Map<Template, { unplaced: UnschedulableReason; serving: number; fitsOnReturn: boolean }>();

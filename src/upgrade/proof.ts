@@ -22,7 +22,7 @@ export interface Proof {
   completes: boolean | undefined;
   /** Whether every run leaves as many pods Pending as there are now. */
   keepsPlaced: boolean;
-  /** Whether no pod that can run outside the control plane ever waits for a node. */
+  /** Whether no pod that can run outside the control plane ever waits for a node. It is proved only with the two above. */
   neverWaits: boolean;
   /** Whether every pod would be on a node that is updated, wherever the unplaced ones were first placed. */
   anyPlacement: boolean;
@@ -181,17 +181,15 @@ class Prover {
       ({ procedure }) => procedure.oldNodes !== 'reboot' || procedure.maxSurge > 0,
     );
     const open = changesNodes ? this.#plan.lanes : unfinished;
-    return {
-      ...proof,
-      completes: proof.completes ?? (unfinished.length === 0 || undefined),
-      keepsPlaced:
-        ![...cluster.pending].some((pod) => mayFailJob(this.#world, pod)) &&
-        !(cluster.pending.size > 0 && (changesNodes || cluster.nodeGroups.autoscaled.length > 0)) &&
-        arrivals.every((pod) => pod.node && this.#room.endsPlaced(pod, open)),
-      neverWaits:
-        (!changesNodes || doubtful.length === 0) &&
-        [...waiting.keys()].every((indexes) => !indexes.some((index) => others.has(cluster.nodes[index]!))),
-    };
+    const completes = proof.completes ?? (unfinished.length === 0 || undefined);
+    const keepsPlaced =
+      ![...cluster.pending].some((pod) => mayFailJob(this.#world, pod)) &&
+      !(cluster.pending.size > 0 && (changesNodes || cluster.nodeGroups.autoscaled.length > 0)) &&
+      arrivals.every((pod) => pod.node && this.#room.endsPlaced(pod, open));
+    const noneWaits =
+      (!changesNodes || doubtful.length === 0) &&
+      [...waiting.keys()].every((indexes) => !indexes.some((index) => others.has(cluster.nodes[index]!)));
+    return { ...proof, completes, keepsPlaced, neverWaits: [completes, keepsPlaced, noneWaits].every(Boolean) };
   }
 
   /** Whether etcd keeps its quorum, no webhook deadlocks, no update is half done, and no controller has pods still to make. */

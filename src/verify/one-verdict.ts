@@ -1,4 +1,4 @@
-// Where every run of a drain or loss has one verdict, one run can be shown for all. Its problems may still not be theirs.
+// If every run of a drain or loss has the same verdict, one run is shown. The runs may still differ in which workloads suffer.
 import type { World } from '../control-plane/world.ts';
 import { unique } from '../model/collections.ts';
 import type { Outcome } from '../scenario/outcome.ts';

@@ -90,15 +90,12 @@ function setsInDoubt(world: World, { leaving, doubtful, entangled }: Movement, i
 
 /** A pod that a spread keeps off every node neither lacks capacity nor takes any. */
 function withoutHeld(world: World, movement: Movement): Movement {
-  // One node's loss leaves its zone open, and is asked about far more often.
+  // The proof seldom holds for the loss of one node, and there are many of those.
   const held = world.cluster.lostZones.length > 0 ? heldBySpread(world, movement) : new Set<Pod>();
   if (held.size === 0) return movement;
   const arrivals = movement.arrivals.filter(({ pod }) => !held.has(pod));
   const pods = arrivals.map(({ pod }) => pod);
-  const bounds = new Bounds(world, pods, movement.leaving);
-  return pods.every((pod) => !world.scheduler.mayPreempt(pod) || bounds.alwaysPlaced(pod))
-    ? { ...movement, arrivals }
-    : movement;
+  return new Bounds(world, pods, movement.leaving).nonePreempts(pods) ? { ...movement, arrivals } : movement;
 }
 
 /** Call it in a trial, as it begins the phase. */
@@ -115,7 +112,7 @@ function doubtsIn(world: World, phase: ReturnType<Disruption>, goal: Goal): Doub
 
   const doubtful = new Set(movement.doubtful);
   const arrivalOf = new Map(arrivals.map(({ pod, of }) => [of, pod]));
-  const noPreemption = arrivals.every(({ pod }) => !world.scheduler.mayPreempt(pod) || bounds.alwaysPlaced(pod));
+  const noPreemption = bounds.nonePreempts(arrivals.map(({ pod }) => pod));
   const contests = noPreemption && !entangled ? new Contests(world, movement, stuck) : undefined;
   const isTight = (pod: Pod): boolean =>
     (!bounds.alwaysPlaced(pod) && !bounds.neverLacksCapacity(pod)) || bounds.dependsOnNewNodes(pod);

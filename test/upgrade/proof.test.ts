@@ -89,8 +89,7 @@ test.each([randomUpgrade, managedUpgrade])(
           });
           if (completes !== undefined) expect(outcome.completes).toBe(completes);
           if (keepsPlaced) expect(outcome.pendingAfter).toBe(world.cluster.pending.size);
-          if (completes && keepsPlaced && neverWaits)
-            expect(outcome.problems.map(({ kind }) => kind)).not.toContain('pending');
+          if (neverWaits) expect(outcome.problems.map(({ kind }) => kind)).not.toContain('pending');
           for (const [workload, { before, lowest }] of survey().preemptors.length > 0 ? [] : outcome.workloads())
             expect(before - lowest, `${workload.ref.kind} ${workload.ref.name}`).toBeLessThanOrEqual(
               before && mostTaken([workload], readyPodsOf([workload])),

@@ -77,6 +77,11 @@ export class Bounds {
     });
   }
 
+  /** Whether none of these arrivals ever has to preempt. */
+  nonePreempts(pods: readonly Pod[]): boolean {
+    return pods.every((pod) => !this.#world.scheduler.mayPreempt(pod) || this.alwaysPlaced(pod));
+  }
+
   /** Whether the nodes that other pods get can change the pod's fate. */
   dependsOnNewNodes(pod: Pod): boolean {
     return !this.alwaysPlaced(pod) && (this.#newNodes()?.bearsOn(pod) ?? false);

@@ -46,7 +46,5 @@ export function boundsWithoutStuck(
   if (stuck.size === 0) return plain;
   const others = pods.filter((pod) => !stuck.has(pod));
   const bounds = new Bounds(world, others, leaving);
-  return others.every((pod) => !world.scheduler.mayPreempt(pod) || bounds.alwaysPlaced(pod))
-    ? { bounds, stuck }
-    : plain;
+  return bounds.nonePreempts(others) ? { bounds, stuck } : plain;
 }
