@@ -1,5 +1,6 @@
 // Where the order of two things can change what happens. Only those need to race, which keeps a search small.
 import type { World } from '../control-plane/world.ts';
+import { singleNodeClaims } from '../model/attachment.ts';
 import { groupBy, memo, tally, unique } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import { awaitedNode, type Pod, type Template, type Workload } from '../model/pod.ts';
@@ -70,19 +71,29 @@ export function racesOfPinned(world: World, pods: readonly Pod[]): Pod[][] {
     ]);
 }
 
-/** Whether a node keeps capacity for the pod, wherever all that is `wanted` goes. A DaemonSet needs every node to. */
+/**
+ * Whether a node keeps capacity for the pod, wherever all that is `wanted` goes. Every node has to, if other pods or
+ * volumes decide which it may take.
+ */
 function keepsCapacity(world: World, pod: Pod, wanted: ReadonlyMap<number, number>): boolean {
-  const { requests, workload } = pod.template;
+  const { requests, workload, claims } = pod.template;
   // Filling a node takes a share of what is wanted of one resource, and the shares of each resource add up to 1.
   const shareOf = (node: number): number =>
     Math.min(
       ...requests.map(({ resource, amount }) => (freeOn(world, node, resource) - amount) / wanted.get(resource)!),
     );
-  if (workload.controller.perNode) return world.scheduler.candidates(pod).every((node) => shareOf(node) >= 1);
+  if (workload.controller.perNode || claims.length + world.scheduler.conflicts.watched(pod.template).length > 0)
+    return world.scheduler.candidates(pod).every((node) => shareOf(node) >= 1);
   let shares = 0;
   return world.scheduler
     .feasible(pod)
     .some((node) => shareOf(node) >= 1 || (shares += shareOf(node)) > requests.length);
+}
+
+/** Whether it starts only on the node of an old pod's volume. Any other rollout can tip the scores for that node. */
+function needsOldNode({ cluster }: World, pod: Pod): boolean {
+  const { controller, spec } = pod.template.workload;
+  return !controller.stableIdentity && spec?.strategy?.type !== 'Recreate' && singleNodeClaims(cluster, pod).length > 0;
 }
 
 /** Those of the workloads whose rollouts can take a node from each other. */
@@ -98,7 +109,8 @@ export function contendingRollouts(world: World, workloads: readonly Workload[])
   );
   if (shortOfQuota(world, arriving).some((workload) => fresh.has(workload))) return new Set(workloads);
   const wanted = requestedBy([...arriving, ...cluster.pending]);
-  if (![...fresh.values()].every((pod) => keepsCapacity(world, pod, wanted))) return new Set(workloads);
+  if (![...fresh.values()].every((pod) => keepsCapacity(world, pod, wanted) && !needsOldNode(world, pod)))
+    return new Set(workloads);
   const templatesOf = (pod: Pod): Template[] =>
     unique([pod, ...pod.template.workload.pods].map(({ template }) => template));
   const members = new Map([...fresh].map(([workload, pod]) => [workload, templatesOf(pod)]));

@@ -5,12 +5,12 @@ import { selectsNode } from '../model/selector.ts';
 import { barringTaints, isConditionTaint, secondsTolerated } from '../model/taints.ts';
 import { attachTasks } from './attaching.ts';
 import { racesOfPinned } from './contention.ts';
-import { createWaiting, creationTasks } from './creation.ts';
+import { createWaiting, creationsFirst } from './creation.ts';
 import type { Ending } from './outcome.ts';
 import type { Phase, Task } from './phase.ts';
 import { rollingStrategy, Rollout } from './rollout/rollout.ts';
 import { ScaleDown } from './scale-down.ts';
-import { scheduleTask } from './scheduling.ts';
+import { queuedTask } from './scheduling.ts';
 
 function isScaledDown({ previous, spec, replicas }: Workload): boolean {
   return previous !== undefined && spec?.paths.replicas !== undefined && (previous.replicas ?? 1) > replicas;
@@ -93,11 +93,11 @@ export class Converge implements Phase {
     const isTied = (pod: Pod): boolean => awaitedNode(pod) !== undefined;
     const races = racesOfPinned(world, pods.filter(isTied));
     return [
-      ...this.#scaleDowns.map((scaleDown, at) => scaleDown.task(at - 2 ** 41)),
+      ...this.#scaleDowns.map((scaleDown, at) => ({ ...scaleDown.task(at - 2 ** 41), stage: 'scale-down' })),
       ...attachTasks(world),
-      ...creationTasks(world, ({ controller }) => -(2 ** 40) - (controller.perNode ? 2 : 1)),
-      ...races.flatMap((race, at) => race.map((pod) => scheduleTask(world, pod, at - 2 ** 40))),
-      ...pods.filter((pod) => !isTied(pod)).map((pod) => scheduleTask(world, pod, -pod.template.priority)),
+      ...creationsFirst(world),
+      ...races.flatMap((race, at) => race.map((pod) => queuedTask(world, pod, this.#since, at - 2 ** 40))),
+      ...pods.filter((pod) => !isTied(pod)).map((pod) => queuedTask(world, pod, this.#since)),
     ];
   }
 

@@ -27,6 +27,14 @@ export function creationTasks(
   }));
 }
 
+/** For pods that reach the scheduler together: all are created before any is scheduled, and a DaemonSet's before the others. */
+export function creationsFirst(world: World): Task[] {
+  const tasks = creationTasks(world, ({ controller }) => -(2 ** 40) - (controller.perNode ? 2 : 1));
+  // A controller that a quota has refused backs off, so it may be slow to use the room that a victim leaves.
+  const mayLag = world.cluster.lastChange?.preemption !== undefined;
+  return tasks.map((task) => ({ ...task, stage: `create ${task.tier}`, mayLag }));
+}
+
 /** Hands out the room that there is in one of the possible ways, for a caller that plays no run. */
 export function createWaiting(world: World): void {
   for (const task of creationTasks(world))

@@ -11,13 +11,13 @@ import type { Pod, Workload } from '../model/pod.ts';
 import { count, duration } from '../model/words.ts';
 import { attachProblems, attachTasks } from './attaching.ts';
 import { Casualties, withCasualties } from './lost-pods.ts';
-import { creationTasks, refusedProblems, withRefusals } from './creation.ts';
+import { creationsFirst, creationTasks, refusedProblems, withRefusals } from './creation.ts';
 import { COLLECTION_SECONDS, type LostNodes, removeNode, repairSecondsOf, replaceNode } from './node-removal.ts';
 import type { Ending } from './outcome.ts';
 import { retried, wokenBy } from './pending.ts';
 import { single } from './phase.ts';
 import type { Movement, Phase, Task } from './phase.ts';
-import { pendingProblems, scheduleTask, waitingPods } from './scheduling.ts';
+import { pendingProblems, queuedTask, scheduleTask, waitingPods } from './scheduling.ts';
 import { TaintOrder } from './taint-order.ts';
 import { fencingFreesPods } from '../control-plane/hooks.ts';
 
@@ -171,9 +171,10 @@ export class Loss implements Phase {
   tasks(): Task[] {
     const world = this.#world;
     // Pods that time out later wait for the replacements of the earlier ones, which are scheduled within seconds.
-    const tierOf = (pod: Pod): number => (this.#outOfService ? -pod.template.priority : this.#clock.now);
     const tasks = waitingPods(world, this.#since, this.#woken).map((pod) =>
-      scheduleTask(world, pod, tierOf(pod), this.#madeAt.get(pod.id)),
+      this.#outOfService
+        ? queuedTask(world, pod, this.#since)
+        : scheduleTask(world, pod, this.#clock.now, this.#madeAt.get(pod.id)),
     );
     for (const pod of this.#deleted) {
       const at = pod.exists && !pod.terminating ? this.#deletionOf(pod) : undefined;
@@ -197,7 +198,7 @@ export class Loss implements Phase {
       ...tasks,
       ...this.#repairTasks(),
       ...attachTasks(world),
-      ...creationTasks(world, () => (this.#outOfService ? -(2 ** 40) : this.#clock.now)),
+      ...(this.#outOfService ? creationsFirst(world) : creationTasks(world, () => this.#clock.now)),
       ...(this.#order?.tasks() ?? []),
     ];
   }

@@ -30,6 +30,10 @@ export interface Task {
   tier?: number;
   /** The tier in which it arose, if that was an earlier one. A large run takes tasks in batches, in this order. */
   arose?: number;
+  /** Set where the tiers are a rule of Kubernetes, and not just a way to keep a search small. A batch keeps to one stage. */
+  stage?: string | number;
+  /** Whether it may also come after tasks of a higher tier, which then need not wait for it. */
+  mayLag?: boolean;
   /** Whether it takes a Ready pod away on purpose, as an eviction or a rollout does. */
   disrupts?: boolean;
   /** Undefined while it cannot go, or no longer applies. */

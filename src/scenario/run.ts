@@ -87,15 +87,27 @@ export function disruptAll(tasks: readonly Task[], run: RunOptions): boolean {
   return moved;
 }
 
+/** Takes the tasks in order, as far as the end of the first stage in which one goes. False if none does. */
+function performBatch(tasks: readonly Task[], run: RunOptions): boolean {
+  let done: Task[] = [];
+  let stage: Task['stage'];
+  for (const task of tasks) {
+    // What has just been done may have made or enabled a task that goes before this one.
+    if (stage !== undefined && (task.stage ?? stage) !== stage) break;
+    if (!perform(task, run)) continue;
+    done.push(task);
+    if (!task.mayLag) stage ??= task.stage;
+  }
+  const moved = done.length > 0;
+  // Under a contested quota a task creates one pod at a time, and to list all the tasks for each would take quadratic time.
+  while (done.length > 0) done = done.filter((task) => task.stage !== undefined && perform(task, run));
+  return moved;
+}
+
 function advance(world: World, phase: Phase, run: RunOptions): boolean {
   const tasks = inTurn(phase.tasks(), run);
   if (run.eager && disruptAll(tasks, run)) return true;
-  let moved = false;
-  for (const task of tasks) {
-    if (!perform(task, run)) continue;
-    moved = true;
-    if (!isBatch(tasks, run)) break;
-  }
+  const moved = isBatch(tasks, run) ? performBatch(tasks, run) : tasks.some((task) => perform(task, run));
   return moved || scaleUp(world, tasks);
 }
 

@@ -3,6 +3,7 @@ import { isOutOfService } from '../control-plane/quorum.ts';
 import { whyUnschedulable } from '../control-plane/unschedulable-reason.ts';
 import type { UnschedulableReason } from '../control-plane/unschedulable-reason.ts';
 import type { World } from '../control-plane/world.ts';
+import type { PodGroup } from '../model/groups.ts';
 import type { Node } from '../model/node.ts';
 import { byId, isPending, podName } from '../model/pod.ts';
 import type { Pod, Template } from '../model/pod.ts';
@@ -10,6 +11,7 @@ import type { Random } from '../model/random.ts';
 import { volumeChoices, volumeLikeness } from '../scheduler/claims.ts';
 import type { Volumes } from '../scheduler/claims.ts';
 import type { AllPreemptions } from '../scheduler/plugins/default-preemption.ts';
+import { isHard } from '../scheduler/spread-domains.ts';
 import type { Preemption } from '../scheduler/victims.ts';
 import type { ProblemOf } from './outcome.ts';
 import { listedLazily, single } from './phase.ts';
@@ -28,7 +30,8 @@ function place(world: World, pod: Pod, node: Node, volumes?: Volumes): void {
 /** The nomination holds the capacity until the victims are gone, so the whole of a preemption is one step. */
 function preemptAndPlace(world: World, pod: Pod, { node, victims }: Preemption): void {
   const since = world.cluster.nextPodId;
-  for (const victim of victims) {
+  // They all start to terminate at once, so a StatefulSet has lost its lowest ordinal before it could replace a higher one.
+  for (const victim of victims.toSorted((a, b) => a.ordinal - b.ordinal)) {
     world.log({
       action: 'preempt',
       pod: victim,
@@ -115,6 +118,30 @@ export function mayGoToDownNode(world: World, { template }: Pod): boolean {
 
 export function scheduleTask(world: World, pod: Pod, tier = 0, arose?: number): Task {
   return { name: 'schedule', pod, tier, arose, options: (breadth) => schedulingOptions(world, pod, breadth) };
+}
+
+/** Whether it may exist, or fit, only once other pods have a node. The scheduler keeps no pod waiting for that. */
+function waitsForOthers({ id, ordinal, template: { workload, terms, spread } }: Pod, since: number): boolean {
+  const stateful = workload.spec?.stateful;
+  if (stateful?.ordered && id >= since && ordinal > stateful.start) return true;
+  const countsOthers = ({ group }: { group?: PodGroup }): boolean =>
+    group?.templates.some((each) => each.workload !== workload) ?? false;
+  return (
+    terms.some((term) => term.required && !term.anti && countsOthers(term)) ||
+    spread.some((each) => isHard(each) && countsOthers(each))
+  );
+}
+
+/**
+ * For pods that reach the scheduler together, which takes them by priority. `since` is the id of the first, and `ahead`
+ * the tier of one that goes before the others.
+ */
+export function queuedTask(world: World, pod: Pod, since: number, ahead?: number): Task {
+  const { priority } = pod.template;
+  const task = scheduleTask(world, pod, ahead ?? -priority);
+  task.stage = ahead === undefined ? priority : `ahead ${priority}`;
+  task.mayLag = waitsForOthers(pod, since);
+  return task;
 }
 
 /** A terminating pod goes, unless a finalizer holds it or its kubelet is not there to say so. */

@@ -59,6 +59,14 @@ export class SpreadDomains {
     };
   }
 
+  /** Whether a skew of 1 puts one of the workload's pods in every domain, wherever they are first scheduled. */
+  areAllFilled(template: Template): boolean {
+    const hard = template.spread.filter(isHard);
+    return hard.some(
+      (each) => each.constraint.maxSkew === 1 && template.workload.replicas >= this.of(template, each, hard).count,
+    );
+  }
+
   #fixed(template: Template, { constraint, topology }: Spread, together: readonly Spread[]): FixedDomains {
     const { id, selected, tolerated } = this.#nodeSets.asWritten(template);
     const honorsAffinity = constraint.nodeAffinityPolicy !== 'Ignore';

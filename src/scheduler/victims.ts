@@ -71,7 +71,9 @@ export function victimsInOrder(emptied: Emptied): Preemption {
 
 /** The same for pods of one node that are interchangeable as victims. */
 function likeness({ template, ready, terminating, neverReady, starting, deletionCost, name }: Pod): string {
-  return [template.id, ready, terminating, neverReady, starting, deletionCost, template.claims[0] && name].join();
+  // An OrderedReady StatefulSet replaces no pod while one of a lower ordinal is not Ready.
+  const isSingular = template.claims.length > 0 || template.workload.spec?.stateful?.ordered;
+  return [template.id, ready, terminating, neverReady, starting, deletionCost, isSingular ? name : ''].join();
 }
 
 function tiedSets(sorted: readonly Pod[]): Pod[][] {

@@ -105,17 +105,18 @@ class Search {
     if (seen.has(state)) return true;
     seen.add(state);
 
-    let tier = Infinity;
+    let [tier, moved] = [Infinity, false];
     const tasks = phase.tasks().sort(byTier);
     for (const task of distinctTasks(tasks, symmetry, tied)) {
       if ((task.tier ?? 0) > tier) break;
       if ((this.left -= this.#costOf(task)) < 0) return false;
       const options = this.#optionsOf(task);
       if (!options) continue;
-      tier = task.tier ?? 0;
+      moved = true;
+      if (!task.mayLag) tier = task.tier ?? 0;
       if (!this.#takeEach(level, task, options, tied)) return false;
     }
-    return tier < Infinity || this.#branch(() => (this.#scalesUp(tasks) ? this.#expand(level) : next()));
+    return moved || this.#branch(() => (this.#scalesUp(tasks) ? this.#expand(level) : next()));
   }
 
   #scalesUp(tasks: readonly Task[]): boolean {

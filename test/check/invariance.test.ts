@@ -95,8 +95,13 @@ test.each([600020, 600025])('unrelated pods and nodes leave a spread that blocks
 });
 
 test('thousands of unrelated pods change no answer', () => {
-  forSeeds(12, (seed) => {
-    const objects = countsOnlyOwnNodes(randomObjects(seed, SMALL));
-    expectAlike(answers(objects, 0), answers(shuffled([...objects, ...unrelated(objects)], seed), seed));
-  });
+  forSeeds(
+    12,
+    (seed) => {
+      const objects = countsOnlyOwnNodes(randomObjects(seed, SMALL));
+      expectAlike(answers(objects, 0), answers(shuffled([...objects, ...unrelated(objects)], seed), seed));
+    },
+    // A StatefulSet's second pod preempts pods that were scheduled while its first was starting.
+    [899784910, 7000411],
+  );
 });

@@ -6,7 +6,7 @@ import { json } from 'node:stream/consumers';
 import yaml from 'js-yaml';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { simulate } from '../../src/index.ts';
-import { inputOf, pod, workers, withSpec, workload } from '../support/objects.ts';
+import { findings, inputOf, pod, workers, withSpec, workload } from '../support/objects.ts';
 import { until } from './support/control-plane.ts';
 import type { KubeObject } from './support/control-plane.ts';
 import { incidentFile, STORIES } from './support/incidents.ts';
@@ -173,3 +173,32 @@ test('a dead node holds up a DaemonSet as simulate says', async () => {
   const expected = cases.map(([, , completes]) => completes);
   expect([predicted, [...real.values()].map(({ completes }) => completes)]).toEqual([expected, expected]);
 });
+
+test.each([
+  ['Parallel', 'web', 'always'],
+  ['OrderedReady', 'db', 'sometimes'],
+])(
+  'a StatefulSet that is %s and outranks a Deployment leaves a pod of %s Pending',
+  async (policy, waiting, certainty) => {
+    const id = `outranks-${policy.toLowerCase()}`;
+    const high = { metadata: { name: 'high' }, value: 100, preemptionPolicy: 'Never' };
+    const objects = [
+      ...workers(2, { cpu: '2' }),
+      { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', ...high },
+      withSpec(workload('StatefulSet', 'db', 2, { cpu: '1500m', priorityClassName: 'high' }), {
+        podManagementPolicy: policy,
+        // The stand-in for the kubelet starts a pod at once, where a container needs seconds.
+        minReadySeconds: 3,
+      }),
+      workload('Deployment', 'web', 1, { cpu: '1500m' }),
+    ];
+    await lab.install([{ id, objects }]);
+    await until(async () => (await lab.pods(id)).length === 3, { what: 'the second pod of db' });
+    await lab.settle();
+    const pending = (await lab.pods(id)).filter(({ spec }) => !spec.nodeName);
+    expect(pending.map(({ metadata }) => metadata.labels.app)).toEqual([waiting]);
+    expect(findings('unschedulable', objects)).toContainEqual(
+      expect.objectContaining({ object: expect.objectContaining({ name: waiting }), certainty }),
+    );
+  },
+);

@@ -157,3 +157,28 @@ test('of two LimitRanges with different defaults the first by name applies, and 
     expect.stringContaining('LimitRanges'),
   );
 });
+
+test.each([
+  ['Parallel', { web: 'always' }],
+  ['OrderedReady', { db: 'sometimes', web: 'sometimes' }],
+])('the later pods of a StatefulSet go by their priority only if they are created at once: %s', (policy, expected) => {
+  const spec = { cpu: '1500m', priority: 100, preemptionPolicy: 'Never' };
+  const db = withSpec(workload('StatefulSet', 'db', 2, spec), { podManagementPolicy: policy });
+  const objects = [workers(2, { cpu: '2' }), db, deployment('web', 1, { cpu: '1500m' })];
+  expect(certainties('unschedulable', objects)).toEqual(expected);
+});
+
+test('a Pending pod races for the host port that a changed workload frees, whatever else is changed', () => {
+  const port = { ports: [{ containerPort: 80, hostPort: 80 }] };
+  const cluster = [workers(1), single('api', '1', 'w1'), single('router', '1', 'w1', port)];
+  const waiting = deployment('waiting', 1, port);
+  const changed = [
+    deployment('api', 1, { cpu: '2' }, RECREATE),
+    deployment('router', 1, { cpu: '2', ...port }, RECREATE),
+  ];
+  for (const change of [changed, changed.slice(1)])
+    expect(certainties('unschedulable', [cluster, waiting], change)).toEqual({
+      router: 'sometimes',
+      waiting: 'sometimes',
+    });
+});

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { settled } from '../../src/commands/plan.ts';
 import type { World } from '../../src/control-plane/world.ts';
+import { changesBetween } from '../../src/model/history.ts';
 import type { Workload } from '../../src/model/pod.ts';
 import { RequirementJudge } from '../../src/rules/requirement-violated.ts';
 import { zonesOf } from '../../src/rules/shared/scenarios.ts';
@@ -10,24 +11,21 @@ import type { Phase } from '../../src/scenario/phase.ts';
 import { rollingStrategy, Rollout } from '../../src/scenario/rollout/rollout.ts';
 import { inputOf } from '../support/objects.ts';
 import { forSeeds, randomObjects } from '../support/random-cluster.ts';
+import { eachRun } from './enumerate.ts';
 
-/** The fewest Ready pods in any state of any run, with nothing folded or remembered. Undefined if there are too many. */
+/** The fewest Ready pods at any moment of any run, be it within a preemption. Undefined if there are too many runs. */
 function plainLowest(world: World, phases: Phase[], members: Workload[]) {
-  const ready = () => members.reduce((total, each) => total + each.ready, 0);
-  let [lowest, left] = [ready(), 4000];
-  const walk = (phase: Phase) => {
-    lowest = Math.min(lowest, ready());
-    const enabled = phase.tasks().flatMap((task) => {
-      const options = task.options('possible');
-      return options ? [{ tier: task.tier ?? 0, options }] : [];
-    });
-    const first = Math.min(...enabled.map(({ tier }) => tier));
-    for (const { options } of enabled.filter(({ tier }) => tier === first))
-      for (let choice = 0; choice < options.count && --left > 0; choice++)
-        world.trial(() => (options.take(choice), walk(phase)));
+  const { cluster } = world;
+  const [since, before] = [cluster.lastChange, members.reduce((total, each) => total + each.ready, 0)];
+  let lowest = before;
+  const atEnd = () => {
+    let ready = before;
+    for (const { pod, readyBefore, readyAfter } of changesBetween(since, cluster.lastChange)) {
+      if (members.includes(pod.template.workload)) ready += readyAfter - readyBefore;
+      lowest = Math.min(lowest, ready);
+    }
   };
-  for (const phase of phases) world.trial(() => (phase.begin(), walk(phase)));
-  return left > 0 ? lowest : undefined;
+  return phases.every((phase) => eachRun(world, phase, 'possible', 2000, atEnd)) ? lowest : undefined;
 }
 
 test('holds and violated are those of plain enumeration', () => {
@@ -60,8 +58,9 @@ test('holds and violated are those of plain enumeration', () => {
         }
       }
     },
-    [469129239],
-  ); // A loss fails a Job.
+    // In the first a loss fails a Job. In the others the dip lasts only as long as a preemption.
+    [469129239, 290242011, 47159388, 113138658],
+  );
   expect(Math.min(seen.holds, seen.violated)).toBeGreaterThan(300);
   expect(seen.undecided).toBeLessThan(seen.holds / 50);
 });

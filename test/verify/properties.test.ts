@@ -15,28 +15,16 @@ import { verify } from '../../src/verify/verify.ts';
 import type { Disruption } from '../../src/verify/parts.ts';
 import type { Verified } from '../../src/verify/problems.ts';
 import { forSeeds, randomWorld } from '../support/random-cluster.ts';
+import { eachRun } from './enumerate.ts';
 
 const summary = ({ completes, pendingAfter, problems }: Outcome) =>
   `${completes} ${pendingAfter} ${problems.map(problemKey).sort().join()}`;
 
-/** Every run, with nothing folded or remembered. Undefined if there are too many. */
+/** The outcomes of every run. Undefined if there are too many. */
 function enumerate(world: World, phase: Phase, breadth: Breadth) {
   const outcomes = new Set<string>();
-  let left = 3000;
-  const walk = () => {
-    const enabled = phase.tasks().flatMap((task) => {
-      const options = task.options(breadth);
-      return options ? [{ tier: task.tier ?? 0, options }] : [];
-    });
-    if (enabled.length === 0) outcomes.add(summary(phase.end()));
-    const first = Math.min(...enabled.map(({ tier }) => tier));
-    for (const { options } of enabled.filter(({ tier }) => tier === first)) {
-      for (let choice = 0; choice < options.count && --left > 0; choice++)
-        world.trial(() => (options.take(choice), walk()));
-    }
-  };
-  world.trial(() => (phase.begin(), walk()));
-  return left > 0 ? [...outcomes].sort() : undefined;
+  const covered = eachRun(world, phase, breadth, 3000, () => outcomes.add(summary(phase.end())));
+  return covered ? [...outcomes].sort() : undefined;
 }
 
 test('on tiny clusters the search finds the outcomes of plain enumeration', () => {

@@ -53,16 +53,6 @@ function searchedCertainty(world: World, zone: FailureDomain, lost: readonly Pod
   );
 }
 
-/** Whether it holds wherever the pods are first scheduled: a skew of 1 then puts a pod in every zone. */
-function fillsEveryZone({ scheduler }: World, { template }: Pod): boolean {
-  const hard = template.spread.filter(isHard);
-  return hard.some(
-    (each) =>
-      each.constraint.maxSkew === 1 &&
-      template.workload.replicas >= scheduler.spreadDomains.of(template, each, hard).count,
-  );
-}
-
 function violationOf(
   world: World,
   { zone, lost }: { zone: FailureDomain; lost: readonly Pod[] },
@@ -70,7 +60,7 @@ function violationOf(
   certainty: Certainty,
 ): Violation {
   const { workload, unplaced, serving, outOfService: out } = problems[0]!;
-  const anyPlacement = !out && fillsEveryZone(world, lost[0]!);
+  const anyPlacement = !out && world.scheduler.spreadDomains.areAllFilled(lost[0]!.template);
   const asGiven = [...workload.pods].every(({ source }) => source);
   const stopped = serving > 0 ? 'its quorum is lost' : 'it is down';
   const service = out ? stopped : `it keeps serving with ${serving} of ${count(workload.replicas, 'pod')}`;

@@ -106,13 +106,19 @@ export class Rollout implements Phase {
   tasks(): Task[] {
     const world = this.#world;
     const tiers = this.#tiers;
-    return [
-      ...waitingPods(world, this.#since, this.#woken).map((pod) =>
-        scheduleTask(world, pod, tiers.get(pod.template.workload)),
-      ),
+    const tasks = [
+      ...waitingPods(world, this.#since, this.#woken).map((pod) => scheduleTask(world, pod)),
       ...tasksForRoom(world, this.#forRoom),
       ...attachTasks(world),
       ...creationTasks(world, undefined, (workload) => this.#rollers.get(workload)?.sync),
+    ];
+    // The pods of other workloads race with whichever rollout has its turn.
+    const inTurn = (task: Task): Task => {
+      const tier = task.pod && tiers.get(task.pod.template.workload);
+      return tier === undefined ? { ...task, mayLag: true } : { ...task, tier };
+    };
+    return [
+      ...(tiers.size > 1 ? tasks.map(inTurn) : tasks),
       ...[...this.#rollers].flatMap(([workload, roller]) =>
         roller.tasks().map((task) => ({ ...task, tier: tiers.get(workload) })),
       ),

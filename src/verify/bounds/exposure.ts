@@ -2,7 +2,7 @@
 // bounded with all those pods counted among its arrivals, which covers every node that they could have taken before.
 import { limitsOf, mayGetNewNode, sizesFor } from '../../control-plane/autoscaler/launch.ts';
 import type { World } from '../../control-plane/world.ts';
-import { groupBy, memo } from '../../model/collections.ts';
+import { groupBy, memo, unique } from '../../model/collections.ts';
 import { chargeOf, type GroupTemplate } from '../../model/node-group.ts';
 import { type Node, NodeState } from '../../model/node.ts';
 import { activePods, type Pod, staysOnNode, type Template, type Workload } from '../../model/pod.ts';
@@ -14,6 +14,7 @@ import { mayFailJob } from '../../scenario/lost-pods.ts';
 import { shortOfQuota } from '../../scenario/quota-room.ts';
 import { rollingLimits } from '../../scenario/rollout/deployment.ts';
 import { rollingStrategy } from '../../scenario/rollout/rollout.ts';
+import { isHard } from '../../scheduler/spread-domains.ts';
 import { templatesOf } from '../independence.ts';
 import { LIMITS } from '../limits.ts';
 import type { Goal } from '../parts.ts';
@@ -87,6 +88,8 @@ class Exposures {
   readonly #unplaced: Pod[];
   readonly #outdated: Pod[];
   readonly #successors = new Map<Template, Pod | undefined>();
+  /** Those for which the first placement decides whether a hard spread keeps pods Pending after the loss of a zone. */
+  readonly #spreadUnevenly: ReadonlySet<Workload>;
   #left: number = LIMITS.exposureWork;
 
   constructor(world: World, movers: readonly Workload[], suspects: readonly Workload[]) {
@@ -94,6 +97,11 @@ class Exposures {
     this.#suspects = new Set(suspects);
     this.#unplaced = movers.flatMap((each) => unplacedPods(world, each)).filter((pod) => !fitsNowhere(world, pod));
     this.#outdated = movers.filter((each) => rollsOut(world, each)).flatMap(activePods);
+    this.#spreadUnevenly = new Set(
+      unique(this.#unplaced.map(({ template }) => template))
+        .filter((each) => each.spread.some(isHard) && !world.scheduler.spreadDomains.areAllFilled(each))
+        .map(({ workload }) => workload),
+    );
   }
 
   find(): void {
@@ -222,7 +230,7 @@ class Exposures {
     const known = this.found.get(workload);
     if (known === 'capacity' || !this.#suspects.has(workload) || bounds.alwaysPlaced(pod)) return undefined;
     if (!bounds.neverLacksCapacity(pod) || bounds.dependsOnNewNodes(pod)) return 'capacity';
-    return known || goal === 'capacity' ? undefined : 'constraints';
+    return known || (goal === 'capacity' && !this.#spreadUnevenly.has(workload)) ? undefined : 'constraints';
   }
 }
 
