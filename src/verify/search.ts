@@ -100,8 +100,7 @@ class Search {
   #expand(level: Level): boolean {
     const { phase, symmetry, seen, next } = level;
     const tied = symmetry.tiedNodes();
-    const preemptors = preemptorsKey(preemptionsBetween(this.#since, this.#world.cluster.lastChange));
-    const state = `${phase.key?.() ?? ''} ${preemptors} ${this.#added()} ${symmetry.state(tied)}`;
+    const state = `${this.#history(phase)} ${symmetry.state(tied)}`;
     if (seen.has(state)) return true;
     seen.add(state);
 
@@ -127,10 +126,11 @@ class Search {
     return added;
   }
 
-  /** Tells apart the states that differ only in the nodes that were added. */
-  #added(): string {
-    const { added } = this.#world.cluster;
-    return added.map(({ launch }) => `${launch!.template.id}/${launch!.template.sizes.indexOf(launch!.size)}`).join();
+  /** Tells apart the states that differ only in the phase's own, in who has preempted or in the nodes that were added. */
+  #history(phase: Phase): string {
+    const { added, lastChange } = this.#world.cluster;
+    const sizes = added.map(({ launch }) => `${launch!.template.id}/${launch!.template.sizes.indexOf(launch!.size)}`);
+    return `${phase.key?.() ?? ''} ${preemptorsKey(preemptionsBetween(this.#since, lastChange))} ${sizes.join()}`;
   }
 
   #costOf({ pod, name }: Task): number {

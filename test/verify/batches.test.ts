@@ -43,7 +43,7 @@ test('the search of the first placement ends as plain enumeration does', () => {
   forSeeds(150, (seed) => {
     const world = rankedWorld(seed);
     const [ends, describe] = [new Set<string>(), describer(world)];
-    if (!eachRun(world, new Converge(world), 'possible', 2000, () => ends.add(describe()))) return;
+    if (!eachRun(world, new Converge(world), 'possible', () => ends.add(describe()))) return;
     expect(searched(world, new Converge(world))).toEqual([...ends].sort());
     racy += Number(ends.size > 1);
   });

@@ -1,9 +1,9 @@
 import type { World } from '../../src/control-plane/world.ts';
 import type { Breadth, Phase } from '../../src/scenario/phase.ts';
 
-/** Calls `atEnd` at the end of every run, with nothing folded or remembered. False if that takes more than `steps`. */
-export function eachRun(world: World, phase: Phase, breadth: Breadth, steps: number, atEnd: () => void) {
-  let left = steps;
+/** Calls `atEnd` at the end of every run, with nothing folded or remembered. False if there are too many. */
+export function eachRun(world: World, phase: Phase, breadth: Breadth, atEnd: () => void) {
+  let left = 3000;
   const walk = () => {
     const enabled = phase.tasks().flatMap((task) => {
       const options = task.options(breadth);

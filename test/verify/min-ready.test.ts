@@ -25,7 +25,7 @@ function plainLowest(world: World, phases: Phase[], members: Workload[]) {
       lowest = Math.min(lowest, ready);
     }
   };
-  return phases.every((phase) => eachRun(world, phase, 'possible', 2000, atEnd)) ? lowest : undefined;
+  return phases.every((phase) => eachRun(world, phase, 'possible', atEnd)) ? lowest : undefined;
 }
 
 test('holds and violated are those of plain enumeration', () => {

@@ -23,7 +23,7 @@ const summary = ({ completes, pendingAfter, problems }: Outcome) =>
 /** The outcomes of every run. Undefined if there are too many. */
 function enumerate(world: World, phase: Phase, breadth: Breadth) {
   const outcomes = new Set<string>();
-  const covered = eachRun(world, phase, breadth, 3000, () => outcomes.add(summary(phase.end())));
+  const covered = eachRun(world, phase, breadth, () => outcomes.add(summary(phase.end())));
   return covered ? [...outcomes].sort() : undefined;
 }
 
