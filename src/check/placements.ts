@@ -137,7 +137,7 @@ class Placements {
     const { world, effort, rules, apply } = this.#context;
     const { steps } = effort;
     const samples = [this.#first];
-    const options = { breadth: this.#breadth, steps, most: affordablePlacements(focus) };
+    const options = { breadth: this.#breadth, steps, most: affordablePlacements(focus, effort) };
     const visit: PlacementVisitor = (settled) => void samples.push(sampleOf(apply(rules, settled, focus)));
     if (!isSearchable(world, movers, steps)) return false;
     if (!listPlacements(world, convergence(world, undefined, movers), options, visit)) return false;
@@ -148,7 +148,7 @@ class Placements {
   #sample(movers: readonly Workload[], focus: readonly Workload[]): Sample[] {
     const { world, effort, rules, apply } = this.#context;
     const samples = [this.#first];
-    const options = { breadth: this.#breadth, seed: effort.seed, most: affordablePlacements(focus) };
+    const options = { breadth: this.#breadth, seed: effort.seed, most: affordablePlacements(focus, effort) };
     samplePlacements(world, convergence(world, undefined, movers), options, (settled) => {
       samples.push(sampleOf(apply(rules, settled, focus)));
     });

@@ -4,6 +4,7 @@ import type { ClusterAccess } from '../input/options.ts';
 import { statedKubernetesVersion } from '../platforms/kubernetes-release.ts';
 import { statedRelease } from '../platforms/openshift/release.ts';
 import { PRESET_NAMES } from '../platforms/topology/presets.ts';
+import { LIMITS } from '../verify/limits.ts';
 
 const PRESETS: readonly string[] = PRESET_NAMES;
 
@@ -140,11 +141,22 @@ export function withFleet(command: Command): Command {
     .addOption(new Option('--all-contexts', 'the same for every context of the kubeconfig').conflicts('fleet'));
 }
 
-export function withStrict(command: Command): Command {
-  return command.option(
-    '--strict',
-    'let the scheduler choose any feasible node, to see what the required constraints alone guarantee',
-  );
+export interface SearchFlags {
+  strict?: boolean;
+  effort?: number;
+}
+
+export function withSearch(command: Command): Command {
+  return command
+    .option(
+      '--strict',
+      'let the scheduler choose any feasible node, to see what the required constraints alone guarantee',
+    )
+    .option(
+      '--effort <factor>',
+      `search up to so many times longer, from 1 to ${LIMITS.effort}, to leave less undecided`,
+      wholeNumber,
+    );
 }
 
 export function withRequireComplete(command: Command): Command {

@@ -10,7 +10,7 @@ import type { Options } from '../prepare/prepare.ts';
 import { toJson, toYaml } from '../report/data/data.ts';
 import { textStyle } from '../report/text/terminal.ts';
 import type { TextStyle } from '../report/text/terminal.ts';
-import type { InputFlags, OutputFlags } from './flags.ts';
+import type { InputFlags, OutputFlags, SearchFlags } from './flags.ts';
 import { clearProgress, showProgress } from './progress.ts';
 import { hasPipedInput } from './stdin.ts';
 
@@ -64,10 +64,10 @@ export async function readInput(
   return input;
 }
 
-export function engineOptions(flags: InputFlags & { strict?: boolean }): Options {
-  const { topology = [], platform, openshiftVersion, kubernetesVersion, seed, strict } = flags;
+export function engineOptions(flags: InputFlags & SearchFlags): Options {
+  const { topology = [], platform, openshiftVersion, kubernetesVersion, seed, strict, effort } = flags;
   if (topology.length > 1) throw new InputError('only check, fix and size --resources take more than one --topology');
-  return { topology: topology[0], platform, openshiftVersion, kubernetesVersion, seed, strict };
+  return { topology: topology[0], platform, openshiftVersion, kubernetesVersion, seed, strict, effort };
 }
 
 export function styleOf({ verbose }: Pick<OutputFlags, 'verbose'>): TextStyle {

@@ -6,7 +6,7 @@ import { loadBaseline } from '../input/files/baseline.ts';
 
 import { checkText } from '../report/text/check.ts';
 import type { Severity } from '../rules/shared/rule.ts';
-import type { FleetFlags, InputFlags, OutputFlags } from './flags.ts';
+import type { FleetFlags, InputFlags, OutputFlags, SearchFlags } from './flags.ts';
 import { emit, engineOptions, notify, readInput, readWaivers, write } from './io.ts';
 import { showProgress } from './progress.ts';
 import { VERSION } from './version.ts';
@@ -14,9 +14,8 @@ import { fleetAsReport } from '../check/fleet.ts';
 import type { Input } from '../model/document.ts';
 import type { PageReport } from '../report/html/page-data.ts';
 
-export interface CheckFlags extends InputFlags, OutputFlags, FleetFlags {
+export interface CheckFlags extends InputFlags, OutputFlags, FleetFlags, SearchFlags {
   failOn: Severity | 'never';
-  strict?: boolean;
   requireComplete?: boolean;
   waivers?: string;
   baseline?: string;

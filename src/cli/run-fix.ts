@@ -9,7 +9,7 @@ import { listOf } from '../model/words.ts';
 import type { PlannedFile } from '../report/data/fix-plan.ts';
 import { fixPlan } from '../report/data/fix-plan.ts';
 import { fixText } from '../report/text/fix.ts';
-import { type InputFlags, kubectlFlagsOf, type OutputFlags } from './flags.ts';
+import { type InputFlags, kubectlFlagsOf, type OutputFlags, type SearchFlags } from './flags.ts';
 import { emit, engineOptions, notify, readInput, readWaivers } from './io.ts';
 import { showProgress } from './progress.ts';
 import { newFindings } from '../check/baseline.ts';
@@ -19,9 +19,8 @@ import { renderableAt } from '../input/files/rendered.ts';
 import { groupBy } from '../model/collections.ts';
 import { postRenderPatch, type Refuter, SourceFixer } from './fix-sources.ts';
 
-export interface FixFlags extends InputFlags, OutputFlags {
+export interface FixFlags extends InputFlags, OutputFlags, SearchFlags {
   write?: boolean;
-  strict?: boolean;
   waivers?: string;
   checks?: number;
 }

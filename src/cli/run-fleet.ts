@@ -6,7 +6,7 @@ import { fleetEntries } from '../input/files/fleet.ts';
 import { accessOf } from '../input/options.ts';
 import { InputError } from '../model/errors.ts';
 import type { UpgradeOptions } from '../upgrade/simulate-upgrade.ts';
-import type { FleetFlags, InputFlags } from './flags.ts';
+import type { FleetFlags, InputFlags, SearchFlags } from './flags.ts';
 import type { FleetTask } from './fleet-worker.ts';
 import { engineOptions, readPaths, readWaivers } from './io.ts';
 import { showProgress } from './progress.ts';
@@ -14,7 +14,7 @@ import { showProgress } from './progress.ts';
 /** Each thread holds one cluster at a time, so this bounds the memory too. */
 const MOST_THREADS = 4;
 
-type Flags = InputFlags & FleetFlags & { waivers?: string; baseline?: string; strict?: boolean };
+type Flags = InputFlags & FleetFlags & SearchFlags & { waivers?: string; baseline?: string };
 
 async function entriesOf(flags: Flags): Promise<{ name: string; path?: string }[]> {
   if (flags.live || flags.context)

@@ -10,6 +10,7 @@ import { withShape } from '../platforms/shape.ts';
 import { Converge } from '../scenario/converge.ts';
 import { play } from '../scenario/run.ts';
 import type { Effort } from '../verify/explore.ts';
+import { LIMITS } from '../verify/limits.ts';
 import { asListed, type Assumption } from './assumptions.ts';
 import { gapsIn } from './coverage.ts';
 import { startInRange } from './hpa.ts';
@@ -24,6 +25,8 @@ export interface Options extends PlatformOptions {
   seed?: number;
   /** Lets the scheduler choose any feasible node, which tells what the hard rules alone guarantee. */
   strict?: boolean;
+  /** Lets each search go so many times further before it leaves a question undecided. The default is 1. */
+  effort?: number;
 }
 
 export interface Coverage {
@@ -91,8 +94,10 @@ export function prepare(input: Input, options: Preparation = {}): Prepared {
   };
 }
 
-export function effortOf({ seed = 0, strict = false }: Options, steps: number): Effort {
-  return { seed, strict, steps };
+export function effortOf({ seed = 0, strict = false, effort = 1 }: Options, steps: number): Effort {
+  if (!Number.isInteger(effort) || effort < 1 || effort > LIMITS.effort)
+    throw new InputError(`the effort must be a whole number from 1 to ${LIMITS.effort}`);
+  return { seed, strict, steps: steps * effort, factor: effort };
 }
 
 export function requireNodes({ cluster }: World): void {

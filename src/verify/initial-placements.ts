@@ -19,9 +19,9 @@ import { search, type SearchOptions } from './search.ts';
 export type PlacementVisitor = (settled: Outcome) => void;
 
 /** How many placements can each be verified, when that means looking at these workloads and the nodes of their pods. */
-export function affordablePlacements(workloads: readonly Workload[]): number {
+export function affordablePlacements(workloads: readonly Workload[], { factor = 1 }: Effort): number {
   const size = sum(workloads, ({ pods, replicas }) => 2 * Math.max(pods.size, replicas));
-  return Math.max(1, Math.min(LIMITS.placements, Math.floor(LIMITS.placementWork / (size + 1))));
+  return factor * Math.max(1, Math.min(LIMITS.placements, Math.floor(LIMITS.placementWork / (size + 1))));
 }
 
 /**
@@ -110,7 +110,7 @@ export function eachInitialPlacement(world: World, question: Question, visit: Pl
   return world.trial(() => {
     play(world, convergence(world, except, [...aside]), { random: seeded(seed) });
     const phases = convergence(world, except, rest);
-    const most = affordablePlacements(rest.filter(isAsked));
+    const most = affordablePlacements(rest.filter(isAsked), question);
     const named = about.filter((each) => 'index' in each);
     const options = { breadth: strict ? 'feasible' : 'possible', steps, named, most, seed } as const;
     const own = movers.filter((workload) => !aside.has(workload));

@@ -27,15 +27,18 @@ export const LIMITS = {
   parts: 40,
   /** Past this much work to find which pods can share a node, every pod is taken to compete with every other. */
   overlapWork: 2_000_000,
+  /** The most by which `--effort` multiplies `STEPS` and the placements. A search keeps each state that it has seen, so memory grows with it. */
+  effort: 30,
 } as const;
 
 /** The steps of search that each command may spend. */
 export const STEPS = {
   /**
    * All the searches of a check share `all`, and each gets from `least` to `most`. One that needs more than its share
-   * draws on `reserve`, so that a few hard questions are answered however large the cluster is.
+   * draws on `reserve`, for at most a third of what is left there. So a few hard questions are answered however large
+   * the cluster is.
    */
-  check: { all: 120_000, least: 200, most: 20_000, reserve: 80_000 },
+  check: { all: 120_000, least: 200, most: 20_000, reserve: 180_000 },
   simulate: 300_000,
   /** No search covers the upgrade of more than `searchablePods`, and shuffled runs then make better use of the time. */
   upgrade: { searched: 120_000, sampled: 20_000, searchablePods: 30 },

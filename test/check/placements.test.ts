@@ -103,3 +103,26 @@ describe('with too many placements to list', () => {
 test.each(['single', 'two-node', 'arbiter', 'compact', 'ha', 'hosted'])('nothing is undecided on %s', (topology) => {
   expect(summary([], { topology }).undecided).toEqual([]);
 });
+
+describe('a drain whose pods only just fit', () => {
+  const tight = (count: number) => [
+    ...Array.from({ length: count }, (_, at) => node(`n${at}`, { cpu: at === 0 ? '16' : `${1000 + 10 * at}m` })),
+    ...[600, ...Array.from({ length: count }, (_, at) => 350 + 20 * at)].flatMap((cpu) =>
+      running(recreate(deployment(`app${cpu}`, 1, { cpu: `${cpu}m` })), ['n0']),
+    ),
+  ];
+
+  test('is settled for six pods', () => {
+    expect(summary(tight(5)).undecided).toEqual([]);
+  });
+
+  test('is settled for seven with more effort', () => {
+    const [usual, longer] = [1, 10].map((effort) => summary(tight(6), { effort }));
+    expect(usual!.undecided).not.toEqual([]);
+    expect(longer).toEqual({ found: usual!.found, undecided: [] });
+  });
+});
+
+test.each([0, 1.5, 31])('an effort of %s is refused', (effort) => {
+  expect(() => summary(race, { effort })).toThrow('the effort must be a whole number from 1 to 30');
+});

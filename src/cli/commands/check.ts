@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { inputCommand, withFleet, withOutput, withRequireComplete, withStrict } from '../flags.ts';
+import { inputCommand, withFleet, withOutput, withRequireComplete, withSearch } from '../flags.ts';
 import type { CheckFlags } from '../run-check.ts';
 
 export function defineCheck(program: Command): void {
@@ -15,7 +15,7 @@ export function defineCheck(program: Command): void {
       'stowage check chart/ --values prod.yaml --topology eks -o markdown',
     ],
   );
-  withFleet(withRequireComplete(withStrict(withOutput(command, 'sarif', 'html', 'markdown', 'junit'))))
+  withFleet(withRequireComplete(withSearch(withOutput(command, 'sarif', 'html', 'markdown', 'junit'))))
     .addOption(
       new Option('--fail-on <severity>', 'exit 1 on findings of this severity or worse')
         .choices(['error', 'warning', 'note', 'never'])

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { inputCommand, wholeNumber, withOutput, withStrict } from '../flags.ts';
+import { inputCommand, wholeNumber, withOutput, withSearch } from '../flags.ts';
 import type { FixFlags } from '../run-fix.ts';
 
 export function defineFix(program: Command): void {
@@ -13,7 +13,7 @@ export function defineFix(program: Command): void {
       'stowage fix must-gather/',
     ],
   );
-  withStrict(withOutput(command))
+  withSearch(withOutput(command))
     .option('--write', 'edit the files in place, rather than print a diff')
     .option('--waivers <file>', 'do not fix the findings that this file waives')
     .option(

@@ -11,11 +11,12 @@ import {
   type OutputFlags,
   withOutput,
   withRequireComplete,
-  withStrict,
+  type SearchFlags,
+  withSearch,
 } from '../flags.ts';
 import type { UpgradeOptions } from '../../upgrade/simulate-upgrade.ts';
 
-interface SimulateFlags extends InputFlags, OutputFlags, FleetFlags {
+interface SimulateFlags extends InputFlags, OutputFlags, FleetFlags, SearchFlags {
   rollout?: string;
   lostNodes?: SimulateOptions['lostNodes'];
   upgrade?: boolean;
@@ -24,7 +25,6 @@ interface SimulateFlags extends InputFlags, OutputFlags, FleetFlags {
   pool?: string[];
   to?: string;
   nodeTime?: string;
-  strict?: boolean;
   waivers?: string;
   requireComplete?: boolean;
 }
@@ -98,7 +98,7 @@ export function defineSimulate(program: Command): void {
       'stowage simulate must-gather/ apps.yaml --upgrade --max-unavailable 2',
     ],
   );
-  withFleet(withRequireComplete(withStrict(withOutput(command))))
+  withFleet(withRequireComplete(withSearch(withOutput(command))))
     .option(
       '--drain <node|label=value>',
       'drain a node, or all nodes with a label; repeat it to drain several in order',

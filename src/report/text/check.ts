@@ -1,11 +1,14 @@
 import { isComplete, type Report } from '../../check/check.ts';
 
 import { count, safe } from '../../model/words.ts';
+import { LIMITS } from '../../verify/limits.ts';
+import { TOO_MANY_RUNS } from '../../verify/undecided.ts';
 import { caveatLines, findingsLines, releaseLines, requirementLines, waivedLines } from './findings.ts';
 import { joinLines, moreLine, type TextStyle, wrap } from './terminal.ts';
 import { describeUndecided, gistOfGap } from './wording.ts';
 
 const MOST_UNDECIDED = 5;
+const MORE_EFFORT = `With --effort N, up to ${LIMITS.effort}, the search goes N times further and may settle some of these.`;
 
 /** The report's first line. A partial or undecided result never gets a plain all-clear. */
 export function verdict({ summary, coverage, undecided, baselined, presetOnly }: Report): string {
@@ -31,6 +34,7 @@ function undecidedLines({ undecided }: Report, style: TextStyle): string[] {
     style.colors.bold('Undecided, so a finding may be missing'),
     ...shown.flatMap((each) => wrap(describeUndecided(each, style.verbose ? Infinity : 2), style, '  ', '    ')),
     ...moreLine(shown, undecided),
+    ...(undecided.some(({ reason }) => reason === TOO_MANY_RUNS) ? [`  ${MORE_EFFORT}`] : []),
   ];
 }
 
