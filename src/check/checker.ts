@@ -105,14 +105,15 @@ export class Checker {
       const found = this.apply(rules, settled, focus);
       first?.(settled, found);
       const movers = settled.workloads().size > 0 ? moversOf(world, settled) : [];
-      const waiting = new Set([...world.cluster.pending].map(({ template }) => template.workload));
-      return { found, settled, waiting, movers: focus ? movers.filter((each) => focus.includes(each)) : movers };
+      const pending = [...world.cluster.pending];
+      return { found, settled, pending, movers: focus ? movers.filter((each) => focus.includes(each)) : movers };
     });
     if (seen.movers.length === 0) return seen.found;
     const apply = this.apply.bind(this);
     return acrossPlacements(
       { world, effort, rules, workloads: focus ?? world.cluster.workloads, apply, doubts: this.doubts },
       seen,
+      seen.found,
     );
   }
 }

@@ -14,7 +14,7 @@ import type { Outcome } from '../scenario/outcome.ts';
 import type { Breadth } from '../scenario/phase.ts';
 import { play } from '../scenario/run.ts';
 import { SAMPLED_ABOVE } from '../scenario/scheduling.ts';
-import { exposures } from '../verify/bounds/exposure.ts';
+import { type Exposure, exposures } from '../verify/bounds/exposure.ts';
 import type { Effort } from '../verify/explore.ts';
 import { partitionsOf, templatesOf, workloadComponents } from '../verify/independence.ts';
 import {
@@ -27,8 +27,9 @@ import {
 import { eachLayout } from '../verify/layouts.ts';
 import type { Doubts } from '../verify/undecided.ts';
 import type { Found } from './checker.ts';
+import { daemonSetRaces, type FirstPlacement } from './daemon-set-races.ts';
 import { joinedOver, NOTHING_FOUND, occurrences, questionsSeen, type Sample, sampleOf } from './evidence.ts';
-import { type Candidate, findingKey } from './findings.ts';
+import { type Candidate, findingKey, isWorse } from './findings.ts';
 
 export interface PlacementContext {
   world: World;
@@ -39,15 +40,6 @@ export interface PlacementContext {
   /** Applies rules to the world as it stands. With `anyNode`, scenarios range over every feasible node. */
   apply: (rules: readonly Rule[], settled: Outcome, focus: readonly Workload[], anyNode?: boolean) => Found;
   doubts: Doubts;
-}
-
-/** The seeded placement. `movers` are the workloads that it had to schedule. */
-interface FirstPlacement {
-  found: Found;
-  settled: Outcome;
-  movers: readonly Workload[];
-  /** Those that it left with a pod Pending. */
-  waiting: ReadonlySet<Workload>;
 }
 
 export const INITIAL_PLACEMENT = 'initial placement';
@@ -69,6 +61,8 @@ class Placements {
   readonly #found: Found;
   readonly #first: Sample;
   readonly #breadth: Breadth;
+  /** Those whose placements are being tried, if not all. */
+  #partitions: ReadonlySet<unknown> | undefined;
 
   constructor(context: PlacementContext, found: Found) {
     this.#context = context;
@@ -79,27 +73,43 @@ class Placements {
 
   cover(first: FirstPlacement): void {
     const { movers } = first;
-    const { world, workloads, doubts } = this.#context;
+    const { world, workloads } = this.#context;
     const partitionOf = world.derived(partitionsOf);
-    const agents = movers.filter(({ controller }) => controller.perNode);
-    const racing = unique([...racingAgents(agents, first), ...preemptedBy(world, agents, first)]);
+    const isAgent = ({ controller }: Workload): boolean => controller.perNode;
+    const { racing, partitions: raced } = daemonSetRaces(world, first);
     if (racing.length > 0 && this.#listAll(movers, workloads, true)) return;
-    doubts.add(INITIAL_PLACEMENT, racing, TOO_MANY);
-    for (const workload of racing) this.#settle(workload, [this.#first], () => false);
+    const isRaced = (workload: Workload): boolean => isAgent(workload) || raced.has(partitionOf(workload));
+    const touched = workloads.filter(isRaced);
+    this.#partitions = raced;
+    const listed = racing.length > 0 && !movers.every(isRaced) && this.#listAll(movers.filter(isRaced), touched, true);
 
     // A DaemonSet's pods have no choice of node, and go first.
-    play(world, convergence(world, undefined, agents), { random: seeded(0) });
-    const partitions = groupBy(
-      movers.filter(({ controller }) => !controller.perNode),
-      partitionOf,
-    );
-    const members = groupBy(
-      workloads.filter(({ controller }) => !controller.perNode),
-      partitionOf,
-    );
-    const everywhere = workloads.filter(({ controller }) => controller.perNode);
-    for (const [partition, own] of partitions)
-      this.#coverPartition(own, [...(members.get(partition) ?? []), ...everywhere]);
+    play(world, convergence(world, undefined, movers.filter(isAgent)), { random: seeded(0) });
+    const byPartition = (all: readonly Workload[]): Map<unknown, Workload[]> =>
+      groupBy(
+        all.filter((each) => !isAgent(each) && !(listed && isRaced(each))),
+        partitionOf,
+      );
+    const members = byPartition(workloads);
+    for (const [partition, own] of byPartition(movers)) {
+      this.#partitions = new Set([partition]);
+      this.#coverPartition(own, [...(members.get(partition) ?? []), ...workloads.filter(isAgent)]);
+    }
+    const unplaced = movers.filter((each) => isRaced(each) && !isAgent(each));
+    if (racing.length > 0 && !listed) this.#doubtRaces(racing, exposures(world, unplaced, touched));
+  }
+
+  /** Only one outcome of the DaemonSets' races was judged, and another leaves the free capacity elsewhere. */
+  #doubtRaces(racing: readonly Workload[], exposure: ReadonlyMap<Workload, Exposure>): void {
+    const tight = [...exposure].flatMap(([workload, by]) => (by === 'capacity' ? workload : []));
+    const inDoubt = new Set([...racing, ...tight]);
+    this.#context.doubts.add(INITIAL_PLACEMENT, [...inDoubt], TOO_MANY);
+    for (const [key, each] of this.#found)
+      if (inDoubt.has(each.about as Workload))
+        this.#found.set(
+          key,
+          joinedOver(1, [each], () => false),
+        );
   }
 
   #coverPartition(movers: readonly Workload[], members: readonly Workload[]): void {
@@ -247,31 +257,15 @@ class Placements {
     const joined = joinedOver(samples.length, occurrences(samples, workload, rule), isProved);
     // A DaemonSet spans partitions, and each sees only what it does itself.
     const earlier = workload.controller.perNode ? this.#found.get(key) : undefined;
-    if (earlier?.certainty !== 'sometimes') this.#found.set(key, joined);
+    const stands = earlier && (earlier.certainty === 'sometimes' || this.#isElsewhere(earlier));
+    if (!stands || isWorse(joined, earlier)) this.#found.set(key, joined);
   }
-}
 
-/** The DaemonSets whose pods may end differently from run to run. */
-function racingAgents(agents: readonly Workload[], { settled, waiting }: FirstPlacement): readonly Workload[] {
-  const outcomes = settled.workloads();
-  const active = agents.filter((agent) => (outcomes.get(agent)?.placed.size ?? 0) > 0);
-  const stalled = agents.filter((agent) => outcomes.get(agent)?.problems.length);
-  const left = agents.filter((agent) => waiting.has(agent));
-  return active.length > 0 && left.length > 0 && unique([...active, ...left]).length > 1 ? agents : stalled;
-}
-
-/** The workloads among which the DaemonSets' pods have a choice of victims. */
-function preemptedBy(world: World, agents: readonly Workload[], { settled }: FirstPlacement): Workload[] {
-  if (![...settled.workloads().values()].some(({ lost }) => lost.size > 0)) return [];
-  const { cluster, controllers, scheduler } = world;
-  return world.trial(() => {
-    for (const agent of agents) controllers.reconcile(agent);
-    const waiting = agents.flatMap(({ pods }) => [...pods].filter((pod) => cluster.pending.has(pod)));
-    return waiting.flatMap((pod) => {
-      const ways = scheduler.feasible(pod).length === 0 ? scheduler.preemptions(pod) : [];
-      return ways.length > 1 ? ways.flatMap(({ victims }) => victims.map(({ template }) => template.workload)) : [];
-    });
-  });
+  #isElsewhere({ nodes }: Candidate): boolean {
+    const { world } = this.#context;
+    const partitions = nodes.flatMap((name) => world.cluster.node(name) ?? []).map(world.derived(partitionsOf));
+    return partitions.length > 0 && partitions.every((each) => this.#partitions?.has(each) === false);
+  }
 }
 
 /** Whether the real scheduler scores only a sample of the nodes that its pods may use. */
@@ -303,8 +297,8 @@ function spreadTest(world: World, workload: Workload): () => Sample | undefined 
   };
 }
 
-/** Call it with the pods still unplaced. It corrects `first.found`, and returns it. */
-export function acrossPlacements(context: PlacementContext, first: FirstPlacement): Found {
-  context.world.trial(() => new Placements(context, first.found).cover(first));
-  return first.found;
+/** Call it with the pods still unplaced. It corrects what was `found` in the first placement, and returns it. */
+export function acrossPlacements(context: PlacementContext, first: FirstPlacement, found: Found): Found {
+  context.world.trial(() => new Placements(context, found).cover(first));
+  return found;
 }

@@ -2,7 +2,7 @@ import type { ReadyMinimum } from '../../control-plane/requirements.ts';
 import type { World } from '../../control-plane/world.ts';
 import { groupBy, memo } from '../../model/collections.ts';
 import type { Node } from '../../model/node.ts';
-import type { Workload } from '../../model/pod.ts';
+import type { Pod, Workload } from '../../model/pod.ts';
 import type { ScenarioKind } from '../../model/requirement.ts';
 import { Drain } from '../../scenario/drain.ts';
 import { Loss } from '../../scenario/loss.ts';
@@ -119,6 +119,13 @@ export class Scenarios {
         .filter(({ problems }) => problems[0]!.unplaced.lacksCapacity)
         .map((verified) => ({ ...verified, domain }));
     });
+  }
+
+  /** What the loss of a zone does to some of its pods, if the others do not move. */
+  lossOf(pods: readonly Pod[], { label, nodes, zone }: FailureDomain): Of<'pending'>[] {
+    const loss: Disruption = (only = new Set(pods)) => new Loss(this.#world, nodes, { only, zone });
+    const { verified } = this.#verify(`lose ${label}`, loss, 'placed');
+    return verified.filter((each): each is Of<'pending'> => this.#concerns(each, 'pending'));
   }
 
   /** The ways in which the workload's next rollout stalls. */

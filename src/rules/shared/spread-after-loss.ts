@@ -1,11 +1,11 @@
 // A lost zone still counts as a domain with no pods, so a hard spread can keep replacements out of the other zones.
 import type { World } from '../../control-plane/world.ts';
 import { groupBy, memo, unique } from '../../model/collections.ts';
-import type { Pod, Spread } from '../../model/pod.ts';
+import { type Pod, type Spread, staysOnNode } from '../../model/pod.ts';
 import { seeded } from '../../model/random.ts';
 import { count } from '../../model/words.ts';
 import { Loss } from '../../scenario/loss.ts';
-import type { ProblemOf } from '../../scenario/outcome.ts';
+import type { Problem, ProblemOf } from '../../scenario/outcome.ts';
 import { tryRun } from '../../scenario/run.ts';
 import { isHard } from '../../scheduler/spread-domains.ts';
 import { type Certainty, certaintyOf, type Effort, explore } from '../../verify/explore.ts';
@@ -77,7 +77,35 @@ function violationOf(
   };
 }
 
-export function* spreadAfterLossViolations({ world, workloads, effort }: RuleContext): Generator<Violation> {
+function isHeld(problem: Problem): problem is ProblemOf<'pending'> {
+  return problem.kind === 'pending' && problem.unplaced.plugin === 'PodTopologySpread';
+}
+
+/** The pods of other workloads that its hard spread counts, and that are lost with the zone. */
+function lostAndCounted({ template }: Pod, zone: FailureDomain): Pod[] {
+  return template.spread
+    .filter(isHard)
+    .flatMap(({ group }) => group?.templates ?? [])
+    .filter(({ workload }) => workload !== template.workload && !staysOnNode(workload))
+    .flatMap(({ placed }) => [...placed].filter(({ node }) => zone.has(node!)));
+}
+
+/** The order in which the other workloads' pods move decides here, so one run does not tell. */
+function* amongOthers(
+  { world, scenarios }: RuleContext,
+  zone: FailureDomain,
+  lost: readonly Pod[],
+): Generator<Violation> {
+  const { workload } = lost[0]!.template;
+  const verified = scenarios.lossOf([...lost, ...lostAndCounted(lost[0]!, zone)], zone);
+  for (const { problems, variants, certainty, events } of verified) {
+    const held = [...problems, ...variants].filter((each) => each.workload === workload && isHeld(each));
+    if (held.length > 0) yield { ...violationOf(world, { zone, lost }, held, certainty), events };
+  }
+}
+
+export function* spreadAfterLossViolations(context: RuleContext): Generator<Violation> {
+  const { world, workloads, effort } = context;
   const spreading = workloads
     .filter(usesDefaultScheduler)
     .flatMap(({ pods }) => [...pods].filter(({ node, template }) => node?.ready && template.spread.some(isHard)));
@@ -88,14 +116,14 @@ export function* spreadAfterLossViolations({ world, workloads, effort }: RuleCon
     const { outcome, events } = tryRun(world, [new Loss(world, zone.nodes, { only: new Set(lost), zone: zone.zone })], {
       random: seeded(0),
     });
-    const held = outcome.problems.filter(
-      (problem): problem is ProblemOf<'pending'> =>
-        problem.kind === 'pending' && problem.unplaced.plugin === 'PodTopologySpread',
-    );
-    const lostBy = groupBy(lost, ({ template }) => template.workload);
-    for (const [workload, problems] of groupBy(held, (problem) => problem.workload)) {
-      const own = lostBy.get(workload);
-      if (!own) continue;
+    const held = groupBy(outcome.problems.filter(isHeld), ({ workload }) => workload);
+    for (const [workload, own] of groupBy(lost, ({ template }) => template.workload)) {
+      if (lostAndCounted(own[0]!, zone).length > 0) {
+        yield* amongOthers(context, zone, own);
+        continue;
+      }
+      const problems = held.get(workload);
+      if (!problems) continue;
       const isProved = own[0]!.template.spread.some((spread) => closesOtherZones(world, own[0]!, spread, zone));
       const unproved = (): Certainty =>
         ++searches > MOST_SEARCHES ? 'unknown' : searchedCertainty(world, zone, own, effort);
