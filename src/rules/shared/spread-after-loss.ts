@@ -118,11 +118,13 @@ export function* spreadAfterLossViolations(context: RuleContext): Generator<Viol
     });
     const held = groupBy(outcome.problems.filter(isHeld), ({ workload }) => workload);
     for (const [workload, own] of groupBy(lost, ({ template }) => template.workload)) {
-      if (lostAndCounted(own[0]!, zone).length > 0) {
+      const races = lostAndCounted(own[0]!, zone).length > 0;
+      if (races && ++searches <= MOST_SEARCHES) {
         yield* amongOthers(context, zone, own);
         continue;
       }
       const problems = held.get(workload);
+      if (races && !problems) context.scenarios.leaveUndecided(`lose ${zone.label}`, workload);
       if (!problems) continue;
       const isProved = own[0]!.template.spread.some((spread) => closesOtherZones(world, own[0]!, spread, zone));
       const unproved = (): Certainty =>
