@@ -17,14 +17,14 @@ import { acrossPlacements } from './placements.ts';
 
 /** Each search gets a share of what is left, so a cluster full of hard cases is still answered in seconds. */
 function sharedEffort(options: Options, { nodes, workloads }: Cluster): Effort {
-  const { factor = 1, ...effort } = effortOf(options, 0);
+  const effort = effortOf(options, 0);
+  const { factor = 1 } = effort;
   const { all, least, most } = STEPS.check;
   const searches = Math.max(all / most, (2 * nodes.length + workloads.length) / 4);
   let [left, reserve] = [all * factor, STEPS.check.reserve * factor];
   const share = (): number => Math.max(least * factor, Math.floor(left / searches));
   return {
     ...effort,
-    factor,
     get steps() {
       return Math.max(share(), Math.floor(reserve / 3));
     },

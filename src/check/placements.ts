@@ -61,7 +61,7 @@ class Placements {
   readonly #found: Found;
   readonly #first: Sample;
   readonly #breadth: Breadth;
-  /** Those whose placements are being tried, if not all. */
+  /** The partitions whose placements are being tried. Undefined means all of them. */
   #partitions: ReadonlySet<unknown> | undefined;
 
   constructor(context: PlacementContext, found: Found) {
@@ -91,12 +91,14 @@ class Placements {
         partitionOf,
       );
     const members = byPartition(workloads);
+    const everywhere = workloads.filter(isAgent);
     for (const [partition, own] of byPartition(movers)) {
       this.#partitions = new Set([partition]);
-      this.#coverPartition(own, [...(members.get(partition) ?? []), ...workloads.filter(isAgent)]);
+      this.#coverPartition(own, [...(members.get(partition) ?? []), ...everywhere]);
     }
+    if (racing.length === 0 || listed) return;
     const unplaced = movers.filter((each) => isRaced(each) && !isAgent(each));
-    if (racing.length > 0 && !listed) this.#doubtRaces(racing, exposures(world, unplaced, touched));
+    this.#doubtRaces(racing, exposures(world, unplaced, touched));
   }
 
   /** Only one outcome of the DaemonSets' races was judged, and another leaves the free capacity elsewhere. */

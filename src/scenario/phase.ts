@@ -30,7 +30,7 @@ export interface Task {
   tier?: number;
   /** The tier in which it arose, if that was an earlier one. A large run takes tasks in batches, in this order. */
   arose?: number;
-  /** Set where the tiers are a rule of Kubernetes, and not just a way to keep a search small. A batch keeps to one stage. */
+  /** Set where the order is part of the model, as that of priorities is. A batch ends before a task of another stage. */
   stage?: string | number;
   /** Whether it may also come after tasks of a higher tier, which then need not wait for it. */
   mayLag?: boolean;

@@ -19,7 +19,7 @@ export interface Effort {
   strict: boolean;
   /** The most steps that one search may take. */
   steps: number;
-  /** By how much the user has raised the limits. `steps` has it in already. */
+  /** The value of `--effort`. `steps` is already multiplied by it. */
   factor?: number;
   /** Told of the steps that each search has used. */
   onSpent?: (steps: number) => void;

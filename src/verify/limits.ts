@@ -34,9 +34,8 @@ export const LIMITS = {
 /** The steps of search that each command may spend. */
 export const STEPS = {
   /**
-   * All the searches of a check share `all`, and each gets from `least` to `most`. One that needs more than its share
-   * draws on `reserve`, for at most a third of what is left there. So a few hard questions are answered however large
-   * the cluster is.
+   * All the searches of a check share `all`, and a share is from `least` to `most`. A search that needs more may use up
+   * to a third of what is left in `reserve`, so that a few hard questions are answered however large the cluster is.
    */
   check: { all: 120_000, least: 200, most: 20_000, reserve: 180_000 },
   simulate: 300_000,

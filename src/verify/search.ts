@@ -126,7 +126,7 @@ class Search {
     return added;
   }
 
-  /** Tells apart the states that differ only in the phase's own, in who has preempted or in the nodes that were added. */
+  /** What `Symmetry` leaves out of a state: the phase's key, which workloads have preempted, and the nodes that were added. */
   #history(phase: Phase): string {
     const { added, lastChange } = this.#world.cluster;
     const sizes = added.map(({ launch }) => `${launch!.template.id}/${launch!.template.sizes.indexOf(launch!.size)}`);

@@ -66,8 +66,8 @@ test('the order of documents, the names of nodes and the seed change no answer',
       const objects = randomObjects(seed, SMALL);
       expectAlike(answers(objects, 0), answers(shuffled(renamed(objects), seed), seed));
     },
-    [1010218093],
-  ); // A spread counts another workload's pods, which race with its own after the loss of a zone.
+    [1010218093], // A spread counts another workload's pods, which race with its own after the loss of a zone.
+  );
 });
 
 test('a DaemonSet that preempts has a choice of victims', () => {
@@ -109,7 +109,7 @@ test('thousands of unrelated pods change no answer', () => {
       899784910, // A StatefulSet's second pod preempts pods that were scheduled while its first was starting.
       7000411,
       918398762, // A DaemonSet's choice of victims decides whether a third workload has room.
-      372777931, // A DaemonSet loses a pod in the drain of a node that has none.
+      372777931, // The drain of one node has a DaemonSet's pod preempted on another.
     ],
   );
 });

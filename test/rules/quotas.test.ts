@@ -12,8 +12,8 @@ function serious(...objects: any[]) {
 const gist = (...objects: any[]) =>
   serious(...objects).map(({ rule, object, certainty }) => `${rule} ${object.name} ${certainty}`);
 
-function withResources(resources: object, spec = {}) {
-  return deployment('web', 3, { containers: [{ name: 'main', image: 'app:1', resources }], ...spec }, NO_SURGE);
+function withResources(resources: object) {
+  return deployment('web', 3, { containers: [{ name: 'main', image: 'app:1', resources }] }, NO_SURGE);
 }
 
 test.each([

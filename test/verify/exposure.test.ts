@@ -33,7 +33,7 @@ test('a workload that is not exposed is left Pending in no placement and no scen
         });
       }
     },
-    [308618702],
-  ); // Only the loss of a zone leaves a pod Pending behind its hostname spread.
+    [308618702], // Only the loss of a zone leaves a pod Pending behind its hostname spread.
+  );
   expect(cleared).toBeGreaterThan(20);
 });

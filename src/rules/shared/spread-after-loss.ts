@@ -90,14 +90,15 @@ function lostAndCounted({ template }: Pod, zone: FailureDomain): Pod[] {
     .flatMap(({ placed }) => [...placed].filter(({ node }) => zone.has(node!)));
 }
 
-/** The order in which the other workloads' pods move decides here, so one run does not tell. */
+/** The result depends on whether the `counted` pods move before or after the workload's own, so every order is verified. */
 function* amongOthers(
   { world, scenarios }: RuleContext,
   zone: FailureDomain,
   lost: readonly Pod[],
+  counted: readonly Pod[],
 ): Generator<Violation> {
   const { workload } = lost[0]!.template;
-  const verified = scenarios.lossOf([...lost, ...lostAndCounted(lost[0]!, zone)], zone);
+  const verified = scenarios.lossOf([...lost, ...counted], zone);
   for (const { problems, variants, certainty, events } of verified) {
     const held = [...problems, ...variants].filter((each) => each.workload === workload && isHeld(each));
     if (held.length > 0) yield { ...violationOf(world, { zone, lost }, held, certainty), events };
@@ -118,9 +119,10 @@ export function* spreadAfterLossViolations(context: RuleContext): Generator<Viol
     });
     const held = groupBy(outcome.problems.filter(isHeld), ({ workload }) => workload);
     for (const [workload, own] of groupBy(lost, ({ template }) => template.workload)) {
-      const races = lostAndCounted(own[0]!, zone).length > 0;
+      const counted = lostAndCounted(own[0]!, zone);
+      const races = counted.length > 0;
       if (races && ++searches <= MOST_SEARCHES) {
-        yield* amongOthers(context, zone, own);
+        yield* amongOthers(context, zone, own, counted);
         continue;
       }
       const problems = held.get(workload);
