@@ -94,3 +94,13 @@ export function kubectlPatch(object: KubeObject, edits: readonly Edit[], flags: 
   ];
   return `kubectl patch ${words.map((word) => shellWord(safe(word))).join(' ')}`;
 }
+
+/** The commands that have a controller sync an object, and leave the object as it was. */
+export function kubectlResync(object: KubeObject, flags: readonly string[]): string[] {
+  const path = ['metadata', 'annotations', 'stowage.dev/resync'];
+  const edits: Edit[] = [
+    { op: 'set', path, value: 'true' },
+    { op: 'remove', path },
+  ];
+  return edits.map((edit) => kubectlPatch(object, [edit], flags));
+}

@@ -41,6 +41,8 @@ export interface Fix extends FixProof {
   /** The guarantees or capacity that the fix gives up. */
   tradeOffs: string[];
   changes: Change[];
+  /** The PodDisruptionBudgets whose status may be stale, and block a drain, until they are updated after the changes. */
+  stalePdbs?: Document[];
   /** For a rendered object whose source cannot hold the edit: a kustomization's `patches` that make it afterwards. */
   postRenderPatch?: string;
 }
@@ -86,12 +88,14 @@ function toFix(verified: VerifiedFix, inputIndex: InputIndex): Fix {
     return { document, edits: patches.flatMap(({ edits }) => edits), destination, ...(revertedBy && { revertedBy }) };
   });
   const tradeOffs = unique(proposals.flatMap(({ tradeOff }) => tradeOff ?? []));
+  const stalePdbs = unique(proposals.flatMap((each) => each.stalePdbs ?? []));
   const assumptions = [...assumptionsBehind(resolved, inputIndex), ...tooNewFields(changes, inputIndex)];
   return {
     mends: resolved,
     steps: proposals.map(({ summary }) => summary),
     tradeOffs,
     changes,
+    ...(stalePdbs.length > 0 && { stalePdbs }),
     proved: assumptions.length + undecided.length === 0,
     ...(assumptions.length > 0 && { assumptions }),
     ...(undecided.length > 0 && { undecided }),

@@ -31,6 +31,8 @@ export interface ProposalSummary {
   tradeOff?: string;
   /** Whether it softens a hard rule that keeps replicas apart. */
   softens?: boolean;
+  /** The PodDisruptionBudgets that shared pods with the edited one, so that their status may be stale. */
+  stalePdbs?: Document[];
 }
 
 /** One candidate edit. It is only a guess until a check has verified it. */

@@ -8,7 +8,7 @@ export type Premise =
   | 'eviction'
   /** Its PodDisruptionBudgets, and the pods that they select, stay as they are during a drain. */
   | 'pdb'
-  /** Nothing that has yet to happen keeps its pods on a node that is drained. */
+  /** Nothing outside the model keeps its pods on a node that is drained. */
   | 'leaving'
   /** A deleted pod is replaced with an identical one. */
   | 'replacement'

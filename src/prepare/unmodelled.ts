@@ -1,13 +1,10 @@
 import { withDefaults } from '../control-plane/apiserver/pod-defaults.ts';
 import type { World } from '../control-plane/world.ts';
 import { type Documents, type NotModelled, refOf } from '../model/document.ts';
-import { valueAt } from '../model/patch.ts';
-import { desiredHealthy, needsScale } from '../model/pdb.ts';
 import { podSpecOf, someTemplate, type Workload } from '../model/pod.ts';
 import { DEFAULT_SCHEDULER } from '../model/profile.ts';
 import { podRequests } from '../model/requests.ts';
 import { unreadControlPlanes } from '../platforms/machines/control-planes.ts';
-import { missingPods } from '../scenario/quota-room.ts';
 import { claimsOf } from '../scheduler/claims.ts';
 import type { Assumption } from './assumptions.ts';
 import {
@@ -17,6 +14,7 @@ import {
   operatedPdbs,
   type Surroundings,
 } from './unmodelled-controllers.ts';
+import { outdatedPdbs, stalePdbs } from './unmodelled-pdb-status.ts';
 import { idleCronJobs, jobExitCodes, podFinalizers } from './unmodelled-endings.ts';
 
 function otherSchedulers({ world }: Surroundings): Assumption[] {
@@ -84,21 +82,6 @@ function doubtfulEvictions({ world }: Surroundings): Assumption[] {
   });
 }
 
-/** The disruption controller reads a scale again only when a pod changes, and the API server goes by its last count. */
-function outdatedPdbs({ world }: Surroundings): Assumption[] {
-  return world.cluster.pdbs.flatMap((pdb): Assumption[] => {
-    if (!needsScale(pdb.spec)) return [];
-    const counted = Number(valueAt(pdb.document.object, ['status', 'expectedPods']));
-    const { expected, healthy, allowed } = pdb.status();
-    const allowsMore = counted > 0 && counted < expected && healthy - desiredHealthy(pdb.spec, counted) > allowed;
-    const isHeldBack = (workload: Workload): boolean =>
-      missingPods(world, workload).some(({ template }) => !world.quotas.hasRoomFor(template));
-    if (!allowsMore || ![...pdb.workloads.keys()].some(isHeldBack)) return [];
-    const reason = `its status expects ${counted} pods and not ${expected}, so it may allow more evictions until one of its pods changes`;
-    return [{ object: pdb.ref, reason, doubts: ['pdb'], bearsOn: (workload) => pdb.workloads.has(workload) }];
-  });
-}
-
 /** Each cause of a lower certainty. Whoever models one takes it off this list. */
 const CAUSES = [
   otherSchedulers,
@@ -112,6 +95,7 @@ const CAUSES = [
   doubtfulEvictions,
   operatedPdbs,
   outdatedPdbs,
+  stalePdbs,
   evictionWebhooks,
   deschedulers,
   nodeAutoscalers,

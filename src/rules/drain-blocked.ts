@@ -30,7 +30,7 @@ function remedyFor(workload: Workload, refusal: EvictionRefusal, waiting: Unsche
     return `Keep room for it on a second node. ${waiting ? adviceFor(waiting) : 'Let the API server admit a second pod: leave room for one in each ResourceQuota.'}`;
   if (refusal.cause === 'several-pdbs') {
     const names = listOf(refusal.pdbs.map(({ ref }) => qualifiedName(ref)));
-    return `Narrow spec.selector on PodDisruptionBudgets ${names}, so that each pod matches only one.`;
+    return `Narrow spec.selector on PodDisruptionBudgets ${names}, so that each pod matches only one. In a running cluster, then change any annotation on those that you did not edit, as the overlap can leave their status stale.`;
   }
   const { operator } = refusal.pdb.document;
   if (operator && (operator.lifts || refusesAlways(refusal))) return operator.remedy;

@@ -150,6 +150,25 @@ test.each([
   expect(findings('drain-blocked', [workers(3), web, quota({ pods: '2' })])).toMatchObject([expected]);
 });
 
+test.each([
+  ['leaves out a Ready pod', { currentHealthy: 1, disruptionsAllowed: 0 }, 'unknown'],
+  ['is up to date', { currentHealthy: 2, disruptionsAllowed: 1 }, 'always'],
+  ['is absent', undefined, 'always'],
+])('a drain under a PodDisruptionBudget whose status %s', (_, status, certainty) => {
+  const web = [running(deployment('web', 2), ['w1', 'w2']), { ...pdb('web', { maxUnavailable: 1 }), status }];
+  const input = inputOf([workers(3), web]);
+  expect(simulate(input, { disruptions: [{ drain: 'w1' }] })).toMatchObject({ completes: true, certainty });
+  expect(check(input).notModelled).toHaveLength(certainty === 'unknown' ? 1 : 0);
+});
+
+test('a stale status does not weaken the finding of an overlap', () => {
+  const status = { currentHealthy: 1, disruptionsAllowed: 0 };
+  const pdbs = [{ ...pdb('web', { maxUnavailable: 1 }), status }, pdb('web', { maxUnavailable: 1 }, 'other')];
+  expect(findings('drain-blocked', [workers(3), running(deployment('web', 2), ['w1', 'w2']), pdbs])).toMatchObject([
+    CERTAIN,
+  ]);
+});
+
 test('a stated default is listed, and lowers nothing', () => {
   const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'absent' } }];
   const report = check(inputOf([deployment('big', 1, { cpu: '900', volumes })]), { topology: 'ha' });

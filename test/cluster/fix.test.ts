@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import yaml from 'js-yaml';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -8,7 +9,7 @@ import { ManifestText } from '../../src/edit/splice-file.ts';
 import { fix } from '../../src/fix/fix.ts';
 import { parse } from '../../src/index.ts';
 import { CLI } from '../support/cli.ts';
-import { binary } from './support/control-plane.ts';
+import { binary, until } from './support/control-plane.ts';
 import type { KubeObject } from './support/control-plane.ts';
 import { incidentFile, STORIES } from './support/incidents.ts';
 import { Lab } from './support/lab.ts';
@@ -42,6 +43,27 @@ async function run(file: string, args: string[], input: string): Promise<string>
   return (await running).stdout;
 }
 
+/** Has a pod under two PDBs turn unready and Ready, until its own PDB happens to be told only of the first. */
+async function leaveStaleStatus(id: string): Promise<void> {
+  const { api } = lab.plane;
+  const objects = await lab.dump(id);
+  const pod = objects.find(({ kind, metadata }) => kind === 'Pod' && metadata.labels.app === 'resolver')!;
+  const pdb = objects.find(({ kind, metadata }) => kind === 'PodDisruptionBudget' && metadata.name === 'resolver')!;
+  const isStale = async () => (await api.get(pdb))!.status.disruptionsAllowed === 0;
+  await until(
+    async () => {
+      for (const status of ['False', 'True']) {
+        await api.patch(pod, { status: { conditions: [{ type: 'Ready', status }] } }, 'status');
+        await sleep(100);
+      }
+      if (!(await isStale())) return false;
+      await lab.settle();
+      return isStale();
+    },
+    { what: 'a stale status' },
+  );
+}
+
 beforeAll(async () => {
   const experiments: Experiment[] = [
     ...FIXABLE.map((story) => ({ ...story, id: `written-${story.name}`, objects: fixed(story.name) })),
@@ -49,6 +71,7 @@ beforeAll(async () => {
   ];
   lab = await Lab.start();
   await lab.install(experiments);
+  await leaveStaleStatus('patched-02-two-budgets');
   for (const { name } of PATCHED) {
     const dump = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: await lab.dump(`patched-${name}`) });
     await run('sh', ['-e'], await run(process.execPath, [CLI, 'fix', '-'], dump));

@@ -124,6 +124,21 @@ test('a dump gets commands, and is never written', () => {
   expect(read(cwd, 'dump.yaml')).toBe(manifest(dump));
 });
 
+test('once an overlap is ended, the PodDisruptionBudget that the pods keep is synced again', () => {
+  const objects = yaml.loadAll(read('examples/incidents', '02-two-budgets.yaml'));
+  const cwd = folder({ 'app.yaml': manifest(objects), 'dump.yaml': manifest(exported(objects)) });
+  const commands = stowage(['fix', 'dump.yaml'], { cwd }).stdout.match(/^kubectl .*/gm);
+  expect(commands).toEqual([
+    expect.stringMatching(/^kubectl patch poddisruptionbudget records .*"selector"/),
+    expect.stringMatching(/^kubectl patch poddisruptionbudget resolver .*"stowage.dev\/resync":"true"/),
+    expect.stringMatching(/^kubectl patch poddisruptionbudget resolver .*"stowage.dev\/resync":null/),
+  ]);
+  expect(stowage(['fix', 'app.yaml', '-o', 'json'], { cwd }).json().fixes[0].followUp).toEqual({
+    message: expect.stringContaining('a stale status on PodDisruptionBudget default/resolver'),
+    commands: [],
+  });
+});
+
 test('a workload of a dump that a controller owns gets advice, and no command', () => {
   const owned = structuredClone(DUMP);
   owned[2].metadata.ownerReferences = [{ apiVersion: 'example.com/v1', kind: 'Shop', name: 'main', controller: true }];

@@ -100,6 +100,7 @@ export function separatePdbs(context: FixContext): (Proposal | undefined)[] {
         summary: `Narrow the PodDisruptionBudget ${pdb.name} with ${formatRequirement(requirement)}`,
         cost: idle ? Cost.Expense : Cost.Correction,
         tradeOff: `The PDB ${pdb.name} no longer covers these pods${idle ? ', and selects no other in the input' : ''}. They keep ${kept.length > 1 ? 'the PDBs' : 'the PDB'} ${names}.`,
+        stalePdbs: kept.map(({ document }) => document),
       },
     );
   });

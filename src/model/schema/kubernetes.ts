@@ -115,7 +115,12 @@ export const KUBERNETES_KINDS: Kind[] = [
   defineKind('Service', 'Namespaced', { spec: fields({ selector: labels }) }),
   defineKind('PodDisruptionBudget.policy', 'Namespaced', {
     spec: pdbSpec,
-    status: fields({ expectedPods: integer(), conditions: syncFailures }),
+    status: fields({
+      expectedPods: integer(),
+      currentHealthy: integer(),
+      disruptionsAllowed: integer(),
+      conditions: syncFailures,
+    }),
   }),
   defineKind('CustomResourceDefinition.apiextensions.k8s.io', 'Cluster', {
     spec: fields(

@@ -48,7 +48,7 @@ function remarksOn({ mends, changes, assumptions = [], undecided = [] }: Planned
 }
 
 function fixLines(planned: PlannedFix, style: TextStyle): string[] {
-  const { mends, steps, tradeOffs, changes } = planned;
+  const { mends, steps, tradeOffs, changes, followUp } = planned;
   const byObject = [...groupBy(mends, ({ object }) => refKey(object))];
   const title = byObject.map(([name, own]) => `${name}: ${own.map(({ rule }) => rule).join(', ')}`);
   return [
@@ -77,6 +77,7 @@ function fixLines(planned: PlannedFix, style: TextStyle): string[] {
         ...(command ? [command] : []),
       ];
     }),
+    ...(followUp ? [...comment(followUp.message, style, '  '), ...followUp.commands] : []),
   ];
 }
 

@@ -105,8 +105,19 @@ function WorkloadView({ name, report }: { name: string; report: PageReport }): V
   );
 }
 
+function Copyable({ text }: { text: string }): VNode {
+  return (
+    <>
+      <pre>{text}</pre>
+      <p class="actions">
+        <button onClick={() => void navigator.clipboard.writeText(text)}>Copy</button>
+      </p>
+    </>
+  );
+}
+
 function FixText({
-  fix: { proved, steps, tradeOffs, changes, assumptions = [] },
+  fix: { proved, steps, tradeOffs, changes, followUp, assumptions = [] },
 }: {
   fix: FixAnswer['fixes'][number];
 }): VNode {
@@ -141,11 +152,16 @@ function FixText({
               <Plain text={`${refKey(object)}, in ${source.file}:${source.line}`} />
             </p>
           )}
-          <pre>{text}</pre>
-          <p class="actions">
-            <button onClick={() => void navigator.clipboard.writeText(text)}>Copy</button>
-          </p>
+          <Copyable text={text} />
         </>
+      ))}
+      {followUp && (
+        <p>
+          <Plain text={followUp.message} />
+        </p>
+      )}
+      {followUp?.commands.map((text) => (
+        <Copyable text={text} />
       ))}
     </>
   );
