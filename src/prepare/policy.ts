@@ -47,20 +47,24 @@ function placedNamespaces(documents: Documents): Set<string> {
   return new Set(inForce.flatMap(({ object }) => object.spec.workloads.namespaces));
 }
 
+function withAdded(documents: Documents, added: readonly Document[]): Documents {
+  return added.length > 0 ? new Documents([...documents.all, ...added]) : documents;
+}
+
 export function withImpliedMonitoring(documents: Documents): Documents {
-  const implied = [...placedNamespaces(documents)].flatMap((namespace) =>
-    impliedMonitoringConfig(documents, namespace),
+  const named = [...placedNamespaces(documents)];
+  return withAdded(
+    documents,
+    named.flatMap((namespace) => impliedMonitoringConfig(documents, namespace)),
   );
-  return implied.length > 0 ? new Documents([...documents.all, ...implied]) : documents;
 }
 
 function withImpliedOwners(documents: Documents): Documents {
   const named = placedNamespaces(documents);
-  const implied = [
+  return withAdded(documents, [
     ...(named.has(ROUTER_NAMESPACE) ? impliedIngressController(documents) : []),
     ...(named.has(REGISTRY_NAMESPACE) ? impliedRegistryConfig(documents) : []),
-  ];
-  return implied.length > 0 ? new Documents([...documents.all, ...implied]) : documents;
+  ]);
 }
 
 /** What the operator has held back never reached the cluster, so it must not be simulated as if it had. */

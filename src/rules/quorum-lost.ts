@@ -78,7 +78,7 @@ function* etcd({ world, cluster }: RuleContext): Generator<Violation> {
       down > 0
         ? 'Bring back the control-plane node that is down.'
         : weak.isZone
-          ? 'Put the members in three zones. No layout over two zones survives the loss of either.'
+          ? 'Put the members in three zones. With two, one of them always holds at least half of the members.'
           : 'Add a third control-plane node, or an arbiter.',
   };
 }

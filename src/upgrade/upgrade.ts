@@ -1,7 +1,6 @@
 import { evictionRefusal } from '../control-plane/apiserver/eviction.ts';
 import { planScaleUp } from '../control-plane/autoscaler/plan.ts';
 import { etcdNodes, etcdQuorum } from '../control-plane/etcd-quorum.ts';
-
 import type { World } from '../control-plane/world.ts';
 import { awaitsVolume } from '../model/attachment.ts';
 import { unique } from '../model/collections.ts';
@@ -11,7 +10,7 @@ import { byId, podName, staysOnNode } from '../model/pod.ts';
 import type { Pod, Workload } from '../model/pod.ts';
 import { count } from '../model/words.ts';
 import { describeTimeout } from '../platforms/node-groups/procedures.ts';
-import { activePools, slotsOf, stallsOf } from '../platforms/upgrade-plan.ts';
+import { activePools, stallsOf } from '../platforms/upgrade-plan.ts';
 import type { UpgradePlan, UpgradePool } from '../platforms/upgrade-plan.ts';
 import { attachProblems, attachTasks } from '../scenario/attaching.ts';
 import { creationTasks } from '../scenario/creation.ts';
@@ -19,9 +18,10 @@ import { blockedProblems } from '../scenario/drain.ts';
 import { Casualties } from '../scenario/lost-pods.ts';
 import type { Ending, Problem, ProblemOf } from '../scenario/outcome.ts';
 import { single } from '../scenario/phase.ts';
-import type { Choices, Phase, Task } from '../scenario/phase.ts';
+import type { Phase, Task } from '../scenario/phase.ts';
 import { recording } from '../scenario/run.ts';
 import { pendingProblems, scheduleTask, schedulingOptions } from '../scenario/scheduling.ts';
+import { NodeOrder } from './node-order.ts';
 import { isGuard, mayReturn, RetryingDrain } from './retrying-drain.ts';
 import { Surge } from './surge.ts';
 import { Waits } from './waits.ts';
@@ -61,7 +61,7 @@ export class Upgrade implements Phase {
   readonly #world: World;
   readonly #plan: UpgradePlan;
   readonly #progress: Progress = { turns: [], recent: 0, halted: false };
-  readonly #reached = new Map<Node, 'out' | 'done'>();
+  readonly #order: NodeOrder;
   readonly #waits: Waits;
   readonly #surge: Surge;
   /** The pods that were deleted when a drain ran out of time, by their node. */
@@ -81,6 +81,7 @@ export class Upgrade implements Phase {
     this.named = world.cluster.nodes;
     this.#waits = new Waits(world);
     this.#surge = new Surge(world);
+    this.#order = new NodeOrder(world.cluster.journal, plan, this.#surge);
   }
 
   get setbacks(): ReadonlyMap<Workload, string> {
@@ -126,7 +127,7 @@ export class Upgrade implements Phase {
       const returned = drain.returned.map(({ template }) => template.id);
       return `${drain.node.index}${rebooting ? 'r' : 'd'}${returned.sort((a, b) => a - b).join('.')}`;
     });
-    const reached = [...this.#reached.keys()].map(({ index }) => index).sort((a, b) => a - b);
+    const reached = this.#order.reached.map(({ index }) => index).sort((a, b) => a - b);
     const forced = [...this.#forced.values()].flat().map(({ workload }) => workload.id);
     return [turns, reached, this.#waits.key(), this.#surge.key(), unique(forced).sort((a, b) => a - b)].join('/');
   }
@@ -138,7 +139,7 @@ export class Upgrade implements Phase {
     if (!halted) pending.push(...attachProblems(world, this.#since));
     for (const problem of pending) {
       const earlier = this.#waits.worst.get(problem.workload)?.[0]?.drained;
-      problem.drained = turns[0]?.drain.node ?? earlier ?? [...this.#reached.keys()].at(-1);
+      problem.drained = turns[0]?.drain.node ?? earlier ?? this.#order.reached.at(-1);
     }
     const stopped = halted ? [] : turns.flatMap((turn) => this.#stop(turn, pending));
     const blocked = new Set(stopped.map(({ workload }) => workload));
@@ -213,58 +214,10 @@ export class Upgrade implements Phase {
 
   #startTask(lane: readonly UpgradePool[]): Task {
     const options: Task['options'] = () => {
-      const pool = lane.find((each) => !this.#isFinished(each));
-      const isHeld = ({ controlPlane }: UpgradePool): boolean =>
-        !controlPlane &&
-        !this.#plan.byOperator &&
-        !this.#plan.lanes.every(
-          (other) => other === lane || other.every((each) => !each.controlPlane || this.#isFinished(each)),
-        );
-      const choices = pool && !isHeld(pool) ? this.#waysToGoOn(lane, pool) : undefined;
+      const choices = this.#order.choices(lane, (pool, node) => this.#start(pool, node));
       return choices && this.#atRest(choices);
     };
     return { name: 'cordon', options };
-  }
-
-  #waysToGoOn(lane: readonly UpgradePool[], pool: UpgradePool): Choices | undefined {
-    const { unavailable, byOperator } = this.#plan;
-    if (!this.#surge.isOpen(pool)) {
-      const zones = this.#surge.strayZones(pool);
-      return { count: zones.length, take: (choice) => this.#surge.open(pool, zones[choice]) };
-    }
-    const isOut = (node: Node): boolean =>
-      this.#reached.has(node) ? !this.#isDone(node) : byOperator && unavailable.has(node);
-    const slots = slotsOf(lane, pool, isOut);
-    const left = slots > 0 ? this.#next(pool) : [];
-    if (left.length === 0) return undefined;
-    const { order } = pool.procedure;
-    if (order === 'fixed' || left[0]!.launch)
-      return single(() => left.slice(0, slots).forEach((node) => this.#start(pool, node)));
-    const any = order === 'any' ? left : left.filter(({ zone }) => zone === left[0]!.zone);
-    const take = (choice: number): void => this.#start(pool, any[choice]!);
-    return { count: any.length, take, draw: (random, shuffle) => take(shuffle ? random(any.length) : 0) };
-  }
-
-  #isDone(node: Node): boolean {
-    return this.#reached.get(node) === 'done';
-  }
-
-  #isFinished(pool: UpgradePool): boolean {
-    const isDone = (node: Node): boolean => this.#isDone(node);
-    // The last nodes are the likeliest not to be done.
-    return pool.paused || (!pool.nodes.findLast((node) => !isDone(node)) && this.#surge.surplus(pool).every(isDone));
-  }
-
-  /** The nodes that may go next. Surplus nodes go last, one at a time. */
-  #next(pool: UpgradePool): Node[] {
-    const { holdsBack, nodes } = pool;
-    const left = nodes.filter((node) => !this.#reached.has(node) && this.#plan.unavailable.get(node)?.fate !== 'stays');
-    if (left.length === 0 && nodes.every((node) => this.#isDone(node))) {
-      const surplus = this.#surge.surplus(pool).find((node) => !this.#isDone(node));
-      return surplus && !this.#reached.has(surplus) ? [surplus] : [];
-    }
-    const sooner = holdsBack ? left.filter(({ pods }) => !pods.some(holdsBack)) : left;
-    return sooner.length > 0 ? sooner : left;
   }
 
   #start(pool: UpgradePool, node: Node): void {
@@ -279,7 +232,7 @@ export class Upgrade implements Phase {
     // A node that was found cordoned may have lost its guards already, and gets those that its peers have.
     const model = (wasCordoned && pool.nodes.find((peer) => !cluster.is(peer, NodeState.Cordoned))) || node;
     const guards = world.hooks.neverDrains ? [] : model.pods.filter(isGuard);
-    cluster.journal.set(this.#reached, node, 'out');
+    this.#order.mark(node, 'out');
     const turn = { pool, drain: new RetryingDrain(world, node), guards, wasCordoned, rebooting: false };
     this.#setTurns([...this.#progress.turns, turn]);
     if (world.webhooks.atRisk().length > 0)
@@ -359,8 +312,8 @@ export class Upgrade implements Phase {
     const { pool, drain } = turn;
     if (atRest) this.#waits.note(drain, this.#since);
     if (pool.procedure.oldNodes === 'reboot' && !drain.node.launch) return this.#reboot(turn);
-    this.#world.cluster.journal.set(this.#reached, drain.node, 'done');
-    this.#surge.retire(pool, drain.node, !pool.nodes.findLast((node) => !this.#isDone(node)));
+    this.#order.mark(drain.node, 'done');
+    this.#surge.retire(pool, drain.node, this.#order.isUpdated(pool));
     this.#setTurns(this.#progress.turns.filter((each) => each !== turn));
   }
 
@@ -400,7 +353,7 @@ export class Upgrade implements Phase {
         neverReady,
         ready: !neverReady,
       });
-    cluster.journal.set(this.#reached, node, 'done');
+    this.#order.mark(node, 'done');
     this.#setTurns(this.#progress.turns.filter((each) => each !== turn));
     world.log({ action: 'done', node, message: `${node.name} is back, updated` });
   }

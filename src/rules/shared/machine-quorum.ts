@@ -25,7 +25,7 @@ function remedyFor({ domains }: ControlPlane, members: number, down: number): st
   if (down > 0) return 'Repair or replace the machine whose etcd member is down.';
   if (members < 3) return 'Run three control-plane machines.';
   return domains.length < 3
-    ? 'Give the control plane three failure domains. No layout over two survives the loss of either.'
+    ? 'Give the control plane three failure domains. With two, one of them always holds at least half of the etcd members.'
     : 'Spread the machines over the failure domains; `stowage machines --rebalance` gives the steps.';
 }
 
