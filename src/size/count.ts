@@ -35,15 +35,37 @@ function idealCount(pool: ResizablePool, survive: Survive): number {
 /** Whether the pool holds etcd, with too few members to lose one. Nothing is rescheduled without a quorum. */
 function lacksSpareEtcdMember(world: World, pool: ResizablePool, survive: Survive): boolean {
   const member = survive === 'none' ? undefined : etcdNodes(world).find(pool.has);
-  return member !== undefined && (etcdNodes(world).length < 2 || !etcdQuorum(world, (node) => node === member).holds);
+  // Two members survive a loss only with fencing, which a design has or has not.
+  const gainsFencing = world.hooks.fenced === true && !pool.survey.hooks.fenced;
+  return (
+    member !== undefined &&
+    (gainsFencing || etcdNodes(world).length < 2 || !etcdQuorum(world, (node) => node === member).holds)
+  );
 }
 
 /** Why there can be no fewer nodes, where no pod would lack one. */
 function floorOf(nodes: number, failure: Attempt['failure']): [string, string] {
   if (failure) return [failure.limitedBy, `With ${count(nodes - 1, 'node')}, losing one loses etcd's quorum.`];
+  if (nodes === 0) return ['nothing', 'The other nodes are enough without it.'];
   return nodes > 1
     ? ['pods tied to nodes', `Each of ${count(nodes, 'node')} has a pod that can run nowhere else.`]
     : ['nothing', 'One node is the least that a pool can have.'];
+}
+
+/** More control-plane nodes are a poor way to gain capacity, and OpenShift installs at most five. */
+function cautionOnEtcd({ survey, has, current }: ResizablePool, nodes: number): string {
+  return nodes > Math.max(current, 3) && etcdNodes(survey).some(has)
+    ? ' These are control-plane nodes, so each one that is added is an etcd member. Make them larger instead, as --resources shows, or add a pool of workers.'
+    : '';
+}
+
+function leastEnough(
+  { current, least }: ResizablePool,
+  isEnough: (nodes: number) => boolean,
+  range: { most: number; start: number },
+): number | undefined {
+  // The first worker makes OpenShift's control plane unschedulable, so none can be enough where one is not.
+  return current === 0 && isEnough(0) ? 0 : leastThat(isEnough, { least, ...range });
 }
 
 /** The fewest nodes of the pool with which the scheduler places everything, before and after each loss. */
@@ -64,11 +86,7 @@ export function fewestNodes(pool: ResizablePool, settings: SizeSettings): SizeAn
   const ample = sum(survey.cluster.workloads, ({ replicas }) => replicas) + 2 * survey.cluster.nodes.length + 1;
   const most = Math.min(ample, MAX_NODES - survey.cluster.nodes.length);
   if (survey.requirements.all.size > 0) attempt(most);
-  const found = leastThat((nodes) => !attempt(nodes).failure, {
-    least: pool.least,
-    most,
-    start: idealCount(pool, survive),
-  });
+  const found = leastEnough(pool, (nodes) => !attempt(nodes).failure, { most, start: idealCount(pool, survive) });
 
   const { failure, hopeless, excused, caveats } = attempt(found ?? most);
   const common = {
@@ -92,12 +110,10 @@ export function fewestNodes(pool: ResizablePool, settings: SizeSettings): SizeAn
   const nodes = found!;
   const fewer = nodes > pool.least ? attempt(nodes - 1).failure : undefined;
   const step = count(nodes - 1, 'node');
-  if (fewer && fewer.object !== CLUSTER_REF)
-    return {
-      ...common,
-      count: nodes,
-      ...explainLimit(step, fewer, provedShortOf(pool.prepare(nodes - 1).world, survive, excused)),
-    };
+  if (fewer && fewer.object !== CLUSTER_REF) {
+    const limit = explainLimit(step, fewer, provedShortOf(pool.prepare(nodes - 1).world, survive, excused));
+    return { ...common, count: nodes, ...limit, reason: limit.reason + cautionOnEtcd(pool, nodes) };
+  }
   const [limitedBy, reason] = floorOf(nodes, fewer);
   return { ...common, count: nodes, limitedBy, certainty: 'always', reason };
 }

@@ -1,10 +1,12 @@
 // Decides whether a Pending pod shows that a pool has too few nodes, or would be Pending at any node count.
+import { etcdNodes } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { sum } from '../model/collections.ts';
 import { refKey } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import { HOSTNAME } from '../model/objects.ts';
 import type { Pod } from '../model/pod.ts';
+import { isComponent, isRunningComponent } from '../platforms/openshift/workloads.ts';
 import { antiAffinityConflicts } from '../scheduler/plugins/inter-pod-affinity.ts';
 import { countByDomain, isHard, leastCount } from '../scheduler/spread-domains.ts';
 import { openNodes } from '../verify/bounds/packing.ts';
@@ -50,6 +52,18 @@ function rejectedByDomainRules({ cluster, scheduler }: World, { template }: Pod)
         spread.topology.domainOf[index]! < 0 || (counts.get(spread.topology.domainOf[index]!) ?? 0) > most;
     });
   return (node) => [...conflicts, ...skews].some((rejects) => rejects(node));
+}
+
+/**
+ * Whether it is a platform component that has a replica on each control-plane node that is left, and can run nowhere
+ * else. The platform is designed to run so, and its API servers gain a replica with each node that is added.
+ */
+function fillsControlPlane(world: World, pod: Pod): boolean {
+  const { workload } = pod.template;
+  const open = isComponent(workload) || isRunningComponent(workload) ? openNodes(world, pod) : [];
+  const isFilled = (node: Node): boolean =>
+    etcdNodes(world).includes(node) && node.pods.some(({ template }) => template.workload === workload);
+  return open.length > 0 && open.every(isFilled);
 }
 
 /** Classifies a Pending pod by whether more nodes in the pool could help it. */
@@ -104,6 +118,7 @@ export function couldMoreNodesHelp(pool: ResizablePool): PendingClassifier {
     const tiedTo = world.cluster.node(pod.pinnedTo ?? pod.nodeName);
     if (tiedTo) return pool.has(tiedTo) ? neverPlaced(pod) : 'aside';
     if (pod.pinnedTo !== undefined) return 'unrelated';
+    if (loss && fillsControlPlane(world, pod) && !unplaced().lacksCapacity) return 'unrelated';
     const zones = pod.nodeName === undefined ? zonesFor(pod) : undefined;
     return zones?.size ? insidePool(world, pod, loss, zones) : outsidePool(world, pod, loss, unplaced);
   };

@@ -112,6 +112,37 @@ describe('--pool', () => {
     });
   });
 
+  it.each([
+    ['ha', 'master', 3],
+    ['compact', 'worker', 3],
+    ['arbiter', 'master', 2],
+  ])("needs no spare control-plane node for OpenShift's API servers: %s, pool %s", (topology, pool, count) => {
+    expect(sized([], { topology, pool })).toMatchObject({ count, holds: true, beyondHelp: [] });
+  });
+
+  describe('on a compact Topology', () => {
+    const pools = [
+      { name: 'master', count: 3, cpu: 8, memory: '32Gi' },
+      { name: 'worker', count: 0, cpu: 8, memory: '32Gi' },
+    ];
+    const compact = { ...topology(), spec: { platform: 'OpenShift', pools } };
+
+    it('needs no node more while the control plane has room', () => {
+      expect(sized([compact], { pool: 'master' })).toMatchObject({ count: 3, limitedBy: 'etcd quorum' });
+      expect(sized([compact])).toMatchObject({ count: 0, holds: true });
+    });
+
+    it('advises against more control-plane nodes once it has not', () => {
+      expect(sized([compact, web]).count).toBeGreaterThanOrEqual(6);
+      expect(sized([compact, web], { pool: 'master' }).reason).toContain('add a pool of workers');
+    });
+
+    it("still gives the user's own replicas a spare node", () => {
+      const own = deployment('web', 3, apart('web'));
+      expect(sized([compact, own], { pool: 'master' })).toMatchObject({ count: 4, limitedBy: 'anti-affinity' });
+    });
+  });
+
   it("counts OpenShift's own components on a preset", () => {
     const count = (platform: string) =>
       sized([deployment('web', 8, { cpu: '700m' })], { topology: 'ha', platform }).count!;
