@@ -38,6 +38,16 @@ function isPartlyUnplaced({ pods, replicas }: Workload): boolean {
   return [...pods].filter(({ node }) => node).length < replicas;
 }
 
+/** What it rests on that these workloads' pods leave their nodes, by eviction if `evicts`, and run again elsewhere. */
+export function assumedInMoving(
+  assumptions: readonly Assumption[],
+  moved: Iterable<Workload>,
+  evicts: boolean,
+): Assumption[] {
+  const premises: Premise[] = ['replacement', 'scheduling', ...(evicts ? (['eviction', 'leaving'] as const) : [])];
+  return [...moved].flatMap((workload) => assumedFor(assumptions, workload, premises));
+}
+
 /** What the result of these runs rests on: what their problems do, and what bears on the pods that they moved. */
 export function assumedInRuns(
   assumptions: readonly Assumption[],
@@ -46,7 +56,6 @@ export function assumedInRuns(
 ): NotModelled[] {
   if (assumptions.length === 0) return [];
   const evicts = runs.some(({ events }) => events.some(({ action }) => action === 'evict'));
-  const premises: Premise[] = ['replacement', 'scheduling', ...(evicts ? (['eviction', 'leaving'] as const) : [])];
   const moved = new Set<Workload>();
   for (const { outcome } of runs) {
     for (const [workload, { lost, placed }] of outcome.workloads())
@@ -54,7 +63,7 @@ export function assumedInRuns(
   }
   return asListed([
     ...problems.flatMap((problem) => assumedBy(assumptions, problem)),
-    ...[...moved].flatMap((workload) => assumedFor(assumptions, workload, premises)),
+    ...assumedInMoving(assumptions, moved, evicts),
     // Such a pod could be on any node, or on none.
     ...assumptions.filter(
       ({ doubts, bearsOn }) =>

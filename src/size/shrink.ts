@@ -1,4 +1,5 @@
 // Answers `size --shrink`: which nodes can be drained and removed, with every other pod left where it runs.
+import { assumedInMoving } from '../check/assumed.ts';
 import { etcdNodes } from '../control-plane/etcd-quorum.ts';
 import type { World } from '../control-plane/world.ts';
 import { bisect } from '../model/bisect.ts';
@@ -8,6 +9,7 @@ import { refKey } from '../model/document.ts';
 import type { Node } from '../model/node.ts';
 import { seeded } from '../model/random.ts';
 import { nodesInPool } from '../platforms/node-pool.ts';
+import { asListed } from '../prepare/assumptions.ts';
 import { effortOf, type Prepared } from '../prepare/prepare.ts';
 import { violationOfProblems } from '../rules/shared/problems.ts';
 import { convergence } from '../scenario/converge.ts';
@@ -18,7 +20,7 @@ import { surelyDrains } from '../verify/bounds/node-changes.ts';
 import { explore } from '../verify/explore.ts';
 import { STEPS } from '../verify/limits.ts';
 import { describeShortfall, type SizeAnswer, type SizeSettings } from './sizing.ts';
-import { runTrial } from './trial.ts';
+import { isNodeAgent, runTrial } from './trial.ts';
 
 type Obstacle = Pick<SizeAnswer, 'limitedBy' | 'certainty' | 'reason'>;
 
@@ -102,6 +104,12 @@ class Shrinking {
   }
 }
 
+function assumedInDrains({ assumptions }: Prepared, nodes: readonly Node[]): Pick<SizeAnswer, 'assumptions'> {
+  const evicted = nodes.flatMap(({ pods }) => pods).filter((pod) => !isNodeAgent(pod));
+  const assumed = assumedInMoving(assumptions(), new Set(evicted.map(({ template }) => template.workload)), true);
+  return assumed.length > 0 ? { assumptions: asListed(assumed) } : {};
+}
+
 export function removableNodes(prepared: Prepared, name: string, settings: SizeSettings): SizeAnswer {
   const { world, platform, coverage, notModelled } = prepared;
   const { groups } = platform.nodeGroups;
@@ -152,6 +160,7 @@ export function removableNodes(prepared: Prepared, name: string, settings: SizeS
     holds: true,
     remove: remove.map((node) => node.name),
     removeByZone: Object.fromEntries([...byZone].flatMap(([zone, own]) => (zone ? [[zone, own.length]] : []))),
+    ...assumedInDrains(prepared, remove),
     beyondHelp: [],
     leftOut: [],
     coverage,

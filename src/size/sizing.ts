@@ -6,7 +6,7 @@ import type { KubernetesRelease } from '../platforms/kubernetes-release.ts';
 import type { API_VERSION, Coverage, Options, Preparation, Prepared } from '../prepare/prepare.ts';
 import type { Certainty } from '../verify/explore.ts';
 import type { SizeRequirements } from './requirements.ts';
-import { runTrial } from './trial.ts';
+import { NO_NODE_LEFT, runTrial } from './trial.ts';
 import type { PendingClassifier, Shortfall, Survive, Trial } from './trial.ts';
 
 /** Give either `pool` or `fit`. */
@@ -54,6 +54,8 @@ export interface Sizing {
   /** With `shrink`: the nodes to take out, in order, and how many that is in each zone. */
   remove?: string[];
   removeByZone?: Record<string, number>;
+  /** With `shrink`: what is not modelled, and could keep one of those drains from completing. */
+  assumptions?: NotModelled[];
   /** For an autoscaled group: the counts that are enough with every HorizontalPodAutoscaler at its minimum, and at its maximum. */
   minCount?: number | null;
   maxCount?: number | null;
@@ -106,8 +108,10 @@ export function explainLimit(
   failure: Shortfall,
   short: readonly string[],
 ): Pick<SizeAnswer, 'limitedBy' | 'certainty' | 'reason'> {
+  // With no node left every resource is short, which says nothing.
+  const isOwn = short.length === 0 || failure.limitedBy === NO_NODE_LEFT || short.includes(failure.limitedBy);
   return {
-    limitedBy: short.length === 0 || short.includes(failure.limitedBy) ? failure.limitedBy : short[0]!,
+    limitedBy: isOwn ? failure.limitedBy : short[0]!,
     certainty: short.length > 0 ? 'always' : 'unknown',
     reason: `With ${step}, ${describeShortfall(failure)}.`,
   };

@@ -60,13 +60,15 @@ export interface Trial {
   excused: Set<string>;
 }
 
+export const NO_NODE_LEFT = 'surviving nodes';
+
 const LIMITS: Record<string, string> = {
   InterPodAffinity: 'anti-affinity',
   PodTopologySpread: 'topology spread',
   NodePorts: 'host ports',
   NodeAffinity: 'node selector',
   TaintToleration: 'taints',
-  NodeUnschedulable: 'surviving nodes',
+  NodeUnschedulable: NO_NODE_LEFT,
   NodeName: 'node name',
   PreFilter: 'scheduling preconditions',
 };

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { check, simulate, simulateUpgrade } from '../../src/index.ts';
+import { check, simulate, simulateUpgrade, size } from '../../src/index.ts';
+import { sizingText } from '../../src/report/text/sizing.ts';
 import {
   apart,
   deployment,
@@ -174,6 +175,22 @@ test('a stated default is listed, and lowers nothing', () => {
   const report = check(inputOf([deployment('big', 1, { cpu: '900', volumes })]), { topology: 'ha' });
   expect(report.findings.filter(({ rule }) => rule === 'unschedulable')).toMatchObject([CERTAIN]);
   expect(report.notModelled.some(({ object }) => object.name === 'big')).toBe(true);
+});
+
+test.each([
+  ['nothing is assumed', [], [], 'Each drain is proved to complete.'],
+  [
+    'a webhook guards evictions',
+    [webhook()],
+    [],
+    'The drains are not proved to complete. Assumed: ValidatingWebhookConfiguration guard',
+  ],
+  ['the input is partial', [], ['Pods are missing.'], 'collect it before you remove one'],
+])('the drains that shrink a pool, where %s', (_, more, gaps, expected) => {
+  const web = running(deployment('web', 3), ['w1', 'w2', 'w3']);
+  const sizing = size({ ...inputOf([workers(3), web, more]), gaps }, { pool: 'worker', shrink: true });
+  expect(sizing.remove).toHaveLength(1);
+  expect(sizingText(sizing).replace(/\s+/g, ' ')).toContain(expected);
 });
 
 describe('a simulation', () => {

@@ -105,6 +105,10 @@ describe('--pool', () => {
     });
   });
 
+  it('names no resource where the limit is that no node is left', () => {
+    expect(sized([workers(3), deployment('web', 2)])).toMatchObject({ count: 2, limitedBy: 'surviving nodes' });
+  });
+
   it('keeps enough control-plane nodes for etcd', () => {
     expect(sized([topology({ name: 'master', count: 5 })], { pool: 'master' })).toMatchObject({
       count: 3,

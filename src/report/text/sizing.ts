@@ -7,6 +7,7 @@ import type { Shortfall } from '../../size/trial.ts';
 import { caveatLines, releaseLines } from './findings.ts';
 import { joinLines, moreLine, textStyle, wrap } from './terminal.ts';
 import type { TextStyle } from './terminal.ts';
+import { describeAssumption } from './wording.ts';
 
 const TERMS = {
   node: 'with every pod placed, and still placed after the loss of any node',
@@ -40,9 +41,18 @@ function verdict(sizing: Sizing): string {
   return `At ${count(amount, 'node')}, each node of pool ${pool} needs ${cpu} CPU and ${memory} of memory${usable}, ${terms}.`;
 }
 
-function detailLines({ remove = [], removeByZone = {}, minCount, maxCount }: Sizing, style: TextStyle): string[] {
+function drainsVerdict({ assumptions, coverage }: Sizing): string {
+  if (assumptions)
+    return `The drains are not proved to complete. Assumed: ${assumptions.slice(0, MOST_LISTED).map(describeAssumption).join('; ')}.`;
+  return coverage.complete
+    ? 'Each drain is proved to complete.'
+    : 'What the input lacks could block a drain or need these nodes, so collect it before you remove one.';
+}
+
+function detailLines(sizing: Sizing, style: TextStyle): string[] {
+  const { remove = [], removeByZone = {}, minCount, maxCount } = sizing;
   const zones = Object.entries(removeByZone).map(([zone, nodes]) => `${nodes} in zone ${zone}`);
-  const order = `Cordon them all, then drain them in this order${zones.length > 0 ? ` (${listOf(zones, 9)})` : ''}: ${remove.join(', ')}. Each drain is proved to complete.`;
+  const order = `Cordon them all, then drain them in this order${zones.length > 0 ? ` (${listOf(zones, 9)})` : ''}: ${remove.join(', ')}. ${drainsVerdict(sizing)}`;
   const range = `For its autoscaler, a minimum of ${minCount} and a maximum of ${maxCount} are enough, with each HorizontalPodAutoscaler at its own minimum and maximum.`;
   return [...(remove.length > 0 ? wrap(order, style) : []), ...(minCount && maxCount ? wrap(range, style) : [])];
 }
