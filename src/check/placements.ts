@@ -25,7 +25,7 @@ import {
   samplePlacements,
 } from '../verify/initial-placements.ts';
 import { eachLayout } from '../verify/layouts.ts';
-import type { Doubts } from '../verify/undecided.ts';
+import { type Doubts, TOO_MANY_PLACEMENTS } from '../verify/undecided.ts';
 import type { Found } from './checker.ts';
 import { daemonSetRaces, type FirstPlacement } from './daemon-set-races.ts';
 import { joinedOver, NOTHING_FOUND, occurrences, questionsSeen, type Sample, sampleOf } from './evidence.ts';
@@ -43,7 +43,6 @@ export interface PlacementContext {
 }
 
 export const INITIAL_PLACEMENT = 'initial placement';
-const TOO_MANY = 'The pods that have no node yet can be scheduled in too many ways to try them all.';
 const OUTWEIGHED =
   'A sampled placement shows a risk that arises only when other new pods outweigh the scores that keep these apart.';
 
@@ -105,7 +104,7 @@ class Placements {
   #doubtRaces(racing: readonly Workload[], exposure: ReadonlyMap<Workload, Exposure>): void {
     const tight = [...exposure].flatMap(([workload, by]) => (by === 'capacity' ? workload : []));
     const inDoubt = new Set([...racing, ...tight]);
-    this.#context.doubts.add(INITIAL_PLACEMENT, [...inDoubt], TOO_MANY);
+    this.#context.doubts.add(INITIAL_PLACEMENT, [...inDoubt], TOO_MANY_PLACEMENTS);
     for (const [key, each] of this.#found)
       if (inDoubt.has(each.about as Workload))
         this.#found.set(
@@ -131,7 +130,7 @@ class Placements {
       doubts.add(
         INITIAL_PLACEMENT,
         tight.filter((each) => exposure.has(each)),
-        TOO_MANY,
+        TOO_MANY_PLACEMENTS,
       );
     }
 
@@ -195,7 +194,7 @@ class Placements {
       return [layouts, complete];
     };
     const [layouts, complete] = layoutsOf(this.#breadth, focus, false);
-    if (!complete) doubts.add(INITIAL_PLACEMENT, focus, TOO_MANY);
+    if (!complete) doubts.add(INITIAL_PLACEMENT, focus, TOO_MANY_PLACEMENTS);
     let anyLayout: [Sample[], boolean] | undefined;
     const isProved = (workload: Workload, { question, severity }: Candidate): boolean => {
       const asked = (): Workload[] => focus.filter(({ ref }) => this.#first.has(ref));
@@ -234,7 +233,7 @@ class Placements {
         (name) => !violated.includes(name),
       );
     });
-    if (isBroken || !complete) doubts.add(INITIAL_PLACEMENT, asked, isBroken ? ONLY_PREFERRED : TOO_MANY);
+    if (isBroken || !complete) doubts.add(INITIAL_PLACEMENT, asked, isBroken ? ONLY_PREFERRED : TOO_MANY_PLACEMENTS);
   }
 
   /** Decides on a risk that needs other new pods to tip the scores, in such a way that chance cannot hide it in silence. */

@@ -11,6 +11,7 @@ export interface Undecided {
 }
 
 export const TOO_MANY_RUNS = 'There are too many orders of events and choices of node to try them all.';
+export const TOO_MANY_PLACEMENTS = 'The pods that have no node yet can be scheduled in too many ways to try them all.';
 
 /** Collects the workloads that searches left in doubt, with one entry for each scenario and reason. */
 export class Doubts {

@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { check, simulate, sinceBaseline } from '../../src/index.ts';
+import { checkText } from '../../src/report/text/check.ts';
+import { textStyle } from '../../src/report/text/terminal.ts';
 import { apart, deployment, inputOf, node, running, withSpec, ZONE } from '../support/objects.ts';
 
 const SEEDS = [0, 1, 2, 3];
@@ -121,6 +123,17 @@ describe('a drain whose pods only just fit', () => {
     expect(usual!.undecided).not.toEqual([]);
     expect(longer).toEqual({ found: usual!.found, undecided: [] });
   });
+});
+
+test('more effort settles an initial placement, and the report suggests it', () => {
+  const objects = [
+    ...Array.from({ length: 3 }, (_, at) => node(`n${at}`, { cpu: `${1000 + 10 * at}m` })),
+    ...Array.from({ length: 7 }, (_, at) => deployment(`app${at}`, 1, { cpu: `${300 + 20 * at}m` })),
+  ];
+  const report = check(inputOf(objects));
+  expect(report.undecided).toMatchObject([{ scenario: 'initial placement' }]);
+  expect(checkText(report, textStyle())).toContain('--effort');
+  expect(summary(objects, { effort: 2 }).undecided).toEqual([]);
 });
 
 test.each([0, 1.5, 31])('an effort of %s is refused', (effort) => {

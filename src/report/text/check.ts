@@ -1,8 +1,7 @@
 import { isComplete, type Report } from '../../check/check.ts';
-
 import { count, safe } from '../../model/words.ts';
 import { LIMITS } from '../../verify/limits.ts';
-import { TOO_MANY_RUNS } from '../../verify/undecided.ts';
+import { TOO_MANY_PLACEMENTS, TOO_MANY_RUNS } from '../../verify/undecided.ts';
 import { caveatLines, findingsLines, releaseLines, requirementLines, waivedLines } from './findings.ts';
 import { joinLines, moreLine, type TextStyle, wrap } from './terminal.ts';
 import { describeUndecided, gistOfGap } from './wording.ts';
@@ -34,7 +33,9 @@ function undecidedLines({ undecided }: Report, style: TextStyle): string[] {
     style.colors.bold('Undecided, so a finding may be missing'),
     ...shown.flatMap((each) => wrap(describeUndecided(each, style.verbose ? Infinity : 2), style, '  ', '    ')),
     ...moreLine(shown, undecided),
-    ...(undecided.some(({ reason }) => reason === TOO_MANY_RUNS) ? [`  ${MORE_EFFORT}`] : []),
+    ...(undecided.some(({ reason }) => reason === TOO_MANY_RUNS || reason === TOO_MANY_PLACEMENTS)
+      ? [`  ${MORE_EFFORT}`]
+      : []),
   ];
 }
 
