@@ -2,6 +2,7 @@
 import type { World } from '../control-plane/world.ts';
 import { unique } from '../model/collections.ts';
 import type { Pod, Workload } from '../model/pod.ts';
+import { preemptingUnderOnePdb } from '../scenario/contention.ts';
 import type { Outcome } from '../scenario/outcome.ts';
 import { partitionsOf } from '../verify/independence.ts';
 
@@ -36,10 +37,13 @@ function preemptedBy(world: World, agents: readonly Workload[], { settled }: Fir
   return world.trial(() => {
     for (const agent of agents) controllers.reconcile(agent);
     const waiting = agents.flatMap(({ pods }) => [...pods].filter((pod) => cluster.pending.has(pod)));
-    return waiting.flatMap((pod) => {
+    const byOrder = preemptingUnderOnePdb(world, waiting);
+    const victims = waiting.flatMap((pod) => {
       const ways = scheduler.feasible(pod).length === 0 ? scheduler.preemptions(pod) : [];
-      return ways.length > 1 ? ways.flatMap(({ victims }) => victims.map(({ template }) => template.workload)) : [];
+      const others = ways.length > 0 ? (byOrder.get(pod) ?? []) : [];
+      return [...others, ...(ways.length > 1 ? ways.flatMap((way) => way.victims) : [])];
     });
+    return victims.map(({ template }) => template.workload);
   });
 }
 

@@ -3,6 +3,7 @@ import type { World } from '../control-plane/world.ts';
 import { singleNodeClaims } from '../model/attachment.ts';
 import { groupBy, memo, tally, unique } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
+import type { Pdb } from '../model/pdb.ts';
 import { awaitedNode, type Pod, type Template, type Workload } from '../model/pod.ts';
 import type { ConflictKey } from '../scheduler/declaration.ts';
 import { shortOfQuota } from './quota-room.ts';
@@ -48,6 +49,26 @@ function contendingOn(world: World, node: Node, pods: readonly Pod[]): Iterable<
   return conflicting(world, members, (template) => world.scheduler.conflicts.watched(template));
 }
 
+/**
+ * Those of the pods, each waiting for one node, that must preempt where a PodDisruptionBudget also covers possible victims
+ * of another. The first to go uses up its allowance, which decides whom the next one spares. Each comes with those victims.
+ */
+export function preemptingUnderOnePdb({ cluster, scheduler }: World, pods: readonly Pod[]): Map<Pod, Pod[]> {
+  const preemptors = cluster.pdbs.length > 0 && pods.length > 1 ? pods.filter((pod) => scheduler.mayPreempt(pod)) : [];
+  const victims = preemptors.flatMap((pod): [Pod, Pod[]][] => {
+    const node = cluster.node(awaitedNode(pod));
+    if (!node || scheduler.feasible(pod).length > 0) return [];
+    const lower = node.pods.filter(({ template }) => template.priority < pod.template.priority);
+    return [[pod, lower]];
+  });
+  const pdbsOf = (lower: readonly Pod[]): Pdb[] => unique(lower.flatMap(({ template }) => template.pdbs));
+  const users = new Map<Pdb, number>();
+  for (const [, lower] of victims) for (const pdb of pdbsOf(lower)) tally(users, pdb, 1);
+  // One that allows no disruption is the same for each of them.
+  const mayRunOut = new Set([...users].flatMap(([pdb, count]) => (count > 1 && pdb.status().allowed > 0 ? pdb : [])));
+  return new Map(victims.filter(([, lower]) => pdbsOf(lower).some((pdb) => mayRunOut.has(pdb))));
+}
+
 /** For pods that each wait for one node: the sets that race, by falling priority. Most hold a single pod. */
 export function racesOfPinned(world: World, pods: readonly Pod[]): Pod[][] {
   const { conflicts } = world.scheduler;
@@ -58,10 +79,11 @@ export function racesOfPinned(world: World, pods: readonly Pod[]): Pod[][] {
       (each) => conflicts.watchedWidely(each).length > 0 || [...conflicts.held(each)].some((key) => keys.has(key)),
     ),
   );
-  const raceOf = new Map<Pod, unknown>();
+  const linked = preemptingUnderOnePdb(world, pods);
+  const raceOf = new Map<Pod, unknown>([...linked.keys()].map((pod) => [pod, wide]));
   for (const [name, own] of groupBy(pods, awaitedNode)) {
     const node = world.cluster.node(name);
-    const race = own.some(({ template }) => wide.has(template)) ? wide : node;
+    const race = own.some((pod) => wide.has(pod.template) || linked.has(pod)) ? wide : node;
     for (const pod of node && own.length > 1 ? contendingOn(world, node, own) : []) raceOf.set(pod, race);
   }
   return [...groupBy(pods, ({ template }) => template.priority)]

@@ -66,7 +66,10 @@ test('the order of documents, the names of nodes and the seed change no answer',
       const objects = randomObjects(seed, SMALL);
       expectAlike(answers(objects, 0), answers(shuffled(renamed(objects), seed), seed));
     },
-    [1010218093], // A spread counts another workload's pods, which race with its own after the loss of a zone.
+    [
+      1010218093, // A spread counts another workload's pods, which race with its own after the loss of a zone.
+      256597539, // A DaemonSet's first preemption uses up a PodDisruptionBudget, which changes the victims of its next.
+    ],
   );
 });
 
