@@ -4,7 +4,10 @@ import type { World } from '../control-plane/world.ts';
 import { groupBy, unique } from '../model/collections.ts';
 import type { Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
+import { drainBlocked } from '../rules/drain-blocked.ts';
+import { drainLoops } from '../rules/drain-loops.ts';
 import { outage } from '../rules/outage.ts';
+import { podLost } from '../rules/pod-lost.ts';
 import { quorumLost } from '../rules/quorum-lost.ts';
 import { requirementViolated } from '../rules/requirement-violated.ts';
 import type { Rule } from '../rules/shared/rule.ts';
@@ -21,6 +24,7 @@ import {
   affordablePlacements,
   isSearchable,
   listPlacements,
+  mayStayPending,
   type PlacementVisitor,
   samplePlacements,
 } from '../verify/initial-placements.ts';
@@ -54,6 +58,9 @@ const ENOUGH_SAMPLES = 4;
 
 /** The rules that ask where a workload's own pods are, even if they can always be scheduled. */
 export const SPREAD_RULES: readonly string[] = [outage.name, quorumLost.name, requirementViolated.name];
+
+/** The rules that have nothing to say of a workload without a running pod. */
+const NEED_A_POD: readonly string[] = [drainBlocked.name, drainLoops.name, podLost.name, outage.name];
 
 class Placements {
   readonly #context: PlacementContext;
@@ -127,6 +134,7 @@ class Placements {
     const samples = this.#sample(movers, unique([...exposed, ...components.flat()]));
     if (tight.length > 0 && !(sampled && this.#listAll(movers, tight, false))) {
       for (const workload of tight) this.#settle(workload, samples, () => false);
+      this.#doubtWithoutPods(movers, new Set(tight));
       doubts.add(
         INITIAL_PLACEMENT,
         tight.filter((each) => exposure.has(each)),
@@ -141,6 +149,18 @@ class Placements {
     if (unmoved.length > 0) this.#coverAlone(unmoved, samples, this.#context.rules);
     const covered = new Set(components.flat());
     for (const workload of movers) if (!covered.has(workload)) this.#coverSpread(workload, samples);
+  }
+
+  /** What holds wherever a workload's pods run says nothing of a placement in which none of them gets a node. */
+  #doubtWithoutPods(movers: readonly Workload[], tight: ReadonlySet<Workload>): void {
+    const isRunning = ({ pods }: Workload): boolean => [...pods].some(({ node }) => node);
+    const atRisk = [...this.#found].filter(([, { about, rule, certainty }]) => {
+      const workload = about as Workload;
+      return certainty === 'always' && NEED_A_POD.includes(rule) && tight.has(workload) && !isRunning(workload);
+    });
+    const unsure = atRisk.length > 0 ? mayStayPending(this.#context.world, movers) : undefined;
+    for (const [key, each] of atRisk)
+      if (unsure!.has(each.about as Workload)) this.#found.set(key, { ...each, certainty: 'unknown' });
   }
 
   /** Applies the rules in every placement of `movers`, if there are few enough. */

@@ -105,7 +105,7 @@ export function eachInitialPlacement(world: World, question: Question, visit: Pl
   const asked = new Set(about.map(partitionOf));
   const isAsked = (workload: Workload): boolean => about.length === 0 || asked.has(partitionOf(workload));
   const apart = movers.filter((workload) => !isAsked(workload) && !workload.controller.perNode);
-  const aside = new Set(surelyPlaced(world, apart) ? apart : []);
+  const aside = new Set(mayStayPending(world, apart).size === 0 ? apart : []);
   const rest = world.cluster.workloads.filter((workload) => !aside.has(workload));
   return world.trial(() => {
     play(world, convergence(world, except, [...aside]), { random: seeded(seed) });
@@ -120,8 +120,9 @@ export function eachInitialPlacement(world: World, question: Question, visit: Pl
   });
 }
 
-function surelyPlaced(world: World, workloads: readonly Workload[]): boolean {
+/** Those of the workloads that may have a pod left Pending, when they are all scheduled together. */
+export function mayStayPending(world: World, workloads: readonly Workload[]): Set<Workload> {
   const pods = workloads.flatMap((workload) => unplacedPods(world, workload));
   const bounds = new Bounds(world, pods, workloads.filter((each) => rollsOut(world, each)).flatMap(activePods));
-  return pods.every((pod) => bounds.alwaysPlaced(pod));
+  return new Set(pods.flatMap((pod) => (bounds.alwaysPlaced(pod) ? [] : pod.template.workload)));
 }

@@ -3,6 +3,7 @@ import { makePod } from '../model/cluster.ts';
 import { compareText, groupBy, memo, unique } from '../model/collections.ts';
 import type { Node } from '../model/node.ts';
 import type { Pod, Workload } from '../model/pod.ts';
+import { volumeLikeness } from '../scheduler/claims.ts';
 import { templatesOf } from './independence.ts';
 import { type StateNames, tieOf } from './symmetry.ts';
 
@@ -45,11 +46,16 @@ export class LayoutSymmetry implements StateNames {
 
   keyOf(subject: Node | Pod, tied: ReadonlySet<string>): string {
     if ('template' in subject)
-      return `${token(subject)} ${subject.node ? this.keyOf(subject.node, tied) : tieOf(subject)}`;
+      return `${this.#token(subject)} ${subject.node ? this.keyOf(subject.node, tied) : tieOf(subject)}`;
     if (tied.has(subject.name)) return `#${subject.index}`;
     const own = memo(this.#classes, subject, () => this.#describe(subject));
     const pods = this.#pods().get(subject);
-    return pods ? `${own} ${pods.map(token).sort(compareText).join()}` : own;
+    return pods
+      ? `${own} ${pods
+          .map((pod) => this.#token(pod))
+          .sort(compareText)
+          .join()}`
+      : own;
   }
 
   state(tied: ReadonlySet<string>): string {
@@ -57,6 +63,18 @@ export class LayoutSymmetry implements StateNames {
       .flatMap(([node, pods]) => (node ? [node] : pods).map((each) => this.keyOf(each, tied)))
       .sort(compareText)
       .join(';');
+  }
+
+  /** A new volume follows from its node. Of those that exist, one may tie the pod to the node where another does not. */
+  #token(pod: Pod): string {
+    const { storage } = this.#world.cluster;
+    const { template, ready, terminating } = pod;
+    const taken = (storage.volumes.size > 0 ? template.claims : []).flatMap((use) => {
+      const claim = storage.claimOf(pod, use);
+      const volume = claim && storage.volumeOf(claim);
+      return volume && storage.volumes.get(volume.metadata.name) === volume ? volumeLikeness(volume) : [];
+    });
+    return `${template.id}.${Number(ready)}${Number(terminating)}${taken.join()}`;
   }
 
   #pods(): Map<Node | undefined, Pod[]> {
@@ -78,8 +96,4 @@ function nodeKeys({ scheduler }: World): string[] {
 /** Whether a constraint, such as a volume's, tells nodes apart by more than selectors, taints and topology keys. */
 function readsMoreOfNodes({ scheduler }: World, pod: Pod): boolean {
   return scheduler.constraints(pod)?.some(({ kind }) => ['fixed', 'steady', 'opaque'].includes(kind)) ?? false;
-}
-
-function token({ template, ready, terminating }: Pod): string {
-  return `${template.id}.${Number(ready)}${Number(terminating)}`;
 }

@@ -69,6 +69,8 @@ test('the order of documents, the names of nodes and the seed change no answer',
     [
       1010218093, // A spread counts another workload's pods, which race with its own after the loss of a zone.
       256597539, // A DaemonSet's first preemption uses up a PodDisruptionBudget, which changes the victims of its next.
+      13001911, // In some placements no pod of a workload runs, so that its PodDisruptionBudget blocks nothing.
+      13002715, // Of two volumes on one node, only one ties its pod to that node.
     ],
   );
 });
