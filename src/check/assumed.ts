@@ -38,7 +38,7 @@ function isPartlyUnplaced({ pods, replicas }: Workload): boolean {
   return [...pods].filter(({ node }) => node).length < replicas;
 }
 
-/** What it rests on that these workloads' pods leave their nodes, by eviction if `evicts`, and run again elsewhere. */
+/** The assumptions that bear on moving these workloads' pods to other nodes. With `evicts`, a drain moves them. */
 export function assumedInMoving(
   assumptions: readonly Assumption[],
   moved: Iterable<Workload>,

@@ -1,7 +1,7 @@
 // Makes the findings of one initial placement hold for them all, with work that follows what the unplaced pods can touch.
 import { countedWith, quorumSize } from '../control-plane/quorum.ts';
 import type { World } from '../control-plane/world.ts';
-import { groupBy, unique } from '../model/collections.ts';
+import { groupBy, once, unique } from '../model/collections.ts';
 import type { Workload } from '../model/pod.ts';
 import { seeded } from '../model/random.ts';
 import { drainBlocked } from '../rules/drain-blocked.ts';
@@ -24,9 +24,9 @@ import {
   affordablePlacements,
   isSearchable,
   listPlacements,
-  mayStayPending,
   type PlacementVisitor,
   samplePlacements,
+  surelyPlacedAmong,
 } from '../verify/initial-placements.ts';
 import { eachLayout } from '../verify/layouts.ts';
 import { type Doubts, TOO_MANY_PLACEMENTS } from '../verify/undecided.ts';
@@ -151,16 +151,14 @@ class Placements {
     for (const workload of movers) if (!covered.has(workload)) this.#coverSpread(workload, samples);
   }
 
-  /** What holds wherever a workload's pods run says nothing of a placement in which none of them gets a node. */
+  /** A finding about a workload's running pods is not certain if it may have none, as they all stay Pending. */
   #doubtWithoutPods(movers: readonly Workload[], tight: ReadonlySet<Workload>): void {
-    const isRunning = ({ pods }: Workload): boolean => [...pods].some(({ node }) => node);
-    const atRisk = [...this.#found].filter(([, { about, rule, certainty }]) => {
-      const workload = about as Workload;
-      return certainty === 'always' && NEED_A_POD.includes(rule) && tight.has(workload) && !isRunning(workload);
-    });
-    const unsure = atRisk.length > 0 ? mayStayPending(this.#context.world, movers) : undefined;
-    for (const [key, each] of atRisk)
-      if (unsure!.has(each.about as Workload)) this.#found.set(key, { ...each, certainty: 'unknown' });
+    const surelyPlaced = once(() => surelyPlacedAmong(this.#context.world, movers));
+    const mayHaveNoPod = (workload: Workload): boolean =>
+      tight.has(workload) && ![...workload.pods].some(({ node }) => node) && !surelyPlaced()(workload);
+    for (const [key, each] of this.#found)
+      if (each.certainty === 'always' && NEED_A_POD.includes(each.rule) && mayHaveNoPod(each.about as Workload))
+        this.#found.set(key, { ...each, certainty: 'unknown' });
   }
 
   /** Applies the rules in every placement of `movers`, if there are few enough. */

@@ -12,7 +12,7 @@ function stored({ document }: Pdb, field: string): number {
 }
 
 /** The disruption controller reads a scale again only when a pod changes, and the API server goes by its last count. */
-export function outdatedPdbs({ world }: Surroundings): Assumption[] {
+export function pdbsWithStaleScale({ world }: Surroundings): Assumption[] {
   return world.cluster.pdbs.flatMap((pdb): Assumption[] => {
     if (!needsScale(pdb.spec)) return [];
     const counted = stored(pdb, 'expectedPods');
@@ -33,7 +33,7 @@ function readyInInput(pdb: Pdb, { seenPending }: World): number {
 }
 
 /** A pod's change is passed on to only one of its PodDisruptionBudgets, so an overlap can leave the other behind. */
-export function stalePdbs({ world }: Surroundings): Assumption[] {
+export function pdbsWithStaleHealth({ world }: Surroundings): Assumption[] {
   return world.cluster.pdbs.flatMap((pdb): Assumption[] => {
     // Applying a change has the status computed again.
     if (stored(pdb, 'disruptionsAllowed') !== 0 || pdb.document.previous) return [];

@@ -14,7 +14,7 @@ import {
   operatedPdbs,
   type Surroundings,
 } from './unmodelled-controllers.ts';
-import { outdatedPdbs, stalePdbs } from './unmodelled-pdb-status.ts';
+import { pdbsWithStaleScale, pdbsWithStaleHealth } from './unmodelled-pdb-status.ts';
 import { idleCronJobs, jobExitCodes, podFinalizers } from './unmodelled-endings.ts';
 
 function otherSchedulers({ world }: Surroundings): Assumption[] {
@@ -94,8 +94,8 @@ const CAUSES = [
   jobExitCodes,
   doubtfulEvictions,
   operatedPdbs,
-  outdatedPdbs,
-  stalePdbs,
+  pdbsWithStaleScale,
+  pdbsWithStaleHealth,
   evictionWebhooks,
   deschedulers,
   nodeAutoscalers,

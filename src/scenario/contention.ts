@@ -50,8 +50,8 @@ function contendingOn(world: World, node: Node, pods: readonly Pod[]): Iterable<
 }
 
 /**
- * Those of the pods, each waiting for one node, that must preempt where a PodDisruptionBudget also covers possible victims
- * of another. The first to go uses up its allowance, which decides whom the next one spares. Each comes with those victims.
+ * The pinned pods that must preempt, and whose possible victims share a PodDisruptionBudget with those of another; each
+ * is mapped to its possible victims. The first to preempt uses up allowed disruptions, which changes whom the next spares.
  */
 export function preemptingUnderOnePdb({ cluster, scheduler }: World, pods: readonly Pod[]): Map<Pod, Pod[]> {
   const preemptors = cluster.pdbs.length > 0 && pods.length > 1 ? pods.filter((pod) => scheduler.mayPreempt(pod)) : [];

@@ -35,7 +35,7 @@ function idealCount(pool: ResizablePool, survive: Survive): number {
 /** Whether the pool holds etcd, with too few members to lose one. Nothing is rescheduled without a quorum. */
 function lacksSpareEtcdMember(world: World, pool: ResizablePool, survive: Survive): boolean {
   const member = survive === 'none' ? undefined : etcdNodes(world).find(pool.has);
-  // Two members survive a loss only with fencing, which a design has or has not.
+  // A Topology that is resized to two control-plane nodes gets fencing, which makes it another design.
   const gainsFencing = world.hooks.fenced === true && !pool.survey.hooks.fenced;
   return (
     member !== undefined &&
@@ -64,7 +64,7 @@ function leastEnough(
   isEnough: (nodes: number) => boolean,
   range: { most: number; start: number },
 ): number | undefined {
-  // The first worker makes OpenShift's control plane unschedulable, so none can be enough where one is not.
+  // The first worker makes OpenShift's control plane unschedulable, so zero workers can be enough where one is not.
   return current === 0 && isEnough(0) ? 0 : leastThat(isEnough, { least, ...range });
 }
 

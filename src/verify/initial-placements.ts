@@ -105,7 +105,7 @@ export function eachInitialPlacement(world: World, question: Question, visit: Pl
   const asked = new Set(about.map(partitionOf));
   const isAsked = (workload: Workload): boolean => about.length === 0 || asked.has(partitionOf(workload));
   const apart = movers.filter((workload) => !isAsked(workload) && !workload.controller.perNode);
-  const aside = new Set(mayStayPending(world, apart).size === 0 ? apart : []);
+  const aside = new Set(apart.every(surelyPlacedAmong(world, apart)) ? apart : []);
   const rest = world.cluster.workloads.filter((workload) => !aside.has(workload));
   return world.trial(() => {
     play(world, convergence(world, except, [...aside]), { random: seeded(seed) });
@@ -120,9 +120,10 @@ export function eachInitialPlacement(world: World, question: Question, visit: Pl
   });
 }
 
-/** Those of the workloads that may have a pod left Pending, when they are all scheduled together. */
-export function mayStayPending(world: World, workloads: readonly Workload[]): Set<Workload> {
-  const pods = workloads.flatMap((workload) => unplacedPods(world, workload));
-  const bounds = new Bounds(world, pods, workloads.filter((each) => rollsOut(world, each)).flatMap(activePods));
-  return new Set(pods.flatMap((pod) => (bounds.alwaysPlaced(pod) ? [] : pod.template.workload)));
+/** A test of whether each pod of a workload gets a node, when `all` are scheduled together. */
+export function surelyPlacedAmong(world: World, all: readonly Workload[]): (workload: Workload) => boolean {
+  const pods = new Map(all.map((workload) => [workload, unplacedPods(world, workload)]));
+  const outdated = all.filter((each) => rollsOut(world, each)).flatMap(activePods);
+  const bounds = new Bounds(world, [...pods.values()].flat(), outdated);
+  return (workload) => pods.get(workload)?.every((pod) => bounds.alwaysPlaced(pod)) ?? true;
 }

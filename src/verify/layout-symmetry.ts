@@ -50,12 +50,8 @@ export class LayoutSymmetry implements StateNames {
     if (tied.has(subject.name)) return `#${subject.index}`;
     const own = memo(this.#classes, subject, () => this.#describe(subject));
     const pods = this.#pods().get(subject);
-    return pods
-      ? `${own} ${pods
-          .map((pod) => this.#token(pod))
-          .sort(compareText)
-          .join()}`
-      : own;
+    const tokens = pods?.map((pod) => this.#token(pod)).sort(compareText);
+    return tokens ? `${own} ${tokens.join()}` : own;
   }
 
   state(tied: ReadonlySet<string>): string {
@@ -65,7 +61,7 @@ export class LayoutSymmetry implements StateNames {
       .join(';');
   }
 
-  /** A new volume follows from its node. Of those that exist, one may tie the pod to the node where another does not. */
+  /** It includes the existing PersistentVolumes that the pod took, as two on one node can differ in their node affinity. */
   #token(pod: Pod): string {
     const { storage } = this.#world.cluster;
     const { template, ready, terminating } = pod;

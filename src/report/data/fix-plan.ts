@@ -69,7 +69,7 @@ function followUpOf(stalePdbs: readonly Document[], changes: Fix['changes'], kub
   );
   const cause = `The overlap may have left a stale status on ${kind} ${names}, which would still block a drain.`;
   if (changes.some(({ destination }) => destination === 'file')) {
-    const message = `${cause} If you apply this edit to a running cluster, then change an annotation there, so that the status is computed again.`;
+    const message = `${cause} If you apply this edit to a running cluster, then change any annotation on the ${kind} named, so that the status is computed again.`;
     return { message, commands: [] };
   }
   return {
